@@ -1,0 +1,88 @@
+/** Every label, annotation, gate and finalizer that Coppice reads or writes. */
+
+export const Label = {
+  managedBy: "app.kubernetes.io/managed-by",
+  partOf: "app.kubernetes.io/part-of",
+  name: "app.kubernetes.io/name",
+  component: "app.kubernetes.io/component",
+  replicaIndex: "grove.io/podcliqueset-replica-index",
+  group: "grove.io/podcliquescalinggroup",
+  groupReplicaIndex: "grove.io/podcliquescalinggroup-replica-index",
+  groupPodIndex: "grove.io/podcliquescalinggroup-pod-index",
+  clique: "grove.io/podclique",
+  podIndex: "grove.io/podclique-pod-index",
+  gang: "grove.io/podgang",
+  baseGang: "grove.io/base-podgang",
+  templateHash: "grove.io/pod-template-hash",
+  schedulerName: "grove.io/scheduler-name",
+  mnnvlGroup: "grove.io/mnnvl-group",
+} as const;
+
+export const Annotation = {
+  topologyName: "grove.io/topology-name",
+  groupPodIndexOffset: "grove.io/podcliquescalinggroup-pod-index-offset",
+  mnnvlGroup: "grove.io/mnnvl-group",
+  disableProtection: "grove.io/disable-managed-resource-protection",
+  /** Which labels and annotations were copied from the set, so that removals can follow. */
+  copiedKeys: "coppice.dev/copied-keys",
+  /** The template's `replicas` when the child last followed it. */
+  templateReplicas: "coppice.dev/template-replicas",
+  /** Rises when a unit must restart as a whole. Pods that carry a lower one are replaced. */
+  incarnation: "coppice.dev/incarnation",
+  /** How many gang terminations came in close succession. */
+  recycles: "coppice.dev/recycles",
+  /** On the gang of a coherent step: the generation hash that the step rolls out. */
+  step: "coppice.dev/step",
+  /** On a gang: the nodes that built-in placement promised to its pods. */
+  placement: "coppice.dev/placement",
+  /** Set on a clique's template to roll its pods without changing them. */
+  restartedAt: "coppice.dev/restarted-at",
+} as const;
+
+export const Component = {
+  standaloneClique: "pcs-podclique",
+  group: "pcs-podcliquescalinggroup",
+  memberClique: "pcsg-podclique",
+  gang: "podgang",
+  service: "pcs-headless-service",
+  autoscaler: "pcs-hpa",
+  disruptionBudget: "pcs-pdb",
+  revision: "pcs-revision",
+  serviceAccount: "pod-service-account",
+  role: "pod-role",
+  roleBinding: "pod-role-binding",
+  tokenSecret: "pod-sa-token-secret",
+  claim: "resource-claim",
+  computeDomain: "pcs-computedomain",
+} as const;
+
+export const Finalizer = {
+  set: "grove.io/podcliqueset.grove.io",
+  group: "grove.io/podcliquescalinggroup.grove.io",
+  clique: "grove.io/podclique.grove.io",
+  computeDomain: "grove.io/computedomain-finalizer",
+} as const;
+
+/** Grove's value, which users' selectors and webhook configurations already name. */
+export const managerName = "grove-operator";
+export const managedSelector = `${Label.managedBy}=${managerName}`;
+export const gangGate = "grove.io/podgang-pending-creation";
+
+/** The labels on everything that belongs to a set. */
+export function setLabels(set: string): Record<string, string> {
+  return { [Label.managedBy]: managerName, [Label.partOf]: set };
+}
+
+export function childLabels(set: string, component: string, name: string): Record<string, string> {
+  return {
+    ...setLabels(set),
+    [Label.component]: component,
+    [Label.name]: name.replaceAll(":", "-"),
+  };
+}
+
+export function selectorOf(labels: Readonly<Record<string, string>>): string {
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(",");
+}

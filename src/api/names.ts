@@ -1,0 +1,73 @@
+/** Every generated name is made here, and taken apart only here. */
+
+/** The name of a set replica, and of its Service and base gang. */
+export function replicaName(set: string, replica: number): string {
+  return `${set}-${replica}`;
+}
+
+/** A standalone PodClique or a scaling group, and its autoscaler and disruption budget. */
+export function componentName(set: string, replica: number, template: string): string {
+  return `${replicaName(set, replica)}-${template}`;
+}
+
+/** `group` is the name of the scaling group object, here and below. */
+export function groupReplicaName(group: string, index: number): string {
+  return `${group}-${index}`;
+}
+
+export function memberName(group: string, index: number, clique: string): string {
+  return `${groupReplicaName(group, index)}-${clique}`;
+}
+
+/** Scaled gangs count from 0, starting at the group replica `minAvailable`. */
+export function scaledGangName(group: string, index: number, minAvailable: number): string {
+  return `${group}-${index - minAvailable}`;
+}
+
+export function stepGangName(set: string, replica: number, sequence: number): string {
+  return `${replicaName(set, replica)}-step${sequence}`;
+}
+
+export function stepSequence(gang: string): number | undefined {
+  const digits = /-step(\d{1,9})$/.exec(gang)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}
+
+/** `clique` is the name of the PodClique object. */
+export function podHostname(clique: string, index: number): string {
+  return `${clique}-${index}`;
+}
+
+export function revisionName(set: string, generationHash: string): string {
+  return `${set}-${generationHash}`;
+}
+
+export function roleName(set: string): string {
+  return `grove.io:pcs:${set}`;
+}
+
+export function tokenSecretName(set: string): string {
+  return `${set}-ic-sat`;
+}
+
+/** `owner` is the name of the set, scaling group or PodClique object that declares the claim. */
+export function claimName(owner: string, index: number | "all", template: string): string {
+  return `${owner}-${index}-${template}`;
+}
+
+export function computeDomainName(set: string, replica: number, mnnvlGroup: string): string {
+  return componentName(set, replica, mnnvlGroup);
+}
+
+export interface IndexedName {
+  readonly index: number;
+  /** What follows the index; empty if nothing does. */
+  readonly rest: string;
+}
+
+/** Reads `<prefix>-<index>[-<rest>]`, the form of every name above. Anything else is undefined. */
+export function splitName(prefix: string, name: string): IndexedName | undefined {
+  if (!name.startsWith(`${prefix}-`)) return undefined;
+  const match = /^(0|[1-9]\d{0,8})(?:-(.+))?$/.exec(name.slice(prefix.length + 1));
+  return match ? { index: Number(match[1]), rest: match[2] ?? "" } : undefined;
+}

@@ -1,0 +1,32 @@
+export const schedulerNames = [
+  "default-scheduler",
+  "kai-scheduler",
+  "volcano",
+  "lpx-scheduler",
+] as const;
+
+export type SchedulerName = (typeof schedulerNames)[number];
+
+/** The part of the operator's configuration that validation and planning read. */
+export interface Settings {
+  /** The enabled backends; `default-scheduler` is always among them. */
+  readonly schedulers: readonly SchedulerName[];
+  readonly defaultScheduler: SchedulerName;
+  /** Whether Coppice places `default-scheduler` gangs itself, all or nothing. */
+  readonly gangPlacement: boolean;
+  readonly topologyAware: boolean;
+  readonly autoMnnvl: boolean;
+  readonly clusterDomain: string;
+  /** The image of the `grove-initc` container, with its tag or digest. */
+  readonly initImage: string | undefined;
+}
+
+export const defaultSettings: Settings = {
+  schedulers: ["default-scheduler"],
+  defaultScheduler: "default-scheduler",
+  gangPlacement: false,
+  topologyAware: false,
+  autoMnnvl: false,
+  clusterDomain: "cluster.local",
+  initImage: undefined,
+};

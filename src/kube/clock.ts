@@ -1,0 +1,26 @@
+export type Cancel = () => void;
+
+/** Time and chance, injected so that the simulator can replay a run from its seed. */
+export interface Clock {
+  /** Milliseconds since the epoch. */
+  now(): number;
+  /** With 0, the callback runs once pending I/O has had its turn. */
+  after(milliseconds: number, callback: () => void): Cancel;
+  /** Uniform in [0, 1). */
+  random(): number;
+}
+
+const longestTimer = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  after(milliseconds, callback) {
+    if (milliseconds <= 0) {
+      const immediate = setImmediate(callback);
+      return () => clearImmediate(immediate);
+    }
+    const timer = setTimeout(callback, Math.min(milliseconds, longestTimer));
+    return () => clearTimeout(timer);
+  },
+  random: () => Math.random(),
+};
