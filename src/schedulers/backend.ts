@@ -1,6 +1,6 @@
-import type { Findings } from "../api/findings.ts";
+import type { Fault, Findings } from "../api/findings.ts";
 import type { PodCliqueSet, PodGangSpec } from "../api/index.ts";
-import type { Resource, StringMap } from "../api/kubernetes/resource.ts";
+import type { KubeObject, Resource, StringMap } from "../api/kubernetes/resource.ts";
 import type { SchedulerName } from "../api/settings.ts";
 
 /** A gang as Coppice wants it. */
@@ -16,15 +16,34 @@ export interface GangDraft {
 export interface GangObject {
   readonly labels: StringMap;
   readonly annotations: StringMap;
-  /** The fields that Coppice keeps as they are here; `null` means "must be absent". */
+  /** The fields that Coppice keeps as they are here; `null`, at any depth, means "must be absent". */
   readonly spec: Readonly<Record<string, unknown>>;
-  /** Fields written on creation, then left to the scheduler. */
+  /** Fields written on creation, then left to the scheduler: see `fieldsToKeep`. */
   readonly initialSpec?: Readonly<Record<string, unknown>>;
+  readonly initialLabels?: StringMap;
 }
 
 export interface PodMetadata {
   readonly labels: StringMap;
   readonly annotations: StringMap;
+}
+
+/** An object that must exist, and be in order, before a set is admitted. */
+export interface Prerequisite {
+  /** Always cluster-scoped. */
+  readonly resource: Resource;
+  readonly name: string;
+  /** `found` is undefined when the object, or its whole kind, is missing. */
+  check(found: KubeObject | undefined): Findings;
+}
+
+/** The cluster-scoped object through which a scheduler learns of a topology. */
+export interface TopologyObjects {
+  readonly resource: Resource;
+  /** What the scheduler would refuse in a binding's level keys, which are widest first. */
+  check(keys: readonly string[]): readonly Fault[];
+  spec(keys: readonly string[]): Readonly<Record<string, unknown>>;
+  keysOf(stored: KubeObject): readonly string[];
 }
 
 /** What Coppice needs to know about one scheduler. */
@@ -34,6 +53,7 @@ export interface Backend {
   readonly enforcesGangs: boolean;
   /** What it refuses or warns of in a defaulted set. */
   check(set: PodCliqueSet): Findings;
+  prerequisite?(set: PodCliqueSet): Prerequisite | undefined;
   /** What it adds to a pod of the given PodGang and PodClique. */
   podMetadata(gang: string, clique: string): PodMetadata;
   readonly gangObjects?: {
@@ -41,4 +61,33 @@ export interface Backend {
     /** `topology` is the scheduler's own name for the set's topology, if it has one. */
     build(gang: GangDraft, set: PodCliqueSet, topology: string | undefined): GangObject;
   };
+  /** Present on the schedulers that enforce topology constraints themselves. */
+  readonly topologyObjects?: TopologyObjects;
+}
+
+/** On a gang object: the queue that its set named when Coppice last wrote one. */
+export const requestedQueueAnnotation = "coppice.dev/requested-queue";
+
+/**
+ * The fields that a gang object must hold, given its stored annotations (undefined if it does not
+ * exist). Schedulers move gangs between queues, so ours is written only when the set's choice is new.
+ */
+export function fieldsToKeep(
+  wanted: GangObject,
+  stored: StringMap | undefined,
+): Pick<GangObject, "labels" | "annotations" | "spec"> {
+  const { labels, annotations, spec } = wanted;
+  const requested = annotations[requestedQueueAnnotation];
+  if (stored && (stored[requestedQueueAnnotation] ?? requested) === requested) {
+    return { labels, annotations, spec };
+  }
+  return {
+    labels: { ...labels, ...wanted.initialLabels },
+    annotations,
+    spec: { ...spec, ...wanted.initialSpec },
+  };
+}
+
+export function minimumOf(gang: GangDraft): number {
+  return gang.spec.podgroups.reduce((sum, podgroup) => sum + podgroup.minReplicas, 0);
 }

@@ -1,0 +1,80 @@
+import type { Fault, Findings } from "../api/findings.ts";
+import type { PodCliqueSet } from "../api/index.ts";
+import type { SchedulerName, Settings } from "../api/settings.ts";
+import type { Backend } from "./backend.ts";
+import { constraintPaths } from "./constraints.ts";
+import { defaultScheduler } from "./default-scheduler.ts";
+import { kai } from "./kai.ts";
+import { lpx } from "./lpx.ts";
+import { volcano } from "./volcano.ts";
+
+export const backends: Readonly<Record<SchedulerName, Backend>> = {
+  "default-scheduler": defaultScheduler,
+  "kai-scheduler": kai,
+  volcano,
+  "lpx-scheduler": lpx,
+};
+
+function schedulerNamesOf(set: PodCliqueSet, settings: Settings): readonly string[] {
+  return set.spec.template.cliques.map(
+    (clique) => clique.spec.podSpec.schedulerName || settings.defaultScheduler,
+  );
+}
+
+/** The backend that the set's first clique names, if it is enabled. */
+export function backendOf(set: PodCliqueSet, settings: Settings): Backend | undefined {
+  const [wanted] = schedulerNamesOf(set, settings);
+  const name = settings.schedulers.find((enabled) => enabled === wanted);
+  return name && backends[name];
+}
+
+/** All cliques must name one enabled backend, and that backend must accept the set. */
+export function checkScheduling(set: PodCliqueSet, settings: Settings): Findings {
+  const faults = checkSchedulerNames(set, settings);
+  const backend = backendOf(set, settings);
+  if (!backend || faults.length > 0) return { faults, warnings: [] };
+
+  const findings = backend.check(set);
+  const [constraint] = constraintPaths(set);
+  if (backend !== defaultScheduler || settings.gangPlacement || !constraint) return findings;
+  const warning = `${constraint}: has no effect, because default-scheduler ignores topology unless its profile sets config.gangScheduling`;
+  return { ...findings, warnings: [...findings.warnings, warning] };
+}
+
+function checkSchedulerNames(set: PodCliqueSet, settings: Settings): readonly Fault[] {
+  const names = schedulerNamesOf(set, settings);
+  return names.flatMap((name, index): Fault[] => {
+    const path = `spec.template.cliques[${index}].spec.podSpec.schedulerName`;
+    if (!settings.schedulers.some((enabled) => enabled === name)) {
+      const message = `the scheduler ${JSON.stringify(name)} is not enabled; use one of ${settings.schedulers.join(", ")}, or add it to the operator's scheduler.profiles`;
+      return [{ path, type: "Invalid", message }];
+    }
+    if (name === names[0]) return [];
+    const message = `${JSON.stringify(name)} differs from the first clique's ${JSON.stringify(names[0])}; all cliques must use one scheduler`;
+    return [{ path, type: "Invalid", message }];
+  });
+}
+
+/** What the enabled backends refuse in a ClusterTopologyBinding. */
+export function checkBindingBackends(
+  spec: {
+    readonly levels: readonly { readonly key: string }[];
+    readonly schedulerTopologyBindings?: readonly { readonly schedulerName: string }[];
+  },
+  settings: Settings,
+): Findings {
+  const aware = settings.schedulers.filter((name) => backends[name].topologyObjects);
+  const external = (spec.schedulerTopologyBindings ?? []).map((entry) => entry.schedulerName);
+  const entryFaults = external.flatMap((name, index): Fault[] => {
+    if (aware.some((candidate) => candidate === name)) return [];
+    const path = `spec.schedulerTopologyBindings[${index}].schedulerName`;
+    const fix = aware.length > 0 ? `use ${aware.join(" or ")}` : "remove this entry";
+    const message = `${JSON.stringify(name)} is not an enabled scheduler with a topology of its own; ${fix}`;
+    return [{ path, type: "Invalid", message }];
+  });
+  const keys = spec.levels.map((level) => level.key);
+  const levelFaults = aware
+    .filter((name) => !external.includes(name))
+    .flatMap((name) => backends[name].topologyObjects?.check(keys) ?? []);
+  return { faults: [...entryFaults, ...levelFaults], warnings: [] };
+}
