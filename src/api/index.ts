@@ -1,0 +1,95 @@
+/** The package's public face. Only types come from `kinds/`, so importing it loads no schema. */
+import type { ClusterTopologyBinding } from "./kinds/binding.ts";
+import type { PodClique } from "./kinds/clique.ts";
+import type { PodGang } from "./kinds/gang.ts";
+import type { PodCliqueScalingGroup } from "./kinds/group.ts";
+import type { PodCliqueSet } from "./kinds/set.ts";
+import type { KubeObject, Resource } from "./kubernetes/resource.ts";
+
+export type {
+  ClusterTopologyBinding,
+  ClusterTopologyBindingSpec,
+  ClusterTopologyBindingStatus,
+  TopologyLevel,
+} from "./kinds/binding.ts";
+export type { PodClique, PodCliqueSpec, PodCliqueStatus } from "./kinds/clique.ts";
+export type {
+  GangTopologyConstraint,
+  PodGang,
+  PodGangSpec,
+  PodGangStatus,
+  PodGroup,
+} from "./kinds/gang.ts";
+export type {
+  PodCliqueScalingGroup,
+  PodCliqueScalingGroupSpec,
+  PodCliqueScalingGroupStatus,
+} from "./kinds/group.ts";
+export type {
+  PodCliqueSet,
+  PodCliqueSetSpec,
+  PodCliqueSetStatus,
+  UpdateStrategy,
+} from "./kinds/set.ts";
+export type { AutoScalingConfig, LastError, Milestones } from "./kinds/shared.ts";
+export type {
+  CliqueTemplate,
+  GroupTemplate,
+  ResourceSharing,
+  RollingUpdate,
+  SetTemplate,
+  TopologyConstraint,
+} from "./kinds/template.ts";
+export type { Container, PodSpec } from "./kubernetes/index.ts";
+
+/** NVIDIA's kind, as far as Coppice writes it. */
+export interface ComputeDomain extends KubeObject {
+  readonly spec: {
+    readonly numNodes: number;
+    readonly channel: { readonly resourceClaimTemplate: { readonly name: string } };
+  };
+}
+
+const groveVersion = "grove.io/v1alpha1";
+
+export const podCliqueSets: Resource<PodCliqueSet> = {
+  apiVersion: groveVersion,
+  kind: "PodCliqueSet",
+  plural: "podcliquesets",
+  namespaced: true,
+};
+
+export const podCliqueScalingGroups: Resource<PodCliqueScalingGroup> = {
+  apiVersion: groveVersion,
+  kind: "PodCliqueScalingGroup",
+  plural: "podcliquescalinggroups",
+  namespaced: true,
+};
+
+export const podCliques: Resource<PodClique> = {
+  apiVersion: groveVersion,
+  kind: "PodClique",
+  plural: "podcliques",
+  namespaced: true,
+};
+
+export const clusterTopologyBindings: Resource<ClusterTopologyBinding> = {
+  apiVersion: groveVersion,
+  kind: "ClusterTopologyBinding",
+  plural: "clustertopologybindings",
+  namespaced: false,
+};
+
+export const podGangs: Resource<PodGang> = {
+  apiVersion: "scheduler.grove.io/v1alpha1",
+  kind: "PodGang",
+  plural: "podgangs",
+  namespaced: true,
+};
+
+export const computeDomains: Resource<ComputeDomain> = {
+  apiVersion: "resource.nvidia.com/v1beta1",
+  kind: "ComputeDomain",
+  plural: "computedomains",
+  namespaced: true,
+};

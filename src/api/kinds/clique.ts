@@ -1,0 +1,72 @@
+import type { Static } from "@sinclair/typebox";
+import type { PodSpec } from "../kubernetes/index.ts";
+import { opaqueObject } from "../kubernetes/schema.ts";
+import { limits } from "../limits.ts";
+import { counter, int32, object, optional, text, texts, typed } from "./fields.ts";
+import {
+  autoScalingConfig,
+  type CustomObject,
+  conditions,
+  lastErrors,
+  milestones,
+  observedGeneration,
+  unwritten,
+  updatedUnits,
+  updateTimes,
+} from "./shared.ts";
+
+export const cliqueSpec = object(
+  "Copied from the set's template. Only replicas is yours to edit.",
+  {
+    roleName: text("The role that these pods play."),
+    replicas: int32("How many pods to run. 0 makes the clique idle.", {
+      minimum: 0,
+      maximum: limits.podsPerClique,
+    }),
+    minAvailable: optional(int32("How many pods the gang needs.")),
+    startsAfter: optional(
+      texts("The PodCliques that must be ready before these containers start."),
+    ),
+    autoScalingConfig: optional(autoScalingConfig),
+    // The set's schema has checked it already, and a second check would double the cost of a write.
+    podSpec: typed<PodSpec>("The spec of each pod.", {
+      ...opaqueObject,
+      "x-kubernetes-map-type": "atomic",
+    }),
+  },
+);
+
+export const cliqueStatus = object("What the clique's live pods are doing.", {
+  observedGeneration,
+  replicas: optional(int32("Live pods.")),
+  readyReplicas: counter("Pods that are Ready."),
+  scheduledReplicas: counter("Pods that have a node."),
+  scheduleGatedReplicas: counter("Pods that wait at a scheduling gate."),
+  updatedReplicas: counter("Pods that have the target template."),
+  hpaPodSelector: optional(text("Selects the clique's pods, for autoscalers.")),
+  currentPodTemplateHash: optional(text("The template hash that all pods last had.")),
+  currentPodCliqueSetGenerationHash: optional(text("The set's generation hash at that time.")),
+  updateProgress: optional(
+    object("The running update, or the last one.", {
+      ...updateTimes,
+      podCliqueSetGenerationHash: text("The set's generation hash that it leads to."),
+      podTemplateHash: text("The template hash that it leads to."),
+      updatedUnits,
+      readyPodsSelectedToUpdate: optional(
+        object(unwritten, {
+          current: text("The pod being replaced."),
+          completed: optional(texts("The pods already replaced.")),
+        }),
+      ),
+    }),
+  ),
+  milestones: optional(milestones),
+  conditions: optional(
+    conditions("PodCliqueScheduled, MinAvailableBreached and UpdateInProgress."),
+  ),
+  lastErrors,
+});
+
+export type PodCliqueSpec = Static<typeof cliqueSpec>;
+export type PodCliqueStatus = Static<typeof cliqueStatus>;
+export type PodClique = CustomObject<PodCliqueSpec, PodCliqueStatus>;

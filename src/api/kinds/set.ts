@@ -1,0 +1,104 @@
+import type { Static } from "@sinclair/typebox";
+import { limits } from "../limits.ts";
+import {
+  choice,
+  counter,
+  countOrPercent,
+  flag,
+  int32,
+  list,
+  object,
+  optional,
+  text,
+  time,
+} from "./fields.ts";
+import {
+  type CustomObject,
+  cliqueProgress,
+  conditions,
+  lastErrors,
+  observedGeneration,
+  unwritten,
+  updateTimes,
+} from "./shared.ts";
+import { setTemplate } from "./template.ts";
+
+const updateStrategy = object("How a change of the template reaches running pods.", {
+  type: optional(
+    choice(
+      "RollingRecreate replaces each role at its own pace. Coherent replaces the changed roles in proportion, a gang at a time. OnDelete waits for you to delete pods.",
+      ["RollingRecreate", "OnDelete", "Coherent"],
+      { default: "RollingRecreate" },
+    ),
+  ),
+  maxUnavailable: optional(
+    countOrPercent(
+      "How many replicas of the set update at once: a count, or a percentage rounded down to at least 1. Defaults to 1.",
+    ),
+  ),
+  paused: optional(flag("Holds the update where it is. Scaling and repair go on.")),
+  partition: optional(int32("Replicas with a lower index keep the old template.")),
+});
+
+export const setSpec = object("The workload as it should be.", {
+  replicas: optional(
+    int32("How many copies of the template to run.", {
+      default: 0,
+      minimum: 0,
+      maximum: limits.setReplicas,
+    }),
+  ),
+  template: setTemplate,
+  updateStrategy: optional(updateStrategy),
+  revisionHistoryLimit: optional(
+    int32("How many revisions no longer in use are kept for undo. Defaults to 10."),
+  ),
+});
+
+export const setStatus = object("The workload as it is.", {
+  observedGeneration,
+  replicas: optional(int32("Replicas of the set.")),
+  availableReplicas: counter("Replicas in which every clique and group has its minimum ready."),
+  updatedReplicas: counter("Available replicas that run the latest template."),
+  hpaPodSelector: optional(text("Selects the set's pods, for autoscalers.")),
+  currentGenerationHash: optional(
+    text("Names the latest template. It changes as an update starts."),
+  ),
+  currentRevision: optional(text("The ControllerRevision that every replica last ran.")),
+  updateRevision: optional(text("The ControllerRevision of the latest template.")),
+  updateProgress: optional(
+    object("The running update, or the last one.", {
+      ...updateTimes,
+      ...cliqueProgress,
+      updatedPodCliqueScalingGroupsCount: optional(counter("Groups that run the target template.")),
+      totalPodCliqueScalingGroupsCount: optional(counter("Groups in all.")),
+      currentlyUpdating: optional(
+        list(
+          "Up to five of the replicas being updated.",
+          object("", {
+            replicaIndex: int32("The replica."),
+            updateStartedAt: optional(time("When its turn came.")),
+            updateEndedAt: optional(time("When it finished.")),
+          }),
+        ),
+      ),
+    }),
+  ),
+  conditions: optional(conditions("Ready, UpdateInProgress and TopologyLevelsUnavailable.")),
+  lastErrors,
+  podGangStatuses: optional(
+    list(
+      unwritten,
+      object("", {
+        name: text("The PodGang."),
+        phase: choice("Its phase.", ["Pending", "Starting", "Running", "Failed", "Succeeded"]),
+        conditions: optional(conditions("Its conditions.")),
+      }),
+    ),
+  ),
+});
+
+export type UpdateStrategy = Static<typeof updateStrategy>;
+export type PodCliqueSetSpec = Static<typeof setSpec>;
+export type PodCliqueSetStatus = Static<typeof setStatus>;
+export type PodCliqueSet = CustomObject<PodCliqueSetSpec, PodCliqueSetStatus>;

@@ -1,0 +1,16 @@
+/** Bounds far above real use, which keep one set from exhausting the operator. */
+export const limits = {
+  cliquesPerSet: 64,
+  podsPerClique: 100_000,
+  groupReplicas: 100_000,
+  setReplicas: 100_000,
+  podsPerSet: 200_000,
+  /** Inline claim templates, and the entries of each `resourceSharing` list. */
+  claimTemplates: 32,
+  /** A set's template as JSON. It is stored twice more: by client-side apply, and as a revision. */
+  templateBytes: 1024 * 1024,
+  /** An admission request, which holds both the old object and the new. */
+  reviewBytes: 8 * 1024 * 1024,
+  /** The set's, group's and clique's names together; indices get the rest of a 63-byte hostname. */
+  nameLength: 45,
+} as const;
