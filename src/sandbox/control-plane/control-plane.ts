@@ -1,0 +1,148 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Binaries, ServerName } from "../binaries/binaries.ts";
+import { type SandboxDirectory, writePrivate } from "../directory.ts";
+import type { SandboxError } from "../errors.ts";
+import { freePort, loopback } from "../ports.ts";
+import { answers } from "../probe.ts";
+import { type Supervised, supervise, untilReady } from "../processes.ts";
+import {
+  type Access,
+  kubeconfigText,
+  loopbackCertificate,
+  randomToken,
+  serviceAccountKey,
+} from "./credentials.ts";
+import {
+  apiServerFlags,
+  controllerManagerFlags,
+  etcdFlags,
+  etcdSocket,
+  type RateLimits,
+  schedulerFlags,
+  stateFiles,
+} from "./flags.ts";
+
+export interface ControlPlaneOptions {
+  readonly directory: SandboxDirectory;
+  readonly binaries: Binaries;
+  readonly rateLimits?: RateLimits;
+  /** More flags for a component. They come last, so they win. */
+  readonly flags?: Readonly<Partial<Record<ServerName, readonly string[]>>>;
+  readonly signal?: AbortSignal;
+  /** Called when a component dies by itself. */
+  readonly onFailure?: (error: SandboxError) => void;
+}
+
+export interface ControlPlane {
+  /** As a member of `system:masters`. */
+  readonly admin: Access;
+  /**
+   * Starts the controller manager and the scheduler. Install CRDs first: the garbage collector
+   * looks for new kinds only every 30 s.
+   */
+  startControllers(): Promise<void>;
+  /** Kills the API server, runs `whileDown`, and starts it again at the same address. */
+  restartApiServer(whileDown?: () => Promise<unknown>): Promise<void>;
+  pidOf(name: ServerName): number | undefined;
+  stop(): Promise<void>;
+}
+
+/** Starts etcd and the API server, and writes the directory's kubeconfig. */
+export async function startControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
+  const { directory, binaries, rateLimits = "off", signal, onFailure } = options;
+  const running = new Map<ServerName, Supervised>();
+  let stopped = false;
+
+  async function start(name: ServerName, flags: readonly string[]): Promise<Supervised> {
+    if (stopped) throw new Error("the control plane has been stopped");
+    const child = await supervise({
+      name,
+      command: binaries[name],
+      args: [...flags, ...(options.flags?.[name] ?? [])],
+      cwd: directory.state,
+      env: componentEnvironment(),
+      logFile: directory.logFile(name),
+    });
+    running.set(name, child);
+    void child.failed.then(onFailure);
+    return child;
+  }
+
+  // The state is thrown away, so a graceful stop would only be slower.
+  async function stop(): Promise<void> {
+    stopped = true;
+    await Promise.all([...running.values()].map((child) => child.stop("SIGKILL")));
+  }
+
+  try {
+    const etcd = await start("etcd", etcdFlags());
+    const port = await freePort();
+    const admin = await writeCredentials(directory, port);
+    await untilReady("etcd", etcd, () => existsSync(join(directory.state, etcdSocket)), signal);
+
+    const startApiServer = async (): Promise<void> => {
+      const child = await start("kube-apiserver", apiServerFlags(port));
+      await untilReady("kube-apiserver", child, () => answers(admin, "/readyz"), signal);
+    };
+    await startApiServer();
+    writePrivate(directory.kubeconfig, kubeconfigText(admin));
+
+    return {
+      admin,
+      stop,
+      pidOf: (name) => running.get(name)?.pid,
+      async startControllers() {
+        const name = "kube-controller-manager";
+        const manager = await start(name, controllerManagerFlags(rateLimits));
+        await start("kube-scheduler", schedulerFlags(rateLimits));
+        // No pod is admitted before its service account exists.
+        const account = "/api/v1/namespaces/default/serviceaccounts/default";
+        await untilReady(name, manager, () => answers(admin, account), signal);
+      },
+      async restartApiServer(whileDown) {
+        await running.get("kube-apiserver")?.stop("SIGKILL");
+        try {
+          await whileDown?.();
+        } finally {
+          await startApiServer();
+        }
+      },
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+/** The user's `ETCD_*`, `KUBERNETES_*` and proxy variables must not steer the components. */
+function componentEnvironment(): NodeJS.ProcessEnv {
+  const { PATH, TMPDIR, GOMAXPROCS, GOGC } = process.env;
+  const arm = process.arch === "arm64" ? { ETCD_UNSUPPORTED_ARCH: "arm64" } : {};
+  return { PATH, TMPDIR, GOMAXPROCS, GOGC, ...arm };
+}
+
+async function writeCredentials({ state }: SandboxDirectory, port: number): Promise<Access> {
+  const { certificate, key } = await loopbackCertificate();
+  const newAccess = (): Access => ({
+    server: `https://${loopback}:${port}`,
+    ca: certificate,
+    token: randomToken(),
+  });
+  const [admin, manager, scheduler] = [newAccess(), newAccess(), newAccess()];
+  const tokens = [
+    `${admin.token},sandbox-admin,sandbox-admin,system:masters\n`,
+    `${manager.token},system:kube-controller-manager,controller-manager\n`,
+    `${scheduler.token},system:kube-scheduler,scheduler\n`,
+  ];
+  const files = {
+    [stateFiles.certificate]: certificate,
+    [stateFiles.key]: key,
+    [stateFiles.serviceAccountKey]: serviceAccountKey(),
+    [stateFiles.tokens]: tokens.join(""),
+    [stateFiles.controllerManager]: kubeconfigText(manager),
+    [stateFiles.scheduler]: kubeconfigText(scheduler),
+  };
+  for (const [name, content] of Object.entries(files)) writePrivate(join(state, name), content);
+  return admin;
+}

@@ -1,0 +1,27 @@
+import { randomInt } from "node:crypto";
+import { createServer } from "node:net";
+import { SandboxError } from "./errors.ts";
+
+export const loopback = "127.0.0.1";
+
+// Below the ephemeral range, so no outgoing connection takes a port while its server restarts.
+const [lowestPort, highestPort] = [12_000, 32_000];
+const handedOut = new Set<number>();
+
+export async function freePort(): Promise<number> {
+  for (let attempt = 0; attempt < 200; attempt++) {
+    const port = randomInt(lowestPort, highestPort);
+    if (handedOut.has(port)) continue;
+    handedOut.add(port);
+    if (await canListen(port)) return port;
+  }
+  throw new SandboxError(`no free port on ${loopback} from ${lowestPort} to ${highestPort}`);
+}
+
+function canListen(port: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const server = createServer();
+    server.once("error", () => resolve(false));
+    server.listen(port, loopback, () => server.close(() => resolve(true)));
+  });
+}
