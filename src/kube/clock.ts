@@ -24,3 +24,7 @@ export const systemClock: Clock = {
   },
   random: () => Math.random(),
 };
+
+export function sleep(clock: Clock, milliseconds: number): Promise<void> {
+  return new Promise((resolve) => clock.after(milliseconds, resolve));
+}

@@ -1,0 +1,161 @@
+import { StringDecoder } from "node:string_decoder";
+import type { Dispatcher } from "undici";
+import type { Access } from "./access.ts";
+import type { Clock } from "./clock.ts";
+import { ConnectionError, messageOf } from "./errors.ts";
+import { pathOf } from "./paths.ts";
+import { isUrgent } from "./requests.ts";
+import { createSessions, type Session } from "./session.ts";
+import {
+  type ApiRequest,
+  type ApiResponse,
+  failureOf,
+  type RawEvent,
+  type Transport,
+  type Verb,
+} from "./transport.ts";
+
+export interface HttpTransport extends Transport {
+  /** Ends every request and watch. */
+  close(): Promise<void>;
+}
+
+type Answer = Dispatcher.ResponseData;
+
+const methods: Readonly<Record<Verb, Dispatcher.HttpMethod>> = {
+  get: "GET",
+  list: "GET",
+  watch: "GET",
+  discover: "GET",
+  create: "POST",
+  update: "PUT",
+  patch: "PATCH",
+  apply: "PATCH",
+  delete: "DELETE",
+};
+
+/** The server gives up on a request after 60 s. */
+const answerMilliseconds = 65_000;
+const failedToConnect = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|VERIFY/;
+
+export function createHttpTransport(access: Access, clock: Clock, agent: string): HttpTransport {
+  const { origin, pathname } = new URL(access.server);
+  const prefix = pathname.replace(/\/+$/, "");
+  const sessions = createSessions(access, clock);
+  let closed = false;
+
+  function broken(cause: unknown): never {
+    if (closed) throw new Error("the connection to the API server was closed", { cause });
+    const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
+    const message = `no answer from the API server at ${origin}: ${messageOf(cause) || code}`;
+    throw new ConnectionError(message, { maybeSent: !failedToConnect.test(code), cause });
+  }
+
+  function dispatch(session: Session, request: ApiRequest, signal?: AbortSignal): Promise<Answer> {
+    const watching = request.verb === "watch";
+    return (watching || isUrgent(request) ? session.dedicated : session.shared)
+      .request({
+        origin,
+        path: prefix + pathOf(request),
+        method: methods[request.verb],
+        headers: {
+          ...session.headers,
+          accept: "application/json",
+          "content-type": contentTypeOf(request),
+          "user-agent": agent,
+        },
+        body: request.body && JSON.stringify(request.body),
+        headersTimeout: answerMilliseconds,
+        bodyTimeout: watching ? 0 : answerMilliseconds,
+        signal,
+      })
+      .catch(broken);
+  }
+
+  async function open(request: ApiRequest, signal?: AbortSignal): Promise<Answer> {
+    const session = await sessions.current();
+    const answer = await dispatch(session, request, signal);
+    if (answer.statusCode !== 401 || !(await sessions.replace(session))) return answer;
+    await answer.body.dump();
+    return dispatch(await sessions.current(), request, signal);
+  }
+
+  async function read({ statusCode, headers, body }: Answer): Promise<ApiResponse> {
+    const text = await body.text().catch(broken);
+    const retryAfter = Number.parseInt(String(headers["retry-after"]), 10);
+    return {
+      status: statusCode,
+      body: parseBody(text, statusCode),
+      retryAfterSeconds: retryAfter >= 0 ? retryAfter : undefined,
+      warnings: headers.warning === undefined ? undefined : parseWarnings(headers.warning),
+    };
+  }
+
+  function parseBody(text: string, status: number): unknown {
+    try {
+      return JSON.parse(text);
+    } catch {
+      return status < 300 ? broken(new Error("what answered does not speak JSON")) : text;
+    }
+  }
+
+  async function* linesOf({ body }: Answer): AsyncGenerator<string[]> {
+    const decoder = new StringDecoder("utf8");
+    let unfinished = "";
+    try {
+      for await (const chunk of body) {
+        const lines = decoder.write(chunk).split("\n");
+        lines[0] = unfinished + lines[0];
+        unfinished = lines.pop() ?? "";
+        yield lines;
+      }
+    } catch (error) {
+      broken(error);
+    }
+  }
+
+  async function stream(
+    request: ApiRequest,
+    onEvent: (event: RawEvent) => void,
+    signal: AbortSignal,
+  ): Promise<void> {
+    try {
+      const answer = await open(request, signal);
+      if (answer.statusCode !== 200) throw failureOf(await read(answer));
+      for await (const lines of linesOf(answer)) {
+        for (const line of lines) if (line !== "" && !signal.aborted) onEvent(JSON.parse(line));
+      }
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    }
+  }
+
+  return {
+    send: async (request) => read(await open(request)),
+    watch(request, onEvent) {
+      const controller = new AbortController();
+      return {
+        done: stream(request, onEvent, controller.signal),
+        cancel: () => controller.abort(),
+      };
+    },
+    close() {
+      closed = true;
+      return sessions.close();
+    },
+  };
+}
+
+function contentTypeOf({ verb, strategic }: ApiRequest): string {
+  if (verb === "apply") return "application/apply-patch+yaml";
+  if (verb !== "patch") return "application/json";
+  return strategic ? "application/strategic-merge-patch+json" : "application/merge-patch+json";
+}
+
+/** Each is `299 - "text"`. Header bytes arrive as Latin-1, but the server wrote UTF-8. */
+function parseWarnings(header: string | string[]): string[] {
+  const text = Buffer.from([header].flat().join(","), "latin1").toString("utf8");
+  return [...text.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)].map(([, quoted = ""]) =>
+    quoted.replace(/\\(.)/g, "$1"),
+  );
+}

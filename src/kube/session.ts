@@ -1,0 +1,90 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Dispatcher, Pool, ProxyAgent } from "undici";
+import type { Access, Credentials } from "./access.ts";
+import type { Clock } from "./clock.ts";
+
+/** The connections and headers that go with one set of credentials. */
+export interface Session {
+  readonly headers: Readonly<Record<string, string>>;
+  /** Bounded: requests beyond its size wait their turn. */
+  readonly shared: Dispatcher;
+  /** Unbounded, for what must neither wait nor make others wait: watches and the Lease. */
+  readonly dedicated: Dispatcher;
+}
+
+export interface Sessions {
+  current(): Promise<Session>;
+  /** Reloads the credentials that the server refused, and says whether there are others to try. */
+  replace(refused: Session): Promise<boolean>;
+  close(): Promise<void>;
+}
+
+const reloadMilliseconds = 60_000;
+const sharedConnections = 64;
+
+export function createSessions(access: Access, clock: Clock): Sessions {
+  const dispatchers = new Set<Dispatcher>();
+  let credentials: Credentials = { tls: access.tls, token: access.token, headers: access.headers };
+  let session: Session = { headers: headersOf(credentials), ...openDispatchers() };
+  let loadedAt = clock.now();
+  let loading: Promise<void> | undefined;
+  let closed = false;
+
+  function openDispatchers(): Omit<Session, "headers"> {
+    return { shared: open(sharedConnections), dedicated: open(null) };
+  }
+
+  function open(connections: number | null): Dispatcher {
+    // Below the server's 90 s, so that a write never meets a connection that is being closed.
+    const options = { connections, keepAliveTimeout: 30_000 };
+    const dispatcher = access.proxy
+      ? new ProxyAgent({ ...options, uri: access.proxy, requestTls: credentials.tls })
+      : new Pool(new URL(access.server).origin, { ...options, connect: { ...credentials.tls } });
+    dispatchers.add(dispatcher);
+    return dispatcher;
+  }
+
+  function adopt(next: Credentials): void {
+    const sameTls = isDeepStrictEqual(next.tls, credentials.tls);
+    const headers = headersOf(next);
+    if (closed || (sameTls && isDeepStrictEqual(headers, session.headers))) return;
+    credentials = next;
+    const old = session;
+    session = { ...(sameTls ? old : openDispatchers()), headers };
+    if (sameTls) return;
+    for (const dispatcher of [old.shared, old.dedicated]) {
+      dispatcher.close(() => dispatchers.delete(dispatcher));
+    }
+  }
+
+  function reload(rejected: boolean): Promise<void> | undefined {
+    loading ??= access
+      .reload?.(rejected)
+      // The old credentials may still be good; if they are not, the server will say so.
+      .then(adopt, () => {})
+      .finally(() => {
+        loadedAt = clock.now();
+        loading = undefined;
+      });
+    return loading;
+  }
+
+  return {
+    async current() {
+      if (clock.now() - loadedAt >= reloadMilliseconds) await reload(false);
+      return session;
+    },
+    async replace(refused) {
+      if (session === refused) await reload(true);
+      return session !== refused;
+    },
+    async close() {
+      closed = true;
+      await Promise.all([...dispatchers].map((dispatcher) => dispatcher.destroy()));
+    },
+  };
+}
+
+function headersOf({ token, headers }: Credentials): Record<string, string> {
+  return { ...headers, ...(token ? { authorization: `Bearer ${token}` } : {}) };
+}
