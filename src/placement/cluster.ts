@@ -1,0 +1,52 @@
+import { Host, type NodeFacts } from "./host.ts";
+import { repelledKeys } from "./matching.ts";
+import type { Tenant } from "./shape.ts";
+
+/** Who takes up room where. Pods and nodes may be reported in any order. */
+export class Cluster {
+  /** The label keys that some anti-affinity reads. Pods that differ only in others are alike. */
+  readonly repelledKeys = new Set<string>();
+  readonly #hosts = new Map<string, Host>();
+  /** Tenants of nodes that are not known, or no longer. */
+  readonly #strays = new Map<string, Set<Tenant>>();
+  #sorted: readonly Host[] | undefined;
+
+  /** In order of name, so that a placement does not depend on the order of events. */
+  get hosts(): readonly Host[] {
+    this.#sorted ??= [...this.#hosts.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    return this.#sorted;
+  }
+
+  host(name: string): Host | undefined {
+    return this.#hosts.get(name);
+  }
+
+  setNode(facts: NodeFacts): void {
+    const host = new Host(facts);
+    const tenants = this.#hosts.get(facts.name)?.tenants ?? this.#strays.get(facts.name) ?? [];
+    for (const tenant of tenants) host.add(tenant);
+    this.#strays.delete(facts.name);
+    this.#hosts.set(facts.name, host);
+    this.#sorted = undefined;
+  }
+
+  removeNode(name: string): void {
+    const tenants = this.#hosts.get(name)?.tenants;
+    if (tenants?.size) this.#strays.set(name, tenants);
+    this.#hosts.delete(name);
+    this.#sorted = undefined;
+  }
+
+  add(node: string, tenant: Tenant): void {
+    for (const key of repelledKeys(tenant)) this.repelledKeys.add(key);
+    const host = this.#hosts.get(node);
+    if (host) host.add(tenant);
+    else this.#strays.set(node, (this.#strays.get(node) ?? new Set<Tenant>()).add(tenant));
+  }
+
+  remove(node: string, tenant: Tenant): void {
+    this.#hosts.get(node)?.remove(tenant);
+    const strays = this.#strays.get(node);
+    if (strays?.delete(tenant) && strays.size === 0) this.#strays.delete(node);
+  }
+}

@@ -1,0 +1,118 @@
+import type { Host, Objection } from "./host.ts";
+import { type Batch, isBatch, type Job, slotsFor } from "./job.ts";
+import { formatAmount, isExtended } from "./requests.ts";
+import { type Area, allowedAreas, mayFit, roomOf, surveyor, totalRequests } from "./room.ts";
+import type { Member } from "./unit.ts";
+
+/** What counting alone shows to be lacking, in plain words; undefined if the numbers add up. */
+export function shortageOf(job: Job, hosts: readonly Host[]): string | undefined {
+  for (const { sample } of job.demand) {
+    if (hosts.every((host) => host.objection(sample.shape))) return noNodeFor(sample, hosts);
+  }
+  return shortageWithin(job, hosts, "needs");
+}
+
+const mostPartsExamined = 32;
+
+function shortageWithin(job: Job, hosts: readonly Host[], needs: string): string | undefined {
+  const areas = allowedAreas(job, hosts);
+  const survey = surveyor(job.demand);
+  const [best] = areas
+    .map((area) => ({ area, room: roomOf(survey(area.hosts)) }))
+    .sort((a, b) => b.room - a.room);
+  if (!best) {
+    const level = job.required;
+    return job.anchor
+      ? `${needs} the ${level?.name} of its other pods, where no node is open to it`
+      : `${needs} one ${level?.name}, but no node has the label ${level?.key}`;
+  }
+  if (!mayFit(best.room)) return describe(job, best.area, needs);
+
+  const allowed = areas.flatMap((area) => area.hosts);
+  for (const step of job.steps.slice(0, mostPartsExamined)) {
+    const shortage = !isBatch(step) && shortageWithin(step, allowed, `${step.name} needs`);
+    if (shortage) return shortage;
+  }
+  return undefined;
+}
+
+function describe({ demand, required, anchor }: Job, area: Area, needs: string): string {
+  const { wanted, found } = lackedResource(demand, area.hosts) ?? lackedPlaces(demand, area.hosts);
+  if (!required) return `${needs} ${wanted}; the nodes that it can use have ${found}`;
+  const domain = area.first.facts.labels[required.key];
+  return anchor
+    ? `${needs} ${wanted} in the ${required.name} of its other pods; ${domain} has ${found}`
+    : `${needs} ${wanted} in one ${required.name}; the best, ${domain}, has ${found}`;
+}
+
+interface Lack {
+  readonly wanted: string;
+  readonly found: string;
+}
+
+function lackedResource(demand: readonly Batch[], hosts: readonly Host[]): Lack | undefined {
+  const usable = hosts.filter((host) => demand.some(({ sample }) => !host.objection(sample.shape)));
+  const [scarcest] = [...totalRequests(demand)]
+    .map(([resource, need]) => {
+      const free = usable.reduce((sum, host) => sum + host.free(resource), 0);
+      return { resource, need, free, share: free / need };
+    })
+    .filter(({ share }) => share < 1)
+    .sort(
+      (a, b) =>
+        Number(isExtended(b.resource)) - Number(isExtended(a.resource)) || a.share - b.share,
+    );
+  if (!scarcest || scarcest.resource === "pods") return undefined;
+  const { resource, need, free } = scarcest;
+  return {
+    wanted: `${formatAmount(resource, need)} ${resource}`,
+    found: `${formatAmount(resource, free)} free`,
+  };
+}
+
+/** Enough is free in all, but in pieces too small, or beside pods that these can't join. */
+function lackedPlaces(demand: readonly Batch[], hosts: readonly Host[]): Lack {
+  const short = demand
+    .map(({ sample, pods }) => {
+      const slots = hosts.reduce((sum, host) => sum + slotsFor(sample, host), 0);
+      return { sample, count: pods.length, slots };
+    })
+    .find(({ count, slots }) => slots < count);
+  if (!short) {
+    const count = demand.reduce((sum, batch) => sum + batch.pods.length, 0);
+    return { wanted: `room for ${count} pods`, found: "room for some of them only" };
+  }
+  const { sample, count, slots } = short;
+  return {
+    wanted: `room for ${count} ${count === 1 ? "pod" : "pods"} like ${sample.role}'s${sizeOf(sample)}`,
+    found: `room for ${slots}`,
+  };
+}
+
+function sizeOf({ shape }: Member): string {
+  const traits = [
+    ...shape.requests
+      .filter(({ resource }) => resource !== "pods")
+      .map(({ resource, amount }) => `${formatAmount(resource, amount)} ${resource}`),
+    ...shape.hostPorts.map(({ port }) => `host port ${port}`),
+    ...(shape.repels.length > 0 ? ["anti-affinity"] : []),
+  ];
+  return traits.length > 0 ? ` (${traits.join(", ")})` : "";
+}
+
+const objectionWords: Readonly<Record<Objection, string>> = {
+  cordon: "cordoned",
+  taint: "with a taint that it does not tolerate",
+  selector: "outside its node selector or affinity",
+  size: "too small",
+};
+
+function noNodeFor(member: Member, hosts: readonly Host[]): string {
+  const objections = hosts.map((host) => host.objection(member.shape));
+  const counts = Object.entries(objectionWords).flatMap(([objection, words]) => {
+    const count = objections.filter((found) => found === objection).length;
+    return count > 0 ? `${count} ${words}` : [];
+  });
+  const why = counts.join(", ") || "there are none";
+  return `no node can take a pod of ${member.role}${sizeOf(member)}: ${why}`;
+}

@@ -1,0 +1,95 @@
+import type {
+  NodeSelectorTerm,
+  PodAffinityTerm,
+  PodSpec,
+  PodStatus,
+  PreferredSchedulingTerm,
+  StringMap,
+  Toleration,
+} from "../api/kubernetes/index.ts";
+import { isExtended, isSidecar, podRequests } from "./requests.ts";
+
+export const hostnameKey = "kubernetes.io/hostname";
+
+export interface Request {
+  readonly resource: string;
+  readonly amount: number;
+}
+
+export interface HostPort {
+  readonly port: number;
+  readonly protocol: string;
+  /** Undefined for every address. */
+  readonly address: string | undefined;
+}
+
+/** The part of a pod spec that decides where it fits. */
+export interface Shape {
+  /** Shapes with one id are alike. */
+  readonly id: number;
+  readonly requests: readonly Request[];
+  /** How many GPUs and other extended resources it asks for. */
+  readonly devices: number;
+  readonly nodeSelector: readonly (readonly [key: string, value: string])[];
+  /** A node must match one of these, if there are any. */
+  readonly nodeTerms: readonly NodeSelectorTerm[];
+  readonly preferredNodeTerms: readonly PreferredSchedulingTerm[];
+  readonly tolerations: readonly Toleration[];
+  readonly hostPorts: readonly HostPort[];
+  /** Its required pod anti-affinity by host. */
+  readonly repels: readonly PodAffinityTerm[];
+}
+
+/** A pod, as far as it matters to a node and to its neighbours there. */
+export interface Tenant {
+  readonly shape: Shape;
+  readonly namespace: string;
+  readonly labels: StringMap;
+}
+
+// Thousands of pods share a handful of shapes. Forgetting one only costs that sharing.
+const known = new Map<string, Shape>();
+const mostKnown = 5000;
+let lastId = 0;
+
+export function shapeOf(spec: PodSpec, status?: PodStatus): Shape {
+  const requests = [...podRequests(spec, status)].map(([resource, amount]) => ({
+    resource,
+    amount,
+  }));
+  // A bound pod only takes up room: how it chose its node no longer matters.
+  const choice = spec.nodeName ? undefined : spec;
+  const { nodeAffinity } = choice?.affinity ?? {};
+  const repels = spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  const traits = {
+    requests,
+    devices: requests.reduce((sum, r) => sum + (isExtended(r.resource) ? r.amount : 0), 0),
+    nodeSelector: Object.entries(choice?.nodeSelector ?? {}),
+    nodeTerms:
+      nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [],
+    preferredNodeTerms: nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [],
+    tolerations: choice?.tolerations ?? [],
+    hostPorts: hostPortsOf(spec),
+    repels: repels?.filter((term) => term.topologyKey === hostnameKey) ?? [],
+  };
+  const key = JSON.stringify(traits);
+  const shape = known.get(key) ?? { id: ++lastId, ...traits };
+  if (known.size >= mostKnown) known.clear();
+  known.set(key, shape);
+  return shape;
+}
+
+export function requestOf(shape: Shape, resource: string): number {
+  return shape.requests.find((request) => request.resource === resource)?.amount ?? 0;
+}
+
+function hostPortsOf(spec: PodSpec): readonly HostPort[] {
+  return [...(spec.initContainers ?? []).filter(isSidecar), ...spec.containers]
+    .flatMap((container) => container.ports ?? [])
+    .map(({ hostPort, containerPort, protocol = "TCP", hostIP }) => ({
+      port: hostPort || (spec.hostNetwork ? containerPort : 0),
+      protocol,
+      address: hostIP && hostIP !== "0.0.0.0" ? hostIP : undefined,
+    }))
+    .filter(({ port }) => port > 0);
+}

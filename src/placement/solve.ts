@@ -1,0 +1,54 @@
+import type { Cluster } from "./cluster.ts";
+import type { Preferences } from "./domains.ts";
+import { shortageOf } from "./explain.ts";
+import { placeGreedily } from "./greedy.ts";
+import type { Host } from "./host.ts";
+import { depthOf, prepare } from "./job.ts";
+import { returnHome, search } from "./search.ts";
+import { hostnameKey } from "./shape.ts";
+import { type Assignment, type Level, type Unit, unitsOf } from "./unit.ts";
+
+export interface SolveOptions {
+  /** The nodes that may be used; by default, all. */
+  readonly hosts?: readonly Host[] | undefined;
+  /** The levels of the topology, so that pods fill started racks before whole ones. */
+  readonly levels?: readonly Level[];
+  /** Fail rather than miss a preference. */
+  readonly strict?: boolean;
+}
+
+export type Solution =
+  | { readonly fits: true; readonly assignment: Assignment }
+  | { readonly fits: false; readonly reason: string };
+
+/** Finds a node for every pod of a unit, or says why not. It leaves the cluster as it found it. */
+export function solve(unit: Unit, cluster: Cluster, options: SolveOptions = {}): Solution {
+  const { hosts = cluster.hosts, levels = [], strict = false } = options;
+  const job = prepare(unit, cluster);
+  const units = unitsOf(unit);
+  const prefers = units.some(({ preferred, required }) => depthOf(preferred) > depthOf(required));
+  const rack = levels.findLast((level) => level.key !== hostnameKey);
+  const greedy = (preferences: Preferences, spread: boolean): Assignment | undefined =>
+    placeGreedily(job, hosts, { preferences, spread, rack });
+  const allowed = options.hosts && new Set(hosts);
+  const hostOf = (name: string): Host | undefined => {
+    const host = cluster.host(name);
+    return host && allowed?.has(host) !== false ? host : undefined;
+  };
+
+  const ideal = returnHome(job, hostOf) ?? greedy("strict", true);
+  if (ideal) return { fits: true, assignment: ideal };
+  const shortage = shortageOf(job, hosts);
+  if (shortage) return { fits: false, reason: shortage };
+
+  const compromise = (): Assignment | undefined =>
+    greedy("lenient", true) ??
+    (prefers ? (greedy("lenient", false) ?? greedy("ignored", false)) : undefined) ??
+    search(job, hosts);
+  const assignment = greedy("strict", false) ?? (strict && prefers ? undefined : compromise());
+  if (assignment) return { fits: true, assignment };
+  const obstacle = units.some(({ required }) => required)
+    ? "not in the domains that its parts require"
+    : "not on nodes that hold its pods side by side";
+  return { fits: false, reason: `enough is free in all, but ${obstacle}` };
+}
