@@ -1,0 +1,6 @@
+apiVersion: v2
+name: coppice
+description: A Kubernetes operator for multi-node AI inference, compatible with grove.io/v1alpha1
+type: application
+version: 0.1.0
+appVersion: 0.1.0

@@ -1,0 +1,76 @@
+{{/* Takes (list $ <the user's labels>). The user's win, but cannot remove the selector. */}}
+{{- define "coppice.labels" -}}
+{{- $root := index . 0 -}}
+{{- $usual := dict
+  "app.kubernetes.io/name" "grove-operator"
+  "app.kubernetes.io/instance" $root.Release.Name
+  "app.kubernetes.io/version" $root.Chart.AppVersion
+  "app.kubernetes.io/managed-by" $root.Release.Service -}}
+{{- merge (include "coppice.selector" $root | fromYaml) (index . 1 | default dict) $usual | toYaml -}}
+{{- end -}}
+
+{{- define "coppice.selector" -}}
+coppice.dev/operator: {{ .Values.deployment.name | quote }}
+{{- end -}}
+
+{{- define "coppice.image" -}}
+{{- $tag := .Values.image.tag | default .Chart.AppVersion | toString -}}
+{{- if regexMatch "(^|/)grove-operator$" .Values.image.repository -}}
+{{- fail "image.repository names Grove's image: set it, and image.tag, to your build of Coppice" -}}
+{{- end -}}
+{{ .Values.image.repository }}{{ hasPrefix "sha256:" $tag | ternary "@" ":" }}{{ $tag }}
+{{- end -}}
+
+{{/* Not empty if the certificates are the user's. */}}
+{{- define "coppice.manualCertificates" -}}
+{{- if eq .Values.config.server.webhooks.certProvisionMode "manual" }}true{{ end -}}
+{{- end -}}
+
+{{/* `config`, less the keys that only the chart reads. */}}
+{{- define "coppice.config" -}}
+{{- $config := deepCopy .Values.config -}}
+{{- $_ := unset $config.server.healthProbes "enable" -}}
+{{- if include "coppice.manualCertificates" . -}}
+{{- $_ = unset $config.server.webhooks "secretName" -}}
+{{- else -}}
+{{- $_ = set $config.server.webhooks "serviceName" .Values.service.name -}}
+{{- end -}}
+{{- $_ = set $config "apiVersion" "operator.config.grove.io/v1alpha1" -}}
+{{- $_ = set $config "kind" "OperatorConfiguration" -}}
+{{- toYaml $config -}}
+{{- end -}}
+
+{{- define "coppice.configMapName" -}}
+{{ .Values.deployment.name }}-cm-{{ include "coppice.config" . | sha256sum | trunc 8 }}
+{{- end -}}
+
+{{/* Takes (list $ <name> <path>). */}}
+{{- define "coppice.webhook" -}}
+{{- $root := index . 0 -}}
+name: {{ index . 1 }}
+admissionReviewVersions: [v1]
+failurePolicy: Fail
+matchPolicy: Exact
+sideEffects: None
+timeoutSeconds: 10
+clientConfig:
+  {{- if and (include "coppice.manualCertificates" $root) $root.Values.webhooks.caBundle }}
+  caBundle: {{ $root.Values.webhooks.caBundle | quote }}
+  {{- end }}
+  service:
+    namespace: {{ $root.Release.Namespace | quote }}
+    name: {{ $root.Values.service.name | quote }}
+    port: {{ $root.Values.config.server.webhooks.port }}
+    path: /webhooks/{{ index . 2 }}
+{{- end -}}
+
+{{/* Takes (list $ <name> <the configuration's values>). */}}
+{{- define "coppice.webhookMetadata" -}}
+{{- $root := index . 0 -}}
+{{- $values := index . 2 -}}
+name: {{ index . 1 }}
+labels: {{- include "coppice.labels" (list $root $values.labels) | nindent 2 }}
+{{- if and (include "coppice.manualCertificates" $root) $values.annotations }}
+annotations: {{- toYaml $values.annotations | nindent 2 }}
+{{- end }}
+{{- end -}}

@@ -1,0 +1,143 @@
+{{- $config := .Values.config }}
+{{- if and (gt (int .Values.replicaCount) 1) (not $config.leaderElection.enabled) }}
+{{- fail "replicaCount above 1 needs config.leaderElection.enabled: without it every replica would reconcile" }}
+{{- end }}
+{{- /* A selector cannot change, so a release that was Grove's keeps the one it has. */}}
+{{- $installed := lookup "apps/v1" "Deployment" .Release.Namespace .Values.deployment.name }}
+{{- $selector := dig "spec" "selector" "matchLabels" (include "coppice.selector" . | fromYaml) $installed }}
+{{- $podLabels := merge (dict) $selector (.Values.deployment.labels | default dict) }}
+{{- $manual := include "coppice.manualCertificates" . }}
+{{- $ownEnv := list }}
+{{- range .Values.deployment.env }}{{ $ownEnv = append $ownEnv .name }}{{ end -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ .Values.deployment.name | quote }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "coppice.labels" (list . .Values.deployment.labels) | nindent 4 }}
+spec:
+  replicas: {{ .Values.replicaCount }}
+  {{- if not $config.leaderElection.enabled }}
+  # Nothing else keeps the old pod and the new from reconciling side by side.
+  strategy:
+    rollingUpdate:
+      maxSurge: 0
+      maxUnavailable: 1
+  {{- end }}
+  selector:
+    matchLabels: {{- toYaml $selector | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "coppice.labels" (list . $podLabels) | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ .Values.serviceAccount.name | quote }}
+      {{- if .Values.priorityClass.enabled }}
+      priorityClassName: {{ .Values.priorityClass.name | quote }}
+      {{- end }}
+      {{- with .Values.imagePullSecrets }}
+      imagePullSecrets: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- with .Values.nodeSelector }}
+      nodeSelector: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- with .Values.tolerations }}
+      tolerations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- with .Values.affinity }}
+      affinity: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "coppice.selector" . | nindent 14 }}
+      securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      {{- if .Values.crdInstaller.enabled }}
+      initContainers:
+        - name: crd-installer
+          image: {{ include "coppice.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          command: [coppice]
+          args: [operator, install-crds]
+          terminationMessagePolicy: FallbackToLogsOnError
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          securityContext: {{- toYaml .Values.securityContext | nindent 12 }}
+      {{- end }}
+      containers:
+        - name: grove-operator
+          image: {{ include "coppice.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          command: [coppice]
+          args: [operator, --config=/etc/grove-operator/config/config.yaml]
+          terminationMessagePolicy: FallbackToLogsOnError
+          env:
+            {{- if not (has "GROVE_INIT_CONTAINER_IMAGE" $ownEnv) }}
+            - name: GROVE_INIT_CONTAINER_IMAGE
+              value: {{ include "coppice.image" . | quote }}
+            {{- end }}
+            {{- range .Values.deployment.env }}
+            {{- if and (eq .name "GROVE_INIT_CONTAINER_IMAGE") (regexMatch "(^|/)grove-initc([:@]|$)" (.value | default "")) }}
+            {{- fail "deployment.env sets GROVE_INIT_CONTAINER_IMAGE to Grove's image: remove the entry, and pods will use Coppice's" }}
+            {{- end }}
+            - {{ toJson . }}
+            {{- end }}
+          ports:
+            - name: webhooks
+              containerPort: {{ $config.server.webhooks.port }}
+            - name: health
+              containerPort: {{ $config.server.healthProbes.port }}
+            - name: metrics
+              containerPort: {{ $config.server.metrics.port }}
+          {{- if $config.server.healthProbes.enable }}
+          startupProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 120
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 3
+            timeoutSeconds: 3
+          {{- end }}
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          securityContext: {{- toYaml .Values.securityContext | nindent 12 }}
+          volumeMounts:
+            - name: config
+              mountPath: /etc/grove-operator/config
+              readOnly: true
+            {{- if $manual }}
+            - name: certificates
+              mountPath: {{ $config.server.webhooks.serverCertDir | default "/etc/grove-operator/webhook-certs" | quote }}
+              readOnly: true
+            {{- end }}
+      volumes:
+        - name: config
+          configMap:
+            name: {{ include "coppice.configMapName" . }}
+        {{- if $manual }}
+        - name: certificates
+          secret:
+            secretName: {{ $config.server.webhooks.secretName | quote }}
+        {{- end }}
+{{- if gt (int .Values.replicaCount) 1 }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: {{ .Values.deployment.name | quote }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "coppice.labels" (list . .Values.deployment.labels) | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "coppice.selector" . | nindent 6 }}
+{{- end }}

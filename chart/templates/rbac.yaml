@@ -1,0 +1,206 @@
+{{- $config := .Values.config }}
+{{- $schedulers := list }}
+{{- range $config.scheduler.profiles }}{{ $schedulers = append $schedulers .name }}{{ end }}
+{{- $keep := "[get, list, watch, create, patch, delete]" -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Values.clusterRole.name | quote }}
+  labels: {{- include "coppice.labels" (list . .Values.clusterRole.labels) | nindent 4 }}
+rules:
+  # What users write. A set is patched only to release Grove's finalizer.
+  - apiGroups: [grove.io]
+    resources: [podcliquesets]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [grove.io]
+    resources: [clustertopologybindings]
+    verbs: [get, list, watch]
+
+  # What a set turns into.
+  - apiGroups: [grove.io]
+    resources: [podcliques, podcliquescalinggroups]
+    verbs: {{ $keep }}
+  - apiGroups: [scheduler.grove.io]
+    resources: [podgangs]
+    verbs: {{ $keep }}
+  - apiGroups: [""]
+    resources: [pods, services, serviceaccounts, secrets]
+    verbs: {{ $keep }}
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: {{ $keep }}
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: {{ $keep }}
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: {{ $keep }}
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: {{ $keep }}
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims]
+    verbs: {{ $keep }}
+
+  - apiGroups: [grove.io]
+    resources:
+      - podcliquesets/status
+      - podcliques/status
+      - podcliquescalinggroups/status
+      - clustertopologybindings/status
+    verbs: [patch]
+  - apiGroups: [scheduler.grove.io]
+    resources: [podgangs/status]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+
+  # Some clusters ask this of whoever sets blockOwnerDeletion.
+  - apiGroups: [grove.io]
+    resources:
+      - podcliquesets/finalizers
+      - podcliques/finalizers
+      - podcliquescalinggroups/finalizers
+      - clustertopologybindings/finalizers
+    verbs: [update]
+  - apiGroups: [scheduler.grove.io]
+    resources: [podgangs/finalizers]
+    verbs: [update]
+
+  # Roles inherited from Grove grant this, and only who holds a right may edit a Role that has it.
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [get, list, watch]
+
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaimtemplates]
+    verbs: [get, list, watch]
+
+  # Gang placement.
+  - apiGroups: [""]
+    resources: [nodes, namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [get, list, watch]
+
+  # Whether a set's author may read a claim template in another namespace.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+
+  # Whether Grove is still running.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [grove-operator-leader-election]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [grove-operator]
+    verbs: [list, watch]
+  {{- if not (include "coppice.manualCertificates" .) }}
+
+  # Automatic certificates.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [podcliqueset-defaulting-webhook]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames:
+      - podcliqueset-validating-webhook
+      - clustertopology-validating-webhook
+      - authorizer-webhook
+    verbs: [get, list, watch, patch]
+  {{- end }}
+  {{- if has "kai-scheduler" $schedulers }}
+
+  - apiGroups: [scheduling.run.ai]
+    resources: [podgroups]
+    verbs: {{ $keep }}
+  - apiGroups: [kai.scheduler]
+    resources: [topologies]
+    verbs: {{ $keep }}
+  {{- end }}
+  {{- if has "volcano" $schedulers }}
+
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [podgroups]
+    verbs: {{ $keep }}
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [queues]
+    verbs: [get, list, watch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [podgroups.scheduling.volcano.sh]
+    verbs: [get]
+  {{- end }}
+  {{- if $config.network.autoMNNVLEnabled }}
+
+  - apiGroups: [resource.nvidia.com]
+    resources: [computedomains]
+    verbs: {{ $keep }}
+  {{- end }}
+  {{- if .Values.crdInstaller.enabled }}
+
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames:
+      - podcliquesets.grove.io
+      - podcliques.grove.io
+      - podcliquescalinggroups.grove.io
+      - clustertopologybindings.grove.io
+      - podgangs.scheduler.grove.io
+    verbs: [get, create, patch]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ .Values.clusterRoleBinding.name | quote }}
+  labels: {{- include "coppice.labels" (list . .Values.clusterRoleBinding.labels) | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ .Values.clusterRole.name | quote }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ .Values.serviceAccount.name | quote }}
+    namespace: {{ .Release.Namespace | quote }}
+{{- if $config.leaderElection.enabled }}
+{{- $leaseNamespace := $config.leaderElection.resourceNamespace | default .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ .Values.leaseRole.name | quote }}
+  namespace: {{ $leaseNamespace | quote }}
+  labels: {{- include "coppice.labels" (list . .Values.leaseRole.labels) | nindent 4 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [{{ $config.leaderElection.resourceName | default "grove-operator-leader-election" | quote }}]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ .Values.leaseRoleBinding.name | quote }}
+  namespace: {{ $leaseNamespace | quote }}
+  labels: {{- include "coppice.labels" (list . .Values.leaseRoleBinding.labels) | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: {{ .Values.leaseRole.name | quote }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ .Values.serviceAccount.name | quote }}
+    namespace: {{ .Release.Namespace | quote }}
+{{- end }}

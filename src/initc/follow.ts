@@ -1,0 +1,91 @@
+import type { KubeObject, ObjectName, Resource } from "../api/kubernetes/resource.ts";
+import type { KubeApi } from "../kube/api.ts";
+import type { Cancel, Clock } from "../kube/clock.ts";
+import { Informer } from "../kube/informer.ts";
+import type { Logger } from "../kube/log.ts";
+
+export interface CliqueState extends Required<ObjectName> {
+  readonly replicas: number;
+  readonly ready: number;
+}
+
+type OnState = (state: CliqueState | undefined) => void;
+
+/** Tells a clique's state once it is known, never synchronously, and then at each change. */
+export type Follow = (clique: Required<ObjectName>, onState: OnState) => Cancel;
+
+export interface Access {
+  readonly api: KubeApi;
+  readonly clock: Clock;
+  readonly log: Logger;
+}
+
+interface Clique extends KubeObject {
+  readonly spec?: { readonly replicas?: number };
+  readonly status?: { readonly readyReplicas?: number };
+}
+
+// Not the one in api/, which would bring every schema into a process that must stay small.
+const podCliques: Resource<Clique> = {
+  apiVersion: "grove.io/v1alpha1",
+  kind: "PodClique",
+  plural: "podcliques",
+  namespaced: true,
+};
+
+/** One watch per clique, so that a pod hears of nothing but what it waits for. */
+export function watchEach(access: Access): Follow {
+  return (clique, onState) => {
+    let wanted = true;
+    const informer = new Informer({
+      ...access,
+      resource: podCliques,
+      namespace: clique.namespace,
+      fieldSelector: `metadata.name=${clique.name}`,
+      project,
+      onChange: (_before, after) => onState(after),
+    });
+    informer.start();
+    void informer.synced.then(() => wanted && onState(informer.store.get(clique)));
+    return () => {
+      wanted = false;
+      informer.stop();
+    };
+  };
+}
+
+/** One watch for the whole cluster, for a process that waits on behalf of many pods. */
+export function watchNamespacesOnce(access: Access): { follow: Follow; stop(): void } {
+  const followers = new Map<string, Set<OnState>>();
+  const keyOf = ({ namespace, name }: ObjectName): string => `${namespace}/${name}`;
+  const informer = new Informer({
+    ...access,
+    resource: podCliques,
+    project,
+    onChange(before, after) {
+      const clique = after ?? before;
+      for (const onState of (clique && followers.get(keyOf(clique))) ?? []) onState(after);
+    },
+  });
+  let started = false;
+  const follow: Follow = (clique, onState) => {
+    if (!started) informer.start();
+    started = true;
+    const key = keyOf(clique);
+    const group = followers.get(key) ?? new Set();
+    followers.set(key, group.add(onState));
+    void informer.synced.then(() => group.has(onState) && onState(informer.store.get(clique)));
+    return () => {
+      if (group.delete(onState) && group.size === 0) followers.delete(key);
+    };
+  };
+  return { follow, stop: () => informer.stop() };
+}
+
+function project(clique: Clique, previous: CliqueState | undefined): CliqueState {
+  const { name, namespace = "" } = clique.metadata;
+  const replicas = clique.spec?.replicas ?? 0;
+  const ready = clique.status?.readyReplicas ?? 0;
+  const same = previous?.replicas === replicas && previous.ready === ready;
+  return same ? previous : { name, namespace, replicas, ready };
+}

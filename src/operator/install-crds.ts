@@ -1,0 +1,40 @@
+import { customResourceDefinitions as definitions } from "../api/crds.ts";
+import { customResourceDefinitions } from "../api/kubernetes/index.ts";
+import type { KubeApi } from "../kube/api.ts";
+import { type Clock, sleep } from "../kube/clock.ts";
+import { ExitCode, OperatorError } from "./exit.ts";
+import { missingKinds } from "./prerequisites.ts";
+
+const patienceMilliseconds = 60_000;
+
+/** Creates or upgrades the CRDs, Grove's included, and gives their names once they are served. */
+export async function installCrds(api: KubeApi, clock: Clock): Promise<string[]> {
+  const wanted = definitions();
+  // All are checked before any is written, so that a refusal leaves the cluster as it was.
+  for (const { metadata, spec } of wanted) {
+    const installed = await api.get(customResourceDefinitions, metadata);
+    const foreign = installed?.status?.storedVersions?.find(
+      (stored) => !spec.versions.some(({ name }) => name === stored),
+    );
+    if (foreign === undefined) continue;
+    throw new OperatorError(
+      ExitCode.setUp,
+      `${metadata.name} has objects stored as ${foreign}, which Coppice does not serve. Nothing was changed.`,
+    );
+  }
+  for (const crd of wanted) {
+    await api.apply(customResourceDefinitions, crd, { fieldManager: "grove-crd-installer" });
+  }
+  const deadline = clock.now() + patienceMilliseconds;
+  for (;;) {
+    const missing = await missingKinds(api);
+    if (missing.length === 0) return wanted.map(({ metadata }) => metadata.name);
+    if (clock.now() > deadline) {
+      throw new OperatorError(
+        ExitCode.setUp,
+        `The API server does not serve ${missing.join(", ")}`,
+      );
+    }
+    await sleep(clock, 100);
+  }
+}

@@ -1,0 +1,89 @@
+import type { KubeApi } from "../kube/api.ts";
+import type { Cancel, Clock } from "../kube/clock.ts";
+import { hasStatus } from "../kube/errors.ts";
+import { Informer } from "../kube/informer.ts";
+import type { Logger } from "../kube/log.ts";
+import { type Sign, type SignSource, signSources } from "./rival.ts";
+
+/** Keeps watch for rival operators. */
+export interface Lookout {
+  rival(): Sign | undefined;
+  /** Resolves once a rival is there, or once none is. Only the latest call is answered. */
+  until(state: "rival" | "clear"): Promise<void>;
+  stop(): void;
+}
+
+export async function startLookout(options: {
+  readonly api: KubeApi;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly isRival: (sign: Sign) => boolean;
+}): Promise<Lookout> {
+  const { api, clock, log, isRival } = options;
+  let rival: Sign | undefined;
+  let cancelLapse: Cancel = () => {};
+  let notify = (): void => {};
+
+  function look(): void {
+    const signs = informers.flatMap((informer) =>
+      [...informer.store.values()].flatMap(({ sign }) => sign ?? []),
+    );
+    rival = signs.find((sign) => sign.until > clock.now() && isRival(sign));
+    cancelLapse();
+    if (rival) cancelLapse = clock.after(rival.until - clock.now(), look);
+    notify();
+  }
+
+  async function mayRead({ resource, fieldSelector }: SignSource): Promise<boolean> {
+    try {
+      await api.page(resource, { fieldSelector });
+      return true;
+    } catch (err) {
+      if (!hasStatus(err, 403)) throw err;
+      log.warn({ err }, `Cannot look for a running Grove among ${resource.plural}`);
+      return false;
+    }
+  }
+
+  const readable = await Promise.all(signSources.map(mayRead));
+  const informers = signSources
+    .filter((_, index) => readable[index])
+    .map(
+      (source) =>
+        new Informer({
+          api,
+          clock,
+          log,
+          resource: source.resource,
+          fieldSelector: source.fieldSelector,
+          project(object, previous: Seen | undefined): Seen {
+            const version = object.metadata.resourceVersion;
+            if (previous && previous.version === version) return previous;
+            return { version, sign: source.read(object, clock.now(), previous !== undefined) };
+          },
+          onChange: look,
+        }),
+    );
+  for (const informer of informers) informer.start();
+  await Promise.all(informers.map((informer) => informer.synced));
+
+  return {
+    rival: () => rival,
+    until: (state) =>
+      new Promise((resolve) => {
+        notify = () => {
+          if (state === (rival ? "rival" : "clear")) resolve();
+        };
+        notify();
+      }),
+    stop() {
+      cancelLapse();
+      for (const informer of informers) informer.stop();
+    },
+  };
+}
+
+interface Seen {
+  readonly version: string | undefined;
+  readonly sign: Sign | undefined;
+}

@@ -1,0 +1,98 @@
+/**
+ * Who else would reconcile this cluster. Two operators that hash templates differently replace
+ * each other's pods for ever, and a Lease keeps them apart only if both use the same one.
+ */
+import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
+import type { KubeApi } from "../kube/api.ts";
+import { type Lease, leases } from "../kube/lease.ts";
+import { defaultLeaseName } from "./config/config.ts";
+
+/** An object which shows that an operator is running. */
+export interface Sign {
+  readonly operator: "Grove" | "Coppice";
+  readonly kind: "Lease" | "Deployment";
+  readonly namespace: string;
+  readonly name: string;
+  /** Who holds the Lease. */
+  readonly holder?: string;
+  /** When it lapses unless it is renewed. */
+  readonly until: number;
+}
+
+export interface SignSource<T extends KubeObject = KubeObject> {
+  readonly resource: Resource<T>;
+  readonly fieldSelector: string;
+  /** With `justChanged`, the change counts as the renewal, whatever its writer's clock says. */
+  read(object: T, now: number, justChanged: boolean): Sign | undefined;
+}
+
+interface Deployment extends KubeObject {
+  readonly spec?: {
+    readonly replicas?: number;
+    readonly template?: { readonly spec?: { readonly containers?: readonly Container[] } };
+  };
+  readonly status?: { readonly replicas?: number };
+}
+
+interface Container {
+  readonly command?: readonly string[];
+  readonly args?: readonly string[];
+}
+
+/** Starts the name under which Coppice holds a Lease. Grove's starts with its pod's name. */
+export const identityPrefix = "coppice_";
+
+const heldLeases: SignSource<Lease> = {
+  resource: leases,
+  fieldSelector: `metadata.name=${defaultLeaseName}`,
+  read({ metadata: { namespace = "", name }, spec }, now, justChanged) {
+    const holder = spec?.holderIdentity;
+    if (!holder) return undefined;
+    const renewed = justChanged ? now : Math.min(now, Date.parse(spec.renewTime ?? "") || 0);
+    const until = renewed + (spec.leaseDurationSeconds ?? 15) * 1000;
+    const operator = holder.startsWith(identityPrefix) ? "Coppice" : "Grove";
+    return { operator, kind: "Lease", namespace, name, holder, until };
+  },
+};
+
+/** A Grove without leader election has no Lease, and a crashing one will be back. */
+const groveDeployments: SignSource<Deployment> = {
+  resource: { apiVersion: "apps/v1", kind: "Deployment", plural: "deployments", namespaced: true },
+  fieldSelector: "metadata.name=grove-operator",
+  read({ metadata: { namespace = "", name }, spec, status }) {
+    // Our Deployment has the same name, but Grove's binary takes no subcommand.
+    const isOurs = spec?.template?.spec?.containers?.some(({ command = [], args = [] }) =>
+      [...command.slice(1), ...args].includes("operator"),
+    );
+    if (isOurs || !(spec?.replicas || status?.replicas)) return undefined;
+    return { operator: "Grove", kind: "Deployment", namespace, name, until: Infinity };
+  },
+};
+
+export const signSources: readonly SignSource[] = [heldLeases, groveDeployments];
+
+/** Every sign of a running Grove. It lists Leases and Deployments in all namespaces, by name. */
+export async function findRivals(api: KubeApi, now: number): Promise<Sign[]> {
+  const found = await Promise.all(signSources.map((source) => liveSigns(api, source, now)));
+  return found.flat().filter((sign) => sign.operator === "Grove");
+}
+
+/** The Lease of a leading Coppice, whatever its name. One without leader election has none. */
+export async function findLeader(api: KubeApi, now: number): Promise<Sign | undefined> {
+  const source = { ...heldLeases, fieldSelector: "metadata.namespace!=kube-node-lease" };
+  return (await liveSigns(api, source, now)).find((sign) => sign.operator === "Coppice");
+}
+
+/** What was seen, and what to do about it. */
+export function describeRival({ operator, kind, namespace, name, holder }: Sign): string {
+  return kind === "Lease"
+    ? `${operator} is running: ${JSON.stringify(holder)} holds the Lease ${namespace}/${name}. Stop it first.`
+    : `${operator} is running as the Deployment ${namespace}/${name}. Stop it with: kubectl -n ${namespace} scale deployment ${name} --replicas=0`;
+}
+
+async function liveSigns(api: KubeApi, source: SignSource, now: number): Promise<Sign[]> {
+  const objects = await api.list(source.resource, { fieldSelector: source.fieldSelector });
+  return objects
+    .flatMap((object) => source.read(object, now, false) ?? [])
+    .filter((sign) => sign.until > now);
+}

@@ -1,0 +1,166 @@
+import type { KubeApi } from "../kube/api.ts";
+import { systemClock as clock, sleep } from "../kube/clock.ts";
+import { connect } from "../kube/connect.ts";
+import { messageOf } from "../kube/errors.ts";
+import { createEventRecorder } from "../kube/events.ts";
+import type { Logger } from "../kube/log.ts";
+import type { OperatorConfig } from "./config/config.ts";
+import type { Servers } from "./config/servers.ts";
+import { ExitCode, OperatorError } from "./exit.ts";
+import { lead } from "./leadership.ts";
+import { startLookout } from "./lookout.ts";
+import { createMetrics } from "./metrics/metrics.ts";
+import { type Engine, startEngine } from "./pending.ts";
+import { checkPrerequisites } from "./prerequisites.ts";
+import { healthPages } from "./servers/health.ts";
+import { type Listening, servePages } from "./servers/listen.ts";
+import { version } from "./version.ts";
+import type { Webhooks } from "./webhooks.ts";
+
+export interface OperatorOptions {
+  readonly config: OperatorConfig;
+  readonly log: Logger;
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  /** Whom the authorizer takes for the operator. By default, whom the API server does. */
+  readonly serviceAccountUser?: string;
+  /** How long webhooks are still answered after `stop`, while their Service forgets this pod. */
+  readonly drainMilliseconds?: number;
+}
+
+export type Ports = Partial<Record<keyof Servers, number>>;
+
+export interface RunningOperator {
+  readonly ports: Readonly<Ports>;
+  /** Resolves when this replica first leads and has read the cluster. */
+  readonly reconciling: Promise<void>;
+  /** Resolves once everything is closed: to the cause, unless that was `stop`. */
+  readonly ended: Promise<OperatorError | undefined>;
+  stop(): Promise<void>;
+}
+
+type Closer = () => unknown;
+
+/** Resolves once the servers listen. On failure it leaves nothing open and throws `OperatorError`. */
+export async function startOperator(options: OperatorOptions): Promise<RunningOperator> {
+  const closers: Closer[] = [];
+  async function close(): Promise<void> {
+    for (const closer of closers.toReversed()) await closer();
+  }
+  try {
+    return await start(options, (closer) => closers.push(closer), close);
+  } catch (error) {
+    await close();
+    throw asOperatorError(error, ExitCode.setUp);
+  }
+}
+
+async function start(
+  options: OperatorOptions,
+  onClose: (closer: Closer) => void,
+  close: () => Promise<void>,
+): Promise<RunningOperator> {
+  const { config, log, kubeconfig, context, serviceAccountUser, drainMilliseconds = 0 } = options;
+  const { settings, leaderElection: election } = config;
+  const metrics = createMetrics();
+  const ports: Ports = {};
+  let whyNotReady: string | undefined = "starting";
+  let engine: Engine | undefined;
+  let webhooks: Webhooks | undefined;
+
+  function keep(name: keyof Servers, server: Listening): void {
+    ports[name] = server.port;
+    onClose(server.close);
+  }
+
+  if (config.health) {
+    const pages = healthPages(() => whyNotReady);
+    keep("health", await servePages(pages, config.health, "server.healthProbes.port"));
+  }
+
+  const client = {
+    ...config.client,
+    userAgent: `coppice/${version}`,
+    onRequest: metrics.requested,
+  };
+  const connection = await connect({ kubeconfig, context, ...client });
+  onClose(connection.close);
+  const { api, namespace } = connection;
+  await checkPrerequisites(api, settings);
+
+  const lookout = await startLookout({
+    api,
+    clock,
+    log,
+    // Replicas settle it by election. One that stands in none, as on a laptop, must give way.
+    isRival: (sign) => sign.operator === "Grove" || election === undefined,
+  });
+  onClose(lookout.stop);
+
+  if (config.webhooks) {
+    const { startWebhooks } = await import("./webhooks.ts");
+    const own = { at: config.webhooks, namespace, serviceAccountUser };
+    webhooks = await startWebhooks({ api, clock, log, metrics, config, ...own });
+    keep("webhooks", webhooks);
+  }
+  if (config.metrics) {
+    const pages = metrics.pages(() => ({
+      engine: engine?.stats(),
+      yielding: lookout.rival() !== undefined,
+      certificateExpiry: webhooks?.certificateExpiry(),
+    }));
+    keep("metrics", await servePages(pages, config.metrics, "server.metrics.port"));
+  }
+  if (config.profiling) {
+    const pages = (await import("./servers/profiling.ts")).profilingPages();
+    keep("profiling", await servePages(pages, config.profiling, "debugging.pprofBindPort"));
+  }
+  whyNotReady = undefined;
+  log.info({ version, server: connection.server, ports, settings }, "Started");
+
+  let markReconciling = (): void => {};
+  const reconciling = new Promise<void>((resolve) => {
+    markReconciling = resolve;
+  });
+  function begin(api: KubeApi): { stop(): Promise<void> } {
+    const events = createEventRecorder({ api, clock, log });
+    const started = startEngine({ api, clock, log, settings, events, observer: metrics.engine });
+    engine = started;
+    void started.synced.then(() => {
+      log.info("Reconciling");
+      markReconciling();
+    });
+    return {
+      async stop() {
+        engine = undefined;
+        await started.stop();
+        events.stop();
+      },
+    };
+  }
+  const leadership = lead({ api, clock, log, lookout, election, namespace, begin });
+
+  let drained: Promise<void> | undefined;
+  const ended = leadership.done
+    .then(() => drained)
+    .then(
+      () => undefined,
+      (error) => asOperatorError(error, ExitCode.running),
+    )
+    .finally(close);
+  return {
+    ports,
+    reconciling,
+    ended,
+    async stop() {
+      whyNotReady = "shutting down";
+      drained ??= sleep(clock, webhooks ? drainMilliseconds : 0);
+      leadership.stop();
+      await ended;
+    },
+  };
+}
+
+function asOperatorError(error: unknown, exitCode: number): OperatorError {
+  return error instanceof OperatorError ? error : new OperatorError(exitCode, messageOf(error));
+}

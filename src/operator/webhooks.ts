@@ -1,0 +1,105 @@
+import { X509Certificate } from "node:crypto";
+import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
+import type { KubeApi } from "../kube/api.ts";
+import type { Clock } from "../kube/clock.ts";
+import type { Logger } from "../kube/log.ts";
+import { manualCertificates } from "./certificates/manual.ts";
+import type { CertificateSource, OnRotation } from "./certificates/source.ts";
+import type { OperatorConfig } from "./config/config.ts";
+import type { WebhookEndpoint } from "./config/servers.ts";
+import type { Metrics } from "./metrics/metrics.ts";
+import { admissionRoutes } from "./pending.ts";
+import { serveWebhooks, type WebhookServer } from "./servers/webhooks.ts";
+
+export interface WebhookOptions {
+  readonly api: KubeApi;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly metrics: Metrics;
+  readonly config: OperatorConfig;
+  readonly at: WebhookEndpoint;
+  /** The operator's own. */
+  readonly namespace: string;
+  readonly serviceAccountUser: string | undefined;
+}
+
+export interface Webhooks {
+  readonly port: number;
+  /** In milliseconds since the epoch. */
+  certificateExpiry(): number;
+  close(): Promise<void>;
+}
+
+/** Serves admission over TLS, with a certificate that is swapped in place when it changes. */
+export async function startWebhooks(options: WebhookOptions): Promise<Webhooks> {
+  const { api, log, metrics, config, at } = options;
+  const operatorUser = config.authorizer.enabled
+    ? (options.serviceAccountUser ?? (await whoAmI(api)))
+    : undefined;
+  const routes = admissionRoutes({
+    api,
+    settings: config.settings,
+    authorizer: { ...config.authorizer, operatorUser },
+  });
+  let server: WebhookServer | undefined;
+  const certificates = await startCertificates(options, (pair) => {
+    server?.useCertificate(pair);
+    log.info("Serving webhooks with a new certificate");
+  });
+  try {
+    const certificate = certificates.current();
+    server = await serveWebhooks({ at, certificate, routes, log, onReview: metrics.reviewed });
+  } catch (error) {
+    certificates.stop();
+    throw error;
+  }
+  const { port, close } = server;
+  return {
+    port,
+    certificateExpiry: () => Date.parse(new X509Certificate(certificates.current().cert).validTo),
+    close() {
+      certificates.stop();
+      return close();
+    },
+  };
+}
+
+async function startCertificates(
+  { api, clock, log, config, at, namespace }: WebhookOptions,
+  onRotation: OnRotation,
+): Promise<CertificateSource> {
+  if (at.certificates.mode === "manual") {
+    return manualCertificates({ directory: at.certificates.directory, clock, log, onRotation });
+  }
+  const { secretName, serviceName } = at.certificates;
+  const inCluster = `${serviceName}.${namespace}.svc`;
+  const names = [
+    serviceName,
+    `${serviceName}.${namespace}`,
+    inCluster,
+    `${inCluster}.${config.settings.clusterDomain}`,
+    // For webhooks that are registered by URL.
+    ...(at.host === "127.0.0.1" || at.host === "localhost" ? ["127.0.0.1", "localhost"] : []),
+  ];
+  // Only this mode needs the X.509 library, which is slow to load.
+  const { autoCertificates } = await import("./certificates/auto.ts");
+  const secret = { namespace, name: secretName };
+  return autoCertificates({ api, clock, log, secret, names, onRotation });
+}
+
+interface SelfSubjectReview extends KubeObject {
+  readonly status?: { readonly userInfo?: { readonly username?: string } };
+}
+
+const selfSubjectReviews: Resource<SelfSubjectReview> = {
+  apiVersion: "authentication.k8s.io/v1",
+  kind: "SelfSubjectReview",
+  plural: "selfsubjectreviews",
+  namespaced: false,
+};
+
+async function whoAmI(api: KubeApi): Promise<string> {
+  const { status } = await api.create(selfSubjectReviews, { metadata: { name: "" } });
+  if (!status?.userInfo?.username) throw new Error("the API server does not say who we are");
+  return status.userInfo.username;
+}
