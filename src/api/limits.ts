@@ -5,9 +5,11 @@ export const limits = {
   groupReplicas: 100_000,
   setReplicas: 100_000,
   podsPerSet: 200_000,
-  /** Inline claim templates, and the entries of each `resourceSharing` list. */
-  claimTemplates: 32,
-  /** A set's template as JSON. It is stored twice more: by client-side apply, and as a revision. */
+  /** The entries of all of a set's `resourceSharing` lists together. */
+  sharedClaims: 256,
+  /** One refusal or condition names this many faults, and counts the rest. */
+  faultsListed: 100,
+  /** A set's template as JSON. It must fit in etcd, also as a revision. */
   templateBytes: 1024 * 1024,
   /** An admission request, which holds both the old object and the new. */
   reviewBytes: 8 * 1024 * 1024,

@@ -1,0 +1,178 @@
+import type {
+  AutoScalingConfig,
+  CliqueTemplate,
+  Container,
+  GroupTemplate,
+  PodCliqueSet,
+  PodCliqueSetSpec,
+  PodSpec,
+  RollingUpdate,
+  SetTemplate,
+} from "./index.ts";
+import { conform } from "./kubernetes/conform.ts";
+import { formatDuration, parseDuration } from "./kubernetes/duration.ts";
+import * as schemas from "./kubernetes/schemas.generated.ts";
+
+/** `T` with the given fields required, or narrowed. */
+type With<T, Fields> = Omit<T, keyof Fields> & Readonly<Fields>;
+
+export type DefaultedScaling = With<AutoScalingConfig, { minReplicas: number }>;
+
+export type DefaultedClique = With<
+  CliqueTemplate,
+  {
+    spec: With<
+      CliqueTemplate["spec"],
+      {
+        roleName: string;
+        replicas: number;
+        minAvailable: number;
+        autoScalingConfig?: DefaultedScaling;
+      }
+    >;
+  }
+>;
+
+export type DefaultedGroup = With<
+  GroupTemplate,
+  { replicas: number; minAvailable: number; scaleConfig?: DefaultedScaling }
+>;
+
+export type DefaultedTemplate = With<
+  SetTemplate,
+  Required<
+    Pick<SetTemplate, "cliqueStartupType" | "terminationDelay" | "headlessServiceConfig">
+  > & {
+    cliques: readonly DefaultedClique[];
+    podCliqueScalingGroups?: readonly DefaultedGroup[];
+  }
+>;
+
+export type DefaultedSet = With<
+  PodCliqueSet,
+  { spec: With<PodCliqueSetSpec, { replicas: number; template: DefaultedTemplate }> }
+>;
+
+/**
+ * Fills in what the schema and the webhook would, and spells durations and quantities canonically.
+ * Given the stored set, an omitted `minAvailable` keeps its value instead of following `replicas`.
+ */
+export function withDefaults(set: PodCliqueSet, previous?: PodCliqueSet): DefaultedSet {
+  const { spec } = set;
+  return {
+    ...set,
+    spec: {
+      ...spec,
+      replicas: spec.replicas ?? 0,
+      template: defaultTemplate(spec.template, previous?.spec.template),
+      ...(spec.updateStrategy && {
+        updateStrategy: {
+          ...spec.updateStrategy,
+          type: spec.updateStrategy.type ?? "RollingRecreate",
+        },
+      }),
+    },
+  };
+}
+
+function defaultTemplate(template: SetTemplate, previous?: SetTemplate): DefaultedTemplate {
+  const { podCliqueScalingGroups: groups, resourceClaimTemplates: claims, ...rest } = template;
+  const oldCliques = byName(previous?.cliques);
+  const oldGroups = byName(previous?.podCliqueScalingGroups);
+  return {
+    ...rest,
+    cliqueStartupType: template.cliqueStartupType ?? "CliqueStartupTypeAnyOrder",
+    terminationDelay: canonicalDuration(template.terminationDelay ?? "4h"),
+    headlessServiceConfig: {
+      publishNotReadyAddresses: template.headlessServiceConfig?.publishNotReadyAddresses ?? true,
+    },
+    cliques: template.cliques.map((clique) => defaultClique(clique, oldCliques.get(clique.name))),
+    ...(groups && {
+      podCliqueScalingGroups: groups.map((group) => defaultGroup(group, oldGroups.get(group.name))),
+    }),
+    ...(claims && {
+      resourceClaimTemplates: claims.map((claim) => ({
+        ...claim,
+        templateSpec: conform(claim.templateSpec, schemas.ResourceClaimTemplateSpec),
+      })),
+    }),
+  };
+}
+
+export function byName<T extends { readonly name: string }>(
+  items: readonly T[] | undefined,
+): ReadonlyMap<string, T> {
+  return new Map(items?.map((item) => [item.name, item]));
+}
+
+function cliqueMinimum({ spec }: CliqueTemplate): number {
+  return spec.minAvailable ?? Math.max(1, spec.replicas ?? 1);
+}
+
+function defaultClique(clique: CliqueTemplate, previous?: CliqueTemplate): DefaultedClique {
+  const { autoScalingConfig: scaling, ...spec } = clique.spec;
+  const replicas = spec.replicas ?? 1;
+  const minAvailable = spec.minAvailable ?? cliqueMinimum(previous ?? clique);
+  return {
+    ...clique,
+    ...defaultPace(clique.rollingUpdate),
+    spec: {
+      ...spec,
+      roleName: spec.roleName ?? "",
+      replicas,
+      minAvailable,
+      podSpec: defaultPodSpec(spec.podSpec),
+      ...(scaling && { autoScalingConfig: defaultScaling(scaling, replicas || minAvailable) }),
+    },
+  };
+}
+
+function defaultGroup(group: GroupTemplate, previous?: GroupTemplate): DefaultedGroup {
+  const { scaleConfig: scaling, ...rest } = group;
+  const replicas = group.replicas ?? 1;
+  const minAvailable = group.minAvailable ?? previous?.minAvailable ?? 1;
+  return {
+    ...rest,
+    ...defaultPace(group.rollingUpdate),
+    replicas,
+    minAvailable,
+    ...(scaling && { scaleConfig: defaultScaling(scaling, replicas || minAvailable) }),
+  };
+}
+
+function defaultScaling(scaling: AutoScalingConfig, floor: number): DefaultedScaling {
+  return {
+    ...scaling,
+    minReplicas: scaling.minReplicas ?? floor,
+    ...(scaling.metrics && {
+      metrics: scaling.metrics.map((metric) => conform(metric, schemas.MetricSpec)),
+    }),
+  };
+}
+
+/** Budgets get no stored default: theirs depends on the strategy, which may change. */
+function defaultPace(pace: RollingUpdate | undefined): { rollingUpdate?: RollingUpdate } {
+  if (!pace?.progressDeadline) return {};
+  return { rollingUpdate: { ...pace, progressDeadline: canonicalDuration(pace.progressDeadline) } };
+}
+
+function defaultPodSpec(given: PodSpec): PodSpec {
+  const spec = conform(given, schemas.PodSpec);
+  return {
+    ...spec,
+    restartPolicy: spec.restartPolicy || "Always",
+    terminationGracePeriodSeconds: spec.terminationGracePeriodSeconds ?? 30,
+    containers: spec.containers.map(defaultContainer),
+    ...(spec.initContainers && { initContainers: spec.initContainers.map(defaultContainer) }),
+  };
+}
+
+/** Grove stores an empty `resources`. Without it, re-applying a set taken over would be an edit. */
+function defaultContainer(container: Container): Container {
+  return { ...container, resources: container.resources ?? {} };
+}
+
+function canonicalDuration(text: string): string {
+  const milliseconds = parseDuration(text);
+  return milliseconds === undefined ? text : formatDuration(milliseconds);
+}

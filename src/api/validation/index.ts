@@ -1,0 +1,39 @@
+import type { DefaultedSet } from "../defaults.ts";
+import type { Findings } from "../findings.ts";
+import { checkClaims } from "./claims.ts";
+import { checkCollisions } from "./collisions.ts";
+import { checkImmutable } from "./immutable.ts";
+import { checkMnnvl } from "./mnnvl.ts";
+import { checkNames } from "./names.ts";
+import { checkPods } from "./pods.ts";
+import { Report } from "./report.ts";
+import { checkRollout } from "./rollout.ts";
+import { checkCounts, checkSize } from "./sizes.ts";
+import { checkStartup } from "./startup.ts";
+import { type CheckContext, subjectOf } from "./subject.ts";
+import { checkTopology } from "./topology.ts";
+
+export { checkBinding } from "./binding.ts";
+export type { CheckContext } from "./subject.ts";
+
+/** Every rule for a set that fits its schema, except those of the scheduler backends. */
+export function checkSet(set: DefaultedSet, context: CheckContext): Findings {
+  const report = new Report(context.takenOver);
+  checkSize(set, report);
+  // The other rules take time in proportion to what was just bounded.
+  if (report.faultCount > 0) return report.findings();
+
+  const subject = subjectOf(set);
+  checkNames(subject, report);
+  // Invalid or repeated names collide as a matter of course.
+  if (report.faultCount === 0) checkCollisions(subject, report);
+  checkCounts(subject, report);
+  checkStartup(subject, report);
+  checkPods(subject, report);
+  checkRollout(subject, report);
+  checkClaims(subject, report);
+  checkTopology(subject, context, report);
+  checkMnnvl(subject, context, report);
+  if (context.previous) checkImmutable(subject, context.previous, report);
+  return report.findings();
+}

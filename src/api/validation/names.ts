@@ -1,0 +1,68 @@
+import { isDnsLabel } from "../kubernetes/syntax.ts";
+import { limits } from "../limits.ts";
+import { dnsLabelRule } from "./formats.ts";
+import { choices, quote, type Report } from "./report.ts";
+import { type Subject, templatePath } from "./subject.ts";
+
+/** The names of the set, its cliques and its groups, and which cliques are in which group. */
+export function checkNames(subject: Subject, report: Report): void {
+  const { set, cliques, groups } = subject;
+  const { name } = set.metadata;
+  checkName("metadata.name", name, report);
+  if (/^\d/.test(name)) {
+    const message = `${quote(name)} becomes part of a Service's name; start it with a letter`;
+    report.refuseIfNew("metadata.name", "Invalid", message);
+  }
+  if (cliques.length === 0) {
+    report.refuse(`${templatePath}.cliques`, "Required", "add at least one clique");
+  }
+  for (const parts of [cliques, groups]) {
+    const names = parts.map((part) => ({ path: `${part.path}.name`, value: part.name }));
+    for (const { path, value } of names) checkName(path, value, report);
+    report.refuseRepeats(names, "choose another name");
+  }
+  report.refuseRepeats(
+    cliques.map(({ path, spec }) => ({ path: `${path}.spec.roleName`, value: spec.roleName })),
+    "give each clique a roleName of its own",
+  );
+  checkLengths(subject, report);
+  checkMembers(subject, report);
+}
+
+function checkName(path: string, name: string, report: Report): void {
+  if (!name) {
+    report.refuse(path, "Required", "give it a name");
+  } else if (!isDnsLabel(name)) {
+    const rule = name.length > 63 ? "shorten it" : dnsLabelRule;
+    report.refuse(path, "Invalid", `${quote(name)} cannot be part of a hostname; ${rule}`);
+  }
+}
+
+function checkLengths({ set, cliques }: Subject, report: Report): void {
+  for (const { path, name, group } of cliques) {
+    const excess = (set.metadata.name + (group?.name ?? "") + name).length - limits.nameLength;
+    if (excess <= 0) continue;
+    const others = group ? `metadata.name and ${group.path}.name` : "metadata.name";
+    const message = `with ${others} it may have ${limits.nameLength} characters, to fit in a hostname; shorten them by ${excess}`;
+    report.refuse(`${path}.name`, "Invalid", message);
+  }
+}
+
+function checkMembers({ cliques, groups }: Subject, report: Report): void {
+  const known = new Set(cliques.map((clique) => clique.name));
+  const members = groups.flatMap(({ path, cliqueNames }) => {
+    if (cliqueNames.length === 0) {
+      report.refuseIfNew(`${path}.cliqueNames`, "Required", "list at least one clique");
+    }
+    return cliqueNames.map((value, index) => ({ path: `${path}.cliqueNames[${index}]`, value }));
+  });
+  for (const { path, value } of members) {
+    if (known.has(value)) continue;
+    report.refuse(
+      path,
+      "NotFound",
+      `no clique is named ${quote(value)}; use one of ${choices(known)}`,
+    );
+  }
+  report.refuseRepeats(members, "list a clique once, in one group");
+}

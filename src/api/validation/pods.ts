@@ -1,0 +1,84 @@
+/** What goes into pods. Kubernetes checks the rest of a pod spec when a pod is created. */
+import type { Container, PodSpec } from "../index.ts";
+import * as schemas from "../kubernetes/schemas.generated.ts";
+import { isDnsLabel, isDnsSubdomain } from "../kubernetes/syntax.ts";
+import { checkAnnotations, checkLabels, checkQuantities, dnsLabelRule } from "./formats.ts";
+import { quote, type Report } from "./report.ts";
+import type { Subject } from "./subject.ts";
+
+const variableName = /^(?!\.$|\.\.)[-._a-zA-Z][-._a-zA-Z0-9]*$/;
+const injectedVariable =
+  /^GROVE_(PCS_(NAME|INDEX)|PCLQ_(NAME|POD_INDEX)|HEADLESS_SERVICE|PCSG_(NAME|INDEX|POD_INDEX|TEMPLATE_NUM_PODS))$/;
+
+export function checkPods({ template, cliques, groups }: Subject, report: Report): void {
+  const { priorityClassName } = template;
+  if (priorityClassName && !isDnsSubdomain(priorityClassName)) {
+    const message = `${quote(priorityClassName)} cannot name a PriorityClass; ${dnsLabelRule}`;
+    report.refuse(`${template.path}.priorityClassName`, "Invalid", message);
+  }
+  for (const { path, annotations } of [...groups, ...cliques]) {
+    checkAnnotations(`${path}.annotations`, annotations, report);
+  }
+  for (const { path, labels, spec } of cliques) {
+    checkLabels(`${path}.labels`, labels, report);
+    checkPodSpec(`${path}.spec.podSpec`, spec.podSpec, report);
+  }
+  const finite = cliques.find(({ spec }) => spec.podSpec.restartPolicy !== "Always");
+  if (finite) {
+    const message = `is ${quote(finite.spec.podSpec.restartPolicy)}, but a pod that ends is still replaced, even if it succeeded`;
+    report.warn(`${finite.path}.spec.podSpec.restartPolicy`, message);
+  }
+}
+
+function checkPodSpec(path: string, spec: PodSpec, report: Report): void {
+  if (spec.containers.length === 0) {
+    report.refuse(`${path}.containers`, "Required", "add at least one container");
+  }
+  if (spec.nodeName) {
+    const message = "would bypass the scheduler; use nodeSelector or affinity";
+    report.refuseIfNew(`${path}.nodeName`, "Forbidden", message);
+  }
+  if (spec.topologySpreadConstraints?.length) {
+    const message =
+      "cannot be combined with gang scheduling; use topologyConstraint or podAntiAffinity";
+    report.refuseIfNew(`${path}.topologySpreadConstraints`, "Forbidden", message);
+  }
+  for (const field of ["hostname", "subdomain"] as const) {
+    if (spec[field])
+      report.warn(`${path}.${field}`, "is replaced by the operator's own; remove it");
+  }
+  if (spec.schedulingGates?.length) {
+    report.warn(
+      `${path}.schedulingGates`,
+      "each pod, and its gang, waits until something else removes these",
+    );
+  }
+  const containers = (["containers", "initContainers"] as const).flatMap((list) =>
+    (spec[list] ?? []).map((container, index) => ({
+      path: `${path}.${list}[${index}]`,
+      container,
+    })),
+  );
+  for (const each of containers) checkContainer(each.path, each.container, report);
+  report.refuseRepeats(
+    containers.map((each) => ({ path: `${each.path}.name`, value: each.container.name })),
+    "choose another name",
+  );
+  checkQuantities(path, spec, schemas.PodSpec, report);
+}
+
+function checkContainer(path: string, container: Container, report: Report): void {
+  if (!isDnsLabel(container.name)) {
+    const message = `${quote(container.name)} cannot name a container; ${dnsLabelRule}`;
+    report.refuse(`${path}.name`, "Invalid", message);
+  }
+  container.env?.forEach(({ name }, index) => {
+    const namePath = `${path}.env[${index}].name`;
+    if (!variableName.test(name)) {
+      const message = `${quote(name)} cannot name a variable; use letters, digits, "_", "-" and ".", not starting with a digit or ".."`;
+      report.refuse(namePath, "Invalid", message);
+    } else if (injectedVariable.test(name)) {
+      report.warn(namePath, `${name} is set by the operator, whose value wins; remove it`);
+    }
+  });
+}

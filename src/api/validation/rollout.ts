@@ -1,0 +1,115 @@
+import type { RollingUpdate } from "../index.ts";
+import { limits } from "../limits.ts";
+import { checkDuration } from "./formats.ts";
+import { quote, type Report } from "./report.ts";
+import { checkRange } from "./sizes.ts";
+import type { Subject } from "./subject.ts";
+
+const unbounded = Number.POSITIVE_INFINITY;
+
+/** How pods are replaced: by updates, by drains and by gang termination. */
+export function checkRollout(subject: Subject, report: Report): void {
+  const { set, template, cliques, groups } = subject;
+  const strategy = set.spec.updateStrategy?.type;
+  checkDuration(`${template.path}.terminationDelay`, template.terminationDelay, report);
+  checkStrategy(subject, report);
+  checkDisruptionBudget(subject, report);
+
+  const paced = [
+    ...cliques.map((clique) => ({ ...clique, minAvailable: clique.spec.minAvailable })),
+    ...groups.map((group) => ({ ...group, group: undefined })),
+  ];
+  for (const { rollingUpdate, group, minAvailable, ...holder } of paced) {
+    if (!rollingUpdate) continue;
+    const path = `${holder.path}.rollingUpdate`;
+    if (group) {
+      const message = `a member is replaced with its whole group replica; set ${group.path}.rollingUpdate instead`;
+      report.refuse(path, "Forbidden", message);
+    } else if (strategy === "OnDelete") {
+      report.refuse(
+        path,
+        "Forbidden",
+        "nothing rolls under OnDelete; remove it, or change updateStrategy.type",
+      );
+    } else {
+      checkBudgets(path, rollingUpdate, strategy === "Coherent" ? minAvailable : undefined, report);
+      checkTimes(path, rollingUpdate, report);
+    }
+  }
+}
+
+function checkStrategy({ set: { spec } }: Subject, report: Report): void {
+  const { type, maxUnavailable, partition = 0 } = spec.updateStrategy ?? {};
+  const path = "spec.updateStrategy.maxUnavailable";
+  if (readBudget(path, maxUnavailable, report) === 0) {
+    report.refuse(path, "Invalid", "at 0 no replica could be updated; raise it, or set paused");
+  } else if (maxUnavailable !== undefined && type === "OnDelete") {
+    report.warn(path, "has no effect under OnDelete");
+  }
+  checkRange("spec.updateStrategy.partition", partition, 0, unbounded, report);
+  checkRange("spec.revisionHistoryLimit", spec.revisionHistoryLimit ?? 0, 0, unbounded, report);
+}
+
+function checkDisruptionBudget({ template }: Subject, report: Report): void {
+  if (!template.disruptionBudget) return;
+  const path = `${template.path}.disruptionBudget.maxUnavailable`;
+  const { maxUnavailable } = template.disruptionBudget;
+  checkRange(path, maxUnavailable, 0, limits.podsPerClique, report);
+  if (maxUnavailable === 0) report.warn(path, "at 0, no node that runs these pods can be drained");
+}
+
+/** `step` is how many are replaced at once under Coherent. */
+function checkBudgets(
+  path: string,
+  pace: RollingUpdate,
+  step: number | undefined,
+  report: Report,
+): void {
+  const unavailablePath = `${path}.maxUnavailable`;
+  const unavailable = readBudget(unavailablePath, pace.maxUnavailable, report);
+  const surge = readBudget(`${path}.maxSurge`, pace.maxSurge ?? 0, report);
+  if (step === undefined) {
+    if (unavailable === 0 && surge === 0) {
+      const message = "with this and maxSurge both 0, nothing could be replaced; raise one of them";
+      report.refuse(unavailablePath, "Invalid", message);
+    }
+    return;
+  }
+  if (surge) {
+    const message = "Coherent does not surge; remove it, or use RollingRecreate";
+    report.refuse(`${path}.maxSurge`, "Forbidden", message);
+  }
+  // What a percentage comes to changes with scaling, so the planner raises it to the step.
+  if (
+    unavailable !== undefined &&
+    unavailable < (typeof pace.maxUnavailable === "number" ? step : 1)
+  ) {
+    const message = `Coherent replaces minAvailable at once; raise it to at least ${step}, or remove it`;
+    report.refuse(unavailablePath, "Invalid", message);
+  }
+}
+
+function checkTimes(path: string, pace: RollingUpdate, report: Report): void {
+  const { minReadySeconds = 0, progressDeadline } = pace;
+  checkRange(`${path}.minReadySeconds`, minReadySeconds, 0, unbounded, report);
+  if (progressDeadline === undefined) return;
+  const deadline = checkDuration(`${path}.progressDeadline`, progressDeadline, report);
+  if (deadline !== undefined && deadline <= minReadySeconds * 1000) {
+    const message = `would always be missed; make it longer than minReadySeconds, which is ${minReadySeconds}`;
+    report.refuse(`${path}.progressDeadline`, "Invalid", message);
+  }
+}
+
+/** The number in a valid count or percentage. */
+function readBudget(
+  path: string,
+  value: number | string | undefined,
+  report: Report,
+): number | undefined {
+  if (value === undefined) return undefined;
+  const amount = typeof value === "number" ? value : Number(/^(\d{1,3})%$/.exec(value)?.[1]);
+  if (amount >= 0 && (typeof value === "number" || amount <= 100)) return amount;
+  const message = `${quote(value)} is not a budget; write a count from 0, without quotes, or a percentage up to 100%`;
+  report.refuse(path, "Invalid", message);
+  return undefined;
+}

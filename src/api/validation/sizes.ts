@@ -1,0 +1,117 @@
+import type { DefaultedScaling, DefaultedSet } from "../defaults.ts";
+import { MetricSpec } from "../kubernetes/schemas.generated.ts";
+import { limits } from "../limits.ts";
+import { checkQuantities } from "./formats.ts";
+import type { Report } from "./report.ts";
+import { type Subject, templatePath } from "./subject.ts";
+
+/** The size of the set as a document. */
+export function checkSize({ spec: { template } }: DefaultedSet, report: Report): void {
+  const { cliques, podCliqueScalingGroups: groups = [] } = template;
+  const bound = (path: string, count: number, most: number, what: string): void => {
+    if (count <= most) return;
+    report.refuse(path, "TooMany", `has ${count} ${what}, and the limit is ${most}; split the set`);
+  };
+  const shared = [template, ...groups, ...cliques].flatMap((each) => each.resourceSharing ?? []);
+  bound(`${templatePath}.cliques`, cliques.length, limits.cliquesPerSet, "cliques");
+  bound(`${templatePath}.podCliqueScalingGroups`, groups.length, limits.cliquesPerSet, "groups");
+  bound(templatePath, shared.length, limits.sharedClaims, "resourceSharing entries");
+  bound(templatePath, JSON.stringify(template).length, limits.templateBytes, "bytes");
+}
+
+/** Replicas, minimums and autoscaling bounds. */
+export function checkCounts(subject: Subject, report: Report): void {
+  const before = report.faultCount;
+  checkRange("spec.replicas", subject.set.spec.replicas, 0, limits.setReplicas, report);
+  for (const { path, spec, group } of subject.cliques) {
+    checkReplicas(`${path}.spec`, spec, limits.podsPerClique, report);
+    const scalingPath = `${path}.spec.autoScalingConfig`;
+    if (spec.autoScalingConfig && group) {
+      const message = `a member of a group cannot be autoscaled; set ${group.path}.scaleConfig instead`;
+      report.refuse(scalingPath, "Forbidden", message);
+    } else if (spec.autoScalingConfig) {
+      checkScaling(scalingPath, spec.autoScalingConfig, spec, limits.podsPerClique, report);
+    }
+  }
+  for (const group of subject.groups) {
+    checkReplicas(group.path, group, limits.groupReplicas, report);
+    if (group.scaleConfig) {
+      checkScaling(
+        `${group.path}.scaleConfig`,
+        group.scaleConfig,
+        group,
+        limits.groupReplicas,
+        report,
+      );
+    }
+  }
+  if (report.faultCount === before) checkTotal(subject, report);
+}
+
+export function checkRange(
+  path: string,
+  value: number,
+  least: number,
+  most: number,
+  report: Report,
+): void {
+  if (value < least) report.refuse(path, "Invalid", `is ${value}; it must be at least ${least}`);
+  if (value > most) report.refuse(path, "Invalid", `is ${value}; it must be at most ${most}`);
+}
+
+interface Counts {
+  readonly replicas: number;
+  readonly minAvailable: number;
+}
+
+function checkReplicas(path: string, counts: Counts, most: number, report: Report): void {
+  const { replicas, minAvailable } = counts;
+  checkRange(`${path}.replicas`, replicas, 0, most, report);
+  if (replicas > 0 && minAvailable > replicas) {
+    const message = `is ${minAvailable}, more than the ${replicas} of replicas; set replicas to ${minAvailable} or more, or to 0 for idle`;
+    report.refuse(`${path}.minAvailable`, "Invalid", message);
+  } else if (replicas <= most) {
+    checkRange(`${path}.minAvailable`, minAvailable, 1, most, report);
+  }
+}
+
+function checkScaling(
+  path: string,
+  scaling: DefaultedScaling,
+  counts: Counts,
+  most: number,
+  report: Report,
+): void {
+  const { minReplicas, maxReplicas } = scaling;
+  if (minReplicas < counts.minAvailable) {
+    const message = `is ${minReplicas}; it must be at least minAvailable, which is ${counts.minAvailable}`;
+    report.refuse(`${path}.minReplicas`, "Invalid", message);
+  }
+  const maxPath = `${path}.maxReplicas`;
+  const tooLow = (field: string, value: number): string =>
+    `is ${maxReplicas}; it must be at least ${field}, which is ${value}`;
+  if (maxReplicas < minReplicas) {
+    report.refuse(maxPath, "Invalid", tooLow("minReplicas", minReplicas));
+  } else if (maxReplicas < counts.replicas) {
+    report.refuseIfNew(maxPath, "Invalid", tooLow("replicas", counts.replicas));
+  } else if (maxReplicas > most) {
+    report.refuseIfNew(maxPath, "Invalid", `is ${maxReplicas}; it must be at most ${most}`);
+  }
+  scaling.metrics?.forEach((metric, index) => {
+    checkQuantities(`${path}.metrics[${index}]`, metric, MetricSpec, report);
+  });
+}
+
+/** An idle clique or group counts as one, since it is still an object to keep. */
+function checkTotal({ set, cliques }: Subject, report: Report): void {
+  const perReplica = cliques.reduce(
+    (sum, { spec, group }) => sum + (spec.replicas || 1) * (group?.replicas || 1),
+    0,
+  );
+  const total = perReplica * set.spec.replicas;
+  if (Math.max(total, perReplica) <= limits.podsPerSet) return;
+  const [path, count] =
+    perReplica > limits.podsPerSet ? [templatePath, perReplica] : ["spec.replicas", total];
+  const message = `makes ${count} pods, and the limit is ${limits.podsPerSet}; lower replicas, or split the set`;
+  report.refuse(path, "TooMany", message);
+}
