@@ -1,4 +1,4 @@
-import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
+import { type Event, events } from "../api/kubernetes/index.ts";
 import type { KubeApi } from "./api.ts";
 import type { Cancel, Clock } from "./clock.ts";
 import { isNotFound, messageOf } from "./errors.ts";
@@ -28,30 +28,11 @@ export interface EventRecorder {
   stop(): Promise<void>;
 }
 
-export interface CoreEvent extends KubeObject {
-  readonly involvedObject: EventSubject;
-  readonly type: string;
-  readonly reason: string;
-  readonly message: string;
-  readonly count?: number;
-  readonly firstTimestamp?: string;
-  readonly lastTimestamp?: string;
-  readonly source?: { readonly component?: string };
-  readonly reportingComponent?: string;
-}
-
-export const coreEvents: Resource<CoreEvent> = {
-  apiVersion: "v1",
-  kind: "Event",
-  plural: "events",
-  namespaced: true,
-};
-
 /** The events of one object, type and reason. */
 interface Series {
   /** What the next write will say, and how many reports it stands for. */
   waiting?: { latest: EventReport; count: number; alike: boolean };
-  written?: CoreEvent;
+  written?: Event;
   /** Set while it is queued, being written, or resting after a write. */
   busy: boolean;
   allowance: number;
@@ -139,14 +120,14 @@ export function createEventRecorder(options: {
       const { lastTimestamp } = event;
       const patch = { count: (written.count ?? 1) + (event.count ?? 1), lastTimestamp };
       try {
-        series.written = await api.patch(coreEvents, written.metadata, patch);
+        series.written = await api.patch(events, written.metadata, patch);
         return;
       } catch (error) {
         // Events expire after an hour.
         if (!isNotFound(error)) throw error;
       }
     }
-    series.written = await api.create(coreEvents, event);
+    series.written = await api.create(events, event);
   }
 
   return {
@@ -166,7 +147,7 @@ export function createEventRecorder(options: {
   };
 }
 
-function eventFor(report: EventReport, count: number, clock: Clock): CoreEvent {
+function eventFor(report: EventReport, count: number, clock: Clock): Event {
   const { on, type, reason, message, source } = report;
   const { apiVersion, kind, namespace, name, uid } = on;
   const now = new Date(clock.now()).toISOString();

@@ -1,0 +1,220 @@
+import type { KubeObject, Resource } from "../../../src/api/kubernetes/resource.ts";
+import type { Clock } from "../../../src/kube/clock.ts";
+import type { ApiRequest, ApiResponse } from "../../../src/kube/transport.ts";
+import { mergePatch, same, stored } from "./json.ts";
+import { rulesOf, type Stored } from "./kinds.ts";
+import { selectionOf } from "./selection.ts";
+import { keyOf, Storage } from "./storage.ts";
+
+export interface DeleteBody {
+  readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
+  readonly propagationPolicy?: string;
+  readonly gracePeriodSeconds?: number;
+}
+
+export const policyFinalizers: Readonly<Record<string, string>> = {
+  Foreground: "foregroundDeletion",
+  Orphan: "orphan",
+};
+
+export function failure(status: number, reason: string, message: string): ApiResponse {
+  return { status, body: { kind: "Status", code: status, reason, message } };
+}
+
+/** To the second, as Kubernetes keeps time. */
+export function timestamp(milliseconds: number): string {
+  return `${new Date(milliseconds).toISOString().slice(0, 19)}Z`;
+}
+
+const ok = (body: unknown): ApiResponse => ({ status: 200, body });
+const modified = failure(409, "Conflict", "the object has been modified");
+const otherUid = failure(409, "Conflict", "Precondition failed: UID");
+
+/** The API server's rules, without time or a network. `contract.test.ts` holds it to the real one. */
+export class ModelServer {
+  readonly storage = new Storage();
+  /** The `apiVersion`s whose CRDs are not installed. */
+  readonly missing = new Set<string>();
+  /** Pages are cut to this size, whatever the client asks for. */
+  longestPage = Number.POSITIVE_INFINITY;
+  readonly #clock: Clock;
+  readonly #snapshots: { readonly items: Stored[]; readonly version: number }[] = [];
+  #uids = 0;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  handle(request: ApiRequest, actor: string): ApiResponse {
+    const { verb, resource, namespace, name = "", subresource } = request;
+    if (this.missing.has(resource.apiVersion)) return failure(404, "NotFound", "no such resource");
+    if (verb === "list") return this.#list(request);
+    const found = this.storage.get(resource, { namespace, name });
+    if (verb === "create") {
+      if (found)
+        return failure(409, "AlreadyExists", `${resource.plural} "${name}" already exists`);
+      return this.#create(resource, request.body as KubeObject, actor);
+    }
+    if (verb !== "get" && verb !== "update" && verb !== "patch" && verb !== "delete") {
+      throw new Error(`the model has no ${verb}`);
+    }
+    if (!found) return failure(404, "NotFound", `${resource.plural} "${name}" not found`);
+    if (verb === "delete") return this.delete(found, request.body ?? {}, actor);
+    if (subresource === "scale") return this.#scale(found, request, actor);
+    if (verb === "get") return ok(found);
+    if (verb === "patch") return this.patch(found, request.body ?? {}, actor, subresource);
+
+    const next = request.body as Stored;
+    if (next.metadata.uid && next.metadata.uid !== found.metadata.uid) return otherUid;
+    if (!next.metadata.resourceVersion && !rulesOf(found.kind).builtIn) {
+      return failure(422, "Invalid", "metadata.resourceVersion: must be specified for an update");
+    }
+    return this.#update(found, next, actor, subresource);
+  }
+
+  patch(found: Stored, patch: object, actor: string, subresource?: string): ApiResponse {
+    return this.#update(found, mergePatch(found, patch), actor, subresource);
+  }
+
+  delete(found: Stored, options: DeleteBody, actor: string): ApiResponse {
+    const { metadata } = found;
+    const { uid = metadata.uid, resourceVersion = metadata.resourceVersion } =
+      options.preconditions ?? {};
+    if (uid !== metadata.uid) return otherUid;
+    if (resourceVersion !== metadata.resourceVersion) return modified;
+
+    const { gracePeriod } = rulesOf(found.kind);
+    const begun = metadata.deletionGracePeriodSeconds;
+    const grace =
+      begun === undefined
+        ? (gracePeriod?.(found, options.gracePeriodSeconds) ?? 0)
+        : Math.min(begun, options.gracePeriodSeconds ?? begun);
+    if (begun && grace === begun) return ok(found);
+
+    const finalizers = finalizersFor(metadata.finalizers ?? [], options.propagationPolicy);
+    const lingers = grace > 0 || finalizers.length > 0;
+    if (!lingers && !gracePeriod) {
+      this.storage.remove(found, actor);
+      return ok({ kind: "Status", status: "Success", metadata: {} });
+    }
+    const next = stored({
+      ...found,
+      metadata: {
+        ...metadata,
+        finalizers: finalizers.length > 0 ? finalizers : undefined,
+        deletionTimestamp:
+          metadata.deletionTimestamp ?? timestamp(this.#clock.now() + grace * 1000),
+        deletionGracePeriodSeconds: grace,
+        generation: metadata.generation && metadata.generation + Number(begun === undefined),
+      },
+    });
+    const marked = same(next, found) ? found : this.storage.put(next, actor);
+    return ok(lingers ? marked : this.storage.remove(marked, actor));
+  }
+
+  #list(request: ApiRequest): ApiResponse {
+    const token = request.query?.continue;
+    if (token === undefined) {
+      const items = this.storage.all(request.resource).filter(selectionOf(request));
+      items.sort((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));
+      this.#snapshots.push({ items, version: this.storage.version });
+    }
+    const [id, from] = token
+      ? String(token).split(":").map(Number)
+      : [this.#snapshots.length - 1, 0];
+    const { items, version } = this.#snapshots[id];
+    const to = from + Math.min(this.longestPage, Number(request.query?.limit ?? items.length));
+    const metadata = {
+      resourceVersion: String(version),
+      continue: to < items.length ? `${id}:${to}` : "",
+    };
+    return ok({ items: items.slice(from, to), metadata });
+  }
+
+  #create({ apiVersion, kind }: Resource, body: KubeObject, actor: string): ApiResponse {
+    const rules = rulesOf(kind);
+    const invalid = invalidMetadata(body);
+    if (invalid) return failure(422, "Invalid", invalid);
+    const metadata = {
+      ...withoutEmpty(body.metadata),
+      uid: `uid-${++this.#uids}`,
+      resourceVersion: "",
+      generation: rules.hasStatus ? 1 : undefined,
+      creationTimestamp: timestamp(this.#clock.now()),
+    };
+    const object = { ...body, apiVersion, kind, metadata };
+    const created = rules.created?.(object) ?? { ...object, status: undefined };
+    return { status: 201, body: this.storage.put(created, actor) };
+  }
+
+  #update(found: Stored, asked: Stored, actor: string, subresource?: string): ApiResponse {
+    const rules = rulesOf(found.kind);
+    const { labels, annotations, finalizers, ownerReferences, ...claimed } = asked.metadata;
+    if (claimed.resourceVersion && claimed.resourceVersion !== found.metadata.resourceVersion) {
+      return modified;
+    }
+    // A custom resource's /status disregards all other metadata, even a wrong uid.
+    const checksUid = subresource !== "status" || rules.builtIn;
+    if (checksUid && claimed.uid && claimed.uid !== found.metadata.uid) {
+      return failure(422, "Invalid", "metadata.uid: field is immutable");
+    }
+    const metadata = { ...found.metadata, labels, annotations, finalizers, ownerReferences };
+    const next = stored(
+      subresource === "status"
+        ? { ...found, status: asked.status }
+        : { ...asked, metadata: withoutEmpty(stored(metadata)), status: found.status },
+    );
+    const invalid = rules.refuses?.(found, next) ?? invalidMetadata(next, found);
+    if (invalid) return failure(422, "Invalid", invalid);
+    if (same(next, found)) return ok(found);
+
+    if (next.metadata.deletionGracePeriodSeconds === 0 && !next.metadata.finalizers) {
+      this.storage.remove(found, actor);
+      return ok(next);
+    }
+    const { generation } = found.metadata;
+    if (generation === undefined || same(next.spec, found.spec)) {
+      return ok(this.storage.put(next, actor));
+    }
+    const raised = { ...next, metadata: { ...next.metadata, generation: generation + 1 } };
+    return ok(this.storage.put(raised, actor));
+  }
+
+  #scale(found: Stored, { verb, body }: ApiRequest, actor: string): ApiResponse {
+    if (!rulesOf(found.kind).hasScale) return failure(404, "NotFound", "no such subresource");
+    const answer = verb === "get" ? ok(found) : this.patch(found, body ?? {}, actor);
+    if (answer.status !== 200) return answer;
+    const { metadata, spec } = answer.body as Stored & { spec: { replicas?: number } };
+    return ok({ kind: "Scale", metadata, spec: { replicas: spec.replicas } });
+  }
+}
+
+function finalizersFor(present: readonly string[], policy: string | undefined): readonly string[] {
+  if (policy === undefined) return present;
+  const others = present.filter((name) => !Object.values(policyFinalizers).includes(name));
+  return policy in policyFinalizers ? [...others, policyFinalizers[policy]] : others;
+}
+
+function withoutEmpty<T extends object>(metadata: T): T {
+  const entries = Object.entries(metadata).filter(
+    ([, value]) => typeof value !== "object" || Object.keys(value ?? {}).length > 0,
+  );
+  return Object.fromEntries(entries) as T;
+}
+
+const labelValue = /^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$/;
+
+function invalidMetadata({ metadata }: KubeObject, before?: KubeObject): string | undefined {
+  if (metadata === before?.metadata) return undefined;
+  if (Object.values(metadata.labels ?? {}).some((value) => !labelValue.test(value ?? ""))) {
+    return "metadata.labels: invalid value";
+  }
+  if ((metadata.ownerReferences ?? []).filter((owner) => owner.controller).length > 1) {
+    return "metadata.ownerReferences: only one reference can be the controller";
+  }
+  const had = before?.metadata.finalizers ?? [];
+  if (before?.metadata.deletionTimestamp && metadata.finalizers?.some((f) => !had.includes(f))) {
+    return "metadata.finalizers: no new finalizers can be added if the object is being deleted";
+  }
+  return undefined;
+}

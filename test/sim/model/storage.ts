@@ -1,0 +1,100 @@
+import type { KubeObject, ObjectName, Resource } from "../../../src/api/kubernetes/resource.ts";
+import { stored } from "./json.ts";
+import type { Stored } from "./kinds.ts";
+
+export interface Change {
+  readonly version: number;
+  /** Who wrote it. */
+  readonly actor: string;
+  readonly before: Stored | undefined;
+  /** For a removal, the last state under the removal's version. */
+  readonly object: Stored;
+  readonly removed: boolean;
+}
+
+export type KindName = Pick<Resource, "apiVersion" | "kind">;
+
+interface Shelf {
+  readonly objects: Map<string, Stored>;
+  readonly history: Change[];
+}
+
+export function keyOf({ namespace, name }: ObjectName): string {
+  return `${namespace ?? ""}/${name}`;
+}
+
+/** The model's etcd: objects, one counter of versions, and each kind's history. */
+export class Storage {
+  readonly #shelves = new Map<string, Map<string, Shelf>>();
+  readonly #byUid = new Map<string, Stored>();
+  readonly #listeners = new Set<(change: Change) => void>();
+  /** It starts just short of a third digit, where comparing versions as text goes wrong. */
+  #version = 90;
+
+  get version(): number {
+    return this.#version;
+  }
+
+  get<T extends KubeObject>(resource: Resource<T>, name: ObjectName): Stored<T> | undefined {
+    const key = keyOf(resource.namespaced ? name : { name: name.name });
+    return this.#shelf(resource).objects.get(key) as Stored<T> | undefined;
+  }
+
+  withUid(uid: string): Stored | undefined {
+    return this.#byUid.get(uid);
+  }
+
+  all<T extends KubeObject>(resource: Resource<T>): Stored<T>[] {
+    return [...this.#shelf(resource).objects.values()] as Stored<T>[];
+  }
+
+  everything(): IterableIterator<Stored> {
+    return this.#byUid.values();
+  }
+
+  history(kind: KindName): readonly Change[] {
+    return this.#shelf(kind).history;
+  }
+
+  onChange(listener: (change: Change) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  put(object: Stored, actor: string): Stored {
+    return this.#commit(object, actor, false);
+  }
+
+  remove(object: Stored, actor: string): Stored {
+    return this.#commit(object, actor, true);
+  }
+
+  #commit(unversioned: Stored, actor: string, removed: boolean): Stored {
+    const version = ++this.#version;
+    const metadata = { ...unversioned.metadata, resourceVersion: String(version) };
+    const object = stored({ ...unversioned, metadata });
+    const { objects, history } = this.#shelf(object);
+    const key = keyOf(metadata);
+    const change = { version, actor, before: objects.get(key), object, removed };
+    if (removed) {
+      objects.delete(key);
+      this.#byUid.delete(metadata.uid);
+    } else {
+      objects.set(key, object);
+      this.#byUid.set(metadata.uid, object);
+    }
+    history.push(change);
+    for (const listener of this.#listeners) listener(change);
+    return object;
+  }
+
+  #shelf({ apiVersion, kind }: KindName): Shelf {
+    const group = this.#shelves.get(apiVersion) ?? new Map<string, Shelf>();
+    let shelf = group.get(kind);
+    if (shelf === undefined) {
+      shelf = { objects: new Map(), history: [] };
+      this.#shelves.set(apiVersion, group.set(kind, shelf));
+    }
+    return shelf;
+  }
+}

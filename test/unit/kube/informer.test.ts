@@ -1,0 +1,130 @@
+import { expect, test } from "vitest";
+import { type ConfigMap, configMaps } from "../../../src/api/kubernetes/index.ts";
+import { Informer, type InformerOptions } from "../../../src/kube/informer.ts";
+import { silentLogger } from "../../../src/kube/log.ts";
+import { configMap, modelCluster } from "./fixture.ts";
+
+function watching(options: Partial<InformerOptions<ConfigMap, string>> = {}) {
+  const cluster = modelCluster();
+  const client = cluster.client();
+  const changes: string[] = [];
+  const restarts: string[] = [];
+  const informer = new Informer<ConfigMap, string>({
+    api: client.api,
+    clock: cluster.clock,
+    log: silentLogger,
+    resource: configMaps,
+    project: ({ metadata, data }) => `${metadata.name}${data?.value}`,
+    onChange: (before = "", after = "") => changes.push(`${before}>${after}`),
+    onRestart: (reason) => restarts.push(reason),
+    ...options,
+  });
+  informer.start();
+  return { ...cluster, ...client, informer, changes, restarts };
+}
+
+test.each([
+  ["closed", "closed"],
+  ["cut", "failed"],
+  ["silent", "silent"],
+] as const)("a %s watch resumes where it was, without a list", async (fault, reason) => {
+  const { clock, put, network, changes, restarts, verbs } = watching();
+  put(configMap("a"));
+  await clock.advance(5_000);
+  network.breakWatches(fault);
+  put(configMap("a", "2"));
+  await clock.advance(100_000);
+  expect(changes).toEqual([">a1", "a1>a2"]);
+  expect(restarts).toEqual([reason]);
+  expect(verbs()).toEqual(["list", "watch", "watch"]);
+});
+
+test("an expired watch lists again, and reports only the difference, removals first", async () => {
+  const { clock, put, remove, network, changes, server } = watching();
+  server.longestPage = 1;
+  for (const name of "abc") put(configMap(name));
+  await clock.advance(5_000);
+  network.breakWatches("expired");
+  put(configMap("a", "2"));
+  remove("c");
+  put(configMap("d"));
+  await clock.advance(5_000);
+  expect(changes.slice(3)).toEqual(["c1>", "a1>a2", ">d1"]);
+});
+
+test("a throttled watch waits as told, without a list", async () => {
+  const { clock, fates, sent, verbs } = watching();
+  fates.next.push("throttled");
+  await clock.advance(5_000);
+  expect(verbs()).toEqual(["list", "watch", "watch"]);
+  expect(sent[2].at).toBeGreaterThanOrEqual(1_000);
+});
+
+test("a server that hangs up at once is asked ever less often", async () => {
+  const { clock, network, sent } = watching();
+  for (let turn = 0; turn < 1_000; turn++) {
+    await clock.advance(10);
+    network.breakWatches("closed");
+  }
+  expect(sent.length).toBeLessThan(12);
+});
+
+test("an object that leaves the selector is removed", async () => {
+  const { clock, put, changes } = watching({ labelSelector: "ours" });
+  await clock.advance(1);
+  put(configMap("a", "1", { ours: "yes" }));
+  put(configMap("a", "2"));
+  await clock.advance(1);
+  expect(changes).toEqual([">a1", "a1>"]);
+});
+
+test("an optional kind is synced and empty while its CRD is missing", async () => {
+  const served: boolean[] = [];
+  const { clock, server, put, network, informer, changes, finish } = watching({
+    optional: true,
+    onServed: (now) => served.push(now),
+  });
+  server.missing.add("v1");
+  await finish(informer.synced);
+  expect(informer.served).toBe(false);
+
+  server.missing.clear();
+  put(configMap("a"));
+  await clock.advance(10_000);
+  server.missing.add("v1");
+  network.breakWatches("closed");
+  await clock.advance(10_000);
+  expect(served).toEqual([true, false]);
+  expect(changes).toEqual([">a1", "a1>"]);
+});
+
+test("one object that can't be projected doesn't hold up the others", async () => {
+  const { clock, put, changes } = watching({
+    project: ({ data }) => String(JSON.parse(data?.value ?? "")),
+  });
+  put(configMap("listed", "{"));
+  await clock.advance(1);
+  put(configMap("watched", "{"));
+  put(configMap("good", "7"));
+  await clock.advance(1);
+  expect(changes).toEqual([">7"]);
+});
+
+test("a large list gives the event loop turns", async () => {
+  const { clock, put, informer, finish } = watching();
+  for (let index = 0; index < 2_500; index++) put(configMap(`n${index}`));
+  await clock.advance(1, () => informer.store.size > 0);
+  expect(informer.store.size).toBeLessThan(2_500);
+  await finish(informer.synced);
+  expect(informer.store.size).toBe(2_500);
+});
+
+test.each(["answered", "error"] as const)("stopping leaves no timer (%s)", async (fate) => {
+  const { clock, put, informer, changes, fates } = watching();
+  fates.after = fate;
+  await clock.advance(1_000);
+  informer.stop();
+  put(configMap("a"));
+  await clock.advance(1);
+  expect([changes, clock.pending]).toEqual([[], 0]);
+});
