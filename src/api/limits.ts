@@ -12,7 +12,7 @@ export const limits = {
   /** A set's template as JSON. It must fit in etcd, also as a revision. */
   templateBytes: 1024 * 1024,
   /** An admission request, which holds both the old object and the new. */
-  reviewBytes: 8 * 1024 * 1024,
+  reviewBytes: 7 * 1024 * 1024,
   /** The set's, group's and clique's names together; indices get the rest of a 63-byte hostname. */
   nameLength: 45,
 } as const;

@@ -1,0 +1,65 @@
+import { byName, withDefaults } from "../../api/defaults.ts";
+import type { PodCliqueSet } from "../../api/index.ts";
+import { canonicalJson, isObject } from "../../api/json.ts";
+import { type AdmissionRequest, allow, type Verdict } from "./review.ts";
+
+interface Operation {
+  readonly op: "add" | "replace";
+  readonly path: string;
+  readonly value: unknown;
+}
+
+export function defaultSet({ object, oldObject }: AdmissionRequest<PodCliqueSet>): Verdict {
+  if (!object) return allow;
+  // An edit of metadata alone, such as the removal of a finalizer, must not raise the generation.
+  if (oldObject && canonicalJson(oldObject.spec) === canonicalJson(object.spec)) return allow;
+  const operations = defaultingPatch(object, oldObject ?? undefined);
+  if (operations.length === 0) return allow;
+  const patch = Buffer.from(JSON.stringify(operations)).toString("base64");
+  return { allowed: true, patchType: "JSONPatch", patch };
+}
+
+function defaultingPatch(set: PodCliqueSet, previous: PodCliqueSet | undefined): Operation[] {
+  try {
+    const unknown = unknownMinimums(set, previous);
+    const { spec } = withDefaults(set, previous);
+    return [...additions(set.spec, spec, "/spec")].filter(({ path }) => !unknown.has(path));
+  } catch (error) {
+    // This webhook runs before the schema is checked, and the schema names what is misshapen.
+    if (error instanceof TypeError) return [];
+    throw error;
+  }
+}
+
+/** A set stored without webhooks has its minimums in its revisions only, so none is guessed here. */
+function unknownMinimums(set: PodCliqueSet, previous: PodCliqueSet | undefined): Set<string> {
+  const stored = byName(previous?.spec.template.cliques);
+  return new Set(
+    set.spec.template.cliques.flatMap(({ name }, index) =>
+      stored.has(name) && stored.get(name)?.spec.minAvailable === undefined
+        ? `/spec/template/cliques/${index}/spec/minAvailable`
+        : [],
+    ),
+  );
+}
+
+/** The JSON Patch from `before` to `after`, which removes no field and resizes no list. */
+function* additions(before: unknown, after: unknown, path: string): Generator<Operation> {
+  if (before === after) return;
+  if (Array.isArray(before) && Array.isArray(after)) {
+    for (const [index, item] of after.entries())
+      yield* additions(before[index], item, `${path}/${index}`);
+  } else if (isObject(before) && isObject(after)) {
+    for (const [key, value] of Object.entries(after)) {
+      yield* additions(
+        before[key],
+        value,
+        `${path}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`,
+      );
+    }
+  } else if (before === undefined || before === null) {
+    yield { op: "add", path, value: after };
+  } else if (typeof before !== "object" && typeof after !== "object") {
+    yield { op: "replace", path, value: after };
+  }
+}

@@ -1,0 +1,124 @@
+import { type DefaultedSet, withDefaults } from "../../api/defaults.ts";
+import { type Fault, type Findings, mergeFindings } from "../../api/findings.ts";
+import {
+  type ClusterTopologyBinding,
+  clusterTopologyBindings,
+  type PodCliqueSet,
+} from "../../api/index.ts";
+import { canonicalJson } from "../../api/json.ts";
+import { resourceClaimTemplates, subjectAccessReviews } from "../../api/kubernetes/index.ts";
+import type { Settings } from "../../api/settings.ts";
+import { type SharingAt, sharingOf } from "../../api/validation/claims.ts";
+import { checkBinding, checkSet } from "../../api/validation/index.ts";
+import { quote } from "../../api/validation/report.ts";
+import { subjectOf } from "../../api/validation/subject.ts";
+import { choosesBinding } from "../../api/validation/topology.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import { backendOf, checkBindingBackends, checkScheduling } from "../../schedulers/index.ts";
+import { type AdmissionRequest, allow, type UserInfo, type Verdict, verdictOn } from "./review.ts";
+
+const nothing: Findings = { faults: [], warnings: [] };
+
+export async function validateSet(
+  { object, oldObject, userInfo }: AdmissionRequest<PodCliqueSet>,
+  api: KubeApi,
+  settings: Settings,
+): Promise<Verdict> {
+  if (!object) return allow;
+  const set = withDefaults(object, oldObject ?? undefined);
+  // A minimum that was never stored is unknown here: the planner holds the edit against its record.
+  const previous = oldObject ? withDefaults(oldObject, set) : undefined;
+  const needsBindings =
+    settings.topologyAware && choosesBinding(set.spec.template, previous?.spec.template);
+  const found = needsBindings ? await api.list(clusterTopologyBindings) : [];
+  const bindings = new Map(found.map((binding) => [binding.metadata.name, binding]));
+
+  const findings = mergeFindings(
+    checkSet(set, { previous, settings, bindings }),
+    checkScheduling(set, settings),
+  );
+  // An oversized set must not cost a look-up for each of its parts.
+  if (findings.faults.some((fault) => fault.type === "TooMany")) return verdictOn(findings);
+  const lookedUp = await Promise.all([
+    checkPrerequisite(set, previous, api, settings),
+    checkForeignTemplates(set, previous, userInfo, api),
+  ]);
+  return verdictOn(mergeFindings(findings, ...lookedUp));
+}
+
+/** Such as Volcano's queue. One that the set already had may have closed since, and that is no fault. */
+async function checkPrerequisite(
+  set: DefaultedSet,
+  previous: DefaultedSet | undefined,
+  api: KubeApi,
+  settings: Settings,
+): Promise<Findings> {
+  const backend = backendOf(set, settings);
+  const needed = backend?.prerequisite?.(set);
+  if (!needed || (previous && backend?.prerequisite?.(previous)?.name === needed.name))
+    return nothing;
+  return needed.check(await api.get(needed.resource, { name: needed.name }));
+}
+
+/** The operator copies these with its own rights, so the author must be able to read them too. */
+async function checkForeignTemplates(
+  set: DefaultedSet,
+  previous: DefaultedSet | undefined,
+  user: UserInfo,
+  api: KubeApi,
+): Promise<Findings> {
+  const keyOf = ({ namespace, name }: SharingAt): string => `${namespace}/${name}`;
+  const admitted = new Set(previous && foreignTemplates(previous).map(keyOf));
+  const entries = foreignTemplates(set).filter((entry) => !admitted.has(keyOf(entry)));
+  const faults = await Promise.all(
+    entries.map(async (entry): Promise<Fault[]> => {
+      if (await mayRead(user, entry, api)) return [];
+      const message = `${quote(user.username)} may not get the ResourceClaimTemplate ${quote(keyOf(entry))}; ask for that right, or copy the template into the set's namespace`;
+      return [{ path: `${entry.path}.namespace`, type: "Forbidden", message }];
+    }),
+  );
+  return { faults: faults.flat(), warnings: [] };
+}
+
+function foreignTemplates(set: DefaultedSet): readonly SharingAt[] {
+  const { template, groups, cliques } = subjectOf(set);
+  return [template, ...groups, ...cliques]
+    .flatMap(sharingOf)
+    .filter(({ namespace }) => namespace && namespace !== set.metadata.namespace);
+}
+
+async function mayRead(
+  user: UserInfo,
+  { namespace, name }: SharingAt,
+  api: KubeApi,
+): Promise<boolean> {
+  const [group] = resourceClaimTemplates.apiVersion.split("/");
+  const resource = resourceClaimTemplates.plural;
+  const { status } = await api.create(subjectAccessReviews, {
+    metadata: { name: "" },
+    spec: {
+      user: user.username,
+      uid: user.uid,
+      groups: user.groups,
+      extra: user.extra,
+      resourceAttributes: { verb: "get", group, resource, namespace, name },
+    },
+  });
+  return status?.allowed === true;
+}
+
+export function validateBinding(
+  { object, oldObject }: AdmissionRequest<ClusterTopologyBinding>,
+  settings: Settings,
+): Verdict {
+  if (!object) return allow;
+  const check = (binding: ClusterTopologyBinding): Findings =>
+    mergeFindings(checkBinding(binding, settings), checkBindingBackends(binding.spec, settings));
+  const { faults, warnings } = check(object);
+  // A scheduler disabled since must not make the binding impossible to edit.
+  const inherited = new Set(oldObject && check(oldObject).faults.map(canonicalJson));
+  return verdictOn({
+    faults: faults.filter((fault) => !inherited.has(canonicalJson(fault))),
+    warnings,
+  });
+}
