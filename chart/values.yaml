@@ -11,9 +11,12 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# Brings the CRDs up to date before the operator starts. Helm itself never upgrades a CRD.
-crdInstaller:
+crds:
+  # Installs and upgrades the CRDs. They are never deleted.
   enabled: true
+crdInstaller:
+  # Has an init container do that in place of Helm, as it does anyway if the CRDs were Grove's.
+  enabled: false
 
 deployment:
   name: grove-operator

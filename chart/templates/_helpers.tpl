@@ -21,6 +21,26 @@ coppice.dev/operator: {{ .Values.deployment.name | quote }}
 {{ .Values.image.repository }}{{ hasPrefix "sha256:" $tag | ternary "@" ":" }}{{ $tag }}
 {{- end -}}
 
+{{/*
+Who installs and upgrades the CRDs: "helm", "installer" (an init container) or "user". Helm refuses
+to touch CRDs that another, such as Grove, installed; then the installer steps in.
+*/}}
+{{- define "coppice.crdKeeper" -}}
+{{- $keeper := .Values.crdInstaller.enabled | ternary "installer" "helm" -}}
+{{- if .Values.crds.enabled -}}
+{{- range .Files.Get "files/crds.generated.json" | fromJsonArray -}}
+{{- with lookup .apiVersion .kind "" .metadata.name -}}
+{{- $annotations := .metadata.annotations | default dict -}}
+{{- $owner := list (get $annotations "meta.helm.sh/release-namespace") (get $annotations "meta.helm.sh/release-name") -}}
+{{- if not (deepEqual $owner (list $.Release.Namespace $.Release.Name)) }}{{ $keeper = "installer" }}{{ end -}}
+{{- end -}}
+{{- end -}}
+{{- else -}}
+{{- $keeper = "user" -}}
+{{- end -}}
+{{- $keeper -}}
+{{- end -}}
+
 {{/* Not empty if the certificates are the user's. */}}
 {{- define "coppice.manualCertificates" -}}
 {{- if eq .Values.config.server.webhooks.certProvisionMode "manual" }}true{{ end -}}

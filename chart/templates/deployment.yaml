@@ -56,7 +56,7 @@ spec:
           labelSelector:
             matchLabels: {{- include "coppice.selector" . | nindent 14 }}
       securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
-      {{- if .Values.crdInstaller.enabled }}
+      {{- if eq (include "coppice.crdKeeper" .) "installer" }}
       initContainers:
         - name: crd-installer
           image: {{ include "coppice.image" . | quote }}

@@ -145,7 +145,7 @@ rules:
     resources: [computedomains]
     verbs: {{ $keep }}
   {{- end }}
-  {{- if .Values.crdInstaller.enabled }}
+  {{- if eq (include "coppice.crdKeeper" .) "installer" }}
 
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

@@ -1,15 +1,17 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { inClusterAccess } from "../kube/access.ts";
+import { createClient } from "../kube/client.ts";
 import { systemClock } from "../kube/clock.ts";
-import { connectTo } from "../kube/connect.ts";
 import { messageOf } from "../kube/errors.ts";
 import type { Logger } from "../kube/log.ts";
 import { parseFlags, usage } from "./flags.ts";
+import { readingTransport } from "./transport.ts";
 import { waitForCliques } from "./wait.ts";
 
 function say(first: object | string, message?: string): void {
-  const cause = typeof first === "object" && "err" in first ? `: ${messageOf(first.err)}` : "";
+  const { err, error = err }: { err?: unknown; error?: unknown } = Object(first);
+  const cause = error === undefined ? "" : `: ${messageOf(error)}`;
   process.stdout.write(`${new Date().toISOString()} ${message ?? first}${cause}\n`);
 }
 
@@ -24,7 +26,7 @@ async function main(args: readonly string[]): Promise<void> {
   }
   const namespace = (await readFile(join(podInfoDirectory, "namespace"), "utf8")).trim();
   const access = await inClusterAccess(serviceAccountDirectory);
-  const { api } = connectTo(access, { userAgent: "grove-initc" });
+  const api = createClient(readingTransport(access), systemClock);
   say(`Starting after ${needs.map(({ clique, count }) => `${count} of ${clique}`).join(", ")}`);
   await waitForCliques({ api, clock: systemClock, log, namespace, needs }).done;
   say("Everything that this pod waits for is up");

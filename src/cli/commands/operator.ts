@@ -19,7 +19,8 @@ Exit codes:
   4  could not set up (cluster, CRDs, certificates or ports)`;
 
 const installHelp = `
-It replaces Grove's CRDs too, and changes no workload. The chart runs it before the operator.
+It replaces Grove's CRDs too, and changes no workload. The chart runs it where Helm
+does not own the CRDs.
 
 Examples:
   coppice operator install-crds

@@ -1,0 +1,69 @@
+/** Writes all that the image holds besides Node: `npm run bundle [-- DIRECTORY]`. */
+import { copyFile, mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type BuildOptions, build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+
+const common: BuildOptions = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: "node",
+  target: "node20.19",
+  logLevel: "warning",
+};
+
+/** The programs end up in `directory/bin`. */
+export async function bundle(directory: string): Promise<void> {
+  const [lib, bin] = [join(directory, "lib"), join(directory, "bin")];
+  for (const made of [lib, bin]) await rm(made, { recursive: true, force: true });
+  await Promise.all([
+    bundleCommandLine(lib),
+    bundleInitContainer(lib),
+    mkdir(bin, { recursive: true }),
+  ]);
+  await symlink("../lib/coppice.js", join(bin, "coppice"));
+  await symlink("../lib/grove-initc.cjs", join(bin, "grove-initc"));
+
+  const { name, version, type } = JSON.parse(await readFile(join(root, "package.json"), "utf8"));
+  const exports = { "./package.json": "./package.json" };
+  await writeFile(
+    join(directory, "package.json"),
+    JSON.stringify({ name, version, type, exports }),
+  );
+  await copyFile(join(root, "LICENSE"), join(directory, "LICENSE"));
+}
+
+/** In chunks, so that what the source loads lazily stays out of the operator's memory. */
+async function bundleCommandLine(outdir: string): Promise<void> {
+  const banner = [
+    "#!/usr/bin/env node",
+    // Libraries written as CommonJS expect it.
+    'import { createRequire as makeRequire } from "node:module";',
+    "const require = makeRequire(import.meta.url);",
+  ];
+  await build({
+    ...common,
+    entryPoints: { coppice: "src/cli/main.ts" },
+    outdir,
+    format: "esm",
+    splitting: true,
+    banner: { js: banner.join("\n") },
+  });
+}
+
+/** One small CommonJS file: it runs in every pod that has a startup order. */
+async function bundleInitContainer(outdir: string): Promise<void> {
+  await build({
+    ...common,
+    entryPoints: ["src/initc/main.ts"],
+    outfile: join(outdir, "grove-initc.cjs"),
+    format: "cjs",
+    banner: { js: "#!/usr/bin/env node" },
+  });
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  await bundle(resolve(process.argv[2] ?? join(root, "bundle")));
+}
