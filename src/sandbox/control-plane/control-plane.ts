@@ -37,6 +37,8 @@ export interface ControlPlaneOptions {
 export interface ControlPlane {
   /** As a member of `system:masters`. */
   readonly admin: Access;
+  /** With the same rights, but another name, so that the authorizer can tell the two apart. */
+  readonly operator: Access;
   /**
    * Starts the controller manager and the scheduler. Install CRDs first: the garbage collector
    * looks for new kinds only every 30 s.
@@ -78,7 +80,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
   try {
     const etcd = await start("etcd", etcdFlags());
     const port = await freePort();
-    const admin = await writeCredentials(directory, port);
+    const { admin, operator } = await writeCredentials(directory, port);
     await untilReady("etcd", etcd, () => existsSync(join(directory.state, etcdSocket)), signal);
 
     const startApiServer = async (): Promise<void> => {
@@ -90,6 +92,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
 
     return {
       admin,
+      operator,
       stop,
       pidOf: (name) => running.get(name)?.pid,
       async startControllers() {
@@ -122,27 +125,32 @@ function componentEnvironment(): NodeJS.ProcessEnv {
   return { PATH, TMPDIR, GOMAXPROCS, GOGC, ...arm };
 }
 
-async function writeCredentials({ state }: SandboxDirectory, port: number): Promise<Access> {
+async function writeCredentials(
+  { state }: SandboxDirectory,
+  port: number,
+): Promise<Pick<ControlPlane, "admin" | "operator">> {
   const { certificate, key } = await loopbackCertificate();
-  const newAccess = (): Access => ({
+  const newAccess = (user: string): Access => ({
     server: `https://${loopback}:${port}`,
     ca: certificate,
+    user,
     token: randomToken(),
   });
-  const [admin, manager, scheduler] = [newAccess(), newAccess(), newAccess()];
+  const [admin, operator] = [newAccess("sandbox-admin"), newAccess("sandbox-operator")];
+  const manager = newAccess("system:kube-controller-manager");
+  const scheduler = newAccess("system:kube-scheduler");
   const tokens = [
-    `${admin.token},sandbox-admin,sandbox-admin,system:masters\n`,
-    `${manager.token},system:kube-controller-manager,controller-manager\n`,
-    `${scheduler.token},system:kube-scheduler,scheduler\n`,
+    ...[admin, operator].map(({ token, user }) => `${token},${user},${user},system:masters`),
+    ...[manager, scheduler].map(({ token, user }) => `${token},${user},${user}`),
   ];
   const files = {
     [stateFiles.certificate]: certificate,
     [stateFiles.key]: key,
     [stateFiles.serviceAccountKey]: serviceAccountKey(),
-    [stateFiles.tokens]: tokens.join(""),
+    [stateFiles.tokens]: tokens.join("\n"),
     [stateFiles.controllerManager]: kubeconfigText(manager),
     [stateFiles.scheduler]: kubeconfigText(scheduler),
   };
   for (const [name, content] of Object.entries(files)) writePrivate(join(state, name), content);
-  return admin;
+  return { admin, operator };
 }

@@ -10,6 +10,7 @@ export interface Access {
   readonly server: string;
   /** PEM. */
   readonly ca: string;
+  readonly user: string;
   readonly token: string;
 }
 

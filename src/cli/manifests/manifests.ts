@@ -1,0 +1,112 @@
+import { LineCounter } from "yaml";
+import type { KubeObject } from "../../api/kubernetes/resource.ts";
+import { documentsIn } from "./documents.ts";
+import { ManifestError, type PathSegment, type Position, splitPath } from "./position.ts";
+import { decodeText, displayName, filesAt, largestFileBytes, readBytes } from "./text.ts";
+import { childrenOf, isRecord, type Reading, type Tree } from "./tree.ts";
+
+/** Only `apiVersion`, `kind` and the name have been checked. */
+export interface ManifestObject extends KubeObject {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly [field: string]: unknown;
+}
+
+export interface Manifest {
+  /** As written. Parts that came from one anchor are shared, so don't mutate it. */
+  readonly object: ManifestObject;
+  /** Where a field's key was written; for a field that is absent, its nearest parent. */
+  locate(path?: string | readonly PathSegment[]): Position;
+}
+
+export type OnWarning = (position: Position, message: string) => void;
+
+/** Reads the objects in files, directories and `-`, as `kubectl -f` does. Throws `ManifestError`. */
+export async function readManifests(
+  paths: readonly string[],
+  onWarning?: OnWarning,
+): Promise<Manifest[]> {
+  const perFile: Manifest[][] = [];
+  for (const path of new Set(paths)) {
+    for (const file of await filesAt(path)) {
+      perFile.push(parseManifests(await readBytes(file), displayName(file), onWarning));
+    }
+  }
+  return perFile.flat();
+}
+
+export function parseManifests(bytes: Uint8Array, file: string, onWarning?: OnWarning): Manifest[] {
+  const text = decodeText(bytes, file);
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  for (const { index } of text.matchAll(/\n/g)) lines.addNewLine(index + 1);
+  const reading: Reading = {
+    positionAt(offset) {
+      const { line, col } = lines.linePos(offset);
+      return { file, line, column: col };
+    },
+    warn: (offset, message) => onWarning?.(reading.positionAt(offset), message),
+    expansionLeft: largestFileBytes,
+  };
+  return Array.from(documentsIn(text, reading), (tree) => manifestsIn(tree, reading)).flat();
+}
+
+/** `implied` is what a typed list, such as a PodList, says of its items. */
+function manifestsIn(tree: Tree, reading: Reading, implied: object = {}): Manifest[] {
+  const locate: Manifest["locate"] = (path = []) => reading.positionAt(offsetOf(tree, path));
+  if (!isRecord(tree.value)) {
+    const found = Array.isArray(tree.value) ? 'a list; separate objects with "---"' : "plain text";
+    throw new ManifestError(locate(), `expected a Kubernetes object, but this is ${found}`);
+  }
+  const object: Record<string, unknown> = { ...implied, ...tree.value };
+  const requireText = (path: string, value: unknown): string => {
+    if (typeof value === "string" && value !== "") return value;
+    const problem = (value ?? "") === "" ? "is missing" : "must be text; put it in quotes";
+    throw new ManifestError(locate(path), `${path} ${problem}`);
+  };
+  const apiVersion = requireText("apiVersion", object.apiVersion);
+  const kind = requireText("kind", object.kind);
+  if (kind.endsWith("List") && (object.items === null || Array.isArray(object.items))) {
+    const ofItems = kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) };
+    const items = childrenOf(tree.children?.get("items"));
+    return items.flatMap((item) => manifestsIn(item, reading, ofItems));
+  }
+  const metadata = isRecord(object.metadata) ? object.metadata : {};
+  requireText("metadata.name", metadata.name);
+  if (metadata.namespace) requireText("metadata.namespace", metadata.namespace);
+  return [{ object: object as ManifestObject, locate }];
+}
+
+function offsetOf(root: Tree, path: string | readonly PathSegment[]): number {
+  const segments = typeof path === "string" ? splitPath(path) : path.map(String);
+  let [tree, offset] = [root, root.offset];
+  while (segments.length > 0) {
+    // A key with dots in it, such as a label's, may have been split.
+    const keyOf = (last: number): string => segments.slice(0, last + 1).join(".");
+    const last = segments.findIndex((_, index) => tree.children?.has(keyOf(index)));
+    const child = last < 0 ? undefined : tree.children?.get(keyOf(last));
+    if (child === undefined) break;
+    segments.splice(0, last + 1);
+    [tree, offset] = [child, child.keyOffset ?? child.offset];
+  }
+  return offset;
+}
+
+/** Drops what a cluster added to an object that was saved with `kubectl get -o yaml`. */
+export function withoutServerFields({ status: _, ...object }: ManifestObject): ManifestObject {
+  const { name } = object.metadata;
+  const kept = Object.entries(object.metadata).filter(([key]) => !serverMetadata.has(key));
+  return { ...object, metadata: { ...Object.fromEntries(kept), name } };
+}
+
+const serverMetadata = new Set([
+  "uid",
+  "resourceVersion",
+  "generation",
+  "creationTimestamp",
+  "deletionTimestamp",
+  "deletionGracePeriodSeconds",
+  "managedFields",
+  "ownerReferences",
+  "selfLink",
+]);

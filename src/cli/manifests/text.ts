@@ -1,0 +1,78 @@
+import { createReadStream } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { ManifestError } from "./position.ts";
+
+export const largestFileBytes = 8 * 2 ** 20;
+
+/** A file stands for itself, and a directory for the manifests directly in it, as for kubectl. */
+export async function filesAt(path: string): Promise<string[]> {
+  if (path === "-") return [path];
+  try {
+    if (!(await stat(path)).isDirectory()) return [path];
+    const names = (await readdir(path)).filter((name) => /\.(ya?ml|json)$/.test(name));
+    if (names.length === 0) throw new ManifestError(path, "holds no .yaml, .yml or .json file");
+    return names.sort().map((name) => join(path, name));
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+}
+
+export function displayName(path: string): string {
+  return path === "-" ? "<stdin>" : path;
+}
+
+/** Reads a file, or standard input for `-`, and stops as soon as there is too much. */
+export async function readBytes(path: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
+      size += chunk.length;
+      if (size > largestFileBytes) {
+        const limit = `${largestFileBytes / 2 ** 20} MiB`;
+        throw new ManifestError(displayName(path), `is larger than ${limit}; split it up`);
+      }
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw unreadable(displayName(path), error);
+  }
+  return Buffer.concat(chunks);
+}
+
+const readFailures: Readonly<Record<string, string>> = {
+  ENOENT: "no such file",
+  ENOTDIR: "no such file",
+  EACCES: "permission denied",
+};
+
+function unreadable(file: string, error: unknown): ManifestError {
+  if (error instanceof ManifestError) return error;
+  const { code = "", message } = error as NodeJS.ErrnoException;
+  return new ManifestError(file, readFailures[code] ?? message);
+}
+
+/** Decodes UTF-8, or UTF-16 with a byte order mark, and makes every line end in `\n`. */
+export function decodeText(bytes: Uint8Array, file: string): string {
+  const encoding = encodingOf(bytes);
+  let text: string;
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw notText(new TextDecoder(encoding).decode(bytes), "\uFFFD", file);
+  }
+  if (text.includes("\0")) throw notText(text, "\0", file);
+  return text.replace(/\r\n?/g, "\n");
+}
+
+function encodingOf([first, second]: Uint8Array): string {
+  if (first === 0xff && second === 0xfe) return "utf-16le";
+  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
+}
+
+function notText(text: string, offender: string, file: string): ManifestError {
+  const lines = text.slice(0, text.indexOf(offender)).split("\n");
+  const position = { file, line: lines.length, column: (lines.at(-1) ?? "").length + 1 };
+  return new ManifestError(position, "this is not UTF-8 text; save the file as UTF-8");
+}

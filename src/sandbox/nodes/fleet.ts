@@ -1,0 +1,97 @@
+import type { ClusterTopologyBinding } from "../../api/index.ts";
+import type { Node, NodeCondition, StringMap, Taint } from "../../api/kubernetes/index.ts";
+import { kubernetesVersion } from "../binaries/binaries.ts";
+
+export interface NodeTemplate {
+  /** Added to `defaultNodeResources`, or replacing some. */
+  readonly resources?: StringMap;
+  readonly labels?: StringMap;
+  readonly taints?: readonly Taint[];
+  readonly unschedulable?: boolean;
+}
+
+export interface Fleet extends NodeTemplate {
+  readonly count?: number;
+}
+
+export const defaultNodeCount = 32;
+
+export const defaultNodeResources: StringMap = {
+  cpu: "128",
+  memory: "2Ti",
+  "ephemeral-storage": "8Ti",
+  pods: "110",
+  "nvidia.com/gpu": "8",
+};
+
+/** Widest first. */
+export const TopologyLabel = {
+  zone: "topology.kubernetes.io/zone",
+  block: "sandbox.coppice.dev/block",
+  rack: "sandbox.coppice.dev/rack",
+  host: "kubernetes.io/hostname",
+} as const;
+
+const nodesPer = { zone: 16, block: 8, rack: 4 } as const;
+
+export const topologyBinding: ClusterTopologyBinding = {
+  metadata: { name: "grove-topology" },
+  spec: { levels: Object.entries(TopologyLabel).map(([domain, key]) => ({ domain, key })) },
+};
+
+export function fleetNodes({ count = defaultNodeCount, ...template }: Fleet): Node[] {
+  return Array.from({ length: count }, (_, index) => simulatedNode("node", index, template));
+}
+
+/** The node `<prefix>-<index>`. Its index decides its rack, block and zone. */
+export function simulatedNode(prefix: string, index: number, template: NodeTemplate = {}): Node {
+  const name = `${prefix}-${index}`;
+  const resources = { ...defaultNodeResources, ...template.resources };
+  const domain = (level: keyof typeof nodesPer): StringMap => ({
+    [TopologyLabel[level]]: `${level}-${Math.floor(index / nodesPer[level])}`,
+  });
+  const labels = {
+    "kubernetes.io/os": "linux",
+    "kubernetes.io/arch": "amd64",
+    ...domain("zone"),
+    ...domain("block"),
+    ...domain("rack"),
+    [TopologyLabel.host]: name,
+    ...template.labels,
+  };
+  return {
+    metadata: { name, labels },
+    spec: { taints: template.taints, unschedulable: template.unschedulable },
+    status: {
+      capacity: resources,
+      allocatable: resources,
+      addresses: [{ type: "InternalIP", address: loopbackAddress(1, index) }],
+      conditions: [nodeReadiness(true, new Date().toISOString())],
+      nodeInfo: {
+        architecture: "amd64",
+        operatingSystem: "linux",
+        kubeletVersion: `v${kubernetesVersion}`,
+        containerRuntimeVersion: "simulated",
+        osImage: "Coppice sandbox",
+        bootID: "",
+        kernelVersion: "",
+        kubeProxyVersion: "",
+        machineID: "",
+        systemUUID: "",
+      },
+    },
+  };
+}
+
+export function nodeReadiness(alive: boolean, time: string): NodeCondition {
+  const times = { lastHeartbeatTime: time, lastTransitionTime: time };
+  return alive
+    ? { type: "Ready", status: "True", reason: "KubeletReady", ...times }
+    : { type: "Ready", status: "Unknown", reason: "NodeStatusUnknown", ...times };
+}
+
+/** The API server dials nodes and pods, so their addresses are loopback too: 127.`base`.0.1 on. */
+export function loopbackAddress(base: number, index: number): string {
+  const serial = (index % 2 ** 20) + 1;
+  return `127.${base + (serial >> 16)}.${(serial >> 8) & 255}.${serial & 255}`;
+}

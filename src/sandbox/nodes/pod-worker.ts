@@ -1,0 +1,119 @@
+import { pods } from "../../api/kubernetes/index.ts";
+import { parseNeeds } from "../../initc/flags.ts";
+import type { Follow } from "../../initc/follow.ts";
+import { waitForCliques } from "../../initc/wait.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import type { Cancel, Clock } from "../../kube/clock.ts";
+import { messageOf } from "../../kube/errors.ts";
+import { silentLogger } from "../../kube/log.ts";
+import { advance, isRunning, type Life, newLife } from "./life.ts";
+import { type Placement, type Report, statusPatch } from "./pod-status.ts";
+import type { PodView } from "./pod-view.ts";
+
+export interface NodeView {
+  readonly name: string;
+  readonly address: string | undefined;
+  readonly dead: boolean;
+}
+
+export interface WorkerContext {
+  readonly api: KubeApi;
+  readonly clock: Clock;
+  readonly follow: Follow;
+  nextPodAddress(): string;
+  /** Asks for `sync` to be called. */
+  wake(worker: PodWorker): void;
+  warn(problem: string): void;
+}
+
+/** Plays the kubelet for one pod. It writes only when the pod enters another stage. */
+export class PodWorker {
+  pod: PodView;
+  readonly #context: WorkerContext;
+  #life: Life = newLife;
+  #reported: Report | undefined;
+  #placement: Placement | undefined;
+  #initialized: boolean;
+  #stoppingSince: number | undefined;
+  #removed = false;
+  #cancelWait: Cancel | undefined;
+  #cancelTimer: Cancel | undefined;
+
+  constructor(pod: PodView, context: WorkerContext) {
+    this.pod = pod;
+    this.#context = context;
+    this.#initialized = pod.startupArgs === undefined;
+  }
+
+  async sync(node: NodeView): Promise<void> {
+    if (this.#removed) return;
+    if (node.dead) return this.#reported && this.#report(node);
+    const now = this.#context.clock.now();
+    if (this.pod.graceSeconds !== undefined) return this.#stop(node, this.pod.graceSeconds, now);
+    if (this.pod.finished) return this.dispose();
+
+    if (!this.#initialized) this.#cancelWait ??= this.#awaitStartupOrder();
+    this.#life = advance(this.#life, this.pod, this.#initialized, now);
+    if (this.#life.stage === "starting") {
+      this.wakeAfter((this.#life.runningSince ?? now) + this.pod.startSeconds * 1000 - now);
+    }
+    await this.#report(node);
+  }
+
+  wakeAfter(milliseconds: number): void {
+    this.#cancelTimer?.();
+    this.#cancelTimer = this.#context.clock.after(milliseconds, () => this.#context.wake(this));
+  }
+
+  dispose(): void {
+    this.#cancelTimer?.();
+    this.#cancelWait?.();
+  }
+
+  /** Runs the code of `grove-initc`. With a bad flag it never succeeds, so the pod stays in init. */
+  #awaitStartupOrder(): Cancel {
+    const { api, clock, follow, wake, warn } = this.#context;
+    try {
+      const { namespace, startupArgs = [] } = this.pod;
+      const needs = parseNeeds(startupArgs);
+      const wait = waitForCliques({ api, clock, log: silentLogger, follow, namespace, needs });
+      void wait.done.then(() => {
+        this.#initialized = true;
+        wake(this);
+      });
+      return wait.cancel;
+    } catch (error) {
+      warn(`grove-initc cannot start: ${messageOf(error)}`);
+      return () => undefined;
+    }
+  }
+
+  async #stop(node: NodeView, graceSeconds: number, now: number): Promise<void> {
+    const { namespace, name, uid, stopSeconds, finished, hasFinalizers } = this.pod;
+    this.dispose();
+    this.#stoppingSince ??= now;
+    const stoppedAt = this.#stoppingSince + Math.min(stopSeconds, graceSeconds) * 1000;
+    if (!finished && isRunning(this.#life.stage) && now < stoppedAt) {
+      return this.wakeAfter(stoppedAt - now);
+    }
+    // Only a pod that a finalizer keeps is around for anyone to see its last phase.
+    if (hasFinalizers && !finished) {
+      this.#life = { ...this.#life, stage: "stopped" };
+      await this.#report(node);
+    }
+    await this.#context.api.delete(pods, { namespace, name }, { uid, gracePeriodSeconds: 0 });
+    this.#removed = true;
+  }
+
+  async #report({ address: hostIP, dead: nodeDead }: NodeView): Promise<void> {
+    const { api, clock, nextPodAddress } = this.#context;
+    const [last, next] = [this.#reported, { life: this.#life, nodeDead }];
+    if (this.pod.finished || (last?.life === next.life && last.nodeDead === nodeDead)) return;
+    const now = clock.now();
+    this.#placement ??= { hostIP, podIP: nextPodAddress(), admittedAt: now };
+    const patch = statusPatch(this.pod, this.#placement, last, next, now);
+    const { namespace, name } = this.pod;
+    await api.patch(pods, { namespace, name }, patch, { subresource: "status", strategic: true });
+    this.#reported = next;
+  }
+}

@@ -1,0 +1,56 @@
+import { loopback } from "./ports.ts";
+
+/** An OperatorConfiguration, as parsed from its file. */
+export type ConfigDocument = Readonly<Record<string, unknown>>;
+
+export const defaultOperatorConfig: ConfigDocument = {
+  apiVersion: "operator.config.grove.io/v1alpha1",
+  kind: "OperatorConfiguration",
+  runtimeClientConnection: { qps: -1 },
+  scheduler: { profiles: [{ name: "default-scheduler", config: { gangScheduling: true } }] },
+  topologyAwareScheduling: { enabled: true },
+};
+
+export interface OperatorPorts {
+  /** Without one, the webhooks are off. */
+  readonly webhooks: number | undefined;
+  readonly health: number;
+  readonly metrics: number;
+  readonly profiling: number;
+}
+
+/** Kubernetes' own controllers must still be able to clean up when the authorizer is on. */
+const controllerUsers = [
+  "system:kube-controller-manager",
+  "system:serviceaccount:kube-system:generic-garbage-collector",
+  "system:serviceaccount:kube-system:namespace-controller",
+];
+
+/** Moves every server to a free loopback port, whatever the configuration says. */
+export function localized(
+  config: ConfigDocument,
+  ports: OperatorPorts,
+  certificateDirectory: string,
+): ConfigDocument {
+  const at = (port: number): object => ({ bindAddress: loopback, port });
+  const certificates = { certProvisionMode: "manual", serverCertDir: certificateDirectory };
+  const debugging = config.debugging as { enableProfiling?: boolean } | undefined;
+  const authorizer = config.authorizer as { exemptServiceAccountUserNames?: string[] } | undefined;
+  const exempt = [...controllerUsers, ...(authorizer?.exemptServiceAccountUserNames ?? [])];
+  return {
+    ...config,
+    authorizer: { ...authorizer, exemptServiceAccountUserNames: exempt },
+    server: {
+      healthProbes: at(ports.health),
+      metrics: at(ports.metrics),
+      ...(ports.webhooks && { webhooks: { ...at(ports.webhooks), ...certificates } }),
+    },
+    debugging: debugging?.enableProfiling
+      ? { enableProfiling: true, pprofBindHost: loopback, pprofBindPort: ports.profiling }
+      : {},
+  };
+}
+
+export function hasAuthorizer(config: ConfigDocument): boolean {
+  return (config.authorizer as { enabled?: boolean } | undefined)?.enabled === true;
+}

@@ -1,0 +1,111 @@
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { KubeApi } from "../kube/api.ts";
+import { type Access, kubeconfigText, loopbackCertificate } from "./control-plane/credentials.ts";
+import { type SandboxDirectory, writePrivate } from "./directory.ts";
+import type { SandboxError } from "./errors.ts";
+import {
+  type ConfigDocument,
+  defaultOperatorConfig,
+  hasAuthorizer,
+  localized,
+} from "./operator-config.ts";
+import { freePort, loopback } from "./ports.ts";
+import { answers } from "./probe.ts";
+import { type Supervised, supervise, untilReady } from "./processes.ts";
+import { registerWebhooks } from "./webhooks.ts";
+
+export interface OperatorOptions {
+  /** Its `server` section is replaced. By default, `defaultOperatorConfig`. */
+  readonly config?: ConfigDocument;
+  readonly webhooks?: boolean;
+  /** Who the operator is to the API server. By default, a user with every right. */
+  readonly access?: Access;
+  /** Names the log. Operators that run side by side need different ones. */
+  readonly name?: string;
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+export interface SandboxOperator {
+  /** Of the process that was started last. */
+  readonly process: Supervised;
+  readonly metricsUrl: string;
+  /** Starts it again, on the same ports. While it is down, its webhooks refuse what they guard. */
+  start(): Promise<void>;
+  stop(signal?: "SIGTERM" | "SIGKILL"): Promise<void>;
+}
+
+export interface Surroundings {
+  readonly api: KubeApi;
+  readonly directory: SandboxDirectory;
+  readonly defaultAccess: Access;
+  readonly signal: AbortSignal | undefined;
+  onFailure(error: SandboxError): void;
+  onStop(cleanUp: () => unknown): void;
+}
+
+const executable = fileURLToPath(new URL("../../bin/coppice.js", import.meta.url));
+
+/** Resolves once the operator is ready and the API server calls its webhooks. */
+export async function startOperator(
+  { api, directory, defaultAccess, signal, onFailure, onStop }: Surroundings,
+  options: OperatorOptions,
+): Promise<SandboxOperator> {
+  const { config = defaultOperatorConfig, webhooks = true } = options;
+  const { access = defaultAccess, name = "operator" } = options;
+  const ports = {
+    webhooks: webhooks ? await freePort() : undefined,
+    health: await freePort(),
+    metrics: await freePort(),
+    profiling: await freePort(),
+  };
+  const home = mkdtempSync(join(directory.state, "operator-"));
+  const write = (file: string, content: string): string => writePrivate(join(home, file), content);
+  const { certificate, key } = await loopbackCertificate();
+  write("tls.crt", certificate);
+  write("tls.key", key);
+  const configFile = write("config.json", JSON.stringify(localized(config, ports, home)));
+  const kubeconfig = write("kubeconfig", kubeconfigText(access));
+
+  async function launch(): Promise<Supervised> {
+    const child = await supervise({
+      name: "the operator",
+      command: process.execPath,
+      args: [executable, "operator", "--kubeconfig", kubeconfig, "--config", configFile],
+      env: operatorEnvironment(options.env),
+      logFile: directory.logFile(name),
+    });
+    onStop(() => child.stop("SIGKILL"));
+    void child.failed.then(onFailure);
+    const health = { server: `http://${loopback}:${ports.health}` };
+    await untilReady("the operator", child, () => answers(health, "/readyz"), signal);
+    return child;
+  }
+
+  let current = await launch();
+  if (ports.webhooks !== undefined) {
+    await registerWebhooks(api, {
+      url: `https://${loopback}:${ports.webhooks}`,
+      ca: certificate,
+      authorizer: hasAuthorizer(config) ? { operatorUser: access.user } : undefined,
+    });
+  }
+  return {
+    get process() {
+      return current;
+    },
+    metricsUrl: `http://${loopback}:${ports.metrics}/metrics`,
+    stop: (how) => current.stop(how),
+    async start() {
+      await current.stop();
+      current = await launch();
+    },
+  };
+}
+
+/** A sandbox may itself run in a pod, whose cluster is none of this operator's business. */
+function operatorEnvironment(extra: NodeJS.ProcessEnv | undefined): NodeJS.ProcessEnv {
+  const { PATH, HOME, TMPDIR, NODE_OPTIONS, GROVE_INIT_CONTAINER_IMAGE = "coppice" } = process.env;
+  return { PATH, HOME, TMPDIR, NODE_OPTIONS, GROVE_INIT_CONTAINER_IMAGE, ...extra };
+}

@@ -1,0 +1,127 @@
+import { appendFileSync } from "node:fs";
+import { customResourceDefinitions } from "../api/crds.ts";
+import { clusterTopologyBindings } from "../api/index.ts";
+import type { KubeApi } from "../kube/api.ts";
+import { systemClock } from "../kube/clock.ts";
+import { type Connection, connectTo } from "../kube/connect.ts";
+import { createLogger } from "../kube/log.ts";
+import type { Binaries, Progress } from "./binaries/binaries.ts";
+import { locateBinaries } from "./binaries/locate.ts";
+import {
+  type ControlPlane,
+  type ControlPlaneOptions,
+  startControlPlane,
+} from "./control-plane/control-plane.ts";
+import type { Access } from "./control-plane/credentials.ts";
+import { claimDirectory, type SandboxDirectory } from "./directory.ts";
+import type { SandboxError } from "./errors.ts";
+import { createNodes, installDefinitions } from "./install.ts";
+import { type Fleet, topologyBinding } from "./nodes/fleet.ts";
+import { startKubelets } from "./nodes/kubelets.ts";
+import { type OperatorOptions, type SandboxOperator, startOperator } from "./operator.ts";
+
+export interface SandboxOptions
+  extends Pick<ControlPlaneOptions, "rateLimits" | "flags" | "signal"> {
+  /** Without one, a temporary directory that goes when the sandbox does. */
+  readonly dir?: string;
+  readonly nodes?: Fleet;
+  /** With false, the cluster has neither Coppice's CRDs nor a topology binding. */
+  readonly crds?: boolean;
+  readonly progress?: Progress;
+  readonly onWarning?: (problem: string) => void;
+}
+
+export interface Sandbox {
+  /** As the administrator, without a rate limit. */
+  readonly api: KubeApi;
+  readonly directory: SandboxDirectory;
+  readonly binaries: Binaries;
+  readonly controlPlane: ControlPlane;
+  /** Resolves if a part of the sandbox dies by itself. */
+  readonly failed: Promise<SandboxError>;
+  /** Runs the operator as a child process, which stops with the sandbox. */
+  startOperator(options?: OperatorOptions): Promise<SandboxOperator>;
+  /** Resolves once no process is left. */
+  stop(): Promise<void>;
+}
+
+export function connectAs({ server, ca, token }: Access, userAgent: string): Connection {
+  return connectTo({ server, tls: { ca }, token }, { userAgent });
+}
+
+/** A control plane with the CRDs and simulated nodes. If it fails to start, it leaves nothing. */
+export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  const { nodes = {}, crds = true, progress, signal, onWarning } = options;
+  const cleanUps: (() => unknown)[] = [];
+  let stopping: Promise<void> | undefined;
+  const stop = (): Promise<void> => {
+    stopping ??= unwind(cleanUps);
+    return stopping;
+  };
+  let onFailure: (error: SandboxError) => void = () => undefined;
+  const failed = new Promise<SandboxError>((resolve) => {
+    onFailure = resolve;
+  });
+
+  try {
+    const directory = claimDirectory(options.dir);
+    cleanUps.push(directory.release);
+    const binaries = await locateBinaries({ progress, signal });
+
+    progress?.("Starting the control plane");
+    const controlPlane = await startControlPlane({ ...options, directory, binaries, onFailure });
+    cleanUps.push(controlPlane.stop);
+    const { api, close } = connectAs(controlPlane.admin, "coppice-sandbox");
+    cleanUps.push(close);
+
+    progress?.("Adding the CRDs, nodes and controllers");
+    if (crds) {
+      await installDefinitions(api, customResourceDefinitions());
+      await api.create(clusterTopologyBindings, topologyBinding);
+    }
+    await createNodes(api, nodes, signal);
+    const write = (line: string): void => {
+      if (!stopping) appendFileSync(directory.logFile("kubelets"), line, { mode: 0o600 });
+    };
+    const kubelets = startKubelets({
+      api,
+      clock: systemClock,
+      log: createLogger({ write }),
+      onWarning,
+    });
+    cleanUps.push(kubelets.stop);
+    await controlPlane.startControllers();
+
+    const surroundings = {
+      api,
+      directory,
+      defaultAccess: controlPlane.operator,
+      signal,
+      onFailure,
+      onStop: (cleanUp: () => unknown) => cleanUps.push(cleanUp),
+    };
+    return {
+      api,
+      directory,
+      binaries,
+      controlPlane,
+      failed,
+      stop,
+      startOperator: (operator = {}) => startOperator(surroundings, operator),
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+/** Last in, first out. One that fails doesn't keep the others from running. */
+async function unwind(cleanUps: (() => unknown)[]): Promise<void> {
+  const last = cleanUps.pop();
+  if (last === undefined) return;
+  try {
+    await last();
+  } finally {
+    await unwind(cleanUps);
+  }
+}

@@ -1,0 +1,45 @@
+import type { KubeObject, Resource } from "../../src/api/kubernetes/index.ts";
+import type { KubeApi } from "../../src/kube/api.ts";
+import { systemClock } from "../../src/kube/clock.ts";
+import { Informer } from "../../src/kube/informer.ts";
+import { silentLogger } from "../../src/kube/log.ts";
+
+export interface Change<T> {
+  readonly type: "ADDED" | "MODIFIED" | "DELETED";
+  readonly object: T;
+  /** Every object of the kind just after the change, for checking invariants. */
+  readonly all: readonly T[];
+}
+
+export interface Recording<T> {
+  /** In order, from when the recording began. It grows as they come. */
+  readonly changes: readonly Change<T>[];
+  current(): T[];
+  stop(): void;
+}
+
+export async function record<T extends KubeObject>(
+  api: KubeApi,
+  resource: Resource<T>,
+  namespace: string,
+): Promise<Recording<T>> {
+  const changes: Change<T>[] = [];
+  const current = (): T[] => [...informer.store.values()];
+  const informer: Informer<T, T> = new Informer<T, T>({
+    api,
+    clock: systemClock,
+    log: silentLogger,
+    resource,
+    namespace,
+    project: (object) => object,
+    onChange(before, after) {
+      const object = after ?? before;
+      const type = after ? (before ? "MODIFIED" : "ADDED") : "DELETED";
+      if (object) changes.push({ type, object, all: current() });
+    },
+  });
+  informer.start();
+  await informer.synced;
+  changes.length = 0;
+  return { changes, current, stop: () => informer.stop() };
+}
