@@ -45,7 +45,11 @@ async function bundleCommandLine(outdir: string): Promise<void> {
   ];
   await build({
     ...common,
-    entryPoints: { coppice: "src/cli/main.ts" },
+    stdin: {
+      contents: 'import { main } from "./src/cli/program.ts"; await main(process.argv);',
+      resolveDir: root,
+    },
+    entryNames: "coppice",
     outdir,
     format: "esm",
     splitting: true,

@@ -70,7 +70,6 @@ to touch CRDs that another, such as Grove, installed; then the installer steps i
 name: {{ index . 1 }}
 admissionReviewVersions: [v1]
 failurePolicy: Fail
-matchPolicy: Exact
 sideEffects: None
 timeoutSeconds: 10
 clientConfig:

@@ -1,4 +1,4 @@
-// Stands in until engine/engine.ts and admission/ land; then this file goes.
+// Stands in until engine/engine.ts lands; then this file goes.
 import type { EngineStats } from "./metrics/metrics.ts";
 
 export interface Engine {
@@ -14,10 +14,4 @@ export function startEngine(_options: object): Engine {
     stop: async () => {},
     stats: () => ({ ...stats, rolloutsStalled: 0, gangsWaiting: {} }),
   };
-}
-
-export function admissionRoutes(
-  _options: object,
-): Record<string, (review: unknown) => Promise<unknown>> {
-  return {};
 }

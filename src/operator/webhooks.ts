@@ -3,12 +3,12 @@ import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
 import type { KubeApi } from "../kube/api.ts";
 import type { Clock } from "../kube/clock.ts";
 import type { Logger } from "../kube/log.ts";
+import { admissionRoutes } from "./admission/index.ts";
 import { manualCertificates } from "./certificates/manual.ts";
 import type { CertificateSource, OnRotation } from "./certificates/source.ts";
 import type { OperatorConfig } from "./config/config.ts";
 import type { WebhookEndpoint } from "./config/servers.ts";
 import type { Metrics } from "./metrics/metrics.ts";
-import { admissionRoutes } from "./pending.ts";
 import { serveWebhooks, type WebhookServer } from "./servers/webhooks.ts";
 
 export interface WebhookOptions {
@@ -38,6 +38,7 @@ export async function startWebhooks(options: WebhookOptions): Promise<Webhooks> 
     : undefined;
   const routes = admissionRoutes({
     api,
+    log,
     settings: config.settings,
     authorizer: { ...config.authorizer, operatorUser },
   });

@@ -1,26 +1,24 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseAllDocuments } from "yaml";
+import { findProgram, pathDirectories } from "../../src/sandbox/binaries/binaries.ts";
+import { cacheDirectory } from "../../src/sandbox/binaries/locate.ts";
 
 export const chartDirectory = fileURLToPath(new URL("../../chart", import.meta.url));
 
-/** A program from `COPPICE_KUBE_BIN` or PATH, if it is installed. */
-export function findProgram(name: string): string | undefined {
-  const { COPPICE_KUBE_BIN = "", PATH = "" } = process.env;
-  return [COPPICE_KUBE_BIN, ...PATH.split(delimiter)]
-    .filter((directory) => directory !== "")
-    .map((directory) => join(directory, name))
-    .find((path) => existsSync(path));
+/** A program from where the sandbox finds its own, if it is installed. */
+export function installed(name: string): string | undefined {
+  const { env } = process;
+  const named = env.COPPICE_KUBE_BIN ? [env.COPPICE_KUBE_BIN] : [];
+  return findProgram(name, [...named, ...pathDirectories(env), cacheDirectory(env)]);
 }
 
-export const helm = findProgram("helm");
+export const helm = installed("helm");
 
-/** The objects that `helm install` would create, without the CRDs. Needs `helm`. */
+/** The objects that `helm install` would create; the CRDs only if `values` ask. Needs `helm`. */
 export function renderChart(values: object = {}, namespace = "coppice-system") {
   const args = ["template", "coppice", chartDirectory, "--namespace", namespace, "--values", "-"];
-  const input = JSON.stringify(values);
+  const input = JSON.stringify({ crds: { enabled: false }, ...values });
   const text = execFileSync(helm ?? "helm", args, { input, encoding: "utf8", stdio: "pipe" });
   return parseAllDocuments(text)
     .map((document) => document.toJS())

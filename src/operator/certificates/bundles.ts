@@ -1,32 +1,29 @@
-import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
+import {
+  mutatingWebhookConfigurations,
+  type Resource,
+  type ValidatingWebhookConfiguration,
+  validatingWebhookConfigurations,
+  type WebhookClientConfig,
+} from "../../api/kubernetes/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
+import { webhooks } from "../admission/registrations.ts";
 import { bundleTrusting } from "./renewal.ts";
 import { fromBase64, toBase64 } from "./secret.ts";
 
-interface ClientConfig {
-  readonly url?: string;
-  readonly service?: { readonly namespace: string; readonly name: string };
-  readonly caBundle?: string;
+interface Registration {
+  readonly resource: Resource<ValidatingWebhookConfiguration>;
+  readonly name: string;
 }
 
-interface WebhookConfiguration extends KubeObject {
-  readonly webhooks?: readonly { readonly clientConfig: ClientConfig }[];
-}
-
-function configurations(kind: string): Resource<WebhookConfiguration> {
-  const plural = `${kind.toLowerCase()}s`;
-  return { apiVersion: "admissionregistration.k8s.io/v1", kind, plural, namespaced: false };
-}
-
-const mutating = configurations("MutatingWebhookConfiguration");
-const validating = configurations("ValidatingWebhookConfiguration");
-
-export const registrations = [
-  { resource: mutating, name: "podcliqueset-defaulting-webhook" },
-  { resource: validating, name: "podcliqueset-validating-webhook" },
-  { resource: validating, name: "clustertopology-validating-webhook" },
-  { resource: validating, name: "authorizer-webhook" },
-] as const;
+export const registrations = Object.values(webhooks).map(
+  (webhook): Registration => ({
+    resource:
+      webhook === webhooks.defaulting
+        ? mutatingWebhookConfigurations
+        : validatingWebhookConfigurations,
+    name: webhook.configuration,
+  }),
+);
 
 /**
  * Makes the API server trust `authority` wherever it dials one of our `names`. A webhook that
@@ -40,20 +37,20 @@ export async function settleBundles(
   for (const { resource, name } of registrations) {
     const found = await api.get(resource, { name });
     if (found?.webhooks === undefined) continue;
-    const webhooks = found.webhooks.map((webhook) => {
+    const entries = found.webhooks.map((webhook) => {
       const { clientConfig } = webhook;
       const bundle = bundleTrusting(authority, fromBase64(clientConfig.caBundle));
       if (bundle === undefined || !names.includes(hostOf(clientConfig))) return webhook;
       return { ...webhook, clientConfig: { ...clientConfig, caBundle: toBase64(bundle) } };
     });
-    if (webhooks.some((webhook, index) => webhook !== found.webhooks?.[index])) {
+    if (entries.some((webhook, index) => webhook !== found.webhooks?.[index])) {
       const { resourceVersion } = found.metadata;
-      await api.patch(resource, { name }, { metadata: { resourceVersion }, webhooks });
+      await api.patch(resource, { name }, { metadata: { resourceVersion }, webhooks: entries });
     }
   }
 }
 
-function hostOf({ service, url = "" }: ClientConfig): string {
+function hostOf({ service, url = "" }: WebhookClientConfig): string {
   if (service) return `${service.name}.${service.namespace}.svc`;
   return URL.canParse(url) ? new URL(url).hostname : "";
 }

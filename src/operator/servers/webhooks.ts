@@ -1,26 +1,22 @@
 import type { IncomingMessage } from "node:http";
 import { createServer } from "node:https";
+import { limits } from "../../api/limits.ts";
 import type { Logger } from "../../kube/log.ts";
+import type { AdmissionReview, AdmissionRoute } from "../admission/index.ts";
 import type { KeyPair } from "../certificates/source.ts";
 import type { Endpoint } from "../config/servers.ts";
 import type { Metrics } from "../metrics/metrics.ts";
 import { answering, type Listening, listen, type Reply, targetOf } from "./listen.ts";
-
-/** By path: takes an AdmissionReview and gives the one that answers it. */
-export type Routes = Readonly<Record<string, (review: unknown) => Promise<unknown>>>;
 
 export interface WebhookServer extends Listening {
   /** Connections that are open keep the old one. */
   useCertificate(pair: KeyPair): void;
 }
 
-/** A review holds an object and its old self, which the API server limits to 3 MiB each. */
-export const largestReview = 7 * 1024 * 1024;
-
 export async function serveWebhooks(options: {
   readonly at: Endpoint;
   readonly certificate: KeyPair;
-  readonly routes: Routes;
+  readonly routes: ReadonlyMap<string, AdmissionRoute>;
   readonly log: Logger;
   readonly onReview: Metrics["reviewed"];
 }): Promise<WebhookServer> {
@@ -28,11 +24,12 @@ export async function serveWebhooks(options: {
 
   async function answer(request: IncomingMessage): Promise<Reply> {
     const { path } = targetOf(request);
-    const route = routes[path];
+    const route = routes.get(path);
     if (route === undefined) return { status: 404, body: "no such webhook" };
     if (request.method !== "POST") return { status: 405, body: "POST an AdmissionReview" };
     const body = await readBody(request);
-    if (body === undefined) return { status: 413, body: "the review is larger than 7 MiB" };
+    if (body === undefined)
+      return { status: 413, body: `the limit is ${limits.reviewBytes} bytes` };
     const review = parseReview(body);
     if (review === undefined) return { status: 400, body: "this is not an AdmissionReview" };
 
@@ -40,7 +37,7 @@ export async function serveWebhooks(options: {
     const started = performance.now();
     const seconds = (): number => (performance.now() - started) / 1000;
     try {
-      const answered = (await route(review)) as { response?: { allowed?: boolean } };
+      const answered = await route(review);
       onReview(webhook, answered.response?.allowed ? "allowed" : "refused", seconds());
       return { type: "application/json", body: JSON.stringify(answered) };
     } catch (err) {
@@ -66,7 +63,7 @@ function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
     let size = 0;
     request.on("data", (chunk: Buffer) => {
       size += chunk.length;
-      if (size <= largestReview) chunks.push(chunk);
+      if (size <= limits.reviewBytes) chunks.push(chunk);
       else resolve(undefined);
     });
     request.on("end", () => resolve(Buffer.concat(chunks)));
@@ -74,7 +71,7 @@ function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
   });
 }
 
-function parseReview(body: Buffer): unknown {
+function parseReview(body: Buffer): AdmissionReview | undefined {
   try {
     const review = JSON.parse(body.toString());
     return typeof review.request.uid === "string" ? review : undefined;
