@@ -30,7 +30,7 @@ const ok = (body: unknown): ApiResponse => ({ status: 200, body });
 const modified = failure(409, "Conflict", "the object has been modified");
 const otherUid = failure(409, "Conflict", "Precondition failed: UID");
 
-/** The API server's rules, without time or a network. `contract.test.ts` holds it to the real one. */
+/** The API server's rules, without time or a network. A contract test holds it to the real one. */
 export class ModelServer {
   readonly storage = new Storage();
   /** The `apiVersion`s whose CRDs are not installed. */
