@@ -1,6 +1,6 @@
 /** Writes all that the image holds besides Node: `npm run bundle [-- DIRECTORY]`. */
-import { copyFile, mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { chmod, copyFile, mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
+import { join, parse, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type BuildOptions, build } from "esbuild";
 
@@ -23,8 +23,10 @@ export async function bundle(directory: string): Promise<void> {
     bundleInitContainer(lib),
     mkdir(bin, { recursive: true }),
   ]);
-  await symlink("../lib/coppice.js", join(bin, "coppice"));
-  await symlink("../lib/grove-initc.cjs", join(bin, "grove-initc"));
+  for (const file of ["coppice.js", "grove-initc.cjs"]) {
+    await chmod(join(lib, file), 0o755);
+    await symlink(join("../lib", file), join(bin, parse(file).name));
+  }
 
   const { name, version, type } = JSON.parse(await readFile(join(root, "package.json"), "utf8"));
   const exports = { "./package.json": "./package.json" };

@@ -1,0 +1,212 @@
+import { afterEach, beforeAll, beforeEach, expect, test } from "vitest";
+import { type PodSpec, podCliqueSets } from "../../src/api/index.ts";
+import { namespaces, type Pod, pods } from "../../src/api/kubernetes/index.ts";
+import { Label } from "../../src/api/labels.ts";
+import { findLeader } from "../../src/operator/rival.ts";
+import { chartDirectory, helm } from "../support/chart.ts";
+import { run } from "../support/cluster-commands.ts";
+import type { Cluster } from "../support/cluster-launch.ts";
+import { isReady, TestNamespace, uidsOf } from "../support/cluster-namespace.ts";
+import { clique, setOf } from "../support/cluster-sets.ts";
+import { eventually } from "../support/cluster-waits.ts";
+import { images } from "./images.ts";
+import { ctr, startRealCluster } from "./real-cluster.ts";
+
+const system = "coppice-system";
+const restricted = { "pod-security.kubernetes.io/enforce": "restricted" };
+let cluster: Cluster;
+let ns: TestNamespace;
+
+async function runHelm(args: string[], values: object = {}) {
+  const where = ["--kubeconfig", cluster.kubeconfig, "--namespace", system];
+  const stdin = JSON.stringify(values);
+  const { code, stderr } = await run(helm ?? "helm", [...args, ...where], { stdin }).done;
+  expect(code, stderr).toBe(0);
+}
+
+function release(verb: "install" | "upgrade", config: object = {}) {
+  const [repository, tag] = images.coppice.split(":");
+  return runHelm([verb, "coppice", chartDirectory, "--wait", "--timeout=3m", "--values=-"], {
+    replicaCount: 2,
+    image: { repository, tag },
+    crdInstaller: { enabled: true },
+    config: { authorizer: { enabled: true }, ...config },
+  });
+}
+
+/** A pod that passes the restricted Pod Security level. With `held`, it starts on `letStart`. */
+function shell({ version = "1", held = false } = {}): PodSpec {
+  const probe = { exec: { command: ["test", "-e", "/state/started"] }, periodSeconds: 1 };
+  return {
+    terminationGracePeriodSeconds: 1,
+    volumes: [{ name: "state", emptyDir: {} }],
+    containers: [
+      {
+        name: "main",
+        image: images.shell,
+        env: [{ name: "VERSION", value: version }],
+        volumeMounts: [{ name: "state", mountPath: "/state" }],
+        startupProbe: held ? { ...probe, failureThreshold: 600 } : undefined,
+        securityContext: {
+          runAsNonRoot: true,
+          runAsUser: 1000,
+          allowPrivilegeEscalation: false,
+          capabilities: { drop: ["ALL"] },
+          seccompProfile: { type: "RuntimeDefault" },
+        },
+      },
+    ],
+  };
+}
+
+const exec = (pod: Pod, ...command: string[]) =>
+  ns.kubectl(["exec", pod.metadata.name, "-c", "main", "--", ...command]);
+const letStart = (pod: Pod) => ns.eventually(() => exec(pod, "touch", "/state/started"));
+const versionOf = (pod: Pod) =>
+  pod.spec?.containers[0]?.env?.find(({ name }) => name === "VERSION")?.value;
+const isRunning = (pod: Pod) => pod.status?.containerStatuses?.[0]?.state?.running !== undefined;
+const workers = (podSpec: PodSpec) =>
+  setOf("w", { cliques: [clique("worker", 3, { minAvailable: 1, podSpec })] });
+
+function podWhere(matches: (pod: Pod) => boolean): Promise<Pod> {
+  return ns.eventually(async () => (await ns.pods()).find(matches) ?? false) as Promise<Pod>;
+}
+
+const operatorPods = () => cluster.api.list(pods, { namespace: system });
+
+beforeAll(async () => {
+  cluster = await startRealCluster();
+  await cluster.api.create(namespaces, { metadata: { name: system, labels: restricted } });
+  await release("install");
+});
+
+beforeEach(async () => {
+  ns = new TestNamespace(cluster);
+  await ns.open();
+  await cluster.api.patch(namespaces, { name: ns.name }, { metadata: { labels: restricted } });
+});
+
+afterEach(() => ns.close());
+
+test("two replicas come up at the first try, and the webhooks refuse a bad set", async () => {
+  const restarts = (await operatorPods()).map((pod) => pod.status?.containerStatuses?.[0]);
+  expect(restarts).toMatchObject([{ restartCount: 0 }, { restartCount: 0 }]);
+
+  const bad = setOf("bad", { cliques: [clique("a", 2, { minAvailable: 3, podSpec: shell() })] });
+  await ns.eventually(() =>
+    expect(ns.apply(bad)).rejects.toThrow(
+      /denied the request.*spec\.template\.cliques\[0\]\.spec\.minAvailable/,
+    ),
+  );
+});
+
+test("init containers hold the startup order", async () => {
+  const cliques = [
+    clique("db", 1, { podSpec: shell({ held: true }) }),
+    clique("app", 1, { podSpec: shell() }),
+  ];
+  await ns.apply(setOf("w", { cliqueStartupType: "CliqueStartupTypeInOrder", cliques }));
+  const db = await podWhere((pod) => pod.spec?.hostname === "w-0-db-0" && isRunning(pod));
+  const { name } = (await podWhere((pod) => pod.spec?.hostname === "w-0-app-0")).metadata;
+  await ns.eventually(async () => {
+    const log = await ns.kubectl(["logs", name, "-c", "grove-initc"]);
+    expect(log).toContain("Waiting for w-0-db: 0 Ready, 1 needed");
+  });
+  await ns.stays(async () => !isRunning(await ns.get(pods, name)));
+
+  await letStart(db);
+  await ns.ready("w");
+  expect((await ns.get(pods, name)).status?.initContainerStatuses).toMatchObject([
+    { restartCount: 0, state: { terminated: { exitCode: 0 } } },
+  ]);
+});
+
+test("a pod sees its own variables and hostname", async () => {
+  const cliques = [
+    clique("lead", 1, { podSpec: shell() }),
+    clique("work", 2, { podSpec: shell() }),
+  ];
+  const group = { name: "g", cliqueNames: ["lead", "work"], replicas: 2, minAvailable: 1 };
+  await ns.apply(setOf("w", { cliques, podCliqueScalingGroups: [group] }));
+  const pod = await podWhere(
+    (pod) =>
+      pod.metadata.labels?.[Label.clique] === "w-0-g-1-work" &&
+      pod.metadata.labels[Label.podIndex] === "1" &&
+      isRunning(pod),
+  );
+
+  const service = `w-0.${ns.name}.svc.cluster.local`;
+  const variables = (await exec(pod, "env")).split("\n").filter((line) => /^GROVE_/.test(line));
+  expect(variables.sort()).toEqual([
+    `GROVE_HEADLESS_SERVICE=${service}`,
+    "GROVE_PCLQ_NAME=w-0-g-1-work",
+    "GROVE_PCLQ_POD_INDEX=1",
+    "GROVE_PCSG_INDEX=1",
+    "GROVE_PCSG_NAME=w-0-g",
+    "GROVE_PCSG_POD_INDEX=2",
+    "GROVE_PCSG_TEMPLATE_NUM_PODS=3",
+    "GROVE_PCS_INDEX=0",
+    "GROVE_PCS_NAME=w",
+  ]);
+  expect(await exec(pod, "hostname")).toBe("w-0-g-1-work-1\n");
+  expect(await exec(pod, "hostname", "-f")).toBe(`w-0-g-1-work-1.${service}\n`);
+});
+
+test("a second edit, made while a pod is in its startup probe, reaches every pod", async () => {
+  await ns.apply(workers(shell()));
+  await ns.ready("w");
+  const history = await ns.record(pods);
+
+  await ns.apply(workers(shell({ version: "2", held: true })));
+  const starting = await podWhere((pod) => versionOf(pod) === "2" && isRunning(pod));
+  expect(starting.status?.containerStatuses).toMatchObject([{ started: false }]);
+  await ns.apply(workers(shell({ version: "3" })));
+
+  await ns.ready("w");
+  expect((await ns.readyPods(3)).map(versionOf)).toEqual(["3", "3", "3"]);
+  expect(Math.min(...history.changes.map(({ all }) => all.filter(isReady).length))).toBe(2);
+});
+
+test("killing the leader in mid-rollout loses nothing", async () => {
+  await ns.apply(workers(shell()));
+  await ns.ready("w");
+  const history = await ns.record(pods);
+  await ns.apply(workers(shell({ version: "2", held: true })));
+  await podWhere((pod) => versionOf(pod) === "2" && isRunning(pod));
+
+  const before = (await findLeader(cluster.api, Date.now()))?.holder;
+  const leader = (await operatorPods()).find((pod) => before?.includes(pod.metadata.name));
+  const container = leader?.status?.containerStatuses?.[0]?.containerID?.split("//")[1];
+  ctr("tasks", "kill", "--signal", "SIGKILL", container ?? "no leader");
+
+  const started: string[] = [];
+  while (started.length < 3) {
+    const next = await podWhere(
+      (pod) => versionOf(pod) === "2" && !started.includes(pod.metadata.name),
+    );
+    await letStart(next);
+    started.push(next.metadata.name);
+  }
+  await ns.ready("w");
+  expect((await findLeader(cluster.api, Date.now()))?.holder).not.toBe(before);
+  expect(history.changes.filter(({ type }) => type === "ADDED")).toHaveLength(3);
+  expect(Math.min(...history.changes.map(({ all }) => all.filter(isReady).length))).toBe(2);
+});
+
+test("neither an upgrade nor an uninstall touches a workload", async () => {
+  await ns.apply(workers(shell()));
+  const before = uidsOf(await ns.readyPods(3));
+
+  await release("upgrade", { logLevel: "debug" });
+  await eventually(async () => {
+    const logs = (await operatorPods()).map(({ metadata }) =>
+      cluster.kubectl(["logs", "--namespace", system, metadata.name]),
+    );
+    expect(logs).toHaveLength(2);
+    expect((await Promise.all(logs)).join()).toContain("Reconciling");
+  });
+  await runHelm(["uninstall", "coppice", "--wait"]);
+
+  expect(await ns.list(podCliqueSets)).toHaveLength(1);
+  expect(uidsOf(await ns.readyPods(3))).toEqual(before);
+});
