@@ -53,6 +53,22 @@ const renamed: Readonly<Record<string, string>> = {
   "io.k8s.api.core.v1.ResourceClaim": "ContainerClaim",
 };
 
+const text: Definition = { type: "string" };
+
+/** Fields of Kubernetes 1.35, which Grove's CRDs have. A server's own definition of one wins. */
+const laterFields: Readonly<Record<string, Definition["properties"]>> = {
+  "io.k8s.api.core.v1.PodCertificateProjection": {
+    userAnnotations: { type: "object", additionalProperties: text },
+  },
+  "io.k8s.api.core.v1.PodSpec": {
+    workloadRef: {
+      type: "object",
+      required: ["name", "podGroup"],
+      properties: { name: text, podGroup: text, podGroupReplicaKey: text },
+    },
+  },
+};
+
 const mergeHints = [
   "x-kubernetes-list-type",
   "x-kubernetes-list-map-keys",
@@ -108,17 +124,21 @@ function typeOf(node: Definition): string {
   if (node.additionalProperties) {
     return `Readonly<Record<string, ${typeOf(node.additionalProperties)}>>`;
   }
+  if (node.properties) return `{ ${fieldsOf(node).join(" ")} }`;
   return node.type === "integer" ? "number" : (node.type ?? "unknown");
 }
 
-function declareType(id: string, { properties = {}, required = [] }: Definition): string {
+function fieldsOf({ properties = {}, required = [] }: Definition): string[] {
   const isKind = "apiVersion" in properties && "metadata" in properties;
-  const fields = Object.entries(properties).map(([name, node]) =>
+  return Object.entries(properties).map(([name, node]) =>
     isKind && name === "metadata"
-      ? "  readonly metadata: ObjectMeta;"
-      : `  readonly ${name}${required.includes(name) ? "" : "?"}: ${typeOf(node)};`,
+      ? "readonly metadata: ObjectMeta;"
+      : `readonly ${name}${required.includes(name) ? "" : "?"}: ${typeOf(node)};`,
   );
-  return `export interface ${shortName(id)} {\n${fields.join("\n")}\n}`;
+}
+
+function declareType(id: string, definition: Definition): string {
+  return `export interface ${shortName(id)} {\n  ${fieldsOf(definition).join("\n  ")}\n}`;
 }
 
 /** Enums are left out, so that the values of a newer Kubernetes pass. */
@@ -167,7 +187,10 @@ for (const [apiVersion, names] of Object.entries(kinds)) {
   const { schemas } = fetchJson<{ components: { schemas: Record<string, Definition> } }>(
     `/openapi/v3${path}`,
   ).components;
-  for (const [id, definition] of Object.entries(schemas)) definitions.set(id, definition);
+  for (const [id, definition] of Object.entries(schemas)) {
+    const properties = laterFields[id] && { ...laterFields[id], ...definition.properties };
+    definitions.set(id, { ...definition, ...(properties && { properties }) });
+  }
   const { resources } = fetchJson<{ resources: readonly Served[] }>(path);
   for (const kind of names.split(" ")) {
     const served = resources.find((each) => each.kind === kind && !each.name.includes("/"));

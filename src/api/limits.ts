@@ -11,6 +11,8 @@ export const limits = {
   faultsListed: 100,
   /** A set's template as JSON. It must fit in etcd, also as a revision. */
   templateBytes: 1024 * 1024,
+  /** Levels of lists and objects in a template. Only a claim's opaque parameters can come near. */
+  nesting: 100,
   /** An admission request, which holds both the old object and the new. */
   reviewBytes: 7 * 1024 * 1024,
   /** The set's, group's and clique's names together; indices get the rest of a 63-byte hostname. */

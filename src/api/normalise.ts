@@ -87,7 +87,7 @@ const defaultsByParent: ReadonlyMap<string, Defaults> = new Map([
   ["startupProbe", probeDefaults],
 ]);
 
-/** Deeper than any real pod spec. What lies below is junk, and is left as it is. */
+/** Deeper than any real pod spec. What lies below is junk, which no pod would keep. */
 const deepest = 32;
 
 function normaliseObject(object: JsonObject, name: string, depth: number): JsonObject {
@@ -105,24 +105,33 @@ function normaliseObject(object: JsonObject, name: string, depth: number): JsonO
 }
 
 function normaliseField(value: unknown, name: string, depth: number): unknown {
-  if (value === null) return undefined;
-  if (depth > deepest) return value;
+  if (value === null || depth > deepest) return undefined;
   if (Array.isArray(value)) {
     if (value.length === 0) return undefined;
-    return value.map((item) => (isObject(item) ? normaliseObject(item, name, depth) : item));
+    return value.map((item) =>
+      isObject(item) ? normaliseObject(item, name, depth) : scalar(item),
+    );
   }
   if (!isObject(value)) return quantityFields.has(name) ? normaliseQuantity(value) : value;
-  if (freeMaps.has(name)) return nonEmpty(value);
-  if (quantityMaps.has(name)) {
-    const amounts = Object.entries(value).map(([key, amount]) => [key, normaliseQuantity(amount)]);
-    return nonEmpty(Object.fromEntries(amounts));
-  }
+  if (freeMaps.has(name)) return mapValues(value, scalar);
+  if (quantityMaps.has(name)) return mapValues(value, normaliseQuantity);
   const object = normaliseObject(value, name, depth);
   return voidWhenEmpty.has(name) ? nonEmpty(object) : object;
 }
 
 function normaliseQuantity(value: unknown): unknown {
-  return uniqueQuantity(value) ?? value;
+  return uniqueQuantity(value) ?? scalar(value);
+}
+
+/** Where only a plain value belongs, a list or an object is junk. */
+function scalar(value: unknown): unknown {
+  return typeof value === "object" ? null : value;
+}
+
+function mapValues(map: JsonObject, convert: (value: unknown) => unknown): JsonObject | undefined {
+  return nonEmpty(
+    Object.fromEntries(Object.entries(map).map(([key, value]) => [key, convert(value)])),
+  );
 }
 
 function nonEmpty(object: JsonObject): JsonObject | undefined {

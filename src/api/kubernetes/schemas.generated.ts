@@ -632,6 +632,7 @@ const DownwardAPIProjection: Schema = { type: "object", properties: {
 } };
 
 const PodCertificateProjection: Schema = { type: "object", required: ["signerName","keyType"], properties: {
+  userAnnotations: { type: "object", additionalProperties: { type: "string" } },
   certificateChainPath: { type: "string" },
   credentialBundlePath: { type: "string" },
   keyPath: { type: "string" },
@@ -756,6 +757,11 @@ const Volume: Schema = { type: "object", required: ["name"], properties: {
 } };
 
 export const PodSpec: Schema = { type: "object", required: ["containers"], properties: {
+  workloadRef: { type: "object", required: ["name","podGroup"], properties: {
+  name: { type: "string" },
+  podGroup: { type: "string" },
+  podGroupReplicaKey: { type: "string" },
+} },
   activeDeadlineSeconds: { type: "integer", format: "int64" },
   affinity: Affinity,
   automountServiceAccountToken: { type: "boolean" },

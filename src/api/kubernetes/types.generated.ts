@@ -831,6 +831,7 @@ export interface DownwardAPIProjection {
 }
 
 export interface PodCertificateProjection {
+  readonly userAnnotations?: Readonly<Record<string, string>>;
   readonly certificateChainPath?: string;
   readonly credentialBundlePath?: string;
   readonly keyPath?: string;
@@ -955,6 +956,7 @@ export interface Volume {
 }
 
 export interface PodSpec {
+  readonly workloadRef?: { readonly name: string; readonly podGroup: string; readonly podGroupReplicaKey?: string; };
   readonly activeDeadlineSeconds?: number;
   readonly affinity?: Affinity;
   readonly automountServiceAccountToken?: boolean;

@@ -16,7 +16,17 @@ export function checkSize({ spec: { template } }: DefaultedSet, report: Report):
   bound(`${templatePath}.cliques`, cliques.length, limits.cliquesPerSet, "cliques");
   bound(`${templatePath}.podCliqueScalingGroups`, groups.length, limits.cliquesPerSet, "groups");
   bound(templatePath, shared.length, limits.sharedClaims, "resourceSharing entries");
-  bound(templatePath, JSON.stringify(template).length, limits.templateBytes, "bytes");
+  if (isDeeperThan(template, limits.nesting)) {
+    const message = `is nested more than ${limits.nesting} levels deep; flatten its opaque parameters`;
+    report.refuse(templatePath, "TooMany", message);
+  } else {
+    bound(templatePath, Buffer.byteLength(JSON.stringify(template)), limits.templateBytes, "bytes");
+  }
+}
+
+function isDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1));
 }
 
 /** Replicas, minimums and autoscaling bounds. */

@@ -1,0 +1,122 @@
+import { expect, test } from "vitest";
+import { C, check, clique, G, inlineClaim, manifest } from "./fixtures.ts";
+
+const T = "spec.template";
+const [front, leader, worker] = manifest().spec.template.cliques;
+const inOrder = { [`${T}.cliqueStartupType`]: "CliqueStartupTypeInOrder" };
+const legacy = { [`${T}.topologyConstraint`]: { packDomain: "rack" } };
+const named = { [`${T}.topologyConstraint`]: { topologyName: "net", packDomain: "rack" } };
+
+test.each([
+  [`${T}.cliqueStartupType`, "CliqueStartupTypeInOrder"],
+  [`${T}.resourceClaimTemplates`, [inlineClaim("a")]],
+  [`${T}.topologyConstraint`, { topologyName: "net", pack: { required: "rack" } }],
+  [`${C}[0].spec.roleName`, "other"],
+  [`${C}[0].spec.minAvailable`, 1],
+  [`${C}[0].spec.startsAfter`, ["leader"]],
+  [`${C}[0].spec.podSpec.schedulerName`, "default-scheduler"],
+  [`${C}[1].resourceSharing`, [{ name: "a", scope: "AllReplicas" }]],
+  [`${G}[0].cliqueNames`, ["worker", "leader"]],
+  [`${G}[0].minAvailable`, 2],
+])("%s cannot change", (path, value) => {
+  expect(check({ [path]: value }, { before: {} }).refused).toEqual([`Forbidden ${path}`]);
+});
+
+test.each([
+  ["adding a clique", {}, { [`${C}[3]`]: clique("more") }, [`${C}[3].name`]],
+  ["renaming a clique", {}, { [`${C}[0].name`]: "rear" }, [C, `${C}[0].name`]],
+  ["removing a group", {}, { [G]: undefined }, [G]],
+  ["reordering ordered cliques", inOrder, { [C]: [leader, front, worker] }, [C]],
+  [
+    "adding a nodeName",
+    {},
+    { [`${C}[0].spec.podSpec.nodeName`]: "n1" },
+    [`${C}[0].spec.podSpec.nodeName`],
+  ],
+  [
+    "joining an MNNVL group",
+    {},
+    { [`${G}[0].annotations`]: { "grove.io/mnnvl-group": "none" } },
+    [`${G}[0].annotations[grove.io/mnnvl-group]`],
+  ],
+  [
+    "leaving an MNNVL group",
+    { "metadata.annotations": { "grove.io/mnnvl-group": "a" } },
+    { "metadata.annotations": {} },
+    ["metadata.annotations[grove.io/mnnvl-group]"],
+  ],
+  [
+    "removing a constraint",
+    named,
+    { [`${T}.topologyConstraint`]: undefined },
+    [`${T}.topologyConstraint`],
+  ],
+  [
+    "changing the binding",
+    named,
+    { [`${T}.topologyConstraint.topologyName`]: "other" },
+    [`${T}.topologyConstraint`],
+  ],
+  [
+    "respelling to another domain",
+    named,
+    { [`${T}.topologyConstraint`]: { topologyName: "net", pack: { required: "zone" } } },
+    [`${T}.topologyConstraint`],
+  ],
+])("refuses %s", (_, before, edits, paths) => {
+  expect(check(edits, { before }).refused).toEqual(paths.map((path) => `Forbidden ${path}`));
+});
+
+test.each([
+  [
+    "new counts without a minAvailable",
+    {},
+    { "spec.replicas": 3, [`${C}[0].spec.replicas`]: 5, [`${G}[0].replicas`]: 0 },
+  ],
+  [
+    "a new image, pace and strategy",
+    {},
+    {
+      [`${C}[0].spec.podSpec.containers[0].image`]: "v2",
+      [`${C}[0].rollingUpdate.maxUnavailable`]: 2,
+      "spec.updateStrategy.type": "Coherent",
+    },
+  ],
+  ["reordering unordered cliques", {}, { [C]: [leader, front, worker] }],
+  [
+    "empty for absent",
+    {},
+    {
+      [`${C}[0].spec.startsAfter`]: [],
+      [`${T}.resourceSharing`]: [],
+      [`${C}[0].spec.podSpec.schedulerName`]: "",
+    },
+  ],
+  ["any edit beside a nameless packDomain", legacy, { "spec.replicas": 2 }],
+  ["naming the binding", legacy, named],
+  [
+    "respelling packDomain",
+    named,
+    { [`${T}.topologyConstraint`]: { topologyName: "net", pack: { required: "rack" } } },
+  ],
+])("admits %s", (_, before, edits) => {
+  expect(check(edits, { before }).refused).toEqual([]);
+});
+
+test("a binding that is named later is checked then", () => {
+  const { refused } = check(
+    { [`${T}.topologyConstraint.topologyName`]: "nope" },
+    { before: legacy },
+  );
+  expect(refused).toEqual([`Invalid ${T}.topologyConstraint.topologyName`]);
+});
+
+test("features switched off and bindings deleted since do not block an edit", () => {
+  const before = { ...named, "metadata.annotations": { "grove.io/mnnvl-group": "a" } };
+  const context = {
+    before,
+    bindings: new Map(),
+    settings: { topologyAware: false, autoMnnvl: false },
+  };
+  expect(check({ "spec.replicas": 2 }, context).refused).toEqual([]);
+});
