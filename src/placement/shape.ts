@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type {
   NodeSelectorTerm,
   PodAffinityTerm,
@@ -81,6 +82,14 @@ export function shapeOf(spec: PodSpec, status?: PodStatus): Shape {
 
 export function requestOf(shape: Shape, resource: string): number {
   return shape.requests.find((request) => request.resource === resource)?.amount ?? 0;
+}
+
+/** Whether a pod that takes another's place leaves some of it unused. */
+export function shrank(before: Shape, after: Shape): boolean {
+  return (
+    before.requests.some(({ resource, amount }) => requestOf(after, resource) < amount) ||
+    !isDeepStrictEqual([before.hostPorts, before.repels], [after.hostPorts, after.repels])
+  );
 }
 
 function hostPortsOf(spec: PodSpec): readonly HostPort[] {

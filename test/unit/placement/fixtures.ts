@@ -1,0 +1,55 @@
+import type { Node, PodSpec, StringMap } from "../../../src/api/kubernetes/index.ts";
+import { Cluster } from "../../../src/placement/cluster.ts";
+import { nodeFacts } from "../../../src/placement/host.ts";
+import { shapeOf } from "../../../src/placement/shape.ts";
+import { type Level, levelsOf, type Member } from "../../../src/placement/unit.ts";
+
+export const gpu = "nvidia.com/gpu";
+
+export const levels = levelsOf([
+  { domain: "block", key: "block" },
+  { domain: "rack", key: "rack" },
+  { domain: "host", key: "kubernetes.io/hostname" },
+]);
+export const [block, rack, host] = levels as [Level, Level, Level];
+
+type Requests = Readonly<Record<string, number | string>>;
+
+/** A name such as `b0.r1.n2` gives the node its block and rack. */
+export function node(name: string, allocatable: Requests, spec: Node["spec"] = {}): Node {
+  const [block = "", rack = ""] = name.split(".");
+  const labels: StringMap = { block, rack, "kubernetes.io/hostname": name };
+  return {
+    metadata: { name, labels },
+    spec,
+    status: { allocatable: { pods: 110, cpu: 64, ...allocatable } },
+  };
+}
+
+export function clusterOf(nodes: readonly Node[]): Cluster {
+  const cluster = new Cluster();
+  for (const one of nodes) cluster.setNode(nodeFacts(one));
+  return cluster;
+}
+
+/** `{ "b0.r0": 2 }` is a rack of two nodes, each with eight GPUs. */
+export function racks(sizes: Readonly<Record<string, number>>): Cluster {
+  return clusterOf(
+    Object.entries(sizes).flatMap(([name, length]) =>
+      Array.from({ length }, (_, index) => node(`${name}.n${index}`, { [gpu]: 8 })),
+    ),
+  );
+}
+
+export function pods(
+  length: number,
+  requests: Requests,
+  spec: Partial<PodSpec> = {},
+  role = "worker",
+): Member[] {
+  const shape = shapeOf({ containers: [{ name: "main", resources: { requests } }], ...spec });
+  return Array.from({ length }, () => ({ shape, namespace: "default", labels: { role }, role }));
+}
+
+/** Each takes a whole node. */
+export const workers = (count: number): Member[] => pods(count, { [gpu]: 8 });
