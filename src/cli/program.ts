@@ -3,6 +3,7 @@ import { messageOf } from "../kube/errors.ts";
 import { version } from "../operator/version.ts";
 import { crdsCommand } from "./commands/crds.ts";
 import { operatorCommand } from "./commands/operator.ts";
+import { sandboxCommand } from "./commands/sandbox.ts";
 import { ExitCode } from "./errors.ts";
 import { painterFor, printable } from "./terminal.ts";
 
@@ -18,7 +19,7 @@ export function createProgram(): Command {
     .description("A Kubernetes operator for multi-node AI inference, compatible with Grove")
     .version(version, "-v, --version")
     .addHelpText("after", examples);
-  for (const command of [operatorCommand(), crdsCommand()]) {
+  for (const command of [sandboxCommand(), operatorCommand(), crdsCommand()]) {
     program.addCommand(command);
   }
   return reportingUsage(program);
@@ -26,10 +27,12 @@ export function createProgram(): Command {
 
 /** Runs a command line and sets the exit code. An error's `exitCode`, if it has one, is used. */
 export async function main(argv: readonly string[]): Promise<void> {
-  // A reader that has seen enough, such as `head`, is no failure.
+  // A reader that has seen enough, such as `head`, is no failure. A command that must clean up
+  // first listens for this too, and ends by itself.
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code === "EPIPE") process.exit();
-    throw error;
+    if (process.stdout.listenerCount("error") > 1) return;
+    if (error.code !== "EPIPE") report(error);
+    process.exit(error.code === "EPIPE" ? 0 : ExitCode.failed);
   });
   try {
     await createProgram().parseAsync(argv);

@@ -11,6 +11,7 @@ export interface SandboxDirectory {
   readonly kubeconfig: string;
   /** Keys, etcd's data and its socket. Only the owner can enter it. */
   readonly state: string;
+  readonly logs: string;
   logFile(name: string): string;
   /** Removes the credentials and the state. Logs stay in a directory that the user named. */
   release(): Promise<void>;
@@ -41,6 +42,7 @@ export function claimDirectory(path?: string): SandboxDirectory {
     root,
     kubeconfig,
     state,
+    logs,
     logFile: (name) => join(logs, `${name}.log`),
     async release() {
       for (const file of path === undefined ? [root] : [kubeconfig, state]) remove(file);

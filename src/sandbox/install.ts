@@ -28,13 +28,19 @@ export async function installDefinitions(
   await Promise.all(
     all.map(async (definition) => {
       await api.apply(customResourceDefinitions, definition);
-      const { group, names, versions } = definition.spec;
-      const apiVersion = `${group}/${versions.find(({ served }) => served)?.name}`;
-      await until(`${names.kind} to be served`, async () =>
-        (await api.discover(apiVersion)).some(({ kind }) => kind === names.kind),
-      );
+      await untilServed(api, definition.metadata.name);
     }),
   );
+}
+
+export async function untilServed(api: KubeApi, definitionName: string): Promise<void> {
+  const { spec } = (await api.get(customResourceDefinitions, { name: definitionName })) ?? {};
+  const version = spec?.versions.find(({ served }) => served);
+  if (spec === undefined || version === undefined) return;
+  await until(`${spec.names.kind} to be served`, async () => {
+    const kinds = await api.discover(`${spec.group}/${version.name}`);
+    return kinds.some(({ kind }) => kind === spec.names.kind);
+  });
 }
 
 export async function createNodes(api: KubeApi, fleet: Fleet, signal?: AbortSignal): Promise<void> {

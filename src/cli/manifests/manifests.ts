@@ -35,20 +35,35 @@ export async function readManifests(
   return perFile.flat();
 }
 
+/** The one document in a file that holds no Kubernetes object, such as a configuration. */
+export async function readDocument(path: string): Promise<unknown> {
+  const file = displayName(path);
+  const text = decodeText(await readBytes(path), file);
+  const [tree, ...more] = documentsIn(text, readingOf(text, file));
+  if (tree === undefined || more.length > 0)
+    throw new ManifestError(file, "must hold one document");
+  return tree.value;
+}
+
 export function parseManifests(bytes: Uint8Array, file: string, onWarning?: OnWarning): Manifest[] {
   const text = decodeText(bytes, file);
+  const reading = readingOf(text, file, onWarning);
+  return Array.from(documentsIn(text, reading), (tree) => manifestsIn(tree, reading)).flat();
+}
+
+function readingOf(text: string, file: string, onWarning?: OnWarning): Reading {
   const lines = new LineCounter();
   lines.addNewLine(0);
   for (const { index } of text.matchAll(/\n/g)) lines.addNewLine(index + 1);
-  const reading: Reading = {
-    positionAt(offset) {
-      const { line, col } = lines.linePos(offset);
-      return { file, line, column: col };
-    },
-    warn: (offset, message) => onWarning?.(reading.positionAt(offset), message),
+  const positionAt = (offset: number): Position => {
+    const { line, col } = lines.linePos(offset);
+    return { file, line, column: col };
+  };
+  return {
+    positionAt,
+    warn: (offset, message) => onWarning?.(positionAt(offset), message),
     expansionLeft: largestFileBytes,
   };
-  return Array.from(documentsIn(text, reading), (tree) => manifestsIn(tree, reading)).flat();
 }
 
 /** `implied` is what a typed list, such as a PodList, says of its items. */

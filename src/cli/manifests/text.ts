@@ -63,7 +63,8 @@ export function decodeText(bytes: Uint8Array, file: string): string {
     throw notText(new TextDecoder(encoding).decode(bytes), "\uFFFD", file);
   }
   if (text.includes("\0")) throw notText(text, "\0", file);
-  return text.replace(/\r\n?/g, "\n");
+  // Files that were joined with `cat` keep their byte order marks.
+  return text.replace(/\r\n?/g, "\n").replace(/^\uFEFF/gm, "");
 }
 
 function encodingOf([first, second]: Uint8Array): string {

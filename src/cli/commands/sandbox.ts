@@ -1,0 +1,89 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import { parseQuantity } from "../../api/kubernetes/quantity.ts";
+import type { StringMap } from "../../api/kubernetes/resource.ts";
+import { defaultNodeCount, defaultNodeResources } from "../../sandbox/nodes/fleet.ts";
+import type { SandboxFlags } from "../sandbox/run.ts";
+
+const mostNodes = 10_000;
+
+const defaultResources = Object.entries(defaultNodeResources).map((pair) => pair.join("="));
+
+const help = `
+It runs etcd, kube-apiserver, kube-controller-manager, kube-scheduler and the operator on
+loopback, until you interrupt it. Nodes are simulated, so no image is pulled and no GPU is needed.
+Unless told otherwise, each has ${defaultResources.join(",")}.
+
+Examples:
+  coppice sandbox -f my-set.yaml
+  coppice sandbox --once -f my-set.yaml --nodes 4 --node-resources nvidia.com/gpu=4
+  coppice sandbox --dir /tmp/lab --no-operator
+
+Pod annotations:
+  sandbox.coppice.dev/start-seconds  time spent in the startup probe
+  sandbox.coppice.dev/stop-seconds   time spent terminating
+  sandbox.coppice.dev/fail           crash, unready or image-pull
+
+Environment:
+  COPPICE_KUBE_BIN  a directory with those programs; else they are found on PATH, or fetched once
+
+Exit codes:
+  0  interrupted, or with --once, every set is Ready
+  1  the sandbox failed, an object was refused, or a set cannot turn Ready
+  2  bad flags or unreadable files`;
+
+export function sandboxCommand(): Command {
+  const rateLimits = new Option("--rate-limits <kind>", "of Kubernetes' own controllers");
+  return new Command("sandbox")
+    .description("Run a local Kubernetes cluster with simulated nodes and the operator")
+    .option("-f, --filename <file>", "apply a file, a directory or - (repeatable)", append)
+    .option("--once", "exit when the sets are Ready, or cannot be")
+    .option("--timeout <seconds>", "how long --once waits at most", wholeNumber(1, 86_400), 600)
+    .option("--dir <directory>", "for the kubeconfig and logs (default: a temporary one)", nonEmpty)
+    .option("--nodes <count>", "how many nodes", wholeNumber(0, mostNodes), defaultNodeCount)
+    .option("--node-resources <name=amount,...>", "add to or replace each node's", resources)
+    .option("--node-labels <key=value,...>", "label each node", pairs)
+    .option("--config <file>", "an OperatorConfiguration (default: gangs and topology on)")
+    .addOption(new Option("--no-operator", "leave the operator out").conflicts("config"))
+    .addOption(rateLimits.choices(["off", "stock"]).default("off"))
+    .addHelpText("after", help)
+    .action(async (flags: SandboxFlags) => {
+      const { runSandbox } = await import("../sandbox/run.ts");
+      await runSandbox(flags);
+    });
+}
+
+function append(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, nonEmpty(value)];
+}
+
+function nonEmpty(value: string): string {
+  if (value === "") throw new InvalidArgumentError("Give a path.");
+  return value;
+}
+
+function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;
+    if (value >= least && value <= most) return value;
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+function pairs(text: string, earlier: StringMap = {}): StringMap {
+  const entries = text.split(",").filter((entry) => entry.trim() !== "");
+  const parsed = entries.map((entry) => {
+    const [, key, value] = /^\s*([^=\s]+)\s*=\s*([^=\s]*)\s*$/.exec(entry) ?? [];
+    if (key === undefined) throw new InvalidArgumentError(`Write "${entry}" as key=value.`);
+    return [key, value];
+  });
+  return { ...earlier, ...Object.fromEntries(parsed) };
+}
+
+function resources(text: string, earlier?: StringMap): StringMap {
+  const amounts = pairs(text, earlier);
+  for (const [name, amount] of Object.entries(amounts)) {
+    if ((parseQuantity(amount) ?? -1) >= 0) continue;
+    throw new InvalidArgumentError(`Give ${name} an amount such as 8, 500m or 64Gi.`);
+  }
+  return amounts;
+}

@@ -1,0 +1,75 @@
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { KubeApi } from "../../kube/api.ts";
+import { CliError } from "../errors.ts";
+import type { Screen } from "../screen.ts";
+import { type Observation, observeSets } from "./observe.ts";
+import { describeSet, renderSets } from "./render.ts";
+import { type SetSummary, summarize } from "./summary.ts";
+import { createJudge, whyNotReady } from "./verdict.ts";
+
+const frameMilliseconds = 200;
+const lineMilliseconds = 2000;
+
+/**
+ * Shows every set's progress until `signal` aborts. With `timeoutSeconds`, it instead returns
+ * when all are Ready, and throws when one cannot be.
+ */
+export async function followSets(
+  api: KubeApi,
+  screen: Screen,
+  signal: AbortSignal,
+  timeoutSeconds: number | undefined,
+): Promise<void> {
+  const observer = observeSets(api);
+  const show = screen.interactive ? liveView(screen) : lineView(screen);
+  const startedAt = performance.now();
+  const judge = createJudge(startedAt);
+  let seen: Observation | undefined;
+  let sets: SetSummary[] = [];
+  try {
+    signal.throwIfAborted();
+    await Promise.race([observer.synced, once(signal, "abort")]);
+    for (;;) {
+      await sleep(frameMilliseconds, undefined, { signal });
+      if (seen !== observer.current()) {
+        seen = observer.current();
+        sets = summarize(seen);
+      }
+      const now = performance.now();
+      show(sets, now);
+      if (timeoutSeconds === undefined) continue;
+
+      const verdict = judge(sets, now);
+      if (verdict.kind === "stuck") throw new CliError(verdict.reasons.join("\n"));
+      const late = now - startedAt > timeoutSeconds * 1000;
+      if (verdict.kind === "ready" || (late && sets.every((set) => set.ready))) return;
+      if (!late) continue;
+      const reasons = sets.filter((set) => !set.ready).map(whyNotReady);
+      throw new CliError(`after ${timeoutSeconds} s (--timeout), ${reasons.join("\n")}`);
+    }
+  } finally {
+    show(sets, Number.POSITIVE_INFINITY);
+    observer.stop();
+  }
+}
+
+type View = (sets: readonly SetSummary[], now: number) => void;
+
+function liveView(screen: Screen): View {
+  return (sets) => screen.live(renderSets(sets, screen.rows(), screen.paint));
+}
+
+/** A line for each change of a set, but no flood while it is on its way. */
+function lineView(screen: Screen): View {
+  const last = new Map<string, { line: string; ready: boolean; at: number }>();
+  return (sets, now) => {
+    for (const set of sets) {
+      const [before, line] = [last.get(set.name), describeSet(set)];
+      const tooSoon = before?.ready === set.ready && now - before.at < lineMilliseconds;
+      if (line === before?.line || tooSoon) continue;
+      last.set(set.name, { line, ready: set.ready, at: now });
+      screen.print([line]);
+    }
+  };
+}

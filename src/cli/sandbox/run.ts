@@ -1,0 +1,103 @@
+import { constants } from "node:os";
+import { dirname } from "node:path";
+import { podCliqueSets } from "../../api/index.ts";
+import type { StringMap } from "../../api/kubernetes/index.ts";
+import { findProgram, pathDirectories } from "../../sandbox/binaries/binaries.ts";
+import type { RateLimits } from "../../sandbox/control-plane/flags.ts";
+import { type Sandbox, startSandbox } from "../../sandbox/sandbox.ts";
+import { CliError } from "../errors.ts";
+import { createScreen, type Screen } from "../screen.ts";
+import { counted, shellWord } from "../terminal.ts";
+import { applyManifests } from "./apply.ts";
+import { followSets } from "./follow.ts";
+import { readInputs } from "./inputs.ts";
+
+export interface SandboxFlags {
+  readonly filename?: readonly string[];
+  readonly once?: boolean;
+  readonly timeout: number;
+  readonly dir?: string;
+  readonly nodes: number;
+  readonly nodeResources?: StringMap;
+  readonly nodeLabels?: StringMap;
+  readonly config?: string;
+  readonly operator: boolean;
+  readonly rateLimits: RateLimits;
+}
+
+export async function runSandbox(flags: SandboxFlags): Promise<void> {
+  const screen = createScreen(process.stdout, process.stderr);
+  // A mistake in a file should not cost the start of a cluster.
+  const { manifests, config } = await readInputs(flags, screen.warn);
+  const hasSets = manifests.some(({ object }) => object.kind === podCliqueSets.kind);
+  if (flags.once && hasSets && !flags.operator) {
+    throw new CliError("no set can turn Ready without the operator: drop --once or --no-operator");
+  }
+
+  const ending = new AbortController();
+  const { signal } = ending;
+  abortOnSignals(ending);
+  let sandbox: Sandbox | undefined;
+  try {
+    sandbox = await startSandbox({
+      dir: flags.dir,
+      nodes: { count: flags.nodes, resources: flags.nodeResources, labels: flags.nodeLabels },
+      rateLimits: flags.rateLimits,
+      progress: screen.step,
+      onWarning: screen.warn,
+      signal,
+    });
+    void sandbox.failed.then((error) => ending.abort(error));
+    if (flags.operator) {
+      screen.step("Starting the operator");
+      await sandbox.startOperator({ config });
+    }
+    if (manifests.length > 0) screen.step(`Applying ${counted(manifests.length, "object")}`);
+    await applyManifests(sandbox.api, manifests, screen.warn, signal);
+    announce(screen, sandbox, flags);
+    await followSets(sandbox.api, screen, signal, flags.once ? flags.timeout : undefined);
+  } catch (error) {
+    const cause: unknown = signal.aborted ? signal.reason : error;
+    // Without --once, an interruption is how the sandbox is meant to end.
+    if (flags.once || !(cause instanceof Interruption)) throw cause;
+  } finally {
+    screen.close();
+    await sandbox?.stop();
+  }
+}
+
+class Interruption extends CliError {
+  constructor(signal: NodeJS.Signals) {
+    super(`interrupted by ${signal}`, 128 + constants.signals[signal]);
+  }
+}
+
+/** The handlers stay to the end, since `npm start` passes on a Ctrl-C that we also get ourselves. */
+function abortOnSignals(ending: AbortController): void {
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.on(name, () => ending.abort(new Interruption(name)));
+  }
+  process.stdout.on("error", () => ending.abort(new Interruption("SIGPIPE")));
+}
+
+function announce(screen: Screen, { directory, binaries }: Sandbox, flags: SandboxFlags): void {
+  const { paint } = screen;
+  const parts = [
+    counted(flags.nodes, "simulated node"),
+    flags.operator ? "operator running" : "no operator",
+  ];
+  const onPath = findProgram("kubectl", pathDirectories(process.env));
+  const { kubectl } = binaries;
+  const commands = [
+    `export KUBECONFIG=${shellWord(directory.kubeconfig)}`,
+    ...(onPath || !kubectl ? [] : [`export PATH=${shellWord(dirname(kubectl))}:"$PATH"`]),
+    "kubectl get pcs,pcsg,pclq,pods -A",
+  ];
+  screen.print([
+    `Sandbox ready: ${parts.join(", ")}`,
+    "",
+    ...commands.map((command) => `  ${paint("cyan", command)}`),
+    "",
+    ...(flags.once ? [] : [paint("dim", `Logs are in ${directory.logs}. Ctrl-C stops it.`), ""]),
+  ]);
+}

@@ -1,0 +1,88 @@
+import { expect, test } from "vitest";
+import type { Standing } from "../../../src/cli/sandbox/pod-state.ts";
+import { describeSet, renderSets } from "../../../src/cli/sandbox/render.ts";
+import { summarize } from "../../../src/cli/sandbox/summary.ts";
+import { createJudge } from "../../../src/cli/sandbox/verdict.ts";
+
+function summary(ready: boolean, standings: Standing[], obstacle?: string, set = "s") {
+  return summarize({
+    sets: [{ set, ready, message: "0 of 1 available", obstacle: undefined, roles: ["web"] }],
+    cliques: [{ set, name: "c", role: "web", replicas: 2, obstacle: undefined }],
+    gangs: [{ set, obstacle }],
+    pods: standings.map((standing) => ({ set, clique: "c", standing })),
+  });
+}
+
+test.for([
+  {
+    rule: "all pods ready ends it at once",
+    sets: summary(true, ["ready", "ready"]),
+    after: 0,
+    kind: "ready",
+  },
+  {
+    rule: "extra pods get a moment",
+    sets: summary(true, ["ready", "pending"]),
+    after: 1,
+    kind: "undecided",
+  },
+  {
+    rule: "but are not required",
+    sets: summary(true, ["ready", "failing"], "crash"),
+    after: 5,
+    kind: "ready",
+  },
+  {
+    rule: "a fresh obstacle may pass",
+    sets: summary(false, ["gated"], "no room"),
+    after: 4,
+    kind: "undecided",
+  },
+  {
+    rule: "a lasting one ends it",
+    sets: summary(false, ["gated"], "no room"),
+    after: 5,
+    kind: "stuck",
+  },
+  {
+    rule: "a starting pod may yet be enough",
+    sets: summary(false, ["starting", "failing"], "crash"),
+    after: 500,
+    kind: "undecided",
+  },
+  { rule: "a slow operator gets a minute", sets: summary(false, []), after: 59, kind: "undecided" },
+  { rule: "and no more", sets: summary(false, []), after: 60, kind: "stuck" },
+])("--once: $rule", ({ sets, after, kind }) => {
+  const judge = createJudge(0);
+  judge(sets, 0);
+  expect(judge(sets, after * 1000).kind).toBe(kind);
+});
+
+test("--once: pods that are replaced again and again are no progress", () => {
+  const judge = createJudge(0);
+  judge(summary(false, ["failing"], "crash"), 0);
+  judge(summary(false, ["gated"]), 2000);
+  expect(judge(summary(false, ["failing"], "crash"), 5000)).toEqual({
+    kind: "stuck",
+    reasons: ["s is not Ready: crash"],
+  });
+});
+
+test("progress is a bar for each role, and folds to fit the terminal", () => {
+  const plain = (_style: string, text: string) => text;
+  const sets = summary(false, ["ready", "starting"], "no\x1b room");
+  expect(renderSets(sets, 10, plain)).toEqual([
+    "s  … not ready  1/2 pods",
+    "  web  ━━━━━━━━━━──────────  1/2  1 starting",
+    "  no  room",
+  ]);
+  const many = ["a", "b", "c"].flatMap((name) =>
+    summary(true, ["ready", "ready"], undefined, name),
+  );
+  expect(renderSets([...many, ...sets], 3, plain)).toEqual([
+    "s  … not ready  1/2 pods",
+    "a  ✓ Ready  2/2 pods",
+    "3 of 4 sets are Ready",
+  ]);
+  expect(sets.map(describeSet)).toEqual(["s: 1/2 pods ready, 1 starting; no  room"]);
+});
