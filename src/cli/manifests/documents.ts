@@ -7,7 +7,7 @@ export function* documentsIn(text: string, reading: Reading): Iterable<Tree> {
   for (const [start, end] of jsonObjects(text) ?? [[0, text.length]]) {
     for (const document of parse(text.slice(start, end), start, reading)) {
       const [error] = document.errors;
-      if (error) throw new ManifestError(reading.positionAt(error.pos[0]), explain(error));
+      if (error) throw new ManifestError(reading.positionAt(error.pos[0]), explain(error, text));
       const tree = document.contents && treeOf(document.contents, reading);
       if (tree && tree.value !== null) yield tree;
     }
@@ -59,6 +59,15 @@ const explanations: Readonly<Partial<Record<YAMLError["code"], string>>> = {
   MULTILINE_IMPLICIT_KEY: 'this is not a "key: value" line; check its colon and indentation',
 };
 
-function explain({ code, message }: YAMLError): string {
-  return explanations[code] ?? message.charAt(0).toLowerCase() + message.slice(1);
+/** What comes along when a manifest is copied from a page, by the look of the faulty line. */
+const strays: readonly (readonly [RegExp, string])[] = [
+  [/^\s*```/, "this is a Markdown code fence; remove it, and the one at the end"],
+  [/^\s*\/[/*]/, "JSON has no comments, and YAML's start with #"],
+  [/\u00a0/, "this line has a no-break space; replace it with a plain one"],
+];
+
+function explain({ code, message, pos: [offset] }: YAMLError, text: string): string {
+  const [line = ""] = text.slice(text.slice(0, offset).lastIndexOf("\n") + 1).split("\n", 1);
+  const stray = strays.find(([pattern]) => pattern.test(line))?.[1];
+  return stray ?? explanations[code] ?? message.charAt(0).toLowerCase() + message.slice(1);
 }

@@ -1,0 +1,5 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: { include: ["test/install/*.test.ts"], testTimeout: 600_000 },
+});
