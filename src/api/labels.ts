@@ -66,6 +66,7 @@ export const Finalizer = {
 /** Grove's value, which users' selectors and webhook configurations already name. */
 export const managerName = "grove-operator";
 export const managedSelector = `${Label.managedBy}=${managerName}`;
+export const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration";
 export const gangGate = "grove.io/podgang-pending-creation";
 
 /** The labels on everything that belongs to a set. */

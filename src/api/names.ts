@@ -1,4 +1,5 @@
 /** Every generated name is made here, and taken apart only here. */
+import { createHash } from "node:crypto";
 
 /** The name of a set replica, and of its Service and base gang. */
 export function replicaName(set: string, replica: number): string {
@@ -54,6 +55,20 @@ export function tokenSecretName(set: string): string {
 export function claimName(owner: string, index: number | "all", template: string): string {
   return `${owner}-${index}-${template}`;
 }
+
+/** What a pod calls a claim. That must be a DNS label, which the claim's own name need not be. */
+export function claimReference(claim: string): string {
+  if (claim.length <= 63 && !claim.includes(".")) return claim;
+  const digest = createHash("sha256").update(claim).digest("hex").slice(0, 10);
+  return `${claim.slice(0, 52).replaceAll(".", "-")}-${digest}`;
+}
+
+/** What startup order adds to a pod. */
+export const startupNames = {
+  container: "grove-initc",
+  tokenVolume: "sa-token-secret-vol",
+  infoVolume: "pod-info-vol",
+} as const;
 
 export function computeDomainName(set: string, replica: number, mnnvlGroup: string): string {
   return componentName(set, replica, mnnvlGroup);

@@ -16,9 +16,11 @@ export interface Settings {
   readonly gangPlacement: boolean;
   readonly topologyAware: boolean;
   readonly autoMnnvl: boolean;
+  /** Whether the webhooks vouch that a set's author may read what the set refers to. */
+  readonly authorsChecked?: boolean;
   readonly clusterDomain: string;
   /** The image of the `grove-initc` container, with its tag or digest. */
-  readonly initImage: string | undefined;
+  readonly initImage: string;
 }
 
 export const defaultSettings: Settings = {
@@ -28,5 +30,5 @@ export const defaultSettings: Settings = {
   topologyAware: false,
   autoMnnvl: false,
   clusterDomain: "cluster.local",
-  initImage: undefined,
+  initImage: "coppice",
 };

@@ -1,0 +1,200 @@
+import type { DefaultedClique, DefaultedGroup, DefaultedSet } from "../../api/defaults.ts";
+import { computeDomains } from "../../api/index.ts";
+import { parseDuration } from "../../api/kubernetes/duration.ts";
+import { mnnvlGroupOf } from "../../api/mnnvl.ts";
+import type { Settings } from "../../api/settings.ts";
+import type { Backend } from "../../schedulers/backend.ts";
+import { backends } from "../../schedulers/index.ts";
+import { createMemo } from "../data/memo.ts";
+import { type ClaimSource, claimSourcesOf } from "../objects/claims.ts";
+import { type Layout, layoutOf } from "../snapshot/address.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { BaseView, RevisionRecord } from "../snapshot/views.ts";
+import { type PodTemplate, recordedTemplate } from "./templates.ts";
+import { type Topology, topologyOf } from "./topology.ts";
+
+export type Strategy = "RollingRecreate" | "OnDelete" | "Coherent";
+
+/** One clique of the template, with every version of it that pods may be made from. */
+export interface Role {
+  readonly name: string;
+  readonly template: DefaultedClique;
+  readonly latest: PodTemplate;
+  /** As of the last finished update: what a replica that is held back is built from. */
+  readonly stable: PodTemplate;
+  readonly byHash: ReadonlyMap<string, PodTemplate>;
+  /** The roles that it starts after. */
+  readonly dependencies: readonly string[];
+  /** Some role starts after it. */
+  readonly awaited: boolean;
+  readonly mnnvlGroup: string | undefined;
+}
+
+export interface GroupRole {
+  readonly name: string;
+  readonly template: DefaultedGroup;
+  readonly members: readonly Role[];
+  /** Pods in one replica, by the template. */
+  readonly pods: number;
+}
+
+/**
+ * All that the parts of a plan know about their set. It keeps its identity until the user edits
+ * the set, which is what lets them be remembered.
+ */
+export interface Blueprint {
+  readonly name: string;
+  readonly owner: BaseView;
+  readonly set: DefaultedSet;
+  /** The set can't be acted on: pods are kept running, and nothing else changes. */
+  readonly frozen: boolean;
+  readonly generationHash: string;
+  readonly strategy: Strategy;
+  readonly terminationDelay: number;
+  readonly layout: Layout;
+  readonly roles: ReadonlyMap<string, Role>;
+  readonly standalone: readonly Role[];
+  readonly groups: readonly GroupRole[];
+  readonly claims: ReadonlyMap<string, ClaimSource>;
+  readonly topology: Topology;
+  readonly settings: Settings;
+  readonly backend: Backend;
+  /** Whether Coppice places the gangs itself. */
+  readonly placed: boolean;
+  /** Whether anything enforces gangs, which makes the gate worth its write. */
+  readonly enforced: boolean;
+  /** What the cluster lacks for new pods to be made or released. */
+  readonly shortcoming: string | undefined;
+  /** How long a new child's first status waits for something worth reporting. */
+  readonly patience: number;
+}
+
+const blueprints = createMemo<Blueprint>();
+
+export function blueprintOf(
+  snapshot: Snapshot,
+  set: DefaultedSet,
+  record: RevisionRecord,
+  frozen: boolean,
+): Blueprint {
+  const { surroundings } = snapshot;
+  const { template, updateStrategy } = set.spec;
+  const holdsBack = updateStrategy?.paused || updateStrategy?.partition;
+  const current = snapshot.revisions.find((it) => it.name === snapshot.set.status?.currentRevision);
+  const stable = (holdsBack ? current?.record : undefined) ?? record;
+  const topology = topologyOf(template, surroundings);
+  const claims = claimSourcesOf(set, surroundings);
+  const backend = backends[record.scheduler];
+  const shortcoming = shortcomingOf(snapshot, set, backend, claims);
+  const inputs = [record, stable, frozen, topology.name, topology.binding, shortcoming];
+
+  return blueprints(set, [...inputs, ...[...claims.values()].map((it) => it.spec)], () => {
+    const records = snapshot.revisions.flatMap((revision) => revision.record ?? []);
+    const roles = new Map(
+      template.cliques.map((it) => [it.name, roleOf(set, it, record, stable, records)]),
+    );
+    const rolesNamed = (names: readonly string[]): Role[] =>
+      names.flatMap((n) => roles.get(n) ?? []);
+    const layout = layoutOf(set.metadata.name, template);
+    const standalone = rolesNamed(layout.standalone);
+    const groups = (template.podCliqueScalingGroups ?? []).map((group): GroupRole => {
+      const members = rolesNamed(group.cliqueNames);
+      return { name: group.name, template: group, members, pods: podsOf(members) };
+    });
+    const podsPerReplica = groups.reduce(
+      (sum, group) => sum + group.pods * group.template.replicas,
+      podsOf(standalone),
+    );
+    const { settings } = surroundings;
+    const placed = settings.gangPlacement && backend.name === "default-scheduler";
+    return {
+      name: set.metadata.name,
+      owner: snapshot.set,
+      set,
+      frozen,
+      generationHash: record.generationHash,
+      strategy: updateStrategy?.type ?? "RollingRecreate",
+      terminationDelay: parseDuration(template.terminationDelay) ?? Infinity,
+      layout,
+      roles,
+      standalone,
+      groups,
+      claims,
+      topology,
+      settings,
+      backend,
+      placed,
+      enforced: placed || backend.enforcesGangs,
+      shortcoming,
+      patience: patienceFor(podsPerReplica * set.spec.replicas),
+    };
+  });
+}
+
+function podsOf(roles: readonly Role[]): number {
+  return roles.reduce((sum, role) => sum + role.template.spec.replicas, 0);
+}
+
+/** A large set's pods queue at the scheduler for longer, and its passing states cost more. */
+function patienceFor(pods: number): number {
+  return Math.min(Math.max(500, pods * 20), 60_000);
+}
+
+function roleOf(
+  set: DefaultedSet,
+  clique: DefaultedClique,
+  record: RevisionRecord,
+  stable: RevisionRecord,
+  records: readonly RevisionRecord[],
+): Role {
+  const { name } = clique;
+  const latest = recordedTemplate(record, name);
+  if (!latest) throw new Error(`revision ${record.generationHash} lacks the clique ${name}`);
+  const versions = [...records.flatMap((it) => recordedTemplate(it, name) ?? []), latest];
+  const byHash = new Map(versions.map((version) => [version.hash, version]));
+  return {
+    name,
+    template: clique,
+    latest,
+    stable: byHash.get(stable.cliqueHashes[name] ?? "") ?? latest,
+    byHash,
+    dependencies: dependenciesOf(set, clique),
+    awaited: set.spec.template.cliques.some((other) => dependenciesOf(set, other).includes(name)),
+    mnnvlGroup: mnnvlGroupOf(set, clique),
+  };
+}
+
+function dependenciesOf(set: DefaultedSet, clique: DefaultedClique): readonly string[] {
+  const { cliques, cliqueStartupType } = set.spec.template;
+  switch (cliqueStartupType) {
+    case "CliqueStartupTypeAnyOrder":
+      return [];
+    case "CliqueStartupTypeExplicit":
+      return clique.spec.startsAfter ?? [];
+    case "CliqueStartupTypeInOrder": {
+      const before = cliques[cliques.indexOf(clique) - 1];
+      return before ? [before.name] : [];
+    }
+  }
+}
+
+function shortcomingOf(
+  { surroundings }: Snapshot,
+  set: DefaultedSet,
+  backend: Backend,
+  claims: ReadonlyMap<string, ClaimSource>,
+): string | undefined {
+  const { settings } = surroundings;
+  const { cliques } = set.spec.template;
+  if (!settings.schedulers.includes(backend.name)) {
+    return `its scheduler, ${backend.name}, is not among the operator's scheduler.profiles`;
+  }
+  const gangKind = backend.gangObjects?.resource;
+  if (gangKind && !surroundings.serves(gangKind)) {
+    return `the cluster does not serve ${gangKind.apiVersion} ${gangKind.kind}: install ${backend.name}`;
+  }
+  if (cliques.some((clique) => mnnvlGroupOf(set, clique)) && !surroundings.serves(computeDomains)) {
+    return "MNNVL needs the operator's network.autoMNNVLEnabled and NVIDIA's DRA driver";
+  }
+  return [...claims.values()].find((source) => source.problem)?.problem;
+}

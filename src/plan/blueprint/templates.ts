@@ -1,0 +1,62 @@
+import { createHash } from "node:crypto";
+import type { DefaultedClique, DefaultedTemplate } from "../../api/defaults.ts";
+import type { PodSpec } from "../../api/kubernetes/index.ts";
+import type { StringMap } from "../../api/kubernetes/resource.ts";
+import { canonicalJson, normalisePodSpec } from "../../api/normalise.ts";
+import { createMemo } from "../data/memo.ts";
+import type { RevisionRecord } from "../snapshot/views.ts";
+
+/** All of a clique that, once changed, makes its pods outdated. */
+export interface PodContent {
+  readonly labels: StringMap;
+  readonly annotations: StringMap;
+  readonly podSpec: PodSpec;
+  /** The set's, which is the default for its pods. */
+  readonly priorityClassName: string | undefined;
+}
+
+export interface PodTemplate extends PodContent {
+  /** Only a name: ours, or the one that Grove gave to the same content. */
+  readonly hash: string;
+}
+
+export function contentOf(template: DefaultedTemplate, clique: DefaultedClique): PodContent {
+  return {
+    labels: clique.labels ?? {},
+    annotations: clique.annotations ?? {},
+    podSpec: clique.spec.podSpec,
+    priorityClassName: template.priorityClassName || undefined,
+  };
+}
+
+const texts = createMemo<string>();
+
+/** Equal for cliques that mean the same, however they are spelt. */
+export function contentText(template: DefaultedTemplate, clique: DefaultedClique): string {
+  return texts(clique, [template], () => {
+    const { labels, annotations, podSpec, priorityClassName = "" } = contentOf(template, clique);
+    return canonicalJson([labels, annotations, normalisePodSpec(podSpec), priorityClassName]);
+  });
+}
+
+/** Pinned by a test: a new value here would give the same template a second name. */
+export function hashOf(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+}
+
+export function recordedTemplate(record: RevisionRecord, name: string): PodTemplate | undefined {
+  const clique = record.template.cliques.find((candidate) => candidate.name === name);
+  const hash = record.cliqueHashes[name];
+  return clique && hash !== undefined ? { ...contentOf(record.template, clique), hash } : undefined;
+}
+
+/** The hash that a record gives to this clique, if it holds the same content. */
+export function recordedHash(
+  record: RevisionRecord,
+  template: DefaultedTemplate,
+  clique: DefaultedClique,
+): string | undefined {
+  const twin = record.template.cliques.find((candidate) => candidate.name === clique.name);
+  const same = twin && contentText(record.template, twin) === contentText(template, clique);
+  return same ? record.cliqueHashes[clique.name] : undefined;
+}

@@ -1,0 +1,36 @@
+import { Finalizer } from "../api/labels.ts";
+import type { Action } from "./actions.ts";
+import { hasOurKindOfOwner } from "./objects/keep.ts";
+import type { BaseView } from "./snapshot/views.ts";
+
+const ourFinalizers = new Set<string>(Object.values(Finalizer));
+
+export interface Remains {
+  /** Whether any object with this UID is in sight. */
+  exists(uid: string): boolean;
+  /** Whether pods that may still use this ComputeDomain are in sight. */
+  isInUse(domain: BaseView): boolean;
+}
+
+/** Whether `cleanUp` may have something to do for this view, now or when its pods have gone. */
+export function needsCleanUp(view: BaseView, remains: Remains): boolean {
+  if (view.terminating) return view.finalizers.some((finalizer) => ourFinalizers.has(finalizer));
+  return hasOurKindOfOwner(view) && !remains.exists(view.controller?.uid ?? "");
+}
+
+/**
+ * Finishes deletions, whichever set they belong to and whether or not it still exists. The garbage
+ * collector would get there too, but takes minutes for a large set.
+ */
+export function cleanUp(view: BaseView, remains: Remains): Action | undefined {
+  if (!needsCleanUp(view, remains)) return undefined;
+  if (!view.terminating) {
+    const reason = `its owner ${view.controller?.name} is gone`;
+    // An orphaning delete strips the owner reference first, which the precondition notices.
+    return { verb: "delete", target: view, ifUnchanged: true, ifOwnerGone: true, reason };
+  }
+  if (view.finalizers.includes(Finalizer.computeDomain) && remains.isInUse(view)) return undefined;
+  const finalizers = view.finalizers.filter((finalizer) => !ourFinalizers.has(finalizer));
+  const reason = "it is being deleted, and nothing is left to wait for";
+  return { verb: "patch", target: view, reason, patch: () => ({ metadata: { finalizers } }) };
+}

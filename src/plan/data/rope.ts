@@ -1,0 +1,43 @@
+/**
+ * A list that is cheap to concatenate, and whose parts can be lazy. Plans are ropes, so that a plan
+ * for ten thousand pods costs only as much as the executor takes from it.
+ */
+export type Rope<T extends object> = readonly Strand<T>[];
+
+type Strand<T extends object> = T | Rope<T> | (() => Iterable<Strand<T>>);
+
+export const none: Rope<never> = [];
+
+export function join<T extends object>(ropes: readonly Rope<T>[]): Rope<T> {
+  const filled = ropes.filter((rope) => rope.length > 0);
+  return filled.length > 1 ? filled : (filled[0] ?? none);
+}
+
+export function* unroll<T extends object>(strands: Iterable<Strand<T>>): Generator<T, void> {
+  for (const strand of strands) {
+    if (Array.isArray(strand)) yield* unroll<T>(strand);
+    else if (typeof strand === "function") yield* unroll<T>(strand());
+    else yield strand as T;
+  }
+}
+
+export function take<T extends object>(rope: Rope<T>, count: number): T[] {
+  const taken: T[] = [];
+  if (count <= 0) return taken;
+  for (const item of unroll<T>(rope)) {
+    if (taken.push(item) >= count) break;
+  }
+  return taken;
+}
+
+export function mapLazily<T extends object, U extends object>(
+  rope: Rope<T>,
+  transform: (item: T) => U,
+): Rope<U> {
+  if (rope.length === 0) return none;
+  return [
+    function* () {
+      for (const item of unroll<T>(rope)) yield transform(item);
+    },
+  ];
+}

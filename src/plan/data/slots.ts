@@ -1,0 +1,137 @@
+import { sameInputs } from "./memo.ts";
+
+const width = 16;
+
+export interface Summary {
+  /** When the summary goes stale although nothing has changed. */
+  readonly wakeAt?: number;
+}
+
+export interface Fold<T, S extends Summary> {
+  /** Everything that `leaf` reads besides its arguments and the time, compared by identity. */
+  readonly inputs: readonly unknown[];
+  readonly now: number;
+  leaf(value: T, index: number): S;
+  merge(parts: readonly S[]): S;
+}
+
+interface Node<T> {
+  readonly size: number;
+  readonly value?: T;
+  readonly children?: readonly (Node<T> | undefined)[];
+  memo?: { readonly inputs: readonly unknown[]; readonly summary: Summary };
+}
+
+/**
+ * An immutable sparse array that remembers its last fold in every subtree. An edit copies one path,
+ * so folding again costs O(log n): this is what makes planning incremental while it stays pure.
+ * Each array is meant for one kind of fold.
+ */
+export class Slots<T> {
+  static readonly empty = new Slots<never>(undefined, 1);
+
+  readonly #root: Node<T> | undefined;
+  /** How many indices the root covers: a power of `width`. */
+  readonly #span: number;
+
+  private constructor(root: Node<T> | undefined, span: number) {
+    this.#root = root;
+    this.#span = span;
+  }
+
+  get size(): number {
+    return this.#root?.size ?? 0;
+  }
+
+  get(index: number): T | undefined {
+    if (index >= this.#span) return undefined;
+    let node = this.#root;
+    for (let span = this.#span / width; span >= 1 && node; span /= width) {
+      node = node.children?.[Math.floor(index / span) % width];
+    }
+    return node?.value;
+  }
+
+  /** `undefined` empties the slot. */
+  with<U>(this: Slots<U>, index: number, value: U | undefined): Slots<U> {
+    let root = this.#root;
+    let span = this.#span;
+    for (; index >= span; span *= width) root = root && { size: root.size, children: [root] };
+    return new Slots(replace(root, span, index, value), span);
+  }
+
+  /** In index order. */
+  values(): Generator<T, void> {
+    return valuesOf(this.#root);
+  }
+
+  /** The empty indices below `end`, in order. Full subtrees are skipped. */
+  *vacancies(end: number): Generator<number, void> {
+    yield* vacanciesOf(this.#root, 0, this.#span, end);
+    for (let index = this.#span; index < end; index++) yield index;
+  }
+
+  fold<S extends Summary>(fold: Fold<T, S>): S {
+    return this.#root ? foldNode(this.#root, 0, this.#span, fold) : fold.merge([]);
+  }
+}
+
+function replace<T>(
+  node: Node<T> | undefined,
+  span: number,
+  index: number,
+  value: T | undefined,
+): Node<T> | undefined {
+  if (span === 1) return value === undefined ? undefined : { size: 1, value };
+  const childSpan = span / width;
+  const position = Math.floor(index / childSpan);
+  const children = [...(node?.children ?? [])];
+  const before = children[position];
+  const after = replace(before, childSpan, index % childSpan, value);
+  children[position] = after;
+  const size = (node?.size ?? 0) - (before?.size ?? 0) + (after?.size ?? 0);
+  return size === 0 ? undefined : { size, children };
+}
+
+function* valuesOf<T>(node: Node<T> | undefined): Generator<T, void> {
+  if (node?.value !== undefined) yield node.value;
+  for (const child of node?.children ?? []) yield* valuesOf(child);
+}
+
+function* vacanciesOf<T>(
+  node: Node<T> | undefined,
+  start: number,
+  span: number,
+  end: number,
+): Generator<number, void> {
+  if (!node) {
+    for (let index = start; index < Math.min(start + span, end); index++) yield index;
+    return;
+  }
+  if (node.size === span) return;
+  const childSpan = span / width;
+  for (let position = 0; position < width && start + position * childSpan < end; position++) {
+    const child = node.children?.[position];
+    if (child?.size === childSpan) continue;
+    yield* vacanciesOf(child, start + position * childSpan, childSpan, end);
+  }
+}
+
+function foldNode<T, S extends Summary>(
+  node: Node<T>,
+  start: number,
+  span: number,
+  fold: Fold<T, S>,
+): S {
+  const { memo } = node;
+  if (memo && sameInputs(memo.inputs, fold.inputs)) {
+    if (fold.now < (memo.summary.wakeAt ?? Infinity)) return memo.summary as S;
+  }
+  const parts: S[] = node.value === undefined ? [] : [fold.leaf(node.value, start)];
+  node.children?.forEach((child, position) => {
+    if (child) parts.push(foldNode(child, start + (position * span) / width, span / width, fold));
+  });
+  const summary = (parts.length === 1 ? parts[0] : undefined) ?? fold.merge(parts);
+  node.memo = { inputs: fold.inputs, summary };
+  return summary;
+}

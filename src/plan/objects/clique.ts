@@ -1,0 +1,117 @@
+import { podCliques } from "../../api/index.ts";
+import type { PodSpec } from "../../api/kubernetes/index.ts";
+import type { StringMap } from "../../api/kubernetes/resource.ts";
+import { Annotation, Component, childLabels, Label } from "../../api/labels.ts";
+import { computeDomainName } from "../../api/names.ts";
+import type { PodTemplate } from "../blueprint/templates.ts";
+import { covers, mergePatch, pickKeys } from "../data/json.ts";
+import { createMemo } from "../data/memo.ts";
+import { sharePodSpec } from "../snapshot/project.ts";
+import type { CliqueView, Incarnation, LabelledView } from "../snapshot/views.ts";
+import type { Wanted } from "./keep.ts";
+import { isBookkeeping, type WantedMap, withCopied } from "./metadata.ts";
+import { cliquePodSpec } from "./pod-spec.ts";
+import { type CliqueSite, isScaled } from "./site.ts";
+
+/** The labels that the operator puts on a clique and on its pods. */
+export function cliqueLabels(site: CliqueSite, template: PodTemplate): StringMap {
+  const { replica, member } = site;
+  const component = member ? Component.memberClique : Component.standaloneClique;
+  const labels = childLabels(replica.blueprint.name, component, site.name);
+  labels[Label.replicaIndex] = String(replica.index);
+  labels[Label.gang] = site.homeGang;
+  labels[Label.templateHash] = template.hash;
+  if (member) {
+    labels[Label.group] = member.groupName;
+    labels[Label.groupReplicaIndex] = String(member.index);
+  }
+  if (isScaled(site)) labels[Label.baseGang] = replica.name;
+  return labels;
+}
+
+/** The user's labels and annotations, without the keys that are the operator's to set. */
+export function copiedMetadata(
+  source: Pick<PodTemplate, "labels" | "annotations">,
+): Pick<PodTemplate, "labels" | "annotations"> {
+  const isTheirs = (key: string): boolean => !isBookkeeping(key) && key !== Annotation.topologyName;
+  return {
+    labels: pickKeys(source.labels, isTheirs),
+    annotations: pickKeys(source.annotations, isTheirs),
+  };
+}
+
+const podSpecs = createMemo<{ readonly podSpec: PodSpec; readonly text: string }>();
+
+export function podSpecOf(
+  { replica, role, member }: CliqueSite,
+  template: PodTemplate,
+): { readonly podSpec: PodSpec; readonly text: string } {
+  const set = replica.blueprint.name;
+  const domain = role.mnnvlGroup && computeDomainName(set, replica.index, role.mnnvlGroup);
+  const groupPods = member?.group.pods;
+  return podSpecs(template, [domain, groupPods], () =>
+    sharePodSpec(cliquePodSpec(template.podSpec, { domain, groupPods })),
+  );
+}
+
+export function incarnationAnnotations({ value, recycles }: Incarnation): WantedMap {
+  return {
+    [Annotation.incarnation]: value > 0 ? String(value) : null,
+    [Annotation.recycles]: recycles > 0 ? String(recycles) : null,
+  };
+}
+
+/** A child follows its template's `replicas` only until someone, or an autoscaler, scales it. */
+export function replicasFor(
+  declared: number,
+  autoscaled: boolean,
+  view: (LabelledView & { readonly spec: { readonly replicas?: number } }) | undefined,
+): number {
+  const live = view?.spec.replicas;
+  if (live === undefined) return declared;
+  const untouched = view?.annotations[Annotation.templateReplicas] === String(live);
+  return untouched && !autoscaled ? declared : live;
+}
+
+export interface WantedClique extends Wanted {
+  /** Whether the stored spec is as wanted. */
+  readonly specAgrees: boolean;
+}
+
+export function wantedClique(
+  site: CliqueSite,
+  template: PodTemplate,
+  view: CliqueView | undefined,
+): WantedClique {
+  const { member, role } = site;
+  const { roleName, minAvailable, autoScalingConfig, replicas: declared } = role.template.spec;
+  const { podSpec, text } = podSpecOf(site, template);
+  const startsAfter = site.startsAfter.map((dependency) => dependency.clique);
+  const spec = {
+    roleName,
+    replicas: replicasFor(declared, autoScalingConfig !== undefined, view),
+    minAvailable,
+    autoScalingConfig,
+    startsAfter: startsAfter.length > 0 ? startsAfter : undefined,
+  };
+  const storedSpec = view && { ...view.spec, podSpec: undefined };
+  const specAgrees =
+    view?.podSpecText === text && covers(storedSpec, spec) && covers(spec, storedSpec);
+  const annotations = {
+    [Annotation.templateReplicas]: String(declared),
+    ...(member && { [Annotation.groupPodIndexOffset]: String(member.offset) }),
+    ...incarnationAnnotations(site.incarnation),
+  };
+  const labels = { [Label.baseGang]: null, ...cliqueLabels(site, template) };
+  const whole = { ...spec, podSpec };
+  return {
+    resource: podCliques,
+    name: site.name,
+    owner: site.owner,
+    ...withCopied(copiedMetadata(template), { labels, annotations }, view),
+    fields: specAgrees ? undefined : { spec: view ? mergePatch(view.spec, whole) : whole },
+    specAgrees,
+    reason: "its set declares it",
+    activities: [member ? "PodCliqueCreate" : "PodCliqueCreateOrUpdate", "PodCliqueCreateOrUpdate"],
+  };
+}

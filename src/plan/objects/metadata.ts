@@ -1,0 +1,72 @@
+import type { OwnerReference, StringMap } from "../../api/kubernetes/resource.ts";
+import { Annotation, Label } from "../../api/labels.ts";
+import type { BaseView, LabelledView } from "../snapshot/views.ts";
+
+/** `null` means that the key must be absent. Keys not mentioned are other people's. */
+export type WantedMap = Readonly<Record<string, string | null>>;
+
+export interface WantedMetadata {
+  readonly labels: WantedMap;
+  readonly annotations?: WantedMap;
+}
+
+const bookkeeping = new Set<string>([
+  ...Object.values(Label).filter((key) => key !== Label.mnnvlGroup),
+  Annotation.groupPodIndexOffset,
+  Annotation.copiedKeys,
+  Annotation.templateReplicas,
+  Annotation.incarnation,
+  Annotation.recycles,
+]);
+
+/** Whether the operator itself sets this key on cliques, as against copying it from a template. */
+export function isBookkeeping(key: string): boolean {
+  return bookkeeping.has(key);
+}
+
+export function controllerReference({ resource, name, uid }: BaseView): OwnerReference {
+  const { apiVersion, kind } = resource;
+  return { apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true };
+}
+
+/**
+ * The user's metadata under ours. The copied keys are listed on the object, which is how a key
+ * that the user has since removed is told from one that another controller added.
+ */
+export function withCopied(
+  copied: { readonly labels: StringMap; readonly annotations: StringMap },
+  own: WantedMetadata,
+  stored: LabelledView | undefined,
+): WantedMetadata {
+  const before = stored?.annotations[Annotation.copiedKeys]?.split(",") ?? [];
+  const removals = (prefix: string): WantedMap =>
+    Object.fromEntries(
+      before.filter((it) => it.startsWith(prefix)).map((it) => [it.slice(prefix.length), null]),
+    );
+  const keys = [
+    ...Object.keys(copied.labels).map((key) => `label:${key}`),
+    ...Object.keys(copied.annotations).map((key) => `annotation:${key}`),
+  ];
+  return {
+    labels: { ...removals("label:"), ...copied.labels, ...own.labels },
+    annotations: {
+      ...removals("annotation:"),
+      ...copied.annotations,
+      ...own.annotations,
+      [Annotation.copiedKeys]: keys.sort().join(",") || null,
+    },
+  };
+}
+
+export function holds(stored: StringMap, wanted: WantedMap | undefined): boolean {
+  for (const key in wanted) {
+    if ((Object.hasOwn(stored, key) ? stored[key] : null) !== wanted[key]) return false;
+  }
+  return true;
+}
+
+export function presentIn(wanted: WantedMap | undefined): StringMap {
+  return Object.fromEntries(
+    Object.entries(wanted ?? {}).flatMap(([key, value]) => (value === null ? [] : [[key, value]])),
+  );
+}

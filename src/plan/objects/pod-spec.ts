@@ -1,0 +1,60 @@
+import type { Container, EnvVar, PodSpec } from "../../api/kubernetes/index.ts";
+import { Label } from "../../api/labels.ts";
+import { isGpuContainer } from "../../api/mnnvl.ts";
+
+const mnnvlClaim = "mnnvl-claim";
+
+export function fromLabel(name: string, label: string): EnvVar {
+  return { name, valueFrom: { fieldRef: { fieldPath: `metadata.labels['${label}']` } } };
+}
+
+export function mapContainers(spec: PodSpec, change: (it: Container) => Container): PodSpec {
+  const initContainers = spec.initContainers?.map(change);
+  return {
+    ...spec,
+    containers: spec.containers.map(change),
+    ...(initContainers && { initContainers }),
+  };
+}
+
+/** Ours come first, so that the user's can refer to them, and replace the user's of the same name. */
+export function withVariables(spec: PodSpec, ours: readonly EnvVar[]): PodSpec {
+  const isTheirs = ({ name }: EnvVar): boolean => !ours.some((variable) => variable.name === name);
+  return mapContainers(spec, (it) => ({
+    ...it,
+    env: [...ours, ...(it.env ?? []).filter(isTheirs)],
+  }));
+}
+
+export function withClaims(container: Container, names: readonly string[]): Container {
+  const claims = [...(container.resources?.claims ?? []), ...names.map((name) => ({ name }))];
+  return { ...container, resources: { ...container.resources, claims } };
+}
+
+export interface Injections {
+  /** For a member of a scaling group: the pods in one replica of it, by the template. */
+  readonly groupPods: number | undefined;
+  /** The ComputeDomain that its GPU containers join. */
+  readonly domain: string | undefined;
+}
+
+/** A template's pod spec as its PodClique holds it. Applying this twice changes nothing more. */
+export function cliquePodSpec(template: PodSpec, { groupPods, domain }: Injections): PodSpec {
+  const spec = domain ? withComputeDomain(template, domain) : template;
+  if (groupPods === undefined) return spec;
+  return withVariables(spec, [
+    fromLabel("GROVE_PCSG_NAME", Label.group),
+    { name: "GROVE_PCSG_TEMPLATE_NUM_PODS", value: String(groupPods) },
+    fromLabel("GROVE_PCSG_INDEX", Label.groupReplicaIndex),
+  ]);
+}
+
+function withComputeDomain(spec: PodSpec, domain: string): PodSpec {
+  const claims = spec.resourceClaims ?? [];
+  const enrolled = [...spec.containers, ...(spec.initContainers ?? [])].some(isGpuContainer);
+  if (!enrolled || claims.some((claim) => claim.name === mnnvlClaim)) return spec;
+  return {
+    ...mapContainers(spec, (it) => (isGpuContainer(it) ? withClaims(it, [mnnvlClaim]) : it)),
+    resourceClaims: [...claims, { name: mnnvlClaim, resourceClaimTemplateName: domain }],
+  };
+}

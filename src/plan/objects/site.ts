@@ -1,0 +1,69 @@
+import type { Blueprint, GroupRole, Role } from "../blueprint/blueprint.ts";
+import type { BaseView, Incarnation } from "../snapshot/views.ts";
+
+/** The gang of a coherent step that is under way. */
+export interface Step {
+  readonly gang: string;
+  /** By PodClique name: how many of its pods the step must bring. */
+  readonly quotas: ReadonlyMap<string, number>;
+}
+
+/** What every part of one set replica knows about that replica. */
+export interface ReplicaSite {
+  readonly blueprint: Blueprint;
+  readonly index: number;
+  readonly name: string;
+  /** A pause, a partition or a frozen set keeps it on the templates that it runs. */
+  readonly held: boolean;
+  readonly incarnation: Incarnation;
+  /** The set's and the replica's claims and ComputeDomains exist. */
+  readonly provisioned: boolean;
+  readonly baseScheduled: boolean;
+  readonly base: ReadonlyMap<string, BaseRole>;
+  readonly step: Step | undefined;
+  /** Equal for sites of one blueprint and index that agree on all of the above. */
+  readonly key: string;
+}
+
+/** One role's PodCliques in the base gang. */
+export interface BaseRole {
+  readonly cliques: readonly string[];
+  readonly exist: boolean;
+  /** An init container that watched them now would see the truth. */
+  readonly watchable: boolean;
+}
+
+export interface Membership {
+  readonly group: GroupRole;
+  readonly groupName: string;
+  readonly index: number;
+  /** The pods of the members before it, in its group replica. */
+  readonly offset: number;
+}
+
+/** Where one PodClique stands. */
+export interface CliqueSite {
+  readonly replica: ReplicaSite;
+  readonly role: Role;
+  readonly name: string;
+  readonly owner: BaseView;
+  readonly member: Membership | undefined;
+  /** The gang that its pods join, unless a coherent step takes them. */
+  readonly homeGang: string;
+  readonly incarnation: Incarnation;
+  /** The PodCliques that it starts after. */
+  readonly startsAfter: readonly Dependency[];
+  /** The claims and ComputeDomains above it exist. */
+  readonly provisioned: boolean;
+  /** Its pods' init containers would see the truth about those cliques. */
+  readonly watchable: boolean;
+}
+
+export interface Dependency {
+  readonly clique: string;
+  readonly count: number;
+}
+
+export function isScaled(site: CliqueSite): boolean {
+  return site.homeGang !== site.replica.name;
+}

@@ -1,0 +1,115 @@
+import { podCliques } from "../../api/index.ts";
+import {
+  type Container,
+  type PodSpec,
+  roleBindings,
+  roles,
+  secrets,
+  serviceAccounts,
+  type Volume,
+} from "../../api/kubernetes/index.ts";
+import type { Resource } from "../../api/kubernetes/resource.ts";
+import { Component, childLabels, Label } from "../../api/labels.ts";
+import { roleName, startupNames, tokenSecretName } from "../../api/names.ts";
+import type { Blueprint } from "../blueprint/blueprint.ts";
+import { covers, type JsonObject } from "../data/json.ts";
+import { type Companions, companionKey } from "../snapshot/tree.ts";
+import { childOf } from "../snapshot/views.ts";
+import type { Wanted } from "./keep.ts";
+import type { CliqueSite } from "./site.ts";
+
+const { container, tokenVolume, infoVolume } = startupNames;
+const rbacGroup = "rbac.authorization.k8s.io";
+
+/** Adds the init container that holds a pod's own containers until its dependencies are ready. */
+export function withStartupWait(spec: PodSpec, { replica, startsAfter }: CliqueSite): PodSpec {
+  if (startsAfter.length === 0) return spec;
+  const waiter: Container = {
+    name: container,
+    image: replica.blueprint.settings.initImage,
+    command: ["grove-initc"],
+    args: startsAfter.map(({ clique, count }) => `--podcliques=${clique}:${count}`),
+    // Equal requests and limits satisfy quotas, and leave a Guaranteed pod Guaranteed.
+    resources: {
+      requests: { cpu: "100m", memory: "128Mi" },
+      limits: { cpu: "100m", memory: "128Mi" },
+    },
+    securityContext: {
+      runAsNonRoot: true,
+      runAsUser: 65532,
+      allowPrivilegeEscalation: false,
+      readOnlyRootFilesystem: true,
+      capabilities: { drop: ["ALL"] },
+      seccompProfile: { type: "RuntimeDefault" },
+    },
+    volumeMounts: [
+      { name: infoVolume, readOnly: true, mountPath: "/var/grove/pod-info" },
+      {
+        name: tokenVolume,
+        readOnly: true,
+        mountPath: "/var/run/secrets/kubernetes.io/serviceaccount",
+      },
+    ],
+  };
+  const items = [
+    { path: "namespace", fieldRef: { fieldPath: "metadata.namespace" } },
+    { path: "podgangname", fieldRef: { fieldPath: `metadata.labels['${Label.gang}']` } },
+  ];
+  const volumes: Volume[] = [
+    { name: tokenVolume, secret: { secretName: tokenSecretName(replica.blueprint.name) } },
+    { name: infoVolume, downwardAPI: { items } },
+  ];
+  return {
+    ...spec,
+    initContainers: [...(spec.initContainers ?? []), waiter],
+    volumes: [...(spec.volumes ?? []), ...volumes],
+  };
+}
+
+const readCliques = {
+  apiGroups: ["grove.io"],
+  resources: [podCliques.plural],
+  verbs: ["get", "list", "watch"],
+};
+
+/** The identity that the init container reads PodCliques with. Pods keep their own account. */
+export function startupCompanions(blueprint: Blueprint, stored: Companions): Wanted[] {
+  if (![...blueprint.roles.values()].some((role) => role.dependencies.length > 0)) return [];
+  const { name: set, owner } = blueprint;
+  const part = (
+    resource: Resource,
+    name: string,
+    component: string,
+    fields?: JsonObject,
+  ): Wanted => ({
+    resource,
+    name,
+    owner,
+    labels: childLabels(set, component, name),
+    fields,
+    reason: "the set has a startup order",
+  });
+  const role = roleName(set);
+  // Pods that Grove started still need the rights that it gave them.
+  const storedRules = stored.get(companionKey(roles, role))?.body.rules;
+  const rules: unknown[] = Array.isArray(storedRules) ? [...storedRules] : [];
+  if (!rules.some((rule) => covers(rule, readCliques))) rules.push(readCliques);
+
+  const subjects = [{ kind: serviceAccounts.kind, name: set, namespace: owner.namespace }];
+  const identity = [
+    part(serviceAccounts, set, Component.serviceAccount, { automountServiceAccountToken: true }),
+    part(roles, role, Component.role, { rules }),
+    {
+      ...part(roleBindings, role, Component.roleBinding, { subjects }),
+      initial: { roleRef: { apiGroup: rbacGroup, kind: roles.kind, name: role } },
+    },
+  ];
+  // Kubernetes deletes a token whose account doesn't exist yet.
+  if (!childOf(owner, stored.get(companionKey(serviceAccounts, set)))) return identity;
+  const token = {
+    ...part(secrets, tokenSecretName(set), Component.tokenSecret),
+    annotations: { "kubernetes.io/service-account.name": set },
+    initial: { type: "kubernetes.io/service-account-token" },
+  };
+  return [...identity, token];
+}

@@ -1,0 +1,88 @@
+import type { Milestones } from "../api/index.ts";
+import { formatDuration } from "../api/kubernetes/duration.ts";
+import type { Condition } from "../api/kubernetes/index.ts";
+import type { Patch } from "./actions.ts";
+import type { Blueprint } from "./blueprint/blueprint.ts";
+import { endOfSecond, timestamp } from "./data/text.ts";
+import type { Incarnation } from "./snapshot/views.ts";
+import { lastRise } from "./status/publish.ts";
+
+/** Each termination in close succession doubles the delay before the next, up to this factor. */
+const longestBackoff = 32;
+
+/** A gang that lasts this long after a termination starts again from the plain delay. */
+const forgivenAfter = 10 * 60_000;
+
+/** Records that an incarnation once reached its minimum: what was never scheduled is left to wait. */
+export function nextMilestones(
+  stored: Milestones | undefined,
+  incarnation: Incarnation,
+  reached: { readonly idle: boolean; readonly scheduled: boolean; readonly ready: boolean },
+  now: number,
+): Milestones | undefined {
+  if (reached.idle) return undefined;
+  const past = stored && stored.incarnation >= incarnation.value ? stored : undefined;
+  if (!past && !reached.scheduled) return undefined;
+  return {
+    incarnation: incarnation.value,
+    scheduledAt: past?.scheduledAt ?? timestamp(now),
+    readyAt: past?.readyAt ?? (reached.ready ? timestamp(now) : undefined),
+  };
+}
+
+export interface Breach {
+  readonly name: string;
+  readonly since: number;
+  readonly dueAt: number;
+  /** Terminations that came shortly before it. */
+  readonly recycles: number;
+}
+
+/** The breach that a status shows, if it is one that leads to gang termination. */
+export function eligibleBreach(
+  blueprint: Blueprint,
+  name: string,
+  status: { readonly conditions?: readonly Condition[]; readonly milestones?: Milestones },
+  incarnation: Incarnation,
+): Breach | undefined {
+  const breachedAt = lastRise(status.conditions ?? [], "MinAvailableBreached");
+  if (!breachedAt || !status.milestones || blueprint.frozen) return undefined;
+  const since = Math.max(endOfSecond(breachedAt), endOfSecond(status.milestones.scheduledAt));
+  const startedAt = Math.max(incarnation.value, endOfSecond(status.milestones.scheduledAt));
+  const recovered = status.milestones.readyAt !== undefined && since - startedAt > forgivenAfter;
+  const recycles = recovered ? 0 : incarnation.recycles;
+  const delay = blueprint.terminationDelay * Math.min(2 ** recycles, longestBackoff);
+  return { name, since, dueAt: since + delay, recycles };
+}
+
+/** Higher than any that a pod or a clique of the unit carries, whatever the clock says. */
+export function raise(highest: number, recycles: number, now: number): Incarnation {
+  return { value: Math.max(Math.floor(now), highest + 1), recycles };
+}
+
+/** Dresses the write that raises an incarnation as the gang termination that it is. */
+export function asTermination(
+  commit: Patch,
+  blueprint: Blueprint,
+  breach: Breach,
+  scope: { readonly level: NonNullable<Patch["recycles"]>; readonly name: string },
+): Patch {
+  const delay = formatDuration(breach.dueAt - breach.since);
+  const reason = `${breach.name} has been below minAvailable for ${delay}`;
+  const stem = scope.level === "set-replica" ? "PodCliqueSet" : "PodCliqueScalingGroup";
+  return {
+    ...commit,
+    reason,
+    disrupts: true,
+    recycles: scope.level,
+    subject: blueprint.owner,
+    activity: `${stem}ReplicaDelete`,
+    quiet: true,
+    announce: {
+      on: blueprint.owner,
+      type: "Normal",
+      reason: `${stem}ReplicaDeleteSuccessful`,
+      message: `Restarting all pods of ${scope.name}: ${reason}`,
+    },
+  };
+}

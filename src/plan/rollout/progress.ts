@@ -1,0 +1,118 @@
+import type { Blueprint } from "../blueprint/blueprint.ts";
+import { endOfSecond, timestamp } from "../data/text.ts";
+import type { Verdict } from "../status/conditions.ts";
+import type { Budget } from "./budget.ts";
+
+/** The part of `updateProgress` that cliques and groups share. */
+export interface Progress {
+  readonly podCliqueSetGenerationHash: string;
+  readonly updateStartedAt: string;
+  readonly updateEndedAt?: string;
+  readonly lastProgressedAt?: string;
+  readonly updatedUnits?: number;
+}
+
+interface Tracked {
+  readonly currentPodCliqueSetGenerationHash?: string;
+  readonly updateProgress?: Partial<Progress>;
+}
+
+export function isUpdating(
+  status: { readonly updateProgress?: { readonly updateEndedAt?: string } } | undefined,
+): boolean {
+  return status?.updateProgress !== undefined && status.updateProgress.updateEndedAt === undefined;
+}
+
+export interface Standing {
+  readonly held: boolean;
+  readonly outdated: boolean;
+  /** Nothing is outdated, every unit is available, and no surge is left. */
+  readonly done: boolean;
+  /** Units that are current and available. */
+  readonly updatedUnits: number;
+}
+
+export function openProgress(
+  { generationHash }: Blueprint,
+  standing: Standing,
+  now: number,
+): Progress {
+  const time = timestamp(now);
+  return {
+    podCliqueSetGenerationHash: generationHash,
+    updateStartedAt: time,
+    lastProgressedAt: time,
+    updatedUnits: standing.updatedUnits,
+  };
+}
+
+/** Carries a record forward. It says whose turn it is, but "done" always comes from live pods. */
+export function nextProgress(
+  blueprint: Blueprint,
+  status: Tracked | undefined,
+  standing: Standing,
+  now: number,
+): Progress | undefined {
+  const { generationHash, strategy } = blueprint;
+  const time = timestamp(now);
+  const stored = status?.updateProgress;
+  const last = stored && {
+    podCliqueSetGenerationHash: stored.podCliqueSetGenerationHash ?? "",
+    updateStartedAt: stored.updateStartedAt ?? time,
+    updateEndedAt: stored.updateEndedAt,
+  };
+  const targetsLatest = last?.podCliqueSetGenerationHash === generationHash;
+
+  if (!last || !isUpdating(status)) {
+    const published = status?.currentPodCliqueSetGenerationHash ?? generationHash;
+    const needsNoTurn = strategy === "OnDelete" || !standing.outdated;
+    if (published === generationHash || targetsLatest || !needsNoTurn) return last;
+    return {
+      podCliqueSetGenerationHash: generationHash,
+      updateStartedAt: time,
+      updateEndedAt: time,
+    };
+  }
+
+  const record = targetsLatest
+    ? last
+    : { podCliqueSetGenerationHash: generationHash, updateStartedAt: time };
+  if (standing.done || strategy === "OnDelete") return { ...record, updateEndedAt: time };
+  if (standing.held) return record;
+  const { lastProgressedAt, updatedUnits = 0 } = stored ?? {};
+  const advanced = !targetsLatest || !lastProgressedAt || standing.updatedUnits > updatedUnits;
+  if (!advanced) return { ...record, lastProgressedAt, updatedUnits };
+  return { ...record, lastProgressedAt: time, updatedUnits: standing.updatedUnits };
+}
+
+export interface UpdateReport {
+  /** The `UpdateInProgress` condition. */
+  readonly verdict: Verdict;
+  readonly stalled: boolean;
+  readonly wakeAt: number;
+}
+
+export const noActiveUpdate: Verdict = ["False", "NoActiveUpdate", ""];
+
+export function reportUpdate(
+  progress: Progress | undefined,
+  budget: Budget,
+  waitingFor: string | undefined,
+  now: number,
+): UpdateReport {
+  const calm = { stalled: false, wakeAt: Infinity };
+  if (!progress || progress.updateEndedAt) return { ...calm, verdict: noActiveUpdate };
+  if (!progress.lastProgressedAt) {
+    return { ...calm, verdict: ["False", "Paused", "the set's pause or partition holds it back"] };
+  }
+  const message = waitingFor ?? "";
+  const deadline = endOfSecond(progress.lastProgressedAt) + budget.deadline;
+  if (now < deadline)
+    return { stalled: false, wakeAt: deadline, verdict: ["True", "Progressing", message] };
+  const late = message || "no unit was updated in time";
+  return {
+    stalled: true,
+    wakeAt: Infinity,
+    verdict: ["Unknown", "ProgressDeadlineExceeded", late],
+  };
+}

@@ -1,0 +1,89 @@
+import type { Action } from "../actions.ts";
+import { join, mapLazily, none, type Rope, take } from "../data/rope.ts";
+import type { ReplicaSite } from "../objects/site.ts";
+import { advanceCoherently, type StepState } from "./coherent.ts";
+import { type Component, roomIn } from "./component.ts";
+
+/** A set replica that an update has yet to finish. */
+export interface Contender {
+  readonly site: ReplicaSite;
+  readonly components: readonly Component[];
+  readonly step: StepState;
+  readonly serving: boolean;
+  /** What its update waits for, in plain words. */
+  readonly delay: string | undefined;
+}
+
+/**
+ * Contenders in the order in which they get a turn, each rank by index. A replica whose update has
+ * units down keeps its turn whatever else breaks, so a bad template stops at the first replica.
+ * Broken replicas come next, so that a corrected template gets through.
+ */
+export const ranks = ["disrupted", "unscheduled", "unavailable", "begun", "untouched"] as const;
+export type Rank = (typeof ranks)[number];
+export type Queue = Readonly<Record<Rank, Rope<Contender>>>;
+
+export const emptyQueue: Queue = {
+  disrupted: none,
+  unscheduled: none,
+  unavailable: none,
+  begun: none,
+  untouched: none,
+};
+
+export function enqueue(contender: Contender, scheduledPods: number): Queue {
+  return { ...emptyQueue, [rankOf(contender, scheduledPods)]: [contender] };
+}
+
+function rankOf({ components, serving }: Contender, scheduledPods: number): Rank {
+  const begun = components.filter((component) => component.updating);
+  if (begun.some((component) => component.available < component.desired)) return "disrupted";
+  if (scheduledPods === 0) return "unscheduled";
+  if (!serving) return "unavailable";
+  return begun.length > 0 ? "begun" : "untouched";
+}
+
+export function mergeQueues(queues: readonly Queue[]): Queue {
+  const filled = queues.filter((queue) => queue !== emptyQueue);
+  if (filled.length <= 1) return filled[0] ?? emptyQueue;
+  const merged = { ...emptyQueue };
+  for (const rank of ranks) merged[rank] = join(filled.map((queue) => queue[rank]));
+  return merged;
+}
+
+export interface Turns {
+  readonly turns: readonly Contender[];
+  /** A serving replica is next, but others that are down use up the set's budget. */
+  readonly budgetSpent: boolean;
+  readonly work: Rope<Action>;
+}
+
+export function takeTurns(queue: Queue, maxUnavailable: number, unavailable: number): Turns {
+  let room = maxUnavailable - unavailable;
+  let budgetSpent = false;
+  const turns: Contender[] = [];
+  const work: Rope<Action>[] = [];
+  for (const contender of take(join(ranks.map((rank) => queue[rank])), maxUnavailable)) {
+    const mayTakeDown = !contender.serving || room-- > 0;
+    budgetSpent ||= !mayTakeDown;
+    if (!mayTakeDown && !contender.components.some((component) => component.updating)) continue;
+    turns.push(contender);
+    work.push([() => advance(contender, mayTakeDown)]);
+  }
+  return { turns, budgetSpent, work: join(work) };
+}
+
+/** One pass of the one algorithm. The strategies differ only in which sound units go next. */
+function advance(contender: Contender, mayTakeDown: boolean): Rope<Action> {
+  const unopened = contender.components.filter((it) => it.outdated && !it.updating);
+  if (unopened.length > 0) return unopened.map((component) => component.begin());
+
+  const updating = contender.components.filter((component) => component.updating);
+  const repairs = updating.map(({ broken }) => mapLazily(broken, (unit) => unit.replace()));
+  if (!mayTakeDown) return join(repairs);
+  if (contender.site.blueprint.strategy === "Coherent") {
+    return join([...repairs, advanceCoherently(contender.site, updating, contender.step)]);
+  }
+  const next = updating.flatMap((component) => take(component.sound, roomIn(component)));
+  return join([...repairs, mapLazily(next, (unit) => unit.replace())]);
+}

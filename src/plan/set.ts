@@ -1,0 +1,125 @@
+import type { PodCliqueSetStatus } from "../api/index.ts";
+import { type Action, combine, doing, idle, type Outcome, wakingAt } from "./actions.ts";
+import { type Blueprint, blueprintOf } from "./blueprint/blueprint.ts";
+import { lastRecord } from "./blueprint/review.ts";
+import { pruneHistory, type Recording, recordTemplate } from "./blueprint/revisions.ts";
+import { sameJson } from "./data/json.ts";
+import { createMemo } from "./data/memo.ts";
+import { none, type Rope } from "./data/rope.ts";
+import { keepAll, setClaims, wantedClaims } from "./objects/claims.ts";
+import { keepCompanions } from "./objects/keep.ts";
+import { startupCompanions } from "./objects/startup.ts";
+import { countOf } from "./rollout/budget.ts";
+import { takeTurns } from "./rollout/turns.ts";
+import type { Snapshot } from "./snapshot/snapshot.ts";
+import { emptyReplica } from "./snapshot/tree.ts";
+import type { SetView } from "./snapshot/views.ts";
+import { conditionOf } from "./status/conditions.ts";
+import { statusInterval, withinSizeLimit, writeStatus } from "./status/publish.ts";
+import { refusedStatus, setStatus } from "./status/set.ts";
+import { batchSize } from "./units/clique.ts";
+import { mergeReplicas, planReplica, type Replicas, retireReplica } from "./units/replica.ts";
+import { addTallies, tallyMissing } from "./units/tally.ts";
+
+const recordings = createMemo<Recording>();
+
+/**
+ * Everything that one set needs next, from its snapshot alone. It is pure: what it remembers is
+ * keyed by the identity of its inputs, so a second call costs only what has changed.
+ */
+export function planSet(snapshot: Snapshot, now: number): Outcome {
+  const { set, review, revisions } = snapshot;
+  // Under an owner that is being deleted, the user's propagation policy decides.
+  if (set.terminating) return idle;
+
+  const valid = review.faults.length === 0;
+  const recording = valid
+    ? recordings(review, [revisions], () => recordTemplate(snapshot))
+    : undefined;
+  const record = recording?.latest?.record;
+  if (record) {
+    const plan = planBlueprint(snapshot, blueprintOf(snapshot, review.set, record, false), now);
+    return combine([doing(recording.work), plan]);
+  }
+  const recordingWork = doing(recording?.work ?? none);
+  if (valid && !set.notes?.failure) return recordingWork;
+
+  const last = lastRecord(set, revisions);
+  if (!last || !review.recorded) {
+    return combine([recordingWork, publishSet(set, refusedStatus(snapshot, now), now)]);
+  }
+  const frozen = blueprintOf(snapshot, review.recorded, last, true);
+  return combine([recordingWork, planBlueprint(snapshot, frozen, now)]);
+}
+
+function planBlueprint(snapshot: Snapshot, blueprint: Blueprint, now: number): Outcome {
+  const { tree, set } = snapshot;
+  const { frozen } = blueprint;
+  const desired = blueprint.set.spec.replicas;
+  const claims = keepAll(wantedClaims(blueprint, setClaims(blueprint), "all"), tree.companions);
+  const identity = keepCompanions(startupCompanions(blueprint, tree.companions), tree.companions);
+  const provisioned = claims.complete;
+
+  const existing = tree.replicas.fold<Replicas>({
+    inputs: [blueprint, provisioned],
+    now,
+    leaf: (node, index) =>
+      index < desired || frozen
+        ? planReplica(blueprint, index, node, provisioned, now)
+        : retireReplica(blueprint, node),
+    merge: mergeReplicas,
+  });
+  const missing = frozen ? 0 : desired - existing.counts.present;
+  const replicas = missing > 0 ? withMissing(existing, blueprint, missing) : existing;
+  const creations: Rope<Action> = [
+    function* () {
+      let offered = 0;
+      for (const index of tree.replicas.vacancies(desired)) {
+        if (offered++ >= batchSize) return;
+        yield planReplica(blueprint, index, emptyReplica, provisioned, now).outcome.work;
+      }
+    },
+  ];
+
+  const maxUnavailable = countOf(
+    blueprint.set.spec.updateStrategy?.maxUnavailable,
+    desired,
+    Math.floor,
+  );
+  const turns = takeTurns(
+    replicas.queue,
+    Math.max(1, maxUnavailable ?? 1),
+    desired - replicas.counts.serving,
+  );
+  const status = setStatus(snapshot, { blueprint, replicas, turns }, now);
+  // Clients take "generation observed, children updated" for "done", so the children go first.
+  const premature =
+    replicas.counts.lookUpdated > 0 && set.status?.observedGeneration !== set.generation;
+  const interim = set.status && withinSizeLimit({ ...set.status, lastErrors: status.lastErrors });
+  return combine([
+    publishSet(set, (premature && interim) || status, now),
+    frozen ? idle : doing(claims.work, identity.work, turns.work),
+    replicas.outcome,
+    frozen
+      ? idle
+      : doing(missing > 0 ? creations : none, pruneHistory(snapshot, replicas.tally.hashes)),
+  ]);
+}
+
+function withMissing(existing: Replicas, blueprint: Blueprint, missing: number): Replicas {
+  const cliques = blueprint.groups.reduce(
+    (sum, group) => sum + group.members.length * group.template.replicas,
+    blueprint.standalone.length,
+  );
+  const absent = tallyMissing(missing * cliques, `${missing} replicas do not exist yet`);
+  return { ...existing, tally: addTallies([existing.tally, absent]) };
+}
+
+/** At most once a second, since each write can make a user's edit fail with a conflict. */
+function publishSet(set: SetView, status: PodCliqueSetStatus, now: number): Outcome {
+  if (sameJson(set.status, status)) return idle;
+  // A first status waits a moment too, unless it already says how things end.
+  const passing = conditionOf(status, "Ready")?.reason === "ReplicasUnavailable";
+  const due = set.statusSince + (set.status || passing ? statusInterval : 0);
+  return now < due ? wakingAt(due) : doing([writeStatus(set, status)]);
+}

@@ -1,0 +1,101 @@
+import type { DefaultedTemplate } from "../../api/defaults.ts";
+import { Component, Label } from "../../api/labels.ts";
+import { splitName } from "../../api/names.ts";
+import { wholeNumber } from "./project.ts";
+import type { ChildView, CompanionView } from "./views.ts";
+
+/** As much of a set as decides what its children are called. */
+export interface Layout {
+  readonly set: string;
+  readonly standalone: readonly string[];
+  readonly groups: readonly {
+    readonly name: string;
+    readonly minAvailable: number;
+    readonly cliqueNames: readonly string[];
+  }[];
+}
+
+/** Where an object sits in its set: as deep as it goes. Empty for the set's own companions. */
+export interface Address {
+  readonly replica?: number;
+  readonly group?: string;
+  readonly groupReplica?: number;
+  readonly clique?: string;
+  readonly gang?: string;
+}
+
+export function layoutOf(set: string, template: DefaultedTemplate): Layout {
+  const groups = (template.podCliqueScalingGroups ?? []).map(
+    ({ name, minAvailable, cliqueNames }) => ({ name, minAvailable, cliqueNames }),
+  );
+  const standalone = template.cliques
+    .map((clique) => clique.name)
+    .filter((name) => !groups.some((group) => group.cliqueNames.includes(name)));
+  return { set, standalone, groups };
+}
+
+/** Undefined for a name that the set would never generate. */
+export function locate(layout: Layout, view: ChildView): Address | undefined {
+  switch (view.type) {
+    case "pod":
+      return locateClique(layout, view.clique);
+    case "clique":
+      return locateClique(layout, view.name);
+    case "group":
+      return locateGroup(layout, view.name);
+    case "gang":
+      return locateGang(layout, view.name);
+    case "companion":
+      return locateCompanion(layout, view);
+  }
+}
+
+function locateClique(layout: Layout, name: string): Address | undefined {
+  const inSet = splitName(layout.set, name);
+  if (!inSet) return undefined;
+  const replica = inSet.index;
+  if (layout.standalone.includes(inSet.rest)) return { replica, clique: inSet.rest };
+  for (const group of layout.groups) {
+    const inGroup = splitName(group.name, inSet.rest);
+    if (inGroup && group.cliqueNames.includes(inGroup.rest)) {
+      return { replica, group: group.name, groupReplica: inGroup.index, clique: inGroup.rest };
+    }
+  }
+  return undefined;
+}
+
+function locateGroup(layout: Layout, name: string): Address | undefined {
+  const inSet = splitName(layout.set, name);
+  const group = layout.groups.find((candidate) => candidate.name === inSet?.rest);
+  return inSet && group && { replica: inSet.index, group: group.name };
+}
+
+/** Scaled gangs sit with their group replica; the base gang and all others with the set replica. */
+export function locateGang(layout: Layout, gang: string): Address | undefined {
+  const inSet = splitName(layout.set, gang);
+  if (!inSet) return undefined;
+  for (const group of layout.groups) {
+    const inGroup = splitName(group.name, inSet.rest);
+    if (inGroup?.rest === "") {
+      const groupReplica = inGroup.index + group.minAvailable;
+      return { replica: inSet.index, group: group.name, groupReplica, gang };
+    }
+  }
+  return { replica: inSet.index, gang };
+}
+
+function locateCompanion(layout: Layout, view: CompanionView): Address | undefined {
+  const component = view.labels[Label.component];
+  if (component === Component.claim) return locateClaim(layout, view);
+  if (view.resource.kind === "PodGroup") return locateGang(layout, view.name);
+  return { replica: splitName(layout.set, view.name)?.index };
+}
+
+function locateClaim(layout: Layout, { labels }: CompanionView): Address | undefined {
+  const clique = labels[Label.clique];
+  if (clique !== undefined) return locateClique(layout, clique);
+  const group = labels[Label.group];
+  if (group === undefined) return { replica: wholeNumber(labels[Label.replicaIndex]) };
+  const address = locateGroup(layout, group);
+  return address && { ...address, groupReplica: wholeNumber(labels[Label.groupReplicaIndex]) };
+}

@@ -1,0 +1,72 @@
+import { podCliques } from "../../api/index.ts";
+import { type ContainerStatus, type Pod, pods } from "../../api/kubernetes/index.ts";
+import { Annotation, gangGate, Label } from "../../api/labels.ts";
+import { splitName } from "../../api/names.ts";
+import { clip } from "../data/text.ts";
+import { baseView, wholeNumber } from "./project.ts";
+import type { PodView } from "./views.ts";
+
+const noGates: readonly string[] = [];
+const ordinaryWaits = new Set(["ContainerCreating", "PodInitializing"]);
+
+export function projectPod(pod: Pod, previous: PodView | undefined, now: number): PodView {
+  const base = baseView(pods, pod, previous, now);
+  const labels = pod.metadata.labels ?? {};
+  const clique = base.controller?.name ?? labels[Label.clique] ?? "";
+  // Unlike the index label, the hostname can't be edited, and every release of Grove set it.
+  const hostname = splitName(clique, pod.spec?.hostname ?? "");
+  const foreign = base.controller !== undefined && base.controller.kind !== podCliques.kind;
+  const gates = pod.spec?.schedulingGates?.map((gate) => gate.name) ?? noGates;
+  const readiness = pod.status?.conditions?.find((condition) => condition.type === "Ready");
+  const ready = readiness?.status === "True";
+  const nodeName = pod.spec?.nodeName || undefined;
+  return {
+    resource: base.resource,
+    namespace: base.namespace,
+    name: base.name,
+    uid: base.uid,
+    resourceVersion: base.resourceVersion,
+    set: foreign || hostname?.rest !== "" ? undefined : base.set,
+    controller: base.controller,
+    otherOwners: base.otherOwners,
+    finalizers: base.finalizers,
+    terminating: base.terminating,
+    createdAt: base.createdAt,
+    knownSince: base.knownSince,
+    type: "pod",
+    clique,
+    index: hostname?.index ?? 0,
+    groupPodIndex: wholeNumber(labels[Label.groupPodIndex]),
+    hash: labels[Label.templateHash] ?? "",
+    gang: labels[Label.gang] ?? "",
+    incarnation: wholeNumber(pod.metadata.annotations?.[Annotation.incarnation]) ?? 0,
+    gates,
+    gated: gates.includes(gangGate),
+    phase: pod.status?.phase ?? "Pending",
+    nodeName,
+    scheduled: nodeName !== undefined,
+    ready,
+    readySince: ready ? Date.parse(readiness.lastTransitionTime ?? "") || 0 : 0,
+    unhealthy: !ready && isUnhealthy(pod),
+    trouble: ready ? undefined : troubleOf(pod),
+  };
+}
+
+function allStatuses({ status }: Pod): readonly ContainerStatus[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+function isUnhealthy(pod: Pod): boolean {
+  const crashed = allStatuses(pod).some((status) => status.lastState?.terminated?.exitCode);
+  return crashed || (pod.status?.containerStatuses ?? []).some((it) => it.started && !it.ready);
+}
+
+function troubleOf(pod: Pod): string | undefined {
+  const scheduling = pod.status?.conditions?.find((it) => it.type === "PodScheduled");
+  if (scheduling?.status === "False" && scheduling.reason === "Unschedulable") {
+    return clip(`Unschedulable: ${scheduling.message ?? "no node fits"}`, 200);
+  }
+  return allStatuses(pod)
+    .map((status) => status.state?.waiting?.reason)
+    .find((reason) => reason !== undefined && !ordinaryWaits.has(reason));
+}

@@ -1,0 +1,204 @@
+import {
+  type PodClique,
+  type PodCliqueScalingGroup,
+  type PodCliqueSet,
+  type PodGang,
+  podCliqueScalingGroups,
+  podCliqueSets,
+  podCliques,
+  podGangs,
+} from "../../api/index.ts";
+import {
+  type ControllerRevision,
+  controllerRevisions,
+  type PodSpec,
+} from "../../api/kubernetes/index.ts";
+import type { KubeObject, Resource, StringMap } from "../../api/kubernetes/resource.ts";
+import { Annotation, Label, lastAppliedAnnotation, managerName } from "../../api/labels.ts";
+import { canonicalJson, normalisePodSpec } from "../../api/normalise.ts";
+import { isObject, pickKeys, sameJson } from "../data/json.ts";
+import {
+  type BaseView,
+  type CliqueView,
+  type CompanionView,
+  type GangView,
+  type GroupView,
+  type Incarnation,
+  type LabelledView,
+  nameDigest,
+  type RevisionRecord,
+  type RevisionView,
+  type SetView,
+  type StatusView,
+} from "./views.ts";
+
+/** Turns API objects into views. Any of them may have been edited by hand, so none may throw. */
+
+const noItems: readonly never[] = [];
+const noEntries: StringMap = {};
+const firstIncarnation: Incarnation = { value: 0, recycles: 0 };
+
+export function baseView(
+  resource: Resource,
+  { metadata }: KubeObject,
+  previous: BaseView | undefined,
+  now: number,
+): BaseView {
+  const controller = metadata.ownerReferences?.find((owner) => owner.controller);
+  const managed = metadata.labels?.[Label.managedBy] === managerName;
+  const labelled = managed ? metadata.labels?.[Label.partOf] : undefined;
+  return {
+    resource,
+    namespace: metadata.namespace ?? "",
+    name: metadata.name,
+    uid: metadata.uid ?? "",
+    resourceVersion: metadata.resourceVersion ?? "",
+    set: controller?.kind === podCliqueSets.kind ? controller.name : labelled,
+    controller: controller && { kind: controller.kind, name: controller.name, uid: controller.uid },
+    otherOwners: (controller ? undefined : metadata.ownerReferences) ?? noItems,
+    finalizers: metadata.finalizers ?? noItems,
+    terminating: metadata.deletionTimestamp !== undefined,
+    createdAt: Date.parse(metadata.creationTimestamp ?? "") || 0,
+    knownSince: previous?.knownSince ?? now,
+  };
+}
+
+export function wholeNumber(text: string | undefined): number | undefined {
+  return text !== undefined && /^\d{1,15}$/.test(text) ? Number(text) : undefined;
+}
+
+function labelledView(
+  resource: Resource,
+  object: KubeObject,
+  previous: BaseView | undefined,
+  now: number,
+): LabelledView {
+  const { generation = 0, labels = noEntries, annotations } = object.metadata;
+  return {
+    ...baseView(resource, object, previous, now),
+    generation,
+    labels,
+    annotations: annotations
+      ? pickKeys(annotations, (key) => key !== lastAppliedAnnotation)
+      : noEntries,
+  };
+}
+
+function statusView<Status>(
+  resource: Resource,
+  object: KubeObject & { readonly status?: Status },
+  previous: StatusView<Status> | undefined,
+  now: number,
+): StatusView<Status> {
+  const { status } = object;
+  const statusSince = previous && sameJson(previous.status, status) ? previous.statusSince : now;
+  return { ...labelledView(resource, object, previous, now), status, statusSince };
+}
+
+function incarnationOf({ metadata: { annotations } }: KubeObject): Incarnation {
+  const value = wholeNumber(annotations?.[Annotation.incarnation]);
+  if (!value) return firstIncarnation;
+  return { value, recycles: wholeNumber(annotations?.[Annotation.recycles]) ?? 0 };
+}
+
+export function projectSet(set: PodCliqueSet, previous: SetView | undefined, now: number): SetView {
+  const view = statusView(podCliqueSets, set, previous, now);
+  const { name, namespace, uid, generation, labels, annotations } = view;
+  const metadata = { name, namespace, uid, generation, labels, annotations };
+  const unchanged = previous && sameJson(previous.intent.metadata, metadata);
+  const intent = unchanged
+    ? previous.intent
+    : { apiVersion: set.apiVersion, kind: set.kind, metadata, spec: set.spec };
+  return { ...view, type: "set", set: name, intent };
+}
+
+export function projectGroup(
+  group: PodCliqueScalingGroup,
+  previous: GroupView | undefined,
+  now: number,
+): GroupView {
+  const view = statusView(podCliqueScalingGroups, group, previous, now);
+  return { ...view, type: "group", spec: group.spec, incarnation: incarnationOf(group) };
+}
+
+interface SharedPodSpec {
+  readonly podSpec: PodSpec;
+  readonly text: string;
+}
+
+// Thousands of cliques hold the same few pod specs: keep and normalise one copy of each.
+const sharedPodSpecs = new Map<string, SharedPodSpec>();
+const mostSharedPodSpecs = 512;
+
+export function sharePodSpec(podSpec: PodSpec): SharedPodSpec {
+  const key = JSON.stringify(podSpec);
+  const known = sharedPodSpecs.get(key);
+  if (known) return known;
+  if (sharedPodSpecs.size >= mostSharedPodSpecs) sharedPodSpecs.clear();
+  const shared = { podSpec, text: canonicalJson(normalisePodSpec(podSpec)) };
+  sharedPodSpecs.set(key, shared);
+  return shared;
+}
+
+export function projectClique(
+  clique: PodClique,
+  previous: CliqueView | undefined,
+  now: number,
+): CliqueView {
+  const view = statusView(podCliques, clique, previous, now);
+  const { podSpec, text } = sharePodSpec(clique.spec.podSpec);
+  return {
+    ...view,
+    type: "clique",
+    spec: { ...clique.spec, podSpec },
+    podSpecText: text,
+    hash: view.labels[Label.templateHash] ?? "",
+    incarnation: incarnationOf(clique),
+  };
+}
+
+export function projectGang(gang: PodGang, previous: GangView | undefined, now: number): GangView {
+  const { podgroups } = gang.spec;
+  return {
+    ...statusView(podGangs, gang, previous, now),
+    type: "gang",
+    spec: { ...gang.spec, podgroups: podgroups.map((it) => ({ ...it, podReferences: noItems })) },
+    referenceDigests: podgroups.map((podgroup) =>
+      podgroup.podReferences.reduce((sum, { name }) => sum + nameDigest(name), 0),
+    ),
+  };
+}
+
+function isRecord(data: unknown): data is RevisionRecord {
+  if (!isObject(data) || data.format !== 1 || typeof data.generationHash !== "string") return false;
+  return (
+    isObject(data.cliqueHashes) && isObject(data.template) && Array.isArray(data.template.cliques)
+  );
+}
+
+export function projectRevision(
+  revision: ControllerRevision,
+  previous: RevisionView | undefined,
+  now: number,
+): RevisionView {
+  const data: unknown = revision.data;
+  return {
+    ...labelledView(controllerRevisions, revision, previous, now),
+    type: "revision",
+    number: revision.revision,
+    // The data is immutable, and plans are remembered by its identity.
+    record: previous?.record ?? (isRecord(data) ? data : undefined),
+  };
+}
+
+const keptFields = new Set(["spec", "rules", "subjects", "automountServiceAccountToken"]);
+
+export function projectCompanion(
+  resource: Resource,
+  object: KubeObject,
+  previous: CompanionView | undefined,
+  now: number,
+): CompanionView {
+  const body = pickKeys<unknown>({ ...object }, (field) => keptFields.has(field));
+  return { ...labelledView(resource, object, previous, now), type: "companion", body };
+}

@@ -1,0 +1,82 @@
+import type { ClusterTopologyBinding } from "../../api/index.ts";
+import type { ResourceClaimTemplateSpec } from "../../api/kubernetes/index.ts";
+import type { Resource } from "../../api/kubernetes/resource.ts";
+import type { Settings } from "../../api/settings.ts";
+import { type Review, reviewSet } from "../blueprint/review.ts";
+import { sameJson } from "../data/json.ts";
+import { type Layout, locate } from "./address.ts";
+import { emptySet, file, type SetNode } from "./tree.ts";
+import type { ChildView, RevisionView, SetView, View } from "./views.ts";
+
+/** What a set's plan reads outside the set. Each value keeps its identity while unchanged. */
+export interface Surroundings {
+  readonly settings: Settings;
+  readonly bindings: ReadonlyMap<string, ClusterTopologyBinding>;
+  claimTemplate(namespace: string, name: string): ResourceClaimTemplateSpec | undefined;
+  serves(resource: Resource): boolean;
+}
+
+/** All that `planSet` reads. */
+export interface Snapshot {
+  readonly set: SetView;
+  /** Newest first. */
+  readonly revisions: readonly RevisionView[];
+  readonly review: Review;
+  readonly tree: SetNode;
+  readonly surroundings: Surroundings;
+}
+
+/** Collects the views that name one set, at a cost per change of O(log n). */
+export class SnapshotBuilder {
+  #set: SetView | undefined;
+  #revisions: readonly RevisionView[] = [];
+  readonly #children = new Map<string, ChildView>();
+  #layout: Layout | undefined;
+  #tree = emptySet;
+
+  get set(): SetView | undefined {
+    return this.#set;
+  }
+
+  get isEmpty(): boolean {
+    return !this.#set && this.#revisions.length === 0 && this.#children.size === 0;
+  }
+
+  add(view: View): void {
+    if (view.type === "set") this.#set = view;
+    else if (view.type === "revision") {
+      this.#revisions = [...this.#revisions, view].sort((a, b) => b.number - a.number);
+    } else {
+      this.#children.set(view.uid, view);
+      this.#file(view, true);
+    }
+  }
+
+  remove(view: View): void {
+    if (view.type === "set") this.#set = undefined;
+    else if (view.type === "revision") {
+      this.#revisions = this.#revisions.filter((revision) => revision.uid !== view.uid);
+    } else {
+      this.#children.delete(view.uid);
+      this.#file(view, false);
+    }
+  }
+
+  /** Undefined while the set itself is absent. */
+  snapshot(surroundings: Surroundings): Snapshot | undefined {
+    const set = this.#set;
+    if (!set) return undefined;
+    const review = reviewSet(set, this.#revisions, surroundings.settings);
+    if (!sameJson(review.layout, this.#layout)) {
+      this.#layout = review.layout;
+      this.#tree = emptySet;
+      for (const view of this.#children.values()) this.#file(view, true);
+    }
+    return { set, revisions: this.#revisions, review, tree: this.#tree, surroundings };
+  }
+
+  #file(view: ChildView, present: boolean): void {
+    const address = this.#layout && locate(this.#layout, view);
+    if (address) this.#tree = file(this.#tree, { address, view, present });
+  }
+}

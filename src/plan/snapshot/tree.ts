@@ -1,0 +1,170 @@
+import type { Resource } from "../../api/kubernetes/resource.ts";
+import { Slots } from "../data/slots.ts";
+import type { Address } from "./address.ts";
+import {
+  type ChildView,
+  type CliqueView,
+  type CompanionView,
+  type GangView,
+  type GroupView,
+  isStopped,
+  type PodView,
+} from "./views.ts";
+
+/**
+ * A set's children, filed by name, in an immutable tree that shares what an event leaves alone.
+ * Being filed here is no proof of ownership: plans check each owner's UID.
+ */
+export interface SetNode {
+  readonly companions: Companions;
+  readonly replicas: Slots<ReplicaNode>;
+}
+
+export interface ReplicaNode {
+  readonly companions: Companions;
+  readonly gangs: ReadonlyMap<string, GangNode>;
+  /** By template name, as are groups. */
+  readonly cliques: ReadonlyMap<string, CliqueNode>;
+  readonly groups: ReadonlyMap<string, GroupNode>;
+}
+
+export interface GroupNode {
+  readonly companions: Companions;
+  readonly group: GroupView | undefined;
+  readonly replicas: Slots<GroupReplicaNode>;
+}
+
+export type GroupReplicaNode = Omit<ReplicaNode, "groups">;
+
+export interface GangNode {
+  readonly companions: Companions;
+  readonly gang: GangView | undefined;
+}
+
+/** By pod index, which a pod shares with its predecessors and duplicates. */
+export type PodSlots = Slots<readonly PodView[]>;
+
+export interface CliqueNode {
+  readonly companions: Companions;
+  readonly clique: CliqueView | undefined;
+  readonly live: PodSlots;
+  readonly stopped: PodSlots;
+  readonly terminating: PodSlots;
+}
+
+/** By `companionKey`. */
+export type Companions = ReadonlyMap<string, CompanionView>;
+
+export function companionKey(resource: Resource, name: string): string {
+  return `${resource.apiVersion}/${resource.kind}/${name}`;
+}
+
+const nothing: ReadonlyMap<string, never> = new Map<string, never>();
+const companions = nothing;
+
+export const emptySet: SetNode = { companions, replicas: Slots.empty };
+export const emptyGroupReplica: GroupReplicaNode = { companions, gangs: nothing, cliques: nothing };
+export const emptyReplica: ReplicaNode = { ...emptyGroupReplica, groups: nothing };
+export const emptyGroup: GroupNode = { companions, group: undefined, replicas: Slots.empty };
+export const emptyGang: GangNode = { companions, gang: undefined };
+export const emptyClique: CliqueNode = {
+  companions,
+  clique: undefined,
+  live: Slots.empty,
+  stopped: Slots.empty,
+  terminating: Slots.empty,
+};
+
+/** Puts a view into the tree, or takes it out. */
+export interface Filing {
+  readonly address: Address;
+  readonly view: ChildView;
+  readonly present: boolean;
+}
+
+export function file(node: SetNode, filing: Filing): SetNode {
+  const index = filing.address.replica;
+  if (index === undefined) return fileCompanion(node, filing);
+  const replica = fileInReplica(node.replicas.get(index) ?? emptyReplica, filing);
+  return { ...node, replicas: node.replicas.with(index, unlessEmpty(replica)) };
+}
+
+function fileInReplica(node: ReplicaNode, filing: Filing): ReplicaNode {
+  const name = filing.address.group;
+  if (name === undefined) return fileInUnit(node, filing);
+  const group = fileInGroup(node.groups.get(name) ?? emptyGroup, filing);
+  return { ...node, groups: withEntry(node.groups, name, unlessEmpty(group)) };
+}
+
+function fileInGroup(node: GroupNode, filing: Filing): GroupNode {
+  const { address, view, present } = filing;
+  if (view.type === "group") return { ...node, group: present ? view : undefined };
+  const index = address.groupReplica;
+  if (index === undefined) return fileCompanion(node, filing);
+  const replica = fileInUnit(node.replicas.get(index) ?? emptyGroupReplica, filing);
+  return { ...node, replicas: node.replicas.with(index, unlessEmpty(replica)) };
+}
+
+function fileInUnit<Node extends GroupReplicaNode>(node: Node, filing: Filing): Node {
+  const { clique, gang } = filing.address;
+  if (clique !== undefined) {
+    const filed = fileInClique(node.cliques.get(clique) ?? emptyClique, filing);
+    return { ...node, cliques: withEntry(node.cliques, clique, unlessEmpty(filed)) };
+  }
+  if (gang !== undefined) {
+    const filed = fileInGang(node.gangs.get(gang) ?? emptyGang, filing);
+    return { ...node, gangs: withEntry(node.gangs, gang, unlessEmpty(filed)) };
+  }
+  return fileCompanion(node, filing);
+}
+
+function fileInGang(node: GangNode, filing: Filing): GangNode {
+  const { view, present } = filing;
+  if (view.type !== "gang") return fileCompanion(node, filing);
+  return { ...node, gang: present ? view : undefined };
+}
+
+function fileInClique(node: CliqueNode, filing: Filing): CliqueNode {
+  const { view, present } = filing;
+  if (view.type === "clique") return { ...node, clique: present ? view : undefined };
+  if (view.type !== "pod") return fileCompanion(node, filing);
+  const bin = view.terminating ? "terminating" : isStopped(view) ? "stopped" : "live";
+  const others = (node[bin].get(view.index) ?? []).filter((pod) => pod.uid !== view.uid);
+  const pods = present ? [...others, view] : others;
+  return { ...node, [bin]: node[bin].with(view.index, pods.length > 0 ? pods : undefined) };
+}
+
+function fileCompanion<Node extends { readonly companions: Companions }>(
+  node: Node,
+  { view, present }: Filing,
+): Node {
+  if (view.type !== "companion") return node;
+  const key = companionKey(view.resource, view.name);
+  return { ...node, companions: withEntry(node.companions, key, present ? view : undefined) };
+}
+
+function withEntry<V>(
+  map: ReadonlyMap<string, V>,
+  key: string,
+  value: V | undefined,
+): ReadonlyMap<string, V> {
+  const copy = new Map(map);
+  if (value === undefined) copy.delete(key);
+  else copy.set(key, value);
+  return copy;
+}
+
+function unlessEmpty<Node extends object>(node: Node): Node | undefined {
+  const isEmpty = (field: { readonly size?: number } | undefined): boolean =>
+    field === undefined || field.size === 0;
+  return Object.values(node).every(isEmpty) ? undefined : node;
+}
+
+/** Every clique node of a replica, grouped ones too. */
+export function* cliquesIn(node: ReplicaNode | GroupReplicaNode): Generator<CliqueNode, void> {
+  yield* node.cliques.values();
+  if (!("groups" in node)) return;
+  for (const group of node.groups.values()) {
+    for (const replica of group.replicas.values()) yield* replica.cliques.values();
+  }
+}

@@ -1,0 +1,175 @@
+import type { DefaultedTemplate } from "../../api/defaults.ts";
+import type {
+  LastError,
+  PodCliqueScalingGroupSpec,
+  PodCliqueScalingGroupStatus,
+  PodCliqueSet,
+  PodCliqueSetStatus,
+  PodCliqueSpec,
+  PodCliqueStatus,
+  PodGangSpec,
+  PodGangStatus,
+} from "../../api/index.ts";
+import type { OwnerReference, Resource, StringMap } from "../../api/kubernetes/resource.ts";
+import type { SchedulerName } from "../../api/settings.ts";
+import type { JsonObject } from "../data/json.ts";
+
+/** What built-in placement says of a gang. */
+export interface GangVerdict {
+  readonly waiting?: { readonly reason: string; readonly message: string };
+  readonly score?: number;
+}
+
+/** What the operator knows of an object that the cluster doesn't. Losing it is harmless. */
+export interface Notes {
+  /** A write that takes it down may have landed, or may yet: budgets count it as down. */
+  readonly disrupted?: boolean;
+  readonly failure?: LastError;
+  readonly verdict?: GangVerdict;
+}
+
+export interface Owner {
+  readonly kind: string;
+  readonly name: string;
+  readonly uid: string;
+}
+
+/** The fields of an object that plans read. Stores keep nothing else. */
+export interface BaseView {
+  readonly resource: Resource;
+  readonly namespace: string;
+  readonly name: string;
+  readonly uid: string;
+  readonly resourceVersion: string;
+  /** The set that it belongs to, if any. */
+  readonly set: string | undefined;
+  readonly controller: Owner | undefined;
+  /** Kept only while there is no controller, as adoption must write the whole list. */
+  readonly otherOwners: readonly OwnerReference[];
+  readonly finalizers: readonly string[];
+  readonly terminating: boolean;
+  readonly createdAt: number;
+  /** When this operator first saw it, by its own clock. */
+  readonly knownSince: number;
+  readonly notes?: Notes;
+}
+
+export interface LabelledView extends BaseView {
+  readonly generation: number;
+  readonly labels: StringMap;
+  readonly annotations: StringMap;
+}
+
+export interface StatusView<Status> extends LabelledView {
+  readonly status: Status | undefined;
+  /** When this operator saw the status last change. */
+  readonly statusSince: number;
+}
+
+export interface SetView extends StatusView<PodCliqueSetStatus> {
+  readonly type: "set";
+  /** What the user wrote. It keeps its identity through status writes. */
+  readonly intent: PodCliqueSet;
+}
+
+/** A unit's pods are replaced together when this rises above theirs. */
+export interface Incarnation {
+  /** About the time at which it was raised, in milliseconds; 0 at first. */
+  readonly value: number;
+  /** Gang terminations in close succession, or 0 if an update raised it. */
+  readonly recycles: number;
+}
+
+export interface GroupView extends StatusView<PodCliqueScalingGroupStatus> {
+  readonly type: "group";
+  readonly spec: PodCliqueScalingGroupSpec;
+  readonly incarnation: Incarnation;
+}
+
+export interface CliqueView extends StatusView<PodCliqueStatus> {
+  readonly type: "clique";
+  readonly spec: PodCliqueSpec;
+  /** Equal for pod specs that mean the same. */
+  readonly podSpecText: string;
+  readonly hash: string;
+  readonly incarnation: Incarnation;
+}
+
+export interface GangView extends StatusView<PodGangStatus> {
+  readonly type: "gang";
+  /** With every `podReferences` emptied. */
+  readonly spec: PodGangSpec;
+  /** For each podgroup, the sum of its references' `nameDigest`. */
+  readonly referenceDigests: readonly number[];
+}
+
+export interface PodView extends BaseView {
+  readonly type: "pod";
+  readonly clique: string;
+  readonly index: number;
+  readonly groupPodIndex: number | undefined;
+  readonly hash: string;
+  readonly gang: string;
+  readonly incarnation: number;
+  readonly gates: readonly string[];
+  /** Held by our own gate. */
+  readonly gated: boolean;
+  readonly phase: string;
+  readonly nodeName: string | undefined;
+  readonly scheduled: boolean;
+  readonly ready: boolean;
+  readonly readySince: number;
+  /** Not ready, and past starting: it has crashed, or fails its readiness probe. */
+  readonly unhealthy: boolean;
+  /** What the scheduler or the kubelet says is wrong. */
+  readonly trouble: string | undefined;
+}
+
+/** Ties a template to its hashes. Stored in clusters: see docs/compatibility.md before changing it. */
+export interface RevisionRecord {
+  readonly format: 1;
+  readonly setUid: string;
+  readonly scheduler: SchedulerName;
+  readonly generationHash: string;
+  readonly cliqueHashes: StringMap;
+  readonly template: DefaultedTemplate;
+}
+
+export interface RevisionView extends LabelledView {
+  readonly type: "revision";
+  readonly number: number;
+  /** Undefined if the data is not a record that this release can read. */
+  readonly record: RevisionRecord | undefined;
+}
+
+/** Anything else that we own: Services, autoscalers, claims, schedulers' objects. */
+export interface CompanionView extends LabelledView {
+  readonly type: "companion";
+  readonly body: JsonObject;
+}
+
+export type ChildView = GroupView | CliqueView | GangView | PodView | CompanionView;
+export type View = SetView | RevisionView | ChildView;
+
+export function isOwnedBy(view: BaseView, owner: BaseView | undefined): boolean {
+  return owner !== undefined && view.controller?.uid === owner.uid;
+}
+
+/** The view, if it is a working child of `owner`. Terminating children count as absent. */
+export function childOf<V extends BaseView>(owner: BaseView | undefined, view?: V): V | undefined {
+  return view && !view.terminating && isOwnedBy(view, owner) ? view : undefined;
+}
+
+export function isStopped(pod: PodView): boolean {
+  return pod.phase === "Failed" || pod.phase === "Succeeded";
+}
+
+/** A 32-bit FNV-1a. Summed, it tells whether two lists hold the same names, in any order. */
+export function nameDigest(name: string): number {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < name.length; index++) {
+    hash = Math.imul(hash ^ name.charCodeAt(index), 0x01000193);
+  }
+  hash = Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d);
+  return (hash ^ (hash >>> 13)) >>> 0;
+}

@@ -1,0 +1,72 @@
+import type { PodCliqueScalingGroupStatus } from "../../api/index.ts";
+import { Label, selectorOf, setLabels } from "../../api/labels.ts";
+import { nextMilestones } from "../recovery.ts";
+import { isUpdating, type Progress } from "../rollout/progress.ts";
+import type { GroupSite, ReplicaCounts } from "../units/group-replica.ts";
+import type { Tally } from "../units/tally.ts";
+import { mergeConditions, type Verdict } from "./conditions.ts";
+import { cliqueProgress, lastErrorsOf } from "./publish.ts";
+
+export interface GroupFacts {
+  readonly desired: number;
+  readonly minimum: number;
+  /** Of its regular replicas; surge is left out, so that no count passes `spec.replicas`. */
+  readonly counts: ReplicaCounts;
+  readonly tally: Tally;
+}
+
+export function groupStatus(
+  { replica, view }: GroupSite,
+  { desired, minimum, counts, tally }: GroupFacts,
+  update: { readonly progress: Progress | undefined; readonly verdict: Verdict },
+  now: number,
+): PodCliqueScalingGroupStatus {
+  const { blueprint, incarnation } = replica;
+  const { progress } = update;
+  const stored = view.status;
+  const reached = {
+    idle: desired === 0,
+    scheduled: counts.scheduled >= minimum,
+    ready: counts.ready >= minimum,
+  };
+  const milestones = nextMilestones(stored?.milestones, incarnation, reached, now);
+  const breach = breachVerdict(counts, minimum, progress?.lastProgressedAt !== undefined);
+  const terminated = incarnation.recycles > 0 && breach[0] === "True" && !milestones;
+  const verdicts: Record<string, Verdict | undefined> = {
+    MinAvailableBreached: breach,
+    GangTerminationInProgress: terminated
+      ? [
+          "True",
+          "GangTerminationActive",
+          "its set replica was restarted, and is not scheduled again yet",
+        ]
+      : undefined,
+    UpdateInProgress: update.verdict,
+  };
+  const converged = counts.outdated === 0 && !isUpdating({ updateProgress: progress });
+  return {
+    observedGeneration: view.generation,
+    replicas: desired,
+    scheduledReplicas: counts.scheduled,
+    availableReplicas: counts.ready,
+    updatedReplicas: counts.updated,
+    selector: selectorOf({ ...setLabels(blueprint.name), [Label.group]: view.name }),
+    currentPodCliqueSetGenerationHash: converged
+      ? blueprint.generationHash
+      : stored?.currentPodCliqueSetGenerationHash,
+    updateProgress: progress && { ...progress, ...cliqueProgress(tally) },
+    milestones,
+    conditions: mergeConditions(stored?.conditions, verdicts, now),
+    lastErrors: lastErrorsOf(view),
+  };
+}
+
+function breachVerdict(counts: ReplicaCounts, minimum: number, updating: boolean): Verdict {
+  if (counts.unbreached + counts.replacing < minimum) {
+    const message = `fewer than ${minimum} replicas have all their cliques at their minimum`;
+    return ["True", "InsufficientAvailablePodCliqueScalingGroupReplicas", message];
+  }
+  if (updating) return ["Unknown", "UpdateInProgress", "an update is replacing its replicas"];
+  const message = `at least ${minimum} replicas have all their cliques at their minimum`;
+  return ["False", "SufficientAvailablePodCliqueScalingGroupReplicas", message];
+}

@@ -1,0 +1,96 @@
+import type { LastError } from "../../api/index.ts";
+import type { Condition } from "../../api/kubernetes/index.ts";
+import { type Announcement, doing, idle, type Outcome, type Patch, wakingAt } from "../actions.ts";
+import { mergePatch, sameJson } from "../data/json.ts";
+import { clip } from "../data/text.ts";
+import type { BaseView, StatusView } from "../snapshot/views.ts";
+import { conditionOf } from "./conditions.ts";
+
+/** The least time between two writes of a status that is still moving, and of any set's status. */
+export const statusInterval = 1000;
+
+export function writeStatus<S>(view: StatusView<S>, status: S, announce?: Announcement): Patch {
+  return {
+    verb: "patch",
+    target: view,
+    subresource: "status",
+    reason: "its status has changed",
+    announce,
+    patch: () => ({ status: mergePatch(view.status ?? {}, status) }),
+  };
+}
+
+export interface Pace {
+  readonly now: number;
+  /** It has come to rest, so nothing is gained by waiting. */
+  readonly settled: boolean;
+  /** Other work waits for it. */
+  readonly urgent?: boolean;
+  /** How long a first status may wait to settle. */
+  readonly patience: number;
+  readonly announce?: Announcement;
+}
+
+/** Writes a status only on change, and lets passing states pass. */
+export function publish<S>(view: StatusView<S>, status: S, pace: Pace): Outcome {
+  if (sameJson(view.status, status)) return idle;
+  if (pace.urgent) return doing([writeStatus(view, status, pace.announce)]);
+  const due = view.statusSince + (view.status ? statusInterval : pace.patience);
+  if (!pace.settled && pace.now < due) return wakingAt(due);
+  return { ...idle, reports: [writeStatus(view, status, pace.announce)] };
+}
+
+export function lastErrorsOf(view: BaseView): LastError[] | undefined {
+  return view.notes?.failure && [view.notes.failure];
+}
+
+export function allLost(
+  view: StatusView<{ readonly scheduledReplicas?: number }>,
+  scheduled: number,
+): Announcement | undefined {
+  if (scheduled > 0 || !view.status?.scheduledReplicas) return undefined;
+  const message = "no replica is scheduled any more";
+  return { on: view, type: "Warning", reason: "AllScheduledReplicasLost", message };
+}
+
+/** When the condition turned True, if it is True. */
+export function lastRise(conditions: readonly Condition[], type: string): string | undefined {
+  const condition = conditionOf({ conditions }, type);
+  return condition?.status === "True" ? condition.lastTransitionTime : undefined;
+}
+
+export interface CliqueProgress {
+  readonly updatedPodCliquesCount: number;
+  readonly totalPodCliquesCount: number;
+  readonly podCliquesUpdateProgress: string;
+}
+
+export function cliqueProgress(tally: { updatedCliques: number; cliques: number }): CliqueProgress {
+  return {
+    updatedPodCliquesCount: tally.updatedCliques,
+    totalPodCliquesCount: tally.cliques,
+    podCliquesUpdateProgress: `${tally.updatedCliques}/${tally.cliques}`,
+  };
+}
+
+/** Cuts the longest messages until the status fits, so that its size never depends on a fleet's. */
+export function withinSizeLimit<S extends Wordy>(status: S): S {
+  for (let length = 1024; ; length = Math.floor(length * 0.8)) {
+    const clipped = {
+      ...status,
+      conditions: status.conditions?.map((it) => ({ ...it, message: clip(it.message, length) })),
+      lastErrors: status.lastErrors?.map((it) => ({
+        ...it,
+        description: clip(it.description, length),
+      })),
+    };
+    if (length < 16 || Buffer.byteLength(JSON.stringify(clipped)) <= sizeLimit) return clipped;
+  }
+}
+
+interface Wordy {
+  readonly conditions?: readonly Condition[];
+  readonly lastErrors?: readonly LastError[];
+}
+
+const sizeLimit = 2000;

@@ -1,0 +1,157 @@
+import { pods } from "../../api/kubernetes/index.ts";
+import { Label } from "../../api/labels.ts";
+import { podHostname } from "../../api/names.ts";
+import { type Action, combine, type Delete, doing, type Outcome, wakingAt } from "../actions.ts";
+import { none, type Rope } from "../data/rope.ts";
+import { keepExactly, wantedClaims } from "../objects/claims.ts";
+import { wantedClique } from "../objects/clique.ts";
+import { adopt, type Kept, keep } from "../objects/keep.ts";
+import { buildPod, indexLabels } from "../objects/pod.ts";
+import type { CliqueView, PodView } from "../snapshot/views.ts";
+import { censusOf } from "./census.ts";
+import { leastWorthFirst } from "./pod-class.ts";
+import { isCondemned, podsOf, type Survey } from "./survey.ts";
+
+/** How many missing things a plan offers at once: enough to fill the executor, and no more. */
+export const batchSize = 128;
+
+/** A pod that stops at once is replaced no faster than this. */
+const shortestPodLife = 3000;
+
+export interface Staffing {
+  /** Its replicas, and any surge. */
+  readonly target: number;
+  /** How many of its next pods join the gang of the coherent step. */
+  readonly stepRoom: number;
+}
+
+/** Keeps one PodClique as declared, and staffed with one pod for each index. */
+export function maintainClique(survey: Survey, staffing: Staffing, now: number): Outcome {
+  const { site, node, view, template } = survey;
+  const { frozen } = site.replica.blueprint;
+  const wanted = wantedClique(site, template, node.clique);
+  const mayWrite = !frozen && (node.clique !== undefined || site.provisioned);
+  const own = doing(mayWrite ? keep(wanted, node.clique, wanted.specAgrees) : none);
+  if (!view) return own;
+
+  const stopped = [...node.stopped.values()].flat();
+  const orphans = survey.strangers > 0 ? [...node.live.values()].flat() : [];
+  const adoptions = [...orphans, ...stopped].flatMap((it) =>
+    it.controller ? [] : adopt(it, view),
+  );
+  const ownStopped = stopped.filter((pod) => pod.controller?.uid === view.uid);
+  const resting = ownStopped.filter((pod) => now < pod.knownSince + shortestPodLife);
+  const buried = ownStopped
+    .filter((pod) => !resting.includes(pod))
+    .map((pod) => deletePod(view, pod, `it has ${pod.phase.toLowerCase()}`));
+
+  const claims = keepClaims(survey, view, staffing.target);
+  const mayCreate = site.provisioned && site.watchable && claims.complete && survey.strangers === 0;
+  return combine([
+    own,
+    doing(
+      adoptions,
+      removeUnwanted(survey, view, staffing.target),
+      frozen ? none : claims.work,
+      mayCreate ? createMissing(survey, view, staffing, resting) : none,
+      buried,
+      relabel(survey),
+    ),
+    ...resting.slice(0, 1).map((pod) => wakingAt(pod.knownSince + shortestPodLife)),
+  ]);
+}
+
+export function deletePod(clique: CliqueView, pod: PodView, reason: string): Delete {
+  const report = { subject: clique, activity: "PodDelete", quiet: true };
+  return { ...report, verb: "delete", target: pod, ifUnchanged: true, reason };
+}
+
+/** One kind of surplus at a time, since each changes what counts as the next. */
+function removeUnwanted(survey: Survey, view: CliqueView, target: number): Rope<Action> {
+  const { site, node, live, count } = survey;
+  const remove = (choose: () => PodView[], reason: string): Rope<Action> => [
+    function* () {
+      for (const pod of choose()) yield deletePod(view, pod, reason);
+    },
+  ];
+  const spare = (candidates: readonly PodView[], keepCount: number): PodView[] =>
+    leastWorthFirst(candidates, site.role.latest.hash).slice(0, candidates.length - keepCount);
+
+  if (live > count.pods) {
+    const reason = site.incarnation.recycles
+      ? "its gang is being terminated"
+      : "its group replica is being updated";
+    return remove(() => podsOf(survey).filter((pod) => isCondemned(survey, pod)), reason);
+  }
+  if (survey.strangers === 0 && censusOf(node).crowded) {
+    const duplicates = (): PodView[] => [...node.live.values()].flatMap((slot) => spare(slot, 1));
+    return remove(duplicates, "another pod has its index");
+  }
+  if (live <= target) return none;
+  return remove(() => spare(podsOf(survey), target), `its clique needs only ${target} pods`);
+}
+
+function createMissing(
+  { site, node, template, live }: Survey,
+  clique: CliqueView,
+  { target, stepRoom }: Staffing,
+  resting: readonly PodView[],
+): Rope<Action> {
+  if (live >= target) return none;
+  return [
+    function* () {
+      let position = 0;
+      for (const index of node.live.vacancies(target)) {
+        if (position >= Math.min(target - live, batchSize)) return;
+        const gang = (position++ < stepRoom && site.replica.step?.gang) || site.homeGang;
+        if (resting.some((pod) => pod.index === index)) continue;
+        yield {
+          verb: "create",
+          resource: pods,
+          namespace: clique.namespace,
+          name: podHostname(site.name, index),
+          randomSuffix: true,
+          owner: clique,
+          object: () => buildPod({ site, template, clique, index, gang }),
+          reason: `its clique has no pod with index ${index}`,
+          lane: `create Pod ${site.role.name} ${template.hash}`,
+          subject: clique,
+          activity: "PodCreate",
+          quiet: true,
+        };
+      }
+    },
+  ];
+}
+
+/** Scaling one member shifts the group-wide indices of those after it, without a restart. */
+function relabel(survey: Survey): Rope<Action> {
+  const { site, cohorts } = survey;
+  const offset = site.member?.offset;
+  if (offset === undefined || cohorts.every((cohort) => cohort.offset === offset)) return none;
+  return podsOf(survey)
+    .filter((pod) => pod.groupPodIndex !== offset + pod.index && !isCondemned(survey, pod))
+    .map((pod) => ({
+      verb: "patch",
+      target: pod,
+      reason: "its index in its group replica has changed",
+      patch: () => ({ metadata: { labels: indexLabels(site, pod.index) } }),
+    }));
+}
+
+/** A per-pod claim stays for as long as a pod has its index. */
+function keepClaims(survey: Survey, owner: CliqueView, target: number): Kept {
+  const { site, node } = survey;
+  const { blueprint } = site.replica;
+  const entries = site.role.template.resourceSharing;
+  if (!entries) return keepExactly([], node.companions, owner);
+  const holder = {
+    owner,
+    entries,
+    labels: { [Label.clique]: site.name },
+    indexLabel: Label.podIndex,
+  };
+  const indices = new Set([...Array(target).keys(), ...podsOf(survey).map((pod) => pod.index)]);
+  const wanted = ["all" as const, ...indices].flatMap((it) => wantedClaims(blueprint, holder, it));
+  return keepExactly(wanted, node.companions, owner);
+}

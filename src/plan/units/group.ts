@@ -1,0 +1,209 @@
+import { limits } from "../../api/limits.ts";
+import { componentName } from "../../api/names.ts";
+import { type Action, combine, doing, type Patch, wakingAt } from "../actions.ts";
+import type { GroupRole } from "../blueprint/blueprint.ts";
+import { join, none, type Rope, unroll } from "../data/rope.ts";
+import { keepExactly, wantedClaims } from "../objects/claims.ts";
+import { incarnationAnnotations } from "../objects/clique.ts";
+import { wantedGroup } from "../objects/group.ts";
+import { keep } from "../objects/keep.ts";
+import type { ReplicaSite } from "../objects/site.ts";
+import { eligibleBreach } from "../recovery.ts";
+import { budgetOf, surgeOf } from "../rollout/budget.ts";
+import {
+  isUpdating,
+  nextProgress,
+  openProgress,
+  type Progress,
+  reportUpdate,
+} from "../rollout/progress.ts";
+import { emptyGroupReplica, type GroupNode } from "../snapshot/tree.ts";
+import { childOf, type GroupView, type Incarnation } from "../snapshot/views.ts";
+import { groupStatus } from "../status/group.ts";
+import { allLost, publish, withinSizeLimit, writeStatus } from "../status/publish.ts";
+import { batchSize } from "./clique.ts";
+import type { ComponentPlan } from "./component-plan.ts";
+import {
+  type GroupReplicas,
+  type GroupSite,
+  groupClaims,
+  mergeGroupReplicas,
+  noGroupReplicas,
+  planGroupReplica,
+  retireGroupReplica,
+} from "./group-replica.ts";
+import { addTallies, emptyTally, tallyMissing } from "./tally.ts";
+
+/** A group scaled past the limits keeps the size that it had. */
+export function groupSize(
+  { template, pods }: GroupRole,
+  view: GroupView | undefined,
+): { desired: number; minimum: number } {
+  const asked = Math.max(0, view?.spec.replicas ?? template.replicas);
+  const allowed = asked <= limits.groupReplicas && asked * pods <= limits.podsPerSet;
+  const desired = allowed ? asked : (view?.status?.replicas ?? template.replicas);
+  return { desired, minimum: Math.min(template.minAvailable, desired) };
+}
+
+export function planGroup(
+  replica: ReplicaSite,
+  role: GroupRole,
+  node: GroupNode,
+  now: number,
+): ComponentPlan {
+  const { blueprint, held } = replica;
+  const mayWrite = !blueprint.frozen && (node.group !== undefined || replica.provisioned);
+  const wanted = wantedGroup(replica, role, node.group);
+  const own = doing(mayWrite ? keep(wanted, node.group, { spec: node.group?.spec }) : none);
+  const view = childOf(blueprint.owner, node.group);
+  const size = groupSize(role, view);
+  const { desired, minimum } = size;
+  const name = componentName(blueprint.name, replica.index, role.name);
+  if (!view) {
+    const tally = tallyMissing(
+      desired * role.members.length,
+      `PodCliqueScalingGroup ${name} does not exist yet`,
+    );
+    return { outcome: own, tally, shares: none, live: undefined };
+  }
+
+  const updating = blueprint.strategy !== "OnDelete" && isUpdating(view.status);
+  const budget = budgetOf(role.template.rollingUpdate, blueprint.strategy, size);
+  const claims = keepExactly(
+    wantedClaims(blueprint, groupClaims({ role, view }), "all"),
+    node.companions,
+    view,
+  );
+  const provisioned = replica.provisioned && claims.complete;
+  const site = {
+    replica,
+    role,
+    view,
+    updating,
+    minReady: updating ? budget.minReady : 0,
+    provisioned,
+  };
+
+  const regular = node.replicas.fold<GroupReplicas>({
+    inputs: [blueprint, replica.key, view.uid, desired, updating, provisioned],
+    now,
+    leaf: (child, index) =>
+      index < desired
+        ? planGroupReplica(site, index, child, now)
+        : { ...noGroupReplicas, beyond: [{ index, node: child }] },
+    merge: mergeGroupReplicas,
+  });
+  const { counts } = regular;
+  const beyond = [...unroll(regular.beyond)];
+  const highestSurge = beyond.findLast(
+    (it) => it.index < desired + budget.maxSurge && it.node.cliques.size > 0,
+  );
+  const existingSurge = highestSurge ? highestSurge.index + 1 - desired : 0;
+  const target =
+    desired +
+    (updating ? surgeOf(budget, desired - counts.updatedAvailable, existingSurge, held) : 0);
+  const extra = mergeGroupReplicas(
+    beyond.map(({ index, node: child }) =>
+      index < target ? planGroupReplica(site, index, child, now) : retireGroupReplica(site, child),
+    ),
+  );
+  const missing = target - counts.present - extra.counts.present;
+  const absent = Math.max(0, desired - counts.present) * role.members.length;
+  const tally = addTallies([
+    regular.tally,
+    { ...extra.tally, cliques: 0, updatedCliques: 0 },
+    missing > 0
+      ? tallyMissing(absent, `PodCliqueScalingGroup ${name} lacks ${missing} replicas`)
+      : emptyTally,
+  ]);
+
+  const outdated = counts.outdated > 0;
+  const done = counts.updatedAvailable >= desired && target === desired && tally.unsettled === 0;
+  const standing = { held, outdated, done, updatedUnits: counts.updatedAvailable };
+  const report = (progress: Progress | undefined) => {
+    const update = reportUpdate(progress, budget, tally.delay, now);
+    const status = groupStatus(
+      site,
+      { ...size, counts, tally },
+      { progress, verdict: update.verdict },
+      now,
+    );
+    return { ...update, status: withinSizeLimit(status) };
+  };
+  const update = report(nextProgress(blueprint, view.status, standing, now));
+  const { status } = update;
+  const ourDoing = isUpdating(status) || status.milestones === undefined;
+  const published = publish(view, status, {
+    now,
+    patience: blueprint.patience,
+    settled: counts.ready === desired && !isUpdating(status),
+    urgent: isUpdating(view.status) && !isUpdating(status),
+    announce: ourDoing ? undefined : allLost(view, counts.scheduled),
+  });
+  // With too few replicas left, the group's own breach takes the whole set replica instead.
+  const terminations =
+    desired - counts.failing >= minimum ? join([regular.overdue, extra.overdue]) : none;
+  return {
+    outcome: combine([
+      own,
+      published,
+      doing(blueprint.frozen ? none : claims.work, terminations),
+      regular.outcome,
+      extra.outcome,
+      doing(
+        missing > 0 && provisioned && !blueprint.frozen
+          ? createReplicas(site, node, target, now)
+          : none,
+      ),
+      wakingAt(update.wakeAt),
+    ]),
+    tally,
+    shares: join([regular.shares, extra.shares]),
+    live: {
+      grouped: true,
+      name,
+      ...size,
+      budget,
+      available: counts.available + extra.counts.available,
+      ready: counts.ready + extra.counts.ready >= minimum,
+      serving: counts.serving + extra.counts.serving >= minimum && !view.notes?.disrupted,
+      outdated,
+      outdatedUnits: counts.outdated,
+      updating,
+      stalled: update.stalled,
+      looksUpdated: (view.status?.updatedReplicas ?? 0) >= desired && outdated,
+      breach: eligibleBreach(
+        blueprint,
+        `PodCliqueScalingGroup ${name}`,
+        status,
+        replica.incarnation,
+      ),
+      broken: join([regular.broken, extra.broken]),
+      sound: regular.sound,
+      begin: () => writeStatus(view, report(openProgress(blueprint, standing, now)).status),
+      restart: (incarnation) => restartGroup(view, incarnation),
+    },
+  };
+}
+
+function createReplicas(
+  site: GroupSite,
+  node: GroupNode,
+  target: number,
+  now: number,
+): Rope<Action> {
+  return [
+    function* () {
+      let offered = 0;
+      for (const index of node.replicas.vacancies(target)) {
+        if (offered++ >= batchSize) return;
+        yield planGroupReplica(site, index, emptyGroupReplica, now).outcome.work;
+      }
+    },
+  ];
+}
+
+function restartGroup(view: GroupView, incarnation: Incarnation): Patch {
+  const metadata = { annotations: incarnationAnnotations(incarnation) };
+  return { verb: "patch", target: view, reason: "", patch: () => ({ metadata }) };
+}

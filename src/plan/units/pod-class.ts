@@ -1,0 +1,54 @@
+import { isStopped, type PodView } from "../snapshot/views.ts";
+
+export type PodClass = "terminating" | "ready" | "pending" | "unhealthy" | "starting" | "unknown";
+
+/** Total: every pod has exactly one class, whatever its status says or omits. */
+export function classify(pod: PodView): PodClass {
+  if (pod.terminating) return "terminating";
+  if (isStopped(pod)) return "unhealthy";
+  if (pod.ready) return "ready";
+  if (pod.unhealthy) return "unhealthy";
+  if (pod.phase === "Pending") return "pending";
+  return pod.phase === "Running" ? "starting" : "unknown";
+}
+
+export type Fate = "leaving" | "replaceNow" | "replaceInTurn";
+
+/** What an update does with an outdated pod, once its set replica's turn has come. */
+export function fateOfOutdated(pod: PodView): Fate {
+  // No default: a new class must fail to compile until it has a fate.
+  switch (classify(pod)) {
+    case "terminating":
+      return "leaving";
+    case "ready":
+      return pod.notes?.disrupted ? "replaceNow" : "replaceInTurn";
+    case "pending":
+    case "starting":
+    case "unhealthy":
+    case "unknown":
+      return "replaceNow";
+  }
+}
+
+const phaseWorth: Readonly<Record<string, number>> = { Unknown: 1, Running: 2 };
+
+/** The pods that a clique can best spare come first. Among equals, gaps in the indices close. */
+export function leastWorthFirst(pods: readonly PodView[], latestHash: string): PodView[] {
+  const worth = (pod: PodView): number =>
+    Number(!pod.notes?.disrupted) * 32 +
+    Number(pod.scheduled) * 16 +
+    (phaseWorth[pod.phase] ?? 0) * 4 +
+    Number(pod.ready) * 2 +
+    Number(pod.hash === latestHash);
+  return pods.toSorted(
+    (a, b) => worth(a) - worth(b) || b.index - a.index || b.createdAt - a.createdAt || byName(a, b),
+  );
+}
+
+export function oldestFirst(pods: readonly PodView[]): PodView[] {
+  return pods.toSorted((a, b) => a.createdAt - b.createdAt || a.index - b.index || byName(a, b));
+}
+
+export function byName(a: { readonly name: string }, b: { readonly name: string }): number {
+  return a.name < b.name ? -1 : Number(a.name > b.name);
+}

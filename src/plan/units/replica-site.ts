@@ -1,0 +1,81 @@
+import { componentName, memberName, replicaName } from "../../api/names.ts";
+import type { Blueprint, Role } from "../blueprint/blueprint.ts";
+import type { BaseRole, ReplicaSite } from "../objects/site.ts";
+import { activeStep } from "../rollout/coherent.ts";
+import { isUpdating } from "../rollout/progress.ts";
+import type { ReplicaNode } from "../snapshot/tree.ts";
+import { childOf } from "../snapshot/views.ts";
+import { type Place, standingOf } from "./dependencies.ts";
+import { groupSize } from "./group.ts";
+import { highestOf } from "./group-replica.ts";
+
+/** Works out what the parts of a set replica must know of each other before any is planned. */
+export function replicaSite(
+  blueprint: Blueprint,
+  index: number,
+  node: ReplicaNode,
+  provisioned: boolean,
+): ReplicaSite {
+  const { owner, name: set } = blueprint;
+  const components = [
+    ...[...node.cliques.values()].map(({ clique }) => childOf(owner, clique)),
+    ...[...node.groups.values()].map(({ group }) => childOf(owner, group)),
+  ];
+  const incarnation = highestOf(components.map((view) => view?.incarnation));
+
+  const base = new Map<string, BaseRole & { readonly cliques: string[] }>();
+  let baseScheduled = true;
+  const enlist = (role: Role, name: string, place: Place): void => {
+    const { exists, scheduled, watchable } = standingOf(role, place);
+    const known = base.get(role.name) ?? { cliques: [], exist: true, watchable: true };
+    known.cliques.push(name);
+    base.set(role.name, {
+      cliques: known.cliques,
+      exist: known.exist && exists,
+      watchable: known.watchable && (watchable || !role.awaited),
+    });
+    baseScheduled &&= scheduled;
+  };
+  for (const role of blueprint.standalone) {
+    const place = { owner, node: node.cliques.get(role.name), incarnation };
+    enlist(role, componentName(set, index, role.name), place);
+  }
+  for (const group of blueprint.groups) {
+    const groupNode = node.groups.get(group.name);
+    const view = childOf(owner, groupNode?.group);
+    const groupName = componentName(set, index, group.name);
+    const exist = view !== undefined;
+    for (const role of group.members) base.set(role.name, { cliques: [], exist, watchable: exist });
+    for (let member = 0; member < groupSize(group, view).minimum; member++) {
+      const cliques = groupNode?.replicas.get(member)?.cliques;
+      const siblings = [...(cliques?.values() ?? [])].map(
+        (it) => childOf(view, it.clique)?.incarnation,
+      );
+      const unit = { owner: view, incarnation: highestOf([incarnation, ...siblings]) };
+      for (const role of group.members) {
+        enlist(role, memberName(groupName, member, role.name), {
+          ...unit,
+          node: cliques?.get(role.name),
+        });
+      }
+    }
+  }
+
+  const { paused = false, partition = 0 } = blueprint.set.spec.updateStrategy ?? {};
+  const held = blueprint.frozen || paused || index < partition;
+  const stepping =
+    blueprint.strategy === "Coherent" && !held && components.some((it) => isUpdating(it?.status));
+  const step = stepping ? activeStep(blueprint, index, node) : undefined;
+  const sizes = [...base.values()].map(({ cliques, watchable }) => [cliques.length, watchable]);
+  const key = [
+    incarnation.value,
+    incarnation.recycles,
+    provisioned,
+    baseScheduled,
+    sizes,
+    step?.gang,
+    step && [...step.quotas],
+  ].join();
+  const name = replicaName(set, index);
+  return { blueprint, index, name, held, incarnation, provisioned, baseScheduled, base, step, key };
+}

@@ -1,0 +1,220 @@
+import { computeDomains } from "../../api/index.ts";
+import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions.ts";
+import type { Blueprint } from "../blueprint/blueprint.ts";
+import { join, none, type Rope, unroll } from "../data/rope.ts";
+import { keepExactly, setClaims, wantedClaims, wantedDomains } from "../objects/claims.ts";
+import { replicaCompanions } from "../objects/companions.ts";
+import { discard, discardCompanions, type Wanted } from "../objects/keep.ts";
+import type { ReplicaSite } from "../objects/site.ts";
+import { asTermination, raise } from "../recovery.ts";
+import { lastStepSequence } from "../rollout/coherent.ts";
+import { emptyQueue, enqueue, mergeQueues, type Queue } from "../rollout/turns.ts";
+import {
+  companionKey,
+  emptyClique,
+  emptyGang,
+  emptyGroup,
+  type ReplicaNode,
+} from "../snapshot/tree.ts";
+import { type CompanionView, childOf } from "../snapshot/views.ts";
+import type { LiveComponent } from "./component-plan.ts";
+import { planGang, retireGangs } from "./gang.ts";
+import { planGroup } from "./group.ts";
+import { earliest } from "./group-replica.ts";
+import { replicaSite } from "./replica-site.ts";
+import type { Share } from "./shares.ts";
+import { planStandalone } from "./standalone.ts";
+import { addCounts, addTallies, emptyTally, type Tally, tallyRetired } from "./tally.ts";
+
+const noReplicas = {
+  present: 0,
+  ready: 0,
+  /** Ready, and not being taken down by a write of ours. */
+  serving: 0,
+  /** Ready, with the latest template throughout. */
+  updated: 0,
+  outdated: 0,
+  /** With a component whose `updateProgress` is open. */
+  updating: 0,
+  /** Outdated or updating, and not held back. */
+  due: 0,
+  updatedGroups: 0,
+  /** With a child whose stored status does not show yet that it is outdated. */
+  lookUpdated: 0,
+};
+
+/** The sum of any number of a set's replicas. */
+export interface Replicas {
+  readonly outcome: Outcome;
+  readonly wakeAt: number;
+  readonly tally: Tally;
+  readonly counts: Readonly<typeof noReplicas>;
+  readonly queue: Queue;
+  /** What the first replica that is not ready waits for. */
+  readonly outage: string | undefined;
+  /** What the first update that is past its deadline waits for. */
+  readonly stall: string | undefined;
+}
+
+export function mergeReplicas(parts: readonly Replicas[]): Replicas {
+  const outcome = combine(parts.map((part) => part.outcome));
+  return {
+    outcome,
+    wakeAt: outcome.wakeAt,
+    tally: addTallies(parts.map((part) => part.tally)),
+    counts: addCounts(
+      noReplicas,
+      parts.map((part) => part.counts),
+    ),
+    queue: mergeQueues(parts.map((part) => part.queue)),
+    outage: parts.find((part) => part.outage)?.outage,
+    stall: parts.find((part) => part.stall)?.stall,
+  };
+}
+
+export function planReplica(
+  blueprint: Blueprint,
+  index: number,
+  node: ReplicaNode,
+  setProvisioned: boolean,
+  now: number,
+): Replicas {
+  const { owner, frozen } = blueprint;
+  const devices = [
+    ...wantedClaims(blueprint, setClaims(blueprint), index),
+    ...wantedDomains(blueprint, index),
+  ];
+  const stored = (it: Wanted): CompanionView | undefined =>
+    node.companions.get(companionKey(it.resource, it.name));
+  const possible = blueprint.shortcoming ? devices.filter(stored) : devices;
+  const kept = keepExactly(
+    [...replicaCompanions(blueprint, index, node.companions), ...possible],
+    node.companions,
+    owner,
+  );
+  const lacking = devices.find((device) => !childOf(owner, stored(device)));
+  const site = replicaSite(blueprint, index, node, setProvisioned && !lacking);
+
+  const plans = [
+    ...blueprint.standalone.map((it) =>
+      planStandalone(site, it, node.cliques.get(it.name) ?? emptyClique, now),
+    ),
+    ...blueprint.groups.map((it) =>
+      planGroup(site, it, node.groups.get(it.name) ?? emptyGroup, now),
+    ),
+  ];
+  const components = plans.flatMap((plan) => plan.live ?? []);
+  const whole = components.length === plans.length;
+  const tally = addTallies(plans.map((plan) => plan.tally));
+  const gangs = byGang(join(plans.map((plan) => plan.shares)));
+  const outcome = combine([
+    doing(frozen ? none : kept.work),
+    whole ? terminate(site, components, tally, now) : idle,
+    ...plans.map((plan) => plan.outcome),
+    planGangs(site, gangs, node, now),
+  ]);
+
+  const ready = whole && components.every((it) => it.ready);
+  const serving = whole && components.every((it) => it.serving);
+  const outdated = components.some((it) => it.outdated);
+  const updating = components.some((it) => it.updating);
+  const due = (outdated || updating) && !site.held && blueprint.strategy !== "OnDelete";
+  const step = {
+    shares: gangs.get(site.step?.gang ?? "") ?? [],
+    nextSequence: lastStepSequence(node) + 1,
+  };
+  const delayIn = (test: (component: LiveComponent | undefined) => unknown): string | undefined =>
+    lacking
+      ? `${lacking.resource.kind} ${lacking.name} is missing or being deleted`
+      : plans.find((plan) => test(plan.live) && plan.tally.delay)?.tally.delay;
+  const contender = { site, components, step, serving, delay: delayIn((it) => it?.updating) };
+  const stalled = components.find((it) => it.stalled);
+  return {
+    outcome,
+    wakeAt: outcome.wakeAt,
+    tally,
+    counts: {
+      present: 1,
+      ready: Number(ready),
+      serving: Number(serving),
+      updated: Number(ready && !outdated),
+      outdated: Number(outdated),
+      updating: Number(updating),
+      due: Number(due),
+      updatedGroups: components.filter((it) => it.grouped && !it.outdated && !it.updating).length,
+      lookUpdated: Number(components.some((it) => it.looksUpdated)),
+    },
+    queue: due ? enqueue(contender, tally.scheduledPods) : emptyQueue,
+    outage: ready ? undefined : delayIn((it) => !it?.ready),
+    stall:
+      stalled &&
+      `${stalled.name} is past its progressDeadline: ${delayIn((it) => it === stalled) ?? "it waits for its budget"}`,
+  };
+}
+
+function byGang(shares: Rope<Share>): Map<string, Share[]> {
+  const gangs = new Map<string, Share[]>();
+  for (const share of unroll<Share>(shares)) {
+    const known = gangs.get(share.gang);
+    if (known) known.push(share);
+    else gangs.set(share.gang, [share]);
+  }
+  return gangs;
+}
+
+function planGangs(
+  site: ReplicaSite,
+  gangs: ReadonlyMap<string, readonly Share[]>,
+  node: ReplicaNode,
+  now: number,
+): Outcome {
+  // Until every clique of the base gang exists, nobody knows what the gangs hold.
+  if (![...site.base.values()].every((role) => role.exist)) return idle;
+  return combine([
+    ...[...gangs].map(([name, shares]) =>
+      planGang(site, name, shares, node.gangs.get(name) ?? emptyGang, now),
+    ),
+    doing(retireGangs(site, node, (name) => gangs.has(name))),
+  ]);
+}
+
+/** Restarts the whole replica once a standalone clique or a group has been breached for too long. */
+function terminate(
+  site: ReplicaSite,
+  components: readonly LiveComponent[],
+  tally: Tally,
+  now: number,
+): Outcome {
+  const breach = earliest(components.map((component) => component.breach));
+  const breached = components.find((component) => component.breach === breach);
+  if (!breach || !breached) return idle;
+  if (now < breach.dueAt) return wakingAt(breach.dueAt);
+  const highest = Math.max(site.incarnation.value, tally.highestIncarnation);
+  const commit = breached.restart(raise(highest, breach.recycles + 1, now));
+  return doing([
+    asTermination(commit, site.blueprint, breach, { level: "set-replica", name: site.name }),
+  ]);
+}
+
+/** Deletes what the set owns directly. What those own is swept once they are gone. */
+export function retireReplica(blueprint: Blueprint, node: ReplicaNode): Replicas {
+  const { owner } = blueprint;
+  const reason = "its set no longer needs that replica";
+  const tally = tallyRetired(node);
+  const work: Rope<Action> = [
+    ...[...node.cliques.values()].flatMap(({ clique }) =>
+      discard(clique, owner, reason, "PodCliqueDelete"),
+    ),
+    ...[...node.groups.values()].map(({ group, replicas }) => [
+      ...discard(group, owner, reason, "PodCliqueScalingGroupDelete"),
+      function* (): Generator<Rope<Action>> {
+        for (const child of replicas.values()) yield retireGangs({ blueprint }, child, () => false);
+      },
+    ]),
+    retireGangs({ blueprint }, node, () => false),
+    ...discardCompanions([], node.companions, owner).filter(
+      ({ target }) => target.resource !== computeDomains || tally === emptyTally,
+    ),
+  ];
+  return { ...mergeReplicas([]), outcome: blueprint.frozen ? idle : doing(work), tally };
+}

@@ -1,0 +1,155 @@
+import type { Role } from "../blueprint/blueprint.ts";
+import type { PodTemplate } from "../blueprint/templates.ts";
+import { copiedMetadata } from "../objects/clique.ts";
+import type { CliqueSite } from "../objects/site.ts";
+import { isUpdating } from "../rollout/progress.ts";
+import type { CliqueNode } from "../snapshot/tree.ts";
+import { type CliqueView, childOf, type PodView } from "../snapshot/views.ts";
+import { type Cohort, censusOf, type Headcount, isServing, total } from "./census.ts";
+
+/** One PodClique and its pods, counted. Nothing here is remembered from an earlier pass. */
+export interface Survey {
+  readonly site: CliqueSite;
+  readonly node: CliqueNode;
+  /** Undefined until it exists and is ours. */
+  readonly view: CliqueView | undefined;
+  /** What its next pod is made from. */
+  readonly template: PodTemplate;
+  readonly desired: number;
+  readonly minimum: number;
+  /** Its live pods, condemned ones too. */
+  readonly live: number;
+  /** Its live pods that are not condemned by a higher incarnation. */
+  readonly cohorts: readonly Cohort[];
+  readonly count: Headcount;
+  /** Of those, the ones that don't have the latest template. */
+  readonly outdated: Headcount;
+  /** Live pods of this name that are not its own: orphans, or a predecessor's. */
+  readonly strangers: number;
+  readonly highestIncarnation: number;
+}
+
+export function surveyClique(site: CliqueSite, node: CliqueNode): Survey {
+  const view = childOf(site.owner, node.clique);
+  const all = censusOf(node).cohorts;
+  const own = view ? all.filter((cohort) => cohort.owner === view.uid) : [];
+  const cohorts = own.filter((cohort) => cohort.incarnation >= site.incarnation.value);
+  const live = total(own).pods;
+  return {
+    site,
+    node,
+    view,
+    template: templateFor(site, view, cohorts),
+    ...sizeOf(site.role, view),
+    live,
+    cohorts,
+    count: total(cohorts),
+    outdated: total(cohorts.filter((cohort) => cohort.hash !== site.role.latest.hash)),
+    strangers: total(all).pods - live,
+    highestIncarnation: Math.max(site.incarnation.value, ...own.map((it) => it.incarnation)),
+  };
+}
+
+/** Below `minAvailable`, the minimum is the replica count; at 0 the clique is idle. */
+export function sizeOf(
+  role: Role,
+  view: CliqueView | undefined,
+): { desired: number; minimum: number } {
+  const { replicas, minAvailable } = role.template.spec;
+  const desired = Math.max(0, view?.spec.replicas ?? replicas);
+  return { desired, minimum: Math.min(minAvailable, desired) };
+}
+
+/**
+ * Standalone cliques take a new template at once. Members wait for their group replica's restart,
+ * and all wait for their turn under Coherent, so that a replaced pod still matches its peers.
+ */
+function templateFor(
+  { replica, role, member, incarnation }: CliqueSite,
+  view: CliqueView | undefined,
+  cohorts: readonly Cohort[],
+): PodTemplate {
+  const { held, blueprint } = replica;
+  if (!view) return held ? role.stable : role.latest;
+  const restarting = view.incarnation.value < incarnation.value;
+  // An update that was committed before the hold still goes through whole.
+  if (restarting && (!held || incarnation.recycles === 0)) return role.latest;
+  const awaitsTurn = blueprint.strategy === "Coherent" && !isUpdating(view.status);
+  const waits = held || (blueprint.strategy !== "OnDelete" && (member !== undefined || awaitsTurn));
+  return waits ? runningTemplate(role, view, cohorts) : role.latest;
+}
+
+function runningTemplate(role: Role, view: CliqueView, cohorts: readonly Cohort[]): PodTemplate {
+  const hash = cohorts[0]?.hash ?? "";
+  const unanimous = cohorts.every((cohort) => cohort.hash === hash);
+  const recorded = (unanimous ? role.byHash.get(hash) : undefined) ?? role.byHash.get(view.hash);
+  if (recorded) return recorded;
+  // Grove was rolling this template out before we kept records: the clique is its only copy.
+  const { priorityClassName } = role.latest;
+  return {
+    ...copiedMetadata(view),
+    podSpec: view.spec.podSpec,
+    priorityClassName,
+    hash: view.hash,
+  };
+}
+
+/** Whether it has, or would make, a pod without the latest template. */
+export function isOutdated({ template, site, outdated }: Survey): boolean {
+  return outdated.pods > 0 || template.hash !== site.role.latest.hash;
+}
+
+/** Whether its pods are exactly those that it should have. */
+export function isComplete({ view, template, live, count, desired, strangers }: Survey): boolean {
+  return view?.hash === template.hash && live === count.pods && live >= desired && strangers === 0;
+}
+
+/** Walks every live pod, so plans call it only once the counts show that there is work. */
+export function podsOf({ node, view }: Survey): PodView[] {
+  return view ? [...node.live.values()].flat().filter((it) => it.controller?.uid === view.uid) : [];
+}
+
+export function isCondemned({ site }: Survey, pod: PodView): boolean {
+  return pod.incarnation < site.incarnation.value;
+}
+
+export interface Maturity {
+  /** Whether a pod that is not condemned counts towards a rollout's budget. */
+  isAvailable(pod: PodView): boolean;
+  readonly available: number;
+  readonly wakeAt: number;
+}
+
+/** An updated pod counts only once it has been Ready for `minReady`. */
+export function maturityOf(survey: Survey, minReady: number, now: number): Maturity {
+  const maturesAt = (pod: PodView): number =>
+    minReady > 0 && pod.hash === survey.site.role.latest.hash ? pod.readySince + minReady : 0;
+  const isAvailable = (pod: PodView): boolean => isServing(pod) && maturesAt(pod) <= now;
+  const { serving, lastReadyAt } = survey.count;
+  if (minReady === 0 || lastReadyAt + minReady <= now) {
+    return { isAvailable, available: serving, wakeAt: Infinity };
+  }
+  const young = podsOf(survey).filter(
+    (it) => isServing(it) && !isCondemned(survey, it) && !isAvailable(it),
+  );
+  const wakeAt = young.reduce((soonest, pod) => Math.min(soonest, maturesAt(pod)), Infinity);
+  return { isAvailable, available: serving - young.length, wakeAt };
+}
+
+/** What it is waiting for, in plain words. */
+export function delayOf({ site, view, count, desired }: Survey): string | undefined {
+  if (!view) return `PodClique ${site.name} does not exist yet`;
+  const pod = count.firstUnready;
+  if (!pod?.trouble && count.pods < desired) {
+    return `PodClique ${site.name} has ${count.pods} of ${desired} pods`;
+  }
+  return pod && `pod ${pod.name} ${plightOf(pod)}`;
+}
+
+function plightOf(pod: PodView): string {
+  if (pod.gated) return `waits for its PodGang ${pod.gang}`;
+  if (pod.trouble) return `is not Ready: ${pod.trouble}`;
+  if (pod.gates.length > 0) return `waits at the scheduling gate ${pod.gates[0]}`;
+  if (!pod.scheduled) return "is not scheduled yet";
+  return pod.unhealthy ? "is not Ready" : "is still starting";
+}

@@ -1,0 +1,79 @@
+import { cliquesIn, type GroupReplicaNode, type ReplicaNode } from "../snapshot/tree.ts";
+import { delayOf, isComplete, isOutdated, type Survey } from "./survey.ts";
+
+/** What adds up from cliques to the whole set. All of it is of constant size. */
+export interface Tally {
+  readonly cliques: number;
+  readonly updatedCliques: number;
+  readonly scheduledPods: number;
+  /** Things that are missing, condemned or on their way out: the counts are about to change. */
+  readonly unsettled: number;
+  readonly highestIncarnation: number;
+  /** The template hashes that are in use. */
+  readonly hashes: readonly string[];
+  /** The first thing that is not ready, in plain words. */
+  readonly delay: string | undefined;
+}
+
+export const emptyTally: Tally = {
+  cliques: 0,
+  updatedCliques: 0,
+  scheduledPods: 0,
+  unsettled: 0,
+  highestIncarnation: 0,
+  hashes: [],
+  delay: undefined,
+};
+
+export function addTallies(tallies: readonly Tally[]): Tally {
+  if (tallies.length === 0) return emptyTally;
+  return tallies.reduce((a, b) => ({
+    cliques: a.cliques + b.cliques,
+    updatedCliques: a.updatedCliques + b.updatedCliques,
+    scheduledPods: a.scheduledPods + b.scheduledPods,
+    unsettled: a.unsettled + b.unsettled,
+    highestIncarnation: Math.max(a.highestIncarnation, b.highestIncarnation),
+    hashes: union(a.hashes, b.hashes),
+    delay: a.delay ?? b.delay,
+  }));
+}
+
+function union(a: readonly string[], b: readonly string[]): readonly string[] {
+  return b.every((hash) => a.includes(hash)) ? a : [...new Set([...a, ...b])];
+}
+
+export function tallyClique(survey: Survey): Tally {
+  const { view, count, minimum, template, cohorts, highestIncarnation } = survey;
+  const updated = view?.hash === template.hash && !isOutdated(survey) && count.ready >= minimum;
+  return {
+    cliques: 1,
+    updatedCliques: Number(updated),
+    scheduledPods: count.scheduled,
+    unsettled: Number(!isComplete(survey)),
+    highestIncarnation,
+    hashes: [...new Set([template.hash, ...cohorts.map((cohort) => cohort.hash)])],
+    delay: delayOf(survey),
+  };
+}
+
+/** For cliques that are yet to be created. */
+export function tallyMissing(cliques: number, delay: string): Tally {
+  return { ...emptyTally, cliques, unsettled: 1, delay };
+}
+
+/** For a replica that has been scaled away: its pods count against "done" until they are gone. */
+export function tallyRetired(node: ReplicaNode | GroupReplicaNode): Tally {
+  for (const clique of cliquesIn(node)) {
+    if (clique.live.size > 0) return { ...emptyTally, unsettled: 1 };
+  }
+  return emptyTally;
+}
+
+export function addCounts<Key extends string>(
+  zero: Readonly<Record<Key, number>>,
+  parts: readonly Readonly<Record<Key, number>>[],
+): Record<Key, number> {
+  const sums: Record<Key, number> = { ...zero };
+  for (const part of parts) for (const key in sums) sums[key] += part[key];
+  return sums;
+}
