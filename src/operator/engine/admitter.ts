@@ -1,0 +1,40 @@
+import type { Settings } from "../../api/settings.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import type { Clock } from "../../kube/clock.ts";
+import type { Logger } from "../../kube/log.ts";
+import type { Action } from "../../plan/actions.ts";
+import type { GangRequest } from "../../plan/release.ts";
+import type { BaseView, GangVerdict, GangView } from "../../plan/snapshot/views.ts";
+
+/** What the engine offers to the cluster's admitter. A set's key is `namespace/name`. */
+export interface AdmitterHost {
+  /** For reading only: the executor makes every write. */
+  readonly api: KubeApi;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly settings: Settings;
+  /** The set's requests, from a fresh plan; none once it is gone. It costs O(requests). */
+  requestsOf(set: string): Iterable<GangRequest>;
+  /** The newest view of the same object, in O(1). */
+  latest<V extends BaseView>(view: V): V | undefined;
+  /** Tells the executor that `actionsFor(set)` may have more for it. */
+  wake(set: string): void;
+  /** For the gang's status. A verdict equal to the last costs nothing. */
+  judge(gang: GangView, verdict: GangVerdict | undefined): void;
+}
+
+/** Decides, across sets, which gated pods go to which nodes. */
+export interface Admitter {
+  readonly synced: Promise<void>;
+  /** The set's requests may have changed. */
+  requestsChanged(set: string): void;
+  /** Every set has been announced once, so all promises from before a restart can be seen. */
+  open(): void;
+  /**
+   * The writes wanted now, which the executor takes before the set's other work, a few at a time.
+   * It skips those whose target has a write in flight or is backing off, so yield each one, lazily,
+   * until a request shows that it is done.
+   */
+  actionsFor(set: string): Iterable<Action>;
+  stop(): void;
+}

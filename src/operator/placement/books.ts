@@ -1,0 +1,45 @@
+import type { Clock } from "../../kube/clock.ts";
+import type { Gang } from "./gang.ts";
+import { Gangs } from "./gangs.ts";
+import { type Hold, Holds } from "./holds.ts";
+import { Ledger } from "./ledger.ts";
+import { Pencils } from "./pencils.ts";
+import { Turns } from "./turns.ts";
+import { Wants } from "./wants.ts";
+
+/** Everything that the admitter knows, and what it has yet to look at. */
+export class Books {
+  readonly clock: Clock;
+  readonly ledger = new Ledger();
+  readonly holds = new Holds(this.ledger.cluster);
+  readonly pencils = new Pencils(this.ledger.cluster);
+  readonly gangs = new Gangs();
+  readonly wants = new Wants();
+  readonly turns = new Turns();
+  readonly priorities = new Map<string, number>();
+  /** Gangs to review before the next turn is taken. */
+  readonly stale = new Set<Gang>();
+  /** Cliques that may have holds which nobody wants. */
+  readonly staleHolds = new Set<string>();
+
+  constructor(clock: Clock) {
+    this.clock = clock;
+  }
+
+  cliqueChanged(clique: string): void {
+    for (const gang of this.gangs.ofClique(clique)) this.stale.add(gang);
+  }
+
+  /** Gives held room back to everybody. */
+  release(holds: readonly Hold[]): void {
+    for (const hold of holds) {
+      this.holds.close(hold);
+      this.cliqueChanged(hold.clique);
+    }
+    if (holds.some((hold) => !hold.predecessor)) this.turns.wake();
+  }
+
+  holdsOf(gang: Gang): readonly Hold[] {
+    return gang.standing.flatMap(({ clique }) => [...this.holds.of(clique).values()]);
+  }
+}

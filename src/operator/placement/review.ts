@@ -1,0 +1,198 @@
+import { mostCommon } from "../../placement/job.ts";
+import { scoreOf } from "../../placement/score.ts";
+import type { Unit } from "../../placement/unit.ts";
+import type { Books } from "./books.ts";
+import type { Gang } from "./gang.ts";
+import { type Hold, isAwaited } from "./holds.ts";
+import { MultiMap } from "./multimap.ts";
+import { unitOf } from "./problem.ts";
+import { type Candidate, isShort, minimumOf, placedPods, standIn, standingOf } from "./standing.ts";
+import { timing } from "./timing.ts";
+import { followUp } from "./trials.ts";
+import type { Turn } from "./turns.ts";
+import { Tier, type Want } from "./wants.ts";
+
+/** Works out afresh where a gang stands, and puts its pods in line. It returns when to look again. */
+export function review(gang: Gang, books: Books): number {
+  const wasShort = gang.standing.length === 0 || isShort(gang.standing);
+  gang.standing = standingOf(gang.request, books.ledger, books.holds);
+  if (revokeBrokenPromises(gang, books)) {
+    gang.standing = standingOf(gang.request, books.ledger, books.holds);
+  }
+  gang.priority = priorityOf(gang, books);
+  const wakeAt = Math.min(followUp(gang, books), tendHolds(gang, books), lineUp(gang, books));
+  setWants(gang, wantsOf(gang, books), books);
+  if (!isShort(gang.standing)) gang.verdict = { score: score(gang, books) };
+  if (gang.request.tier === "base" && wasShort !== isShort(gang.standing)) {
+    for (const scaled of books.gangs.ofReplica(gang.replica, "scaled")) books.stale.add(scaled);
+  }
+  return wakeAt;
+}
+
+/** Takes a gang that no longer has a request out of the books. */
+export function forget(gang: Gang, books: Books): void {
+  books.gangs.delete(gang);
+  books.stale.delete(gang);
+  books.pencils.erase(gang.key);
+  gang.cancelAlarm?.();
+  for (const turn of gang.turns) books.turns.end(turn);
+  setWants(gang, [], books);
+  for (const { clique, placed } of gang.standing) {
+    books.staleHolds.add(clique);
+    for (const { view } of placed) {
+      // A pod that is bound by now keeps its promise until the ledger sees that too.
+      const pod = gang.trial?.pinning === false ? books.ledger.pod(view.uid) : undefined;
+      if (!pod?.gated) continue;
+      books.ledger.promise(pod, undefined);
+      books.turns.wake();
+    }
+  }
+}
+
+/** Lets go of a clique's holds beyond the pods that its gangs still have to place. */
+export function reviewHolds(clique: string, books: Books): void {
+  const holds = [...books.holds.of(clique).values()];
+  if (holds.length === 0) return;
+  const groups = [...books.gangs.ofClique(clique)]
+    .flatMap((gang) => gang.standing)
+    .filter((group) => group.clique === clique);
+  const inherited = new Set(groups.flatMap(({ unplaced }) => unplaced.map((pod) => pod.hold)));
+  const missing = groups.reduce((sum, group) => sum + group.missing, 0);
+  const spare = holds.filter((hold) => !inherited.has(hold)).sort((a, b) => a.index - b.index);
+  books.release(spare.slice(missing).filter((hold) => hold.keptUntil <= books.clock.now()));
+}
+
+function priorityOf({ request, standing }: Gang, { priorities }: Books): number {
+  const [first] = standing.flatMap((group) => group.unplaced[0] ?? []);
+  return priorities.get(request.gang.spec.priorityClassName ?? "") ?? first?.occupant.priority ?? 0;
+}
+
+function basesOf(gang: Gang, books: Books): readonly Gang[] {
+  return [...books.gangs.ofReplica(gang.replica, "base")];
+}
+
+/**
+ * A scaled gang is promised its nodes as soon as its base is, and pinned once that is bound.
+ * Otherwise gangs behind it in line would get the nodes in between.
+ */
+function mayBePromised(gang: Gang, books: Books): boolean {
+  if (gang.request.releasable) return true;
+  if (gang.request.tier === "base") return false;
+  const bases = basesOf(gang, books);
+  return bases.some((base) => base.trial) && !bases.some((base) => isShort(base.standing));
+}
+
+function revokeBrokenPromises(gang: Gang, books: Books): boolean {
+  const { ledger } = books;
+  const promised = placedPods(gang.standing)
+    .map((pod) => pod.occupant)
+    .filter((pod) => ledger.promiseOf(pod.uid) && !gang.doomed.has(pod.uid));
+  let broken = promised.filter((pod) => !ledger.canKeepPromise(pod));
+  if (gang.trial?.pinning === false) {
+    const { tier, releasable } = gang.request;
+    const stalled = tier === "base" || basesOf(gang, books).some((base) => isShort(base.standing));
+    if (broken.length > 0 || isShort(gang.standing) || (!releasable && stalled)) broken = promised;
+  }
+  for (const pod of broken) ledger.promise(pod, undefined);
+  if (broken.length > 0) books.turns.wake();
+  return broken.length > 0;
+}
+
+function tendHolds(gang: Gang, books: Books): number {
+  const now = books.clock.now();
+  const holds = books.holdsOf(gang);
+  for (const { clique } of holds) books.staleHolds.add(clique);
+  const awaited = holds.filter((hold) => isAwaited(hold, now));
+  const down = holds.length > 0 && awaited.length === 0 && placedPods(gang.standing).length === 0;
+  gang.downSince = down ? (gang.downSince ?? now) : undefined;
+  if (gang.downSince === undefined) {
+    const soonest = (at: number, { predecessor }: Hold): number =>
+      Math.min(at, predecessor?.expectedGoneBy ?? at);
+    return awaited.reduce(soonest, Number.POSITIVE_INFINITY);
+  }
+  if (now < gang.downSince + timing.down) return gang.downSince + timing.down;
+  books.release(holds);
+  return Number.POSITIVE_INFINITY;
+}
+
+function lineUp(gang: Gang, books: Books): number {
+  const now = books.clock.now();
+  const previous = gang.turns;
+  const lots = gang.trial?.failed || !mayBePromised(gang, books) ? [] : lotsOf(gang, now);
+  const gathering = lots.length > 0 && gang.standing.some((group) => group.missing > 0);
+  gang.gatheringSince = gathering ? (gang.gatheringSince ?? now) : undefined;
+  const notBefore = Math.max(gang.restUntil, (gang.gatheringSince ?? -Infinity) + timing.gathering);
+  gang.turns = (now < notBefore ? [] : lots).map(
+    (pods): Turn => ({
+      gang: gang.key,
+      priority: gang.priority,
+      tier: isShort(gang.standing) ? Tier[gang.request.tier] : Tier.extra,
+      createdAt: gang.request.gang.createdAt,
+      pods,
+      state: "due",
+      crowd: undefined,
+    }),
+  );
+  for (const turn of previous) books.turns.end(turn);
+  for (const turn of gang.turns) books.turns.add(turn);
+  return now < notBefore ? notBefore : Number.POSITIVE_INFINITY;
+}
+
+/** The minimum if the gang is short of it; else its extra pods, in lots of like pods. */
+function lotsOf({ standing }: Gang, now: number): readonly (readonly Candidate[])[] {
+  if (isShort(standing)) {
+    const minimum = minimumOf(standing);
+    return minimum ? [minimum] : [];
+  }
+  return standing.flatMap(({ unplaced }) => {
+    const lots = new MultiMap<string, Candidate>();
+    const kinds = unplaced.map((pod) => {
+      const { hold, occupant } = pod;
+      // A pod whose inheritance is ready must not wait behind one that has nowhere to go.
+      const kind = hold && !isAwaited(hold, now) ? occupant.uid : `${occupant.shape.id};${!hold}`;
+      lots.add(kind, pod);
+      return kind;
+    });
+    return [...new Set(kinds)].map((kind) => [...lots.get(kind)]);
+  });
+}
+
+function setWants(gang: Gang, wants: readonly Want[], books: Books): void {
+  if (books.wants.replace(gang.set, gang.wants, wants)) books.turns.wake(gang.set);
+  gang.wants = wants;
+}
+
+function wantsOf(gang: Gang, { ledger }: Books): readonly Want[] {
+  if (!isShort(gang.standing)) return [];
+  const tier = Tier[gang.request.tier];
+  const collect = (unit: Unit, outer: Want["within"]): Want[] => {
+    const { required: level, peers = [], pods = [], parts = [] } = unit;
+    const hosts = peers.flatMap((node) => ledger.cluster.host(node) ?? []);
+    const domain = level && mostCommon(hosts, level)?.host.domain(level);
+    const within = level && domain !== undefined ? { level, domain } : outer;
+    return [
+      ...pods.map(({ shape }) => ({ tier, shape, within })),
+      ...parts.flatMap((part) => collect(part, within)),
+    ];
+  };
+  const unit = unitOf(gang, {
+    pods: (group) => (group.short > 0 ? [standIn(group, gang.request.gang.namespace)] : []),
+    peers: (keys) => ledger.peersOf(keys),
+  });
+  return collect(unit, undefined);
+}
+
+function score(gang: Gang, { ledger }: Books): number {
+  if (gang.request.levels.length === 0) return 1;
+  const nodesByClique = new Map(
+    gang.standing.map(({ clique, placed }) => [
+      clique,
+      placed.flatMap(({ occupant }) => ledger.nodeOf(occupant) ?? []),
+    ]),
+  );
+  const unit = unitOf(gang, {
+    pods: () => [],
+    peers: (keys) => keys.flatMap((key) => nodesByClique.get(key) ?? ledger.peersOf([key])),
+  });
+  return scoreOf(unit, new Map(), ledger.cluster);
+}

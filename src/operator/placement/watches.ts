@@ -1,0 +1,110 @@
+import { isDeepStrictEqual } from "node:util";
+import { nodes, pods, priorityClasses } from "../../api/kubernetes/index.ts";
+import { Informer } from "../../kube/informer.ts";
+import { type NodeFacts, nodeFacts } from "../../placement/host.ts";
+import type { AdmitterHost } from "../engine/admitter.ts";
+import type { Books } from "./books.ts";
+import { type Occupant, projectOccupant } from "./occupant.ts";
+import { timing } from "./timing.ts";
+
+export interface Watches {
+  readonly synced: Promise<void>;
+  stop(): void;
+}
+
+export interface Listener {
+  changed(): void;
+  /** The clique has a new hold, to be reviewed once the time to claim it is over. */
+  held(clique: string): void;
+}
+
+/** Keeps the books in step with the cluster's nodes, pods and priority classes. */
+export function watchCluster(host: AdmitterHost, books: Books, listener: Listener): Watches {
+  const { api, clock, log } = host;
+  const informers = [
+    new Informer({
+      ...{ api, clock, log, resource: nodes },
+      project(node, previous: NodeFacts | undefined) {
+        const facts = nodeFacts(node);
+        return previous && isDeepStrictEqual(previous, facts) ? previous : facts;
+      },
+      onChange(before, after) {
+        nodeChanged(before, after, books);
+        listener.changed();
+      },
+    }),
+    new Informer({
+      ...{ api, clock, log, resource: pods },
+      project: (pod, previous: Occupant | undefined) => projectOccupant(pod, previous, clock.now()),
+      onChange(before, after) {
+        podChanged(before, after, books, listener);
+        listener.changed();
+      },
+    }),
+    new Informer({
+      ...{ api, clock, log, resource: priorityClasses },
+      project: ({ metadata, value }) => ({ name: metadata.name, value }),
+      onChange(before, after) {
+        if (before) books.priorities.delete(before.name);
+        if (after) books.priorities.set(after.name, after.value);
+        for (const gang of books.gangs.all()) books.stale.add(gang);
+        listener.changed();
+      },
+    }),
+  ];
+  for (const informer of informers) informer.start();
+  return {
+    synced: Promise.all(informers.map((informer) => informer.synced)).then(() => {}),
+    stop() {
+      for (const informer of informers) informer.stop();
+    },
+  };
+}
+
+function nodeChanged(
+  before: NodeFacts | undefined,
+  after: NodeFacts | undefined,
+  books: Books,
+): void {
+  const { ledger } = books;
+  if (after) ledger.cluster.setNode(after);
+  else if (before) ledger.cluster.removeNode(before.name);
+  for (const { member } of before ? ledger.promisedOn(before.name) : []) {
+    if (member) books.cliqueChanged(member.clique);
+  }
+  // Even a loss may help: it can free a unit from its domain, and it changes what is lacking.
+  books.turns.wake();
+}
+
+function podChanged(
+  before: Occupant | undefined,
+  after: Occupant | undefined,
+  books: Books,
+  listener: Listener,
+): void {
+  const { ledger, holds, turns } = books;
+  const pod = before ?? after;
+  if (!pod) return;
+  const { uid, member, shape, namespace, labels } = pod;
+  const node = ledger.nodeOf(pod);
+  const freed = ledger.update(before, after);
+
+  const leaving = !after?.live && (before?.live ?? true);
+  if (member && leaving && node !== undefined) {
+    const now = books.clock.now();
+    if (!books.gangs.get(member.gang)?.trial?.failed) {
+      const { clique, index } = member;
+      const predecessor = { uid, expectedGoneBy: (after?.deadline ?? now) + timing.overdue };
+      const keptUntil = now + timing.claim;
+      const replaced = holds.of(clique).get(index);
+      if (replaced) books.release([replaced]);
+      holds.open({ shape, namespace, labels, clique, index, node, keptUntil, predecessor });
+      listener.held(clique);
+    }
+    // It may have been the last pod to tie a unit to its domain.
+    turns.wake(member.set);
+  }
+  const gone = after?.node === undefined;
+  if (freed && !(gone && holds.inherit(uid))) turns.wake();
+  if (member) books.cliqueChanged(member.clique);
+}
