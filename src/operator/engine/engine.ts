@@ -1,0 +1,236 @@
+import { podCliqueSets, podGangs } from "../../api/index.ts";
+import type { Settings } from "../../api/settings.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import type { Clock } from "../../kube/clock.ts";
+import { outcomeUnknown } from "../../kube/errors.ts";
+import type { EventRecorder } from "../../kube/events.ts";
+import type { Logger } from "../../kube/log.ts";
+import { type Action, idle, type Outcome, wakingAt } from "../../plan/actions.ts";
+import { unroll } from "../../plan/data/rope.ts";
+import type { GangRequest } from "../../plan/release.ts";
+import { planSet } from "../../plan/set.ts";
+import type { BaseView, View } from "../../plan/snapshot/views.ts";
+import { startAdmitter } from "../placement/admitter.ts";
+import { startTopologySync } from "../topology/sync.ts";
+import type { Admitter } from "./admitter.ts";
+import { Catalog, setKeyOf } from "./catalog.ts";
+import { Doubts } from "./doubts.ts";
+import { Executor, type Offer } from "./executor.ts";
+import { isDisruptive, Reporter } from "./reporter.ts";
+import { timeToSchedule, type WorkloadStats, workloadStats } from "./stats.ts";
+import { Sweeper } from "./sweeper.ts";
+import { Watches } from "./watches.ts";
+import { type Result, Writer } from "./writer.ts";
+
+export interface EngineObserver {
+  planned(seconds: number): void;
+  watchRestarted(kind: string): void;
+  gangScheduled(seconds: number): void;
+  gangTerminated(scope: "set-replica" | "group-replica"): void;
+}
+
+export interface EngineOptions {
+  readonly api: KubeApi;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly settings: Settings;
+  readonly events: EventRecorder;
+  readonly observer?: EngineObserver;
+  /** How many writes may be in flight. */
+  readonly concurrency?: number;
+}
+
+export interface EngineStats extends WorkloadStats {
+  readonly queueDepth: number;
+  readonly writesInFlight: number;
+}
+
+export interface Engine {
+  /** Resolves once every store is filled. Nothing is written before that. */
+  readonly synced: Promise<void>;
+  stats(): EngineStats;
+  /** Waits for the writes in flight. */
+  stop(): Promise<void>;
+}
+
+const retryAfterCrash = 30_000;
+
+/** watches -> catalog -> snapshot -> plan -> executor -> API server, and back into the stores. */
+export function startEngine(options: EngineOptions): Engine {
+  return new RunningEngine(options);
+}
+
+class RunningEngine implements Engine {
+  readonly synced: Promise<void>;
+  readonly #options: EngineOptions;
+  readonly #catalog = new Catalog((before, after) => this.#onChange(before, after));
+  readonly #sweeper = new Sweeper(this.#catalog, (set) => this.#executor.wake(set));
+  /** Dropped when anything that a plan read changes. */
+  readonly #plans = new Map<string, Outcome>();
+  readonly #doubts: Doubts;
+  readonly #executor: Executor;
+  readonly #writer: Writer;
+  readonly #watches: Watches;
+  readonly #admitter: Admitter | undefined;
+  readonly #topology: { stop(): Promise<void> };
+  #open = false;
+
+  constructor(options: EngineOptions) {
+    const { api, clock, log, settings, events, observer, concurrency = 32 } = options;
+    this.#options = options;
+    this.#doubts = new Doubts(clock);
+    const reporter = new Reporter(log, events, this.#catalog);
+    this.#executor = new Executor({
+      clock,
+      concurrency,
+      offerOf: (set) => this.#offerOf(set),
+      perform: (action) => this.#perform(action),
+      onSettled: (action, result, failure) => reporter.settled(action, result, failure),
+      onFailures: (set, failures) => reporter.standing(set, failures),
+    });
+    this.#watches = new Watches({
+      ...options,
+      onView: (before, after) => this.#catalog.update(before, after),
+      onSurroundings: () => this.#touchAll(),
+      onRestart: (kind) => observer?.watchRestarted(kind),
+    });
+    const storeOf = this.#watches.storeOf.bind(this.#watches);
+    this.#writer = new Writer({
+      api,
+      clock,
+      doubts: this.#doubts,
+      sweeper: this.#sweeper,
+      storeOf,
+    });
+    this.#topology = startTopologySync(options);
+    this.#admitter = settings.gangPlacement ? this.#startAdmitter() : undefined;
+    this.synced = this.#openWhenSynced();
+  }
+
+  stats(): EngineStats {
+    const [sets = [], gangs = []] = [podCliqueSets, podGangs].map((it) =>
+      this.#watches.storeOf(it)?.values(),
+    );
+    const { queueDepth, writesInFlight } = this.#executor;
+    return { ...workloadStats(sets, gangs), queueDepth, writesInFlight };
+  }
+
+  async stop(): Promise<void> {
+    const drained = this.#executor.stop();
+    this.#admitter?.stop();
+    this.#watches.stop();
+    await Promise.all([drained, this.#topology.stop()]);
+    this.#doubts.stop();
+  }
+
+  async #openWhenSynced(): Promise<void> {
+    await Promise.all([this.#watches.synced, this.#admitter?.synced]);
+    this.#open = true;
+    this.#touchAll();
+    this.#admitter?.open();
+    this.#executor.start();
+  }
+
+  #startAdmitter(): Admitter {
+    return startAdmitter({
+      ...this.#options,
+      requestsOf: (set) => unroll<GangRequest>(this.#planOf(set).requests),
+      latest: <V extends BaseView>(view: V) => this.#catalog.get(view.uid) as V | undefined,
+      wake: (set) => this.#executor.wake(set),
+      judge: (gang, verdict) => this.#catalog.note(gang.uid, { verdict }),
+    });
+  }
+
+  #onChange(before: View | undefined, after: View | undefined): void {
+    this.#sweeper.update(before, after);
+    if (before && before.set !== after?.set) this.#touch(setKeyOf(before));
+    if (!after) return;
+    this.#touch(setKeyOf(after));
+    if (after.type === "set" && before?.type === "set" && after.intent !== before.intent) {
+      this.#executor.forgive(setKeyOf(after));
+    }
+    const seconds = timeToSchedule(before, after);
+    if (seconds !== undefined) this.#options.observer?.gangScheduled(seconds);
+  }
+
+  #touch(set: string): void {
+    this.#plans.delete(set);
+    this.#executor.wake(set);
+    if (this.#open) this.#admitter?.requestsChanged(set);
+  }
+
+  #touchAll(): void {
+    for (const set of this.#catalog.sets.keys()) this.#touch(set);
+  }
+
+  #planOf(set: string): Outcome {
+    const { clock, observer } = this.#options;
+    const now = clock.now();
+    const known = this.#plans.get(set);
+    if (known && now < known.wakeAt) return known;
+    const builder = this.#catalog.sets.get(set);
+    if (!builder?.set) return idle;
+
+    const startedAt = performance.now();
+    let plan: Outcome;
+    try {
+      const snapshot = builder.snapshot(this.#watches);
+      plan = snapshot ? planSet(snapshot, now) : idle;
+    } catch (error) {
+      this.#logCrash(set, error);
+      plan = wakingAt(now + retryAfterCrash);
+    }
+    observer?.planned((performance.now() - startedAt) / 1000);
+    this.#plans.set(set, plan);
+    return plan;
+  }
+
+  #offerOf(set: string): Offer {
+    const plan = this.#planOf(set);
+    return { actions: this.#actionsOf(set, plan), wakeAt: plan.wakeAt };
+  }
+
+  *#actionsOf(set: string, plan: Outcome): Generator<Action> {
+    // Parts of a plan are worked out only here.
+    try {
+      yield* this.#admitter?.actionsFor(set) ?? [];
+      yield* this.#sweeper.actionsFor(set);
+      yield* unroll<Action>([plan.work, plan.reports]);
+    } catch (error) {
+      this.#logCrash(set, error);
+    }
+  }
+
+  /** One set that trips the planner must not stop the others. */
+  #logCrash(set: string, error: unknown): void {
+    this.#options.log.error(
+      { set, err: error },
+      "Could not plan this set; its pods are left as they are",
+    );
+  }
+
+  async #perform(action: Action): Promise<Result> {
+    const target = action.verb !== "create" && isDisruptive(action) ? action.target : undefined;
+    if (target) this.#catalog.note(target.uid, { disrupted: true });
+    const result = await this.#writer.perform(action);
+    if (target) this.#settleDisruption(target, result);
+    if (result.status === "done" && action.recycles)
+      this.#options.observer?.gangTerminated(action.recycles);
+    action.onSettled?.(
+      result.status === "done" ? result : { error: result.error ?? new Error("overtaken") },
+    );
+    return result;
+  }
+
+  /** A write of unknown outcome counts as made, until the object changes or it can't land any more. */
+  #settleDisruption({ uid, resourceVersion }: BaseView, result: Result): void {
+    const write = `${uid}@${resourceVersion}`;
+    const clear = (): void => {
+      if (this.#catalog.get(uid)?.resourceVersion === resourceVersion)
+        this.#catalog.note(uid, { disrupted: undefined });
+    };
+    if (result.status === "failed" && outcomeUnknown(result.error))
+      this.#doubts.raise(write, clear);
+    else if (!this.#doubts.has(write)) clear();
+  }
+}

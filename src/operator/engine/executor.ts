@@ -1,0 +1,181 @@
+import type { Cancel, Clock } from "../../kube/clock.ts";
+import { ConnectionError, FencedError } from "../../kube/errors.ts";
+import type { Action } from "../../plan/actions.ts";
+import { type Failure, Lanes } from "./lanes.ts";
+import type { Result } from "./writer.ts";
+
+/** What a set wants now, most urgent first, and when to ask again if nothing changes. */
+export interface Offer {
+  readonly actions: Iterator<Action>;
+  readonly wakeAt: number;
+}
+
+export interface ExecutorOptions {
+  readonly clock: Clock;
+  readonly concurrency: number;
+  offerOf(set: string): Offer;
+  perform(action: Action): Promise<Result>;
+  onSettled(action: Action, result: Result, failure: Failure | undefined): void;
+  /** The failures that stand for a set, whenever that may have changed. */
+  onFailures(set: string, failures: readonly Failure[]): void;
+}
+
+/** The longest that one round may hold the event loop, beyond the plan that it is making. */
+const timeSlice = 20;
+
+/** While the API server can't be reached, nothing is tried more often than this. */
+const outagePause = 200;
+
+interface Round extends Offer {
+  wakeAt: number;
+  /** The lanes that the offer has named so far. */
+  readonly lanes: Set<string>;
+}
+
+/**
+ * Makes every write. It queues nothing: whenever a slot is free it takes the next action from the
+ * next set's current plan, so no action goes out stale and no set waits behind another.
+ */
+export class Executor {
+  readonly #options: ExecutorOptions;
+  /** Sets that may have something to do, in the order in which they get a slot. */
+  readonly #awake = new Set<string>();
+  readonly #alarms = new Map<string, { readonly at: number; readonly cancel: Cancel }>();
+  readonly #lanes = new Map<string, Lanes>();
+  /** By target: one write at a time to any object. */
+  readonly #inFlight = new Map<string, Promise<void>>();
+  #state: "waiting" | "running" | "stopped" = "waiting";
+  #cancelRun: Cancel | undefined;
+  #pausedUntil = 0;
+
+  constructor(options: ExecutorOptions) {
+    this.#options = options;
+  }
+
+  get queueDepth(): number {
+    return this.#awake.size;
+  }
+
+  get writesInFlight(): number {
+    return this.#inFlight.size;
+  }
+
+  start(): void {
+    if (this.#state === "waiting") this.#state = "running";
+    this.#schedule();
+  }
+
+  wake(set: string): void {
+    this.#awake.add(set);
+    this.#schedule();
+  }
+
+  /** After an edit, what failed before deserves a try at once. */
+  forgive(set: string): void {
+    if (this.#lanes.delete(set)) this.#options.onFailures(set, []);
+  }
+
+  async stop(): Promise<void> {
+    this.#state = "stopped";
+    this.#cancelRun?.();
+    for (const alarm of this.#alarms.values()) alarm.cancel();
+    await Promise.all(this.#inFlight.values());
+  }
+
+  #schedule(): void {
+    const { clock, concurrency } = this.#options;
+    if (this.#state !== "running" || this.#cancelRun) return;
+    if (this.#awake.size === 0 || this.#inFlight.size >= concurrency) return;
+    this.#cancelRun = clock.after(Math.max(0, this.#pausedUntil - clock.now()), () => {
+      this.#run();
+      this.#cancelRun = undefined;
+      this.#schedule();
+    });
+  }
+
+  #run(): void {
+    const { clock, concurrency, offerOf } = this.#options;
+    const rounds = new Map<string, Round>();
+    const deadline = clock.now() + timeSlice;
+    // A Set's iterator also visits what is added behind it, which makes this a round robin.
+    for (const set of this.#awake) {
+      if (this.#inFlight.size >= concurrency || clock.now() > deadline) return;
+      this.#awake.delete(set);
+      const round = rounds.get(set) ?? { ...offerOf(set), lanes: new Set<string>() };
+      rounds.set(set, round);
+      const action = this.#nextAction(set, round);
+      if (action) {
+        this.#awake.add(set);
+        this.#dispatch(set, action);
+      } else {
+        rounds.delete(set);
+        this.#rest(set, round);
+      }
+    }
+  }
+
+  #nextAction(set: string, round: Round): Action | undefined {
+    const lanes = this.#lanes.get(set);
+    const now = this.#options.clock.now();
+    for (let next = round.actions.next(); !next.done; next = round.actions.next()) {
+      const action = next.value;
+      const target = targetOf(action);
+      const lane = laneOf(action, target);
+      if (lanes) round.lanes.add(lane);
+      if (this.#inFlight.has(target)) continue;
+      const opensAt = lanes?.opensAt(lane) ?? 0;
+      if (opensAt <= now) return action;
+      round.wakeAt = Math.min(round.wakeAt, opensAt);
+    }
+    return undefined;
+  }
+
+  #rest(set: string, round: Round): void {
+    const { clock, onFailures } = this.#options;
+    const lanes = this.#lanes.get(set);
+    if (lanes) {
+      lanes.retain(round.lanes);
+      if (lanes.size === 0) this.#lanes.delete(set);
+      onFailures(set, lanes.failures());
+    }
+    const alarm = this.#alarms.get(set);
+    if (alarm?.at === round.wakeAt) return;
+    alarm?.cancel();
+    this.#alarms.delete(set);
+    if (round.wakeAt === Infinity) return;
+    const ring = (): void => {
+      this.#alarms.delete(set);
+      this.wake(set);
+    };
+    const cancel = clock.after(Math.max(1, round.wakeAt - clock.now()), ring);
+    this.#alarms.set(set, { at: round.wakeAt, cancel });
+  }
+
+  #dispatch(set: string, action: Action): void {
+    const { clock, perform, onSettled } = this.#options;
+    const target = targetOf(action);
+    const lane = laneOf(action, target);
+    this.#lanes.get(set)?.enter(lane);
+    const settle = (result: Result): void => {
+      this.#inFlight.delete(target);
+      if (result.status !== "done" && !this.#lanes.has(set)) this.#lanes.set(set, new Lanes(clock));
+      const error = result.status === "failed" ? result.error : undefined;
+      if (error instanceof ConnectionError || error instanceof FencedError) {
+        this.#pausedUntil = clock.now() + outagePause;
+      }
+      onSettled(action, result, this.#lanes.get(set)?.leave(lane, action, result));
+      this.wake(set);
+    };
+    this.#inFlight.set(target, perform(action).then(settle));
+  }
+}
+
+function targetOf(action: Action): string {
+  if (action.verb !== "create") return action.target.uid;
+  return `${action.owner.uid}/${action.resource.apiVersion}/${action.resource.kind}/${action.name}`;
+}
+
+function laneOf(action: Action, target: string): string {
+  if (action.lane) return action.lane;
+  return `${action.verb} ${target} ${(action.verb === "patch" && action.subresource) || ""}`;
+}

@@ -1,0 +1,114 @@
+import type { LastError } from "../../api/index.ts";
+import { type Backoff, backoffDelay } from "../../kube/backoff.ts";
+import type { Clock } from "../../kube/clock.ts";
+import { ConnectionError, hasStatus, messageOf, outcomeUnknown } from "../../kube/errors.ts";
+import { type Action, describeAction } from "../../plan/actions.ts";
+import { clip, timestamp } from "../../plan/data/text.ts";
+import type { Result } from "./writer.ts";
+
+const afterRefusal: Backoff = { first: 250, longest: 30_000 };
+const afterTrouble: Backoff = { first: 100, longest: 5_000 };
+
+/** However many of a set's lanes keep failing, they are retried no closer together than this. */
+const retrySpacing = 100;
+
+export interface Failure {
+  readonly subject: string | undefined;
+  readonly error: LastError;
+}
+
+interface Lane {
+  /** Since its last success. Until the next one, the lane takes one write at a time. */
+  setbacks: number;
+  notBefore: number;
+  inFlight: number;
+  failure: Failure | undefined;
+}
+
+/** Backoff and slow start for one set. A lane is remembered only while it is in trouble. */
+export class Lanes {
+  readonly #clock: Clock;
+  readonly #lanes = new Map<string, Lane>();
+  #nextRetryAt = 0;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  get size(): number {
+    return this.#lanes.size;
+  }
+
+  /** When the lane can take a write: 0 for now, `Infinity` for when its write in flight ends. */
+  opensAt(name: string): number {
+    const lane = this.#lanes.get(name);
+    if (!lane) return 0;
+    if (lane.inFlight > 0) return Infinity;
+    return lane.failure ? Math.max(lane.notBefore, this.#nextRetryAt) : lane.notBefore;
+  }
+
+  enter(name: string): void {
+    const lane = this.#lanes.get(name);
+    if (!lane) return;
+    lane.inFlight++;
+    if (lane.failure) this.#nextRetryAt = this.#clock.now() + retrySpacing;
+  }
+
+  /** Returns the failure, if it is one that users should hear of. */
+  leave(name: string, action: Action, result: Result): Failure | undefined {
+    const known = this.#lanes.get(name);
+    if (result.status === "done") {
+      if (known?.failure) this.#nextRetryAt = 0;
+      this.#lanes.delete(name);
+      return undefined;
+    }
+    const now = this.#clock.now();
+    // Writes that were in flight together fail together, and count once.
+    if (known && known.inFlight === 0 && now < known.notBefore) return undefined;
+    const lane = known ?? { setbacks: 0, notBefore: 0, inFlight: 0, failure: undefined };
+    this.#lanes.set(name, lane);
+    lane.inFlight = 0;
+    lane.setbacks++;
+    if (result.status === "stale") {
+      lane.notBefore =
+        lane.setbacks > 2 ? now + backoffDelay(lane.setbacks - 2, afterTrouble, this.#clock) : now;
+      return undefined;
+    }
+    const passing = isPassing(result.error);
+    lane.notBefore =
+      now + backoffDelay(lane.setbacks, passing ? afterTrouble : afterRefusal, this.#clock);
+    if (passing && lane.setbacks < 3) return undefined;
+    const failure = failureOf(action, result.error, now);
+    // The first wording stands, so that retries don't rewrite any status.
+    lane.failure ??= failure;
+    return failure;
+  }
+
+  /** Forgets the lanes for which the plan has nothing any more. */
+  retain(wanted: ReadonlySet<string>): void {
+    for (const [name, lane] of this.#lanes) {
+      if (lane.inFlight === 0 && !wanted.has(name)) this.#lanes.delete(name);
+    }
+  }
+
+  failures(): Failure[] {
+    return [...this.#lanes.values()].flatMap((lane) => lane.failure ?? []);
+  }
+}
+
+/** Whether the server, rather than the write, was at fault. */
+function isPassing(error: unknown): boolean {
+  return error instanceof ConnectionError || outcomeUnknown(error) || hasStatus(error, 429);
+}
+
+function failureOf(action: Action, error: unknown, now: number): Failure {
+  const { kind } = action.verb === "create" ? action.resource : action.target.resource;
+  return {
+    subject: action.subject?.uid,
+    error: {
+      code: `ERR_${action.verb}_${kind}`.toUpperCase(),
+      description: clip(`could not ${describeAction(action)}: ${messageOf(error)}`, 1000),
+      observedAt: timestamp(now),
+    },
+  };
+}

@@ -1,0 +1,91 @@
+import { messageOf } from "../../kube/errors.ts";
+import type { EventRecorder } from "../../kube/events.ts";
+import type { Logger } from "../../kube/log.ts";
+import { type Action, type Announcement, describeAction } from "../../plan/actions.ts";
+import type { Catalog } from "./catalog.ts";
+import type { Failure } from "./lanes.ts";
+import type { Result } from "./writer.ts";
+
+const pastTense = { create: "Created", patch: "Updated", delete: "Deleted" } as const;
+
+/** Tells people what the executor did and could not do: in logs, events and `lastErrors`. */
+export class Reporter {
+  readonly #log: Logger;
+  readonly #events: EventRecorder;
+  readonly #catalog: Catalog;
+  /** By set: the objects that carry a note of failure. */
+  readonly #noted = new Map<string, ReadonlySet<string>>();
+
+  constructor(log: Logger, events: EventRecorder, catalog: Catalog) {
+    this.#log = log;
+    this.#events = events;
+    this.#catalog = catalog;
+  }
+
+  settled(action: Action, result: Result, failure: Failure | undefined): void {
+    const { subject: on, activity, reason } = action;
+    const { resource, namespace, name } = action.verb === "create" ? action : action.target;
+    const fields = { namespace, action: describeAction(action), reason };
+    if (result.status === "failed") {
+      this.#log[failure ? "warn" : "debug"](
+        { ...fields, error: messageOf(result.error) },
+        "Write failed",
+      );
+      const message = failure?.error.description;
+      if (on && message)
+        this.#announce({
+          on,
+          type: "Warning",
+          reason: `${activity ?? `${resource.kind}Write`}Failed`,
+          message,
+        });
+      return;
+    }
+    if (result.status === "stale") {
+      this.#log.debug(fields, "Write overtaken by a newer version");
+      return;
+    }
+    this.#log[isDisruptive(action) ? "info" : "debug"](fields, "Wrote");
+    if (action.announce) this.#announce(action.announce);
+    if (!on || !activity || action.quiet) return;
+    const message = `${pastTense[action.verb]} ${resource.kind} ${name}: ${reason}`;
+    this.#announce({ on, type: "Normal", reason: `${activity}Successful`, message });
+  }
+
+  /** Each failure shows on the object that it concerns, and the first on the set as well. */
+  standing(set: string, failures: readonly Failure[]): void {
+    const setUid = this.#catalog.sets.get(set)?.set?.uid;
+    const notes = new Map(
+      failures
+        .toReversed()
+        .flatMap(({ subject, error }) =>
+          [subject, setUid].flatMap((uid) => (uid ? [[uid, error] as const] : [])),
+        ),
+    );
+    for (const uid of [...(this.#noted.get(set) ?? []), ...notes.keys()]) {
+      this.#catalog.note(uid, { failure: notes.get(uid) });
+    }
+    if (notes.size > 0) this.#noted.set(set, new Set(notes.keys()));
+    else this.#noted.delete(set);
+  }
+
+  #announce({ on, type, reason, message }: Announcement): void {
+    const { resource, namespace, name, uid } = on;
+    const { apiVersion, kind } = resource;
+    const source = `${kind.toLowerCase()}-controller`;
+    this.#events.record({
+      on: { apiVersion, kind, namespace, name, uid },
+      type,
+      reason,
+      message,
+      source,
+    });
+  }
+}
+
+/** Whether the write takes something down that a plan may still be counting on. */
+export function isDisruptive(action: Action): boolean {
+  return action.verb === "delete"
+    ? !action.ifOwnerGone
+    : action.verb === "patch" && action.disrupts === true;
+}

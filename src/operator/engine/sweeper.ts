@@ -1,0 +1,115 @@
+import { splitName } from "../../api/names.ts";
+import type { Action } from "../../plan/actions.ts";
+import { cleanUp, needsCleanUp, type Remains } from "../../plan/cleanup.ts";
+import { hasOurKindOfOwner } from "../../plan/objects/keep.ts";
+import type { BaseView, View } from "../../plan/snapshot/views.ts";
+import { type Catalog, setKeyOf } from "./catalog.ts";
+
+const rememberedOwners = 50_000;
+
+/** Keeps track of what deletions have left behind, at a cost per change of what it touches. */
+export class Sweeper implements Remains {
+  readonly #catalog: Catalog;
+  readonly #wake: (set: string) => void;
+  readonly #dependents = new SetsByKey();
+  readonly #leftovers = new SetsByKey();
+  readonly #podsByReplica = new Map<string, number>();
+  readonly #goneOwners = new Set<string>();
+
+  constructor(catalog: Catalog, wake: (set: string) => void) {
+    this.#catalog = catalog;
+    this.#wake = wake;
+  }
+
+  exists(uid: string): boolean {
+    return this.#catalog.get(uid) !== undefined;
+  }
+
+  isInUse(domain: BaseView): boolean {
+    return this.#podsByReplica.has(replicaKeyOf(domain));
+  }
+
+  /** Owners are watched without a selector, so one that left the stores was deleted. */
+  isGone(uid: string): boolean {
+    return this.#goneOwners.has(uid);
+  }
+
+  markGone(uid: string): void {
+    this.#goneOwners.add(uid);
+    if (this.#goneOwners.size > rememberedOwners) this.#goneOwners.clear();
+  }
+
+  update(before: View | undefined, after: View | undefined): void {
+    if (before) this.#forget(before);
+    if (after) this.#learn(after);
+    const owner = before && after ? undefined : (before ?? after);
+    if (!owner) return;
+    if (!after && this.#dependents.get(owner.uid).size > 0) this.markGone(owner.uid);
+    for (const uid of this.#dependents.get(owner.uid)) {
+      const dependent = this.#catalog.get(uid);
+      if (dependent) this.#judge(dependent);
+    }
+  }
+
+  *actionsFor(set: string): Generator<Action> {
+    for (const uid of this.#leftovers.get(set)) {
+      const view = this.#catalog.get(uid);
+      const action = view && cleanUp(view, this);
+      if (action) yield action;
+    }
+  }
+
+  #learn(view: View): void {
+    if (view.controller && hasOurKindOfOwner(view))
+      this.#dependents.add(view.controller.uid, view.uid);
+    this.#countPod(view, 1);
+    this.#judge(view);
+  }
+
+  #forget(view: View): void {
+    if (view.controller) this.#dependents.delete(view.controller.uid, view.uid);
+    this.#countPod(view, -1);
+    this.#leftovers.delete(setKeyOf(view), view.uid);
+  }
+
+  #judge(view: View): void {
+    const set = setKeyOf(view);
+    if (!needsCleanUp(view, this)) {
+      this.#leftovers.delete(set, view.uid);
+      return;
+    }
+    this.#leftovers.add(set, view.uid);
+    this.#wake(set);
+  }
+
+  #countPod(view: View, change: number): void {
+    if (view.type !== "pod") return;
+    const key = replicaKeyOf(view);
+    const count = (this.#podsByReplica.get(key) ?? 0) + change;
+    if (count > 0) this.#podsByReplica.set(key, count);
+    else this.#podsByReplica.delete(key);
+  }
+}
+
+function replicaKeyOf(view: BaseView): string {
+  return `${setKeyOf(view)}/${splitName(view.set ?? "", view.name)?.index}`;
+}
+
+const noMembers: ReadonlySet<string> = new Set();
+
+class SetsByKey {
+  readonly #sets = new Map<string, Set<string>>();
+
+  get(key: string): ReadonlySet<string> {
+    return this.#sets.get(key) ?? noMembers;
+  }
+
+  add(key: string, member: string): void {
+    this.#sets.set(key, (this.#sets.get(key) ?? new Set<string>()).add(member));
+  }
+
+  delete(key: string, member: string): void {
+    const members = this.#sets.get(key);
+    if (members?.delete(member) && members.size === 0) this.#sets.delete(key);
+  }
+}

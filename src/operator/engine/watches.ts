@@ -1,0 +1,133 @@
+import {
+  type ClusterTopologyBinding,
+  clusterTopologyBindings,
+  computeDomains,
+} from "../../api/index.ts";
+import {
+  type ResourceClaimTemplate,
+  type ResourceClaimTemplateSpec,
+  resourceClaimTemplates,
+} from "../../api/kubernetes/index.ts";
+import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
+import type { Settings } from "../../api/settings.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import type { Clock } from "../../kube/clock.ts";
+import { Informer, type InformerOptions } from "../../kube/informer.ts";
+import type { Logger } from "../../kube/log.ts";
+import type { Store } from "../../kube/store.ts";
+import { sameJson } from "../../plan/data/json.ts";
+import { domainKind, type ViewedKind, viewedKinds } from "../../plan/snapshot/kinds.ts";
+import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
+import type { View } from "../../plan/snapshot/views.ts";
+
+export interface WatchOptions {
+  readonly api: KubeApi;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly settings: Settings;
+  onView(before: View | undefined, after: View | undefined): void;
+  /** Something that any set may read has changed. */
+  onSurroundings(): void;
+  onRestart(kind: string): void;
+}
+
+type Started = Pick<Informer<KubeObject, unknown>, "synced" | "stop">;
+
+/** All of the engine's informers. */
+export class Watches implements Surroundings {
+  readonly settings: Settings;
+  readonly bindings = new Map<string, ClusterTopologyBinding>();
+  readonly synced: Promise<void>;
+  readonly #options: WatchOptions;
+  readonly #started: Started[] = [];
+  readonly #viewed = new Map<Resource, Informer<KubeObject, View>>();
+  readonly #claimTemplates: Informer<ResourceClaimTemplate, ResourceClaimTemplateSpec>;
+  #stopped = false;
+
+  constructor(options: WatchOptions) {
+    this.#options = options;
+    this.settings = options.settings;
+    for (const kind of viewedKinds(options.settings)) this.#watchViews(kind);
+    if (options.settings.topologyAware) this.#watchBindings();
+    this.#claimTemplates = this.#start({
+      resource: resourceClaimTemplates,
+      optional: true,
+      project: ({ spec }, previous) => (previous && sameJson(previous, spec) ? previous : spec),
+      onChange: options.onSurroundings,
+    });
+    this.synced = this.#sync();
+  }
+
+  claimTemplate(namespace: string, name: string): ResourceClaimTemplateSpec | undefined {
+    return this.#claimTemplates.store.get({ namespace, name });
+  }
+
+  serves(resource: Resource): boolean {
+    if (resource === computeDomains && !this.settings.autoMnnvl) return false;
+    return this.#viewed.get(resource)?.served ?? false;
+  }
+
+  storeOf(resource: Resource): Store<KubeObject, View> | undefined {
+    return this.#viewed.get(resource)?.store;
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    for (const informer of this.#started) informer.stop();
+  }
+
+  async #sync(): Promise<void> {
+    if (!this.settings.autoMnnvl) await this.#watchLeftoverDomains();
+    await Promise.all(this.#started.map((informer) => informer.synced));
+  }
+
+  /** Domains from when MNNVL was on still need their finalizer released, if we may see them. */
+  async #watchLeftoverDomains(): Promise<void> {
+    const probe = { labelSelector: domainKind.labelSelector, limit: 1 };
+    const page = await this.#options.api.page(computeDomains, probe).catch(() => undefined);
+    if (page && !this.#stopped) this.#watchViews(domainKind);
+  }
+
+  #watchViews({ resource, labelSelector, optional, project }: ViewedKind): void {
+    const { clock, onView } = this.#options;
+    const informer = this.#start<KubeObject, View>({
+      resource,
+      labelSelector,
+      optional,
+      project: (object, previous) => project(object, previous, clock.now()),
+      onChange: onView,
+    });
+    this.#viewed.set(resource, informer);
+  }
+
+  #watchBindings(): void {
+    this.#start<ClusterTopologyBinding, ClusterTopologyBinding>({
+      resource: clusterTopologyBindings,
+      optional: true,
+      project: ({ metadata: { name }, spec }, previous) =>
+        previous && sameJson(previous.spec, spec) ? previous : { metadata: { name }, spec },
+      onChange: (before, after) => {
+        if (after) this.bindings.set(after.metadata.name, after);
+        else if (before) this.bindings.delete(before.metadata.name);
+        this.#options.onSurroundings();
+      },
+    });
+  }
+
+  #start<T extends KubeObject, V>(
+    own: Omit<InformerOptions<T, V>, "api" | "clock" | "log">,
+  ): Informer<T, V> {
+    const { api, clock, log, onSurroundings, onRestart } = this.#options;
+    const informer = new Informer<T, V>({
+      ...own,
+      api,
+      clock,
+      log,
+      onServed: onSurroundings,
+      onRestart: () => onRestart(own.resource.kind),
+    });
+    this.#started.push(informer);
+    informer.start();
+    return informer;
+  }
+}
