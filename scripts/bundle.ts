@@ -66,7 +66,8 @@ async function bundleInitContainer(outdir: string): Promise<void> {
     entryPoints: ["src/initc/main.ts"],
     outfile: join(outdir, "grove-initc.cjs"),
     format: "cjs",
-    banner: { js: "#!/usr/bin/env node" },
+    // It only waits, so it can do without an optimising compiler and a large young generation.
+    banner: { js: "#!/usr/bin/env -S node --lite-mode --max-semi-space-size=1" },
   });
 }
 

@@ -15,10 +15,22 @@ coppice.dev/operator: {{ .Values.deployment.name | quote }}
 
 {{- define "coppice.image" -}}
 {{- $tag := .Values.image.tag | default .Chart.AppVersion | toString -}}
-{{- if regexMatch "(^|/)grove-operator$" .Values.image.repository -}}
-{{- fail "image.repository names Grove's image: set it, and image.tag, to your build of Coppice" -}}
-{{- end -}}
 {{ .Values.image.repository }}{{ hasPrefix "sha256:" $tag | ternary "@" ":" }}{{ $tag }}
+{{- end -}}
+
+{{/* Takes an entry of deployment.env. Grove's values name its init image, which our pods can't run. */}}
+{{- define "coppice.namesGrovesInitImage" -}}
+{{- if and (eq .name "GROVE_INIT_CONTAINER_IMAGE") (regexMatch "(^|/)grove-initc([:@]|$)" (.value | default "")) }}true{{ end -}}
+{{- end -}}
+
+{{- define "coppice.env" -}}
+{{- $env := list -}}
+{{- $initImage := dict "name" "GROVE_INIT_CONTAINER_IMAGE" "value" (include "coppice.image" .) -}}
+{{- range .Values.deployment.env -}}
+{{- if ne .name $initImage.name }}{{ $env = append $env . -}}
+{{- else if not (include "coppice.namesGrovesInitImage" .) }}{{ $initImage = . }}{{ end -}}
+{{- end -}}
+{{- prepend $env $initImage | toYaml -}}
 {{- end -}}
 
 {{/*

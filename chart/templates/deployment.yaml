@@ -6,9 +6,7 @@
 {{- $installed := lookup "apps/v1" "Deployment" .Release.Namespace .Values.deployment.name }}
 {{- $selector := dig "spec" "selector" "matchLabels" (include "coppice.selector" . | fromYaml) $installed }}
 {{- $podLabels := merge (dict) $selector (.Values.deployment.labels | default dict) }}
-{{- $manual := include "coppice.manualCertificates" . }}
-{{- $ownEnv := list }}
-{{- range .Values.deployment.env }}{{ $ownEnv = append $ownEnv .name }}{{ end -}}
+{{- $manual := include "coppice.manualCertificates" . -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -74,17 +72,7 @@ spec:
           command: [coppice]
           args: [operator, --config=/etc/grove-operator/config/config.yaml]
           terminationMessagePolicy: FallbackToLogsOnError
-          env:
-            {{- if not (has "GROVE_INIT_CONTAINER_IMAGE" $ownEnv) }}
-            - name: GROVE_INIT_CONTAINER_IMAGE
-              value: {{ include "coppice.image" . | quote }}
-            {{- end }}
-            {{- range .Values.deployment.env }}
-            {{- if and (eq .name "GROVE_INIT_CONTAINER_IMAGE") (regexMatch "(^|/)grove-initc([:@]|$)" (.value | default "")) }}
-            {{- fail "deployment.env sets GROVE_INIT_CONTAINER_IMAGE to Grove's image: remove the entry, and pods will use Coppice's" }}
-            {{- end }}
-            - {{ toJson . }}
-            {{- end }}
+          env: {{- include "coppice.env" . | nindent 12 }}
           ports:
             - name: webhooks
               containerPort: {{ $config.server.webhooks.port }}

@@ -17,9 +17,10 @@ export async function startLookout(options: {
   readonly api: KubeApi;
   readonly clock: Clock;
   readonly log: Logger;
-  readonly isRival: (sign: Sign) => boolean;
+  /** Elected replicas settle it among themselves. Any other, as on a laptop, gives way to them. */
+  readonly elected: boolean;
 }): Promise<Lookout> {
-  const { api, clock, log, isRival } = options;
+  const { api, clock, log, elected } = options;
   let rival: Sign | undefined;
   let cancelLapse: Cancel = () => {};
   let notify = (): void => {};
@@ -28,7 +29,9 @@ export async function startLookout(options: {
     const signs = informers.flatMap((informer) =>
       [...informer.store.values()].flatMap(({ sign }) => sign ?? []),
     );
-    rival = signs.find((sign) => sign.until > clock.now() && isRival(sign));
+    rival = signs.find(
+      (sign) => sign.until > clock.now() && (sign.operator === "Grove" || !elected),
+    );
     cancelLapse();
     if (rival) cancelLapse = clock.after(rival.until - clock.now(), look);
     notify();

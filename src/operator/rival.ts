@@ -39,6 +39,13 @@ interface Container {
   readonly args?: readonly string[];
 }
 
+export const deployments: Resource<Deployment> = {
+  apiVersion: "apps/v1",
+  kind: "Deployment",
+  plural: "deployments",
+  namespaced: true,
+};
+
 /** Starts the name under which Coppice holds a Lease. Grove's starts with its pod's name. */
 export const identityPrefix = "coppice_";
 
@@ -57,7 +64,7 @@ const heldLeases: SignSource<Lease> = {
 
 /** A Grove without leader election has no Lease, and a crashing one will be back. */
 const groveDeployments: SignSource<Deployment> = {
-  resource: { apiVersion: "apps/v1", kind: "Deployment", plural: "deployments", namespaced: true },
+  resource: deployments,
   fieldSelector: "metadata.name=grove-operator",
   read({ metadata: { namespace = "", name }, spec, status }) {
     // Our Deployment has the same name, but Grove's binary takes no subcommand.

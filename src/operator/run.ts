@@ -88,13 +88,7 @@ async function start(
   const { api, namespace } = connection;
   await checkPrerequisites(api, settings);
 
-  const lookout = await startLookout({
-    api,
-    clock,
-    log,
-    // Replicas settle it by election. One that stands in none, as on a laptop, must give way.
-    isRival: (sign) => sign.operator === "Grove" || election === undefined,
-  });
+  const lookout = await startLookout({ api, clock, log, elected: election !== undefined });
   onClose(lookout.stop);
 
   if (config.webhooks) {

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { parseAllDocuments } from "yaml";
+import { parseAllDocuments, type YAMLError } from "yaml";
 import { messageOf } from "../../kube/errors.ts";
 import { ConfigError } from "../exit.ts";
 import { configFrom, type ReadConfig, type Surroundings } from "./config.ts";
@@ -24,16 +24,24 @@ export async function loadConfig(
 async function readDocument(path: string): Promise<unknown> {
   const bytes = await buffer(createReadStream(path, { end: largestFile }));
   if (bytes.length > largestFile) throw new Error("it is larger than 1 MiB");
+  const text = decode(bytes).replace(/\r\n?/g, "\n");
   // Kubernetes reads YAML 1.1, in which `yes` and `off` are booleans.
-  const documents = parseAllDocuments(decode(bytes), { version: "1.1" })
+  const documents = parseAllDocuments(text, { version: "1.1" })
     .map((document) => {
       const [error] = document.errors;
-      if (error) throw new Error(error.message.split(":\n")[0]);
+      if (error) throw new Error(`it is not YAML or JSON: ${explain(error, text)}`);
       return document.toJS();
     })
     .filter((document) => document !== null);
   if (documents.length === 1) return documents[0];
   throw new Error(`it must hold one OperatorConfiguration, and has ${documents.length} documents`);
+}
+
+function explain({ message }: YAMLError, text: string): string {
+  const [problem = message] = message.split(":\n");
+  // It comes with text copied from a web page, and cannot be seen.
+  const line = text.split("\n").findIndex((line) => line.includes("\u00a0")) + 1;
+  return line > 0 ? `${problem}. Replace the no-break space in line ${line}.` : problem;
 }
 
 function decode(bytes: Buffer): string {

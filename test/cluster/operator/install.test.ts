@@ -1,0 +1,109 @@
+import { cpSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect } from "vitest";
+import { customResourceDefinitions as ours } from "../../../src/api/crds.ts";
+import { customResourceDefinitions as crds } from "../../../src/api/kubernetes/index.ts";
+import { deployments, findRivals } from "../../../src/operator/rival.ts";
+import { chartDirectory, helm } from "../../support/chart.ts";
+import { type Cluster, coppice, ownClusterTest, run } from "../../support/cluster.ts";
+import { scratch } from "../../support/scratch.ts";
+import { operatorFlags } from "./fixture.ts";
+
+const test = ownClusterTest({ operator: false, crds: false, nodes: { count: 1 } });
+const operator = { namespace: "default", name: "grove-operator" };
+const gangs = { name: "podgangs.scheduler.grove.io" };
+
+async function runHelm({ kubeconfig }: Cluster, ...args: string[]) {
+  const { code, stderr } = await run(helm ?? "helm", [...args, "--kubeconfig", kubeconfig]).done;
+  expect(code, stderr).toBe(0);
+}
+
+const installer = ({ kubectl }: Cluster) =>
+  kubectl(["get", "deployment", operator.name, "-o=jsonpath={..initContainers[*].name}"]);
+
+const installCrds = ({ kubeconfig }: Cluster) =>
+  coppice(["operator", "install-crds", "--kubeconfig", kubeconfig]).done;
+
+function chartWith(template: object): string {
+  const directory = scratch({ "Chart.yaml": "apiVersion: v2\nname: grove\nversion: 0.0.1" });
+  mkdirSync(join(directory, "templates"));
+  writeFileSync(join(directory, "templates/all.yaml"), JSON.stringify(template));
+  return directory;
+}
+
+describe.sequential("from an empty cluster on", () => {
+  test("the operator says which CRDs are missing", async ({ cluster }) => {
+    expect(await coppice(["operator", "--kubeconfig", cluster.kubeconfig]).done).toMatchObject({
+      code: 4,
+      stderr: expect.stringMatching(/lacks the CRDs of PodCliqueSet, .*coppice crds \| kubectl/),
+    });
+  });
+
+  test.skipIf(!helm)("Helm installs and upgrades the CRDs, and keeps them", async ({ cluster }) => {
+    const shortNames = async () => (await cluster.api.get(crds, gangs))?.spec.names.shortNames;
+    const older = scratch();
+    cpSync(chartDirectory, older, { recursive: true });
+    const olderCrds = JSON.stringify(ours()).replace('["pg"]', '["old"]');
+    writeFileSync(join(older, "files/crds.generated.json"), olderCrds);
+
+    await runHelm(cluster, "install", "first", older);
+    expect(await shortNames()).toEqual(["old"]);
+    await runHelm(cluster, "upgrade", "first", chartDirectory);
+    expect([await shortNames(), await installer(cluster)]).toEqual([["pg"], ""]);
+    await runHelm(cluster, "uninstall", "first");
+    const left = await cluster.api.list(crds);
+    expect(left.filter(({ metadata }) => !metadata.deletionTimestamp)).toHaveLength(5);
+  });
+
+  test.skipIf(!helm)("a release of Grove is upgraded in place", async ({ cluster }) => {
+    const labels = { "app.kubernetes.io/name": "grove-operator", of: "grove" };
+    const containers = [{ name: "grove-operator", image: "grove", args: ["--config=c"] }];
+    const template = { metadata: { labels }, spec: { containers } };
+    const spec = { selector: { matchLabels: labels }, template };
+    const { apiVersion, kind } = deployments;
+    const grove = chartWith({ apiVersion, kind, metadata: operator, spec });
+    await runHelm(cluster, "install", "grove", grove);
+    expect(await findRivals(cluster.api, Date.now())).toMatchObject([operator]);
+
+    await runHelm(cluster, "upgrade", "grove", chartDirectory);
+    expect(await installer(cluster)).toBe("crd-installer");
+    expect(await findRivals(cluster.api, Date.now())).toEqual([]);
+    await runHelm(cluster, "uninstall", "grove");
+  });
+
+  test("install-crds replaces another's CRDs", async ({ cluster }) => {
+    const schema = { openAPIV3Schema: { type: "object" } };
+    for (const crd of ours()) {
+      const versions = [{ name: "v1alpha1", served: true, storage: true, schema }];
+      await cluster.api.apply(crds, { ...crd, spec: { ...crd.spec, versions } });
+    }
+    expect(await installCrds(cluster)).toMatchObject({ code: 0 });
+    for (const { metadata, spec } of ours()) {
+      expect((await cluster.api.get(crds, metadata))?.spec.versions).toMatchObject(spec.versions);
+    }
+  });
+
+  test.for([
+    [5, { scheduler: { profiles: [{ name: "volcano" }] } }, "Volcano 1.14"],
+    [7, { network: { autoMNNVLEnabled: true } }, "DRA driver"],
+    [2, { logLevel: "loud" }, "logLevel: must be"],
+  ] as const)("the operator exits with %i, given %j", async ([code, config, why], { cluster }) => {
+    expect(await coppice(operatorFlags(cluster.kubeconfig, config)).done).toMatchObject({
+      code,
+      stderr: expect.stringContaining(why),
+    });
+  });
+
+  test("install-crds refuses a stored version that we don't serve", async ({ cluster }) => {
+    const [current] = (await cluster.api.get(crds, gangs))?.spec.versions ?? [];
+    const versions = [
+      { ...current, storage: false },
+      { ...current, name: "v1beta1" },
+    ];
+    await cluster.api.patch(crds, gangs, { spec: { versions } });
+    expect(await installCrds(cluster)).toMatchObject({
+      code: 4,
+      stderr: expect.stringContaining("stored as v1beta1"),
+    });
+  });
+});

@@ -1,0 +1,220 @@
+import { X509Certificate } from "node:crypto";
+import { once } from "node:events";
+import { connect } from "node:tls";
+import { fileURLToPath } from "node:url";
+import { describe, expect } from "vitest";
+import { podCliqueSets, podCliques } from "../../../src/api/index.ts";
+import {
+  mutatingWebhookConfigurations as mutating,
+  pods,
+  roleBindings,
+  roles,
+  secrets,
+  validatingWebhookConfigurations as validating,
+} from "../../../src/api/kubernetes/index.ts";
+import { leases } from "../../../src/kube/lease.ts";
+import { webhookConfigurations } from "../../../src/operator/admission/registrations.ts";
+import { fromBase64, toBase64 } from "../../../src/operator/certificates/secret.ts";
+import { defaultLeaseName } from "../../../src/operator/config/config.ts";
+import { freePort } from "../../../src/sandbox/ports.ts";
+import { eventually, ownClusterTest, run, stays } from "../../support/cluster.ts";
+import { clique, setOf } from "../../support/cluster-sets.ts";
+import { scratch } from "../../support/scratch.ts";
+import { chartKubeconfig, operatorFlags, replica } from "./fixture.ts";
+
+const test = ownClusterTest({ operator: false, nodes: { count: 2 } });
+const demo = setOf("w", { cliques: [clique("a", 2)] });
+const lease = { namespace: "default", name: defaultLeaseName };
+
+describe.sequential("as a process", () => {
+  test("bare, it opens no port, runs a set and stops on a signal", async ({
+    cluster,
+    ns,
+    onTestFinished,
+  }) => {
+    const operator = replica(["operator", "--kubeconfig", cluster.kubeconfig], onTestFinished);
+    await ns.apply(demo);
+    await ns.ready("w");
+    operator.child.kill("SIGINT");
+    const { code, stderr } = await operator.done;
+    expect([code, stderr]).toEqual([0, expect.stringContaining('"ports":{}')]);
+    expect(stderr).not.toMatch(/"level":"(warn|error)"/);
+  });
+
+  test("it is ready beside a running Grove, and writes nothing until that stops", async ({
+    cluster,
+    ns,
+    onTestFinished,
+  }) => {
+    const groves = { ...lease, namespace: ns.name };
+    const renewTime = new Date().toISOString().replace("Z", "000Z");
+    const spec = { holderIdentity: "grove-operator-x_1", leaseDurationSeconds: 3600, renewTime };
+    await cluster.api.create(leases, { metadata: groves, spec });
+    const [health, metrics] = [await freePort(), await freePort()];
+    const server = { healthProbes: { port: health }, metrics: { port: metrics } };
+    const flags = operatorFlags(await chartKubeconfig(cluster), { server });
+    const page = async (port: number, path: string) =>
+      (await fetch(`http://127.0.0.1:${port}${path}`)).text();
+    await ns.apply(demo);
+
+    await replica(flags, onTestFinished).logs("Not reconciling. Grove is running");
+    expect([await page(health, "/readyz"), await page(health, "/healthz")]).toEqual(["ok", "ok"]);
+    expect(await page(metrics, "/metrics")).toContain("coppice_yielding 1");
+    await stays(async () => expect(await ns.list(podCliques)).toEqual([]), { seconds: 1 });
+
+    await cluster.api.patch(leases, groves, { spec: { holderIdentity: "" } });
+    await ns.ready("w");
+    const served = await page(metrics, "/metrics");
+    expect(served).toContain('requests_total{verb="create",resource="pods",code="201"} 2');
+    expect(served).toMatch(/^coppice_leader 1$.*^coppice_sets 1$/ms);
+    expect(served).toMatch(/^coppice_plan_duration_seconds_count [1-9]/m);
+  });
+
+  test("a leader that was paused writes nothing when it wakes", async ({
+    cluster,
+    ns,
+    onTestFinished,
+  }) => {
+    const leaderElection = {
+      enabled: true,
+      leaseDuration: "8s",
+      renewDeadline: "6s",
+      retryPeriod: "500ms",
+    };
+    const flags = operatorFlags(await chartKubeconfig(cluster), { leaderElection });
+    const first = replica(flags, onTestFinished);
+    await first.logs("Reconciling");
+    const second = replica(flags, onTestFinished);
+    await second.logs("Standing by");
+
+    first.child.kill("SIGSTOP");
+    await ns.apply(demo);
+    await ns.ready("w");
+    second.child.kill("SIGTERM");
+    expect(await second.done).toMatchObject({ code: 0 });
+    expect((await cluster.api.get(leases, lease))?.spec?.holderIdentity).toBe("");
+
+    // Work for whoever reconciles next, which must not be the sleeper.
+    await ns.scale(podCliqueSets, "w", 2);
+    const history = await ns.record(podCliques);
+    first.child.kill("SIGCONT");
+    expect(await first.done).toMatchObject({ code: 6 });
+    expect([history.changes, (await ns.list(pods)).length]).toEqual([[], 2]);
+  });
+
+  test("automatic certificates survive a race, a wipe and a new authority", async ({
+    cluster,
+    ns,
+    onTestFinished,
+  }) => {
+    const { api } = cluster;
+    const ports = [await freePort(), await freePort(), await freePort()];
+    const at = (port: number) =>
+      webhookConfigurations({ url: `https://127.0.0.1:${port}`, ca: "" });
+    const [defaulting, sets] = [at(ports[0]).mutating[0], at(ports[1]).validating[0]];
+    const [elsewhere] = webhookConfigurations({
+      url: "https://grove.invalid",
+      ca: "",
+    }).validating.slice(1);
+    await api.create(mutating, defaulting);
+    for (const configuration of [sets, elsewhere]) await api.create(validating, configuration);
+    onTestFinished(async () => {
+      await api.delete(mutating, defaulting.metadata);
+      for (const { metadata } of [sets, elsewhere]) await api.delete(validating, metadata);
+    });
+
+    const secret = { namespace: "default", name: "grove-webhook-server-cert" };
+    const stored = async () => (await api.get(secrets, secret))?.data ?? {};
+    const admit = () =>
+      api.create(
+        podCliqueSets,
+        { ...demo, metadata: { namespace: ns.name, name: "w" } },
+        { dryRun: true },
+      );
+    const admitsWithDefaults = async () =>
+      expect((await admit()).spec.template.terminationDelay).toBe("4h0m0s");
+    const kubeconfig = await chartKubeconfig(cluster);
+    const replicas = ports.map((port) =>
+      replica(operatorFlags(kubeconfig, { server: { webhooks: { port } } }), onTestFinished),
+    );
+    await Promise.all(replicas.map(({ logs }) => logs("Started")));
+    await eventually(admitsWithDefaults);
+    const original = await stored();
+    expect(new X509Certificate(fromBase64(original["tls.crt"])).subjectAltName).toContain(
+      "DNS:grove-operator.default.svc,",
+    );
+
+    await api.patch(secrets, secret, {
+      data: { "ca.crt": null, "ca.key": null, "tls.crt": "", "tls.key": "" },
+    });
+    await api.patch(mutating, defaulting.metadata, { webhooks: defaulting.webhooks });
+    await eventually(async () => expect(await stored()).toEqual(original));
+    await eventually(admitsWithDefaults);
+    await api.delete(secrets, secret);
+    await eventually(async () => expect(await stored()).toEqual(original));
+
+    await api.patch(secrets, secret, { data: { "ca.key": toBase64("lost") } });
+    const rotated = ({ output }) => output.stderr.split("with a new certificate").length - 1;
+    while (replicas.some((one) => rotated(one) === 0))
+      await stays(admitsWithDefaults, { seconds: 0.3 });
+    const renewed = await stored();
+    expect(replicas.map(rotated)).toEqual([1, 1, 1]);
+    for (const port of ports) {
+      const socket = connect({ host: "127.0.0.1", port, ca: fromBase64(renewed["ca.crt"]) });
+      await once(socket, "secureConnect");
+      socket.destroy();
+    }
+    const untouched = await api.get(validating, elsewhere.metadata);
+    expect(untouched?.webhooks?.[0].clientConfig.caBundle).toBeUndefined();
+  });
+
+  test("grove-initc waits through a restart of the API server", async ({
+    cluster,
+    ns,
+    onTestFinished,
+  }) => {
+    const metadata = { name: "waiter" };
+    const rules = [
+      { apiGroups: ["grove.io"], resources: ["podcliques"], verbs: ["list", "watch"] },
+    ];
+    await ns.create(roles, { metadata, rules });
+    await ns.create(roleBindings, {
+      metadata,
+      roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", ...metadata },
+      subjects: [{ kind: "ServiceAccount", name: "default" }],
+    });
+    await ns.create(podCliques, { metadata: { name: "db" }, spec: clique("db", 2).spec });
+    const token = await ns.kubectl(["create", "token", "default"]);
+    const mounts = scratch({ token, "ca.crt": cluster.admin.ca, namespace: ns.name });
+    const { hostname, port } = new URL(cluster.admin.server);
+    const main = fileURLToPath(new URL("../../../dist/initc/main.js", import.meta.url));
+    const start = () => {
+      const args = [
+        main,
+        "--podcliques=db:2",
+        "--service-account-dir",
+        mounts,
+        "--pod-info-dir",
+        mounts,
+      ];
+      const env = { KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port };
+      const running = run(process.execPath, args, { env });
+      onTestFinished(() => void running.child.kill("SIGKILL"));
+      const says = (text: string) =>
+        eventually(() => expect(running.output.stdout).toContain(text));
+      return { ...running, says };
+    };
+    const setReady = (readyReplicas: number) =>
+      ns.patch(podCliques, "db", { status: { readyReplicas } }, { subresource: "status" });
+
+    const [patient, stopped] = [start(), start()];
+    await setReady(1);
+    for (const { says } of [patient, stopped]) await says("Waiting for db: 1 Ready, 2 needed");
+    stopped.child.kill("SIGTERM");
+    expect(await stopped.done).toMatchObject({ code: 1 });
+
+    await cluster.sandbox.controlPlane.restartApiServer(() => patient.says("ECONNREFUSED"));
+    await eventually(() => setReady(2));
+    expect(await patient.done).toMatchObject({ code: 0 });
+  });
+});

@@ -1,0 +1,141 @@
+import { expect, test } from "vitest";
+import { configMaps } from "../../../src/api/kubernetes/index.ts";
+import type { KubeApi } from "../../../src/kube/api.ts";
+import { sleep } from "../../../src/kube/clock.ts";
+import { FencedError } from "../../../src/kube/errors.ts";
+import { electLeader, leases } from "../../../src/kube/lease.ts";
+import { silentLogger as log } from "../../../src/kube/log.ts";
+import { defaultLeaseName as name } from "../../../src/operator/config/config.ts";
+import { lead } from "../../../src/operator/leadership.ts";
+import { startLookout } from "../../../src/operator/lookout.ts";
+import { deployments, findLeader, findRivals } from "../../../src/operator/rival.ts";
+import { configMap, modelCluster } from "../kube/fixture.ts";
+
+const timing = {
+  leaseMilliseconds: 15_000,
+  renewDeadlineMilliseconds: 10_000,
+  retryMilliseconds: 2000,
+};
+
+function world() {
+  const cluster = modelCluster();
+  const { clock, finish } = cluster;
+  const { api: admin } = cluster.client();
+
+  async function replica({ elected = true, stopMilliseconds = 0 } = {}) {
+    const { api, network } = cluster.client();
+    const lookout = await finish(startLookout({ api, clock, log, elected }));
+    const state = { working: false, api: undefined as KubeApi | undefined };
+    const election = elected ? { ...timing, name, namespace: undefined } : undefined;
+    const begin = (fenced: KubeApi) => {
+      Object.assign(state, { working: true, api: fenced });
+      return {
+        async stop() {
+          await sleep(clock, stopMilliseconds);
+          state.working = false;
+        },
+      };
+    };
+    const { stop, done } = lead({ api, clock, log, lookout, election, namespace: "ours", begin });
+    const outcome = done.catch((error) => error);
+    await clock.advance(100);
+    return Object.assign(state, { network, stop, outcome });
+  }
+
+  function grove(namespace: string) {
+    const { api, network } = cluster.client();
+    return { network, ...electLeader({ api, clock, log, namespace, name, identity: "pod_1" }) };
+  }
+
+  function deploy(replicas: number, args = ["--config=c"]) {
+    const spec = { replicas, template: { spec: { containers: [{ args }] } } };
+    const metadata = { namespace: "theirs", name: "grove-operator" };
+    const write = async () => {
+      await admin.delete(deployments, metadata);
+      await admin.create(deployments, { metadata, spec });
+      await sleep(clock, 3000);
+    };
+    return finish(write());
+  }
+
+  return { clock, finish, admin, replica, grove, deploy };
+}
+
+test("the next leader begins only once the last one's writes have finished", async () => {
+  const { clock, replica } = world();
+  const [a, b] = [await replica({ stopMilliseconds: 4000 }), await replica()];
+  a.stop();
+  await clock.advance(3900);
+  expect([a.working, b.working]).toEqual([true, false]);
+  await clock.advance(3000);
+  expect([a.working, b.working, await a.outcome]).toEqual([false, true, undefined]);
+});
+
+test("a leader that wakes from a pause writes nothing, and ends with code 6", async () => {
+  const { clock, finish, replica } = world();
+  const a = await replica();
+  clock.jump(10_000);
+  const write = (a.api as KubeApi).create(configMaps, configMap("late"));
+  await expect(finish(write)).rejects.toBeInstanceOf(FencedError);
+  expect(await finish(a.outcome)).toMatchObject({ exitCode: 6 });
+});
+
+test.each(["ours", "theirs"])("it waits for a Grove with a Lease in %s", async (namespace) => {
+  const { clock, finish, admin, replica, grove } = world();
+  const rival = grove(namespace);
+  await finish(rival.elected);
+  const a = await replica();
+  await clock.advance(120_000);
+  expect(a.api).toBeUndefined();
+  expect(await finish(findRivals(admin, clock.now()))).toMatchObject([
+    { kind: "Lease", namespace },
+  ]);
+
+  rival.network.sever();
+  await clock.advance(12_000);
+  expect(a.working).toBe(false);
+  await clock.advance(25_000);
+  expect(a.working).toBe(true);
+  expect(await finish(findRivals(admin, clock.now()))).toEqual([]);
+});
+
+test("a Grove whose clock is an hour behind still counts once it renews", async () => {
+  const { clock, finish, admin, replica } = world();
+  const metadata = { namespace: "theirs", name };
+  const renewal = () => ({
+    spec: { holderIdentity: "pod_1", renewTime: new Date(clock.now() - 3_600_000).toISOString() },
+  });
+  await finish(admin.create(leases, { metadata, ...renewal() }));
+  const a = await replica();
+  await finish(admin.patch(leases, metadata, renewal()));
+  await clock.advance(1000);
+  expect(a.working).toBe(false);
+});
+
+test("it gives way, Lease and all, to a Grove that comes back, and resumes when that goes", async () => {
+  const { clock, finish, admin, replica, deploy } = world();
+  const leader = () => finish(findLeader(admin, clock.now()));
+  const a = await replica();
+  expect(await leader()).toMatchObject({ namespace: "ours" });
+  await deploy(1);
+  expect([a.working, await leader()]).toEqual([false, undefined]);
+  await deploy(0);
+  expect(a.working).toBe(true);
+});
+
+test("Coppice's own Deployment is no rival", async () => {
+  const { replica, deploy } = world();
+  await deploy(2, ["operator", "--config=c"]);
+  expect((await replica()).working).toBe(true);
+});
+
+test("an operator outside the election gives way to an elected one", async () => {
+  const { clock, replica } = world();
+  const laptop = await replica({ elected: false });
+  expect(laptop.working).toBe(true);
+  const inCluster = await replica();
+  expect([laptop.working, inCluster.working]).toEqual([false, true]);
+  inCluster.stop();
+  await clock.advance(1000);
+  expect(laptop.working).toBe(true);
+});
