@@ -1,0 +1,30 @@
+import { type Command, Option } from "commander";
+
+export interface ClusterFlags {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly namespace?: string;
+  readonly allNamespaces?: boolean;
+}
+
+export type OutputFormat = "json" | "yaml";
+
+export interface OutputFlags {
+  readonly output?: OutputFormat;
+}
+
+/** Adds kubectl's flags for choosing a cluster and a namespace. */
+export function withClusterFlags(command: Command): Command {
+  return command
+    .option("-n, --namespace <name>", "the namespace, if not the context's")
+    .option("--context <name>", "the kubeconfig's context to use")
+    .option("--kubeconfig <file>", "else $KUBECONFIG or ~/.kube/config");
+}
+
+export function allNamespacesOption(): Option {
+  return new Option("-A, --all-namespaces", "look in every namespace");
+}
+
+export function outputOption(): Option {
+  return new Option("-o, --output <format>", "print data, for scripts").choices(["json", "yaml"]);
+}

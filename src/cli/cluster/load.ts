@@ -1,0 +1,115 @@
+import { clusterTopologyBindings, type PodCliqueSet, podCliqueSets } from "../../api/index.ts";
+import { resourceClaimTemplates } from "../../api/kubernetes/index.ts";
+import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
+import { managedSelector, selectorOf, setLabels } from "../../api/labels.ts";
+import type { Settings } from "../../api/settings.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import { type ViewedKind, viewedKinds } from "../../plan/snapshot/kinds.ts";
+import { type Snapshot, SnapshotBuilder, type Surroundings } from "../../plan/snapshot/snapshot.ts";
+import { ifReadable, type MissingRight } from "./rights.ts";
+import { assumedSettings } from "./settings.ts";
+
+export interface Listed {
+  readonly kind: ViewedKind;
+  readonly object: KubeObject;
+}
+
+export interface LoadedSet {
+  readonly set: PodCliqueSet;
+  /** All that was listed for it, the set first. */
+  readonly objects: readonly Listed[];
+  readonly snapshot: Snapshot;
+  /** The rights for want of which kinds are absent from the snapshot. */
+  readonly unread: readonly MissingRight[];
+}
+
+export interface LoadOptions {
+  readonly settings?: Settings;
+  /** The kinds to list, if not all that the planner reads. */
+  readonly only?: readonly Resource[];
+  /** Kinds that the user must be able to list, besides groups, cliques and pods. */
+  readonly required?: readonly Resource[];
+}
+
+const alwaysRequired = new Set(["PodCliqueScalingGroup", "PodClique", "Pod"]);
+
+/** Lists the objects of `sets`, with one request a kind, and files them as the operator would. */
+export async function loadSets(
+  api: KubeApi,
+  sets: readonly PodCliqueSet[],
+  options: LoadOptions = {},
+): Promise<LoadedSet[]> {
+  const [first] = sets;
+  if (!first) return [];
+  const { settings = assumedSettings, only, required = [] } = options;
+  const sameNamespace = sets.every((set) => set.metadata.namespace === first.metadata.namespace);
+  const namespace = sameNamespace ? first.metadata.namespace : undefined;
+  const labelSelector =
+    sets.length === 1 ? selectorOf(setLabels(first.metadata.name)) : managedSelector;
+
+  const unread: MissingRight[] = [];
+  const kinds = viewedKinds(settings);
+  const setKinds = kinds.filter(({ resource }) => resource === podCliqueSets);
+  const listKind = async (kind: ViewedKind): Promise<Listed[]> => {
+    const { resource } = kind;
+    if (resource === podCliqueSets || only?.includes(resource) === false) return [];
+    const listing = api.list(resource, { namespace, labelSelector });
+    const needed = alwaysRequired.has(resource.kind) || required.includes(resource);
+    const objects = await (needed ? listing : ifReadable(listing, (right) => unread.push(right)));
+    return (objects ?? []).map((object) => ({ kind, object }));
+  };
+  const [surroundings, ...listed] = await Promise.all([
+    only ? emptySurroundings(settings) : loadSurroundings(api, namespace, settings, unread),
+    ...kinds.map(listKind),
+  ]);
+
+  const now = Date.now();
+  const bySet = new Map<string, { builder: SnapshotBuilder; objects: Listed[] }>();
+  const own = setKinds.flatMap((kind) => sets.map((object) => ({ kind, object })));
+  for (const entry of [...own, ...listed.flat()]) {
+    const view = entry.kind.project(entry.object, undefined, now);
+    const key = `${view.namespace}/${view.set}`;
+    if (view.type === "set") bySet.set(key, { builder: new SnapshotBuilder(), objects: [] });
+    bySet.get(key)?.builder.add(view);
+    bySet.get(key)?.objects.push(entry);
+  }
+  return sets.flatMap((set) => {
+    const filed = bySet.get(`${set.metadata.namespace}/${set.metadata.name}`);
+    const snapshot = filed?.builder.snapshot(surroundings);
+    return filed && snapshot ? [{ set, objects: filed.objects, snapshot, unread }] : [];
+  });
+}
+
+/** The objects of one kind that were listed for a set. */
+export function objectsOf<T extends KubeObject>(loaded: LoadedSet, resource: Resource<T>): T[] {
+  return loaded.objects.flatMap(({ kind, object }) =>
+    kind.resource === resource ? [object as T] : [],
+  );
+}
+
+export function emptySurroundings(settings: Settings): Surroundings {
+  return { settings, bindings: new Map(), claimTemplate: () => undefined, serves: () => true };
+}
+
+export async function loadSurroundings(
+  api: KubeApi,
+  namespace: string | undefined,
+  settings: Settings,
+  unread: MissingRight[] = [],
+): Promise<Surroundings> {
+  const note = (right: MissingRight): void => void unread.push(right);
+  const optional = viewedKinds(settings).filter((kind) => kind.optional);
+  const [bindings = [], templates = [], ...served] = await Promise.all([
+    ifReadable(api.list(clusterTopologyBindings), note),
+    ifReadable(api.list(resourceClaimTemplates, { namespace }), note),
+    ...optional.map(({ resource }) => api.serves(resource)),
+  ]);
+  return {
+    settings,
+    bindings: new Map(bindings.map((binding) => [binding.metadata.name, binding])),
+    claimTemplate: (inNamespace, name) =>
+      templates.find(({ metadata }) => metadata.namespace === inNamespace && metadata.name === name)
+        ?.spec,
+    serves: (resource) => served[optional.findIndex((kind) => kind.resource === resource)] ?? true,
+  };
+}

@@ -1,0 +1,42 @@
+import { isDnsLabel } from "../../api/kubernetes/syntax.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import { connect } from "../../kube/connect.ts";
+import { hasStatus } from "../../kube/errors.ts";
+import { CliError, ExitCode } from "../errors.ts";
+import { warn } from "../output.ts";
+import type { ClusterFlags } from "./flags.ts";
+import { explainMissingRight, missingRight } from "./rights.ts";
+
+export interface Session {
+  readonly api: KubeApi;
+  /** From `-n`, or else the context. */
+  readonly namespace: string;
+  /** Where to list: the namespace, or under `-A` nothing, which means everywhere. */
+  readonly scope: string | undefined;
+}
+
+/** Connects as the user, runs `work`, and words the refusals that it lets through. */
+export async function withCluster<T>(
+  flags: ClusterFlags,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  if (flags.namespace && !isDnsLabel(flags.namespace)) {
+    throw new CliError(`${JSON.stringify(flags.namespace)} can't be a namespace`, ExitCode.usage);
+  }
+  const { kubeconfig, context } = flags;
+  // Its first word is the field manager of our edits, which must not pass for the operator's.
+  const userAgent = "kubectl-coppice";
+  const connection = await connect({ kubeconfig, context, userAgent, onWarning: warn });
+  const namespace = flags.namespace || connection.namespace;
+  try {
+    const scope = flags.allNamespaces ? undefined : namespace;
+    return await work({ api: connection.api, namespace, scope });
+  } catch (error) {
+    const right = missingRight(error);
+    if (right) throw new CliError(explainMissingRight(right));
+    if (!hasStatus(error, 401)) throw error;
+    throw new CliError(`${connection.server} does not accept your credentials: log in again`);
+  } finally {
+    await connection.close();
+  }
+}
