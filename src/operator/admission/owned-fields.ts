@@ -1,5 +1,5 @@
 /** Which fields of a generated object are the operator's. */
-import { isObject, sameValue } from "../../api/json.ts";
+import { canonicalJson, isObject } from "../../api/json.ts";
 import type { KubeObject, Pod, Secret, StringMap } from "../../api/kubernetes/index.ts";
 import { Annotation, gangGate, Label } from "../../api/labels.ts";
 import { backends } from "../../schedulers/index.ts";
@@ -57,7 +57,7 @@ const ownedKeys = {
 /** The paths of the operator's fields that differ between the two. */
 export function ownedChanges(kind: string, before: KubeObject, after: KubeObject): string[] {
   const differs = <T extends KubeObject>(read: (object: T) => unknown): boolean =>
-    !sameValue(read(before as T), read(after as T));
+    canonicalJson(read(before as T)) !== canonicalJson(read(after as T));
   const changes = [
     ...changedKeys("labels", before, after),
     ...changedKeys("annotations", before, after),

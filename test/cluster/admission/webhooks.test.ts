@@ -1,0 +1,180 @@
+import { readFileSync } from "node:fs";
+import { expect } from "vitest";
+import { customResourceDefinitions } from "../../../src/api/crds.ts";
+import {
+  clusterTopologyBindings,
+  podCliqueScalingGroups,
+  podCliqueSets,
+  podCliques,
+} from "../../../src/api/index.ts";
+import { bareClusterTest, clusterTest, uidsOf } from "../../support/cluster.ts";
+import { binding, C, G, manifest } from "../../unit/api/fixtures.ts";
+
+const container = `${C}[0].spec.podSpec.containers[0]`;
+
+/** A manifest that defaulting rewrites in every way it can. */
+const loose = {
+  "spec.template.terminationDelay": "90s",
+  [`${container}.resources`]: { requests: { cpu: 0.5, memory: "1024Mi" } },
+  [`${container}.ports`]: [{ containerPort: 80 }],
+  [`${G}[0].scaleConfig`]: { maxReplicas: 4 },
+};
+
+const send = (ns, command, edits) =>
+  ns.kubectl([...command.split(" "), "-f", "-"], JSON.stringify(manifest(edits)));
+
+bareClusterTest("plain kubectl apply can install the CRDs", async ({ cluster }) => {
+  // Under another group, so as not to disturb the installed ones.
+  const items = JSON.stringify(customResourceDefinitions()).replaceAll(
+    "grove.io",
+    "copy.example.com",
+  );
+  const list = `{"apiVersion": "v1", "kind": "List", "items": ${items}}`;
+  const output = await cluster.kubectl(["apply", "--dry-run=server", "-f", "-"], list);
+  expect(output.match(/created/g)).toHaveLength(5);
+});
+
+bareClusterTest(
+  "the schema alone takes a bare manifest, and catches typos and absurd scale",
+  async ({ ns }) => {
+    await send(ns, "apply", {
+      ...loose,
+      [`${C}[0].spec.roleName`]: undefined,
+      "spec.template.topologyConstraint": { packDomain: "rack" },
+    });
+    await expect(send(ns, "apply", { [`${container}.imag`]: "x" })).rejects.toThrow(
+      "containers[0].imag",
+    );
+    await expect(
+      send(ns, "apply", { [`${container}.resources.limits.memory`]: "1GB" }),
+    ).rejects.toThrow("limits.memory");
+    await expect(
+      send(ns, "apply", { "spec.template.topologyConstraint": { topologyName: "a" } }),
+    ).rejects.toThrow("set pack.required");
+    await expect(ns.scale(podCliqueSets, "demo", 2_000_000_000)).rejects.toThrow(
+      "less than or equal to 100000",
+    );
+  },
+);
+
+clusterTest("defaults are stored, in canonical form", async ({ ns }) => {
+  const { spec } = await ns.apply(manifest({ ...loose, "spec.replicas": undefined }));
+  expect(spec).toMatchObject({
+    replicas: 0,
+    template: {
+      terminationDelay: "1m30s",
+      podCliqueScalingGroups: [{ scaleConfig: { minReplicas: 2 } }],
+    },
+  });
+  expect(spec.template.cliques[0].spec).toMatchObject({
+    minAvailable: 2,
+    podSpec: {
+      restartPolicy: "Always",
+      containers: [{ resources: { requests: { cpu: "500m", memory: "1Gi" } } }],
+    },
+  });
+});
+
+clusterTest.for(["apply", "apply --server-side", "replace"])(
+  "kubectl %s of an unchanged manifest changes nothing",
+  async (command, { ns }) => {
+    await send(ns, command === "replace" ? "create" : command, loose);
+    const { metadata, spec } = await ns.ready("demo");
+    const before = uidsOf(await ns.readyPods(6));
+    await send(ns, command, loose);
+    expect(await ns.get(podCliqueSets, "demo")).toMatchObject({
+      metadata: { generation: metadata.generation },
+      spec,
+    });
+
+    // A real edit shows that the operator has looked again, and that minAvailable is kept.
+    await send(ns, command, { ...loose, [`${C}[0].spec.replicas`]: 3 });
+    expect((await ns.ready("demo")).spec.template.cliques[0].spec.minAvailable).toBe(2);
+    expect(uidsOf(await ns.readyPods(7))).toEqual(expect.arrayContaining(before));
+  },
+);
+
+clusterTest("the example is refused, with each of its faults and its warning", async ({ ns }) => {
+  const text = readFileSync(new URL("../../../docs/admission.md", import.meta.url), "utf8");
+  const [, example, answer] = /```yaml\n(.*?)```.*?```text\n(.*?)```/s.exec(text);
+  const { message } = await ns.kubectl(["create", "-f", "-"], example).catch((error) => error);
+  for (const line of answer.trim().split("\n")) expect(message).toContain(line.trim());
+});
+
+clusterTest("misshapen sets get a field error, not a failure of the webhook", async ({ ns }) => {
+  const create = (edits) => ns.create(podCliqueSets, manifest(edits));
+  await expect(create({ [C]: undefined })).rejects.toMatchObject({
+    status: 422,
+    message: expect.stringContaining(`${C}: Required`),
+  });
+  await expect(create({ [C]: [], [G]: [] })).rejects.toMatchObject({
+    status: 403,
+    message: expect.stringContaining(`${C}: add`),
+  });
+  await expect(create({ [`${C}[0].spec.replicas`]: "two" })).rejects.toMatchObject({ status: 422 });
+  await expect(create({ [`${container}.args`]: ["x".repeat(1_200_000)] })).rejects.toThrow(
+    "the limit is 1048576",
+  );
+});
+
+clusterTest("absurd scale is refused at every level", async ({ ns }) => {
+  await expect(ns.apply(manifest({ [`${G}[0].replicas`]: 2_000_000_000 }))).rejects.toThrow(
+    "at most 100000",
+  );
+  await ns.apply(manifest());
+  await ns.ready("demo");
+  for (const [resource, name] of [
+    [podCliqueSets, "demo"],
+    [podCliques, "demo-0-front"],
+    [podCliqueScalingGroups, "demo-0-pool"],
+  ]) {
+    await expect(ns.scale(resource, name, 2_000_000_000)).rejects.toMatchObject({ status: 422 });
+  }
+});
+
+clusterTest("a binding is consulted on creation only", async ({ ns, cluster }) => {
+  const constrained = (domain, replicas = 0) =>
+    manifest({
+      "spec.replicas": replicas,
+      "spec.template.topologyConstraint": { topologyName: ns.name, pack: { required: domain } },
+    });
+  await expect(ns.apply(constrained("rack"))).rejects.toThrow("no ClusterTopologyBinding is named");
+  await expect(
+    cluster.api.create(clusterTopologyBindings, binding(ns.name, ["rack", "rack"])),
+  ).rejects.toThrow("spec.levels[1].domain");
+  await cluster.api.create(clusterTopologyBindings, binding(ns.name));
+  await expect(ns.apply(constrained("row"))).rejects.toThrow("is not a level");
+  await ns.apply(constrained("rack"));
+  await cluster.api.delete(clusterTopologyBindings, { name: ns.name });
+  await ns.apply(constrained("rack", 1));
+  await expect(ns.apply(constrained("zone"))).rejects.toThrow("topologyConstraint: cannot change");
+});
+
+clusterTest(
+  "a template in another namespace needs the author's right to read it",
+  async ({ ns, cluster }) => {
+    const grant = async (namespace, subject, rule) => {
+      const create = (args) =>
+        cluster.kubectl(["--namespace", namespace, "create", ...args.split(" ")]);
+      await create(`role ${ns.name} ${rule}`);
+      await create(`rolebinding ${ns.name} --role=${ns.name} ${subject}`);
+    };
+    const borrow = (name, namespace) =>
+      send(ns, `create --dry-run=server --as=${ns.name} --as-group=${ns.name}-team`, {
+        [`${C}[1].resourceSharing`]: [{ name, namespace, scope: "AllReplicas" }],
+      });
+
+    await grant(ns.name, `--user=${ns.name}`, "--verb=create --resource=podcliquesets");
+    await ns.eventually(() => borrow("links", ns.name));
+    await expect(borrow("links", "default")).rejects.toThrow(
+      `${C}[1].resourceSharing[0].namespace: "${ns.name}" may not get`,
+    );
+    await grant(
+      "default",
+      `--group=${ns.name}-team`,
+      "--verb=get --resource=resourceclaimtemplates --resource-name=links",
+    );
+    await ns.eventually(() => borrow("links", "default"));
+    await expect(borrow("other", "default")).rejects.toThrow("may not get");
+  },
+);
