@@ -14,7 +14,7 @@ export function checkPods({ template, cliques, groups }: Subject, report: Report
   const { priorityClassName } = template;
   if (priorityClassName && !isDnsSubdomain(priorityClassName)) {
     const message = `${quote(priorityClassName)} cannot name a PriorityClass; ${dnsLabelRule}`;
-    report.refuse(`${template.path}.priorityClassName`, "Invalid", message);
+    report.refuseIfNew(`${template.path}.priorityClassName`, "Invalid", message);
   }
   for (const { path, annotations } of [...groups, ...cliques]) {
     checkAnnotations(`${path}.annotations`, annotations, report);

@@ -1,4 +1,5 @@
 import { byName } from "../defaults.ts";
+import { startupNames } from "../names.ts";
 import { choices, quote, type Report } from "./report.ts";
 import type { CliqueAt, Subject } from "./subject.ts";
 
@@ -64,10 +65,10 @@ function checkCycles(known: ReadonlyMap<string, CliqueAt>, report: Report): void
 }
 
 /** What the operator adds to a pod that waits for others. */
-const reserved = {
-  containers: ["grove-initc"],
-  initContainers: ["grove-initc"],
-  volumes: ["sa-token-secret-vol", "pod-info-vol"],
+const reserved: Readonly<Record<"containers" | "initContainers" | "volumes", readonly string[]>> = {
+  containers: [startupNames.container],
+  initContainers: [startupNames.container],
+  volumes: [startupNames.tokenVolume, startupNames.infoVolume],
 };
 
 function checkReservedNames({ path, spec }: CliqueAt, report: Report): void {

@@ -5,16 +5,15 @@ import {
   clusterTopologyBindings,
   type PodCliqueSet,
 } from "../../api/index.ts";
-import { canonicalJson } from "../../api/json.ts";
 import { resourceClaimTemplates, subjectAccessReviews } from "../../api/kubernetes/index.ts";
 import type { Settings } from "../../api/settings.ts";
 import { type SharingAt, sharingOf } from "../../api/validation/claims.ts";
-import { checkBinding, checkSet } from "../../api/validation/index.ts";
 import { quote } from "../../api/validation/report.ts";
 import { subjectOf } from "../../api/validation/subject.ts";
 import { choosesBinding } from "../../api/validation/topology.ts";
 import type { KubeApi } from "../../kube/api.ts";
-import { backendOf, checkBindingBackends, checkScheduling } from "../../schedulers/index.ts";
+import { checkAdmissible, checkAdmissibleBinding } from "../../plan/admissible.ts";
+import { backendOf } from "../../schedulers/index.ts";
 import { type AdmissionRequest, allow, type UserInfo, type Verdict, verdictOn } from "./review.ts";
 
 const nothing: Findings = { faults: [], warnings: [] };
@@ -33,10 +32,7 @@ export async function validateSet(
   const found = needsBindings ? await api.list(clusterTopologyBindings) : [];
   const bindings = new Map(found.map((binding) => [binding.metadata.name, binding]));
 
-  const findings = mergeFindings(
-    checkSet(set, { previous, settings, bindings }),
-    checkScheduling(set, settings),
-  );
+  const findings = checkAdmissible(set, { previous, settings, bindings });
   // An oversized set must not cost a look-up for each of its parts.
   if (findings.faults.some((fault) => fault.type === "TooMany")) return verdictOn(findings);
   const lookedUp = await Promise.all([
@@ -112,13 +108,5 @@ export function validateBinding(
   settings: Settings,
 ): Verdict {
   if (!object) return allow;
-  const check = (binding: ClusterTopologyBinding): Findings =>
-    mergeFindings(checkBinding(binding, settings), checkBindingBackends(binding.spec, settings));
-  const { faults, warnings } = check(object);
-  // A scheduler disabled since must not make the binding impossible to edit.
-  const inherited = new Set(oldObject && check(oldObject).faults.map(canonicalJson));
-  return verdictOn({
-    faults: faults.filter((fault) => !inherited.has(canonicalJson(fault))),
-    warnings,
-  });
+  return verdictOn(checkAdmissibleBinding(object, { previous: oldObject ?? undefined, settings }));
 }

@@ -103,6 +103,12 @@ describe("validation", () => {
     expect(status.message).toMatch(/^spec\.template\.terminationDelay: [^:]*$/);
   });
 
+  test("an old fault stays old when its clique moves", async () => {
+    const oldObject = manifest({ [`${C}[0].spec.podSpec.nodeName`]: "n1" });
+    const object = manifest({ [C]: oldObject.spec.template.cliques.toReversed() });
+    expect(await review("sets", { object, oldObject })).toMatchObject({ allowed: true });
+  });
+
   test("a binding for a disabled scheduler is refused, but an old one can be edited", async () => {
     const object = binding("net");
     object.spec.schedulerTopologyBindings = [
