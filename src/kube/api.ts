@@ -15,7 +15,7 @@ export interface KubeApi {
     object: T,
     options?: WriteOptions,
   ): Promise<T>;
-  /** A JSON merge patch. It is unconditional unless it carries a `resourceVersion`. */
+  /** A merge patch, unconditional unless it carries a `resourceVersion`. A list is a JSON Patch. */
   patch<T extends KubeObject>(
     resource: Resource<T>,
     name: ObjectName,

@@ -146,9 +146,10 @@ export function createHttpTransport(access: Access, clock: Clock, agent: string)
   };
 }
 
-function contentTypeOf({ verb, strategic }: ApiRequest): string {
+function contentTypeOf({ verb, strategic, body }: ApiRequest): string {
   if (verb === "apply") return "application/apply-patch+yaml";
   if (verb !== "patch") return "application/json";
+  if (Array.isArray(body)) return "application/json-patch+json";
   return strategic ? "application/strategic-merge-patch+json" : "application/merge-patch+json";
 }
 
