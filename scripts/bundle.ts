@@ -39,6 +39,12 @@ export async function bundle(directory: string): Promise<void> {
 
 /** In chunks, so that what the source loads lazily stays out of the operator's memory. */
 async function bundleCommandLine(outdir: string): Promise<void> {
+  const entry = [
+    // The X.509 library needs it loaded first, and esbuild keeps no order between chunks.
+    'import "reflect-metadata";',
+    'import { main } from "./src/cli/program.ts";',
+    "await main(process.argv);",
+  ];
   const banner = [
     "#!/usr/bin/env node",
     // Libraries written as CommonJS expect it.
@@ -47,10 +53,7 @@ async function bundleCommandLine(outdir: string): Promise<void> {
   ];
   await build({
     ...common,
-    stdin: {
-      contents: 'import { main } from "./src/cli/program.ts"; await main(process.argv);',
-      resolveDir: root,
-    },
+    stdin: { contents: entry.join("\n"), resolveDir: root },
     entryNames: "coppice",
     outdir,
     format: "esm",

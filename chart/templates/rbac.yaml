@@ -139,12 +139,11 @@ rules:
     resourceNames: [podgroups.scheduling.volcano.sh]
     verbs: [get]
   {{- end }}
-  {{- if $config.network.autoMNNVLEnabled }}
 
+  # Without MNNVL, only to release the finalizers of those left from when it was on.
   - apiGroups: [resource.nvidia.com]
     resources: [computedomains]
-    verbs: {{ $keep }}
-  {{- end }}
+    verbs: {{ $config.network.autoMNNVLEnabled | ternary $keep "[get, list, watch, patch]" }}
   {{- if eq (include "coppice.crdKeeper" .) "installer" }}
 
   - apiGroups: [apiextensions.k8s.io]

@@ -28,7 +28,7 @@ test("in a pod, the defaults are Grove's", () => {
       },
       health: { port: 2751 },
       metrics: { port: 2752 },
-      settings: { ...defaultSettings, initImage: `coppice:${version}` },
+      settings: { ...defaultSettings, initImage: `coppice:${version}`, authorsChecked: true },
       authorizer: { enabled: false, exemptUsers: [] },
       log: { level: "info", format: "json" },
     },
@@ -42,6 +42,7 @@ test("elsewhere, only a server whose port is given runs, and on loopback", () =>
     undefined,
     { host: "127.0.0.1", port: 9000 },
   ]);
+  expect(config.settings.authorsChecked).toBe(false);
 });
 
 test.each([
