@@ -102,10 +102,8 @@ function shownName({ metadata }: KubeObject, name = metadata.labels?.[Label.part
 
 function setView(set: PodCliqueSet): SetView {
   const { metadata, spec, status } = set;
-  const condition = (type: string) => status?.conditions?.find((found) => found.type === type);
-  const [ready, levels] = [condition("Ready"), condition("TopologyLevelsUnavailable")];
-  const refused =
-    ready?.reason === "InvalidSpec" ? ready : levels?.status === "True" ? levels : undefined;
+  const ready = status?.conditions?.find(({ type }) => type === "Ready");
+  const refused = ready?.reason === "Invalid" || ready?.reason === "Blocked" ? ready : undefined;
   return {
     set: shownName(set, metadata.name),
     ready: ready?.status === "True" && status?.observedGeneration === metadata.generation,
@@ -127,11 +125,14 @@ function cliqueView(clique: PodClique): CliqueView {
   };
 }
 
+/** A gang's other reasons to wait pass by themselves. */
+const lastingReasons = new Set(["Unschedulable", "TopologyLevelUnavailable"]);
+
 function gangView(gang: PodGang): GangView {
   const scheduled = gang.status?.conditions?.find(({ type }) => type === "Scheduled");
-  const stuck = scheduled?.status === "False" && scheduled.reason === "Unschedulable";
+  const stuck = scheduled?.status === "False" && lastingReasons.has(scheduled.reason);
   const obstacle = stuck
-    ? `gang ${gang.metadata.name} does not fit: ${scheduled.message}`
+    ? `gang ${gang.metadata.name} is not placed: ${scheduled.message}`
     : undefined;
   return { set: shownName(gang), obstacle };
 }

@@ -4,8 +4,9 @@ import type {
   PodCondition,
   PodStatus,
 } from "../../api/kubernetes/index.ts";
+import { startupNames } from "../../api/names.ts";
 import { isRunning, type Life } from "./life.ts";
-import { type ContainerView, type PodView, startupContainer } from "./pod-view.ts";
+import type { ContainerView, PodView } from "./pod-view.ts";
 
 /** What has happened to a pod, as far as its status tells. */
 export interface Report {
@@ -78,7 +79,7 @@ function initStatuses(pod: PodView, life: Life, admittedAt: number): ContainerSt
   const over = life.stage === "failed" || life.stage === "stopped";
   const blocker =
     life.stage === "waiting"
-      ? pod.initContainers.findIndex(({ name }) => name === startupContainer)
+      ? pod.initContainers.findIndex(({ name }) => name === startupNames.container)
       : pod.initContainers.length;
   return pod.initContainers.map(({ name, image, sidecar }, index) => {
     const running = index === blocker || (index < blocker && sidecar && !over);

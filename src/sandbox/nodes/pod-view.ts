@@ -1,4 +1,5 @@
 import type { Container, Pod } from "../../api/kubernetes/index.ts";
+import { startupNames } from "../../api/names.ts";
 import { type Behaviour, behaviourOf } from "./annotations.ts";
 
 export interface ContainerView {
@@ -27,14 +28,12 @@ export interface PodView extends Behaviour {
   readonly hasFinalizers: boolean;
 }
 
-export const startupContainer = "grove-initc";
-
 export function viewOf(
   { metadata, spec, status }: Pod,
   report: (problem: string) => void,
 ): PodView {
   const initContainers = spec?.initContainers ?? [];
-  const startup = initContainers.find(({ name }) => name === startupContainer);
+  const startup = initContainers.find(({ name }) => name === startupNames.container);
   const isTrue = (type: string): boolean =>
     status?.conditions?.find((condition) => condition.type === type)?.status === "True";
   return {

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { podCliqueScalingGroups, podCliques, podGangs } from "../../../src/api/index.ts";
 import {
+  configMaps,
   horizontalPodAutoscalers,
   type Pod,
   pods,
@@ -29,7 +30,7 @@ test.for([
         JSON.stringify({ apiVersion: "policy/v1", kind: "Eviction", metadata: { name } }),
       ),
   },
-])("a pod that has $how is replaced, alone, under its hostname", async ({ harm }, { ns }) => {
+])("a pod that is $how is replaced, alone, under its hostname", async ({ harm }, { ns }) => {
   await ns.apply(setOf("s", { cliques: [clique("a", 3, { minAvailable: 1 })] }));
   const before = await ns.readyPods(3);
   const isVictim = (pod: Pod) => pod.spec?.hostname === "s-0-a-1";
@@ -152,11 +153,16 @@ test("a template's own scheduling gate stays until its controller lifts it", asy
   await ns.eventually(async () => isReady(await ns.get(pods, name)));
 });
 
-test("a pod that only wears a set's labels is not touched", async ({ ns }) => {
+test("another controller's pod is not touched, though it wears a set's labels", async ({ ns }) => {
   await ns.apply(setOf("s", { cliques: [clique("a")] }));
   const [ours] = await ns.readyPods(1);
   const spec = { hostname: "s-0-a-0", containers: [{ name: "main", image: "app" }] };
-  await ns.create(pods, { metadata: { name: "theirs", labels: ours?.metadata.labels }, spec });
+  const { uid = "" } = (await ns.create(configMaps, { metadata: { name: "owner" } })).metadata;
+  const ownerReferences = [
+    { apiVersion: "v1", kind: "ConfigMap", name: "owner", uid, controller: true },
+  ];
+  const metadata = { name: "theirs", labels: ours?.metadata.labels, ownerReferences };
+  await ns.create(pods, { metadata, spec });
   await ns.readyPods(2);
   await ns.scale(podCliques, "s-0-a", 0);
   await ns.readyPods(1);
