@@ -1,9 +1,12 @@
 import { fileURLToPath } from "node:url";
 
+const beside = (file: string): string => fileURLToPath(new URL(file, import.meta.url));
+
 /** Vitest's settings for any suite that uses `cluster.ts`. Such tests mostly wait. */
 export const clusterSettings = {
-  globalSetup: [fileURLToPath(new URL("cluster-setup.ts", import.meta.url))],
-  sequence: { concurrent: true, groupOrder: 1 },
+  globalSetup: [beside("cluster-setup.ts")],
+  setupFiles: [beside("cluster-concurrency.ts")],
+  sequence: { groupOrder: 1 },
   maxWorkers: 3,
   maxConcurrency: 6,
   testTimeout: 240_000,

@@ -17,6 +17,8 @@ import { workload } from "../../support/cluster-sets.ts";
 const everyKind = workload("elastic", {
   cliqueStartupType: "CliqueStartupTypeInOrder",
   a: { autoScalingConfig: { maxReplicas: 4 } },
+  // The API server escapes these characters when it rewrites a revision, whose bytes may not change.
+  b: { podSpec: { containers: [{ name: "main", image: "app", args: ["a && b > c"] }] } },
 });
 
 const slowToStop = workload("strict", {

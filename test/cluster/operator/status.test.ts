@@ -47,7 +47,7 @@ test("status counts what runs, at every level and in kubectl's columns", async (
       expect(conditionOf(unit, "MinAvailableBreached")?.status).toBe("False");
   });
   const table = await ns.kubectl(["get", "pcs,pcsg,pclq,pg", "--no-headers"]);
-  expect(table).toMatch(/\/w +1 +1 +1 /);
+  expect(table).toMatch(/\/w +True +1 +1 +1 /);
   expect(table).toMatch(/\/w-0-x +1 +2 +2 +2 +2 /);
   expect(table).toMatch(/\/w-0-x-1-c +1 +3 +3 +3 +3 /);
   await ns.kubectl(["wait", "--for=condition=Ready", "pcs/w"]);
