@@ -1,3 +1,4 @@
+import { byName } from "../defaults.ts";
 import type { ResourceSharing } from "../index.ts";
 import { ResourceClaimTemplateSpec } from "../kubernetes/schemas.generated.ts";
 import { isDnsLabel, isDnsSubdomain } from "../kubernetes/syntax.ts";
@@ -32,9 +33,10 @@ export function checkClaims(subject: Subject, report: Report): void {
   for (const holder of [template, ...groups, ...cliques]) {
     const entries = sharingOf(holder);
     const known = {
-      childCliqueNames:
-        "cliqueNames" in holder ? holder.cliqueNames : cliques.map(({ name }) => name),
-      childScalingGroupNames: groups.map(({ name }) => name),
+      childCliqueNames: new Set(
+        "cliqueNames" in holder ? holder.cliqueNames : byName(cliques).keys(),
+      ),
+      childScalingGroupNames: new Set(byName(groups).keys()),
     };
     for (const entry of entries) {
       checkEntry(entry, inline, report);
@@ -95,13 +97,18 @@ function checkEntry(
   }
 }
 
-function checkFilter(path: string, filter: Filter, known: Required<Filter>, report: Report): void {
+function checkFilter(
+  path: string,
+  filter: Filter,
+  known: Readonly<Record<keyof Filter, ReadonlySet<string>>>,
+  report: Report,
+): void {
   if (!filter.childCliqueNames?.length && !filter.childScalingGroupNames?.length) {
     report.refuse(path, "Required", "list at least one name, or remove the filter");
   }
   for (const list of ["childCliqueNames", "childScalingGroupNames"] as const) {
     filter[list]?.forEach((name, index) => {
-      if (known[list].includes(name)) return;
+      if (known[list].has(name)) return;
       const message = `${quote(name)} is not a child of this level; use one of ${choices(known[list])}`;
       report.refuse(`${path}.${list}[${index}]`, "NotFound", message);
     });

@@ -62,7 +62,10 @@ export function quote(value: unknown): string {
 
 /** The names to choose from, for a message. */
 export function choices(names: Iterable<string>): string {
-  const all = [...names];
-  const shown = all.slice(0, 8).map(quote).join(", ");
-  return all.length > 8 ? `${shown}, ...` : shown || "there are none";
+  const shown: string[] = [];
+  for (const name of names) {
+    if (shown.length === 8) return `${shown.join(", ")}, ...`;
+    shown.push(quote(name));
+  }
+  return shown.join(", ") || "there are none";
 }

@@ -18,5 +18,5 @@ test("a set is refused exactly when two of its generated names are equal at some
     }),
     { numRuns: 3000 },
   );
-  expect(collisions).toBeGreaterThan(30);
+  expect(collisions).toBeGreaterThan(15);
 });

@@ -373,3 +373,13 @@ test("every fault is listed, up to a bound, and users' text is quoted and cut", 
   expect(faults.at(-1).message).toContain("400 more");
   expect(faults[0].message).toMatch(/^"\\u001b\[2J c0x+\.\.\. is not a label key/);
 });
+
+// Comparing the two lists pair by pair would outlast the test's time-out, and the webhook's.
+test("two long lists that refer to each other are checked in one pass", () => {
+  const filter = { childCliqueNames: Array(100_000).fill("x") };
+  const edits = {
+    [`${G}[0].cliqueNames`]: names(50_000),
+    [`${G}[0].resourceSharing`]: [shared("a", { filter })],
+  };
+  expect(check(edits).faults.at(-1).message).toContain("149900 more");
+});
