@@ -15,6 +15,8 @@ export interface AdmitterHost {
   readonly settings: Settings;
   /** The set's requests, from a fresh plan; none once it is gone. It costs O(requests). */
   requestsOf(set: string): Iterable<GangRequest>;
+  /** Whether the set's plan still has objects to create, so that more requests may follow. */
+  isGrowing(set: string): boolean;
   /** The newest view of the same object, in O(1). */
   latest<V extends BaseView>(view: V): V | undefined;
   /** Tells the executor that `actionsFor(set)` may have more for it. */

@@ -135,10 +135,19 @@ class RunningEngine implements Engine {
     return startAdmitter({
       ...this.#options,
       requestsOf: (set) => unroll<GangRequest>(this.#planOf(set).requests),
+      isGrowing: (set) => this.#isGrowing(set),
       latest: <V extends BaseView>(view: V) => this.#catalog.get(view.uid) as V | undefined,
       wake: (set) => this.#executor.wake(set),
       judge: (gang, verdict) => this.#catalog.note(gang.uid, { verdict }),
     });
+  }
+
+  /** Creates that keep failing don't count: other gangs must not wait for those. */
+  #isGrowing(set: string): boolean {
+    if (this.#catalog.sets.get(set)?.set?.notes?.failure) return false;
+    for (const { verb } of unroll<Action>(this.#planOf(set).work))
+      if (verb === "create") return true;
+    return false;
   }
 
   #onChange(before: View | undefined, after: View | undefined): void {

@@ -5,6 +5,7 @@ import { revisionName } from "../../api/names.ts";
 import { backendOf } from "../../schedulers/index.ts";
 import type { Action } from "../actions.ts";
 import { keep } from "../objects/keep.ts";
+import { encodeRecord } from "../snapshot/record.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { childOf, type RevisionRecord, type RevisionView } from "../snapshot/views.ts";
 import { lastRecord } from "./review.ts";
@@ -37,7 +38,7 @@ export function recordTemplate(snapshot: Snapshot): Recording {
         owner: set,
         labels: childLabels(set.name, Component.revision, set.name),
         fields: { revision },
-        initial: { data: record },
+        initial: view ? undefined : { data: encodeRecord(record) },
         reason: "every template is recorded",
       },
       view,
@@ -86,7 +87,6 @@ function draftRecord(snapshot: Snapshot): RevisionRecord {
     runningScheduler(snapshot) ??
     settings.defaultScheduler;
   return {
-    format: 1,
     setUid: set.uid,
     scheduler: backendOf(review.set, { ...settings, defaultScheduler })?.name ?? defaultScheduler,
     generationHash:

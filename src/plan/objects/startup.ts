@@ -96,20 +96,22 @@ export function startupCompanions(blueprint: Blueprint, stored: Companions): Wan
   if (!rules.some((rule) => covers(rule, readCliques))) rules.push(readCliques);
 
   const subjects = [{ kind: serviceAccounts.kind, name: set, namespace: owner.namespace }];
-  const identity = [
-    part(serviceAccounts, set, Component.serviceAccount, { automountServiceAccountToken: true }),
-    part(roles, role, Component.role, { rules }),
-    {
-      ...part(roleBindings, role, Component.roleBinding, { subjects }),
-      initial: { roleRef: { apiGroup: rbacGroup, kind: roles.kind, name: role } },
-    },
-  ];
-  // Kubernetes deletes a token whose account doesn't exist yet.
-  if (!childOf(owner, stored.get(companionKey(serviceAccounts, set)))) return identity;
+  const exists = (resource: Resource, name: string): boolean =>
+    childOf(owner, stored.get(companionKey(resource, name))) !== undefined;
+  const binding = {
+    ...part(roleBindings, role, Component.roleBinding, { subjects }),
+    initial: { roleRef: { apiGroup: rbacGroup, kind: roles.kind, name: role } },
+  };
   const token = {
     ...part(secrets, tokenSecretName(set), Component.tokenSecret),
     annotations: { "kubernetes.io/service-account.name": set },
     initial: { type: "kubernetes.io/service-account-token" },
   };
-  return [...identity, token];
+  // Kubernetes refuses a binding without its role, and deletes a token without its account.
+  return [
+    part(serviceAccounts, set, Component.serviceAccount, { automountServiceAccountToken: true }),
+    part(roles, role, Component.role, { rules }),
+    ...(exists(roles, role) ? [binding] : []),
+    ...(exists(serviceAccounts, set) ? [token] : []),
+  ];
 }

@@ -16,7 +16,8 @@ import {
 import type { KubeObject, Resource, StringMap } from "../../api/kubernetes/resource.ts";
 import { Annotation, Label, lastAppliedAnnotation, managerName } from "../../api/labels.ts";
 import { canonicalJson, normalisePodSpec } from "../../api/normalise.ts";
-import { isObject, pickKeys, sameJson } from "../data/json.ts";
+import { pickKeys, sameJson } from "../data/json.ts";
+import { decodeRecord } from "./record.ts";
 import {
   type BaseView,
   type CliqueView,
@@ -26,7 +27,6 @@ import {
   type Incarnation,
   type LabelledView,
   nameDigest,
-  type RevisionRecord,
   type RevisionView,
   type SetView,
   type StatusView,
@@ -169,25 +169,17 @@ export function projectGang(gang: PodGang, previous: GangView | undefined, now: 
   };
 }
 
-function isRecord(data: unknown): data is RevisionRecord {
-  if (!isObject(data) || data.format !== 1 || typeof data.generationHash !== "string") return false;
-  return (
-    isObject(data.cliqueHashes) && isObject(data.template) && Array.isArray(data.template.cliques)
-  );
-}
-
 export function projectRevision(
   revision: ControllerRevision,
   previous: RevisionView | undefined,
   now: number,
 ): RevisionView {
-  const data: unknown = revision.data;
   return {
     ...labelledView(controllerRevisions, revision, previous, now),
     type: "revision",
     number: revision.revision,
     // The data is immutable, and plans are remembered by its identity.
-    record: previous?.record ?? (isRecord(data) ? data : undefined),
+    record: previous?.record ?? decodeRecord(revision.data),
   };
 }
 

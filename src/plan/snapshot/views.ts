@@ -1,4 +1,3 @@
-import type { DefaultedTemplate } from "../../api/defaults.ts";
 import type {
   LastError,
   PodCliqueScalingGroupSpec,
@@ -11,8 +10,8 @@ import type {
   PodGangStatus,
 } from "../../api/index.ts";
 import type { OwnerReference, Resource, StringMap } from "../../api/kubernetes/resource.ts";
-import type { SchedulerName } from "../../api/settings.ts";
 import type { JsonObject } from "../data/json.ts";
+import type { RevisionRecord } from "./record.ts";
 
 /** What built-in placement says of a gang. */
 export interface GangVerdict {
@@ -125,15 +124,7 @@ export interface PodView extends BaseView {
   readonly trouble: string | undefined;
 }
 
-/** Ties a template to its hashes. Stored in clusters: see docs/compatibility.md before changing it. */
-export interface RevisionRecord {
-  readonly format: 1;
-  readonly setUid: string;
-  readonly scheduler: SchedulerName;
-  readonly generationHash: string;
-  readonly cliqueHashes: StringMap;
-  readonly template: DefaultedTemplate;
-}
+export type { RevisionRecord };
 
 export interface RevisionView extends LabelledView {
   readonly type: "revision";

@@ -46,7 +46,10 @@ export function publishGang(
     placementScore: view.notes?.verdict?.score ?? stored?.placementScore,
   };
   const isNews =
-    wait && wait === refusal && conditionOf(stored, "Scheduled")?.message !== wait.message;
+    wait &&
+    wait === refusal &&
+    !wait.reason.startsWith("Waiting") &&
+    conditionOf(stored, "Scheduled")?.message !== wait.message;
   const announce: Announcement | undefined = isNews
     ? { on: view, type: "Warning", ...wait }
     : undefined;

@@ -1,7 +1,10 @@
-import type { PodCliqueScalingGroupStatus } from "../../api/index.ts";
+import type { LastError, PodCliqueScalingGroupStatus } from "../../api/index.ts";
 import { Label, selectorOf, setLabels } from "../../api/labels.ts";
+import { limits } from "../../api/limits.ts";
+import { timestamp } from "../data/text.ts";
 import { nextMilestones } from "../recovery.ts";
 import { isUpdating, type Progress } from "../rollout/progress.ts";
+import type { GroupView } from "../snapshot/views.ts";
 import type { GroupSite, ReplicaCounts } from "../units/group-replica.ts";
 import type { Tally } from "../units/tally.ts";
 import { mergeConditions, type Verdict } from "./conditions.ts";
@@ -57,8 +60,16 @@ export function groupStatus(
     updateProgress: progress && { ...progress, ...cliqueProgress(tally) },
     milestones,
     conditions: mergeConditions(stored?.conditions, verdicts, now),
-    lastErrors: lastErrorsOf(view),
+    lastErrors: refusedScale(view, desired, now) ?? lastErrorsOf(view),
   };
+}
+
+function refusedScale(view: GroupView, desired: number, now: number): LastError[] | undefined {
+  if (view.spec.replicas === desired) return undefined;
+  const code = "ERR_TOO_MANY_REPLICAS";
+  const description = `spec.replicas: ${view.spec.replicas} would pass the limit of ${limits.podsPerSet} pods, so the group stays at ${desired}; scale it back`;
+  const known = view.status?.lastErrors?.find((error) => error.code === code);
+  return [{ code, description, observedAt: known?.observedAt ?? timestamp(now) }];
 }
 
 function breachVerdict(counts: ReplicaCounts, minimum: number, updating: boolean): Verdict {

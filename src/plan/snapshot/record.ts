@@ -1,0 +1,41 @@
+import type { DefaultedTemplate } from "../../api/defaults.ts";
+import { isObject } from "../../api/json.ts";
+import type { StringMap } from "../../api/kubernetes/resource.ts";
+import type { SchedulerName } from "../../api/settings.ts";
+
+/** Ties a template to its hashes. Clusters store it: every later release must read this format. */
+export interface RevisionRecord {
+  readonly setUid: string;
+  readonly scheduler: SchedulerName;
+  readonly generationHash: string;
+  readonly cliqueHashes: StringMap;
+  readonly template: DefaultedTemplate;
+}
+
+const format = 1;
+
+/**
+ * A ControllerRevision's `data`. It is immutable byte for byte, yet any patch, the garbage
+ * collector's too, has it serialised again by Go. Base64 under sorted keys comes out the same.
+ */
+export function encodeRecord(record: RevisionRecord): { format: number; record: string } {
+  return { format, record: Buffer.from(JSON.stringify(record)).toString("base64") };
+}
+
+/** Undefined for anything but a record of ours. */
+export function decodeRecord(data: unknown): RevisionRecord | undefined {
+  if (!isObject(data) || data.format !== format || typeof data.record !== "string")
+    return undefined;
+  try {
+    const record: unknown = JSON.parse(Buffer.from(data.record, "base64").toString());
+    return isRecord(record) ? record : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function isRecord(value: unknown): value is RevisionRecord {
+  if (!isObject(value) || typeof value.generationHash !== "string") return false;
+  const { cliqueHashes, template } = value;
+  return isObject(cliqueHashes) && isObject(template) && Array.isArray(template.cliques);
+}
