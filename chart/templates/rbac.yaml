@@ -140,10 +140,10 @@ rules:
     verbs: [get]
   {{- end }}
 
-  # Without MNNVL, only to release the finalizers of those left from when it was on.
+  # Without MNNVL, only to clear away those left from when it was on.
   - apiGroups: [resource.nvidia.com]
     resources: [computedomains]
-    verbs: {{ $config.network.autoMNNVLEnabled | ternary $keep "[get, list, watch, patch]" }}
+    verbs: {{ $config.network.autoMNNVLEnabled | ternary $keep "[get, list, watch, patch, delete]" }}
   {{- if eq (include "coppice.crdKeeper" .) "installer" }}
 
   - apiGroups: [apiextensions.k8s.io]

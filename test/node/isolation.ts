@@ -40,7 +40,8 @@ export function isolate(): string {
   shieldSysctls(directory);
   ip("link set lo up");
   ip(`address add ${network.apiService}/32 dev lo`);
-  ip(`link add ${network.bridge} type bridge`);
+  // Without an address of its own a bridge borrows a pod's, and loses it when that pod goes.
+  ip(`link add ${network.bridge} address 02:00:00:00:00:01 type bridge`);
   ip(`address add ${network.node}/24 dev ${network.bridge}`);
   ip(`link set ${network.bridge} up`);
   return directory;

@@ -154,7 +154,7 @@ test("a pod sees its own variables and hostname", async () => {
 
 test("a second edit, made while a pod is in its startup probe, reaches every pod", async () => {
   await ns.apply(workers(shell()));
-  await ns.ready("w");
+  await ns.readyPods(3);
   const history = await ns.record(pods);
 
   await ns.apply(workers(shell({ version: "2", held: true })));
@@ -169,7 +169,7 @@ test("a second edit, made while a pod is in its startup probe, reaches every pod
 
 test("killing the leader in mid-rollout loses nothing", async () => {
   await ns.apply(workers(shell()));
-  await ns.ready("w");
+  await ns.readyPods(3);
   const history = await ns.record(pods);
   await ns.apply(workers(shell({ version: "2", held: true })));
   await podWhere((pod) => versionOf(pod) === "2" && isRunning(pod));
@@ -199,10 +199,11 @@ test("neither an upgrade nor an uninstall touches a workload", async () => {
 
   await release("upgrade", { logLevel: "debug" });
   await eventually(async () => {
-    const logs = (await operatorPods()).map(({ metadata }) =>
+    const replicas = await operatorPods();
+    expect(replicas).toHaveLength(2);
+    const logs = replicas.map(({ metadata }) =>
       cluster.kubectl(["logs", "--namespace", system, metadata.name]),
     );
-    expect(logs).toHaveLength(2);
     expect((await Promise.all(logs)).join()).toContain("Reconciling");
   });
   await runHelm(["uninstall", "coppice", "--wait"]);
