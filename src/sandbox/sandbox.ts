@@ -27,6 +27,8 @@ export interface SandboxOptions
   readonly nodes?: Fleet;
   /** With false, the cluster has neither Coppice's CRDs nor a topology binding. */
   readonly crds?: boolean;
+  /** Starts an operator along with the rest, which is quicker than `startOperator` afterwards. */
+  readonly operator?: OperatorOptions;
   readonly progress?: Progress;
   readonly onWarning?: (problem: string) => void;
 }
@@ -51,7 +53,7 @@ export function connectAs({ server, ca, token }: Access, userAgent: string): Con
 
 /** A control plane with the CRDs and simulated nodes. If it fails to start, it leaves nothing. */
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
-  const { nodes = {}, crds = true, progress, signal, onWarning } = options;
+  const { nodes = {}, crds = true, operator, progress, signal, onWarning } = options;
   const cleanUps: (() => unknown)[] = [];
   let stopping: Promise<void> | undefined;
   const stop = (): Promise<void> => {
@@ -74,12 +76,13 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     const { api, close } = connectAs(controlPlane.admin, "coppice-sandbox");
     cleanUps.push(close);
 
-    progress?.("Adding the CRDs, nodes and controllers");
+    progress?.("Installing the CRDs");
     if (crds) {
       await installDefinitions(api, customResourceDefinitions());
       await api.create(clusterTopologyBindings, topologyBinding);
     }
-    await createNodes(api, nodes, signal);
+
+    progress?.(`Starting the nodes, controllers and ${operator ? "operator" : "scheduler"}`);
     const write = (line: string): void => {
       if (!stopping) appendFileSync(directory.logFile("kubelets"), line, { mode: 0o600 });
     };
@@ -90,8 +93,6 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
       onWarning,
     });
     cleanUps.push(kubelets.stop);
-    await controlPlane.startControllers();
-
     const surroundings = {
       api,
       directory,
@@ -100,6 +101,11 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
       onFailure,
       onStop: (cleanUp: () => unknown) => cleanUps.push(cleanUp),
     };
+    await allFinished([
+      createNodes(api, nodes, signal),
+      controlPlane.startControllers(),
+      operator && startOperator(surroundings, operator),
+    ]);
     return {
       api,
       directory,
@@ -107,12 +113,18 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
       controlPlane,
       failed,
       stop,
-      startOperator: (operator = {}) => startOperator(surroundings, operator),
+      startOperator: (another = {}) => startOperator(surroundings, another),
     };
   } catch (error) {
     await stop();
     throw error;
   }
+}
+
+/** Unlike `Promise.all`, it fails only when no step can start anything behind the clean-up. */
+async function allFinished(steps: readonly unknown[]): Promise<void> {
+  await Promise.allSettled(steps);
+  await Promise.all(steps);
 }
 
 /** Last in, first out. One that fails doesn't keep the others from running. */

@@ -30,12 +30,15 @@ export interface OwnCluster extends Cluster {
   startOperator(options?: OperatorOptions): Promise<SandboxOperator>;
 }
 
-export interface ClusterOptions extends SandboxOptions {
+export interface ClusterOptions extends Omit<SandboxOptions, "operator"> {
   readonly operator?: OperatorOptions | false;
 }
 
 /** Starts a sandbox whose operator has only the rights that the chart grants. */
-export async function launchCluster(options: ClusterOptions): Promise<OwnCluster> {
+export async function launchCluster({
+  operator: first,
+  ...options
+}: ClusterOptions): Promise<OwnCluster> {
   const sandbox = await startSandbox({ nodes: { labels: { type: "kwok" } }, ...options });
   void sandbox.failed.then((error) => console.error(`The sandbox broke: ${error.message}`));
   const { api, directory, binaries } = sandbox;
@@ -51,7 +54,7 @@ export async function launchCluster(options: ClusterOptions): Promise<OwnCluster
   }
 
   try {
-    if (options.operator !== false) await startOperator(options.operator);
+    if (first !== false) await startOperator(first);
   } catch (error) {
     await sandbox.stop();
     throw error;

@@ -43,15 +43,12 @@ export async function runSandbox(flags: SandboxFlags): Promise<void> {
       dir: flags.dir,
       nodes: { count: flags.nodes, resources: flags.nodeResources, labels: flags.nodeLabels },
       rateLimits: flags.rateLimits,
+      operator: flags.operator ? { config } : undefined,
       progress: screen.step,
       onWarning: screen.warn,
       signal,
     });
     void sandbox.failed.then((error) => ending.abort(error));
-    if (flags.operator) {
-      screen.step("Starting the operator");
-      await sandbox.startOperator({ config });
-    }
     if (manifests.length > 0) screen.step(`Applying ${counted(manifests.length, "object")}`);
     await applyManifests(sandbox.api, manifests, screen.warn, signal);
     announce(screen, sandbox, flags);

@@ -100,9 +100,12 @@ test("events tell of changes only, and never of single pods", async ({ ns }) => 
     (await told()).map(({ reason, message, count }) => `${reason} ${message} ${count}`).sort();
   await ns.apply(workload("strict"));
   await ns.ready("w");
-  await ns.eventually(async () => (await told()).length > 0);
-  await ns.stays(() => true, 2);
-  const before = await tally();
+  const before = await ns.eventually(async () => {
+    const seen = await tally();
+    expect(seen).not.toEqual([]);
+    await ns.stays(async () => expect(await tally()).toEqual(seen), 2);
+    return seen;
+  });
   expect((await told()).filter(({ reason }) => /^Pod(Create|Delete)/.test(reason ?? ""))).toEqual(
     [],
   );
