@@ -34,6 +34,15 @@ export function stepSequence(gang: string): number | undefined {
   return digits === undefined ? undefined : Number(digits);
 }
 
+/**
+ * Later releases of Grove name a gang `<set>-<replica>-<epoch>[-<group>-<index>]`. Given what follows
+ * the replica, this gives what follows the epoch: empty for an anchor, undefined for any other gang.
+ */
+export function afterEpoch(rest: string): string | undefined {
+  const match = /^\d{19}(?:-(.+))?$/.exec(rest);
+  return match ? (match[1] ?? "") : undefined;
+}
+
 /** `clique` is the name of the PodClique object. */
 export function podHostname(clique: string, index: number): string {
   return `${clique}-${index}`;

@@ -25,7 +25,7 @@ export function cliqueLabels(site: CliqueSite, template: PodTemplate): StringMap
     labels[Label.group] = member.groupName;
     labels[Label.groupReplicaIndex] = String(member.index);
   }
-  if (isScaled(site)) labels[Label.baseGang] = replica.name;
+  if (isScaled(site)) labels[Label.baseGang] = replica.baseGang;
   return labels;
 }
 

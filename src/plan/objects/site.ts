@@ -18,6 +18,7 @@ export interface ReplicaSite {
   readonly incarnation: Incarnation;
   /** The set's and the replica's claims and ComputeDomains exist. */
   readonly provisioned: boolean;
+  readonly baseGang: string;
   readonly baseScheduled: boolean;
   readonly base: ReadonlyMap<string, BaseRole>;
   readonly step: Step | undefined;
@@ -65,5 +66,5 @@ export interface Dependency {
 }
 
 export function isScaled(site: CliqueSite): boolean {
-  return site.homeGang !== site.replica.name;
+  return site.homeGang !== site.replica.baseGang;
 }

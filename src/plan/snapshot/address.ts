@@ -1,6 +1,6 @@
 import type { DefaultedTemplate } from "../../api/defaults.ts";
 import { Component, Label } from "../../api/labels.ts";
-import { splitName } from "../../api/names.ts";
+import { afterEpoch, splitName } from "../../api/names.ts";
 import { wholeNumber } from "./project.ts";
 import type { ChildView, CompanionView } from "./views.ts";
 
@@ -74,12 +74,13 @@ function locateGroup(layout: Layout, name: string): Address | undefined {
 export function locateGang(layout: Layout, gang: string): Address | undefined {
   const inSet = splitName(layout.set, gang);
   if (!inSet) return undefined;
+  const inEpoch = afterEpoch(inSet.rest);
   for (const group of layout.groups) {
-    const inGroup = splitName(group.name, inSet.rest);
-    if (inGroup?.rest === "") {
-      const groupReplica = inGroup.index + group.minAvailable;
-      return { replica: inSet.index, group: group.name, groupReplica, gang };
-    }
+    const inGroup = splitName(group.name, inEpoch ?? inSet.rest);
+    if (inGroup?.rest !== "") continue;
+    const groupReplica = inGroup.index + (inEpoch === undefined ? group.minAvailable : 0);
+    if (groupReplica < group.minAvailable) break;
+    return { replica: inSet.index, group: group.name, groupReplica, gang };
   }
   return { replica: inSet.index, gang };
 }

@@ -132,7 +132,10 @@ function holdOn(
     return { reason: "TopologyLevelUnavailable", message };
   }
   if (!scaled || site.baseScheduled) return undefined;
-  return { reason: "WaitingForBaseGang", message: `its base gang ${site.name} is not scheduled` };
+  return {
+    reason: "WaitingForBaseGang",
+    message: `its base gang ${site.baseGang} is not scheduled`,
+  };
 }
 
 function liftGates(gang: string, shares: readonly Share[]): Rope<Action> {

@@ -15,6 +15,7 @@ import { cliqueStatus, isBreached, publishClique } from "../status/clique.ts";
 import { maintainClique } from "./clique.ts";
 import { dependenciesOf, type Place } from "./dependencies.ts";
 import { planGang, retireGangs } from "./gang.ts";
+import { homeGangOf } from "./inherited-gang.ts";
 import { type Share, sharesOf } from "./shares.ts";
 import { restartClique } from "./standalone.ts";
 import { isOutdated, maturityOf, type Survey, sizeOf, surveyClique } from "./survey.ts";
@@ -130,7 +131,9 @@ export function planGroupReplica(
   const { blueprint } = replica;
   const { minAvailable } = role.template;
   const scaledGang =
-    index >= minAvailable ? scaledGangName(view.name, index, minAvailable) : undefined;
+    index >= minAvailable
+      ? homeGangOf(blueprint, scaledGangName(view.name, index, minAvailable), node, view)
+      : undefined;
   const claims = keepExactly(
     wantedClaims(blueprint, groupClaims(group), index),
     node.companions,
@@ -170,7 +173,7 @@ export function planGroupReplica(
     doing(blueprint.frozen ? none : claims.work),
     ...plans.map((plan) => plan.outcome),
     gang,
-    doing(retireGangs(replica, node, () => own.length > 0)),
+    doing(retireGangs(replica, node, (name) => name === scaledGang && own.length > 0)),
     wakingAt(breach && now < breach.dueAt ? breach.dueAt : Infinity),
   ]);
 
@@ -231,7 +234,7 @@ function surveyMembers(
       name: memberName(owner.name, index, role.name),
       owner,
       member,
-      homeGang: scaledGang ?? replica.name,
+      homeGang: scaledGang ?? replica.baseGang,
       incarnation,
       provisioned,
       ...dependenciesOf(replica, role, scaledGang ? { member, placeOf } : undefined),

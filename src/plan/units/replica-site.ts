@@ -8,6 +8,7 @@ import { childOf } from "../snapshot/views.ts";
 import { type Place, standingOf } from "./dependencies.ts";
 import { groupSize } from "./group.ts";
 import { highestOf } from "./group-replica.ts";
+import { homeGangOf } from "./inherited-gang.ts";
 
 /** Works out what the parts of a set replica must know of each other before any is planned. */
 export function replicaSite(
@@ -67,7 +68,10 @@ export function replicaSite(
     blueprint.strategy === "Coherent" && !held && components.some((it) => isUpdating(it?.status));
   const step = stepping ? activeStep(blueprint, index, node) : undefined;
   const sizes = [...base.values()].map(({ cliques, watchable }) => [cliques.length, watchable]);
+  const name = replicaName(set, index);
+  const baseGang = homeGangOf(blueprint, name, node, owner);
   const key = [
+    baseGang,
     incarnation.value,
     incarnation.recycles,
     provisioned,
@@ -76,6 +80,17 @@ export function replicaSite(
     step?.gang,
     step && [...step.quotas],
   ].join();
-  const name = replicaName(set, index);
-  return { blueprint, index, name, held, incarnation, provisioned, baseScheduled, base, step, key };
+  return {
+    blueprint,
+    index,
+    name,
+    held,
+    incarnation,
+    provisioned,
+    baseGang,
+    baseScheduled,
+    base,
+    step,
+    key,
+  };
 }

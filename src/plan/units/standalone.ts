@@ -45,7 +45,7 @@ export function planStandalone(
   const place = { replica, role, name, owner: blueprint.owner, member: undefined };
   const site = {
     ...place,
-    homeGang: replica.name,
+    homeGang: replica.baseGang,
     incarnation,
     provisioned,
     ...dependenciesOf(replica, role),
