@@ -3,6 +3,8 @@ import { parseQuantity } from "./kubernetes/quantity.ts";
 import { Annotation } from "./labels.ts";
 
 export const gpuResource = "nvidia.com/gpu";
+/** What a pod calls its claim on a ComputeDomain. */
+export const mnnvlClaim = "mnnvl-claim";
 export const mnnvlOptOut = "none";
 
 export function isGpuContainer({ resources }: Container): boolean {

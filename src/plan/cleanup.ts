@@ -8,7 +8,7 @@ const ourFinalizers = new Set<string>(Object.values(Finalizer));
 export interface Remains {
   /** Whether any object with this UID is in sight. */
   exists(uid: string): boolean;
-  /** Whether pods that may still use this ComputeDomain are in sight. */
+  /** Whether pods use this ComputeDomain, and no set is left to make them another. */
   isInUse(domain: BaseView): boolean;
 }
 

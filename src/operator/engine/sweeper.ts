@@ -1,4 +1,3 @@
-import { splitName } from "../../api/names.ts";
 import type { Action } from "../../plan/actions.ts";
 import { cleanUp, needsCleanUp, type Remains } from "../../plan/cleanup.ts";
 import { hasOurKindOfOwner } from "../../plan/objects/keep.ts";
@@ -13,7 +12,7 @@ export class Sweeper implements Remains {
   readonly #wake: (set: string) => void;
   readonly #dependents = new SetsByKey();
   readonly #leftovers = new SetsByKey();
-  readonly #podsByReplica = new Map<string, number>();
+  readonly #podsByDomain = new Map<string, number>();
   readonly #goneOwners = new Set<string>();
 
   constructor(catalog: Catalog, wake: (set: string) => void) {
@@ -26,7 +25,9 @@ export class Sweeper implements Remains {
   }
 
   isInUse(domain: BaseView): boolean {
-    return this.#podsByReplica.has(replicaKeyOf(domain));
+    const owner = this.#catalog.get(domain.controller?.uid ?? "");
+    const replaceable = owner !== undefined && !owner.terminating;
+    return !replaceable && this.#podsByDomain.has(`${domain.namespace}/${domain.name}`);
   }
 
   /** Owners are watched without a selector, so one that left the stores was deleted. */
@@ -83,16 +84,12 @@ export class Sweeper implements Remains {
   }
 
   #countPod(view: View, change: number): void {
-    if (view.type !== "pod") return;
-    const key = replicaKeyOf(view);
-    const count = (this.#podsByReplica.get(key) ?? 0) + change;
-    if (count > 0) this.#podsByReplica.set(key, count);
-    else this.#podsByReplica.delete(key);
+    if (view.type !== "pod" || view.domain === undefined) return;
+    const key = `${view.namespace}/${view.domain}`;
+    const count = (this.#podsByDomain.get(key) ?? 0) + change;
+    if (count > 0) this.#podsByDomain.set(key, count);
+    else this.#podsByDomain.delete(key);
   }
-}
-
-function replicaKeyOf(view: BaseView): string {
-  return `${setKeyOf(view)}/${splitName(view.set ?? "", view.name)?.index}`;
 }
 
 const noMembers: ReadonlySet<string> = new Set();

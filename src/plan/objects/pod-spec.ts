@@ -1,8 +1,6 @@
 import type { Container, EnvVar, PodSpec } from "../../api/kubernetes/index.ts";
 import { Label } from "../../api/labels.ts";
-import { isGpuContainer } from "../../api/mnnvl.ts";
-
-const mnnvlClaim = "mnnvl-claim";
+import { isGpuContainer, mnnvlClaim } from "../../api/mnnvl.ts";
 
 export function fromLabel(name: string, label: string): EnvVar {
   return { name, valueFrom: { fieldRef: { fieldPath: `metadata.labels['${label}']` } } };

@@ -1,6 +1,7 @@
 import { podCliques } from "../../api/index.ts";
 import { type ContainerStatus, type Pod, pods } from "../../api/kubernetes/index.ts";
 import { Annotation, gangGate, Label } from "../../api/labels.ts";
+import { mnnvlClaim } from "../../api/mnnvl.ts";
 import { splitName } from "../../api/names.ts";
 import { clip } from "../data/text.ts";
 import { baseView, wholeNumber } from "./project.ts";
@@ -39,6 +40,8 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     groupPodIndex: wholeNumber(labels[Label.groupPodIndex]),
     hash: labels[Label.templateHash] ?? "",
     gang: labels[Label.gang] ?? "",
+    domain: pod.spec?.resourceClaims?.find(({ name }) => name === mnnvlClaim)
+      ?.resourceClaimTemplateName,
     incarnation: wholeNumber(pod.metadata.annotations?.[Annotation.incarnation]) ?? 0,
     gates,
     gated: gates.includes(gangGate),

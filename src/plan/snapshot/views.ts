@@ -109,6 +109,8 @@ export interface PodView extends BaseView {
   readonly groupPodIndex: number | undefined;
   readonly hash: string;
   readonly gang: string;
+  /** The ComputeDomain that it joins. */
+  readonly domain: string | undefined;
   readonly incarnation: number;
   readonly gates: readonly string[];
   /** Held by our own gate. */

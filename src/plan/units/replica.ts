@@ -10,6 +10,7 @@ import { asTermination, raise } from "../recovery.ts";
 import { lastStepSequence } from "../rollout/coherent.ts";
 import { emptyQueue, enqueue, mergeQueues, type Queue } from "../rollout/turns.ts";
 import {
+  cliquesIn,
   companionKey,
   emptyClique,
   emptyGang,
@@ -24,7 +25,7 @@ import { earliest } from "./group-replica.ts";
 import { replicaSite } from "./replica-site.ts";
 import type { Share } from "./shares.ts";
 import { planStandalone } from "./standalone.ts";
-import { addCounts, addTallies, emptyTally, type Tally, tallyRetired } from "./tally.ts";
+import { addCounts, addTallies, type Tally, tallyRetired } from "./tally.ts";
 
 const noReplicas = {
   present: 0,
@@ -108,7 +109,7 @@ export function planReplica(
   const tally = addTallies(plans.map((plan) => plan.tally));
   const gangs = byGang(join(plans.map((plan) => plan.shares)));
   const outcome = combine([
-    doing(frozen ? none : kept.work),
+    doing(frozen ? none : kept.work.filter((action) => !cutsOffPods(action, node))),
     whole ? terminate(site, components, tally, now) : idle,
     ...plans.map((plan) => plan.outcome),
     planGangs(site, gangs, node, now),
@@ -150,6 +151,14 @@ export function planReplica(
       stalled &&
       `${stalled.name} is past its progressDeadline: ${delayIn((it) => it === stalled) ?? "it waits for its budget"}`,
   };
+}
+
+/** A ComputeDomain goes after the last pod that uses it, terminating ones included. */
+function cutsOffPods(action: Action, node: ReplicaNode): boolean {
+  if (action.verb !== "delete" || action.target.resource !== computeDomains) return false;
+  return [...cliquesIn(node)]
+    .flatMap(({ live, terminating }) => [...live.values(), ...terminating.values()].flat())
+    .some((pod) => pod.domain === action.target.name);
 }
 
 function byGang(shares: Rope<Share>): Map<string, Share[]> {
@@ -212,9 +221,7 @@ export function retireReplica(blueprint: Blueprint, node: ReplicaNode): Replicas
       },
     ]),
     retireGangs({ blueprint }, node, () => false),
-    ...discardCompanions([], node.companions, owner).filter(
-      ({ target }) => target.resource !== computeDomains || tally === emptyTally,
-    ),
+    ...discardCompanions([], node.companions, owner).filter((it) => !cutsOffPods(it, node)),
   ];
   return { ...mergeReplicas([]), outcome: blueprint.frozen ? idle : doing(work), tally };
 }
