@@ -80,7 +80,8 @@ function advance(contender: Contender, mayTakeDown: boolean): Rope<Action> {
 
   const updating = contender.components.filter((component) => component.updating);
   const repairs = updating.map(({ broken }) => mapLazily(broken, (unit) => unit.replace()));
-  if (!mayTakeDown) return join(repairs);
+  // Without its claims and ComputeDomains, a replica can't replace what it takes down.
+  if (!mayTakeDown || !contender.site.provisioned) return join(repairs);
   if (contender.site.blueprint.strategy === "Coherent") {
     return join([...repairs, advanceCoherently(contender.site, updating, contender.step)]);
   }
