@@ -12,6 +12,8 @@ import {
 
 const queueKey = "kai.scheduler/queue";
 const nodePoolKey = "kai.scheduler/node-pool";
+/** On a pod: the PodGroup that KAI counts it in. */
+export const podGroupAnnotation = "pod-group-name";
 const skipPodGrouper = { "kai.scheduler/skip-podgrouper": "true" };
 
 export const kai: Backend = {
@@ -20,7 +22,7 @@ export const kai: Backend = {
   check: (set) => ({ faults: checkQueue(set), warnings: [] }),
   podMetadata: (gang, clique) => ({
     labels: { "kai.scheduler/subgroup-name": clique },
-    annotations: { "pod-group-name": gang, ...skipPodGrouper },
+    annotations: { [podGroupAnnotation]: gang, ...skipPodGrouper },
   }),
   gangObjects: {
     resource: {

@@ -3,6 +3,7 @@ import { type ContainerStatus, type Pod, pods } from "../../api/kubernetes/index
 import { Annotation, gangGate, Label } from "../../api/labels.ts";
 import { mnnvlClaim } from "../../api/mnnvl.ts";
 import { splitName } from "../../api/names.ts";
+import { kai, podGroupAnnotation } from "../../schedulers/kai.ts";
 import { clip } from "../data/text.ts";
 import { baseView, wholeNumber } from "./project.ts";
 import type { PodView } from "./views.ts";
@@ -20,6 +21,8 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
   const gates = pod.spec?.schedulingGates?.map((gate) => gate.name) ?? noGates;
   const readiness = pod.status?.conditions?.find((condition) => condition.type === "Ready");
   const ready = readiness?.status === "True";
+  const gang = labels[Label.gang] ?? "";
+  const podGroup = pod.metadata.annotations?.[podGroupAnnotation];
   const nodeName = pod.spec?.nodeName || undefined;
   return {
     resource: base.resource,
@@ -39,7 +42,8 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     index: hostname?.index ?? 0,
     groupPodIndex: wholeNumber(labels[Label.groupPodIndex]),
     hash: labels[Label.templateHash] ?? "",
-    gang: labels[Label.gang] ?? "",
+    gang,
+    astray: pod.spec?.schedulerName === kai.name && podGroup !== undefined && podGroup !== gang,
     domain: pod.spec?.resourceClaims?.find(({ name }) => name === mnnvlClaim)
       ?.resourceClaimTemplateName,
     incarnation: wholeNumber(pod.metadata.annotations?.[Annotation.incarnation]) ?? 0,

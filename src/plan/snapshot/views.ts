@@ -109,6 +109,8 @@ export interface PodView extends BaseView {
   readonly groupPodIndex: number | undefined;
   readonly hash: string;
   readonly gang: string;
+  /** Its scheduler counts it in a group that is not its gang's, as under older releases of Grove. */
+  readonly astray: boolean;
   /** The ComputeDomain that it joins. */
   readonly domain: string | undefined;
   readonly incarnation: number;

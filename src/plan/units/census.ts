@@ -14,6 +14,7 @@ export interface Headcount {
   readonly gated: number;
   /** At anyone's gate. */
   readonly held: number;
+  readonly astray: number;
   readonly digest: number;
   readonly lastReadyAt: number;
   readonly lastArrivedAt: number;
@@ -45,6 +46,7 @@ const nobody: Headcount = {
   unhealthy: 0,
   gated: 0,
   held: 0,
+  astray: 0,
   digest: 0,
   lastReadyAt: 0,
   lastArrivedAt: 0,
@@ -61,6 +63,7 @@ function add(a: Headcount, b: Headcount): Headcount {
     unhealthy: a.unhealthy + b.unhealthy,
     gated: a.gated + b.gated,
     held: a.held + b.held,
+    astray: a.astray + b.astray,
     digest: a.digest + b.digest,
     lastReadyAt: Math.max(a.lastReadyAt, b.lastReadyAt),
     lastArrivedAt: Math.max(a.lastArrivedAt, b.lastArrivedAt),
@@ -90,6 +93,7 @@ function cohortOf(pod: PodView): Cohort {
     unhealthy: Number(pod.unhealthy),
     gated: Number(pod.gated),
     held: Number(pod.gates.length > 0),
+    astray: Number(pod.astray),
     digest: nameDigest(pod.name),
     lastReadyAt: pod.readySince,
     lastArrivedAt: pod.knownSince,

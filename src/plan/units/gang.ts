@@ -64,7 +64,8 @@ export function planGang(
     ? offer(site, view, shares, { scaled, releasable })
     : doing(releasable ? liftGates(name, shares) : none);
   const status = publishGang(view, shares, hold, { now, patience: blueprint.patience });
-  return combine([upkeep, doing(scheduler.work), release, status]);
+  const regroup = informed && companions.length > 0 ? gatherStrays(site, name, shares) : none;
+  return combine([upkeep, doing(scheduler.work, regroup), release, status]);
 }
 
 function referencesAllowed(shares: readonly Share[]): number {
@@ -149,6 +150,23 @@ function liftGates(gang: string, shares: readonly Share[]): Rope<Action> {
           }
         },
     );
+}
+
+/** The scheduler would hold a new pod back, as one of too few, while its peers are counted elsewhere. */
+function gatherStrays(
+  { blueprint }: ReplicaSite,
+  gang: string,
+  shares: readonly Share[],
+): Action[] {
+  return shares
+    .filter((share) => share.count.astray > 0)
+    .flatMap((share) => podsIn(share).filter((pod) => pod.astray && pod.gang === gang))
+    .map((pod) => ({
+      verb: "patch",
+      target: pod,
+      reason: `${blueprint.backend.name} must count it in its gang ${gang}`,
+      patch: () => ({ metadata: blueprint.backend.podMetadata(gang, pod.clique) }),
+    }));
 }
 
 function offer(
