@@ -111,7 +111,7 @@ export function startupCompanions(blueprint: Blueprint, stored: Companions): Wan
   return [
     part(serviceAccounts, set, Component.serviceAccount, { automountServiceAccountToken: true }),
     part(roles, role, Component.role, { rules }),
-    ...(exists(roles, role) ? [binding] : []),
+    ...(exists(roles, role) && exists(serviceAccounts, set) ? [binding] : []),
     ...(exists(serviceAccounts, set) ? [token] : []),
   ];
 }
