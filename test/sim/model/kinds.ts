@@ -9,7 +9,7 @@ export type Stored<T extends KubeObject = KubeObject> = T & {
   readonly metadata: ObjectMeta & { readonly uid: string; readonly resourceVersion: string };
   readonly spec?: object;
   readonly status?: object;
-};
+} & Required<Pick<T, keyof T & "spec">>;
 
 /** What sets one kind apart from the others. */
 export interface KindRules {

@@ -1,0 +1,144 @@
+/** The checks' own reading of a cluster. It shares nothing with the planner but names and labels. */
+import {
+  type CliqueTemplate,
+  type GroupTemplate,
+  type PodClique,
+  type PodCliqueScalingGroup,
+  type PodCliqueSet,
+  podCliqueScalingGroups,
+  podCliqueSets,
+  podCliques,
+} from "../../../src/api/index.ts";
+import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
+import { Label } from "../../../src/api/labels.ts";
+import { componentName, memberName } from "../../../src/api/names.ts";
+import type { Stored } from "../model/kinds.ts";
+import type { Picture } from "../world/knowledge.ts";
+import { controllerUid } from "../world/world.ts";
+
+export interface Clique {
+  readonly name: string;
+  readonly template: CliqueTemplate;
+  /** Absent while it is missing or terminating. */
+  readonly object: Stored<PodClique> | undefined;
+  readonly replicas: number;
+  readonly minimum: number;
+  /** Only the live ones. */
+  readonly pods: readonly Stored<Pod>[];
+}
+
+/** One replica of a group. */
+export type Unit = readonly Clique[];
+
+export interface Group {
+  readonly name: string;
+  readonly template: GroupTemplate;
+  readonly object: Stored<PodCliqueScalingGroup> | undefined;
+  readonly replicas: number;
+  readonly minimum: number;
+  /** By index. Those from `replicas` on are a surge, or are being scaled away. */
+  readonly units: readonly Unit[];
+}
+
+export interface Replica {
+  readonly index: number;
+  readonly standalone: readonly Clique[];
+  readonly groups: readonly Group[];
+}
+
+export interface Census {
+  readonly set: Stored<PodCliqueSet>;
+  readonly replicas: readonly Replica[];
+}
+
+/** Where a clique stands in its set. */
+export interface Place {
+  readonly census: Census;
+  readonly replica: Replica;
+  readonly clique: Clique;
+  readonly group?: Group;
+  readonly unit?: Unit;
+}
+
+export function isLive({ metadata, status }: Stored<Pod>): boolean {
+  return !metadata.deletionTimestamp && status?.phase !== "Failed";
+}
+
+/** Nothing, if the set is missing or terminating. */
+export function takeCensus(picture: Picture, name: string | undefined): Census | undefined {
+  const set = picture.all(podCliqueSets).find(({ metadata }) => metadata.name === name);
+  if (set === undefined || set.metadata.deletionTimestamp) return undefined;
+  const [allCliques, allGroups] = [picture.all(podCliques), picture.all(podCliqueScalingGroups)];
+  const livePods = picture.all(pods).filter(isLive);
+  const { cliques: roles, podCliqueScalingGroups: groups = [] } = set.spec.template;
+
+  const childrenOf = <T extends Stored>(owner: Stored | undefined, objects: readonly T[]) =>
+    objects.filter(
+      (it) =>
+        owner?.metadata.uid &&
+        controllerUid(it) === owner.metadata.uid &&
+        !it.metadata.deletionTimestamp,
+    );
+  const named = <T extends Stored>(name: string, objects: readonly T[]) =>
+    objects.find(({ metadata }) => metadata.name === name);
+
+  function cliqueOf(name: string, template: CliqueTemplate, owner: Stored | undefined): Clique {
+    const object = named(name, childrenOf(owner, allCliques));
+    const replicas = object?.spec.replicas ?? template.spec.replicas ?? 1;
+    const minimum = Math.min(replicas, template.spec.minAvailable ?? 1);
+    return { name, template, object, replicas, minimum, pods: childrenOf(object, livePods) };
+  }
+
+  function groupOf(name: string, template: GroupTemplate): Group {
+    const object = named(name, childrenOf(set, allGroups));
+    const replicas = object?.spec.replicas ?? template.replicas ?? 1;
+    const indices = childrenOf(object, allCliques).map(
+      ({ metadata }) => Number(metadata.labels?.[Label.groupReplicaIndex]) + 1,
+    );
+    const members = roles.filter((role) => template.cliqueNames.includes(role.name));
+    const units = Array.from({ length: Math.max(replicas, ...indices) }, (_, index) =>
+      members.map((role) => cliqueOf(memberName(name, index, role.name), role, object)),
+    );
+    const minimum = Math.min(replicas, template.minAvailable ?? 1);
+    return { name, template, object, replicas, minimum, units };
+  }
+
+  const standalone = roles.filter(
+    (role) => !groups.some((it) => it.cliqueNames.includes(role.name)),
+  );
+  const replicas = Array.from({ length: set.spec.replicas ?? 0 }, (_, index) => {
+    const nameOf = (part: { name: string }) => componentName(set.metadata.name, index, part.name);
+    return {
+      index,
+      standalone: standalone.map((role) => cliqueOf(nameOf(role), role, set)),
+      groups: groups.map((group) => groupOf(nameOf(group), group)),
+    };
+  });
+  return { set, replicas };
+}
+
+export function placesIn(census: Census | undefined): Place[] {
+  return (census?.replicas ?? []).flatMap((replica) => {
+    const within = { census: census as Census, replica };
+    return [
+      ...replica.standalone.map((clique) => ({ ...within, clique })),
+      ...replica.groups.flatMap((group) =>
+        group.units.flatMap((unit) => unit.map((clique) => ({ ...within, clique, group, unit }))),
+      ),
+    ];
+  });
+}
+
+/** Whether the clique belongs to a group replica beyond the group's `replicas`. */
+export function isExtra({ group, unit }: Place): boolean {
+  return group !== undefined && unit !== undefined && group.units.indexOf(unit) >= group.replicas;
+}
+
+/** The cliques whose minimum makes up a replica's base gang. */
+export function baseCliques({ standalone, groups }: Replica): Clique[] {
+  return [...standalone, ...groups.flatMap((group) => group.units.slice(0, group.minimum).flat())];
+}
+
+export function setNameOf({ kind, metadata }: Stored): string | undefined {
+  return kind === podCliqueSets.kind ? metadata.name : metadata.labels?.[Label.partOf];
+}

@@ -1,0 +1,146 @@
+/** Invariant 8, and the first half of 6: what the cluster must come to once it is left alone. */
+import { podCliqueSets, podGangs } from "../../../src/api/index.ts";
+import { resourceClaims, services } from "../../../src/api/kubernetes/index.ts";
+import { Label, managerName } from "../../../src/api/labels.ts";
+import { replicaName, stepSequence } from "../../../src/api/names.ts";
+import type { Stored } from "../model/kinds.ts";
+import type { Storage } from "../model/storage.ts";
+import { namespace } from "../scenario/manifest.ts";
+import { controllerUid } from "../world/world.ts";
+import { type Census, type Clique, isExtra, type Place, placesIn, takeCensus } from "./census.ts";
+import { rootOf } from "./ownership.ts";
+import { type Violation, violated } from "./rule.ts";
+import { gangOf, indexOf, isReady, isUpToDate, rolls } from "./standing.ts";
+
+/** The first way in which the cluster falls short. `orphaned` holds the uids that users set free. */
+export function shortfall(storage: Storage, orphaned: ReadonlySet<string>): Violation | undefined {
+  for (const object of storage.everything()) {
+    if (object.metadata.labels?.[Label.managedBy] !== managerName) continue;
+    const root = rootOf(object, storage);
+    if (root?.kind === podCliqueSets.kind || root?.kind === "ReplicaSet") continue;
+    if (root && orphaned.has(root.metadata.uid)) continue;
+    return violated("6 (left behind)", `${object.kind} ${object.metadata.name} belongs to no set`);
+  }
+  for (const { metadata } of storage.all(podCliqueSets)) {
+    const census = takeCensus(storage, metadata.name);
+    const [problem] = census ? problemsOf(census, storage) : ["it is still terminating"];
+    if (problem) return violated("8 (convergence)", `${metadata.name}: ${problem}`);
+  }
+  return undefined;
+}
+
+function* problemsOf(census: Census, storage: Storage): Generator<string> {
+  const places = placesIn(census);
+  for (const place of places) yield* podProblems(place, storage);
+  for (const place of places) yield* childProblems(place);
+  yield* gangProblems(census, places, storage);
+  yield* companionProblems(census, storage);
+
+  const { metadata, spec, status } = census.set;
+  const updated = census.replicas.filter((replica) =>
+    places.every((it) => it.replica !== replica || isUpToDate(it.clique)),
+  );
+  yield* mismatches("the set", status, {
+    observedGeneration: metadata.generation,
+    replicas: spec.replicas,
+    availableReplicas: spec.replicas,
+    ...(census.replicas.every((it) => rolls(census, it)) && { updatedReplicas: updated.length }),
+  });
+  if (!census.replicas.every((replica) => rolls(census, replica))) return;
+  if (status?.updateProgress && !status.updateProgress.updateEndedAt)
+    yield "its update is still open";
+  const ready = status?.conditions?.find(({ type }) => type === "Ready");
+  if (ready?.status !== "True") yield `it is not Ready: ${ready?.message}`;
+}
+
+function* podProblems(place: Place, storage: Storage): Generator<string> {
+  const { census, replica, clique } = place;
+  const { name, pods, replicas } = clique;
+  if (isExtra(place)) yield `${name}'s group replica is surplus`;
+  if (!clique.object) yield `${name} is missing`;
+  if (pods.length !== replicas) yield `${name} has ${pods.length} pods, not ${replicas}`;
+  if (new Set(pods.map(indexOf)).size < pods.length) yield `${name} has two pods of one index`;
+  if (rolls(census, replica) && !isUpToDate(clique)) yield `${name} has outdated pods`;
+  for (const pod of pods) {
+    if (!isReady(pod)) yield `${pod.metadata.name} is not Ready`;
+    for (const { resourceClaimName: claim = "" } of pod.spec.resourceClaims ?? []) {
+      if (!storage.get(resourceClaims, { namespace, name: claim })) yield `${claim} is missing`;
+    }
+  }
+}
+
+function* childProblems({ census, replica, clique, group }: Place): Generator<string> {
+  const { object, name, replicas } = clique;
+  if (object?.spec.podSpec.containers[0].image === "tampered") yield `${name} was not repaired`;
+  const done = (count: number) => (rolls(census, replica) ? { updatedReplicas: count } : {});
+  yield* mismatches(name, object?.status, {
+    observedGeneration: object?.metadata.generation,
+    replicas,
+    readyReplicas: replicas,
+    scheduledReplicas: replicas,
+    scheduleGatedReplicas: 0,
+    ...done(replicas),
+  });
+  if (group) {
+    yield* mismatches(group.name, group.object?.status, {
+      observedGeneration: group.object?.metadata.generation,
+      replicas: group.replicas,
+      availableReplicas: group.replicas,
+      ...done(group.replicas),
+    });
+  }
+  for (const it of rolls(census, replica) ? [object, group?.object] : []) {
+    const progress = it?.status?.updateProgress;
+    if (progress && !progress.updateEndedAt)
+      yield `the update of ${it?.metadata.name} is still open`;
+  }
+}
+
+function* gangProblems(
+  { set }: Census,
+  places: readonly Place[],
+  storage: Storage,
+): Generator<string> {
+  const gangs = storage.all(podGangs).filter((gang) => controllerUid(gang) === set.metadata.uid);
+  const members = (clique: Clique) =>
+    clique.pods.map((pod) => `${pod.metadata.name} in ${gangOf(pod)}`);
+  const wanted = new Set(places.flatMap(({ clique }) => members(clique)));
+  for (const { metadata, spec, status } of gangs) {
+    const listed = spec.podgroups.flatMap(({ podReferences }) => podReferences);
+    for (const { name } of listed) {
+      if (!wanted.delete(`${name} in ${metadata.name}`))
+        yield `${metadata.name} wrongly lists ${name}`;
+    }
+    if (spec.priorityClassName) yield `the gang ${metadata.name} was not repaired`;
+    if (listed.length > 0 && status?.phase !== "Running")
+      yield `${metadata.name} is ${status?.phase}`;
+    if (listed.length === 0 && stepSequence(metadata.name)) yield `${metadata.name} is surplus`;
+  }
+  for (const member of wanted) yield `no gang lists ${member}`;
+}
+
+function* companionProblems({ set, replicas }: Census, storage: Storage): Generator<string> {
+  for (const { index } of replicas) {
+    const name = replicaName(set.metadata.name, index);
+    const service = storage.get(services, { namespace, name });
+    if (!service || service.spec?.selector?.app) yield `the Service ${name} is missing or wrong`;
+  }
+  for (const object of storage.everything()) {
+    if (controllerUid(object) !== set.metadata.uid || object.kind === "ControllerRevision")
+      continue;
+    if (replicaIndexOf(object, set) >= replicas.length) {
+      yield `${object.kind} ${object.metadata.name} outlives its replica`;
+    }
+  }
+}
+
+function replicaIndexOf({ metadata }: Stored, set: Stored): number {
+  return Number.parseInt(metadata.name.slice(set.metadata.name.length + 1), 10);
+}
+
+function* mismatches(whose: string, status: object | undefined, wanted: object): Generator<string> {
+  for (const [field, value] of Object.entries(wanted)) {
+    const actual = Reflect.get(status ?? {}, field) ?? 0;
+    if (actual !== value) yield `${whose} reports ${field} ${actual}, not ${value}`;
+  }
+}

@@ -1,0 +1,52 @@
+/** Invariant 6: nothing that we don't own is touched. It is judged by what really happened. */
+import { podCliqueSets } from "../../../src/api/index.ts";
+import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
+import { Annotation } from "../../../src/api/labels.ts";
+import { same } from "../model/json.ts";
+import type { Stored } from "../model/kinds.ts";
+import type { Storage } from "../model/storage.ts";
+import { foreignGate } from "../scenario/manifest.ts";
+import { foreignLabel } from "../world/users.ts";
+import { controllerUid } from "../world/world.ts";
+import { type Intent, type Violation, violated } from "./rule.ts";
+
+const check = "6 (not ours)";
+
+/** The top of the object's chain of controllers; nothing, if a link is gone. */
+export function rootOf(object: Stored | undefined, storage: Storage): Stored | undefined {
+  const owner = object && controllerUid(object);
+  return owner === undefined ? object : rootOf(storage.withUid(owner), storage);
+}
+
+export function trespass({ before, after }: Intent, storage: Storage): Violation | undefined {
+  if (before === undefined) return undefined;
+  if (rootOf(before, storage)?.kind === "ReplicaSet")
+    return violated(check, "it has another owner");
+  if (before.kind === podCliqueSets.kind) {
+    const onlyStatus = after?.metadata.generation === before.metadata.generation;
+    return onlyStatus ? undefined : violated(check, "a set's spec is its user's");
+  }
+  if (after === undefined) {
+    return controllerUid(before) ? undefined : violated(check, "it was orphaned to be kept");
+  }
+  if (before.metadata.labels?.[foreignLabel] !== after.metadata.labels?.[foreignLabel]) {
+    return violated(check, "another's label was removed");
+  }
+  if (before.kind === pods.kind && hasForeignGate(before) !== hasForeignGate(after)) {
+    return violated(check, "another's gate was changed");
+  }
+  const resized = !same(
+    Reflect.get(before.spec ?? {}, "replicas"),
+    Reflect.get(after.spec ?? {}, "replicas"),
+  );
+  const followed = ({ metadata }: Stored) => metadata.annotations?.[Annotation.templateReplicas];
+  if (resized && followed(before) === followed(after))
+    return violated(check, "its scale was overridden");
+  return undefined;
+}
+
+function hasForeignGate(pod: Stored): boolean {
+  return (
+    (pod as Stored<Pod>).spec.schedulingGates?.some(({ name }) => name === foreignGate) ?? false
+  );
+}

@@ -1,0 +1,77 @@
+/** Invariants 3 and 4: which pods may be created, and when they may be released. */
+import { podGangs } from "../../../src/api/index.ts";
+import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
+import { Label } from "../../../src/api/labels.ts";
+import { replicaName, stepSequence } from "../../../src/api/names.ts";
+import type { Stored } from "../model/kinds.ts";
+import { controllerUid } from "../world/world.ts";
+import { baseCliques, type Place, placesIn } from "./census.ts";
+import { type Intent, type Moment, type Rule, violated } from "./rule.ts";
+import { budgetOf, gangOf, indexOf, isGated } from "./standing.ts";
+
+function placeOf(pod: Stored, moment: Moment): Place | undefined {
+  return placesIn(moment.census()).find(
+    ({ clique }) => clique.object?.metadata.uid === controllerUid(pod),
+  );
+}
+
+export const podCount: Rule = ({ before, after }, moment) => {
+  if (before !== undefined || after?.kind !== pods.kind) return undefined;
+  const pod = after as Stored<Pod>;
+  const place = placeOf(pod, moment);
+  if (place === undefined) return undefined;
+  const { clique, group, unit } = place;
+  const others = clique.pods.filter(({ metadata }) => metadata.name !== pod.metadata.name);
+  const twin = others.find((other) => indexOf(other) === indexOf(pod));
+  if (twin) return violated("4 (shared index)", `${twin.metadata.name} has index ${indexOf(pod)}`);
+  const { surge } = budgetOf(place);
+  if (others.length >= clique.replicas + (group ? 0 : surge)) {
+    return violated("4 (too many pods)", `${clique.name} has ${others.length} already`);
+  }
+  if (group && unit && group.units.indexOf(unit) >= group.replicas + surge) {
+    return violated("4 (too many pods)", `${clique.name} is beyond ${group.name}'s surge`);
+  }
+  return undefined;
+};
+
+export function releasedPod({ before, after }: Intent): Stored<Pod> | undefined {
+  if (after?.kind !== pods.kind) return undefined;
+  const pod = after as Stored<Pod>;
+  return !isGated(pod) && (!before || isGated(before as Stored<Pod>)) ? pod : undefined;
+}
+
+export function gangRelease(enforced: boolean): Rule {
+  return (intent, moment) => {
+    const pod = releasedPod(intent);
+    if (pod === undefined || moment.past.wasReleased(gangOf(pod))) return undefined;
+    const place = placeOf(pod, moment);
+    if (place === undefined) return undefined;
+    const gang = gangOf(pod);
+    const base = baseCliques(place.replica);
+    if (pod.metadata.labels?.[Label.baseGang] && !stepSequence(gang)) {
+      const waiting = base.find((clique) => moment.past.everBound(clique.name) < clique.minimum);
+      if (waiting) return violated("3 (before its base)", `${waiting.name} was never scheduled`);
+    }
+    const lacking = enforced ? lackingClique(gang, place, moment) : undefined;
+    return lacking ? violated("3 (partial gang)", `${gang} lacks ${lacking}`) : undefined;
+  };
+}
+
+function lackingClique(
+  gang: string,
+  { census, replica, unit }: Place,
+  moment: Moment,
+): string | undefined {
+  const object = moment.picture.all(podGangs).find(({ metadata }) => metadata.name === gang);
+  if (object === undefined) return "its PodGang";
+  const cliques = placesIn(census).map(({ clique }) => clique);
+  const unlisted = object.spec.podgroups.find(({ name, minReplicas, podReferences }) => {
+    const members = cliques
+      .find((it) => it.name === name)
+      ?.pods.filter((pod) => gangOf(pod) === gang);
+    return Math.min(members?.length ?? 0, podReferences.length) < minReplicas;
+  });
+  if (unlisted || stepSequence(gang)) return unlisted?.name;
+  const isBase = gang === replicaName(census.set.metadata.name, replica.index);
+  return (isBase ? baseCliques(replica) : unit)?.find((it) => it.pods.length < it.minimum)?.name;
+}

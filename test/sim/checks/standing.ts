@@ -1,0 +1,104 @@
+/** How pods, units and replicas are doing, and what the set's fields allow. */
+import type { PodCliqueSet, RollingUpdate } from "../../../src/api/index.ts";
+import type { Pod } from "../../../src/api/kubernetes/index.ts";
+import { Annotation, gangGate, Label } from "../../../src/api/labels.ts";
+import type { Stored } from "../model/kinds.ts";
+import { versionOf } from "../scenario/manifest.ts";
+import type { Census, Clique, Group, Place, Replica, Unit } from "./census.ts";
+
+export function readySince({ status }: Stored<Pod>): number {
+  const condition = status?.conditions?.find(({ type }) => type === "Ready");
+  return condition?.status === "True" ? Date.parse(condition.lastTransitionTime ?? "") : Infinity;
+}
+
+export const isReady = (pod: Stored<Pod>) => readySince(pod) < Infinity;
+export const isGated = ({ spec }: Stored<Pod>) =>
+  spec.schedulingGates?.some(({ name }) => name === gangGate) === true;
+export const indexOf = ({ metadata }: Stored<Pod>) => Number(metadata.labels?.[Label.podIndex]);
+export const gangOf = ({ metadata }: Stored<Pod>) => metadata.labels?.[Label.gang] ?? "";
+
+export function isCurrent({ spec, metadata }: Stored<Pod>, { template }: Clique): boolean {
+  const wanted = versionOf(template.spec.podSpec, template.annotations);
+  return versionOf(spec, metadata.annotations) === wanted;
+}
+
+export const isUpToDate = (clique: Clique) => clique.pods.every((pod) => isCurrent(pod, clique));
+
+/** Whether an update may take anything down in this replica. */
+export function rolls({ set }: Census, { index }: Replica): boolean {
+  const { type, paused, partition = 0 } = set.spec.updateStrategy ?? {};
+  return type !== "OnDelete" && !paused && index >= partition;
+}
+
+export function incarnationOf(object: Stored | undefined): number {
+  return Number(object?.metadata.annotations?.[Annotation.incarnation] ?? 0);
+}
+
+/** Pods below this have been ordered to restart, with their group replica or their set replica. */
+export function dueIncarnation(replica: Replica, unit: Unit = []): number {
+  const holders = [...replica.standalone, ...replica.groups, ...unit];
+  return Math.max(...holders.map(({ object }) => incarnationOf(object)));
+}
+
+/** Ready since `by` or earlier, and not ordered to restart. */
+export function serving(clique: Clique, due: number, by = Number.MAX_VALUE): Stored<Pod>[] {
+  return clique.pods.filter((pod) => readySince(pod) <= by && incarnationOf(pod) >= due);
+}
+
+export function unitServes(replica: Replica, unit: Unit, by?: number): boolean {
+  const due = dueIncarnation(replica, unit);
+  return unit.every((clique) => clique.object && serving(clique, due, by).length >= clique.minimum);
+}
+
+export function servingUnits(replica: Replica, group: Group, by?: number): Unit[] {
+  return group.units.filter((unit) => unitServes(replica, unit, by));
+}
+
+/** `need` is what each clique and group must have: its minimum, or all of its replicas. */
+export function replicaHas(need: "minimum" | "replicas", replica: Replica): boolean {
+  const due = dueIncarnation(replica);
+  return (
+    replica.standalone.every((clique) => serving(clique, due).length >= clique[need]) &&
+    replica.groups.every((group) => servingUnits(replica, group).length >= group[need])
+  );
+}
+
+/** A pod that is only slow to start counts as sound. */
+export function isBreached(clique: Clique): boolean {
+  const sound = clique.pods.filter((pod) => {
+    const [container] = pod.status?.containerStatuses ?? [];
+    return pod.spec.nodeName && (isReady(pod) || !(container?.started || container?.lastState));
+  });
+  return sound.length < clique.minimum;
+}
+
+function amount(value: number | string, of: number, round: (share: number) => number): number {
+  return typeof value === "number" ? value : round((Number.parseInt(value, 10) * of) / 100);
+}
+
+export interface Budget {
+  readonly unavailable: number;
+  readonly surge: number;
+  readonly minReadyMilliseconds: number;
+}
+
+/** Of the place's group, or else of its standalone clique. */
+export function budgetOf({ census, clique, group }: Place): Budget {
+  const { replicas, minimum, template } = group ?? clique;
+  const pace: RollingUpdate = template.rollingUpdate ?? {};
+  const surge = amount(pace.maxSurge ?? 0, replicas, Math.ceil);
+  const coherent = census.set.spec.updateStrategy?.type === "Coherent";
+  const least = Math.max(coherent ? minimum : 0, surge > 0 ? 0 : 1);
+  return {
+    surge,
+    unavailable: Math.max(least, amount(pace.maxUnavailable ?? 1, replicas, Math.floor)),
+    minReadyMilliseconds: (pace.minReadySeconds ?? 0) * 1000,
+  };
+}
+
+export function replicaBudgetOf({ spec }: PodCliqueSet): number {
+  return Math.max(
+    1,
+    amount(spec.updateStrategy?.maxUnavailable ?? 1, spec.replicas ?? 0, Math.floor),
+  );
+}

@@ -1,0 +1,54 @@
+/** Invariants 1 and 7: what a status may claim, and how large it may be. */
+import type { Stored } from "../model/kinds.ts";
+import { placesIn } from "./census.ts";
+import { type Rule, violated } from "./rule.ts";
+import { isUpToDate, rolls } from "./standing.ts";
+
+interface Progressing {
+  readonly observedGeneration?: number;
+  readonly updateProgress?: { readonly updateEndedAt?: string };
+}
+
+const statusOf = (object: Stored | undefined): Progressing => object?.status ?? {};
+
+export const updateEnd: Rule = ({ before, after }, moment) => {
+  const [was, now] = [statusOf(before), statusOf(after)];
+  const ended = now.updateProgress?.updateEndedAt;
+  if (after === undefined || ended === undefined) return undefined;
+  // A set that acknowledges an edit while its last update stands ended claims that it is done too.
+  const acknowledges =
+    after.kind === "PodCliqueSet" && now.observedGeneration !== was.observedGeneration;
+  if (ended === was.updateProgress?.updateEndedAt && !acknowledges) return undefined;
+
+  const stale = placesIn(moment.census()).find(
+    ({ census, replica, clique, group }) =>
+      [census.set, group?.object, clique.object].some(
+        (it) => it?.metadata.uid === after.metadata.uid,
+      ) &&
+      rolls(census, replica) &&
+      !isUpToDate(clique),
+  );
+  return stale && violated("1 (ended early)", `${stale.clique.name} still has outdated pods`);
+};
+
+const boundedLists = new Set([
+  "conditions",
+  "lastErrors",
+  "currentlyUpdating",
+  "schedulerTopologyStatuses",
+]);
+const longestList = 5;
+const mostBytes = 2_048;
+
+/** Scenarios are too small for growth to show in bytes, so any list that could grow is refused. */
+export const statusSize: Rule = ({ before, after }) => {
+  if (after?.status === undefined || after.status === before?.status) return undefined;
+  let growing: string | undefined;
+  const { length } = JSON.stringify(after.status, (key, value) => {
+    if (Array.isArray(value) && !(boundedLists.has(key) && value.length <= longestList))
+      growing = key;
+    return value;
+  });
+  if (growing) return violated("7 (status size)", `the list ${growing} can grow with the fleet`);
+  return length > mostBytes ? violated("7 (status size)", `${length} bytes`) : undefined;
+};

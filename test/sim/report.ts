@@ -1,0 +1,26 @@
+import type { Violation } from "./checks/rule.ts";
+import { describeScenario } from "./history.ts";
+import { run } from "./run.ts";
+import type { Scenario } from "./scenario/scenario.ts";
+import { shrink } from "./scenario/shrink.ts";
+
+/** Shrinks a failing scenario, and tells how it fails with the last `lines` of its history. */
+export async function explain(
+  failing: Scenario,
+  { check }: Violation,
+  lines: number,
+): Promise<string> {
+  const scenario = await shrink(failing, async (it) => (await run(it)).violation?.check === check);
+  const { violation, history } = await run(scenario, { history: true });
+  const indent = (line: string) => `  ${line}`;
+  return [
+    `Seed ${failing.seed} breaks check ${check}: ${violation?.message}`,
+    `Shrunk from ${failing.steps.length} steps to ${scenario.steps.length}:`,
+    ...describeScenario(scenario).map(indent),
+    history.length > lines
+      ? `The last ${lines} of ${history.length} happenings:`
+      : "What happened:",
+    ...history.slice(-lines).map(indent),
+    `See it all with: npm run sim -- --seed ${failing.seed}`,
+  ].join("\n");
+}

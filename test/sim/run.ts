@@ -1,0 +1,92 @@
+import { shortfall } from "./checks/convergence.ts";
+import { Referee } from "./checks/referee.ts";
+import { type Violation, violated } from "./checks/rule.ts";
+import { describeChange, describeStep } from "./history.ts";
+import { startGarbageCollector } from "./model/garbage-collector.ts";
+import { epoch } from "./model/virtual-clock.ts";
+import type { Scenario, Step } from "./scenario/scenario.ts";
+import { startKubelets } from "./world/kubelets.ts";
+import { startOperator } from "./world/operator.ts";
+import { startScheduler } from "./world/scheduler.ts";
+import { createUsers } from "./world/users.ts";
+import { createWorld } from "./world/world.ts";
+
+export interface RunResult {
+  readonly violation: Violation | undefined;
+  /** Empty unless it was asked for. */
+  readonly history: readonly string[];
+  readonly tally: ReadonlyMap<string, number>;
+}
+
+const minute = 60_000;
+/** Every delayed watch, late write and downtime is over by then. */
+const aftermath = 2 * minute;
+const longestConvergence = 60 * minute;
+const silence = 6 * minute;
+const mostWrites = 10_000;
+
+/** Plays the steps, ends the faults, and then requires convergence and silence. */
+export async function run(scenario: Scenario, options = { history: false }): Promise<RunResult> {
+  const history: string[] = [];
+  const world = createWorld(scenario, (line) => {
+    if (options.history) history.push(`${((clock.now() - epoch) / 1000).toFixed(3)} ${line()}`);
+  });
+  const { clock, storage } = world;
+  const referee = new Referee(world);
+  const scheduler = startScheduler(world);
+  const kubelets = startKubelets(world);
+  const users = createUsers(world);
+  const collector = world.random("collector");
+  startGarbageCollector(world.server, clock, () => collector.int(1, world.design.collection));
+  const orphaned = new Set<string>();
+  storage.onChange((change) => {
+    world.note(() => describeChange(change));
+    const freed = change.actor === "garbage-collector" && !change.object.metadata.ownerReferences;
+    if (freed) orphaned.add(change.object.metadata.uid);
+  });
+  const operator = startOperator(world, referee);
+
+  function play(step: Step): void {
+    world.note(() => `== ${describeStep(step)}`);
+    if ("set" in step) users.act(step);
+    else if (step.do === "pod") kubelets.strike(step.which, step.mishap, step.for);
+    else if (step.do === "crowd") scheduler.crowd(step.nodes, step.for);
+    else if (step.do === "lookalike") users.plantLookalike(step.which);
+    else operator.inject(step);
+  }
+
+  const over = () => referee.violation !== undefined || referee.activity.count > mostWrites;
+  const wait = (milliseconds: number) => clock.advance(milliseconds, over);
+
+  /** Waits for a quiet minute in the declared state. */
+  async function converge(): Promise<Violation | undefined> {
+    for (const deadline = clock.now() + longestConvergence; ; ) {
+      const { version } = storage;
+      kubelets.forceOutBlockers();
+      await wait(minute);
+      const problem = shortfall(storage, orphaned);
+      if (problem === undefined && storage.version === version) return undefined;
+      if (over() || clock.now() > deadline) return problem ?? restless();
+    }
+  }
+
+  const restless = () => violated("8 (silence)", `it still acts: ${referee.activity.last}`);
+
+  for (const step of scenario.steps) {
+    await wait(step.after);
+    if (!over()) play(step);
+  }
+  await wait(aftermath / 4);
+  if (!over()) world.note(() => "== faults end");
+  if (!over()) for (const actor of [operator, scheduler, kubelets, users]) actor.heal();
+  await wait(aftermath);
+  referee.report(await converge());
+
+  // Writes that were backing off may still go out; after that, not even a restart causes one.
+  await wait(silence);
+  const { count } = referee.activity;
+  if (!over()) operator.restart();
+  await wait(minute);
+  if (referee.activity.count > count) referee.report(restless());
+  return { violation: referee.violation, history, tally: referee.tally };
+}

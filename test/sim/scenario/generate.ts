@@ -1,0 +1,187 @@
+import type { RollingUpdate, UpdateStrategy } from "../../../src/api/index.ts";
+import { createRandom, type Random } from "../model/random.ts";
+import {
+  type Accident,
+  brokenImages,
+  type ClusterDesign,
+  type ComponentDesign,
+  extras,
+  type Fault,
+  type Scenario,
+  type SetDesign,
+  type Step,
+  type UserAction,
+} from "./scenario.ts";
+
+const watchedKinds = [
+  "Pod",
+  "Pod",
+  "PodClique",
+  "PodClique",
+  "PodCliqueScalingGroup",
+  "PodCliqueSet",
+  "PodGang",
+  "ControllerRevision",
+  "Service",
+];
+
+export function generateScenario(seed: number): Scenario {
+  const random = createRandom(seed, "scenario");
+  const cluster = generateCluster(random);
+  // One name starts with the other, to catch anything that matches by prefix.
+  const sets = random.chance(0.15) ? ["web", "web-b"] : ["web"];
+  const designs = new Map(sets.map((set) => [set, generateSet(random)]));
+  const create = (set: string, after: number): Step => {
+    return { after, do: "create", set, design: designs.get(set) as SetDesign };
+  };
+  // Runs that lack whole classes of step reach states that an even mix would rarely find.
+  const [accidents, faults] = [random.pick([0, 2, 4]), random.pick([0, 3, 6])];
+
+  const steps = sets.map((set) => create(set, 0));
+  for (let left = random.int(2, 12); left > 0; left--) {
+    const set = random.pick(sets);
+    const settling = steps.length === sets.length && random.chance(0.7);
+    const after = settling ? 30_000 : pause(random);
+    const action = random.weighted<() => UserAction | Accident | Fault>([
+      [8, () => generateUserAction(random, set)],
+      [accidents, () => generateAccident(random)],
+      [faults, () => generateFault(random)],
+    ])();
+    steps.push({ after, ...action });
+    if (action.do !== "delete" || random.chance(0.25)) continue;
+    if (random.chance(0.25)) designs.set(set, generateSet(random));
+    steps.push(create(set, pause(random)));
+  }
+  return { seed, cluster, steps };
+}
+
+/** From within one round trip to well past a termination delay. */
+function pause(random: Random): number {
+  return random.int(0, random.pick([20, 300, 3_000, 3_000, 15_000, 60_000]));
+}
+
+function fraction(random: Random): number {
+  return random.int(0, 99) / 100;
+}
+
+function generateCluster(random: Random): ClusterDesign {
+  return {
+    gangs: random.weighted<ClusterDesign["gangs"]>([
+      [4, "unenforced"],
+      [2, "kai-scheduler"],
+      [1, "volcano"],
+      [3, "built-in"],
+    ]),
+    hop: random.pick([2, 10, 80]),
+    turn: random.pick([0, 50, 400, 400, 400]),
+    podStart: random.pick([300, 3_000, 12_000]),
+    podStop: random.pick([100, 3_000, 25_000]),
+    collection: random.pick([20, 1_000, 10_000]),
+    longestPage: random.pick([4, 500]),
+    webhooks: random.chance(0.5),
+  };
+}
+
+function generateSet(random: Random): SetDesign {
+  const sized = (name: string, most: number): ComponentDesign => {
+    const replicas = random.int(1, most);
+    return { name, replicas, minAvailable: random.int(1, replicas) };
+  };
+  const paced = (name: string, most: number): ComponentDesign => ({
+    ...sized(name, most),
+    rollingUpdate: random.chance(0.4) ? generatePace(random) : undefined,
+  });
+  const group = (name: string, members: string[]) => ({
+    ...paced(name, 3),
+    members: members.map((member, place) => sized(member, place + 1)),
+  });
+  const components = random.pick([
+    () => [paced("fe", 4)],
+    () => [paced("fe", 3), paced("gpu-fe", 2)],
+    () => [group("pf", ["ldr", "wrk"])],
+    () => [paced("fe", 3), group("pf", ["ldr"])],
+    () => [paced("fe", 2), group("pf", ["ldr", "wrk"])],
+    () => [group("pf", ["ldr"]), group("dc", ["wrk"])],
+  ])();
+  return {
+    replicas: random.pick([1, 1, 1, 2, 2, 3]),
+    components,
+    strategy: random.chance(0.5) ? generateStrategy(random) : undefined,
+    terminationDelay: random.pick([undefined, "5s", "20s"]),
+    extras: extras.filter(() => random.chance(0.12)),
+  };
+}
+
+function generateStrategy(random: Random): UpdateStrategy {
+  return {
+    type: random.pick(["RollingRecreate", "RollingRecreate", "Coherent", "Coherent", "OnDelete"]),
+    maxUnavailable: random.chance(0.25) ? random.pick([2, "70%"]) : undefined,
+    paused: random.chance(0.15) || undefined,
+    partition: random.chance(0.15) ? random.int(1, 2) : undefined,
+  };
+}
+
+function generatePace(random: Random): RollingUpdate {
+  const maxSurge = random.pick([undefined, undefined, 1, 1, 2, "30%"]);
+  return {
+    maxSurge,
+    maxUnavailable: random.pick(maxSurge ? [0, 0, 1, undefined] : [2, 3, "50%", undefined]),
+    minReadySeconds: random.pick([undefined, undefined, 5]),
+    progressDeadline: random.pick([undefined, undefined, "30s"]),
+  };
+}
+
+function generateUserAction(random: Random, set: string): UserAction {
+  const which = fraction(random);
+  const replicas = random.pick([0, 1, 1, 2, 2, 3, 4]);
+  const image = random.chance(0.2) ? random.pick(brokenImages) : `v${random.int(1, 3)}`;
+  const policy = random.pick(["Background", "Background", "Foreground", "Orphan"] as const);
+  return random.weighted<UserAction>([
+    [5, { set, do: "edit", which, image }],
+    [4, { set, do: "edit", which: "all", image }],
+    [2, { set, do: "annotate", which, note: random.pick(["a", "b"]) }],
+    [2, { set, do: "scale", replicas: Math.min(replicas, 3) }],
+    [3, { set, do: "scale-child", which, replicas }],
+    [1, { set, do: "resize-template", which, replicas }],
+    [2, { set, do: "strategy", strategy: generateStrategy(random) }],
+    [1, { set, do: "pace", which, rollingUpdate: generatePace(random) }],
+    [1, { set, do: "delete", policy }],
+    [2, { set, do: "delete-child", which, policy }],
+    [1, { set, do: "tamper", which }],
+  ]);
+}
+
+function generateAccident(random: Random): Accident {
+  const which = fraction(random);
+  const mishap = random.pick(["deleted", "failed", "flaps", "crashes", "sticks"] as const);
+  const duration = random.pick([500, 8_000, 100_000]);
+  return random.weighted<Accident>([
+    [8, { do: "pod", which, mishap, for: duration }],
+    [2, { do: "crowd", nodes: random.pick([1, 3, 4, 4]), for: duration }],
+    [1, { do: "lookalike", which }],
+  ]);
+}
+
+function generateFault(random: Random): Fault {
+  const kind = random.pick(watchedKinds);
+  const duration = random.pick([200, 3_000, 20_000]);
+  const when = random.pick(["before", "after"] as const);
+  const fault = random.pick(["closed", "cut", "expired", "expired", "silent"] as const);
+  const fate = random.pick([
+    "refused",
+    "conflict",
+    "throttled",
+    "error",
+    "committed-then-error",
+    "committed-then-cut",
+    "timeout",
+    "timeout-then-committed",
+    "timeout-then-committed",
+  ] as const);
+  return random.weighted<Fault>([
+    [3, { do: "crash", writes: random.int(0, 12), when, for: random.pick([0, duration]) }],
+    [3, { do: "delay-watch", kind, for: duration }],
+    [2, { do: "break-watch", kind: random.chance(0.7) ? kind : undefined, fault }],
+    [4, { do: "storm", fate, share: random.pick([0.2, 0.5, 1]), for: duration }],
+  ]);
+}

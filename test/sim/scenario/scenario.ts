@@ -1,0 +1,91 @@
+import type { RollingUpdate, UpdateStrategy } from "../../../src/api/index.ts";
+import type { Propagation } from "../../../src/kube/api.ts";
+import type { Fate, WatchFault } from "../model/network.ts";
+
+/** One run, as plain data: the same scenario always plays out the same way. */
+export interface Scenario {
+  /** Decides latencies and the other small chances within the run. */
+  readonly seed: number;
+  readonly cluster: ClusterDesign;
+  readonly steps: readonly Step[];
+}
+
+export interface ClusterDesign {
+  readonly gangs: "unenforced" | "kai-scheduler" | "volcano" | "built-in";
+  /** The longest that each takes, in milliseconds. */
+  readonly hop: number;
+  readonly turn: number;
+  readonly podStart: number;
+  readonly podStop: number;
+  readonly collection: number;
+  readonly longestPage: number;
+  /** Whether sets are stored with their defaults. */
+  readonly webhooks: boolean;
+}
+
+/** The name of a standalone clique or a group, and what the template says about it. */
+export interface ComponentDesign {
+  readonly name: string;
+  readonly replicas: number;
+  readonly minAvailable: number;
+  readonly rollingUpdate?: RollingUpdate;
+  readonly members?: readonly ComponentDesign[];
+}
+
+export const extras = [
+  "startup-order",
+  "claims",
+  "autoscaling",
+  "disruption-budget",
+  "foreign-gate",
+  "short-history",
+  "rack",
+] as const;
+
+export interface SetDesign {
+  readonly replicas: number;
+  readonly components: readonly ComponentDesign[];
+  readonly strategy?: UpdateStrategy;
+  readonly terminationDelay?: string;
+  readonly extras?: readonly (typeof extras)[number][];
+}
+
+/** Pods of these images never become Ready. */
+export const brokenImages = ["crashes", "unready", "unpullable"] as const;
+
+export type Mishap = "deleted" | "failed" | "flaps" | "crashes" | "sticks";
+
+/** A `which` in [0, 1) picks among the objects that exist at that moment. */
+export type UserAction = { readonly set: string } & (
+  | { readonly do: "create"; readonly design: SetDesign }
+  | { readonly do: "delete"; readonly policy: Propagation }
+  | { readonly do: "edit"; readonly which: number | "all"; readonly image: string }
+  | { readonly do: "annotate"; readonly which: number; readonly note: string }
+  | { readonly do: "scale"; readonly replicas: number }
+  | { readonly do: "resize-template"; readonly which: number; readonly replicas: number }
+  | { readonly do: "strategy"; readonly strategy: UpdateStrategy }
+  | { readonly do: "pace"; readonly which: number; readonly rollingUpdate: RollingUpdate }
+  | { readonly do: "scale-child"; readonly which: number; readonly replicas: number }
+  | { readonly do: "delete-child"; readonly which: number; readonly policy: Propagation }
+  | { readonly do: "tamper"; readonly which: number }
+);
+
+export type Accident =
+  | { readonly do: "pod"; readonly which: number; readonly mishap: Mishap; readonly for: number }
+  | { readonly do: "crowd"; readonly nodes: number; readonly for: number }
+  | { readonly do: "lookalike"; readonly which: number };
+
+export type Fault =
+  | {
+      readonly do: "crash";
+      /** How many more writes it gets to make. */
+      readonly writes: number;
+      readonly when: "before" | "after";
+      readonly for: number;
+    }
+  | { readonly do: "delay-watch"; readonly kind: string; readonly for: number }
+  | { readonly do: "break-watch"; readonly kind: string | undefined; readonly fault: WatchFault }
+  | { readonly do: "storm"; readonly fate: Fate; readonly share: number; readonly for: number };
+
+/** It happens `after` so many milliseconds from the step before. */
+export type Step = { readonly after: number } & (UserAction | Accident | Fault);

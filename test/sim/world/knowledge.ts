@@ -1,0 +1,123 @@
+import type { KubeObject, Resource } from "../../../src/api/kubernetes/resource.ts";
+import { isFinalized } from "../../../src/kube/client.ts";
+import {
+  type ApiRequest,
+  type ApiResponse,
+  isWrite,
+  type RawEvent,
+  type Transport,
+} from "../../../src/kube/transport.ts";
+import { mergePatch, stored } from "../model/json.ts";
+import type { Stored } from "../model/kinds.ts";
+import type { DeleteBody } from "../model/server.ts";
+import { keyOf } from "../model/storage.ts";
+
+/** The cluster as someone sees it. */
+export interface Picture {
+  all<T extends KubeObject>(resource: Resource<T>): Stored<T>[];
+}
+
+interface Shelf {
+  readonly entries: Map<string, { readonly version: number; readonly object: Stored | undefined }>;
+  listed: Stored[];
+}
+
+interface ListBody {
+  readonly items: Stored[];
+  readonly metadata: { readonly resourceVersion: string; readonly continue: string };
+}
+
+/**
+ * What one operator process could know: all that the network has told it, and the writes that it
+ * has under way. It listens on the wire, so it shares no code with the stores that it judges.
+ */
+export class Knowledge implements Picture {
+  readonly #shelves = new Map<string, Shelf>();
+  readonly #gone = new Set<string>();
+  readonly #underWay = new Set<ApiRequest>();
+
+  all<T extends KubeObject>(resource: Resource<T>): Stored<T>[] {
+    const known = new Map<string, Stored>();
+    for (const [key, { object }] of this.#shelf(resource).entries) {
+      if (object && !this.#gone.has(object.metadata.uid)) known.set(key, object);
+    }
+    for (const { verb, resource: written, namespace, name = "", body } of this.#underWay) {
+      if (written.kind !== resource.kind) continue;
+      const key = keyOf({ namespace, name });
+      const before = known.get(key);
+      if (verb === "delete") known.delete(key);
+      else if (verb === "create" && !before) known.set(key, body as Stored);
+      else if (verb === "patch" && before) known.set(key, stored(mergePatch(before, body)));
+    }
+    return [...known.values()] as Stored<T>[];
+  }
+
+  listeningTo(transport: Transport): Transport {
+    return {
+      send: async (request) => {
+        if (isWrite(request.verb)) this.#underWay.add(request);
+        try {
+          const response = await transport.send(request);
+          this.#hearAnswer(request, response);
+          return response;
+        } finally {
+          this.#underWay.delete(request);
+        }
+      },
+      watch: (request, onEvent) =>
+        transport.watch(request, (event) => {
+          if (feedsPlans(request)) this.#hearEvent(request.resource, event);
+          onEvent(event);
+        }),
+    };
+  }
+
+  #hearEvent(resource: Resource, { type, object }: RawEvent): void {
+    if (type === "ERROR" || type === "BOOKMARK") return;
+    this.#learn(resource, object as Stored, type === "DELETED");
+  }
+
+  #hearAnswer(request: ApiRequest, { status, body }: ApiResponse): void {
+    const { verb, resource } = request;
+    const object = body as Stored;
+    if (verb === "delete" && (status === 404 || object.kind === "Status")) {
+      const uid = (request.body as DeleteBody).preconditions?.uid;
+      if (uid && (status === 404 || status === 200)) this.#gone.add(uid);
+    } else if (status >= 300) return;
+    else if (verb === "list" && feedsPlans(request)) this.#hearPage(request, body as ListBody);
+    else if (isWrite(verb) && isFinalized(object)) this.#gone.add(object.metadata.uid);
+    else if (isWrite(verb)) this.#learn(resource, object, false);
+  }
+
+  #hearPage({ resource, query }: ApiRequest, { items, metadata }: ListBody): void {
+    const shelf = this.#shelf(resource);
+    shelf.listed = query?.continue ? [...shelf.listed, ...items] : items;
+    if (metadata.continue) return;
+    const version = Number(metadata.resourceVersion);
+    for (const object of shelf.listed) this.#learn(resource, object, false);
+    const listed = new Set(shelf.listed.map((object) => keyOf(object.metadata)));
+    for (const [key, entry] of shelf.entries) {
+      if (listed.has(key) || entry.version > version) continue;
+      shelf.entries.set(key, { version, object: undefined });
+    }
+  }
+
+  #learn(resource: Resource, object: Stored, removed: boolean): void {
+    const { entries } = this.#shelf(resource);
+    const key = keyOf(object.metadata);
+    const version = Number(object.metadata.resourceVersion);
+    if (version < (entries.get(key)?.version ?? 0)) return;
+    entries.set(key, { version, object: removed ? undefined : object });
+  }
+
+  #shelf({ kind }: Resource): Shelf {
+    const shelf = this.#shelves.get(kind) ?? { entries: new Map(), listed: [] };
+    this.#shelves.set(kind, shelf);
+    return shelf;
+  }
+}
+
+/** Built-in placement has its own watch of everybody's pods, which may run ahead of the planner's. */
+function feedsPlans({ resource, query }: ApiRequest): boolean {
+  return resource.kind !== "Pod" || query?.labelSelector !== undefined;
+}

@@ -1,0 +1,164 @@
+import { type PodClique, podCliques } from "../../../src/api/index.ts";
+import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
+import { Label } from "../../../src/api/labels.ts";
+import { parseNeeds } from "../../../src/initc/flags.ts";
+import type { Follow } from "../../../src/initc/follow.ts";
+import { waitForCliques } from "../../../src/initc/wait.ts";
+import { silentLogger } from "../../../src/kube/log.ts";
+import type { Stored } from "../model/kinds.ts";
+import { timestamp } from "../model/server.ts";
+import { namespace } from "../scenario/manifest.ts";
+import type { Mishap } from "../scenario/scenario.ts";
+import { chosen, controllerUid, type World } from "./world.ts";
+
+const actor = "kubelet";
+
+/** What a pod's one container looks like in each state. */
+const states = {
+  unpullable: { phase: "Pending", state: { waiting: { reason: "ImagePullBackOff" } } },
+  starting: { phase: "Running", state: { running: {} }, started: false },
+  ready: { phase: "Running", state: { running: {} }, started: true, ready: true },
+  unready: { phase: "Running", state: { running: {} }, started: true },
+  crashes: {
+    phase: "Running",
+    state: { waiting: { reason: "CrashLoopBackOff" } },
+    lastState: { terminated: { exitCode: 1 } },
+  },
+  failed: { phase: "Failed", state: { terminated: { exitCode: 137 } } },
+};
+type State = keyof typeof states;
+
+export interface Kubelets {
+  strike(which: number, mishap: Mishap, milliseconds: number): void;
+  /** Pods recover from their mishaps. Those stuck on a dead node stay. */
+  heal(): void;
+  /** An administrator forces out the stuck pods whose clique is going, as that waits for them. */
+  forceOutBlockers(): void;
+}
+
+/** Takes bound pods through their phases, with the real init container's logic. */
+export function startKubelets(world: World): Kubelets {
+  const { clock, server, storage, design } = world;
+  const random = world.random(actor);
+  const stuck = new Set<string>();
+  const ailing = new Set<string>();
+  const waits = new Map<string, () => void>();
+  const podWith = (uid: string) => storage.withUid(uid) as Stored<Pod> | undefined;
+  const statesNow = new Map<string, State>();
+
+  function enter(uid: string, state: State): void {
+    const pod = podWith(uid);
+    if (
+      !pod ||
+      pod.metadata.deletionTimestamp ||
+      [state, "failed"].includes(statesNow.get(uid) ?? "")
+    ) {
+      return;
+    }
+    statesNow.set(uid, state);
+    const { phase, ...container } = states[state];
+    const readiness = state === "ready" ? "True" : "False";
+    const conditions = [
+      { type: "PodScheduled", status: "True" },
+      { type: "Ready", status: readiness, lastTransitionTime: timestamp(clock.now()) },
+    ];
+    const containerStatuses = [{ name: "main", ready: false, ...container }];
+    storage.put({ ...pod, status: { phase, conditions, containerStatuses } }, actor);
+  }
+
+  const follow: Follow = (clique, onState) => {
+    const tell = () => {
+      const found: PodClique | undefined = storage.get(podCliques, clique);
+      const ready = found?.status?.readyReplicas ?? 0;
+      onState(found && { ...clique, replicas: found.spec.replicas, ready });
+    };
+    const cancel = clock.after(0, tell);
+    const unsubscribe = storage.onChange(({ object }) => {
+      if (object.kind === podCliques.kind && object.metadata.name === clique.name) tell();
+    });
+    return () => {
+      cancel();
+      unsubscribe();
+    };
+  };
+
+  function run({ metadata: { uid }, spec }: Stored<Pod>): void {
+    const { image = "" } = spec.containers[0];
+    const later = (state: State, then?: () => void) =>
+      clock.after(random.int(1, design.podStart / 2), () => {
+        enter(uid, state);
+        then?.();
+      });
+    const start = () => {
+      if (image === "unpullable") later(image);
+      else later("starting", () => later(image in states ? (image as State) : "ready"));
+    };
+    const args = spec.initContainers?.at(-1)?.args;
+    if (args === undefined) {
+      start();
+      return;
+    }
+    const needs = parseNeeds(args);
+    const wait = waitForCliques({
+      api: undefined as never,
+      clock,
+      log: silentLogger,
+      namespace,
+      needs,
+      follow,
+    });
+    waits.set(uid, wait.cancel);
+    void wait.done.then(start);
+  }
+
+  function remove(uid: string): void {
+    const pod = podWith(uid);
+    if (pod) server.delete(pod, { gracePeriodSeconds: 0 }, actor);
+  }
+
+  function recover(uid: string): void {
+    if (ailing.delete(uid)) enter(uid, "ready");
+  }
+
+  storage.onChange(({ before, object, removed }) => {
+    if (object.kind !== pods.kind || before === undefined) return;
+    const [was, pod] = [before as Stored<Pod>, object as Stored<Pod>];
+    const { uid, deletionTimestamp } = pod.metadata;
+    if (removed || deletionTimestamp) waits.get(uid)?.();
+    if (removed) return;
+    if (pod.spec.nodeName && !was.spec.nodeName) run(pod);
+    if (deletionTimestamp && !was.metadata.deletionTimestamp && !stuck.has(uid)) {
+      clock.after(random.int(1, design.podStop), () => remove(uid));
+    }
+  });
+
+  return {
+    strike(which, mishap, milliseconds) {
+      const candidates = storage.all(pods).filter(({ metadata }) => {
+        const needsReady = mishap === "flaps" || mishap === "crashes";
+        const state = statesNow.get(metadata.uid);
+        const fits = mishap === "deleted" || (needsReady ? state === "ready" : state !== undefined);
+        return fits && !metadata.deletionTimestamp && metadata.labels?.[Label.clique];
+      });
+      const pod = chosen(candidates, which);
+      if (pod === undefined) return;
+      const { uid } = pod.metadata;
+      if (mishap === "sticks") stuck.add(uid);
+      if (mishap === "sticks" || mishap === "deleted") server.delete(pod, {}, "user");
+      else if (mishap === "failed") enter(uid, "failed");
+      else {
+        ailing.add(uid);
+        enter(uid, mishap === "flaps" ? "unready" : "crashes");
+        clock.after(mishap === "flaps" ? milliseconds / 10 : milliseconds, () => recover(uid));
+      }
+    },
+    heal: () => ailing.forEach(recover),
+    forceOutBlockers() {
+      for (const uid of stuck) {
+        const pod = podWith(uid);
+        const clique = pod && storage.withUid(controllerUid(pod) ?? "");
+        if (!clique || clique.metadata.deletionTimestamp) remove(uid);
+      }
+    },
+  };
+}

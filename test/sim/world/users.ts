@@ -1,0 +1,203 @@
+import { withDefaults } from "../../../src/api/defaults.ts";
+import { describeFaults } from "../../../src/api/findings.ts";
+import {
+  type CliqueTemplate,
+  type PodCliqueSet,
+  podCliqueSets,
+  type SetTemplate,
+} from "../../../src/api/index.ts";
+import { pods } from "../../../src/api/kubernetes/index.ts";
+import { Label } from "../../../src/api/labels.ts";
+import { checkSet } from "../../../src/api/validation/index.ts";
+import { mergePatch } from "../model/json.ts";
+import type { Stored } from "../model/kinds.ts";
+import { manifestOf, namespace, noteAnnotation, withAllowedPaces } from "../scenario/manifest.ts";
+import { brokenImages, type SetDesign, type UserAction } from "../scenario/scenario.ts";
+import { chosen, type World } from "./world.ts";
+
+const actor = "user";
+export const foreignLabel = "example.com/team";
+
+export interface Users {
+  act(action: UserAction): void;
+  /** Copies one of our pods, labels and all, under a foreign owner. */
+  plantLookalike(which: number): void;
+  /** Corrects broken templates, and lets the correction reach every pod. */
+  heal(): void;
+}
+
+const tamperings: Readonly<Record<string, object>> = {
+  Service: { spec: { selector: { app: "other" } } },
+  PodGang: { spec: { priorityClassName: "other" } },
+  PodClique: { spec: { podSpec: { containers: [{ name: "main", image: "tampered" }] } } },
+  HorizontalPodAutoscaler: { spec: { maxReplicas: 99 } },
+};
+
+export function createUsers(world: World): Users {
+  const { server, storage, settings, design } = world;
+  const onceBroken = new Set<string>();
+  const setNamed = (name: string) => storage.get(podCliqueSets, { namespace, name });
+
+  /** As the webhooks would. Without them the same edits are made, only without their defaults. */
+  function admit(asked: PodCliqueSet, stored?: PodCliqueSet): PodCliqueSet | undefined {
+    const set = withAllowedPaces(asked);
+    const defaulted = withDefaults(set, stored);
+    const { faults } = checkSet(defaulted, { settings, previous: stored && withDefaults(stored) });
+    if (faults.length === 0) return design.webhooks ? defaulted : set;
+    world.note(() => `refused: ${describeFaults(faults)}`);
+    return undefined;
+  }
+
+  function create(name: string, wanted: SetDesign): void {
+    const extras = wanted.extras?.filter((extra) => extra !== "rack" || settings.topologyAware);
+    const set = admit(manifestOf(name, { ...wanted, extras }));
+    if (set) world.create(podCliqueSets, set, actor);
+  }
+
+  function edit(stored: Stored<PodCliqueSet>, spec: object): void {
+    const body = admit(mergePatch(stored, { spec }), stored);
+    if (body)
+      server.handle({ verb: "update", resource: podCliqueSets, ...body.metadata, body }, actor);
+  }
+
+  function childrenOf(set: string, test: (child: Stored) => boolean): Stored[] {
+    return [...storage.everything()].filter(
+      (it) => it.metadata.labels?.[Label.partOf] === set && it.kind !== pods.kind && test(it),
+    );
+  }
+
+  function actOnSet(set: Stored<PodCliqueSet>, action: UserAction): void {
+    const { template } = set.spec;
+    switch (action.do) {
+      case "edit":
+        if (isBroken(action.image)) onceBroken.add(action.set);
+        edit(
+          set,
+          editCliques(template, action.which, (it) => withImage(it, action.image)),
+        );
+        break;
+      case "annotate": {
+        const annotations = { [noteAnnotation]: action.note };
+        edit(
+          set,
+          editCliques(template, action.which, (it) => ({ ...it, annotations })),
+        );
+        break;
+      }
+      case "scale":
+        edit(set, { replicas: action.replicas });
+        break;
+      case "resize-template":
+        edit(set, editComponent(template, action.which, { replicas: action.replicas }));
+        break;
+      case "pace":
+        edit(set, editComponent(template, action.which, { rollingUpdate: action.rollingUpdate }));
+        break;
+      case "strategy": {
+        const { type, maxUnavailable = null, paused = null, partition = null } = action.strategy;
+        edit(set, { updateStrategy: { type, maxUnavailable, paused, partition } });
+        break;
+      }
+      case "delete":
+        server.delete(set, { propagationPolicy: action.policy }, actor);
+    }
+  }
+
+  function actOnChild(action: UserAction): void {
+    const child = (which: number, test: (child: Stored) => boolean) =>
+      chosen(childrenOf(action.set, test), which);
+    if (action.do === "scale-child") {
+      const target = child(action.which, ({ kind }) => kind.startsWith("PodClique"));
+      if (target) server.patch(target, { spec: { replicas: action.replicas } }, actor);
+    } else if (action.do === "delete-child") {
+      const target = child(action.which, () => true);
+      if (target) server.delete(target, { propagationPolicy: action.policy }, actor);
+    } else if (action.do === "tamper") {
+      const target = child(action.which, ({ kind }) => kind in tamperings);
+      const metadata = { labels: { [foreignLabel]: "ml" } };
+      if (target) server.patch(target, { metadata, ...tamperings[target.kind] }, actor);
+    }
+  }
+
+  return {
+    act(action) {
+      const set = setNamed(action.set);
+      if (action.do === "create") create(action.set, action.design);
+      else if (set) actOnSet(set, action);
+      actOnChild(action);
+    },
+
+    plantLookalike(which) {
+      const original = chosen(
+        storage.all(pods).filter((it) => it.metadata.labels),
+        which,
+      );
+      if (original === undefined) return;
+      const resource = { apiVersion: "apps/v1", kind: "ReplicaSet", plural: "", namespaced: true };
+      const name = `lookalike-${storage.version}`;
+      const owner = world.create(resource, { metadata: { namespace, name } }, actor).body as Stored;
+      const { apiVersion, kind } = resource;
+      const ownerReferences = [
+        { apiVersion, kind, name, uid: owner.metadata.uid, controller: true },
+      ];
+      const metadata = { namespace, name, labels: original.metadata.labels, ownerReferences };
+      const spec = { ...original.spec, nodeName: undefined, affinity: undefined };
+      world.create(pods, { metadata, spec }, actor);
+    },
+
+    heal() {
+      for (const name of onceBroken) {
+        const set = setNamed(name);
+        if (set === undefined) continue;
+        const { template, updateStrategy } = set.spec;
+        const type = updateStrategy?.type === "Coherent" ? "Coherent" : "RollingRecreate";
+        const mended = (it: CliqueTemplate) =>
+          isBroken(it.spec.podSpec.containers[0].image) ? withImage(it, "v4") : it;
+        edit(set, {
+          ...editCliques(template, "all", mended),
+          updateStrategy: { type, paused: null, partition: null },
+        });
+      }
+    },
+  };
+}
+
+export function isBroken(image: string | undefined): boolean {
+  return brokenImages.some((broken) => broken === image);
+}
+
+function withImage(clique: CliqueTemplate, image: string): CliqueTemplate {
+  const containers = [{ ...clique.spec.podSpec.containers[0], image }];
+  return mergePatch(clique, { spec: { podSpec: { containers } } });
+}
+
+function editCliques(
+  { cliques }: SetTemplate,
+  which: number | "all",
+  change: (clique: CliqueTemplate) => CliqueTemplate,
+): object {
+  const picked = which === "all" ? cliques : [chosen(cliques, which)];
+  return { template: { cliques: cliques.map((it) => (picked.includes(it) ? change(it) : it)) } };
+}
+
+/** Sets fields of a standalone clique or a group, wherever each keeps them. */
+function editComponent(
+  { cliques, podCliqueScalingGroups: groups }: SetTemplate,
+  which: number,
+  fields: { readonly replicas?: number; readonly rollingUpdate?: object },
+): object {
+  const members = groups?.flatMap((group) => group.cliqueNames) ?? [];
+  const picked = chosen(
+    [...cliques.filter((it) => !members.includes(it.name)), ...(groups ?? [])],
+    which,
+  );
+  const { replicas, ...outer } = fields;
+  return {
+    template: {
+      cliques: cliques.map((it) =>
+        it === picked ? mergePatch({ ...it, ...outer }, { spec: { replicas } }) : it,
+      ),
+      podCliqueScalingGroups: groups?.map((it) => (it === picked ? { ...it, ...fields } : it)),
+    },
+  };
+}
