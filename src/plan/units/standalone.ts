@@ -6,7 +6,7 @@ import { wantedClique } from "../objects/clique.ts";
 import { rewrite } from "../objects/keep.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { eligibleBreach } from "../recovery.ts";
-import { budgetOf, surgeOf } from "../rollout/budget.ts";
+import { type Budget, budgetOf, surgeOf } from "../rollout/budget.ts";
 import type { Unit } from "../rollout/component.ts";
 import {
   isUpdating,
@@ -16,7 +16,7 @@ import {
   reportUpdate,
 } from "../rollout/progress.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
-import type { CliqueView, Incarnation } from "../snapshot/views.ts";
+import type { CliqueView, Incarnation, PodView } from "../snapshot/views.ts";
 import { cliqueStatus, publishClique } from "../status/clique.ts";
 import { writeStatus } from "../status/publish.ts";
 import { deletePod, maintainClique } from "./clique.ts";
@@ -60,17 +60,8 @@ export function planStandalone(
     updating ? budget.minReady : 0,
     now,
   );
-  const regular = (): number =>
-    podsOf(survey).filter(
-      (pod) =>
-        pod.index < desired &&
-        pod.hash === role.latest.hash &&
-        !isCondemned(survey, pod) &&
-        isAvailable(pod),
-    ).length;
   const surges = updating && budget.maxSurge > 0;
-  const target =
-    desired + (surges ? surgeOf(budget, desired - regular(), survey.live - desired, held) : 0);
+  const target = desired + (surges ? surgePods(survey, budget, isAvailable) : 0);
   const { shares, stepRoom } = sharesOf(survey, target, survey.outdated.pods);
   const upkeep = maintainClique(survey, { target, stepRoom }, now);
   const tally = tallyClique(survey);
@@ -120,6 +111,18 @@ export function planStandalone(
       restart: (raised) => restartClique(survey, view, raised),
     },
   };
+}
+
+function surgePods(survey: Survey, budget: Budget, isAvailable: (pod: PodView) => boolean): number {
+  const { site, desired } = survey;
+  const pods = podsOf(survey);
+  const updated = pods.filter(
+    (pod) => pod.hash === site.role.latest.hash && !isCondemned(survey, pod) && isAvailable(pod),
+  );
+  const isHigh = (pod: PodView): boolean => pod.index >= desired;
+  // A scale-in can leave more pods at high indices than the surge allows: those are regular ones.
+  const regular = updated.length - Math.min(updated.filter(isHigh).length, budget.maxSurge);
+  return surgeOf(budget, desired - regular, pods.filter(isHigh).length, site.replica.held);
 }
 
 function outdatedPods(survey: Survey, view: CliqueView, fate: Fate): Rope<Unit> {

@@ -1,0 +1,248 @@
+import { type PodCliqueSet, podCliqueSets } from "../../src/api/index.ts";
+import type { KubeObject, Resource } from "../../src/api/kubernetes/resource.ts";
+import { defaultSettings, type Settings } from "../../src/api/settings.ts";
+import { type Action, describeAction, type Outcome } from "../../src/plan/actions.ts";
+import { unroll } from "../../src/plan/data/rope.ts";
+import { timestamp } from "../../src/plan/data/text.ts";
+import { planSet } from "../../src/plan/set.ts";
+import { viewedKinds } from "../../src/plan/snapshot/kinds.ts";
+import { SnapshotBuilder, type Surroundings } from "../../src/plan/snapshot/snapshot.ts";
+import type { View } from "../../src/plan/snapshot/views.ts";
+import { stored as asStored, mergePatch } from "../sim/model/json.ts";
+
+const scheduled = { spec: { nodeName: "node" } };
+const running = (status: object, container: object) => ({
+  ...scheduled,
+  status: { phase: "Running", conditions: [], containerStatuses: [container], ...status },
+});
+
+/** What a scheduler and a kubelet can make of a pod, as merge patches. */
+const podStates = {
+  pending: () => ({ spec: { nodeName: null }, status: { phase: "Pending", conditions: [] } }),
+  starting: () => running({}, { started: false, ready: false }),
+  ready: (time: string) =>
+    running(
+      { conditions: [{ type: "Ready", status: "True", lastTransitionTime: time }] },
+      { started: true, ready: true },
+    ),
+  crashing: () => running({}, { ready: false, lastState: { terminated: { exitCode: 1 } } }),
+  failed: () => running({ phase: "Failed" }, {}),
+  terminating: (time: string) => ({ metadata: { deletionTimestamp: time } }),
+};
+
+export type PodState = keyof typeof podStates;
+
+interface Stored {
+  readonly resource: Resource;
+  readonly object: KubeObject;
+  readonly view: View;
+}
+
+/**
+ * One set and its children, with no client, watch or executor between them and the planner.
+ * Objects go by name, and pods by hostname.
+ */
+export class World {
+  now = Date.parse("2030-01-01T00:00:00Z");
+  /** Every write made since the last `forget`, such as `delete Pod w-0-a-1`. */
+  writes: string[] = [];
+  /** What becomes of a new pod once it has no gate. */
+  newPods: PodState = "ready";
+  readonly #builder = new SnapshotBuilder();
+  readonly #objects = new Map<string, Stored>();
+  readonly #surroundings: Surroundings;
+  readonly #kinds;
+  readonly #set: string;
+  #serial = 0;
+
+  constructor(set: PodCliqueSet, settings: Partial<Settings> = {}) {
+    this.#surroundings = {
+      settings: { ...defaultSettings, ...settings },
+      bindings: new Map(),
+      claimTemplate: () => undefined,
+      serves: () => true,
+    };
+    this.#kinds = viewedKinds(this.#surroundings.settings);
+    this.#set = set.metadata.name;
+    this.#create(podCliqueSets, { ...set, metadata: { ...set.metadata, namespace: "test" } });
+  }
+
+  /** The set, deployed and at rest. */
+  static running(set: PodCliqueSet, settings?: Partial<Settings>): World {
+    return new World(set, settings).settle().forget();
+  }
+
+  /** A plan from a fresh builder, which can have remembered nothing. */
+  coldPlan(): Outcome {
+    const builder = new SnapshotBuilder();
+    for (const { view } of this.#objects.values()) builder.add(view);
+    return this.plan(builder);
+  }
+
+  plan(builder = this.#builder): Outcome {
+    const snapshot = builder.snapshot(this.#surroundings);
+    if (!snapshot) throw new Error("the set is gone");
+    return planSet(snapshot, this.now);
+  }
+
+  /** Carries out one plan; false if it was empty. */
+  step(): boolean {
+    const { work, reports } = this.plan();
+    const actions = [...unroll<Action>(work)];
+    const touched = new Set<string>();
+    for (const action of actions.length > 0 ? actions : unroll<Action>(reports)) {
+      const target = action.verb === "create" ? describeAction(action) : action.target.uid;
+      if (!touched.has(target)) this.#apply(action);
+      touched.add(target);
+    }
+    return touched.size > 0;
+  }
+
+  /** Runs until nothing is left to do in the next `seconds`. */
+  settle(seconds = 5, afterEachStep?: () => void): this {
+    const end = this.now + seconds * 1000;
+    for (let steps = 0; steps < 500; steps++) {
+      while (this.step()) {
+        afterEachStep?.();
+        if (steps++ > 500) throw new Error(`no rest: ${this.writes.slice(-5).join(", ")}`);
+      }
+      this.now = Math.min(end, Math.max(this.now + 1, this.plan().wakeAt));
+      if (this.now === end && !this.step()) break;
+    }
+    return this;
+  }
+
+  forget(): this {
+    this.writes = [];
+    return this;
+  }
+
+  /** The names in the writes that start so, such as `delete Pod`. */
+  wrote(start: string): string[] {
+    return this.writes.flatMap((it) =>
+      it.startsWith(`${start} `) ? it.slice(start.length + 1) : [],
+    );
+  }
+
+  // biome-ignore lint/suspicious/noExplicitAny: tests read whichever fields they assert on
+  get(kind: string, name = this.#set): any {
+    return this.#objects.get(`${kind}/${name}`)?.object;
+  }
+
+  names(kind: string): string[] {
+    const keys = [...this.#objects.keys()].filter((key) => key.startsWith(`${kind}/`));
+    return keys.map((key) => key.slice(kind.length + 1)).sort();
+  }
+
+  patch(kind: string, name: string, patch: object): this {
+    const stored = this.#objects.get(`${kind}/${name}`);
+    if (!stored) throw new Error(`no ${kind} ${name}`);
+    const generation = (stored.object.metadata.generation ?? 0) + Number("spec" in patch);
+    const patched = mergePatch(stored.object, patch);
+    this.#put(stored.resource, { ...patched, metadata: { ...patched.metadata, generation } });
+    return this;
+  }
+
+  remove(kind: string, name: string): this {
+    const stored = this.#objects.get(`${kind}/${name}`);
+    if (!stored) throw new Error(`no ${kind} ${name}`);
+    this.#builder.remove(stored.view);
+    this.#objects.delete(`${kind}/${name}`);
+    for (const { view, object } of [...this.#objects.values()]) {
+      if (view.controller?.uid === stored.view.uid) this.remove(view.resource.kind, nameOf(object));
+    }
+    return this;
+  }
+
+  setSpec(spec: object): this {
+    return this.patch("PodCliqueSet", this.#set, { spec });
+  }
+
+  /** Gives these cliques a new template, which differs in one annotation. */
+  edit(revision: string, ...cliques: string[]): this {
+    const edited = this.get("PodCliqueSet").spec.template.cliques.map((it: { name: string }) =>
+      cliques.includes(it.name) ? { ...it, annotations: { revision } } : it,
+    );
+    return this.setSpec({ template: { cliques: edited } });
+  }
+
+  scale(kind: string, name: string, replicas: number): this {
+    return this.patch(kind, name, { spec: { replicas } });
+  }
+
+  turn(state: PodState, ...hostnames: string[]): this {
+    for (const name of hostnames) this.patch("Pod", name, podStates[state](timestamp(this.now)));
+    return this;
+  }
+
+  /** The hostnames of the pods that `edit` gave this revision. */
+  podsAt(revision: string | undefined): string[] {
+    return this.names("Pod").filter(
+      (it) => this.get("Pod", it).metadata.annotations?.revision === revision,
+    );
+  }
+
+  condition(kind: string, name: string, type: string): string | undefined {
+    const found = this.get(kind, name).status?.conditions?.find(
+      (it: { type: string }) => it.type === type,
+    );
+    return found && `${found.status}/${found.reason}`;
+  }
+
+  #apply(action: Action): void {
+    if (action.verb === "create") {
+      const object = action.object();
+      const name = action.randomSuffix
+        ? `${object.metadata.generateName}${++this.#serial}`
+        : action.name;
+      this.#create(action.resource, { ...object, metadata: { ...object.metadata, name } });
+      this.writes.push(describeAction(action));
+      if (action.randomSuffix) this.#startIfUngated(action.name);
+      return;
+    }
+    const { target } = action;
+    const { kind } = target.resource;
+    const name = target.type === "pod" ? `${target.clique}-${target.index}` : target.name;
+    this.writes.push(
+      `${action.verb === "patch" && action.subresource ? "report" : action.verb} ${kind} ${name}`,
+    );
+    if (action.verb === "delete") {
+      if (this.get(kind, name)?.metadata.uid === target.uid) this.remove(kind, name);
+    } else {
+      this.patch(kind, name, action.patch());
+      if (target.gated) this.#startIfUngated(name);
+    }
+  }
+
+  #startIfUngated(hostname: string): void {
+    if (!this.get("Pod", hostname).spec.schedulingGates) this.turn(this.newPods, hostname);
+  }
+
+  #create(resource: Resource, object: KubeObject): void {
+    const stamps = {
+      uid: `uid-${++this.#serial}`,
+      generation: 1,
+      creationTimestamp: timestamp(this.now),
+    };
+    this.#put(resource, { ...object, metadata: { ...object.metadata, ...stamps } });
+  }
+
+  #put(resource: Resource, written: KubeObject): void {
+    const object = asStored(written);
+    const key = `${resource.kind}/${nameOf(object)}`;
+    const known = this.#objects.get(key)?.view;
+    const previous = known?.uid === object.metadata.uid ? known : undefined;
+    const view = this.#kinds
+      .find((kind) => kind.resource === resource)
+      ?.project(object, previous, this.now);
+    if (!view) throw new Error(`${resource.kind} is not watched`);
+    // A pod that has stopped or is terminating goes as its successor arrives.
+    if (known) this.#builder.remove(known);
+    this.#builder.add(view);
+    this.#objects.set(key, { resource, object, view });
+  }
+}
+
+function nameOf(object: KubeObject & { spec?: { hostname?: string } }): string {
+  return object.spec?.hostname ?? object.metadata.name;
+}

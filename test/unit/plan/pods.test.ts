@@ -1,0 +1,167 @@
+import { describe, expect, test } from "vitest";
+import { clique, setOf, workload } from "../../support/cluster-sets.ts";
+import { World } from "../../support/plan-world.ts";
+
+const four = () => World.running(setOf("w", { cliques: [clique("a", 4, { minAvailable: 1 })] }));
+
+describe("scale-in", () => {
+  test.each([
+    { rule: "equal pods go from the highest index", given: four, gone: ["w-0-a-3", "w-0-a-2"] },
+    {
+      rule: "a pod without a node goes before an unready one",
+      given: () => four().turn("starting", "w-0-a-1").turn("pending", "w-0-a-0"),
+      gone: ["w-0-a-0", "w-0-a-1"],
+    },
+    {
+      rule: "outdated pods go before current ones",
+      given: () =>
+        four()
+          .setSpec({ updateStrategy: { type: "OnDelete" } })
+          .edit("2", "a")
+          .settle()
+          .remove("Pod", "w-0-a-3")
+          .settle(),
+      gone: ["w-0-a-2", "w-0-a-1"],
+    },
+  ])("$rule", ({ given, gone }) => {
+    expect(given().scale("PodClique", "w-0-a", 2).settle().wrote("delete Pod")).toEqual(gone);
+  });
+
+  test("a terminating pod is never picked, and counts for nothing", () => {
+    const world = four().turn("terminating", "w-0-a-3").scale("PodClique", "w-0-a", 3).settle();
+    expect(world.wrote("delete Pod")).toEqual([]);
+    expect(world.get("PodClique", "w-0-a").status).toMatchObject({ replicas: 3, readyReplicas: 3 });
+  });
+});
+
+describe("replacement", () => {
+  test.each(["failed", "terminating"] as const)("a %s pod's index is filled again", (state) => {
+    expect(four().turn(state, "w-0-a-1").settle(0).wrote("create Pod")).toEqual(["w-0-a-1"]);
+  });
+
+  test("a crashing pod is kept", () => {
+    const world = four().turn("crashing", "w-0-a-1").settle();
+    expect([...world.wrote("create Pod"), ...world.wrote("delete Pod")]).toEqual([]);
+  });
+
+  test("pods that stop at once are not replaced in a tight loop", () => {
+    const world = new World(setOf("w", { cliques: [clique("a")] }));
+    world.newPods = "failed";
+    world.settle(2);
+    expect(world.wrote("create Pod")).toHaveLength(1);
+  });
+});
+
+describe("scaling", () => {
+  const resize = (world: World, replicas: number) =>
+    world.setSpec({ template: { cliques: [clique("a", replicas, { minAvailable: 1 })] } }).settle();
+
+  test("a template's replicas resizes only the children that nobody has scaled", () => {
+    const world = four().setSpec({ replicas: 2 }).settle().scale("PodClique", "w-1-a", 2);
+    resize(world, 5);
+    const sizes = ["w-0-a", "w-1-a"].map((name) => world.get("PodClique", name).spec.replicas);
+    expect(sizes).toEqual([5, 2]);
+  });
+
+  test("an idle clique leaves its gang and is no breach", () => {
+    const world = World.running(workload("strict")).scale("PodClique", "w-0-a", 0).settle();
+    const podgroups = world.get("PodGang", "w-0").spec.podgroups.map((it) => it.name);
+    expect(podgroups).toEqual(["w-0-x-0-b", "w-0-x-0-c", "w-0-x-1-b", "w-0-x-1-c"]);
+    expect(world.condition("PodClique", "w-0-a", "MinAvailableBreached")).toBe(
+      "False/SufficientReadyPods",
+    );
+    expect(world.condition("PodCliqueSet", "w", "Ready")).toBe("True/ReplicasAvailable");
+  });
+
+  test("scaling a member renumbers those after it, and restarts none", () => {
+    const world = World.running(workload("elastic")).scale("PodClique", "w-0-x-0-b", 2).settle();
+    const { labels } = world.get("Pod", "w-0-x-0-c-0").metadata;
+    expect(labels["grove.io/podcliquescalinggroup-pod-index"]).toBe("2");
+    expect(world.wrote("delete Pod")).toEqual([]);
+  });
+
+  test("a group scaled past the limits keeps its size, and says so", () => {
+    const world = World.running(workload("elastic"));
+    world.scale("PodCliqueScalingGroup", "w-0-x", 100_000).settle();
+    expect(world.names("Pod")).toHaveLength(10);
+    expect(world.get("PodCliqueScalingGroup", "w-0-x").status.lastErrors[0].description).toMatch(
+      /spec.replicas/,
+    );
+  });
+
+  test("a set scaled to zero keeps only its revision", () => {
+    const world = World.running(workload("elastic")).setSpec({ replicas: 0 }).settle();
+    const kinds = ["Pod", "PodClique", "PodCliqueScalingGroup", "PodGang", "Service"];
+    expect(kinds.flatMap((kind) => world.names(kind))).toEqual([]);
+    expect(world.names("ControllerRevision")).toHaveLength(1);
+  });
+});
+
+describe("gates", () => {
+  const gated = (world: World) =>
+    world.names("Pod").filter((it) => world.get("Pod", it).spec.schedulingGates);
+
+  test("where nothing enforces gangs, only a scaled gang waits, and only for its base", () => {
+    const world = new World(workload("elastic"));
+    world.newPods = "pending";
+    expect(gated(world.settle())).toEqual([
+      "w-0-x-1-b-0",
+      "w-0-x-1-c-0",
+      "w-0-x-1-c-1",
+      "w-0-x-1-c-2",
+    ]);
+    expect(gated(world.turn("starting", "w-0-a-0", "w-0-x-0-b-0", "w-0-x-0-c-0").settle())).toEqual(
+      [],
+    );
+  });
+
+  test("no gate lifts before the gang lists all of its minimum", () => {
+    const world = new World(workload("strict"), {
+      schedulers: ["lpx-scheduler"],
+      defaultScheduler: "lpx-scheduler",
+    });
+    const { writes } = world.settle();
+    const firstLift = writes.findIndex((write) => write.startsWith("patch Pod "));
+    expect(world.wrote("patch Pod")).toHaveLength(10);
+    expect(firstLift).toBeGreaterThan(
+      writes.findLastIndex((write) => write.startsWith("create Pod")),
+    );
+  });
+
+  test("other controllers' gates stay", () => {
+    const podSpec = {
+      containers: [{ name: "c", image: "i" }],
+      schedulingGates: [{ name: "example.com/quota" }],
+    };
+    const settings = { schedulers: ["lpx-scheduler"], defaultScheduler: "lpx-scheduler" } as const;
+    const world = World.running(setOf("w", { cliques: [clique("a", 1, { podSpec })] }), settings);
+    expect(world.get("Pod", "w-0-a-0").spec.schedulingGates).toEqual([
+      { name: "example.com/quota" },
+    ]);
+  });
+});
+
+describe("repair", () => {
+  test("an edited clique is restored, and others' labels stay", () => {
+    const world = World.running(workload("strict"));
+    const before = world.get("PodClique", "w-0-x-0-b");
+    const labels = { "grove.io/pod-template-hash": "junk", "example.com/team": "x" };
+    const podSpec = { containers: [{ name: "main", image: "other" }] };
+    const after = world
+      .patch("PodClique", "w-0-x-0-b", { metadata: { labels }, spec: { podSpec } })
+      .settle()
+      .get("PodClique", "w-0-x-0-b");
+    expect(after.spec).toEqual(before.spec);
+    expect(after.metadata.labels).toEqual({ ...before.metadata.labels, "example.com/team": "x" });
+    expect(world.wrote("delete Pod")).toEqual([]);
+  });
+
+  test("an invalid edit changes nothing, and lost pods still come back", () => {
+    const world = World.running(workload("strict"));
+    world.setSpec({ template: { cliques: [clique("a", 9, { minAvailable: 2 })] } }).settle();
+    world.remove("Pod", "w-0-x-1-c-2").settle();
+    expect(world.condition("PodCliqueSet", "w", "Ready")).toBe("False/Invalid");
+    expect(world.names("Pod")).toHaveLength(10);
+    expect(world.wrote("create Pod")).toEqual(["w-0-x-1-c-2"]);
+  });
+});

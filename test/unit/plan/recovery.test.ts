@@ -1,0 +1,71 @@
+import { expect, test } from "vitest";
+import { workload } from "../../support/cluster-sets.ts";
+import { World } from "../../support/plan-world.ts";
+
+const running = (shape) => World.running(workload(shape, { terminationDelay: "1m" }));
+const restarts = (world: World, seconds: number) =>
+  world.forget().settle(seconds).wrote("delete Pod").length;
+
+test.each([
+  {
+    rule: "a standalone clique's breach takes the set replica",
+    shape: "strict",
+    pods: ["w-0-a-0"],
+    lost: 10,
+  },
+  { rule: "a loss above the minimum is tolerated", shape: "elastic", pods: ["w-0-a-0"], lost: 0 },
+  {
+    rule: "a group replica goes alone while its group has its minimum",
+    shape: "mixed",
+    pods: ["w-0-x-0-c-0"],
+    lost: 4,
+  },
+  {
+    rule: "a group's breach takes the set replica",
+    shape: "mixed",
+    pods: ["w-0-x-0-c-0", "w-0-x-1-c-0"],
+    lost: 10,
+  },
+])("$rule", ({ shape, pods, lost }) => {
+  const world = running(shape).turn("crashing", ...pods);
+  expect(restarts(world, 59)).toBe(0);
+  expect(restarts(world, 5)).toBe(lost);
+});
+
+test("a slow start is no breach", () => {
+  expect(restarts(running("strict").turn("starting", "w-0-a-0", "w-0-x-0-c-0"), 3600)).toBe(0);
+});
+
+test("a gang that was never scheduled, or is not after a termination, is left to wait", () => {
+  const unborn = new World(workload("strict", { terminationDelay: "1m" }));
+  unborn.newPods = "pending";
+  expect(restarts(unborn, 3600)).toBe(0);
+
+  const starved = running("strict").turn("crashing", "w-0-a-0");
+  starved.newPods = "pending";
+  expect(restarts(starved, 3600)).toBe(10);
+});
+
+test("a gang that keeps failing waits twice as long each time", () => {
+  const world = running("strict").turn("crashing", "w-0-a-0");
+  world.newPods = "crashing";
+  expect([65, 115, 10, 230, 15].map((seconds) => restarts(world, seconds))).toEqual([
+    10, 0, 10, 0, 10,
+  ]);
+});
+
+test("scale survives a termination", () => {
+  const world = running("strict")
+    .scale("PodClique", "w-0-a", 3)
+    .scale("PodClique", "w-0-x-1-c", 4)
+    .settle();
+  expect(restarts(world.turn("crashing", "w-0-a-0", "w-0-a-1"), 65)).toBe(12);
+  expect(world.names("Pod")).toHaveLength(12);
+});
+
+test("an update shields the unit being replaced, and no other", () => {
+  const world = running("strict");
+  world.newPods = "crashing";
+  expect(restarts(world.edit("2", "b").settle(), 3600)).toBe(0);
+  expect(restarts(world.turn("crashing", "w-0-a-0"), 65)).toBe(10);
+});

@@ -1,0 +1,221 @@
+import { describe, expect, test } from "vitest";
+import { nextMove } from "../../../src/plan/rollout/coherent.ts";
+import { clique, setOf, workload } from "../../support/cluster-sets.ts";
+import { World } from "../../support/plan-world.ts";
+
+/** Replacements stay in their startup probe, so each row shows one move of the update. */
+function slow(set) {
+  const world = World.running(set);
+  world.newPods = "starting";
+  return world;
+}
+const single = (options = {}, replicas = 1) =>
+  slow(setOf("w", { cliques: [clique("a", 3, { minAvailable: 1, ...options })] }, replicas));
+const progress = (world: World) => world.get("PodCliqueSet").status.updateProgress;
+
+describe("which pods go next", () => {
+  test.each([
+    {
+      rule: "ready pods go one at a time",
+      given: () => single().edit("2", "a"),
+      gone: ["w-0-a-0"],
+    },
+    {
+      rule: "pods that are not ready go at once, and ready ones wait for them",
+      given: () => single().turn("pending", "w-0-a-1").turn("crashing", "w-0-a-2").edit("2", "a"),
+      gone: ["w-0-a-1", "w-0-a-2"],
+    },
+    {
+      rule: "a starting pod of an abandoned update goes first",
+      given: () => single().edit("2", "a").settle().forget().edit("3", "a"),
+      gone: ["w-0-a-0"],
+    },
+    {
+      rule: "maxUnavailable widens the move",
+      given: () => single({ rollingUpdate: { maxUnavailable: "67%" } }).edit("2", "a"),
+      gone: ["w-0-a-0", "w-0-a-1"],
+    },
+    {
+      rule: "with surge and no unavailability, nothing goes before the surge is ready",
+      given: () => single({ rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } }).edit("2", "a"),
+      gone: [],
+    },
+    {
+      rule: "set replicas take turns",
+      given: () => single({}, 3).edit("2", "a"),
+      gone: ["w-0-a-0"],
+    },
+    {
+      rule: "a broken set replica goes first",
+      given: () => single({ minAvailable: 3 }, 3).turn("crashing", "w-2-a-1").edit("2", "a"),
+      gone: ["w-2-a-1"],
+    },
+    {
+      rule: "a bad template stops at one replica even when all are broken",
+      given: () => single({}, 2).turn("crashing", "w-0-a-0", "w-1-a-0").edit("2", "a"),
+      gone: ["w-0-a-0"],
+    },
+    {
+      rule: "a second edit does not start a second replica",
+      given: () => single({}, 2).edit("2", "a").settle().forget().edit("3", "a"),
+      gone: ["w-0-a-0"],
+    },
+    {
+      rule: "a partition spares the replicas below it",
+      given: () =>
+        single({}, 3)
+          .setSpec({ updateStrategy: { partition: 2 } })
+          .edit("2", "a"),
+      gone: ["w-2-a-0"],
+    },
+    {
+      rule: "a group replica goes whole, unchanged members too",
+      given: () => slow(workload("strict")).edit("2", "b"),
+      gone: ["w-0-x-0-b-0", "w-0-x-0-c-0", "w-0-x-0-c-1", "w-0-x-0-c-2"],
+    },
+    {
+      rule: "OnDelete takes nothing down",
+      given: () => slow(workload("manual")).edit("2", "a", "b"),
+      gone: [],
+    },
+  ])("$rule", ({ given, gone }) => {
+    expect(given().settle().wrote("delete Pod")).toEqual(gone);
+  });
+});
+
+describe("what a lost pod is replaced with", () => {
+  const paused = { updateStrategy: { paused: true } };
+  test.each([
+    { rule: "a standalone pod gets the latest template", spec: {}, lost: "w-1-a-1", revision: "2" },
+    {
+      rule: "a member matches its group replica",
+      spec: {},
+      lost: "w-1-x-0-c-1",
+      revision: undefined,
+    },
+    { rule: "a pause keeps the old template", spec: paused, lost: "w-1-a-1", revision: undefined },
+  ])("$rule", ({ spec, lost, revision }) => {
+    const world = World.running(workload("strict")).setSpec({ replicas: 2 }).settle();
+    world.newPods = "starting";
+    world.edit("2", "a", "c").settle().setSpec(spec).settle().remove("Pod", lost).settle();
+    expect(world.podsAt(revision)).toContain(lost);
+  });
+});
+
+describe("the end of an update", () => {
+  test("comes only when the last replacement is ready", () => {
+    const world = slow(setOf("w", { cliques: [clique("a")] }))
+      .edit("2", "a")
+      .settle()
+      .edit("3", "a")
+      .settle();
+    expect(progress(world)).toMatchObject({ podCliquesUpdateProgress: "0/1" });
+    expect(progress(world).updateEndedAt).toBeUndefined();
+    world.turn("ready", "w-0-a-0").settle();
+    expect(progress(world)).toMatchObject({
+      podCliquesUpdateProgress: "1/1",
+      updateEndedAt: expect.any(String),
+    });
+    expect(world.podsAt("3")).toEqual(["w-0-a-0"]);
+  });
+
+  test("leaves no surge and no gap", () => {
+    const rollingUpdate = { maxUnavailable: 0, maxSurge: 2 };
+    const world = World.running(setOf("w", { cliques: [clique("a", 3, { rollingUpdate })] }));
+    const sizes = new Set();
+    world.edit("2", "a").settle(5, () => sizes.add(world.names("Pod").length));
+    expect([Math.min(...sizes), Math.max(...sizes)]).toEqual([3, 5]);
+    expect(world.podsAt("2")).toEqual(["w-0-a-0", "w-0-a-1", "w-0-a-2"]);
+  });
+
+  test("closes the gaps that a scale-in left, if it surges", () => {
+    const rollingUpdate = { maxUnavailable: 0, maxSurge: 1 };
+    const world = World.running(
+      setOf("w", { cliques: [clique("a", 6, { minAvailable: 1, rollingUpdate })] }),
+    );
+    world.turn("pending", "w-0-a-0", "w-0-a-1", "w-0-a-2").scale("PodClique", "w-0-a", 3).settle();
+    expect(world.edit("2", "a").settle().names("Pod")).toEqual(["w-0-a-0", "w-0-a-1", "w-0-a-2"]);
+    expect(progress(world).updateEndedAt).toBeDefined();
+  });
+
+  test("waits for minReadySeconds between pods", () => {
+    const world = World.running(
+      setOf("w", { cliques: [clique("a", 2, { rollingUpdate: { minReadySeconds: 60 } })] }),
+    );
+    expect(world.edit("2", "a").settle(59).podsAt("2")).toHaveLength(1);
+    expect(world.settle(5).podsAt("2")).toHaveLength(2);
+  });
+
+  test("is reported late by the deadline, which names the pod", () => {
+    const world = single({ rollingUpdate: { progressDeadline: "1m" } })
+      .edit("2", "a")
+      .settle(59);
+    expect(world.condition("PodCliqueSet", "w", "UpdateInProgress")).toBe("True/Progressing");
+    expect(world.settle().get("PodCliqueSet").status.conditions).toContainEqual(
+      expect.objectContaining({
+        reason: "ProgressDeadlineExceeded",
+        message: expect.stringMatching(/pod w-0-a-\d+ is still starting/),
+      }),
+    );
+  });
+});
+
+describe("coherent steps", () => {
+  const role = (desired, minimum, outdatedUnits) => ({
+    desired,
+    minimum,
+    outdatedUnits,
+    grouped: true,
+  });
+  test.each([
+    { rule: "a step comes first", left: [4, 7], move: { extras: [0, 0], minimums: [2, 1] } },
+    { rule: "extras come between steps", left: [2, 6], move: { extras: [0, 5], minimums: [2, 1] } },
+    { rule: "a step comes last", left: [2, 1], move: { extras: [0, 0], minimums: [2, 1] } },
+  ])("$rule", ({ left, move }) => {
+    expect(nextMove([role(4, 2, left[0]), role(7, 1, left[1])])).toEqual(move);
+  });
+
+  test("neither version is ever left with only one of two roles", () => {
+    const cliques = [clique("p", 6, { minAvailable: 2 }), clique("d", 4, { minAvailable: 1 })];
+    const world = World.running(setOf("w", { cliques })).setSpec({
+      updateStrategy: { type: "Coherent" },
+    });
+    const roles = (revision) =>
+      new Set(world.podsAt(revision).map((name) => name.split("-")[2])).size;
+    world
+      .edit("2", "p", "d")
+      .settle(60, () => expect([roles(undefined), roles("2")]).not.toContain(1));
+    expect(world.podsAt("2")).toHaveLength(10);
+    expect(world.wrote("create PodGang")).toEqual(["w-0-step1", "w-0-step2", "w-0-step3"]);
+  });
+});
+
+describe("revisions", () => {
+  const podSpec = (resources) => ({ containers: [{ name: "c", image: "i", resources }] });
+  const sized = (resources) => ({ cliques: [clique("a", 1, { podSpec: podSpec(resources) })] });
+
+  test("hashes are pinned, since stored objects carry them", () => {
+    const world = World.running(setOf("w", sized({ requests: { cpu: "500m" } })));
+    expect(world.get("Pod", "w-0-a-0").metadata.labels["grove.io/pod-template-hash"]).toBe(
+      "888e7fdd5623c2b3",
+    );
+    expect(world.names("ControllerRevision")).toEqual(["w-4843b70989647d91"]);
+  });
+
+  test("a template that is only spelt differently rolls nothing", () => {
+    const world = World.running(setOf("w", sized({ requests: { cpu: "500m" } })));
+    world.setSpec({ template: sized({ requests: { cpu: 0.5 }, limits: {} }) }).settle();
+    expect(world.writes).toEqual(["report PodCliqueSet w"]);
+  });
+
+  test("history is bounded, but keeps what a pod still runs", () => {
+    const world = single().setSpec({
+      revisionHistoryLimit: 1,
+      updateStrategy: { type: "OnDelete" },
+    });
+    const [original] = world.names("ControllerRevision");
+    for (const revision of ["2", "3", "4", "5"]) world.edit(revision, "a").settle();
+    expect(world.names("ControllerRevision")).toHaveLength(3);
+    expect(world.names("ControllerRevision")).toContain(original);
+  });
+});
