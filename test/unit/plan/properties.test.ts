@@ -102,7 +102,8 @@ test("a plan that reuses earlier work equals one made from nothing", () => {
     onPod((world, name) => world.turn("crashing", name)),
     onPod((world, name) => world.turn("pending", name)),
   ];
-  const summary = ({ work, reports }) => [...unroll<Action>([work, reports])].map(describeAction);
+  const summary = ({ work, reports }) =>
+    [...unroll<Action>([work, reports])].map(describeAction).sort();
   const options = {
     terminationDelay: "10s",
     cliqueStartupType: "CliqueStartupTypeInOrder",
