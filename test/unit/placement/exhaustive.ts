@@ -88,14 +88,16 @@ function allowed(problem: Problem, seats: ReturnType<typeof seatsOf>, chosen: re
 }
 
 function hasSolution(problem: Problem): boolean {
-  const seats = seatsOf(problem);
-  const extend = (chosen: readonly Machine[]): boolean =>
+  // Large pods first, and like pods on machines in rising order: that only makes it quicker.
+  const seats = seatsOf(problem).sort((a, b) => b.role.gpus - a.role.gpus || b.role.cpu - a.role.cpu);
+  const extend = (chosen: readonly Machine[], last: number): boolean =>
     chosen.length === seats.length ||
-    problem.machines.some((machine) => {
+    problem.machines.some((machine, index) => {
+      if (index < last && seats[chosen.length]?.role === seats[chosen.length - 1]?.role) return false;
       const next = [...chosen, machine];
-      return allowed(problem, seats, next) && extend(next);
+      return allowed(problem, seats, next) && extend(next, index);
     });
-  return extend([]);
+  return extend([], 0);
 }
 
 /** The solver's machine for each seat. */

@@ -1,0 +1,99 @@
+/** Starts the real KAI and Volcano schedulers against a sandbox. */
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import type {
+  CustomResourceDefinition,
+  KubeObject,
+  Resource,
+} from "../../src/api/kubernetes/index.ts";
+import { installDefinitions } from "../../src/sandbox/install.ts";
+import { type Supervised, supervise } from "../../src/sandbox/processes.ts";
+import { type OwnCluster, ownClusterTest } from "../support/cluster.ts";
+import { readDocuments } from "../support/third-party.ts";
+
+const home = process.env.COPPICE_SCHEDULERS;
+if (!home) throw new Error("These tests need a network namespace. Run: npm run test:schedulers");
+
+export interface Peer {
+  readonly scheduler: string;
+  readonly folder: string;
+  /** Its queues, made once its kinds are served. */
+  furnish(cluster: OwnCluster): Promise<void>;
+  readonly commands: Readonly<Record<string, (cluster: OwnCluster) => readonly string[]>>;
+}
+
+function queues(apiVersion: string): Resource<KubeObject & { spec: object }> {
+  return { apiVersion, kind: "Queue", plural: "queues", namespaced: false };
+}
+
+export const kai: Peer = {
+  scheduler: "kai-scheduler",
+  folder: join(home, "kai"),
+  async furnish({ api }) {
+    const unlimited = { quota: -1, limit: -1, overQuotaWeight: 1 };
+    const resources = { cpu: unlimited, gpu: unlimited, memory: unlimited };
+    for (const name of ["parent", "default-queue", "grove-queue"]) {
+      const spec = { resources, parentQueue: name === "parent" ? undefined : "parent" };
+      await api.create(queues("scheduling.run.ai/v2"), { metadata: { name }, spec });
+    }
+  },
+  commands: {
+    scheduler: () => ["--listen-address=127.0.0.1:18080", "--plugin-server-port=18081"],
+    binder: () => ["--metrics-bind-address=0", "--health-probe-bind-address=0"],
+  },
+};
+
+export const volcano: Peer = {
+  scheduler: "volcano",
+  folder: join(home, "volcano"),
+  async furnish({ api }) {
+    const resource = queues("scheduling.volcano.sh/v1beta1");
+    for (const name of ["root", "default"]) {
+      await api.create(resource, { metadata: { name }, spec: { weight: 1 } });
+      // Volcano's controller manager would do this.
+      await api.patch(resource, { name }, { status: { state: "Open" } }, { subresource: "status" });
+    }
+  },
+  commands: {
+    scheduler: ({ kubeconfig }) => [
+      "--leader-elect=false",
+      `--kubeconfig=${kubeconfig}`,
+      `--scheduler-conf=${join(home, "volcano", "volcano-scheduler.conf")}`,
+    ],
+  },
+};
+
+/** Tests on a sandbox in which the peer runs, with the operator in front of it. */
+export function testWith(peer: Peer) {
+  return ownClusterTest({ operator: false, nodes: { count: 0 } }).extend<{ running: undefined }>({
+    running: [
+      async ({ cluster }, use) => {
+        const children = await start(peer, cluster);
+        await use(undefined);
+        await Promise.all(children.map((child) => child.stop()));
+      },
+      { scope: "file", auto: true },
+    ],
+  });
+}
+
+async function start(peer: Peer, cluster: OwnCluster): Promise<Supervised[]> {
+  const crds = join(peer.folder, "crds");
+  const definitions = readdirSync(crds)
+    .filter((file) => file.endsWith(".yaml"))
+    .flatMap((file) => readDocuments<CustomResourceDefinition>(join(crds, file)));
+  await installDefinitions(cluster.api, definitions);
+  await peer.furnish(cluster);
+  await cluster.startOperator({ config: { scheduler: { profiles: [{ name: peer.scheduler }] } } });
+  return Promise.all(
+    Object.entries(peer.commands).map(([command, args]) =>
+      supervise({
+        name: `${peer.scheduler}'s ${command}`,
+        command: join(peer.folder, command),
+        args: args(cluster),
+        env: { KUBECONFIG: cluster.kubeconfig },
+        logFile: cluster.sandbox.directory.logFile(`${peer.scheduler}-${command}`),
+      }),
+    ),
+  );
+}
