@@ -1,4 +1,3 @@
-import type { Host } from "../../placement/host.ts";
 import { shrank } from "../../placement/shape.ts";
 import { type Solution, solve } from "../../placement/solve.ts";
 import {
@@ -11,95 +10,96 @@ import {
 import type { Books } from "./books.ts";
 import type { Gang } from "./gang.ts";
 import { isAwaited } from "./holds.ts";
-import { signatureOf, topologyOf, unitOf } from "./problem.ts";
+import { membershipIn, signatureOf, topologyOf, unitOf } from "./problem.ts";
 import { digestOf } from "./record.ts";
-import { type Candidate, type GroupStanding, placedPods, standIn } from "./standing.ts";
-import { doubled, refusalBackoff } from "./timing.ts";
-import type { Turn } from "./turns.ts";
+import { type Candidate, type GroupStanding, type Lot, placedPods, standIn } from "./standing.ts";
+import type { Turn, Waiting } from "./turns.ts";
 import { Tier } from "./wants.ts";
 
-export type Outcome =
-  | { readonly placed: true }
-  | {
-      readonly placed: false;
-      readonly reason: string;
-      /** Shared by the turns that must fail alike. */
-      readonly signature: string;
-      /** Whether a change within its own set could help. */
-      readonly dependsOnSet: boolean;
-    };
-
-/** Promises nodes to a turn's pods, or says why not. */
-export function takeTurn(turn: Turn, gang: Gang, books: Books): Outcome {
-  books.pencils.erase(gang.key);
-  if (turn.tier !== Tier.base) {
-    for (const base of books.gangs.ofReplica(gang.replica, "base")) books.pencils.erase(base.key);
-  }
-  if (turn.tier !== Tier.extra) {
-    const outcome = place(turn.pods, turn.tier, gang, books);
-    if (!outcome.placed) giveUpRoom(gang, books);
-    return outcome;
-  }
-  // Halving finds how many fit in a few tries, even of thousands.
-  for (let count = turn.pods.length; turn.pods.length > 0; ) {
-    const outcome = place(turn.pods.slice(0, count), turn.tier, gang, books);
-    if (outcome.placed) turn.pods = turn.pods.slice(count);
-    else if (count > 1) count >>= 1;
-    else return outcome;
-  }
-  return { placed: true };
+export interface Failure {
+  readonly waiting: Waiting;
+  /** Shared by the turns that must fail alike. */
+  readonly signature: string;
+  /** Whether a change within its own set could help. */
+  readonly dependsOnSet: boolean;
 }
 
-function place(pods: readonly Candidate[], tier: Tier, gang: Gang, books: Books): Outcome {
+const waits = {
+  forGrowth: { reason: "WaitingForTurn", message: "waits for the rest of its set to be created" },
+  forPredecessors: {
+    reason: "WaitingForPredecessors",
+    message: "waits for the pods that it replaces to terminate",
+  },
+  forHigherTier: {
+    reason: "Unschedulable",
+    message: "waits for its set's other gangs, which come first on the nodes that they can use",
+  },
+} as const;
+
+/** Promises nodes to a turn's pods, or says why not. */
+export function takeTurn(turn: Turn, gang: Gang, books: Books): Failure | undefined {
+  if (turn.tier !== Tier.extra) return place(turn.lot, turn.tier, gang, books);
+  for (const [group, all] of turn.lot) {
+    // Halving finds how many fit in a few tries, even of thousands.
+    for (let pods = all, count = all.length; pods.length > 0; ) {
+      const failure = place(new Map([[group, pods.slice(0, count)]]), turn.tier, gang, books);
+      if (failure && count === 1) return failure;
+      if (failure) count >>= 1;
+      else pods = pods.slice(count);
+      turn.lot = new Map([[group, pods]]);
+    }
+  }
+  return undefined;
+}
+
+function place(lot: Lot, tier: Tier, gang: Gang, books: Books): Failure | undefined {
   const { ledger, holds, pencils, turns, clock } = books;
+  const pods = [...lot.values()].flat();
   const members = new Map(pods.map((pod) => [pod, memberOf(pod, gang)]));
-  const unit = withScaledGangs(
-    gang,
-    tier,
-    books,
-    unitOf(gang, {
-      pods: ({ unplaced }) => unplaced.flatMap((pod) => members.get(pod) ?? []),
-      later: (group) => (tier === Tier.extra ? [] : laterPods(group, gang, group.short)),
-      peers: (keys) => ledger.peersOf(keys),
-    }),
-  );
+  const own = unitOf(gang, {
+    groups: [...lot.keys()],
+    pods: (group) => lot.get(group)?.flatMap((pod) => members.get(pod) ?? []) ?? [],
+    later: (group) => (tier === Tier.extra ? [] : laterPods(group, gang, group.short)),
+    peers: (keys) => ledger.peersOf(keys),
+  });
   const inherited = pods.flatMap((pod) => pod.hold ?? []);
+  const forReplica = choosesForReplica(gang, own);
+  const early = books.growth.has(gang.set) && (tier !== Tier.base || forReplica);
+  if (early && inherited.length === 0) {
+    return { waiting: waits.forGrowth, signature: gang.set, dependsOnSet: true };
+  }
+
   const allowance = books.wants.allowance(gang.set, tier, ledger.cluster.hosts);
-  const dependsOnSet = Boolean(allowance) || unitsOf(unit).some(({ peers }) => peers?.length);
+  const dependsOnSet = Boolean(allowance) || unitsOf(own).some(({ peers }) => peers?.length);
   const signature = [
     inherited.length + gang.avoid.size > 0 ? pods[0]?.occupant.uid : "",
     dependsOnSet ? `${gang.set};${allowance?.id}` : "",
-    signatureOf(unit, [...ledger.cluster.repelledKeys]),
+    signatureOf(own, [...ledger.cluster.repelledKeys]),
   ].join(";");
   const known = turns.knownFailure(signature);
-  if (known !== undefined) return { placed: false, reason: known, signature, dependsOnSet };
+  if (known) return { waiting: known, signature, dependsOnSet };
 
+  // The room that was pencilled in for these pods is theirs now.
+  const bases = tier === Tier.base ? [] : books.gangs.ofReplica(gang.replica, "base");
+  for (const { key } of [gang, ...bases]) pencils.erase(key);
+  const unit = forReplica ? { ...own, later: scaledPods(gang, books) } : own;
   // Better to wait for the predecessors' nodes than to leave a preferred domain for good.
   const strict = inherited.some((hold) => isAwaited(hold, clock.now()));
   const homes = inherited.flatMap((hold) => ledger.cluster.host(hold.node) ?? []);
-  const hosts: readonly Host[] | undefined = allowance && [
-    ...new Set([...allowance.hosts, ...homes]),
-  ];
+  const hosts = allowance && [...new Set([...allowance.hosts, ...homes])];
   const attempt = (): Solution =>
     solve(unit, ledger.cluster, { hosts, levels: topologyOf(gang), strict });
   const solution = holds.lend(inherited, () => pencils.tryAround(attempt));
   if (solution.fits) {
     commit(members, solution.assignment, tier, gang, books);
     if (tier !== Tier.extra) pencilIn(unit, solution.assignment, gang, books);
-    return { placed: true };
+    return undefined;
   }
-
-  if (gang.avoid.size > 0 && gang.pardonAt === undefined) {
-    gang.pardonAt = clock.now() + doubled(refusalBackoff, gang.refusals);
-    books.stale.add(gang);
-  }
-  const yields = hosts && hosts.length < ledger.cluster.hosts.length;
-  const reason = strict
-    ? "waits for the pods that it replaces to terminate"
-    : yields
-      ? "waits for its set's other gangs, which come first on the nodes that they can use"
-      : solution.reason;
-  return { placed: false, reason, signature, dependsOnSet };
+  const yields = hosts !== undefined && hosts.length < ledger.cluster.hosts.length;
+  const shortage = yields
+    ? waits.forHigherTier
+    : { reason: "Unschedulable", message: solution.reason };
+  return { waiting: strict ? waits.forPredecessors : shortage, signature, dependsOnSet };
 }
 
 function memberOf({ occupant, hold }: Candidate, gang: Gang): Member {
@@ -115,13 +115,20 @@ function laterPods(group: GroupStanding, gang: Gang, placing: number): readonly 
   return Array.from({ length }, () => ({ ...sample }));
 }
 
-/** A base gang chooses the domain for its whole set replica, so the scaled gangs count too. */
-function withScaledGangs(gang: Gang, tier: Tier, books: Books, unit: Unit): Unit {
-  if (tier !== Tier.base || !unit.required || unit.peers?.length) return unit;
-  const later = [...books.gangs.ofReplica(gang.replica, "scaled")].flatMap((scaled) =>
+/** Whether this gang's placement settles the domain of scaled gangs that are yet to be placed. */
+function choosesForReplica({ request, standing }: Gang, unit: Unit): boolean {
+  return (
+    request.tier === "base" &&
+    unit.required !== undefined &&
+    !unit.peers?.length &&
+    standing.some((group) => membershipIn(group)?.group)
+  );
+}
+
+function scaledPods(base: Gang, books: Books): readonly Member[] {
+  return [...books.gangs.ofReplica(base.replica, "scaled")].flatMap((scaled) =>
     scaled.standing.flatMap((group) => laterPods(group, scaled, 0)),
   );
-  return { ...unit, later };
 }
 
 function commit(
@@ -136,7 +143,9 @@ function commit(
     books.ledger.promise(occupant, node);
     if (hold) books.holds.close(hold);
     if (hold && (hold.node !== node || shrank(hold.shape, occupant.shape))) books.turns.wake();
-    books.cliqueChanged(occupant.member?.clique ?? "");
+    for (const other of hold ? books.gangs.ofClique(hold.clique) : []) {
+      if (other !== gang) books.stale.add(other);
+    }
   }
   if (tier !== Tier.extra && placedPods(gang.standing).length === 0) {
     gang.trial = {
@@ -150,7 +159,7 @@ function commit(
   }
   gang.recordText = undefined;
   gang.gatheringSince = undefined;
-  books.stale.add(gang);
+  (tier === Tier.extra ? books.served : books.stale).add(gang);
 }
 
 /** Keeps other gangs from choosing the room that this one's later pods are bound to need. */
@@ -166,18 +175,4 @@ function pencilIn(placed: Unit, assignment: Assignment, gang: Gang, books: Books
   });
   const solution = solve(sequel(placed), books.ledger.cluster, { levels: topologyOf(gang) });
   if (solution.fits) books.pencils.draw(gang.key, solution.assignment);
-}
-
-/**
- * A gang with no pod placed that does not fit even in its predecessors' room gives that room up,
- * or two such gangs could wait for each other for ever. So do the scaled gangs that wait for it.
- */
-function giveUpRoom(gang: Gang, books: Books): void {
-  const now = books.clock.now();
-  const isDown = (one: Gang): boolean =>
-    placedPods(one.standing).length === 0 &&
-    !books.holdsOf(one).some((hold) => isAwaited(hold, now));
-  if (!isDown(gang)) return;
-  const waiting = gang.request.tier === "base" ? books.gangs.ofReplica(gang.replica, "scaled") : [];
-  books.release([gang, ...waiting].filter(isDown).flatMap((one) => books.holdsOf(one)));
 }

@@ -4,13 +4,16 @@ import type { Admitter, AdmitterHost } from "../engine/admitter.ts";
 import { takeTurn } from "./admit.ts";
 import { Books } from "./books.ts";
 import { type Gang, newGang, sameRequest } from "./gang.ts";
+import { giveUpRoom, reviewHolds } from "./inheritance.ts";
 import { MultiMap } from "./multimap.ts";
 import { keyOf } from "./occupant.ts";
 import { restore } from "./restore.ts";
-import { forget, review, reviewHolds } from "./review.ts";
+import { forget, review } from "./review.ts";
 import { timing } from "./timing.ts";
+import { planPardon } from "./trials.ts";
 import type { Turn } from "./turns.ts";
 import { verdictOf } from "./verdicts.ts";
+import { Tier } from "./wants.ts";
 import { type Watches, watchCluster } from "./watches.ts";
 import { hasWrites, writesOf } from "./writes.ts";
 
@@ -104,7 +107,12 @@ class PlacingAdmitter implements Admitter {
     this.#roundDue = true;
     this.#after(Math.ceil(shortestPause + this.#itemsRead * pausePerItemRead), () => {
       this.#roundDue = false;
-      this.#round();
+      try {
+        this.#round();
+      } catch (err) {
+        // What failed has left its queue, so one gang can't stop the others, nor the process.
+        this.#host.log.error({ err }, "a round of gang placement failed");
+      }
     });
   }
 
@@ -112,37 +120,52 @@ class PlacingAdmitter implements Admitter {
     const books = this.#books;
     this.#itemsRead = 0;
     for (const set of drain(this.#unread)) this.#read(set);
-    if (this.#state === "starting") restore(books);
-    this.#state = "running";
+    if (this.#state === "starting") {
+      this.#state = "running";
+      restore(books);
+    }
 
-    for (
-      let visits = 0;
-      visits < visitsPerRound;
-      visits += 100 + books.ledger.cluster.hosts.length
-    ) {
+    const visitsPerTurn = 100 + books.ledger.cluster.hosts.length;
+    for (let visits = 0; visits < visitsPerRound; visits += visitsPerTurn) {
       this.#settle();
       const turn = books.turns.next();
-      if (!turn) return;
+      if (!turn) break;
       this.#serve(turn);
     }
+    for (const gang of drain(books.served)) books.stale.add(gang);
     this.#settle();
   }
 
   #read(set: string): void {
-    const { gangs, stale } = this.#books;
+    const { gangs, stale, growth } = this.#books;
     const withdrawn = new Set(gangs.ofSet(set));
+    let anyNew = false;
     for (const request of this.#host.requestsOf(set)) {
       this.#itemsRead++;
       const known = gangs.get(keyOf(request.gang.namespace, request.gang.name));
+      const same =
+        known?.set === set && known.request.gang.uid === request.gang.uid ? known : undefined;
       if (known) withdrawn.delete(known);
-      if (known?.request === request) continue;
-      if (known?.request.gang.uid === request.gang.uid && sameRequest(known, request)) continue;
-      if (known && known.request.gang.uid !== request.gang.uid) this.#withdraw(known);
-      const gang = gangs.get(known?.key ?? "") ?? newGang(set, request);
+      if (same && (same.request === request || sameRequest(same, request))) continue;
+      if (known && !same) this.#withdraw(known);
+      anyNew ||= !same;
+      const gang = same ?? newGang(set, request);
       gangs.assign(gang, request);
       stale.add(gang);
     }
     for (const gang of withdrawn) this.#withdraw(gang);
+
+    const stall = (): void => this.#endGrowth(set, "stalled");
+    if (!this.#host.isGrowing(set)) this.#endGrowth(set, "complete");
+    else growth.continue(set, anyNew, () => this.#after(timing.growth, stall));
+  }
+
+  #endGrowth(set: string, how: "complete" | "stalled"): void {
+    const { growth, staleHolds, turns } = this.#books;
+    const postponed = growth.end(set, how);
+    if (!postponed) return;
+    for (const clique of postponed) staleHolds.add(clique);
+    turns.wake(set);
   }
 
   #withdraw(gang: Gang): void {
@@ -175,15 +198,19 @@ class PlacingAdmitter implements Admitter {
   #serve(turn: Turn): void {
     const { gangs, turns } = this.#books;
     const gang = gangs.get(turn.gang);
-    const outcome = gang && takeTurn(turn, gang, this.#books);
-    if (!gang || !outcome || outcome.placed) {
+    const failure = gang && takeTurn(turn, gang, this.#books);
+    if (!gang || !failure) {
       turns.end(turn);
       return;
     }
-    const { signature, reason, dependsOnSet } = outcome;
-    const revised = turns.park(turn, signature, reason, dependsOnSet ? gang.set : undefined);
+    const { signature, waiting, dependsOnSet } = failure;
+    const revised = turns.park(turn, signature, waiting, dependsOnSet ? gang.set : undefined);
     if (revised) this.#restateSoon();
-    if (!this.#books.stale.has(gang)) this.#publish(gang);
+    planPardon(gang, this.#books);
+    if (turn.tier !== Tier.extra && waiting.reason === "Unschedulable")
+      giveUpRoom(gang, this.#books);
+    // Of a large gang's many turns, only the last one speaks.
+    if (!this.#books.stale.has(gang) && !gang.turns.some(isDue)) this.#publish(gang);
   }
 
   #publish(gang: Gang): void {

@@ -1,6 +1,7 @@
 import type { Clock } from "../../kube/clock.ts";
 import type { Gang } from "./gang.ts";
 import { Gangs } from "./gangs.ts";
+import { Growth } from "./growth.ts";
 import { type Hold, Holds } from "./holds.ts";
 import { Ledger } from "./ledger.ts";
 import { Pencils } from "./pencils.ts";
@@ -12,13 +13,18 @@ export class Books {
   readonly clock: Clock;
   readonly ledger = new Ledger();
   readonly holds = new Holds(this.ledger.cluster);
+  /** The UIDs of pods that will leave no hold behind. */
+  readonly disinherited = new Set<string>();
   readonly pencils = new Pencils(this.ledger.cluster);
   readonly gangs = new Gangs();
   readonly wants = new Wants();
+  readonly growth = new Growth();
   readonly turns = new Turns();
   readonly priorities = new Map<string, number>();
   /** Gangs to review before the next turn is taken. */
   readonly stale = new Set<Gang>();
+  /** Gangs that got nodes for extra pods. Their other turns still stand, so the review can wait. */
+  readonly served = new Set<Gang>();
   /** Cliques that may have holds which nobody wants. */
   readonly staleHolds = new Set<string>();
 

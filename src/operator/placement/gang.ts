@@ -65,7 +65,7 @@ export function newGang(set: string, request: GangRequest): Gang {
     turns: [],
     wants: [],
     record: decodeRecord(annotations[Annotation.placement]),
-    recordText: annotations[Annotation.placement],
+    recordText: undefined,
     trial: undefined,
     doomed: new Map(),
     avoid: new Map(),

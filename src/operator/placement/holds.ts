@@ -3,6 +3,7 @@ import type { Tenant } from "../../placement/shape.ts";
 
 /** The room of a pod that is going or gone, kept for its replacement. */
 export interface Hold extends Tenant {
+  readonly set: string;
   readonly clique: string;
   readonly index: number;
   readonly node: string;

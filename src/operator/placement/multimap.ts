@@ -8,6 +8,10 @@ export class MultiMap<K, V> {
     return this.#sets.get(key) ?? nothing;
   }
 
+  keys(): Iterable<K> {
+    return this.#sets.keys();
+  }
+
   add(key: K, value: V): void {
     const set = this.#sets.get(key);
     if (set) set.add(value);

@@ -1,90 +1,103 @@
-import type { GangTopologyConstraint, TopologyLevel } from "../../api/index.ts";
+import type { GangTopologyConstraint, PodGangSpec } from "../../api/index.ts";
 import { repelledKeys } from "../../placement/matching.ts";
 import { type Level, levelsOf, type Member, type Unit } from "../../placement/unit.ts";
 import { sameJson } from "../../plan/data/json.ts";
+import type { GangRequest } from "../../plan/release.ts";
 import type { Gang } from "./gang.ts";
-import type { Membership } from "./occupant.ts";
+import { MultiMap } from "./multimap.ts";
+import { keyOf, type Membership } from "./occupant.ts";
 import type { GroupStanding } from "./standing.ts";
 
-/** Which pods of each podgroup a unit is about. */
+/** Which pods a unit is about. */
 export interface Selection {
+  /** The podgroups that take part; by default, all. */
+  readonly groups?: readonly GroupStanding[];
   pods(group: GroupStanding): readonly Member[];
   later?(group: GroupStanding): readonly Member[];
   /** The nodes of placed pods, given the keys of a set replica or of cliques. */
   peers(keys: readonly string[]): readonly string[];
 }
 
-const knownLevels = new WeakMap<readonly TopologyLevel[], readonly Level[]>();
+type GroupConfig = NonNullable<PodGangSpec["topologyConstraintGroupConfigs"]>[number];
+type Packing = Pick<Unit, "required" | "preferred" | "peers">;
+
+/** A request's constraints, indexed once, because a gang may have thousands of podgroups. */
+interface Layout {
+  readonly levels: readonly Level[];
+  readonly constraints: ReadonlyMap<string, GangTopologyConstraint | undefined>;
+  readonly configs: ReadonlyMap<string, GroupConfig>;
+}
+
+const layouts = new WeakMap<GangRequest, Layout>();
+
+function layoutOf(request: GangRequest): Layout {
+  const { podgroups, topologyConstraintGroupConfigs: configs = [] } = request.gang.spec;
+  const layout = layouts.get(request) ?? {
+    levels: levelsOf(request.levels),
+    constraints: new Map(podgroups.map((podgroup) => [podgroup.name, podgroup.topologyConstraint])),
+    configs: new Map(
+      configs.flatMap((config) => config.podGroupNames.map((name) => [name, config])),
+    ),
+  };
+  layouts.set(request, layout);
+  return layout;
+}
 
 export function topologyOf({ request }: Gang): readonly Level[] {
-  const levels = knownLevels.get(request.levels) ?? levelsOf(request.levels);
-  knownLevels.set(request.levels, levels);
-  return levels;
+  return layoutOf(request).levels;
 }
 
 /** A gang's constraints as nested units: set replica, gang, group replicas, cliques. */
 export function unitOf(gang: Gang, selection: Selection): Unit {
   const { gang: view, replicaConstraint } = gang.request;
-  const { topologyConstraint, topologyConstraintGroupConfigs = [], podgroups } = view.spec;
-  const levels = topologyOf(gang);
+  const { levels, constraints, configs } = layoutOf(gang.request);
+  const { groups = gang.standing } = selection;
   const levelAt = (key: string | undefined): Level | undefined =>
     key
       ? (levels.find((level) => level.key === key) ?? levelsOf([{ domain: key, key }])[0])
       : undefined;
   const packing = (
     constraint: GangTopologyConstraint | undefined,
-    keys: readonly string[],
+    names: readonly string[],
   ): Packing => {
     const { required, preferred } = constraint?.packConstraint ?? {};
     if (!required && !preferred) return {};
-    return {
-      required: levelAt(required),
-      preferred: levelAt(preferred),
-      peers: selection.peers(keys),
-    };
+    const peers = selection.peers(names.map((name) => keyOf(view.namespace, name)));
+    return { required: levelAt(required), preferred: levelAt(preferred), peers };
   };
+  const cliqueUnit = (group: GroupStanding): Unit => ({
+    name: membershipIn(group)?.role ?? group.request.name,
+    ...packing(constraints.get(group.request.name), [group.request.name]),
+    pods: selection.pods(group),
+    later: selection.later?.(group) ?? [],
+  });
 
-  const cliques = new Map(
-    gang.standing.map((group, index) => {
-      const unit: Unit = {
-        name: membershipIn(group)?.role ?? group.request.name,
-        ...packing(podgroups[index]?.topologyConstraint, [group.clique]),
-        pods: selection.pods(group),
-        later: selection.later?.(group) ?? [],
-      };
-      return [group.request.name, { group, unit }];
-    }),
-  );
-  /** Takes these cliques out of `cliques`, into a unit of their own. */
-  const gather = (
-    names: readonly string[],
-    constraint: GangTopologyConstraint | undefined,
-  ): Unit => {
-    const parts = names.flatMap((name) => cliques.get(name) ?? []);
-    for (const name of names) cliques.delete(name);
-    const group = parts.map((part) => membershipIn(part.group)?.group).find(Boolean);
-    const keys = parts.map((part) => part.group.clique);
-    return {
-      name: group ? `a replica of ${group}` : "the gang",
-      ...packing(constraint, keys),
-      parts: parts.map((part) => part.unit),
-    };
-  };
-
-  const groups = topologyConstraintGroupConfigs.map((config) =>
-    gather(config.podGroupNames, config.topologyConstraint),
-  );
+  const byConfig = new MultiMap<GroupConfig | undefined, GroupStanding>();
+  for (const group of groups) byConfig.add(configs.get(group.request.name), group);
+  const parts = [...byConfig.keys()].flatMap((config): readonly Unit[] => {
+    const members = [...byConfig.get(config)];
+    if (!config) return members.map(cliqueUnit);
+    const packed = packing(config.topologyConstraint, config.podGroupNames);
+    return [{ name: groupName(members), ...packed, parts: members.map(cliqueUnit) }];
+  });
   // A scaled gang's own constraint is its group's. A base gang's is the set's over again.
-  const own = sameJson(topologyConstraint, replicaConstraint) ? undefined : topologyConstraint;
-  const whole = gather([...cliques.keys()], own);
-  const unit = { ...whole, parts: [...groups, ...(whole.parts ?? [])] };
+  const own = view.spec.topologyConstraint;
+  const packed = sameJson(own, replicaConstraint) ? {} : packing(own, [...constraints.keys()]);
+  const unit = { name: groupName(groups), ...packed, parts };
   if (!replicaConstraint) return unit;
-  return { name: "the set replica", ...packing(replicaConstraint, [gang.replica]), parts: [unit] };
+  return {
+    name: "the set replica",
+    ...packing(replicaConstraint, [gang.request.replica]),
+    parts: [unit],
+  };
 }
 
-type Packing = Pick<Unit, "required" | "preferred" | "peers">;
+function groupName([member]: readonly GroupStanding[]): string {
+  const group = member && membershipIn(member)?.group;
+  return group ? `a replica of ${group}` : "the gang";
+}
 
-function membershipIn({ unplaced, placed }: GroupStanding): Membership | undefined {
+export function membershipIn({ unplaced, placed }: GroupStanding): Membership | undefined {
   return (unplaced[0] ?? placed[0])?.occupant.member;
 }
 

@@ -45,6 +45,7 @@ function restoreHolds(gang: Gang, { ledger, holds }: Books): void {
         shape,
         namespace,
         labels,
+        set: gang.set,
         clique,
         index,
         node,

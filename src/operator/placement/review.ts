@@ -3,10 +3,19 @@ import { scoreOf } from "../../placement/score.ts";
 import type { Unit } from "../../placement/unit.ts";
 import type { Books } from "./books.ts";
 import type { Gang } from "./gang.ts";
-import { type Hold, isAwaited } from "./holds.ts";
+import { isAwaited } from "./holds.ts";
+import { tendHolds } from "./inheritance.ts";
 import { MultiMap } from "./multimap.ts";
 import { unitOf } from "./problem.ts";
-import { type Candidate, isShort, minimumOf, placedPods, standIn, standingOf } from "./standing.ts";
+import {
+  type Candidate,
+  isShort,
+  type Lot,
+  minimumOf,
+  placedPods,
+  standIn,
+  standingOf,
+} from "./standing.ts";
 import { timing } from "./timing.ts";
 import { followUp } from "./trials.ts";
 import type { Turn } from "./turns.ts";
@@ -33,6 +42,7 @@ export function review(gang: Gang, books: Books): number {
 export function forget(gang: Gang, books: Books): void {
   books.gangs.delete(gang);
   books.stale.delete(gang);
+  books.served.delete(gang);
   books.pencils.erase(gang.key);
   gang.cancelAlarm?.();
   for (const turn of gang.turns) books.turns.end(turn);
@@ -47,19 +57,6 @@ export function forget(gang: Gang, books: Books): void {
       books.turns.wake();
     }
   }
-}
-
-/** Lets go of a clique's holds beyond the pods that its gangs still have to place. */
-export function reviewHolds(clique: string, books: Books): void {
-  const holds = [...books.holds.of(clique).values()];
-  if (holds.length === 0) return;
-  const groups = [...books.gangs.ofClique(clique)]
-    .flatMap((gang) => gang.standing)
-    .filter((group) => group.clique === clique);
-  const inherited = new Set(groups.flatMap(({ unplaced }) => unplaced.map((pod) => pod.hold)));
-  const missing = groups.reduce((sum, group) => sum + group.missing, 0);
-  const spare = holds.filter((hold) => !inherited.has(hold)).sort((a, b) => a.index - b.index);
-  books.release(spare.slice(missing).filter((hold) => hold.keptUntil <= books.clock.now()));
 }
 
 function priorityOf({ request, standing }: Gang, { priorities }: Books): number {
@@ -98,37 +95,21 @@ function revokeBrokenPromises(gang: Gang, books: Books): boolean {
   return broken.length > 0;
 }
 
-function tendHolds(gang: Gang, books: Books): number {
-  const now = books.clock.now();
-  const holds = books.holdsOf(gang);
-  for (const { clique } of holds) books.staleHolds.add(clique);
-  const awaited = holds.filter((hold) => isAwaited(hold, now));
-  const down = holds.length > 0 && awaited.length === 0 && placedPods(gang.standing).length === 0;
-  gang.downSince = down ? (gang.downSince ?? now) : undefined;
-  if (gang.downSince === undefined) {
-    const soonest = (at: number, { predecessor }: Hold): number =>
-      Math.min(at, predecessor?.expectedGoneBy ?? at);
-    return awaited.reduce(soonest, Number.POSITIVE_INFINITY);
-  }
-  if (now < gang.downSince + timing.down) return gang.downSince + timing.down;
-  books.release(holds);
-  return Number.POSITIVE_INFINITY;
-}
-
 function lineUp(gang: Gang, books: Books): number {
   const now = books.clock.now();
   const previous = gang.turns;
+  const tier = isShort(gang.standing) ? Tier[gang.request.tier] : Tier.extra;
   const lots = gang.trial?.failed || !mayBePromised(gang, books) ? [] : lotsOf(gang, now);
   const gathering = lots.length > 0 && gang.standing.some((group) => group.missing > 0);
   gang.gatheringSince = gathering ? (gang.gatheringSince ?? now) : undefined;
   const notBefore = Math.max(gang.restUntil, (gang.gatheringSince ?? -Infinity) + timing.gathering);
   gang.turns = (now < notBefore ? [] : lots).map(
-    (pods): Turn => ({
+    (lot): Turn => ({
       gang: gang.key,
       priority: gang.priority,
-      tier: isShort(gang.standing) ? Tier[gang.request.tier] : Tier.extra,
+      tier,
       createdAt: gang.request.gang.createdAt,
-      pods,
+      lot,
       state: "due",
       crowd: undefined,
     }),
@@ -139,21 +120,19 @@ function lineUp(gang: Gang, books: Books): number {
 }
 
 /** The minimum if the gang is short of it; else its extra pods, in lots of like pods. */
-function lotsOf({ standing }: Gang, now: number): readonly (readonly Candidate[])[] {
+function lotsOf({ standing }: Gang, now: number): readonly Lot[] {
   if (isShort(standing)) {
     const minimum = minimumOf(standing);
     return minimum ? [minimum] : [];
   }
-  return standing.flatMap(({ unplaced }) => {
+  return standing.flatMap((group) => {
     const lots = new MultiMap<string, Candidate>();
-    const kinds = unplaced.map((pod) => {
+    for (const pod of group.unplaced) {
       const { hold, occupant } = pod;
       // A pod whose inheritance is ready must not wait behind one that has nowhere to go.
-      const kind = hold && !isAwaited(hold, now) ? occupant.uid : `${occupant.shape.id};${!hold}`;
-      lots.add(kind, pod);
-      return kind;
-    });
-    return [...new Set(kinds)].map((kind) => [...lots.get(kind)]);
+      lots.add(hold && !isAwaited(hold, now) ? occupant.uid : `${occupant.shape.id};${!hold}`, pod);
+    }
+    return [...lots.keys()].map((kind) => new Map([[group, [...lots.get(kind)]]]));
   });
 }
 

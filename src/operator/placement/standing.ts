@@ -19,6 +19,9 @@ export interface Candidate extends GangPod {
   readonly hold: Hold | undefined;
 }
 
+/** Pods that are placed in one go, by podgroup. */
+export type Lot = ReadonlyMap<GroupStanding, readonly Candidate[]>;
+
 export interface GroupStanding {
   readonly request: PodGroupRequest;
   /** The clique's key. */
@@ -82,9 +85,9 @@ export function placedPods(standing: Standing): readonly GangPod[] {
 }
 
 /** The pods that would bring the gang to its minimum, if they all exist. */
-export function minimumOf(standing: Standing): readonly Candidate[] | undefined {
+export function minimumOf(standing: Standing): Lot | undefined {
   if (standing.some((group) => group.unplaced.length < group.short)) return undefined;
-  return standing.flatMap((group) => group.unplaced.slice(0, group.short));
+  return new Map(standing.map((group) => [group, group.unplaced.slice(0, group.short)]));
 }
 
 const templateShapes = new WeakMap<PodSpec, Shape>();

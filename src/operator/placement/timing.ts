@@ -10,6 +10,8 @@ export const timing = {
   down: 300_000,
   /** How long a gang waits for the rest of its pods, so that one record covers them all. */
   gathering: 1_000,
+  /** How long a set that is being built may go without a new gang before its others go ahead. */
+  growth: 10_000,
   /** How long a first placement may stay incomplete once it has gone wrong. */
   grace: 60_000,
   /** The same if nothing has gone wrong: a busy scheduler may take minutes to get to a pod. */

@@ -26,6 +26,13 @@ export function followUp(gang: Gang, books: Books): number {
   );
 }
 
+/** With nowhere left to go, a gang tries the nodes that refused it again, after a backoff. */
+export function planPardon(gang: Gang, books: Books): void {
+  if (gang.avoid.size === 0 || gang.pardonAt !== undefined) return;
+  gang.pardonAt = books.clock.now() + doubled(refusalBackoff, gang.refusals);
+  books.stale.add(gang);
+}
+
 function isBound(standing: Standing): boolean {
   return standing.every(
     ({ placed, request }) =>
@@ -61,7 +68,10 @@ function judgeTrial(gang: Gang, trial: Trial, books: Books): number {
   markTrouble(gang, trial.troubledAt ?? now);
   books.release(books.holdsOf(gang));
   const reason = "its gang's first placement stayed incomplete, so the gang gives back its nodes";
-  for (const { occupant } of placed) gang.doomed.set(occupant.uid, reason);
+  for (const { occupant } of placed) {
+    gang.doomed.set(occupant.uid, reason);
+    books.disinherited.add(occupant.uid);
+  }
   return Number.POSITIVE_INFINITY;
 }
 

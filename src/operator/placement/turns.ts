@@ -1,6 +1,9 @@
 import { Heap } from "../../placement/heap.ts";
-import type { Candidate } from "./standing.ts";
+import type { GangVerdict } from "../../plan/snapshot/views.ts";
+import type { Lot } from "./standing.ts";
 import type { Tier } from "./wants.ts";
+
+export type Waiting = NonNullable<GangVerdict["waiting"]>;
 
 /** Some pods of one gang, in line for nodes. */
 export interface Turn {
@@ -9,7 +12,7 @@ export interface Turn {
   readonly tier: Tier;
   readonly createdAt: number;
   /** A minimum goes all or nothing. Of extra pods, as many go as fit. */
-  pods: readonly Candidate[];
+  lot: Lot;
   state: "due" | "stuck" | "over";
   /** The crowd that it waits in, or leads back into line. */
   crowd: Crowd | undefined;
@@ -22,7 +25,7 @@ export interface Crowd {
   readonly set: string | undefined;
   readonly turns: Heap<Turn>;
   size: number;
-  reason: string;
+  reason: Waiting;
   /** Whether things have changed since one of them last failed. */
   hopeful: boolean;
 }
@@ -62,17 +65,17 @@ export class Turns {
   end(turn: Turn): void {
     this.#leaveCrowd(turn);
     turn.state = "over";
-    turn.pods = [];
+    turn.lot = new Map();
   }
 
   /** Why turns with this signature don't fit, if nothing has changed since that was found. */
-  knownFailure(signature: string): string | undefined {
+  knownFailure(signature: string): Waiting | undefined {
     const crowd = this.#crowds.get(signature);
     return crowd?.hopeful === false ? crowd.reason : undefined;
   }
 
   /** Parks a turn until `wake`. It returns whether the others in its crowd have a new reason. */
-  park(turn: Turn, signature: string, reason: string, set: string | undefined): boolean {
+  park(turn: Turn, signature: string, reason: Waiting, set: string | undefined): boolean {
     const crowd = this.#crowds.get(signature) ?? {
       signature,
       set,
@@ -82,7 +85,7 @@ export class Turns {
       hopeful: false,
     };
     this.#crowds.set(signature, crowd);
-    const revised = crowd.reason !== reason;
+    const revised = crowd.reason.message !== reason.message;
     crowd.reason = reason;
     crowd.hopeful = false;
     crowd.size++;

@@ -20,6 +20,5 @@ export function verdictOf(gang: Gang, now: number): GangVerdict {
   if (!gang.request.releasable) return { score };
   const reason = gang.turns[0]?.crowd?.reason;
   if (reason === undefined) return { score, waiting };
-  if (gang.avoid.size > 0) return refused("has no other node to try");
-  return { score, waiting: { reason: "Unschedulable", message: reason } };
+  return gang.avoid.size > 0 ? refused("has no other node to try") : { score, waiting: reason };
 }

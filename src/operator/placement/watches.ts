@@ -92,13 +92,13 @@ function podChanged(
   const leaving = !after?.live && (before?.live ?? true);
   if (member && leaving && node !== undefined) {
     const now = books.clock.now();
-    if (!books.gangs.get(member.gang)?.trial?.failed) {
-      const { clique, index } = member;
+    if (!books.disinherited.delete(uid)) {
+      const { set, clique, index } = member;
       const predecessor = { uid, expectedGoneBy: (after?.deadline ?? now) + timing.overdue };
       const keptUntil = now + timing.claim;
       const replaced = holds.of(clique).get(index);
       if (replaced) books.release([replaced]);
-      holds.open({ shape, namespace, labels, clique, index, node, keptUntil, predecessor });
+      holds.open({ shape, namespace, labels, set, clique, index, node, keptUntil, predecessor });
       listener.held(clique);
     }
     // It may have been the last pod to tie a unit to its domain.

@@ -89,11 +89,14 @@ function allowed(problem: Problem, seats: ReturnType<typeof seatsOf>, chosen: re
 
 function hasSolution(problem: Problem): boolean {
   // Large pods first, and like pods on machines in rising order: that only makes it quicker.
-  const seats = seatsOf(problem).sort((a, b) => b.role.gpus - a.role.gpus || b.role.cpu - a.role.cpu);
+  const seats = seatsOf(problem).sort(
+    (a, b) => b.role.gpus - a.role.gpus || b.role.cpu - a.role.cpu,
+  );
   const extend = (chosen: readonly Machine[], last: number): boolean =>
     chosen.length === seats.length ||
     problem.machines.some((machine, index) => {
-      if (index < last && seats[chosen.length]?.role === seats[chosen.length - 1]?.role) return false;
+      if (index < last && seats[chosen.length]?.role === seats[chosen.length - 1]?.role)
+        return false;
       const next = [...chosen, machine];
       return allowed(problem, seats, next) && extend(next, index);
     });

@@ -1,0 +1,52 @@
+/** When the room kept for replacements is given up. */
+import type { Books } from "./books.ts";
+import type { Gang } from "./gang.ts";
+import { type Hold, isAwaited } from "./holds.ts";
+import { placedPods } from "./standing.ts";
+import { timing } from "./timing.ts";
+
+/** Lets go of a clique's holds beyond the pods that its gangs still have to place. */
+export function reviewHolds(clique: string, books: Books): void {
+  const holds = [...books.holds.of(clique).values()];
+  const [first] = holds;
+  if (!first || books.growth.postpone(first.set, clique)) return;
+  const groups = [...books.gangs.ofClique(clique)]
+    .flatMap((gang) => gang.standing)
+    .filter((group) => group.clique === clique);
+  const inherited = new Set(groups.flatMap(({ unplaced }) => unplaced.map((pod) => pod.hold)));
+  const missing = groups.reduce((sum, group) => sum + group.missing, 0);
+  const spare = holds.filter((hold) => !inherited.has(hold)).sort((a, b) => a.index - b.index);
+  books.release(spare.slice(missing).filter((hold) => hold.keptUntil <= books.clock.now()));
+}
+
+/** A gang with no pod placed keeps its holds only for a while. It returns when to look again. */
+export function tendHolds(gang: Gang, books: Books): number {
+  const now = books.clock.now();
+  const holds = books.holdsOf(gang);
+  for (const { clique } of holds) books.staleHolds.add(clique);
+  const awaited = holds.filter((hold) => isAwaited(hold, now));
+  const down = holds.length > 0 && awaited.length === 0 && placedPods(gang.standing).length === 0;
+  gang.downSince = down ? (gang.downSince ?? now) : undefined;
+  if (gang.downSince === undefined) {
+    const soonest = (at: number, { predecessor }: Hold): number =>
+      Math.min(at, predecessor?.expectedGoneBy ?? at);
+    return awaited.reduce(soonest, Number.POSITIVE_INFINITY);
+  }
+  if (now < gang.downSince + timing.down) return gang.downSince + timing.down;
+  books.release(holds);
+  return Number.POSITIVE_INFINITY;
+}
+
+/**
+ * A gang with no pod placed that does not fit even in its predecessors' room gives that room up,
+ * or two such gangs could wait for each other for ever. So do the scaled gangs that wait for it.
+ */
+export function giveUpRoom(gang: Gang, books: Books): void {
+  const now = books.clock.now();
+  const isDown = (one: Gang): boolean =>
+    placedPods(one.standing).length === 0 &&
+    !books.holdsOf(one).some((hold) => isAwaited(hold, now));
+  if (!isDown(gang)) return;
+  const waiting = gang.request.tier === "base" ? books.gangs.ofReplica(gang.replica, "scaled") : [];
+  books.release([gang, ...waiting].filter(isDown).flatMap((one) => books.holdsOf(one)));
+}
