@@ -55,7 +55,7 @@ export function takeTurn(turn: Turn, gang: Gang, books: Books): Failure | undefi
 function place(lot: Lot, tier: Tier, gang: Gang, books: Books): Failure | undefined {
   const { ledger, holds, pencils, turns, clock } = books;
   const pods = [...lot.values()].flat();
-  const members = new Map(pods.map((pod) => [pod, memberOf(pod, gang)]));
+  const members = new Map(pods.map((pod) => [pod, memberOf(pod, gang, books)]));
   const own = unitOf(gang, {
     groups: [...lot.keys()],
     pods: (group) => lot.get(group)?.flatMap((pod) => members.get(pod) ?? []) ?? [],
@@ -102,10 +102,12 @@ function place(lot: Lot, tier: Tier, gang: Gang, books: Books): Failure | undefi
   return { waiting: strict ? waits.forPredecessors : shortage, signature, dependsOnSet };
 }
 
-function memberOf({ occupant, hold }: Candidate, gang: Gang): Member {
+function memberOf({ occupant, hold }: Candidate, gang: Gang, { ledger }: Books): Member {
   const { shape, namespace, labels, member } = occupant;
   const avoid = gang.avoid.get(member?.clique ?? "");
-  return { shape, namespace, labels, role: member?.role ?? "", home: hold?.node, avoid };
+  // A shared device is the likeliest cause of a refusal, and then only one node will do.
+  const home = (avoid && ledger.claimedNode(occupant)) ?? hold?.node;
+  return { shape, namespace, labels, role: member?.role ?? "", home, avoid };
 }
 
 /** Stand-ins for a podgroup's pods that have no node, other than `placing` of them. */

@@ -64,6 +64,15 @@ export class Ledger {
     return [...this.#promises].flatMap(([uid, at]) => (at === node && this.#pods.get(uid)) || []);
   }
 
+  /** The node of a bound pod of the same set replica that shares a ResourceClaim with this one. */
+  claimedNode({ claims, member }: Occupant): string | undefined {
+    if (!member || claims.length === 0) return undefined;
+    const shares = (other: Occupant): boolean =>
+      other.bound && other.claims.some((claim) => claims.includes(claim));
+    const near = [...this.#placed.get(member.clique), ...this.#placed.get(member.replica)];
+    return near.find(shares)?.node;
+  }
+
   /** The nodes of some of the placed pods of these set replicas or cliques. */
   peersOf(keys: readonly string[]): readonly string[] {
     const nodes: string[] = [];

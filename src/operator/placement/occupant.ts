@@ -23,6 +23,8 @@ export interface Occupant extends Tenant {
   /** Absent unless built-in placement is responsible for it. */
   readonly member: Membership | undefined;
   readonly priority: number;
+  /** The ResourceClaims that it names, and so may share with other pods. */
+  readonly claims: readonly string[];
   readonly gated: boolean;
   readonly bound: boolean;
   /** The node on which it takes up room: bound, pinned by us, or nominated after a preemption. */
@@ -57,6 +59,7 @@ export function projectOccupant(pod: Pod, previous: Occupant | undefined, now: n
     shape: shapeOf(spec, status),
     member,
     priority: spec.priority ?? 0,
+    claims: (spec.resourceClaims ?? []).flatMap((claim) => claim.resourceClaimName ?? []),
     gated,
     bound: Boolean(spec.nodeName),
     node: finished ? undefined : spec.nodeName || pinned || nominated || undefined,

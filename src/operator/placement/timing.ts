@@ -19,7 +19,7 @@ export const timing = {
 } as const;
 
 /** How long a refused pod keeps its pin, as the scheduler may only be behind. */
-export const refusalBackoff: Backoff = { first: 3_000, longest: 60_000 };
+export const refusalBackoff: Backoff = { first: 3_000, longest: 24_000 };
 /** How long a gang rests after a failed first placement. */
 export const trialBackoff: Backoff = { first: 10_000, longest: 300_000 };
 
