@@ -15,3 +15,14 @@ export class CliError extends Error {
     this.exitCode = exitCode;
   }
 }
+
+/** Ends a command whose output has already said why the answer is no. */
+export class QuietExit extends Error {
+  override readonly name = "QuietExit";
+  readonly exitCode: number;
+
+  constructor(exitCode: number = ExitCode.failed) {
+    super(`exit code ${exitCode}`);
+    this.exitCode = exitCode;
+  }
+}

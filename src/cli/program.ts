@@ -1,17 +1,34 @@
 import { Command, CommanderError } from "commander";
 import { messageOf } from "../kube/errors.ts";
 import { version } from "../operator/version.ts";
+import { completionCommand } from "./commands/completion.ts";
 import { crdsCommand } from "./commands/crds.ts";
 import { operatorCommand } from "./commands/operator.ts";
+import { planCommand } from "./commands/plan.ts";
+import { rolloutCommand } from "./commands/rollout.ts";
 import { sandboxCommand } from "./commands/sandbox.ts";
-import { ExitCode } from "./errors.ts";
+import { statusCommand } from "./commands/status.ts";
+import { topologyCommand } from "./commands/topology.ts";
+import { validateCommand } from "./commands/validate.ts";
+import { whyCommand } from "./commands/why.ts";
+import { ExitCode, QuietExit } from "./errors.ts";
+import { withKubectlHabits } from "./habits.ts";
+
 import { painterFor, printable } from "./terminal.ts";
 
 const examples = `
 Examples:
-  coppice sandbox -f my-set.yaml       try a manifest on a local cluster, without GPUs
-  coppice crds | kubectl apply -f -    install the CRDs
-  coppice operator                     run the operator against the current context`;
+  coppice status                       see the sets of this namespace
+  coppice why chat                     find out why one is not Ready
+  coppice plan -f chat.yaml            see what an edit would restart, before you apply it
+  coppice sandbox -f chat.yaml         try a manifest on a local cluster, without GPUs
+  coppice crds | kubectl apply -f -    install the CRDs`;
+
+const commandGroups = {
+  "See what is happening:": [statusCommand, whyCommand, topologyCommand],
+  "Make changes safely:": [validateCommand, planCommand, rolloutCommand, sandboxCommand],
+  "Set up:": [operatorCommand, crdsCommand, completionCommand],
+};
 
 /** A command's file only declares it: its action imports the rest, so that start-up stays quick. */
 export function createProgram(): Command {
@@ -19,13 +36,15 @@ export function createProgram(): Command {
     .description("A Kubernetes operator for multi-node AI inference, compatible with Grove")
     .version(version, "-v, --version")
     .addHelpText("after", examples);
-  for (const command of [sandboxCommand(), operatorCommand(), crdsCommand()]) {
-    program.addCommand(command);
+  for (const [heading, commands] of Object.entries(commandGroups)) {
+    program.commandsGroup(heading);
+    for (const create of commands) program.addCommand(create());
   }
+  program.helpCommand(true);
   return reportingUsage(program);
 }
 
-/** Runs a command line and sets the exit code. An error's `exitCode`, if it has one, is used. */
+/** Runs the process's command line, and sets its exit code. */
 export async function main(argv: readonly string[]): Promise<void> {
   // A reader that has seen enough, such as `head`, is no failure. A command that must clean up
   // first listens for this too, and ends by itself.
@@ -34,11 +53,22 @@ export async function main(argv: readonly string[]): Promise<void> {
     if (error.code !== "EPIPE") report(error);
     process.exit(error.code === "EPIPE" ? 0 : ExitCode.failed);
   });
+  const exitCode = await runCommandLine(argv.slice(2));
+  if (exitCode !== 0) process.exitCode = exitCode;
+}
+
+/** Resolves to the exit code. An error's `exitCode`, if it has one, is used. */
+export async function runCommandLine(args: readonly string[]): Promise<number> {
+  const program = createProgram();
   try {
-    await createProgram().parseAsync(argv);
+    if (args[0] === "__complete") {
+      const { complete } = await import("./completion/complete.ts");
+      process.stdout.write(await complete(program, args.slice(1)));
+    } else await program.parseAsync(withKubectlHabits(program, args), { from: "user" });
+    return 0;
   } catch (error) {
-    if (!(error instanceof CommanderError)) report(error);
-    process.exitCode = (error as { exitCode?: number } | undefined)?.exitCode ?? ExitCode.failed;
+    if (!(error instanceof CommanderError || error instanceof QuietExit)) report(error);
+    return (error as { exitCode?: number } | undefined)?.exitCode ?? ExitCode.failed;
   }
 }
 

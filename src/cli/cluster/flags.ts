@@ -1,4 +1,5 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { isDnsLabel } from "../../api/kubernetes/syntax.ts";
 
 export interface ClusterFlags {
   readonly kubeconfig?: string;
@@ -16,7 +17,7 @@ export interface OutputFlags {
 /** Adds kubectl's flags for choosing a cluster and a namespace. */
 export function withClusterFlags(command: Command): Command {
   return command
-    .option("-n, --namespace <name>", "the namespace, if not the context's")
+    .option("-n, --namespace <name>", "the namespace, if not the context's", namespaceName)
     .option("--context <name>", "the kubeconfig's context to use")
     .option("--kubeconfig <file>", "else $KUBECONFIG or ~/.kube/config");
 }
@@ -27,4 +28,9 @@ export function allNamespacesOption(): Option {
 
 export function outputOption(): Option {
   return new Option("-o, --output <format>", "print data, for scripts").choices(["json", "yaml"]);
+}
+
+function namespaceName(text: string): string {
+  if (text === "" || isDnsLabel(text)) return text;
+  throw new InvalidArgumentError("A namespace has only lower-case letters, digits and hyphens.");
 }

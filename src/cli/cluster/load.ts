@@ -5,6 +5,7 @@ import { managedSelector, selectorOf, setLabels } from "../../api/labels.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { type ViewedKind, viewedKinds } from "../../plan/snapshot/kinds.ts";
+import { projectSet } from "../../plan/snapshot/project.ts";
 import { type Snapshot, SnapshotBuilder, type Surroundings } from "../../plan/snapshot/snapshot.ts";
 import { ifReadable, type MissingRight } from "./rights.ts";
 import { assumedSettings } from "./settings.ts";
@@ -33,6 +34,22 @@ export interface LoadOptions {
 
 const alwaysRequired = new Set(["PodCliqueScalingGroup", "PodClique", "Pod"]);
 
+export function isRequired(resource: Resource, { required = [] }: LoadOptions = {}): boolean {
+  return alwaysRequired.has(resource.kind) || required.includes(resource);
+}
+
+/** The kinds that sets own. */
+export function childKinds({ settings = assumedSettings, only }: LoadOptions): ViewedKind[] {
+  return viewedKinds(settings).filter(
+    ({ resource }) => resource !== podCliqueSets && (only?.includes(resource) ?? true),
+  );
+}
+
+/** Selects what one set owns, or without a name, what any does. */
+export function childSelector(set: string | undefined): string {
+  return set === undefined ? managedSelector : selectorOf(setLabels(set));
+}
+
 /** Lists the objects of `sets`, with one request a kind, and files them as the operator would. */
 export async function loadSets(
   api: KubeApi,
@@ -41,32 +58,51 @@ export async function loadSets(
 ): Promise<LoadedSet[]> {
   const [first] = sets;
   if (!first) return [];
-  const { settings = assumedSettings, only, required = [] } = options;
+  const { settings = assumedSettings, only } = options;
   const sameNamespace = sets.every((set) => set.metadata.namespace === first.metadata.namespace);
   const namespace = sameNamespace ? first.metadata.namespace : undefined;
-  const labelSelector =
-    sets.length === 1 ? selectorOf(setLabels(first.metadata.name)) : managedSelector;
+  const labelSelector = childSelector(sets.length === 1 ? first.metadata.name : undefined);
 
   const unread: MissingRight[] = [];
-  const kinds = viewedKinds(settings);
-  const setKinds = kinds.filter(({ resource }) => resource === podCliqueSets);
   const listKind = async (kind: ViewedKind): Promise<Listed[]> => {
-    const { resource } = kind;
-    if (resource === podCliqueSets || only?.includes(resource) === false) return [];
-    const listing = api.list(resource, { namespace, labelSelector });
-    const needed = alwaysRequired.has(resource.kind) || required.includes(resource);
-    const objects = await (needed ? listing : ifReadable(listing, (right) => unread.push(right)));
+    const listing = api.list(kind.resource, { namespace, labelSelector });
+    const objects = await (isRequired(kind.resource, options)
+      ? listing
+      : ifReadable(listing, (right) => unread.push(right)));
     return (objects ?? []).map((object) => ({ kind, object }));
   };
-  const [surroundings, ...listed] = await Promise.all([
+  const [surroundings, ...children] = await Promise.all([
     only ? emptySurroundings(settings) : loadSurroundings(api, namespace, settings, unread),
-    ...kinds.map(listKind),
+    ...childKinds(options).map(listKind),
   ]);
+  return fileSets(sets, children.flat(), surroundings, unread);
+}
 
+export async function loadSet(
+  api: KubeApi,
+  set: PodCliqueSet,
+  options?: LoadOptions,
+): Promise<LoadedSet> {
+  const [loaded] = await loadSets(api, [set], options);
+  if (!loaded) throw new Error(`the set ${set.metadata.name} was lost while it was loaded`);
+  return loaded;
+}
+
+export const setKind: ViewedKind = {
+  resource: podCliqueSets,
+  project: (object, previous, now) =>
+    projectSet(object as PodCliqueSet, previous?.type === "set" ? previous : undefined, now),
+};
+
+export function fileSets(
+  sets: readonly PodCliqueSet[],
+  children: readonly Listed[],
+  surroundings: Surroundings,
+  unread: readonly MissingRight[] = [],
+): LoadedSet[] {
   const now = Date.now();
   const bySet = new Map<string, { builder: SnapshotBuilder; objects: Listed[] }>();
-  const own = setKinds.flatMap((kind) => sets.map((object) => ({ kind, object })));
-  for (const entry of [...own, ...listed.flat()]) {
+  for (const entry of [...sets.map((object) => ({ kind: setKind, object })), ...children]) {
     const view = entry.kind.project(entry.object, undefined, now);
     const key = `${view.namespace}/${view.set}`;
     if (view.type === "set") bySet.set(key, { builder: new SnapshotBuilder(), objects: [] });

@@ -1,9 +1,9 @@
-import { isDnsLabel } from "../../api/kubernetes/syntax.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { connect } from "../../kube/connect.ts";
 import { hasStatus } from "../../kube/errors.ts";
-import { CliError, ExitCode } from "../errors.ts";
+import { CliError } from "../errors.ts";
 import { warn } from "../output.ts";
+import { shellWord } from "../terminal.ts";
 import type { ClusterFlags } from "./flags.ts";
 import { explainMissingRight, missingRight } from "./rights.ts";
 
@@ -13,6 +13,8 @@ export interface Session {
   readonly namespace: string;
   /** Where to list: the namespace, or under `-A` nothing, which means everywhere. */
   readonly scope: string | undefined;
+  /** The flags that take another command to this cluster and namespace, for hints. */
+  flagsFor(namespace: string | undefined): string;
 }
 
 /** Connects as the user, runs `work`, and words the refusals that it lets through. */
@@ -20,17 +22,22 @@ export async function withCluster<T>(
   flags: ClusterFlags,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  if (flags.namespace && !isDnsLabel(flags.namespace)) {
-    throw new CliError(`${JSON.stringify(flags.namespace)} can't be a namespace`, ExitCode.usage);
-  }
   const { kubeconfig, context } = flags;
   // Its first word is the field manager of our edits, which must not pass for the operator's.
   const userAgent = "kubectl-coppice";
   const connection = await connect({ kubeconfig, context, userAgent, onWarning: warn });
   const namespace = flags.namespace || connection.namespace;
+  const flagsFor = (wanted: string | undefined): string =>
+    Object.entries({
+      "-n": wanted === connection.namespace ? undefined : wanted,
+      "--context": context,
+      "--kubeconfig": kubeconfig,
+    })
+      .map(([flag, value]) => (value ? ` ${flag} ${shellWord(value)}` : ""))
+      .join("");
   try {
     const scope = flags.allNamespaces ? undefined : namespace;
-    return await work({ api: connection.api, namespace, scope });
+    return await work({ api: connection.api, namespace, scope, flagsFor });
   } catch (error) {
     const right = missingRight(error);
     if (right) throw new CliError(explainMissingRight(right));

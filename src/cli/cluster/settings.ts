@@ -10,3 +10,14 @@ export const assumedSettings: Settings = {
   topologyAware: true,
   autoMnnvl: true,
 };
+
+/** The settings in an OperatorConfiguration, if the user gave one. */
+export async function settingsFrom(path: string | undefined): Promise<Settings> {
+  if (path === undefined) return { ...assumedSettings, gangPlacement: true };
+  const [{ configFrom }, { readDocument }] = await Promise.all([
+    import("../../operator/config/config.ts"),
+    import("../manifests/manifests.ts"),
+  ]);
+  const source = `The configuration file ${path}`;
+  return configFrom(await readDocument(path), { inCluster: true, env: {} }, source).config.settings;
+}

@@ -1,0 +1,28 @@
+import { Command } from "commander";
+import { allNamespacesOption, outputOption, withClusterFlags } from "../cluster/flags.ts";
+import type { TopologyFlags } from "../topology/run.ts";
+
+const help = `
+It needs the right to list nodes. To count what others use, it also lists pods in all namespaces.
+A GPU is one unit of a resource named */gpu; devices claimed through DRA are not counted.
+
+Examples:
+  coppice topology
+  coppice topology chat
+  coppice topology -A -o json`;
+
+export function topologyCommand(): Command {
+  const command = new Command("topology")
+    .description("Map zones, racks and nodes, with free GPUs and where each gang sits")
+    .argument("[set]", "mark only this set's gangs, instead of the namespace's")
+    .option("--binding <name>", "the ClusterTopologyBinding whose levels to draw")
+    .option("--expand", "show every node, however many there are")
+    .addOption(outputOption())
+    .addOption(allNamespacesOption());
+  return withClusterFlags(command)
+    .addHelpText("after", help)
+    .action(async (set: string | undefined, flags: TopologyFlags) => {
+      const { runTopology } = await import("../topology/run.ts");
+      await runTopology(set, flags);
+    });
+}

@@ -1,0 +1,67 @@
+import { readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { parse } from "yaml";
+import { clusterTopologyBindings, podCliqueSets } from "../../api/index.ts";
+import { namespaces } from "../../api/kubernetes/index.ts";
+import type { KubeObject } from "../../api/kubernetes/resource.ts";
+import type { ClusterFlags } from "../cluster/flags.ts";
+import { type Session, withCluster } from "../cluster/session.ts";
+import { getSet } from "../cluster/sets.ts";
+import { listRevisions } from "../rollout/revisions.ts";
+
+export type Wanted = "sets" | "cliques" | "revisions" | "namespaces" | "bindings" | "contexts";
+
+/** The shell is frozen meanwhile. */
+const patience = 3000;
+
+/** Whatever goes wrong, the answer is only that there is nothing to offer. */
+export function lookUp(wanted: Wanted, flags: ClusterFlags, set = ""): Promise<string[]> {
+  // The shell has not expanded what is still being typed.
+  const kubeconfig = flags.kubeconfig?.replace(/^~(?=\/)/, homedir());
+  const names =
+    wanted === "contexts"
+      ? contextsIn(kubeconfig)
+      : withCluster({ ...flags, kubeconfig }, (session) =>
+          Promise.race([
+            fromCluster(wanted, session, set),
+            new Promise<string[]>((resolve) => setTimeout(resolve, patience, []).unref()),
+          ]),
+        );
+  return names.catch(() => []);
+}
+
+async function fromCluster(
+  wanted: Exclude<Wanted, "contexts">,
+  session: Session,
+  name: string,
+): Promise<string[]> {
+  const { api, namespace } = session;
+  const namesOf = (objects: readonly KubeObject[]): string[] =>
+    objects.map((it) => it.metadata.name);
+  switch (wanted) {
+    case "sets":
+      return namesOf(await api.list(podCliqueSets, { namespace }));
+    case "namespaces":
+      return namesOf(await api.list(namespaces));
+    case "bindings":
+      return namesOf(await api.list(clusterTopologyBindings));
+    case "cliques": {
+      const { cliques, podCliqueScalingGroups = [] } = (await getSet(session, name)).spec.template;
+      return [...cliques, ...podCliqueScalingGroups].map((it) => it.name);
+    }
+    case "revisions":
+      return (await listRevisions(api, await getSet(session, name))).map((it) => `${it.number}`);
+  }
+}
+
+async function contextsIn(kubeconfig: string | undefined): Promise<string[]> {
+  const listed = kubeconfig ?? (process.env.KUBECONFIG || join(homedir(), ".kube", "config"));
+  const texts = await Promise.all(
+    listed.split(delimiter).map((file) => readFile(file, "utf8").catch(() => "")),
+  );
+  return texts.flatMap((text) => {
+    const config: { contexts?: readonly { name: unknown }[] } | null = parse(text);
+    return (config?.contexts ?? []).map(({ name }) => String(name));
+  });
+}

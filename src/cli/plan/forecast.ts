@@ -1,0 +1,215 @@
+/** What a rehearsal did to a set, in plain data: what `plan -o json` prints. */
+import { withDefaults } from "../../api/defaults.ts";
+import type { PodCliqueSet } from "../../api/index.ts";
+import type { Pod } from "../../api/kubernetes/index.ts";
+import { podHostname } from "../../api/names.ts";
+import { sameJson } from "../../plan/data/json.ts";
+import { layoutOf, locate } from "../../plan/snapshot/address.ts";
+import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
+import { conditionOf } from "../../plan/status/conditions.ts";
+import { type Listed, setKind } from "../cluster/load.ts";
+import { sumOf } from "../collections.ts";
+import { type Change, type CliqueChange, podChanges } from "../report/changes.ts";
+import { gpusOf } from "../report/gpus.ts";
+import { Gauge, type Gauged } from "./gauge.ts";
+import { otherChanges } from "./other-changes.ts";
+import { rehearse } from "./rehearse.ts";
+import { Stage, type Staged } from "./stage.ts";
+
+export interface Amount {
+  readonly pods: number;
+  readonly gpus: number;
+}
+
+export interface Takedown {
+  readonly pod: string;
+  readonly clique: string;
+  readonly gpus: number;
+  /** The planner's own. */
+  readonly reason: string;
+}
+
+export interface ObjectChange {
+  readonly verb: "create" | "update" | "delete";
+  readonly kind: string;
+  readonly name: string;
+  readonly reason: string;
+}
+
+export interface Forecast {
+  readonly namespace: string;
+  readonly name: string;
+  readonly isNew: boolean;
+  readonly restarted: Amount;
+  readonly added: Amount;
+  readonly removed: Amount;
+  /** Pods that keep an old template, for a pause, a partition or OnDelete. */
+  readonly heldBack: number;
+  /** Pods that are not Ready now, and are taken to turn so. */
+  readonly unready: number;
+  readonly changes: readonly CliqueChange[];
+  readonly otherChanges: readonly Change[];
+  /** The running pods that go. Each step waits for the replacements of the one before. */
+  readonly steps: readonly (readonly Takedown[])[];
+  /** What is ready, in all and for each clique of the template. */
+  readonly capacity: {
+    readonly replicas: Gauged;
+    readonly pods: Gauged;
+    readonly gpus: Gauged;
+    readonly cliques: Readonly<Record<string, Gauged>>;
+  };
+  /** Besides pods. */
+  readonly objects: readonly ObjectChange[];
+  /** Why the set would not end up Ready, even if all its pods did. */
+  readonly obstacle: string | undefined;
+}
+
+export interface Proposal {
+  /** As the API server would store it. */
+  readonly set: PodCliqueSet;
+  readonly live: PodCliqueSet | undefined;
+  readonly children: readonly Listed[];
+  readonly surroundings: Surroundings;
+}
+
+export interface Foreseen {
+  readonly forecast: Forecast;
+  /** What the set would own in the end. Pods are as they would be created. */
+  readonly objects: readonly Staged[];
+}
+
+export function foresee({ set, live, children, surroundings }: Proposal, now: number): Foreseen {
+  const { template } = withDefaults(set, live).spec;
+  const layout = layoutOf(set.metadata.name, template);
+  const cliqueOf = ({ view }: Staged): string =>
+    (view.type === "pod" && locate(layout, view)?.clique) || "";
+  const [replicas, pods, gpus] = [new Gauge(), new Gauge(), new Gauge()];
+  const cliques = new Map(template.cliques.map(({ name }) => [name, new Gauge()]));
+  const original = new Map<string, Staged>();
+  const born = new Map<string, Staged>();
+  const reasons = new Map<string, string>();
+  const steps: Takedown[][] = [];
+  let step: Takedown[] = [];
+  let begun = false;
+
+  const count = (staged: Staged | undefined, sign: number): void => {
+    if (staged?.view.type !== "pod" || !staged.view.ready) return;
+    pods.add(sign);
+    gpus.add(sign * gpusOfPod(staged));
+    cliques.get(cliqueOf(staged))?.add(sign);
+  };
+  const objects = [{ kind: setKind, object: set }, ...children];
+  const stage = new Stage(objects, surroundings, now, (before, after, reason) => {
+    count(before, -1);
+    count(after, 1);
+    const uid = (before ?? after)?.view.uid ?? "";
+    if (after && !before) (begun ? born : original).set(uid, after);
+    if (begun && (!before || !after || isRewritten(before, after))) {
+      if (!after || !reasons.has(uid)) reasons.set(uid, reason);
+    }
+    if (before?.view.type === "pod" && !after && original.has(uid)) {
+      step.push({
+        pod: before.view.name,
+        clique: cliqueOf(before),
+        gpus: gpusOfPod(before),
+        reason,
+      });
+    }
+  });
+
+  const readGauges = (): void => {
+    replicas.set(stage.snapshot.set.status?.availableReplicas ?? 0);
+    for (const gauge of [replicas, pods, gpus, ...cliques.values()]) gauge.read();
+  };
+  begun = true;
+  readGauges();
+  rehearse(stage, () => {
+    readGauges();
+    if (step.length > 0) steps.push(step);
+    step = [];
+  });
+
+  const final = stage.objects.filter(({ view }) => view.type !== "set");
+  const initial = [...original.values()].filter(({ view }) => view.type !== "set");
+  const { set: last, revisions } = stage.snapshot;
+  const latest = revisions[0]?.record?.cliqueHashes ?? {};
+  const ready = conditionOf(last.status, "Ready");
+  const before = live && withDefaults(live);
+  const forecast: Forecast = {
+    namespace: last.namespace,
+    name: last.name,
+    isNew: !live,
+    ...podMoves(initial, final),
+    heldBack: final.filter((it) => it.view.type === "pod" && it.view.hash !== latest[cliqueOf(it)])
+      .length,
+    unready: initial.filter(({ view }) => view.type === "pod" && !view.ready).length,
+    changes: before ? podChanges(before.spec.template, template) : [],
+    otherChanges: before ? otherChanges(before, withDefaults(set, live)) : [],
+    steps,
+    capacity: {
+      replicas: replicas.result,
+      pods: pods.result,
+      gpus: gpus.result,
+      cliques: Object.fromEntries(Array.from(cliques, ([name, gauge]) => [name, gauge.result])),
+    },
+    objects: objectChanges(initial, final, reasons),
+    obstacle: ready?.status === "True" ? undefined : ready?.message,
+  };
+  const asCreated = (it: Staged): Staged => (it.view.type === "pod" && born.get(it.view.uid)) || it;
+  return { forecast, objects: final.map(asCreated) };
+}
+
+function gpusOfPod({ object }: Staged): number {
+  return gpusOf((object as Pod).spec);
+}
+
+/** A status, and the list of a gang's pods, only follow what else happens. */
+function isRewritten({ view: before }: Staged, { view: after }: Staged): boolean {
+  if (before.type === "pod" || after.type === "pod") return false;
+  if (before.type === "gang" && after.type === "gang") return !sameJson(before.spec, after.spec);
+  return before.generation !== after.generation || !sameJson(before.labels, after.labels);
+}
+
+/** A pod restarts if another ends up with its hostname. */
+function podMoves(
+  initial: readonly Staged[],
+  final: readonly Staged[],
+): Pick<Forecast, "restarted" | "added" | "removed"> {
+  const byHostname = (all: readonly Staged[]): Map<string, Staged> =>
+    new Map(
+      all.flatMap((it) =>
+        it.view.type === "pod" ? [[podHostname(it.view.clique, it.view.index), it]] : [],
+      ),
+    );
+  const [before, after] = [byHostname(initial), byHostname(final)];
+  const amountOf = (
+    from: Map<string, Staged>,
+    test: (host: string, uid: string) => boolean,
+  ): Amount => {
+    const chosen = [...from].filter(([host, { view }]) => test(host, view.uid));
+    return { pods: chosen.length, gpus: sumOf(chosen, ([, pod]) => gpusOfPod(pod)) };
+  };
+  return {
+    restarted: amountOf(
+      before,
+      (host, uid) => after.has(host) && after.get(host)?.view.uid !== uid,
+    ),
+    added: amountOf(after, (host) => !before.has(host)),
+    removed: amountOf(before, (host) => !after.has(host)),
+  };
+}
+
+function objectChanges(
+  initial: readonly Staged[],
+  final: readonly Staged[],
+  reasons: ReadonlyMap<string, string>,
+): ObjectChange[] {
+  const uidsOf = (all: readonly Staged[]): Set<string> => new Set(all.map(({ view }) => view.uid));
+  const [were, are] = [uidsOf(initial), uidsOf(final)];
+  return [...final, ...initial.filter(({ view }) => !are.has(view.uid))].flatMap(({ view }) => {
+    const reason = reasons.get(view.uid);
+    if (view.type === "pod" || reason === undefined) return [];
+    const verb = !were.has(view.uid) ? "create" : are.has(view.uid) ? "update" : "delete";
+    return [{ verb, kind: view.resource.kind, name: view.name, reason } as const];
+  });
+}

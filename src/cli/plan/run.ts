@@ -1,0 +1,110 @@
+import { podCliqueSets } from "../../api/index.ts";
+import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
+import { settingsFrom } from "../cluster/settings.ts";
+import { groupBy, naturally } from "../collections.ts";
+import { CliError, ExitCode, QuietExit } from "../errors.ts";
+import { formatObjects } from "../manifests/format.ts";
+import { type Manifest, readManifests } from "../manifests/manifests.ts";
+import { formatPosition } from "../manifests/position.ts";
+import { displayName } from "../manifests/text.ts";
+import { print, printData, printSerialized, warn } from "../output.ts";
+import { sections } from "../text.ts";
+import { isOurs, shapeFaults } from "../validate/check.ts";
+import { type Forecast, type Foreseen, foresee } from "./forecast.ts";
+import { merged } from "./merge.ts";
+import { heed, proposeLive, proposeOffline, type Submission } from "./proposal.ts";
+import { renderForecast } from "./render.ts";
+import type { Staged } from "./stage.ts";
+
+export interface PlanFlags extends ClusterFlags, OutputFlags {
+  readonly filename: readonly string[];
+  readonly offline?: boolean;
+  readonly config?: string;
+  readonly failOnRestart?: boolean;
+}
+
+/** Apart from both of `ExitCode`'s, so that a pipeline can tell an answer from an error. */
+const wouldRestart = 3;
+
+export async function runPlan(flags: PlanFlags): Promise<void> {
+  const others = await readManifests(flags.filename, (position, message) =>
+    warn(`${formatPosition(position)}: ${message}`),
+  );
+  for (const manifest of others.filter(({ object }) => isOurs(object))) {
+    heed(manifest, { faults: shapeFaults(manifest.object), warnings: [] });
+  }
+  const sets = others.filter(({ object }) => object.kind === podCliqueSets.kind);
+  if (sets.length === 0) {
+    const files = flags.filename.map(displayName).join(", ");
+    throw new CliError(`there is no PodCliqueSet in ${files}`, ExitCode.usage);
+  }
+  const settings = await settingsFrom(flags.config);
+  const submit = (fallback: string): Submission[] =>
+    sets.map((manifest) => ({
+      manifest,
+      others,
+      settings,
+      namespace: namespaceOf(manifest, flags) ?? fallback,
+    }));
+
+  if (flags.offline) {
+    const foreseen = submit("default").map((it) => foresee(proposeOffline(it), Date.now()));
+    if (flags.output) printSerialized(await formatObjects(objectsIn(foreseen), flags.output));
+    else print(sections(...foreseen.map(({ forecast }) => renderForecast(forecast))));
+    return;
+  }
+  const forecasts = await forecastLive(flags, submit);
+  if (flags.output) await printData({ items: forecasts }, flags.output);
+  else print(sections(...forecasts.map(renderForecast)));
+  if (flags.failOnRestart && forecasts.some(({ restarted }) => restarted.pods > 0)) {
+    throw new QuietExit(wouldRestart);
+  }
+}
+
+async function forecastLive(
+  flags: PlanFlags,
+  submit: (namespace: string) => Submission[],
+): Promise<Forecast[]> {
+  // The client is not loaded for --offline, which must start quickly.
+  const { withCluster } = await import("../cluster/session.ts");
+  return withCluster(flags, async (session) => {
+    const forecasts: Forecast[] = [];
+    for (const submission of submit(session.namespace)) {
+      const proposal = await proposeLive(session, submission);
+      const { forecast, objects } = foresee(proposal, Date.now());
+      // What the user may not list would seem to be missing, and so to be created.
+      const hidden = new Set(proposal.unread.map(({ resource }) => resource.split(".")[0]));
+      const unseen = new Set(
+        objects.flatMap(({ kind: { resource } }) =>
+          hidden.has(resource.plural) ? resource.kind : [],
+        ),
+      );
+      forecasts.push({
+        ...forecast,
+        objects: forecast.objects.filter(({ kind }) => !unseen.has(kind)),
+      });
+    }
+    return forecasts;
+  });
+}
+
+function namespaceOf({ object, locate }: Manifest, { namespace }: PlanFlags): string | undefined {
+  const written = object.metadata.namespace || undefined;
+  if (!written || !namespace || written === namespace) return written ?? (namespace || undefined);
+  const where = formatPosition(locate("metadata.namespace"));
+  throw new CliError(
+    `${where}: the file says namespace ${written}, and -n says ${namespace}`,
+    ExitCode.usage,
+  );
+}
+
+/** Without what only a real cluster could fill in. */
+function objectsIn(foreseen: readonly Foreseen[]): object[] {
+  const unfilled = { uid: null, resourceVersion: null, generation: null, creationTimestamp: null };
+  const bare = ({ object }: Staged): object => merged(object, { metadata: unfilled, status: null });
+  return foreseen.flatMap(({ objects }) =>
+    [...groupBy(objects, ({ view }) => view.resource).values()].flatMap((alike) =>
+      alike.sort((a, b) => naturally(a.view.name, b.view.name)).map(bare),
+    ),
+  );
+}

@@ -1,0 +1,150 @@
+import { type Pod, pods } from "../../api/kubernetes/index.ts";
+import type { KubeObject } from "../../api/kubernetes/resource.ts";
+import type { Action, Create } from "../../plan/actions.ts";
+import { timestamp } from "../../plan/data/text.ts";
+import { type ViewedKind, viewedKinds } from "../../plan/snapshot/kinds.ts";
+import { type Snapshot, SnapshotBuilder, type Surroundings } from "../../plan/snapshot/snapshot.ts";
+import { isStopped, type PodView, type View } from "../../plan/snapshot/views.ts";
+import type { Listed } from "../cluster/load.ts";
+import { merged } from "./merge.ts";
+
+export interface Staged extends Listed {
+  readonly view: View;
+}
+
+/** `before` is absent for a creation and `after` for a deletion. */
+export type Observer = (
+  before: Staged | undefined,
+  after: Staged | undefined,
+  reason: string,
+) => void;
+
+/** One set's corner of a cluster, in memory: writes succeed at once, and pods start when told to. */
+export class Stage {
+  now: number;
+  readonly #surroundings: Surroundings;
+  readonly #observe: Observer;
+  readonly #kinds: ReadonlyMap<unknown, ViewedKind>;
+  readonly #builder = new SnapshotBuilder();
+  readonly #objects = new Map<string, Staged>();
+  readonly #names = new Set<string>();
+  readonly #children = new Map<string | undefined, Set<string>>();
+  readonly #unready = new Set<string>();
+  #serial = 0;
+
+  constructor(
+    objects: readonly Listed[],
+    surroundings: Surroundings,
+    now: number,
+    observe: Observer,
+  ) {
+    this.now = now;
+    this.#surroundings = surroundings;
+    this.#observe = observe;
+    this.#kinds = new Map(viewedKinds(surroundings.settings).map((kind) => [kind.resource, kind]));
+    for (const { kind, object } of objects) {
+      if (!object.metadata.deletionTimestamp) this.#put(kind, object, "");
+    }
+  }
+
+  get snapshot(): Snapshot {
+    const snapshot = this.#builder.snapshot(this.#surroundings);
+    if (!snapshot) throw new Error("the set is being deleted");
+    return snapshot;
+  }
+
+  get objects(): Staged[] {
+    return [...this.#objects.values()];
+  }
+
+  /** False if an earlier write has overtaken it, as the API server would say. */
+  perform(action: Action): boolean {
+    if (action.verb === "create") return this.#create(action);
+    const target = this.#objects.get(action.target.uid);
+    if (target?.view.resourceVersion !== action.target.resourceVersion) return false;
+    if (action.verb === "delete") {
+      this.#delete(target, action.reason);
+      return true;
+    }
+    const patch = action.patch();
+    const generation = (target.object.metadata.generation ?? 0) + Number("spec" in patch);
+    const metadata = { generation, resourceVersion: this.#next() };
+    this.#put(target.kind, merged(merged(target.object, patch), { metadata }), action.reason);
+    return true;
+  }
+
+  /** Every pod that no gang holds back turns Ready. False if there was none. */
+  startPods(): boolean {
+    const starting = [...this.#unready]
+      .flatMap((uid) => this.#objects.get(uid) ?? [])
+      .filter(({ view }) => view.type === "pod" && !view.gated);
+    const conditions = [{ type: "Ready", status: "True", lastTransitionTime: timestamp(this.now) }];
+    for (const { kind, object } of starting) {
+      const spec = {
+        nodeName: (object as Pod).spec?.nodeName ?? "rehearsal",
+        schedulingGates: null,
+      };
+      this.#put(kind, merged(object, { spec, status: { phase: "Running", conditions } }), "");
+    }
+    return starting.length > 0;
+  }
+
+  #create(action: Create): boolean {
+    const kind = this.#kinds.get(action.resource);
+    if (!kind || !this.#objects.has(action.owner.uid)) return false;
+    if (action.resource !== pods && this.#names.has(`${action.resource.kind}/${action.name}`))
+      return false;
+    const object = action.object();
+    const serial = this.#next();
+    const metadata = {
+      name: action.randomSuffix ? `${object.metadata.generateName}${serial}` : action.name,
+      uid: `planned-${serial}`,
+      resourceVersion: serial,
+      generation: 1,
+      creationTimestamp: timestamp(this.now),
+    };
+    this.#put(kind, merged(merged<unknown>({}, object) as KubeObject, { metadata }), action.reason);
+    return true;
+  }
+
+  /** What an object owns goes with it, and for its reason. */
+  #delete(staged: Staged, reason: string): void {
+    this.#unfile(staged);
+    this.#observe(staged, undefined, reason);
+    for (const uid of [...(this.#children.get(staged.view.uid) ?? [])]) {
+      const child = this.#objects.get(uid);
+      if (child) this.#delete(child, reason);
+    }
+  }
+
+  #put(kind: ViewedKind, object: KubeObject, reason: string): void {
+    const before = this.#objects.get(object.metadata.uid ?? "");
+    if (before) this.#unfile(before);
+    const view = kind.project(object, before?.view, this.now);
+    const after = { kind, object, view };
+    const siblings = this.#children.get(view.controller?.uid) ?? new Set();
+    this.#children.set(view.controller?.uid, siblings.add(view.uid));
+    this.#objects.set(view.uid, after);
+    this.#names.add(`${view.resource.kind}/${view.name}`);
+    if (view.type === "pod" && canStart(view)) this.#unready.add(view.uid);
+    this.#builder.add(view);
+    this.#observe(before, after, reason);
+  }
+
+  #unfile({ view }: Staged): void {
+    this.#children.get(view.controller?.uid)?.delete(view.uid);
+    this.#objects.delete(view.uid);
+    this.#names.delete(`${view.resource.kind}/${view.name}`);
+    this.#unready.delete(view.uid);
+    this.#builder.remove(view);
+  }
+
+  /** Stands in for the five random characters of a pod's name, too. */
+  #next(): string {
+    return (++this.#serial).toString(36).padStart(5, "0");
+  }
+}
+
+function canStart(pod: PodView): boolean {
+  return !pod.ready && !isStopped(pod);
+}

@@ -1,0 +1,90 @@
+import type { DefaultedClique, DefaultedTemplate } from "../../api/defaults.ts";
+import { isObject } from "../../api/json.ts";
+import { normalisePodSpec } from "../../api/normalise.ts";
+import { contentOf } from "../../plan/blueprint/templates.ts";
+import { sameJson } from "../../plan/data/json.ts";
+import { clip } from "../../plan/data/text.ts";
+import { distinct, groupBy } from "../collections.ts";
+import { type Line, listed, styled } from "../text.ts";
+
+export interface Change {
+  /** Items of a list that have names go by those: `podSpec.containers[engine].image`. */
+  readonly path: string;
+  readonly before: unknown;
+  readonly after: unknown;
+}
+
+export interface CliqueChange extends Change {
+  readonly clique: string;
+}
+
+/** The differences that replace pods. Another spelling of the same thing is none. */
+export function podChanges(before: DefaultedTemplate, after: DefaultedTemplate): CliqueChange[] {
+  return after.cliques.flatMap((clique) => {
+    const twin = before.cliques.find(({ name }) => name === clique.name);
+    const changes = twin ? changesBetween(meaningOf(before, twin), meaningOf(after, clique)) : [];
+    return changes.map((change) => ({ clique: clique.name, ...change }));
+  });
+}
+
+function meaningOf(template: DefaultedTemplate, clique: DefaultedClique): object {
+  const content = contentOf(template, clique);
+  return { ...content, podSpec: normalisePodSpec(content.podSpec) };
+}
+
+export function changesBetween(before: unknown, after: unknown, path = ""): Change[] {
+  if (sameJson(before, after)) return [];
+  const [old, next] = [partsOf(before, after), partsOf(after, before)];
+  if (!old || !next) return [{ path, before, after }];
+  const inParts = distinct([...old.keys(), ...next.keys()]).flatMap((key) => {
+    const here = `${path}${key}`.replace(/^\./, "");
+    const [was, is] = [old.get(key), next.get(key)];
+    const wholeItem = Array.isArray(before ?? after) && (was === undefined || is === undefined);
+    return wholeItem ? [{ path: here, before: was, after: is }] : changesBetween(was, is, here);
+  });
+  if (inParts.length > 0) return inParts;
+  // The same parts, in another order or in an object that was absent.
+  const order = (value: unknown): unknown => (Array.isArray(value) ? value.map(nameOf) : value);
+  return [{ path, before: order(before), after: order(after) }];
+}
+
+/** By the path segment of each. An absent value counts as an empty one like its counterpart. */
+function partsOf(value: unknown, counterpart: unknown): Map<string, unknown> | undefined {
+  if (value === undefined) return partsOf(counterpart ?? null, null) && new Map();
+  if (isObject(value)) {
+    const segment = (key: string): string => (/^\w+$/.test(key) ? `.${key}` : `[${key}]`);
+    return new Map(Object.entries(value).map(([key, field]) => [segment(key), field]));
+  }
+  const named = Array.isArray(value) && distinct(value.map(nameOf)).length === value.length;
+  return named ? new Map(value.map((item) => [`[${nameOf(item)}]`, item])) : undefined;
+}
+
+function nameOf(item: unknown): string | undefined {
+  return isObject(item) && typeof item.name === "string" ? item.name : undefined;
+}
+
+/** A diff, in which cliques that changed alike share an entry. */
+export function renderChanges(changes: readonly CliqueChange[]): Line[] {
+  const alike = groupBy(changes, ({ path, before, after }) =>
+    JSON.stringify([path, before, after]),
+  );
+  const byCliques = groupBy(alike.values(), (same) =>
+    listed(
+      same.map((it) => it.clique),
+      6,
+    ),
+  );
+  return [...byCliques].flatMap(([cliques, entries]): Line[] => [
+    [styled("bold", cliques)],
+    ...entries.flatMap(([{ path, before, after }]): Line[] => [
+      [`  ${path}`],
+      ...(before === undefined ? [] : [[styled("red", `    - ${showValue(before)}`)]]),
+      ...(after === undefined ? [] : [[styled("green", `    + ${showValue(after)}`)]]),
+    ]),
+  ]);
+}
+
+export function showValue(value: unknown): string {
+  if (value === undefined) return "unset";
+  return clip(typeof value === "string" && value !== "" ? value : JSON.stringify(value), 2000);
+}

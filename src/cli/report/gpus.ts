@@ -1,0 +1,12 @@
+import type { PodSpec } from "../../api/kubernetes/index.ts";
+import { type Amounts, podRequests } from "../../placement/requests.ts";
+import { sumOf } from "../collections.ts";
+
+/** Whole devices of any vendor, such as `nvidia.com/gpu`. Those claimed through DRA have no count. */
+export function gpusIn(amounts: Amounts): number {
+  return sumOf(amounts, ([resource, amount]) => (resource.endsWith("/gpu") ? amount : 0));
+}
+
+export function gpusOf(spec: PodSpec | undefined): number {
+  return spec ? gpusIn(podRequests(spec)) : 0;
+}

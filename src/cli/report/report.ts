@@ -1,0 +1,260 @@
+/** A set as its live objects show it, in plain data: what `status -o json` prints. */
+import type { DefaultedClique, DefaultedGroup } from "../../api/defaults.ts";
+import { podCliqueScalingGroups, podCliques, podGangs } from "../../api/index.ts";
+import { controllerRevisions, type Pod, pods } from "../../api/kubernetes/index.ts";
+import { Label } from "../../api/labels.ts";
+import { componentName, groupReplicaName, memberName, replicaName } from "../../api/names.ts";
+import { recordedHash } from "../../plan/blueprint/templates.ts";
+import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
+import type { CliqueNode, GroupNode, ReplicaNode } from "../../plan/snapshot/tree.ts";
+import type { PodView } from "../../plan/snapshot/views.ts";
+import { conditionOf } from "../../plan/status/conditions.ts";
+import { type LoadedSet, type LoadOptions, objectsOf } from "../cluster/load.ts";
+import { sumOf } from "../collections.ts";
+import { gpusOf } from "./gpus.ts";
+import { type PodPlight, plightOf } from "./pod-state.ts";
+
+/** The kinds that a report is made from. */
+export const forReports: LoadOptions = {
+  only: [podCliqueScalingGroups, podCliques, podGangs, pods, controllerRevisions],
+};
+
+export interface PodReport extends PodPlight {
+  readonly name: string;
+  readonly index: number;
+  /** The newest revision that has its template. */
+  readonly revision: number | undefined;
+  readonly outdated: boolean;
+  readonly gang: string;
+  readonly node: string | undefined;
+  readonly gpus: number;
+}
+
+export interface PodCounts {
+  readonly desiredPods: number;
+  readonly readyPods: number;
+  /** Ready, and with the latest template. */
+  readonly updatedPods: number;
+}
+
+interface Part extends PodCounts {
+  readonly name: string;
+  readonly exists: boolean;
+  /** It has its minimum ready. */
+  readonly available: boolean;
+}
+
+export interface CliqueReport extends Part {
+  /** Its name in the template. */
+  readonly template: string;
+  readonly minAvailable: number;
+  readonly gang: string | undefined;
+  readonly pods: readonly PodReport[];
+}
+
+export interface GroupReport extends Part {
+  readonly template: string;
+  readonly minAvailable: number;
+  readonly desiredReplicas: number;
+  readonly replicas: readonly ReplicaReport[];
+}
+
+/** A replica of the set, or of a group. */
+export interface ReplicaReport extends Part {
+  readonly index: number;
+  readonly cliques: readonly CliqueReport[];
+  readonly groups: readonly GroupReport[];
+}
+
+export interface SetReport extends PodCounts {
+  readonly namespace: string;
+  readonly name: string;
+  readonly phase: "Ready" | "Updating" | "Paused" | "Not ready" | "Invalid" | "Deleting";
+  /** Whether the operator has seen the latest edit. */
+  readonly observed: boolean;
+  readonly revision: number | undefined;
+  readonly desiredReplicas: number;
+  readonly availableReplicas: number;
+  readonly replicas: readonly ReplicaReport[];
+}
+
+interface Role {
+  readonly template: DefaultedClique;
+  /** Undefined if no revision can be read, and so no pod can be called outdated. */
+  readonly currentHashes: ReadonlySet<string | undefined> | undefined;
+  readonly revisions: ReadonlyMap<string | undefined, number>;
+}
+
+interface Context {
+  readonly snapshot: Snapshot;
+  readonly roles: ReadonlyMap<string, Role>;
+  readonly groups: readonly DefaultedGroup[];
+  readonly pods: ReadonlyMap<string | undefined, Pod>;
+}
+
+export function reportOn(loaded: LoadedSet): SetReport {
+  const { snapshot } = loaded;
+  const { set, review, tree, revisions } = snapshot;
+  const inForce = review.faults.length === 0 ? review.set : review.recorded;
+  const records = revisions.flatMap(({ record }) => record ?? []);
+  const template = (inForce ?? review.set).spec.template;
+  const roleOf = (clique: DefaultedClique): Role => ({
+    template: clique,
+    currentHashes: records[0] && new Set(records.map((it) => recordedHash(it, template, clique))),
+    revisions: new Map(
+      revisions
+        .toReversed()
+        .map(({ record, number }) => [record?.cliqueHashes[clique.name], number]),
+    ),
+  });
+  const context: Context = {
+    snapshot,
+    roles: new Map(template.cliques.map((clique) => [clique.name, roleOf(clique)])),
+    groups: template.podCliqueScalingGroups ?? [],
+    pods: new Map(objectsOf(loaded, pods).map((pod) => [pod.metadata.uid, pod])),
+  };
+  const desiredReplicas = review.set.spec.replicas;
+  const replicas = Array.from({ length: inForce ? desiredReplicas : 0 }, (_, index) =>
+    reportReplica(context, index, tree.replicas.get(index)),
+  );
+  const availableReplicas = replicas.filter((replica) => replica.available).length;
+  return {
+    namespace: set.namespace,
+    name: set.name,
+    phase: phaseOf(snapshot, availableReplicas >= desiredReplicas),
+    observed: set.status?.observedGeneration === set.generation,
+    revision: revisions[0]?.number,
+    desiredReplicas,
+    availableReplicas,
+    ...countsOf(replicas),
+    replicas,
+  };
+}
+
+function phaseOf({ set, review }: Snapshot, available: boolean): SetReport["phase"] {
+  const ready = conditionOf(set.status, "Ready");
+  const update = conditionOf(set.status, "UpdateInProgress");
+  if (set.terminating) return "Deleting";
+  if (ready ? ready.reason === "Invalid" : review.faults.length > 0) return "Invalid";
+  if (update && update.status !== "False") return "Updating";
+  if (!available || ready?.reason === "Blocked") return "Not ready";
+  return update?.reason === "Paused" ? "Paused" : "Ready";
+}
+
+function countsOf(parts: readonly PodCounts[]): PodCounts {
+  return {
+    desiredPods: sumOf(parts, (part) => part.desiredPods),
+    readyPods: sumOf(parts, (part) => part.readyPods),
+    updatedPods: sumOf(parts, (part) => part.updatedPods),
+  };
+}
+
+function replicaOf(
+  name: string,
+  index: number,
+  cliques: readonly CliqueReport[],
+  groups: readonly GroupReport[] = [],
+): ReplicaReport {
+  const parts = [...cliques, ...groups];
+  const exists = parts.some((part) => part.exists);
+  const available = parts.every((part) => part.available);
+  return { name, index, exists, available, ...countsOf(parts), cliques, groups };
+}
+
+function reportReplica(context: Context, index: number, node?: ReplicaNode): ReplicaReport {
+  const { set, review } = context.snapshot;
+  const cliques = (review.layout?.standalone ?? []).flatMap((name) =>
+    reportClique(context, name, componentName(set.name, index, name), node?.cliques.get(name)),
+  );
+  const groups = context.groups.map((group) =>
+    reportGroup(
+      context,
+      group,
+      componentName(set.name, index, group.name),
+      node?.groups.get(group.name),
+    ),
+  );
+  return replicaOf(replicaName(set.name, index), index, cliques, groups);
+}
+
+function reportGroup(
+  context: Context,
+  template: DefaultedGroup,
+  name: string,
+  node: GroupNode | undefined,
+): GroupReport {
+  const desiredReplicas = node?.group?.spec.replicas ?? template.replicas;
+  const replicas: ReplicaReport[] = [];
+  // Past the desired ones, an update's surge follows without a gap.
+  for (let index = 0; index < desiredReplicas || node?.replicas.get(index)?.cliques.size; index++) {
+    const cliques = template.cliqueNames.flatMap((member) =>
+      reportClique(
+        context,
+        member,
+        memberName(name, index, member),
+        node?.replicas.get(index)?.cliques.get(member),
+      ),
+    );
+    replicas.push(replicaOf(groupReplicaName(name, index), index, cliques));
+  }
+  const minAvailable = Math.min(template.minAvailable, desiredReplicas);
+  const exists = node?.group !== undefined;
+  return {
+    name,
+    template: template.name,
+    exists,
+    available: exists && replicas.filter((it) => it.available).length >= minAvailable,
+    minAvailable,
+    desiredReplicas,
+    ...countsOf(replicas),
+    desiredPods: countsOf(replicas.slice(0, desiredReplicas)).desiredPods,
+    replicas,
+  };
+}
+
+function reportClique(
+  context: Context,
+  template: string,
+  name: string,
+  node: CliqueNode | undefined,
+): CliqueReport[] {
+  const role = context.roles.get(template);
+  if (!role) return [];
+  const { spec } = role.template;
+  const views = node ? [node.live, node.stopped, node.terminating] : [];
+  const reports = views
+    .flatMap((slots) => [...slots.values()].flat())
+    .map((view) => reportPod(context, role, view));
+  const ready = reports.filter((pod) => pod.state === "Ready");
+  const desiredPods = node?.clique?.spec.replicas ?? spec.replicas;
+  const minAvailable = Math.min(spec.minAvailable, desiredPods);
+  const exists = node?.clique !== undefined;
+  return [
+    {
+      name,
+      template,
+      exists,
+      available: exists && ready.length >= minAvailable,
+      minAvailable,
+      gang: node?.clique?.labels[Label.gang],
+      desiredPods,
+      readyPods: ready.length,
+      updatedPods: ready.filter((pod) => !pod.outdated).length,
+      pods: reports,
+    },
+  ];
+}
+
+function reportPod(context: Context, role: Role, view: PodView): PodReport {
+  const pod = context.pods.get(view.uid) ?? { metadata: view };
+  return {
+    name: view.name,
+    index: view.index,
+    ...plightOf(pod),
+    revision: role.revisions.get(view.hash),
+    outdated: role.currentHashes?.has(view.hash) === false,
+    gang: view.gang,
+    node: view.nodeName,
+    gpus: gpusOf(context.pods.get(view.uid)?.spec),
+  };
+}

@@ -1,0 +1,89 @@
+import { Annotation } from "../../api/labels.ts";
+import { clip } from "../../plan/data/text.ts";
+import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
+import { withCluster } from "../cluster/session.ts";
+import { getSet } from "../cluster/sets.ts";
+import { distinct } from "../collections.ts";
+import { print, printData, remark, screenSize } from "../output.ts";
+import { type CliqueChange, podChanges, renderChanges, showValue } from "../report/changes.ts";
+import { heading, type Line, lapse, listed, sections, styled, table } from "../text.ts";
+import { listRevisions, type Revision, revisionNumbered } from "./revisions.ts";
+
+export interface HistoryFlags extends ClusterFlags, OutputFlags {
+  readonly revision?: number;
+}
+
+interface Entry {
+  readonly revision: number;
+  readonly name: string;
+  readonly createdAt: string;
+  readonly state: "current" | "rolling out" | "being replaced" | undefined;
+  /** The revision that `changes` are from; none for the oldest that is kept. */
+  readonly previous: number | undefined;
+  readonly changes: readonly CliqueChange[];
+}
+
+export function runHistory(argument: string, flags: HistoryFlags): Promise<void> {
+  return withCluster(flags, async (session) => {
+    const set = await getSet(session, argument);
+    const revisions = await listRevisions(session.api, set);
+    const { currentRevision, updateRevision } = set.status ?? {};
+    const entryOf = (revision: Revision): Entry => {
+      const { number, name, createdAt, record } = revision;
+      const previous = revisions[revisions.indexOf(revision) - 1];
+      const [wasRun, isWanted] = [name === currentRevision, name === updateRevision];
+      const wanted = wasRun ? "current" : "rolling out";
+      return {
+        revision: number,
+        name,
+        createdAt: new Date(createdAt).toISOString(),
+        state: isWanted ? wanted : wasRun ? "being replaced" : undefined,
+        previous: previous?.number,
+        changes: previous ? podChanges(previous.record.template, record.template) : [],
+      };
+    };
+
+    if (flags.revision) {
+      const revision = revisionNumbered(revisions, flags.revision);
+      const entry = { ...entryOf(revision), template: revision.record.template };
+      if (flags.output) await printData(entry, flags.output);
+      else print(renderEntry(set.metadata.name, entry));
+    } else if (flags.output) await printData({ items: revisions.map(entryOf) }, flags.output);
+    else if (revisions.length > 0) print(renderHistory(revisions.map(entryOf)));
+    else remark(`The operator has recorded no revision of ${set.metadata.name} yet.`);
+  });
+}
+
+function renderHistory(entries: readonly Entry[]): Line[] {
+  const width = Math.max(40, screenSize().columns - 36);
+  const rows = entries.map((entry) => [
+    String(entry.revision),
+    lapse(Date.now() - Date.parse(entry.createdAt)),
+    styled(entry.state === "current" ? "green" : "cyan", entry.state ?? ""),
+    entry.previous === undefined
+      ? styled("dim", "the oldest on record")
+      : clip(summaryOf(entry.changes), width),
+  ]);
+  return table([heading("REVISION", "AGE", "STATE", "CHANGE"), ...rows]);
+}
+
+function summaryOf(changes: readonly CliqueChange[]): string {
+  const what = distinct(
+    changes.map(({ path, after }) => {
+      if (path.includes(Annotation.restartedAt)) return after ? "restart" : "restart mark removed";
+      if (path.endsWith(".image")) return `image ${showValue(after).split("/").at(-1)}`;
+      return path.replace(/^podSpec\.(containers\[.*?\]\.)?/, "");
+    }),
+  );
+  return `${listed(what, 2)} in ${listed(distinct(changes.map((change) => change.clique)))}`;
+}
+
+function renderEntry(set: string, { revision, previous, changes }: Entry): Line[] {
+  const title = styled("bold", `${set} revision ${revision}`);
+  if (previous === undefined) {
+    return [
+      [title, " is the oldest on record, so there is no diff. Add -o yaml for its template."],
+    ];
+  }
+  return sections([[title, `, against revision ${previous}`]], renderChanges(changes));
+}

@@ -1,0 +1,69 @@
+/**
+ * Edits as JSON Patches. None carries a `resourceVersion`, so no status write can fail it, and each
+ * names only its own fields, so other people's edits stay.
+ */
+import type { DefaultedTemplate } from "../../api/defaults.ts";
+import type { CliqueTemplate, PodCliqueSet } from "../../api/index.ts";
+import { Annotation } from "../../api/labels.ts";
+import { sameJson } from "../../plan/data/json.ts";
+
+export interface Operation {
+  readonly op: "add" | "remove" | "test";
+  readonly path: string;
+  readonly value?: unknown;
+}
+
+const templatePath = "/spec/template";
+
+/** `edit` is given each clique's path. A list is addressed by position, so a test guards that. */
+function forCliques(
+  set: PodCliqueSet,
+  edit: (clique: CliqueTemplate, path: string) => Operation[],
+): Operation[] {
+  return set.spec.template.cliques.flatMap((clique, index): Operation[] => {
+    const path = `${templatePath}/cliques/${index}`;
+    const edits = edit(clique, path);
+    return edits.length > 0
+      ? [{ op: "test", path: `${path}/name`, value: clique.name }, ...edits]
+      : [];
+  });
+}
+
+export function restartPatch(
+  set: PodCliqueSet,
+  cliques: readonly string[],
+  time: string,
+): Operation[] {
+  return forCliques(set, (clique, path): Operation[] => {
+    if (!cliques.includes(clique.name)) return [];
+    const annotations = `${path}/annotations`;
+    const key = Annotation.restartedAt.replaceAll("/", "~1");
+    const mark: Operation = { op: "add", path: `${annotations}/${key}`, value: time };
+    if (clique.annotations) return [mark];
+    // The API server takes a test for null to mean that the field is absent.
+    const stillAbsent: Operation = { op: "test", path: annotations, value: null };
+    return [stillAbsent, { op: "add", path: annotations, value: {} }, mark];
+  });
+}
+
+/** Restores what makes pods, and nothing else: sizes and budgets stay as they are now. */
+export function restorePatch(set: PodCliqueSet, recorded: DefaultedTemplate): Operation[] {
+  const { priorityClassName } = set.spec.template;
+  return [
+    ...assign(`${templatePath}/priorityClassName`, priorityClassName, recorded.priorityClassName),
+    ...forCliques(set, (clique, path) => {
+      const twin = recorded.cliques.find(({ name }) => name === clique.name);
+      if (!twin) return [];
+      return [
+        ...assign(`${path}/labels`, clique.labels, twin.labels),
+        ...assign(`${path}/annotations`, clique.annotations, twin.annotations),
+        ...assign(`${path}/spec/podSpec`, clique.spec.podSpec, twin.spec.podSpec),
+      ];
+    }),
+  ];
+}
+
+function assign(path: string, current: unknown, value: unknown): Operation[] {
+  if (sameJson(current, value)) return [];
+  return [value === undefined ? { op: "remove", path } : { op: "add", path, value }];
+}

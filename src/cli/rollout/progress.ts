@@ -1,0 +1,90 @@
+import { conditionOf } from "../../plan/status/conditions.ts";
+import type { LoadedSet } from "../cluster/load.ts";
+import { groupBy, sumOf } from "../collections.ts";
+import { reportOn } from "../report/report.ts";
+import { figure, type Line, styled, table } from "../text.ts";
+
+export interface RoleProgress {
+  /** A standalone clique or a group, over all replicas of the set. */
+  readonly name: string;
+  readonly updatedPods: number;
+  readonly desiredPods: number;
+}
+
+export interface Progress {
+  readonly name: string;
+  readonly revision: number | undefined;
+  /** `Failed` needs somebody to act; `Waiting` may end by itself. */
+  readonly outcome: "Done" | "Waiting" | "Failed";
+  readonly message: string;
+  readonly roles: readonly RoleProgress[];
+}
+
+export function progressOf(loaded: LoadedSet): Progress {
+  const report = reportOn(loaded);
+  const parts = report.replicas.flatMap(({ cliques, groups }) => [...cliques, ...groups]);
+  const roles = Array.from(
+    groupBy(parts, (part) => part.template),
+    ([name, own]) => ({
+      name,
+      updatedPods: sumOf(own, (part) => Math.min(part.updatedPods, part.desiredPods)),
+      desiredPods: sumOf(own, (part) => part.desiredPods),
+    }),
+  );
+  const [outcome, message] = verdictOn(loaded);
+  return { name: report.name, revision: report.revision, outcome, message, roles };
+}
+
+/** From the set's status alone, so that it agrees with `kubectl wait` and is of one moment. */
+function verdictOn({ snapshot: { set, review } }: LoadedSet): [Progress["outcome"], string] {
+  const ready = conditionOf(set.status, "Ready");
+  const update = conditionOf(set.status, "UpdateInProgress");
+  if (set.terminating) return ["Failed", "the set is being deleted"];
+  if (set.status?.observedGeneration !== set.generation) {
+    return ["Waiting", "the operator has not seen the last edit yet"];
+  }
+  if (ready?.reason === "Invalid") return ["Failed", `the set is invalid: ${ready.message}`];
+  if (update?.reason === "ProgressDeadlineExceeded") return ["Failed", update.message];
+  if (update?.reason === "Paused") return ["Waiting", "the update is paused"];
+  if (update?.status === "True") return ["Waiting", update.message || "replacing pods"];
+  if (ready?.status !== "True") return ["Waiting", ready?.message ?? "the set is not Ready"];
+  if (update?.reason === "Partitioned") return ["Done", `rolled out, but ${update.message}`];
+  const manual = review.set.spec.updateStrategy?.type === "OnDelete";
+  const behind = manual && set.status.updatedReplicas < review.set.spec.replicas;
+  return [
+    "Done",
+    behind ? "Ready; under OnDelete, old pods stay until you delete them" : "rolled out",
+  ];
+}
+
+const barWidth = 30;
+
+export function renderProgress({ name, revision, outcome, message, roles }: Progress): Line[] {
+  const bars = roles.map(({ name: role, updatedPods, desiredPods }) => {
+    const filled = Math.floor((desiredPods > 0 ? updatedPods / desiredPods : 1) * barWidth);
+    return [
+      `  ${role}`,
+      [
+        styled(filled === barWidth ? "green" : "cyan", "━".repeat(filled)),
+        styled("dim", "─".repeat(barWidth - filled)),
+      ],
+      `${figure(updatedPods)}/${figure(desiredPods)}`,
+      styled("dim", "pods updated and ready"),
+    ];
+  });
+  const closing: Readonly<Record<Progress["outcome"], Line>> = {
+    Done: [styled("green", "✓ "), `${name} is ${message}`],
+    Waiting: [styled("cyan", "… "), message],
+    Failed: [styled("red", "✗ "), message],
+  };
+  const title = [styled("bold", name), revision === undefined ? "" : `  revision ${revision}`];
+  return [title, ...table(bars, [2]), closing[outcome]];
+}
+
+/** One line, for a log. */
+export function describeProgress({ name, message, roles }: Progress): string {
+  const counts = roles.map(
+    (it) => `${it.name} ${figure(it.updatedPods)}/${figure(it.desiredPods)}`,
+  );
+  return `Waiting for ${name} (${counts.join(", ")}): ${message}`;
+}

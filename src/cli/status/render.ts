@@ -1,0 +1,78 @@
+import { sumOf } from "../collections.ts";
+import type { SetReport } from "../report/report.ts";
+import { isLive, podsOf } from "../report/walk.ts";
+import { counted, type Style } from "../terminal.ts";
+import { figure, heading, type Line, type Span, sections, styled, table } from "../text.ts";
+import { drawTree, type Room } from "./tree.ts";
+
+export interface StatusLayout extends Room {
+  readonly withNamespaces: boolean;
+  /** The command that explains a set. */
+  whyCommand(report: SetReport): string;
+}
+
+/** With more sets than this, sound ones get a row in a table instead of a tree. */
+const mostTrees = 3;
+
+export function renderStatus(reports: readonly SetReport[], layout: StatusLayout): Line[] {
+  const many = reports.length > mostTrees && layout.rows !== Infinity;
+  const overview = many ? overviewOf(reports, layout) : [];
+  const drawn = many ? reports.filter(needsAttention).slice(0, mostTrees) : reports;
+  const rows = Math.max(12, (layout.rows - overview.length) / drawn.length - 6);
+  const trees = drawn.map((report) =>
+    sections(
+      [titleOf(report, layout)],
+      drawTree(report, { ...layout, rows }),
+      needsAttention(report) ? [[styled("dim", "For the cause: "), layout.whyCommand(report)]] : [],
+    ),
+  );
+  return sections(overview, ...trees);
+}
+
+function needsAttention({ phase, observed, readyPods, desiredPods }: SetReport): boolean {
+  return phase !== "Ready" || !observed || readyPods < desiredPods;
+}
+
+const tones: Readonly<Record<SetReport["phase"], Style>> = {
+  Ready: "green",
+  Updating: "cyan",
+  Paused: "yellow",
+  "Not ready": "red",
+  Invalid: "red",
+  Deleting: "yellow",
+};
+
+function phaseOf({ phase }: SetReport): Span {
+  return styled(tones[phase], phase);
+}
+
+function gpusOf(report: SetReport): number {
+  return sumOf(podsOf(report).filter(isLive), (pod) => pod.gpus);
+}
+
+function titleOf(report: SetReport, { withNamespaces }: StatusLayout): Line {
+  const gpus = gpusOf(report);
+  const facts = [
+    `${figure(report.availableReplicas)} of ${counted(report.desiredReplicas, "replica")} available`,
+    `${figure(report.readyPods)} of ${counted(report.desiredPods, "pod")} ready`,
+    gpus > 0 && counted(gpus, "GPU"),
+    report.revision !== undefined && `revision ${report.revision}`,
+    !report.observed && "the operator has not seen the last edit",
+  ];
+  const name = withNamespaces ? `${report.namespace}/${report.name}` : report.name;
+  return [styled("bold", name), "  ", phaseOf(report), "  ", facts.filter(Boolean).join(" · ")];
+}
+
+function overviewOf(reports: readonly SetReport[], { withNamespaces }: StatusLayout): Line[] {
+  const titles = ["NAME", "REPLICAS", "PODS", "GPUS", "REVISION", "STATE"];
+  const rows = reports.map((report) => [
+    withNamespaces ? report.namespace : "",
+    report.name,
+    `${figure(report.availableReplicas)}/${figure(report.desiredReplicas)}`,
+    `${figure(report.readyPods)}/${figure(report.desiredPods)}`,
+    figure(gpusOf(report)),
+    String(report.revision ?? ""),
+    phaseOf(report),
+  ]);
+  return table([heading(withNamespaces ? "NAMESPACE" : "", ...titles), ...rows], [2, 3, 4]);
+}

@@ -1,0 +1,89 @@
+import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
+import { type LoadedSet, loadSets } from "../cluster/load.ts";
+import { describeRight } from "../cluster/rights.ts";
+import { type Session, withCluster } from "../cluster/session.ts";
+import { findSets, setName } from "../cluster/sets.ts";
+import { watchSets } from "../cluster/watch.ts";
+import { naturally } from "../collections.ts";
+import { print, printData, printLines, remark, rendered, screenSize, warn } from "../output.ts";
+import { forReports, reportOn, type SetReport } from "../report/report.ts";
+import { createScreen } from "../screen.ts";
+import type { Line } from "../text.ts";
+import { renderStatus } from "./render.ts";
+
+export interface StatusFlags extends ClusterFlags, OutputFlags {
+  readonly watch?: boolean;
+  readonly expand?: boolean;
+}
+
+export function runStatus(name: string | undefined, flags: StatusFlags): Promise<void> {
+  return withCluster(flags, async (session) => {
+    const sets = await findSets(session, name);
+    if (flags.watch) return follow(session, name, flags);
+
+    const loaded = await loadSets(session.api, sets, forReports);
+    for (const right of loaded[0]?.unread ?? []) {
+      warn(`some of this is left blank, as you may not ${describeRight(right)}`);
+    }
+    const reports = reportsOn(loaded);
+    if (flags.output) await printData(dataOf(reports, name, flags), flags.output);
+    else if (reports.length > 0) print(draw(reports, session, flags));
+    else remark(nothingIn(session));
+  });
+}
+
+async function follow(
+  session: Session,
+  name: string | undefined,
+  flags: StatusFlags,
+): Promise<void> {
+  const screen = createScreen(process.stdout, process.stderr);
+  const watch = { namespace: session.scope, name: name && setName(name), onOutage: screen.warn };
+  let last = "";
+  for await (const loaded of watchSets(session.api, { ...forReports, ...watch })) {
+    const reports = reportsOn(loaded);
+    const lines = reports.length > 0 ? draw(reports, session, flags) : [[nothingIn(session, name)]];
+    const text = JSON.stringify(flags.output ? reports : lines);
+    if (text === last) continue;
+    if (flags.output) {
+      if (flags.output === "yaml" && last) printLines(["---"]);
+      await printData(dataOf(reports, name, flags), flags.output);
+    } else if (screen.interactive) screen.live(rendered(cutTo(lines, screen.rows())));
+    else print(last ? [[], ...lines] : lines);
+    last = text;
+  }
+}
+
+function cutTo(lines: readonly Line[], rows: number): readonly Line[] {
+  return lines.length <= rows ? lines : [...lines.slice(0, rows - 1), ["…"]];
+}
+
+function reportsOn(loaded: readonly LoadedSet[]): SetReport[] {
+  return loaded
+    .map(reportOn)
+    .sort((a, b) => naturally(a.namespace, b.namespace) || naturally(a.name, b.name));
+}
+
+/** As with kubectl: one object if one was asked for, and else a list. */
+function dataOf(
+  reports: readonly SetReport[],
+  name: string | undefined,
+  flags: StatusFlags,
+): unknown {
+  return name !== undefined && !flags.allNamespaces ? (reports[0] ?? null) : { items: reports };
+}
+
+function draw(reports: readonly SetReport[], session: Session, flags: StatusFlags): Line[] {
+  const { rows, columns } = screenSize();
+  return renderStatus(reports, {
+    rows: flags.expand ? Infinity : rows - 2,
+    columns: flags.expand ? Infinity : columns,
+    withNamespaces: session.scope === undefined,
+    whyCommand: ({ name, namespace }) => `coppice why ${name}${session.flagsFor(namespace)}`,
+  });
+}
+
+function nothingIn({ scope }: Session, name?: string): string {
+  const what = name === undefined ? "There are no PodCliqueSets" : `There is no set ${name}`;
+  return `${what} in ${scope === undefined ? "any namespace" : `namespace ${scope}`}.`;
+}

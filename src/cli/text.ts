@@ -1,0 +1,108 @@
+/** Output is built from spans, and made safe where they become a string: nothing else emits codes. */
+import { type Paint, printable, type Style } from "./terminal.ts";
+
+export type Span = string | { readonly style: Style; readonly text: string };
+export type Line = readonly Span[];
+
+export function styled(style: Style, text: string): Span {
+  return { style, text };
+}
+
+export function renderLine(line: Line, paint: Paint): string {
+  const parts = line.map((span) => {
+    const text = printable(textOf(span)).replaceAll("\n", " ");
+    return typeof span === "string" || text === "" ? text : paint(span.style, text);
+  });
+  return parts.join("").trimEnd();
+}
+
+function textOf(span: Span): string {
+  return typeof span === "string" ? span : span.text;
+}
+
+export function widthOf(line: Line): number {
+  return line.reduce((sum, span) => sum + textOf(span).length, 0);
+}
+
+/** A cell is a line, or a single span. */
+export type Row = readonly (Line | Span)[];
+
+/** Pads cells into columns. Those whose index is in `right` hold numbers, and align right. */
+export function table(rows: readonly Row[], right: readonly number[] = []): Line[] {
+  const cells = rows.map((row) => row.map((cell) => [cell].flat()));
+  const widths: number[] = [];
+  for (const row of cells) {
+    row.forEach((cell, column) => {
+      widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
+    });
+  }
+  return cells.map((row) =>
+    row.flatMap((cell, column) => {
+      const padding = " ".repeat((widths[column] ?? 0) - widthOf(cell));
+      if (widths[column] === 0) return [];
+      return right.includes(column) ? [padding, ...cell, "  "] : [...cell, padding, "  "];
+    }),
+  );
+}
+
+export function heading(...titles: readonly string[]): Row {
+  return titles.map((title) => styled("dim", title));
+}
+
+export function indented(lines: readonly Line[], indent = "  "): Line[] {
+  return lines.map((line) => [indent, ...line]);
+}
+
+/** Puts an empty line between the sections that have any lines. */
+export function sections(...parts: readonly (readonly Line[])[]): Line[] {
+  const filled = parts.filter((part) => part.length > 0);
+  return filled.flatMap((part, index) => (index === 0 ? part : [[], ...part]));
+}
+
+/** Breaks at spaces only, so that names stay whole. */
+export function wrap(text: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of text.split(/\s+/).filter((it) => it !== "")) {
+    const last = lines.at(-1);
+    if (last === undefined || last.length + word.length >= width) lines.push(word);
+    else lines[lines.length - 1] = `${last} ${word}`;
+  }
+  return lines;
+}
+
+export function figure(count: number): string {
+  return count.toLocaleString("en");
+}
+
+/** Such as "a, b and c", or "a, b, c and 7 more". */
+export function listed(items: readonly string[], most = 3): string {
+  const shown =
+    items.length > most ? [...items.slice(0, most), `${figure(items.length - most)} more`] : items;
+  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join("");
+}
+
+/** Such as "0-16, 18-4999", cut short after a few runs. */
+export function ranges(numbers: Iterable<number>, most = 3): string {
+  const runs: [first: number, last: number][] = [];
+  for (const number of [...new Set(numbers)].sort((a, b) => a - b)) {
+    const run = runs.at(-1);
+    if (run?.[1] === number - 1) run[1] = number;
+    else runs.push([number, number]);
+  }
+  const shown = runs.slice(0, most).map(([a, b]) => (a === b ? `${a}` : `${a}-${b}`));
+  return shown.join(", ") + (runs.length > most ? ", …" : "");
+}
+
+/** A length of time in its two largest units, such as 3h59m. */
+export function lapse(milliseconds: number): string {
+  const seconds = Math.max(0, Math.round(milliseconds / 1000));
+  const parts = [
+    [Math.floor(seconds / 86_400), "d"],
+    [Math.floor(seconds / 3600) % 24, "h"],
+    [Math.floor(seconds / 60) % 60, "m"],
+    [seconds % 60, "s"],
+  ] as const;
+  const largest = parts.findIndex(([count]) => count > 0);
+  const shown = parts.slice(largest, largest + 2).filter(([count]) => count > 0);
+  return shown.map((part) => part.join("")).join("") || "0s";
+}

@@ -1,0 +1,75 @@
+import { distinct } from "../collections.ts";
+import type { Style } from "../terminal.ts";
+import { type Line, type Span, styled } from "../text.ts";
+import type { GangSurvey, NodeSurvey } from "./survey.ts";
+
+const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+const colours: readonly Style[] = ["cyan", "green", "yellow"];
+
+export const mostLetteredGangs = letters.length;
+
+/** Wider nodes, such as those that slice their GPUs, get a figure instead of a bar. */
+const widestBar = 16;
+
+const Glyph = { free: "·", others: "#", closed: "×", unlettered: "*", partly: "▪" } as const;
+
+export interface Marks {
+  of(gang: string | undefined): Exclude<Span, string>;
+}
+
+export function marksFor(gangs: readonly GangSurvey[]): Marks {
+  const positions = new Map(gangs.map(({ name }, index) => [name, index]));
+  return {
+    of(gang) {
+      const position = positions.get(gang ?? "");
+      if (position === undefined) return { style: "dim", text: Glyph.others };
+      const style = colours[position % colours.length] ?? "cyan";
+      return { style, text: letters[position] ?? Glyph.unlettered };
+    },
+  };
+}
+
+/** One character a GPU. Gangs that are on the node without one follow, in lower case. */
+export function nodeBar(node: NodeSurvey, marks: Marks): Line {
+  const holders = node.tenants.filter((tenant) => tenant.gpus > 0);
+  const guests = node.tenants
+    .filter((tenant) => tenant.gpus === 0 && tenant.gang !== undefined)
+    .slice(0, 4)
+    .map(({ gang }) => styled(marks.of(gang).style, marks.of(gang).text.toLowerCase()));
+  if (node.gpus > widestBar) {
+    return [
+      `${node.freeGpus} free `,
+      ...holders.slice(0, 4).map(({ gang }) => marks.of(gang)),
+      ...guests,
+    ];
+  }
+  let left = node.gpus;
+  const held = holders.map(({ gang, gpus }) => {
+    const { style, text } = marks.of(gang);
+    const count = Math.min(gpus, left);
+    left -= count;
+    return styled(style, text.repeat(count));
+  });
+  const rest = node.state === "Ready" ? styled("dim", Glyph.free.repeat(left)) : closed(left);
+  return [...held, rest, ...guests];
+}
+
+function closed(count: number): Span {
+  return styled("red", Glyph.closed.repeat(Math.max(1, count)));
+}
+
+/** One character for the whole node. */
+export function nodeDot(node: NodeSurvey, marks: Marks): Span {
+  if (node.state !== "Ready") return closed(1);
+  const [gang] = distinct(node.tenants.toSorted((a, b) => b.gpus - a.gpus).map((it) => it.gang));
+  if (gang !== undefined) return marks.of(gang);
+  if (node.freeGpus === node.gpus) return styled("dim", Glyph.free);
+  return styled("dim", node.freeGpus === 0 ? Glyph.others : Glyph.partly);
+}
+
+export function keyTo(scale: "gpu" | "node"): string {
+  const shared = `${Glyph.free} free   ${Glyph.others} other pods   ${Glyph.closed} cordoned or down`;
+  return scale === "gpu"
+    ? `One mark a GPU:  ${shared}   a-z pods without GPUs`
+    : `One mark a node:  ${shared}   ${Glyph.partly} partly free`;
+}

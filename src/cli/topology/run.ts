@@ -1,0 +1,81 @@
+import {
+  type ClusterTopologyBinding,
+  clusterTopologyBindings,
+  type PodCliqueSet,
+} from "../../api/index.ts";
+import { nodes, type Pod, pods } from "../../api/kubernetes/index.ts";
+import { Label, managerName } from "../../api/labels.ts";
+import { legacyBindingName, topologyNameOf } from "../../api/topology.ts";
+import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
+import { describeRight, ifReadable, type MissingRight } from "../cluster/rights.ts";
+import { type Session, withCluster } from "../cluster/session.ts";
+import { findSets } from "../cluster/sets.ts";
+import { CliError } from "../errors.ts";
+import { print, printData, screenSize, warn } from "../output.ts";
+import { listed } from "../text.ts";
+import { renderTopology } from "./render.ts";
+import { surveyOf } from "./survey.ts";
+
+export interface TopologyFlags extends ClusterFlags, OutputFlags {
+  readonly binding?: string;
+  readonly expand?: boolean;
+}
+
+const zonesOnly = [{ domain: "zone", key: "topology.kubernetes.io/zone" }];
+const fieldSelector = "status.phase!=Succeeded,status.phase!=Failed";
+
+export function runTopology(name: string | undefined, flags: TopologyFlags): Promise<void> {
+  return withCluster(flags, async (session) => {
+    const { api, scope } = session;
+    const [set] = name === undefined ? [] : await findSets(session, name);
+    const [allNodes, allPods, bindings = []] = await Promise.all([
+      api.list(nodes),
+      listPods(session),
+      ifReadable(api.list(clusterTopologyBindings), lacking("only zones are shown")),
+    ]);
+    const binding = chooseBinding(bindings, set, flags.binding);
+    const gangOf = ({ metadata: { namespace, labels = {} } }: Pod): string | undefined => {
+      const asked =
+        labels[Label.managedBy] === managerName &&
+        (scope === undefined || namespace === scope) &&
+        (!set || labels[Label.partOf] === set.metadata.name);
+      const gang = asked ? labels[Label.gang] : undefined;
+      return gang && scope === undefined ? `${namespace}/${gang}` : gang;
+    };
+    const survey = surveyOf({
+      topology: binding?.metadata.name,
+      levels: binding?.spec.levels ?? zonesOnly,
+      nodes: allNodes,
+      pods: allPods,
+      gangOf,
+    });
+    if (flags.output) await printData(survey, flags.output);
+    else
+      print(renderTopology(survey, { ...screenSize(), ...(flags.expand && { rows: Infinity }) }));
+  });
+}
+
+function lacking(consequence: string): (right: MissingRight) => void {
+  return (right) => warn(`${consequence}, as you may not ${describeRight(right)}`);
+}
+
+async function listPods({ api, scope }: Session): Promise<Pod[]> {
+  const everywhere = api.list(pods, { fieldSelector });
+  if (scope === undefined) return everywhere;
+  const readable = await ifReadable(everywhere, lacking("other namespaces' GPUs show as free"));
+  return readable ?? api.list(pods, { namespace: scope, fieldSelector });
+}
+
+function chooseBinding(
+  bindings: readonly ClusterTopologyBinding[],
+  set: PodCliqueSet | undefined,
+  asked: string | undefined,
+): ClusterTopologyBinding | undefined {
+  const names = bindings.map((binding) => binding.metadata.name);
+  if (asked !== undefined && !names.includes(asked)) {
+    const known = names.length > 0 ? `; there is ${listed(names, 5)}` : "";
+    throw new CliError(`there is no ClusterTopologyBinding "${asked}"${known}`);
+  }
+  const wanted = asked ?? (set && topologyNameOf(set.spec.template, names)) ?? legacyBindingName;
+  return bindings.find((binding) => binding.metadata.name === wanted) ?? bindings[0];
+}

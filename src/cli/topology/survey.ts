@@ -1,0 +1,91 @@
+/** The cluster's nodes by domain, with who holds their GPUs: what `topology -o json` prints. */
+import type { TopologyLevel } from "../../api/index.ts";
+import type { Node, Pod } from "../../api/kubernetes/index.ts";
+import { amountsOf } from "../../placement/requests.ts";
+import { hostnameKey } from "../../placement/shape.ts";
+import { distinct, groupBy, naturally, sumOf } from "../collections.ts";
+import { gpusIn, gpusOf } from "../report/gpus.ts";
+
+export interface Tenant {
+  /** Undefined for the pods that were not asked about. */
+  readonly gang: string | undefined;
+  readonly pods: number;
+  readonly gpus: number;
+}
+
+export interface NodeSurvey {
+  readonly name: string;
+  /** Its domain at each level, widest first. */
+  readonly domains: readonly string[];
+  readonly state: "Ready" | "Cordoned" | "NotReady";
+  readonly gpus: number;
+  /** None, on a node that takes no new pods. */
+  readonly freeGpus: number;
+  readonly tenants: readonly Tenant[];
+}
+
+export interface GangSurvey {
+  readonly name: string;
+  readonly pods: number;
+  readonly placedPods: number;
+  readonly gpus: number;
+  readonly nodes: readonly string[];
+}
+
+export interface Survey {
+  /** The ClusterTopologyBinding, if there is one. */
+  readonly topology: string | undefined;
+  /** The levels above the node. */
+  readonly levels: readonly string[];
+  readonly nodes: readonly NodeSurvey[];
+  readonly gangs: readonly GangSurvey[];
+}
+
+export interface Sighting {
+  readonly topology: string | undefined;
+  readonly levels: readonly TopologyLevel[];
+  readonly nodes: readonly Node[];
+  /** Those that hold a node's resources, or will. */
+  readonly pods: readonly Pod[];
+  gangOf(pod: Pod): string | undefined;
+}
+
+export function surveyOf({ topology, nodes, pods, gangOf, ...sighting }: Sighting): Survey {
+  // What is at or below the host tells no nodes apart that their names don't.
+  const host = sighting.levels.findIndex(({ key }) => key === hostnameKey);
+  const levels = host < 0 ? sighting.levels : sighting.levels.slice(0, host);
+  const byNode = groupBy(pods, (pod) => pod.spec?.nodeName);
+
+  const surveyed = nodes.map(({ metadata, spec, status }): NodeSurvey => {
+    const tenants = Array.from(groupBy(byNode.get(metadata.name) ?? [], gangOf), ([gang, own]) => ({
+      gang,
+      pods: own.length,
+      gpus: sumOf(own, (pod) => gpusOf(pod.spec)),
+    }));
+    const ready = status?.conditions?.some((it) => it.type === "Ready" && it.status === "True");
+    const state = !ready ? "NotReady" : spec?.unschedulable ? "Cordoned" : "Ready";
+    const gpus = gpusIn(amountsOf(status?.allocatable));
+    return {
+      name: metadata.name,
+      domains: levels.map(({ domain, key }) => metadata.labels?.[key] || `(no ${domain})`),
+      state,
+      gpus,
+      freeGpus: state === "Ready" ? Math.max(0, gpus - sumOf(tenants, (it) => it.gpus)) : 0,
+      tenants,
+    };
+  });
+  const gangs = [...groupBy(pods, gangOf)].flatMap(([name, own]): GangSurvey[] => {
+    if (name === undefined) return [];
+    const placed = own.flatMap((pod) => pod.spec?.nodeName || []);
+    const gpus = sumOf(own, (pod) => gpusOf(pod.spec));
+    const on = distinct(placed).sort(naturally);
+    return [{ name, pods: own.length, placedPods: placed.length, gpus, nodes: on }];
+  });
+  const pathOf = (node: NodeSurvey): string => [...node.domains, node.name].join(" ");
+  return {
+    topology,
+    levels: levels.map(({ domain }) => domain),
+    nodes: surveyed.sort((a, b) => naturally(pathOf(a), pathOf(b))),
+    gangs: gangs.sort((a, b) => naturally(a.name, b.name)),
+  };
+}

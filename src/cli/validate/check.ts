@@ -1,0 +1,94 @@
+import { customResourceDefinitions } from "../../api/crds.ts";
+import { withDefaults } from "../../api/defaults.ts";
+import { type Fault, type Findings, mergeFindings } from "../../api/findings.ts";
+import {
+  type ClusterTopologyBinding,
+  clusterTopologyBindings,
+  type PodCliqueSet,
+  podCliqueSets,
+} from "../../api/index.ts";
+import type { KubeObject } from "../../api/kubernetes/resource.ts";
+import { embeddedMetadata, type Schema } from "../../api/kubernetes/schema.ts";
+import { isDnsLabel } from "../../api/kubernetes/syntax.ts";
+import type { Settings } from "../../api/settings.ts";
+import { checkAnnotations, checkLabels, dnsLabelRule } from "../../api/validation/formats.ts";
+import { checkBinding } from "../../api/validation/index.ts";
+import { quote, Report } from "../../api/validation/report.ts";
+import { checkAdmissible } from "../../plan/admissible.ts";
+import { withoutNulls } from "../../plan/data/json.ts";
+import { checkBindingBackends } from "../../schedulers/index.ts";
+import { type ManifestObject, withoutServerFields } from "../manifests/manifests.ts";
+import { nearest } from "../nearest.ts";
+import { schemaFaults } from "./schema.ts";
+
+const metadata: Schema = {
+  type: "object",
+  properties: { ...embeddedMetadata.properties, generateName: { type: "string" } },
+};
+
+const kinds = new Map(
+  customResourceDefinitions().flatMap(({ spec }) =>
+    spec.versions.map(({ name, schema }) => {
+      const root = schema?.openAPIV3Schema as Schema;
+      const whole = { ...root, properties: { ...root.properties, metadata } };
+      return [spec.names.kind, { apiVersion: `${spec.group}/${name}`, schema: whole }] as const;
+    }),
+  ),
+);
+
+/** Also true of what was surely meant to be ours, so that a slip doesn't pass for another's kind. */
+export function isOurs({ apiVersion, kind }: ManifestObject): boolean {
+  const group = apiVersion.split("/")[0] ?? "";
+  const inOurGroup = /^(scheduler\.)?grove\.io$/.test(group);
+  return inOurGroup || kind.toLowerCase() === podCliqueSets.kind.toLowerCase();
+}
+
+/** What kind, schema and metadata hold against one of our objects. No other check may go first. */
+export function shapeFaults(object: ManifestObject): readonly Fault[] {
+  const known = kinds.get(object.kind);
+  if (!known) {
+    const similar = nearest(object.kind, kinds.keys()) ?? podCliqueSets.kind;
+    const message = `${quote(object.kind)} is not a kind of ${object.apiVersion}; did you mean "${similar}"?`;
+    return [{ path: "kind", type: "NotSupported", message }];
+  }
+  if (object.apiVersion !== known.apiVersion) {
+    const message = `${quote(object.apiVersion)} is not served; write ${known.apiVersion}`;
+    return [{ path: "apiVersion", type: "NotSupported", message }];
+  }
+  const faults = schemaFaults(withoutServerFields(object), known.schema);
+  if (faults.length > 0) return faults;
+
+  const { namespace, labels, annotations } = withoutNulls(object.metadata);
+  const report = new Report();
+  if (namespace && !isDnsLabel(namespace)) {
+    report.refuse(
+      "metadata.namespace",
+      "Invalid",
+      `${quote(namespace)} is no name; ${dnsLabelRule}`,
+    );
+  }
+  checkLabels("metadata.labels", labels, report);
+  checkAnnotations("metadata.annotations", annotations, report);
+  return report.findings().faults;
+}
+
+/** An object that has no shape faults, as the server would hand it to a webhook. */
+export function asSubmitted<T extends KubeObject>(object: ManifestObject): T {
+  return withoutNulls<KubeObject>(withoutServerFields(object)) as T;
+}
+
+/** The verdict of the schema and then of the webhook, on an object that is new to the cluster. */
+export function checkObject(object: ManifestObject, settings: Settings): Findings {
+  const faults = shapeFaults(object);
+  if (faults.length === 0 && object.kind === podCliqueSets.kind) {
+    return checkAdmissible(withDefaults(asSubmitted<PodCliqueSet>(object)), { settings });
+  }
+  if (faults.length === 0 && object.kind === clusterTopologyBindings.kind) {
+    const binding = asSubmitted<ClusterTopologyBinding>(object);
+    return mergeFindings(
+      checkBinding(binding, settings),
+      checkBindingBackends(binding.spec, settings),
+    );
+  }
+  return { faults, warnings: [] };
+}

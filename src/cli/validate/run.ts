@@ -1,0 +1,100 @@
+import type { Settings } from "../../api/settings.ts";
+import type { OutputFlags } from "../cluster/flags.ts";
+import { settingsFrom } from "../cluster/settings.ts";
+import { CliError, ExitCode, QuietExit } from "../errors.ts";
+import { readManifests } from "../manifests/manifests.ts";
+import { ManifestError } from "../manifests/position.ts";
+import { displayName, filesAt } from "../manifests/text.ts";
+import { print, printData } from "../output.ts";
+import { counted } from "../terminal.ts";
+import { type Line, styled } from "../text.ts";
+import { checkObject, isOurs } from "./check.ts";
+import { byPosition, type Problem, problemsOf, renderProblem } from "./problems.ts";
+
+export interface ValidateFlags extends OutputFlags {
+  readonly filename?: readonly string[];
+  readonly config?: string;
+  readonly strict?: boolean;
+}
+
+interface Verdict {
+  readonly file: string;
+  readonly readable: boolean;
+  readonly objects: readonly { kind: string; name: string; valid: boolean }[];
+  /** Objects of other kinds. */
+  readonly skipped: number;
+  readonly problems: readonly Problem[];
+}
+
+export async function runValidate(files: readonly string[], flags: ValidateFlags): Promise<void> {
+  const paths = [...files, ...(flags.filename ?? [])];
+  if (paths.length === 0) throw new CliError("give a file, a directory or -", ExitCode.usage);
+  const settings = await settingsFrom(flags.config);
+  const verdicts: Verdict[] = [];
+  for (const path of new Set(paths)) {
+    // A path that can't be listed can't be read either, and is reported with the rest.
+    for (const file of await filesAt(path).catch(() => [path])) {
+      verdicts.push(await judge(file, settings).catch(unreadable(file)));
+    }
+  }
+  if (verdicts.every((it) => it.readable && it.objects.length + it.skipped === 0)) {
+    throw new CliError(
+      `there is no object in ${paths.map(displayName).join(", ")}`,
+      ExitCode.usage,
+    );
+  }
+
+  const problems = verdicts.flatMap((verdict) => verdict.problems);
+  const valid = problems.every(({ severity }) => severity === "warning" && !flags.strict);
+  if (flags.output) await printData({ valid, files: verdicts }, flags.output);
+  else print([...verdicts.flatMap(renderVerdict), ...totalOf(problems)]);
+  if (valid) return;
+  throw new QuietExit(verdicts.every((it) => it.readable) ? ExitCode.failed : ExitCode.usage);
+}
+
+async function judge(file: string, settings: Settings): Promise<Verdict> {
+  const problems: Problem[] = [];
+  const manifests = await readManifests([file], (position, message) => {
+    problems.push({ ...position, severity: "warning", message });
+  });
+  const ours = manifests.filter(({ object }) => isOurs(object));
+  const objects = ours.map((manifest) => {
+    const { kind, metadata } = manifest.object;
+    const findings = checkObject(manifest.object, settings);
+    problems.push(...problemsOf(manifest, findings));
+    return { kind, name: metadata.name, valid: findings.faults.length === 0 };
+  });
+  const skipped = manifests.length - ours.length;
+  return {
+    file: displayName(file),
+    readable: true,
+    objects,
+    skipped,
+    problems: problems.sort(byPosition),
+  };
+}
+
+function unreadable(path: string): (error: unknown) => Verdict {
+  return (error) => {
+    if (!(error instanceof ManifestError)) throw error;
+    const where = typeof error.where === "string" ? { file: error.where } : error.where;
+    const problems = [{ ...where, severity: "error", message: error.problem } as const];
+    return { file: displayName(path), readable: false, objects: [], skipped: 0, problems };
+  };
+}
+
+function renderVerdict({ file, objects, skipped, problems }: Verdict): Line[] {
+  const others = `- ${file}: skipped ${counted(skipped, "object")} of other kinds`;
+  return [
+    ...problems.map(renderProblem),
+    ...objects
+      .filter(({ valid }) => valid)
+      .map(({ kind, name }) => [styled("green", "✓ "), `${file}: ${kind} ${name} is valid`]),
+    ...(skipped > 0 ? [[styled("dim", others)]] : []),
+  ];
+}
+
+function totalOf(problems: readonly Problem[]): Line[] {
+  const errors = problems.filter(({ severity }) => severity === "error").length;
+  return errors > 0 ? [[styled("red", `✗ ${counted(errors, "error")}`)]] : [];
+}

@@ -1,0 +1,45 @@
+import { podCliques } from "../../api/index.ts";
+import type { Action } from "../../plan/actions.ts";
+import { unroll } from "../../plan/data/rope.ts";
+import { planSet } from "../../plan/set.ts";
+import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
+import { conditionOf } from "../../plan/status/conditions.ts";
+import { objectsOf } from "../cluster/load.ts";
+import { lapse } from "../text.ts";
+import type { Cause, Inquiry } from "./cause.ts";
+
+/** Other deadlines may come before a termination's, but not many. */
+const mostWakeUps = 200;
+
+export function countdownCauses({ loaded, now }: Inquiry): Cause[] {
+  const breached = objectsOf(loaded, podCliques).some(
+    ({ status }) =>
+      status?.milestones && conditionOf(status, "MinAvailableBreached")?.status === "True",
+  );
+  const due = breached ? nextTermination(loaded.snapshot, now) : undefined;
+  if (!due) return [];
+  const when = due.at > now ? `in ${lapse(due.at - now)}` : "now";
+  const level = due.action.recycles === "set-replica" ? "set" : "group";
+  return [
+    {
+      code: "TerminationCountdown",
+      summary: `Gang termination is due ${when}: every pod of that ${level} replica will restart`,
+      evidence: `It comes once ${due.action.reason}`,
+      advice: "Get it back to minAvailable before then, or raise the template's terminationDelay.",
+    },
+  ];
+}
+
+/** Asks the planner what it will do, at each time that it means to wake, if nothing changes. */
+function nextTermination(
+  snapshot: Snapshot,
+  now: number,
+): { readonly at: number; readonly action: Action } | undefined {
+  let at = now;
+  for (let wakeUps = 0; wakeUps < mostWakeUps && at < Infinity; wakeUps++) {
+    const { work, wakeAt } = planSet(snapshot, at);
+    for (const action of unroll<Action>(work)) if (action.recycles) return { at, action };
+    at = wakeAt;
+  }
+  return undefined;
+}

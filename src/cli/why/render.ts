@@ -1,0 +1,51 @@
+import type { SetReport } from "../report/report.ts";
+import { counted, type Style } from "../terminal.ts";
+import { figure, type Line, sections, styled, wrap } from "../text.ts";
+import type { Cause, CauseCode } from "./cause.ts";
+
+/** These follow from a deeper cause, if there is one, and then need no step of their own. */
+const consequences: ReadonlySet<CauseCode> = new Set([
+  "Starting",
+  "WaitingForScheduler",
+  "Creating",
+  "WaitingForBaseGang",
+  "StartupDependency",
+  "BudgetSpent",
+  "Updating",
+]);
+
+const verdicts: Readonly<Record<SetReport["phase"], readonly [Style, string]>> = {
+  Ready: ["green", "is Ready"],
+  Updating: ["cyan", "is updating"],
+  Paused: ["yellow", "is Ready, with its update paused"],
+  "Not ready": ["red", "is not Ready"],
+  Invalid: ["red", "is invalid"],
+  Deleting: ["yellow", "is being deleted"],
+};
+
+const labelWidth = 7;
+
+export function renderWhy(report: SetReport, causes: readonly Cause[], columns: number): Line[] {
+  const [tone, verdict] = verdicts[report.phase];
+  const counts = `${figure(report.readyPods)} of ${counted(report.desiredPods, "pod")} ready`;
+  const title: Line = [styled("bold", report.name), " ", styled(tone, verdict), `: ${counts}.`];
+  if (causes.length === 0) return [[...title, " Nothing is in its way."]];
+
+  const width = Math.max(40, Math.min(columns, 100) - labelWidth);
+  const paragraph = (label: string, text: string | undefined, style?: Style): Line[] =>
+    wrap(text ?? "", width).map((part, index) => [
+      styled("cyan", (index === 0 ? label : "").padEnd(labelWidth)),
+      style ? styled(style, part) : part,
+    ]);
+  const blocks = causes.map(({ code, summary, evidence, advice, command }, index) => {
+    const minor = index > 0 && consequences.has(code);
+    const what = [
+      ...paragraph(index === 0 ? "Cause" : "Also", `${summary}.`, minor ? undefined : "bold"),
+      ...paragraph("", evidence, "dim"),
+    ];
+    if (minor) return what;
+    const run: Line[] = command ? [[" ".repeat(labelWidth), styled("dim", "$ "), command]] : [];
+    return [...what, ...paragraph("Next", advice), ...run];
+  });
+  return sections([title], ...blocks);
+}

@@ -1,0 +1,35 @@
+import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
+import { loadSet } from "../cluster/load.ts";
+import { describeRight } from "../cluster/rights.ts";
+import { withCluster } from "../cluster/session.ts";
+import { getSet } from "../cluster/sets.ts";
+import { QuietExit } from "../errors.ts";
+import { print, printData, screenSize, warn } from "../output.ts";
+import { forReports, reportOn } from "../report/report.ts";
+import { diagnose } from "./diagnose.ts";
+import { awaitOperator, noOperator } from "./operator.ts";
+import { renderWhy } from "./render.ts";
+
+export function runWhy(argument: string, flags: ClusterFlags & OutputFlags): Promise<void> {
+  return withCluster(flags, async (session) => {
+    const { api } = session;
+    const { loaded, neglect } = await awaitOperator(api, async () =>
+      loadSet(api, await getSet(session, argument), forReports),
+    );
+    for (const right of loaded.unread) {
+      warn(`a cause may be missed, as you may not ${describeRight(right)}`);
+    }
+    const report = reportOn(loaded);
+    const { namespace, name, phase } = report;
+    const found = diagnose({ loaded, report, now: Date.now(), flags: session.flagsFor(namespace) });
+    const causes = neglect
+      ? [
+          noOperator(neglect, session.flagsFor(undefined)),
+          ...found.filter((it) => it.code !== "Creating"),
+        ]
+      : found;
+    if (flags.output) await printData({ namespace, name, phase, causes }, flags.output);
+    else print(renderWhy(report, causes, screenSize().columns));
+    if (causes.length > 0) throw new QuietExit();
+  });
+}
