@@ -76,6 +76,7 @@ export function replicasFor(
 export interface WantedClique extends Wanted {
   /** Whether the stored spec is as wanted. */
   readonly specAgrees: boolean;
+  readonly replicas: number;
 }
 
 export function wantedClique(
@@ -111,6 +112,7 @@ export function wantedClique(
     ...withCopied(copiedMetadata(template), { labels, annotations }, view),
     fields: specAgrees ? undefined : { spec: view ? mergePatch(view.spec, whole) : whole },
     specAgrees,
+    replicas: spec.replicas,
     reason: "its set declares it",
     activities: [member ? "PodCliqueCreate" : "PodCliqueCreateOrUpdate", "PodCliqueCreateOrUpdate"],
   };

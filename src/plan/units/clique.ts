@@ -46,7 +46,9 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
     .map((pod) => deletePod(view, pod, `it has ${pod.phase.toLowerCase()}`));
 
   const claims = keepClaims(survey, view, staffing.target);
-  const mayCreate = site.provisioned && site.watchable && claims.complete && survey.strangers === 0;
+  const shrinking = !frozen && wanted.replicas < survey.desired;
+  const mayCreate =
+    !shrinking && site.provisioned && site.watchable && claims.complete && survey.strangers === 0;
   return combine([
     own,
     doing(

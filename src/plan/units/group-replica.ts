@@ -44,7 +44,7 @@ const noReplicas = {
   ready: 0,
   /** Ready, and not being taken down by a write of ours. */
   serving: 0,
-  /** Serving and, if updated, for long enough. */
+  /** Serving, and for long enough. */
   available: 0,
   outdated: 0,
   updated: 0,
@@ -154,7 +154,7 @@ export function planGroupReplica(
     members.every((it) => it.view && test(it));
   const ready = all(({ count, minimum }) => count.ready >= minimum);
   const serving = all((it) => it.count.serving >= it.minimum && !it.view?.notes?.disrupted);
-  const available = serving && (outdated || plans.every((plan) => plan.mature));
+  const available = serving && plans.every((plan) => plan.mature);
   const unbreached = all((member) => !isBreached(member));
   const cameBack = plans.every((plan) => plan.wasReady);
   const restarted = members.some(

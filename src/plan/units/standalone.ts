@@ -69,7 +69,12 @@ export function planStandalone(
 
   const outdated = isOutdated(survey);
   const done = !outdated && available >= desired && survey.live === desired && target === desired;
-  const standing = { held, outdated, done, updatedUnits: available - survey.outdated.serving };
+  const standing = {
+    held,
+    outdated,
+    done,
+    updatedUnits: Math.max(0, available - survey.outdated.serving),
+  };
   const report = (progress: Progress | undefined) => {
     const update = reportUpdate(progress, budget, tally.delay, now);
     const replacing = progress?.lastProgressedAt !== undefined;

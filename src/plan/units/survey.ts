@@ -71,6 +71,8 @@ function templateFor(
 ): PodTemplate {
   const { held, blueprint } = replica;
   if (!view) return held ? role.stable : role.latest;
+  const idle = view.spec.replicas === 0 && cohorts.length === 0;
+  if (idle && !held) return role.latest;
   const restarting = view.incarnation.value < incarnation.value;
   // An update that was committed before the hold still goes through whole.
   if (restarting && (!held || incarnation.recycles === 0)) return role.latest;
@@ -120,10 +122,9 @@ export interface Maturity {
   readonly wakeAt: number;
 }
 
-/** An updated pod counts only once it has been Ready for `minReady`. */
+/** A pod counts only once it has been Ready for `minReady`. */
 export function maturityOf(survey: Survey, minReady: number, now: number): Maturity {
-  const maturesAt = (pod: PodView): number =>
-    minReady > 0 && pod.hash === survey.site.role.latest.hash ? pod.readySince + minReady : 0;
+  const maturesAt = (pod: PodView): number => (minReady > 0 ? pod.readySince + minReady : 0);
   const isAvailable = (pod: PodView): boolean => isServing(pod) && maturesAt(pod) <= now;
   const { serving, lastReadyAt } = survey.count;
   if (minReady === 0 || lastReadyAt + minReady <= now) {

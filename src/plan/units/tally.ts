@@ -1,4 +1,6 @@
-import { cliquesIn, type GroupReplicaNode, type ReplicaNode } from "../snapshot/tree.ts";
+import type { CliqueNode, GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
+import type { BaseView } from "../snapshot/views.ts";
+import { censusOf } from "./census.ts";
 import { delayOf, isComplete, isOutdated, type Survey } from "./survey.ts";
 
 /** What adds up from cliques to the whole set. All of it is of constant size. */
@@ -63,10 +65,16 @@ export function tallyMissing(cliques: number, delay: string): Tally {
 
 /** For a replica that has been scaled away: its pods count against "done" until they are gone. */
 export function tallyRetired(node: ReplicaNode | GroupReplicaNode): Tally {
-  for (const clique of cliquesIn(node)) {
-    if (clique.live.size > 0) return { ...emptyTally, unsettled: 1 };
-  }
-  return emptyTally;
+  const isOrphan = (view: BaseView | undefined): boolean => view !== undefined && !view.controller;
+  const groups = "groups" in node ? [...node.groups.values()] : [];
+  const units = [
+    node,
+    ...groups.flatMap((it) => (isOrphan(it.group) ? [] : [...it.replicas.values()])),
+  ];
+  const leaving = (clique: CliqueNode): boolean =>
+    !isOrphan(clique.clique) && censusOf(clique).cohorts.some((cohort) => cohort.owner);
+  const unsettled = units.some(({ cliques }) => [...cliques.values()].some(leaving));
+  return unsettled ? { ...emptyTally, unsettled: 1 } : emptyTally;
 }
 
 export function addCounts<Key extends string>(

@@ -142,8 +142,22 @@ describe("the end of an update", () => {
     const world = World.running(
       setOf("w", { cliques: [clique("a", 2, { rollingUpdate: { minReadySeconds: 60 } })] }),
     );
-    expect(world.edit("2", "a").settle(59).podsAt("2")).toHaveLength(1);
+    expect(world.settle(70).edit("2", "a").settle(59).podsAt("2")).toHaveLength(1);
     expect(world.settle(5).podsAt("2")).toHaveLength(2);
+  });
+
+  test("holds a second edit to minReadySeconds too", () => {
+    const rollingUpdate = { minReadySeconds: 60 };
+    const world = World.running(setOf("w", { cliques: [clique("a", 2, { rollingUpdate })] }));
+    world.settle(70).edit("2", "a").settle().edit("3", "a").settle(30);
+    expect(world.podsAt(undefined)).toEqual(["w-0-a-1"]);
+  });
+
+  test("needs no restart for a member that is idle", () => {
+    const world = World.running(workload("strict")).scale("PodClique", "w-0-x-0-b", 0).settle();
+    const gone = world.forget().edit("2", "b").settle().wrote("delete Pod");
+    expect(gone.filter((name) => name.startsWith("w-0-x-0"))).toEqual([]);
+    expect(progress(world).updateEndedAt).toBeDefined();
   });
 
   test("is reported late by the deadline, which names the pod", () => {
