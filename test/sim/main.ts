@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
-import { explain } from "./report.ts";
+import { describeFailure, explain } from "./report.ts";
 import { run } from "./run.ts";
 import { generateScenario } from "./scenario/generate.ts";
 
@@ -8,6 +8,7 @@ interface Options {
   readonly from: number;
   readonly seed?: number;
   readonly keepGoing?: boolean;
+  readonly shrink: boolean;
 }
 
 function wholeNumber(text: string): number {
@@ -15,14 +16,18 @@ function wholeNumber(text: string): number {
   return Number(text);
 }
 
-async function replay(seed: number): Promise<boolean> {
+async function replay(seed: number, shrinks: boolean): Promise<boolean> {
   const scenario = generateScenario(seed);
   const { violation, history } = await run(scenario, { history: true });
-  console.log(violation ? await explain(scenario, violation, Infinity) : history.join("\n"));
+  if (violation && shrinks) console.log(await explain(scenario, violation, Infinity));
+  else
+    console.log(
+      [...history, violation ? describeFailure(seed, violation) : "It passes."].join("\n"),
+    );
   return violation === undefined;
 }
 
-async function sweep({ seeds, from, keepGoing }: Options): Promise<boolean> {
+async function sweep({ seeds, from, keepGoing, shrink }: Options): Promise<boolean> {
   const totals = new Map<string, number>();
   let failures = 0;
   for (let seed = from; seed < from + seeds; seed++) {
@@ -30,11 +35,12 @@ async function sweep({ seeds, from, keepGoing }: Options): Promise<boolean> {
     const { violation, tally } = await run(scenario);
     for (const [what, count] of tally) totals.set(what, (totals.get(what) ?? 0) + count);
     if (violation && !keepGoing) {
-      console.log(await explain(scenario, violation, 60));
+      console.log(
+        shrink ? await explain(scenario, violation, 60) : describeFailure(seed, violation),
+      );
       return false;
     }
-    if (violation)
-      console.log(`Seed ${seed} breaks check ${violation.check}: ${violation.message}`);
+    if (violation) console.log(describeFailure(seed, violation));
     failures += Number(violation !== undefined);
     if ((seed - from + 1) % 1_000 === 0) console.log(`${seed - from + 1} seeds run`);
   }
@@ -54,7 +60,10 @@ const options = new Command("npm run sim --")
     "run only this one, and print its history (shrunk, if it fails)",
     wholeNumber,
   )
+  .option("--no-shrink", "report a failure as it is, without looking for a simpler one")
   .parse()
   .opts<Options>();
-const passed = await (options.seed === undefined ? sweep(options) : replay(options.seed));
+const passed = await (options.seed === undefined
+  ? sweep(options)
+  : replay(options.seed, options.shrink));
 process.exitCode = passed ? 0 : 1;

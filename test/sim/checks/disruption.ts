@@ -8,6 +8,7 @@ import { type Intent, type Moment, type Rule, type Violation, violated } from ".
 import {
   budgetOf,
   dueIncarnation,
+  hasChanged,
   incarnationOf,
   indexOf,
   isBreached,
@@ -119,7 +120,7 @@ function unitRestart(place: Place, moment: Moment): Takedown | Violation | undef
   const { census, replica, group, unit = [] } = place;
   if (group === undefined || unit.some((clique) => isOverdue(clique, place, moment)))
     return undefined;
-  if (unit.every(isUpToDate) || !rolls(census, replica)) {
+  if (!unit.some(hasChanged) || !rolls(census, replica)) {
     const harmless = !unit.some((clique) => clique.pods.some(isReady));
     const message = `${place.clique.name}'s group replica is neither outdated nor breached for long`;
     return harmless ? undefined : violated(needless, message);

@@ -24,6 +24,14 @@ export function isCurrent({ spec, metadata }: Stored<Pod>, { template }: Clique)
 
 export const isUpToDate = (clique: Clique) => clique.pods.every((pod) => isCurrent(pod, clique));
 
+/** A member without pods has only its own spec to say which template it is on. */
+export function hasChanged(clique: Clique): boolean {
+  const { object, template, pods } = clique;
+  if (pods.length > 0 || object === undefined) return !isUpToDate(clique);
+  const wanted = versionOf(template.spec.podSpec, template.annotations);
+  return versionOf(object.spec.podSpec, object.metadata.annotations) !== wanted;
+}
+
 /** Whether an update may take anything down in this replica. */
 export function rolls({ set }: Census, { index }: Replica): boolean {
   const { type, paused, partition = 0 } = set.spec.updateStrategy ?? {};

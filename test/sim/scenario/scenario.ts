@@ -51,7 +51,7 @@ export interface SetDesign {
 }
 
 /** Pods of these images never become Ready. */
-export const brokenImages = ["crashes", "unready", "unpullable"] as const;
+export const brokenImages = ["crashes", "unready", "unpullable", "hangs"] as const;
 
 export type Mishap = "deleted" | "failed" | "flaps" | "crashes" | "sticks";
 

@@ -91,6 +91,7 @@ export function startKubelets(world: World): Kubelets {
       });
     const start = () => {
       if (image === "unpullable") later(image);
+      else if (image === "hangs") later("starting");
       else later("starting", () => later(image in states ? (image as State) : "ready"));
     };
     const args = spec.initContainers?.at(-1)?.args;
