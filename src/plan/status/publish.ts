@@ -75,6 +75,11 @@ export function cliqueProgress(tally: { updatedCliques: number; cliques: number 
 
 /** Cuts the longest messages until the status fits, so that its size never depends on a fleet's. */
 export function withinSizeLimit<S extends Wordy>(status: S): S {
+  const texts = [
+    ...(status.conditions ?? []).map((it) => it.message),
+    ...(status.lastErrors ?? []).map((it) => it.description),
+  ];
+  if (Buffer.byteLength(texts.join("")) <= surelyFits) return status;
   for (let length = 1024; ; length = Math.floor(length * 0.8)) {
     const clipped = {
       ...status,
@@ -94,3 +99,5 @@ interface Wordy {
 }
 
 const sizeLimit = 2000;
+/** What is left for texts when every other field is at its largest. */
+const surelyFits = 200;

@@ -1,7 +1,16 @@
 import { pods } from "../../api/kubernetes/index.ts";
 import { Label } from "../../api/labels.ts";
 import { podHostname } from "../../api/names.ts";
-import { type Action, combine, type Delete, doing, type Outcome, wakingAt } from "../actions.ts";
+import {
+  type Action,
+  combine,
+  type Delete,
+  doing,
+  idle,
+  type Outcome,
+  wakingAt,
+} from "../actions.ts";
+import { createMemo } from "../data/memo.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { keepExactly, wantedClaims } from "../objects/claims.ts";
 import { wantedClique } from "../objects/clique.ts";
@@ -27,11 +36,9 @@ export interface Staffing {
 
 /** Keeps one PodClique as declared, and staffed with one pod for each index. */
 export function maintainClique(survey: Survey, staffing: Staffing, now: number): Outcome {
-  const { site, node, view, template } = survey;
+  const { site, node, view } = survey;
   const { frozen } = site.replica.blueprint;
-  const wanted = wantedClique(site, template, node.clique);
-  const mayWrite = !frozen && (node.clique !== undefined || site.provisioned);
-  const own = doing(mayWrite ? keep(wanted, node.clique, wanted.specAgrees) : none);
+  const { own, shrinking } = keepClique(survey);
   if (!view) return own;
 
   const stopped = [...node.stopped.values()].flat();
@@ -46,7 +53,6 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
     .map((pod) => deletePod(view, pod, `it has ${pod.phase.toLowerCase()}`));
 
   const claims = keepClaims(survey, view, staffing.target);
-  const shrinking = !frozen && wanted.replicas < survey.desired;
   const mayCreate =
     !shrinking && site.provisioned && site.watchable && claims.complete && survey.strangers === 0;
   return combine([
@@ -61,6 +67,38 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
     ),
     ...resting.slice(0, 1).map((pod) => wakingAt(pod.knownSince + shortestPodLife)),
   ]);
+}
+
+interface CliqueUpkeep {
+  readonly own: Outcome;
+  /** A smaller `replicas` from the template is on its way to the clique. */
+  readonly shrinking: boolean;
+}
+
+// Most events are pods', and leave the comparison of the clique itself as it was.
+const upkeeps = createMemo<CliqueUpkeep>();
+
+function keepClique({ site, node, template, desired }: Survey): CliqueUpkeep {
+  const { replica, owner, homeGang, incarnation, member } = site;
+  const compare = (): CliqueUpkeep => {
+    const wanted = wantedClique(site, template, node.clique);
+    const own = doing(keep(wanted, node.clique, wanted.specAgrees));
+    return { own, shrinking: wanted.replicas < desired };
+  };
+  if (replica.blueprint.frozen || (!node.clique && !site.provisioned))
+    return { own: idle, shrinking: false };
+  if (!node.clique) return compare();
+  const inputs = [
+    replica.blueprint,
+    replica.key,
+    template,
+    owner.uid,
+    homeGang,
+    incarnation.value,
+    incarnation.recycles,
+    member?.offset,
+  ];
+  return upkeeps(node.clique, inputs, compare);
 }
 
 export function deletePod(clique: CliqueView, pod: PodView, reason: string): Delete {

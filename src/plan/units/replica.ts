@@ -1,24 +1,15 @@
-import { computeDomains } from "../../api/index.ts";
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions.ts";
 import type { Blueprint } from "../blueprint/blueprint.ts";
+import { createExpiringMemo } from "../data/memo.ts";
 import { join, none, type Rope, unroll } from "../data/rope.ts";
-import { keepExactly, setClaims, wantedClaims, wantedDomains } from "../objects/claims.ts";
-import { replicaCompanions } from "../objects/companions.ts";
-import { discard, discardCompanions, type Wanted } from "../objects/keep.ts";
+import { discard, discardCompanions } from "../objects/keep.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { asTermination, raise } from "../recovery.ts";
 import { lastStepSequence } from "../rollout/coherent.ts";
 import { emptyQueue, enqueue, mergeQueues, type Queue } from "../rollout/turns.ts";
-import {
-  cliquesIn,
-  companionKey,
-  emptyClique,
-  emptyGang,
-  emptyGroup,
-  type ReplicaNode,
-} from "../snapshot/tree.ts";
-import { type CompanionView, childOf } from "../snapshot/views.ts";
-import type { LiveComponent } from "./component-plan.ts";
+import { emptyClique, emptyGang, emptyGroup, type ReplicaNode } from "../snapshot/tree.ts";
+import type { ComponentPlan, LiveComponent } from "./component-plan.ts";
+import { cutsOffPods, equipmentOf } from "./equipment.ts";
 import { planGang, retireGangs } from "./gang.ts";
 import { planGroup } from "./group.ts";
 import { earliest } from "./group-replica.ts";
@@ -73,6 +64,8 @@ export function mergeReplicas(parts: readonly Replicas[]): Replicas {
   };
 }
 
+const componentPlans = createExpiringMemo<ComponentPlan>((plan) => plan.outcome.wakeAt);
+
 export function planReplica(
   blueprint: Blueprint,
   index: number,
@@ -80,36 +73,29 @@ export function planReplica(
   setProvisioned: boolean,
   now: number,
 ): Replicas {
-  const { owner, frozen } = blueprint;
-  const devices = [
-    ...wantedClaims(blueprint, setClaims(blueprint), index),
-    ...wantedDomains(blueprint, index),
-  ];
-  const stored = (it: Wanted): CompanionView | undefined =>
-    node.companions.get(companionKey(it.resource, it.name));
-  const possible = blueprint.shortcoming ? devices.filter(stored) : devices;
-  const kept = keepExactly(
-    [...replicaCompanions(blueprint, index, node.companions), ...possible],
-    node.companions,
-    owner,
-  );
-  const lacking = devices.find((device) => !childOf(owner, stored(device)));
+  const { frozen } = blueprint;
+  const equipment = equipmentOf(blueprint, index, node.companions);
+  const { lacking } = equipment;
   const site = replicaSite(blueprint, index, node, setProvisioned && !lacking);
 
+  const remembered = (role: object, part: object, plan: () => ComponentPlan): ComponentPlan =>
+    componentPlans(part, [blueprint, role, index, site.key], now, plan);
   const plans = [
-    ...blueprint.standalone.map((it) =>
-      planStandalone(site, it, node.cliques.get(it.name) ?? emptyClique, now),
-    ),
-    ...blueprint.groups.map((it) =>
-      planGroup(site, it, node.groups.get(it.name) ?? emptyGroup, now),
-    ),
+    ...blueprint.standalone.map((role) => {
+      const part = node.cliques.get(role.name) ?? emptyClique;
+      return remembered(role, part, () => planStandalone(site, role, part, now));
+    }),
+    ...blueprint.groups.map((role) => {
+      const part = node.groups.get(role.name) ?? emptyGroup;
+      return remembered(role, part, () => planGroup(site, role, part, now));
+    }),
   ];
   const components = plans.flatMap((plan) => plan.live ?? []);
   const whole = components.length === plans.length;
   const tally = addTallies(plans.map((plan) => plan.tally));
   const gangs = byGang(join(plans.map((plan) => plan.shares)));
   const outcome = combine([
-    doing(frozen ? none : kept.work.filter((action) => !cutsOffPods(action, node))),
+    doing(frozen ? none : equipment.work.filter((action) => !cutsOffPods(action, node))),
     whole ? terminate(site, components, tally, now) : idle,
     ...plans.map((plan) => plan.outcome),
     planGangs(site, gangs, node, now),
@@ -151,14 +137,6 @@ export function planReplica(
       stalled &&
       `${stalled.name} is past its progressDeadline: ${delayIn((it) => it === stalled) ?? "it waits for its budget"}`,
   };
-}
-
-/** A ComputeDomain goes after the last pod that uses it, terminating ones included. */
-function cutsOffPods(action: Action, node: ReplicaNode): boolean {
-  if (action.verb !== "delete" || action.target.resource !== computeDomains) return false;
-  return [...cliquesIn(node)]
-    .flatMap(({ live, terminating }) => [...live.values(), ...terminating.values()].flat())
-    .some((pod) => pod.domain === action.target.name);
 }
 
 function byGang(shares: Rope<Share>): Map<string, Share[]> {
