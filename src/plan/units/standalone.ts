@@ -139,7 +139,9 @@ function outdatedPods(survey: Survey, view: CliqueView, fate: Fate): Rope<Unit> 
       const due = podsOf(survey).filter(
         (it) => it.hash !== site.role.latest.hash && fateOfOutdated(it) === fate,
       );
-      for (const pod of oldestFirst(due)) {
+      // Each coherent update retraces the steps of the one before, so that its versions stay whole.
+      const coherent = site.replica.blueprint.strategy === "Coherent";
+      for (const pod of coherent ? due.toSorted((a, b) => a.index - b.index) : oldestFirst(due)) {
         const reason = `it is outdated and ${classify(pod)}`;
         yield { entries: [{ site, minimum: 1 }], replace: () => deletePod(view, pod, reason) };
       }
