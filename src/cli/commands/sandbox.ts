@@ -3,6 +3,7 @@ import { parseQuantity } from "../../api/kubernetes/quantity.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { defaultNodeCount, defaultNodeResources } from "../../sandbox/nodes/fleet.ts";
 import type { SandboxFlags } from "../sandbox/run.ts";
+import { append, nonEmpty, wholeNumber } from "./values.ts";
 
 const mostNodes = 10_000;
 
@@ -50,23 +51,6 @@ export function sandboxCommand(): Command {
       const { runSandbox } = await import("../sandbox/run.ts");
       await runSandbox(flags);
     });
-}
-
-function append(value: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, nonEmpty(value)];
-}
-
-function nonEmpty(value: string): string {
-  if (value === "") throw new InvalidArgumentError("Give a path.");
-  return value;
-}
-
-function wholeNumber(least: number, most: number): (text: string) => number {
-  return (text) => {
-    const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;
-    if (value >= least && value <= most) return value;
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-  };
 }
 
 function pairs(text: string, earlier: StringMap = {}): StringMap {

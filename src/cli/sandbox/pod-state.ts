@@ -1,5 +1,5 @@
 import type { Pod } from "../../api/kubernetes/index.ts";
-import { gangGate } from "../../api/labels.ts";
+import { isFault, type PodState as Plight, plightOf } from "../report/pod-state.ts";
 
 /** In the words that are shown. */
 export type Standing =
@@ -19,32 +19,37 @@ export interface PodState {
   readonly obstacle?: string;
 }
 
-export function podState({ metadata, spec, status }: Pod): PodState {
-  const blocked = (standing: Standing, why: string): PodState => ({
+const standings: Readonly<Record<Plight, Standing>> = {
+  Gated: "gated",
+  "Waiting for its gang": "gated",
+  Pending: "pending",
+  Unschedulable: "unschedulable",
+  "Waiting to start": "waiting its turn",
+  Starting: "starting",
+  Ready: "ready",
+  "Not ready": "not ready",
+  "Node lost": "not ready",
+  "Image pull failing": "failing",
+  "Crash loop": "failing",
+  "Cannot start": "failing",
+  Stopped: "failing",
+  Terminating: "leaving",
+};
+
+export function podState(pod: Pod): PodState {
+  const { state, detail } = plightOf(pod);
+  const standing = standings[state];
+  const blocked = (why: string): PodState => ({
     standing,
-    obstacle: `pod ${metadata.name} ${why}`,
+    obstacle: `pod ${pod.metadata.name}: ${why}`,
   });
-  const condition = (type: string) => status?.conditions?.find((found) => found.type === type);
-  if (metadata.deletionTimestamp) return { standing: "leaving" };
-  if (condition("Ready")?.status === "True") return { standing: "ready" };
-  if (status?.phase === "Failed") return blocked("failing", "has failed");
-
-  const gates = spec?.schedulingGates?.map(({ name }) => name) ?? [];
-  const foreignGate = gates.find((name) => name !== gangGate);
-  if (foreignGate) return blocked("gated", `waits at the scheduling gate ${foreignGate}`);
-  if (gates.length > 0) return { standing: "gated" };
-  if (!spec?.nodeName) {
-    const { reason, message } = condition("PodScheduled") ?? {};
-    if (reason === "Unschedulable") return blocked("unschedulable", `is unschedulable: ${message}`);
-    if (spec?.schedulerName === "default-scheduler") return { standing: "pending" };
-    return blocked("pending", `needs ${spec?.schedulerName}, which the sandbox does not run`);
+  const { nodeName, schedulerName } = pod.spec ?? {};
+  if (state === "Pending" && !nodeName && schedulerName !== "default-scheduler") {
+    return blocked(`it needs ${schedulerName}, which the sandbox does not run`);
   }
-
-  const containers = status?.containerStatuses ?? [];
-  const waiting = containers.map(({ state }) => state?.waiting).find(Boolean);
-  if (waiting?.reason === "PodInitializing") return { standing: "waiting its turn" };
-  if (waiting) return blocked("failing", `is in ${waiting.reason}: ${waiting.message}`);
-  if (containers.length === 0) return { standing: "pending" };
-  if (containers.some(({ started }) => !started)) return { standing: "starting" };
-  return blocked("not ready", `is running but not ready (${condition("Ready")?.reason})`);
+  // Only a startup probe is worth waiting for without end; a node that never answers is not.
+  if (state === "Starting" && !pod.status?.containerStatuses) return { standing: "pending" };
+  if (!isFault(state)) return { standing };
+  const waiting = pod.status?.containerStatuses?.find((it) => it.state?.waiting)?.state?.waiting;
+  return blocked([waiting?.reason ?? state.toLowerCase(), detail].filter(Boolean).join(": "));
 }

@@ -1,8 +1,11 @@
 import { expect, test } from "vitest";
-import type { Standing } from "../../../src/cli/sandbox/pod-state.ts";
+import { podState, type Standing } from "../../../src/cli/sandbox/pod-state.ts";
 import { describeSet, renderSets } from "../../../src/cli/sandbox/render.ts";
 import { summarize } from "../../../src/cli/sandbox/summary.ts";
 import { createJudge } from "../../../src/cli/sandbox/verdict.ts";
+import { advance, newLife } from "../../../src/sandbox/nodes/life.ts";
+import { statusPatch } from "../../../src/sandbox/nodes/pod-status.ts";
+import { viewOf } from "../../../src/sandbox/nodes/pod-view.ts";
 
 function summary(ready: boolean, standings: Standing[], obstacle?: string, set = "s") {
   return summarize({
@@ -86,3 +89,23 @@ test("progress is a bar for each role, and folds to fit the terminal", () => {
   ]);
   expect(sets.map(describeSet)).toEqual(["s: 1/2 pods ready, 1 starting; no  room"]);
 });
+
+test.for([
+  [undefined, true, "ready", undefined],
+  [undefined, false, "waiting its turn", undefined],
+  ["crash", true, "failing", "CrashLoopBackOff"],
+  ["image-pull", true, "failing", "ImagePullBackOff"],
+  ["unready", true, "not ready", "not ready"],
+] as const)(
+  "a simulated pod with fault %s, initialized %s, shows as %s",
+  ([fault, initialized, standing, why]) => {
+    const containers = [{ name: "main", image: "app" }];
+    const initContainers = [{ name: "grove-initc", image: "init" }];
+    const pod = { metadata: { name: "p" }, spec: { nodeName: "n", containers, initContainers } };
+    const view = { ...viewOf(pod, () => undefined), fault };
+    const report = { life: advance(newLife, view, initialized, 0), nodeDead: false };
+    const placement = { hostIP: undefined, podIP: "127.0.0.1", admittedAt: 0 };
+    const state = podState({ ...statusPatch(view, placement, undefined, report, 0), ...pod });
+    expect(state).toEqual({ standing, obstacle: why && expect.stringContaining(why) });
+  },
+);
