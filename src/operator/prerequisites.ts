@@ -9,6 +9,7 @@ import {
 import { customResourceDefinitions } from "../api/kubernetes/index.ts";
 import type { Settings } from "../api/settings.ts";
 import type { KubeApi } from "../kube/api.ts";
+import type { Logger } from "../kube/log.ts";
 import { ExitCode, OperatorError } from "./exit.ts";
 
 const kinds = [
@@ -25,8 +26,12 @@ export async function missingKinds(api: KubeApi): Promise<string[]> {
   return kinds.filter((_, index) => !served[index]).map(({ kind }) => kind);
 }
 
-/** Throws unless the cluster has what these settings need. */
-export async function checkPrerequisites(api: KubeApi, settings: Settings): Promise<void> {
+/** Throws if the cluster lacks something that the operator cannot run without. */
+export async function checkPrerequisites(
+  api: KubeApi,
+  settings: Settings,
+  log: Logger,
+): Promise<void> {
   const missing = await missingKinds(api);
   if (missing.length > 0) {
     throw new OperatorError(
@@ -34,12 +39,7 @@ export async function checkPrerequisites(api: KubeApi, settings: Settings): Prom
       `The cluster lacks the CRDs of ${missing.join(", ")}. Install them with: coppice crds | kubectl apply -f -`,
     );
   }
-  if (settings.schedulers.includes("volcano") && !(await volcanoHasSubGroups(api))) {
-    throw new OperatorError(
-      ExitCode.scheduler,
-      "The volcano profile needs Volcano 1.14 or later, whose PodGroup has spec.subGroupPolicy. Install it, or remove volcano from scheduler.profiles.",
-    );
-  }
+  if (settings.schedulers.includes("volcano")) await checkVolcano(api, log);
   if (settings.autoMnnvl && !(await api.serves(computeDomains))) {
     throw new OperatorError(
       ExitCode.mnnvl,
@@ -48,8 +48,17 @@ export async function checkPrerequisites(api: KubeApi, settings: Settings): Prom
   }
 }
 
-async function volcanoHasSubGroups(api: KubeApi): Promise<boolean> {
+/** One that is absent may yet be installed. One that is too old would drop part of each gang's rules. */
+async function checkVolcano(api: KubeApi, log: Logger): Promise<void> {
   const crd = await api.get(customResourceDefinitions, { name: "podgroups.scheduling.volcano.sh" });
-  const version = crd?.spec.versions.find(({ name, served }) => name === "v1beta1" && served);
-  return version?.schema.openAPIV3Schema.properties?.spec?.properties?.subGroupPolicy !== undefined;
+  if (crd === undefined) {
+    log.warn("Volcano is not installed: the sets that use it wait until it is");
+    return;
+  }
+  const version = crd.spec.versions.find(({ name, served }) => name === "v1beta1" && served);
+  if (version?.schema.openAPIV3Schema.properties?.spec?.properties?.subGroupPolicy) return;
+  throw new OperatorError(
+    ExitCode.scheduler,
+    "The volcano profile needs Volcano 1.14 or later, whose PodGroup has spec.subGroupPolicy. Upgrade it, or remove volcano from scheduler.profiles.",
+  );
 }

@@ -86,7 +86,7 @@ async function start(
   const connection = await connect({ kubeconfig, context, ...client });
   onClose(connection.close);
   const { api, namespace } = connection;
-  await checkPrerequisites(api, settings);
+  await checkPrerequisites(api, settings, log);
 
   const lookout = await startLookout({ api, clock, log, elected: election !== undefined });
   onClose(lookout.stop);

@@ -13,7 +13,7 @@ Environment:
   GROVE_INIT_CONTAINER_IMAGE  the image in which pods wait for their startup order
 
 Exit codes:
-  0  stopped by a signal        5  a scheduler profile lacks its scheduler
+  0  stopped by a signal        5  the installed Volcano is too old
   1  bad flags                  6  failed while running, or lost the Lease
   2  bad configuration          7  MNNVL is on without NVIDIA's DRA driver
   4  could not set up (cluster, CRDs, certificates or ports)`;

@@ -7,7 +7,7 @@ import { deployments, findRivals } from "../../../src/operator/rival.ts";
 import { chartDirectory, helm } from "../../support/chart.ts";
 import { type Cluster, coppice, ownClusterTest, run } from "../../support/cluster.ts";
 import { scratch } from "../../support/scratch.ts";
-import { operatorFlags } from "./fixture.ts";
+import { operatorFlags, replica } from "./fixture.ts";
 
 const test = ownClusterTest({ operator: false, crds: false, nodes: { count: 1 } });
 const operator = { namespace: "default", name: "grove-operator" };
@@ -83,8 +83,34 @@ describe.sequential("from an empty cluster on", () => {
     }
   });
 
+  test("an absent Volcano is reported, and an old one refused", async ({
+    cluster,
+    onTestFinished,
+  }) => {
+    const flags = operatorFlags(cluster.kubeconfig, {
+      scheduler: { profiles: [{ name: "volcano" }] },
+    });
+    const without = replica(flags, onTestFinished);
+    await without.logs("Volcano is not installed");
+    await without.logs("Reconciling");
+
+    const schema = { openAPIV3Schema: { type: "object" } };
+    await cluster.api.create(crds, {
+      metadata: { name: "podgroups.scheduling.volcano.sh" },
+      spec: {
+        group: "scheduling.volcano.sh",
+        scope: "Namespaced",
+        names: { kind: "PodGroup", plural: "podgroups" },
+        versions: [{ name: "v1beta1", served: true, storage: true, schema }],
+      },
+    });
+    expect(await coppice(flags).done).toMatchObject({
+      code: 5,
+      stderr: expect.stringContaining("Volcano 1.14"),
+    });
+  });
+
   test.for([
-    [5, { scheduler: { profiles: [{ name: "volcano" }] } }, "Volcano 1.14"],
     [7, { network: { autoMNNVLEnabled: true } }, "DRA driver"],
     [2, { logLevel: "loud" }, "logLevel: must be"],
   ] as const)("the operator exits with %i, given %j", async ([code, config, why], { cluster }) => {
