@@ -1,0 +1,40 @@
+import type { Blueprint } from "../../plan/blueprint/blueprint.ts";
+import { topologyVerdict } from "../../plan/blueprint/topology.ts";
+
+/** Earlier releases of Grove acted on it. */
+const autoMnnvlAnnotation = "grove.io/auto-mnnvl";
+
+/** What costs no pod now, but makes the set's next pods differ from those that Grove made. */
+export function cautionsFor({ set, topology, roles }: Blueprint): string[] {
+  const { template } = set.spec;
+  const cautions = Object.entries({
+    "spec.replicaSpreadConstraints": "replicaSpreadConstraints" in set.spec,
+    "spec.template.schedulingPolicyConfig": "schedulingPolicyConfig" in template,
+  }).flatMap(([path, present]) =>
+    present ? [`${path} is no longer in the API, and is dropped`] : [],
+  );
+
+  const [status, , message] = topologyVerdict(topology, template) ?? ["False"];
+  if (status !== "False") cautions.push(`its topology constraints can't be followed: ${message}`);
+
+  const askedTheOldWay = [
+    set.metadata,
+    ...(template.podCliqueScalingGroups ?? []),
+    ...template.cliques,
+  ]
+    .map(({ annotations }) => annotations?.[autoMnnvlAnnotation])
+    .some((value) => value !== undefined && value !== "disabled");
+  if (askedTheOldWay && ![...roles.values()].some((role) => role.mnnvlGroup)) {
+    cautions.push(`${autoMnnvlAnnotation} has no effect: new pods will join no ComputeDomain`);
+  }
+  return cautions;
+}
+
+/** The settings that the set relies on, as the configuration file names them. */
+export function featuresOf({ backend, topology, roles }: Blueprint): string[] {
+  return Object.entries({
+    [`${backend.name} in scheduler.profiles`]: backend.name !== "default-scheduler",
+    "topologyAwareScheduling.enabled": topology.name !== undefined,
+    "network.autoMNNVLEnabled": [...roles.values()].some((role) => role.mnnvlGroup),
+  }).flatMap(([feature, used]) => (used ? [feature] : []));
+}

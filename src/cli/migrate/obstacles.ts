@@ -1,0 +1,67 @@
+import { customResourceDefinitions as ourDefinitions } from "../../api/crds.ts";
+import {
+  customResourceDefinitions,
+  mutatingWebhookConfigurations,
+  type ValidatingWebhookConfiguration,
+  validatingWebhookConfigurations,
+} from "../../api/kubernetes/index.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import { describeRival, findRivals } from "../../operator/rival.ts";
+import { shellWord } from "../terminal.ts";
+
+/** Something about the cluster that must change before Coppice starts. */
+export interface Obstacle {
+  readonly reason: "GroveRunning" | "GroveWebhooks" | "StoredVersion";
+  readonly message: string;
+}
+
+/** On all that Coppice's chart renders. Its webhook configurations have the names of Grove's. */
+const chartLabel = "coppice.dev/operator";
+
+export async function operatorObstacles(api: KubeApi, now: number): Promise<Obstacle[]> {
+  const [rivals, webhooks] = await Promise.all([findRivals(api, now), grovesWebhooks(api)]);
+  const obstacles = rivals.map(
+    (rival): Obstacle => ({ reason: "GroveRunning", message: describeRival(rival) }),
+  );
+  if (webhooks.length === 0) return obstacles;
+  const message = [
+    "Grove's webhooks are registered, and refuse what they guard while it is stopped.",
+    "Upgrading its Helm release to Coppice's chart replaces them. Otherwise, once it has stopped:",
+    `kubectl delete ${webhooks.map(shellWord).join(" ")}`,
+  ].join(" ");
+  return [...obstacles, { reason: "GroveWebhooks", message }];
+}
+
+/** As `kind/name`. */
+async function grovesWebhooks(api: KubeApi): Promise<string[]> {
+  const found = await Promise.all(
+    [mutatingWebhookConfigurations, validatingWebhookConfigurations].map(async (resource) => {
+      const all = await api.list<ValidatingWebhookConfiguration>(resource);
+      return all.filter(isGroves).map(({ metadata }) => `${resource.plural}/${metadata.name}`);
+    }),
+  );
+  return found.flat();
+}
+
+function isGroves({ metadata, webhooks = [] }: ValidatingWebhookConfiguration): boolean {
+  return (
+    metadata.labels?.[chartLabel] === undefined &&
+    webhooks.some(
+      ({ name, clientConfig }) => name.endsWith(".webhooks.grove.io") && clientConfig.service,
+    )
+  );
+}
+
+export async function definitionObstacles(api: KubeApi): Promise<Obstacle[]> {
+  const found = await Promise.all(
+    ourDefinitions().map(async ({ metadata, spec }): Promise<Obstacle[]> => {
+      const installed = await api.get(customResourceDefinitions, metadata);
+      const served = spec.versions.map(({ name }) => name);
+      const foreign = installed?.status?.storedVersions?.filter((it) => !served.includes(it)) ?? [];
+      if (foreign.length === 0) return [];
+      const message = `${metadata.name} may have objects stored as ${foreign.join(", ")}, and Coppice serves only ${served.join(", ")}. It can't take over from this release of Grove.`;
+      return [{ reason: "StoredVersion", message }];
+    }),
+  );
+  return found.flat();
+}

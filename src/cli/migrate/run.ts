@@ -1,0 +1,59 @@
+import { podCliqueSets, podGangs } from "../../api/index.ts";
+import { controllerRevisions } from "../../api/kubernetes/index.ts";
+import type { Settings } from "../../api/settings.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import { loadConfig } from "../../operator/config/file.ts";
+import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
+import { loadSets } from "../cluster/load.ts";
+import { describeRight } from "../cluster/rights.ts";
+import { withCluster } from "../cluster/session.ts";
+import { assumedSettings } from "../cluster/settings.ts";
+import { CliError, ExitCode } from "../errors.ts";
+import { printData, printLines } from "../output.ts";
+import { painterFor } from "../terminal.ts";
+import { forecastSet } from "./forecast.ts";
+import { definitionObstacles, operatorObstacles } from "./obstacles.ts";
+import { isClear, type Report, renderReport } from "./report.ts";
+
+export interface MigrateFlags extends ClusterFlags, OutputFlags {
+  readonly config?: string;
+}
+
+export async function runMigrate(flags: MigrateFlags): Promise<void> {
+  const settings = await settingsFrom(flags.config);
+  const report = await withCluster(flags, ({ api }) => survey(api, flags.namespace, settings));
+  if (flags.output) await printData(report, flags.output);
+  else printLines(renderReport(report, painterFor(process.stdout)));
+  if (!isClear(report)) process.exitCode = ExitCode.failed;
+}
+
+/** The chart always registers the webhooks, which vouch for templates in other namespaces. */
+async function settingsFrom(file: string | undefined): Promise<Settings> {
+  const read = file && (await loadConfig(file, { inCluster: true, env: {} }));
+  return { ...(read ? read.config.settings : assumedSettings), authorsChecked: true };
+}
+
+async function survey(
+  api: KubeApi,
+  namespace: string | undefined,
+  settings: Settings,
+): Promise<Report> {
+  const now = Date.now();
+  const [operators, definitions] = await Promise.all([
+    operatorObstacles(api, now),
+    definitionObstacles(api),
+  ]);
+  const obstacles = [...definitions, ...operators];
+  // Reading such sets goes through Grove's conversion webhook, and no forecast would hold.
+  if (definitions.length > 0) return { obstacles, sets: [], unread: [] };
+  if (!(await api.serves(podCliqueSets))) {
+    throw new CliError("this cluster has no PodCliqueSets to take over: check --context");
+  }
+  const sets = await api.list(podCliqueSets, { namespace });
+  const loaded = await loadSets(api, sets, { settings, required: [podGangs, controllerRevisions] });
+  return {
+    obstacles,
+    sets: loaded.map(({ snapshot }) => forecastSet(snapshot, now)),
+    unread: (loaded[0]?.unread ?? []).map(describeRight).sort(),
+  };
+}
