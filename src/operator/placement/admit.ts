@@ -22,6 +22,8 @@ export interface Failure {
   readonly signature: string;
   /** Whether a change within its own set could help. */
   readonly dependsOnSet: boolean;
+  /** Whether it took the solver to find out. */
+  readonly solved?: boolean;
 }
 
 const waits = {
@@ -99,7 +101,12 @@ function place(lot: Lot, tier: Tier, gang: Gang, books: Books): Failure | undefi
   const shortage = yields
     ? waits.forHigherTier
     : { reason: "Unschedulable", message: solution.reason };
-  return { waiting: strict ? waits.forPredecessors : shortage, signature, dependsOnSet };
+  return {
+    waiting: strict ? waits.forPredecessors : shortage,
+    signature,
+    dependsOnSet,
+    solved: true,
+  };
 }
 
 function memberOf({ occupant, hold }: Candidate, gang: Gang, { ledger }: Books): Member {

@@ -7,7 +7,7 @@ import { type Gang, newGang, sameRequest } from "./gang.ts";
 import { giveUpRoom, reviewHolds } from "./inheritance.ts";
 import { MultiMap } from "./multimap.ts";
 import { keyOf } from "./occupant.ts";
-import { restore } from "./restore.ts";
+import { restore, type StoredRecord } from "./restore.ts";
 import { forget, review } from "./review.ts";
 import { timing } from "./timing.ts";
 import { planPardon } from "./trials.ts";
@@ -26,6 +26,7 @@ const shortestPause = 5;
 const pausePerItemRead = 0.02;
 /** A round hands back the event loop after about this many visits to nodes. */
 const visitsPerRound = 100_000;
+const visitsPerTurn = 100;
 /** Restating why gangs wait costs a write each, so it happens the less often the more there are. */
 const restatePause = { least: 1_000, perGang: 50 };
 
@@ -41,6 +42,7 @@ class PlacingAdmitter implements Admitter {
   readonly #timers = new Set<Cancel>();
   readonly #awaited = new Set(["sync", "open"]);
   #state: "starting" | "running" | "stopped" = "starting";
+  #records: readonly StoredRecord[] = [];
   #roundDue = false;
   #restateDue = false;
   #itemsRead = 0;
@@ -52,7 +54,10 @@ class PlacingAdmitter implements Admitter {
       changed: () => this.#scheduleRound(),
       held: (clique) => this.#after(timing.claim, () => this.#books.staleHolds.add(clique)),
     });
-    this.synced = this.#watches.synced.then(() => this.#reached("sync"));
+    this.synced = this.#watches.synced.then((records) => {
+      this.#records = records;
+      this.#reached("sync");
+    });
   }
 
   open(): void {
@@ -122,15 +127,14 @@ class PlacingAdmitter implements Admitter {
     for (const set of drain(this.#unread)) this.#read(set);
     if (this.#state === "starting") {
       this.#state = "running";
-      restore(books);
+      restore(books, this.#records);
     }
 
-    const visitsPerTurn = 100 + books.ledger.cluster.hosts.length;
     for (let visits = 0; visits < visitsPerRound; visits += visitsPerTurn) {
       this.#settle();
       const turn = books.turns.next();
       if (!turn) break;
-      this.#serve(turn);
+      if (this.#serve(turn) === "solved") visits += books.ledger.cluster.hosts.length;
     }
     for (const gang of drain(books.served)) books.stale.add(gang);
     this.#settle();
@@ -195,13 +199,13 @@ class PlacingAdmitter implements Admitter {
     this.#publish(gang);
   }
 
-  #serve(turn: Turn): void {
+  #serve(turn: Turn): "solved" | "recalled" {
     const { gangs, turns } = this.#books;
     const gang = gangs.get(turn.gang);
     const failure = gang && takeTurn(turn, gang, this.#books);
     if (!gang || !failure) {
       turns.end(turn);
-      return;
+      return "solved";
     }
     const { signature, waiting, dependsOnSet } = failure;
     const revised = turns.park(turn, signature, waiting, dependsOnSet ? gang.set : undefined);
@@ -211,6 +215,7 @@ class PlacingAdmitter implements Admitter {
       giveUpRoom(gang, this.#books);
     // Of a large gang's many turns, only the last one speaks.
     if (!this.#books.stale.has(gang) && !gang.turns.some(isDue)) this.#publish(gang);
+    return failure.solved ? "solved" : "recalled";
   }
 
   #publish(gang: Gang): void {

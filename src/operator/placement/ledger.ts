@@ -64,6 +64,10 @@ export class Ledger {
     return [...this.#promises].flatMap(([uid, at]) => (at === node && this.#pods.get(uid)) || []);
   }
 
+  placedIn(clique: string): ReadonlySet<Occupant> {
+    return this.#placed.get(clique);
+  }
+
   /** The node of a bound pod of the same set replica that shares a ResourceClaim with this one. */
   claimedNode({ claims, member }: Occupant): string | undefined {
     if (!member || claims.length === 0) return undefined;

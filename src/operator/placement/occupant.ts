@@ -5,11 +5,10 @@ import { shapeOf, type Tenant } from "../../placement/shape.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import { pinnedNode } from "./pin.ts";
 
-/** Where one of our own pods belongs. The first four are keys: `namespace/name`. */
+/** Where one of our own pods belongs. The first three are keys: `namespace/name`. */
 export interface Membership {
   readonly set: string;
   readonly replica: string;
-  readonly gang: string;
   readonly clique: string;
   readonly index: number;
   /** The names of its clique and scaling group in the template. */
@@ -83,7 +82,6 @@ function membershipOf({ metadata, spec }: Pod): Membership | undefined {
   return {
     set: keyOf(namespace, set),
     replica: keyOf(namespace, replicaName(set, Number(labels[Label.replicaIndex]))),
-    gang: keyOf(namespace, gang),
     clique: keyOf(namespace, clique),
     index: splitName(clique, spec?.hostname ?? "")?.index ?? 0,
     role: splitName(group ?? set, clique)?.rest || clique,

@@ -1,18 +1,41 @@
 import type { Books } from "./books.ts";
 import type { Gang } from "./gang.ts";
-import { digestOf, recordedNodes } from "./record.ts";
+import { keyOf } from "./occupant.ts";
+import { decodeRecord, digestOf, recordedNodes } from "./record.ts";
 import { placedPods, standIn, standingOf } from "./standing.ts";
 
+/** A gang's record as found at start-up, whether or not the gang has a request. */
+export interface StoredRecord {
+  readonly namespace: string;
+  readonly createdAt: number;
+  readonly text: string | undefined;
+}
+
+/** For each clique, what the records say of its pods' nodes, newest gang first. */
+type History = ReadonlyMap<string, readonly (readonly (string | null)[])[]>;
+
 /** After a restart, takes up the first placements and promises that the gangs' records describe. */
-export function restore(books: Books): void {
+export function restore(books: Books, stored: Iterable<StoredRecord>): void {
   const gangs = [...books.gangs.all()];
   for (const gang of gangs) {
     gang.standing = standingOf(gang.request, books.ledger, books.holds);
     resumeTrial(gang, books.clock.now());
   }
+  const history = historyOf(stored);
   // A record may name nodes that its gang gave up since. Those of a placement under way are surest.
-  for (const gang of gangs) if (gang.trial) restoreHolds(gang, books);
-  for (const gang of gangs) if (!gang.trial) restoreHolds(gang, books);
+  for (const gang of gangs) if (gang.trial) restoreHolds(gang, books, history);
+  for (const gang of gangs) if (!gang.trial) restoreHolds(gang, books, history);
+}
+
+function historyOf(stored: Iterable<StoredRecord>): History {
+  const history = new Map<string, (readonly (string | null)[])[]>();
+  for (const { namespace, text } of [...stored].sort((a, b) => b.createdAt - a.createdAt)) {
+    for (const [name, nodes] of Object.entries(decodeRecord(text).nodes)) {
+      const clique = keyOf(namespace, name);
+      history.set(clique, [...(history.get(clique) ?? []), nodes]);
+    }
+  }
+  return history;
 }
 
 function resumeTrial(gang: Gang, now: number): void {
@@ -30,30 +53,33 @@ function resumeTrial(gang: Gang, now: number): void {
   gang.trial = { pinning, startedAt: now, troubledAt: undefined, failed: false };
 }
 
-function restoreHolds(gang: Gang, { ledger, holds }: Books): void {
+function restoreHolds(gang: Gang, { ledger, holds }: Books, history: History): void {
   for (const group of gang.standing) {
-    const { clique, request, placed, unplaced } = group;
-    const taken = new Set(placed.map(({ view }) => view.index));
+    const { clique, request, unplaced } = group;
+    const settled = new Set([...ledger.placedIn(clique)].map((pod) => pod.member?.index));
     const waiting = new Map(unplaced.map(({ view, occupant }) => [view.index, occupant]));
     let { missing } = group;
-    for (const [index, node] of recordedNodes(gang.record, request.name).entries()) {
-      if (node === null || taken.has(index) || (!waiting.has(index) && missing-- <= 0)) continue;
+    // A coherent step's pods inherit from pods of other gangs.
+    const lists = [recordedNodes(gang.record, request.name), ...(history.get(clique) ?? [])];
+    for (const [index, node] of lists.flatMap((nodes) => [...nodes.entries()])) {
+      if (node === null || settled.has(index) || (!waiting.has(index) && missing <= 0)) continue;
       const { shape, namespace, labels } =
         waiting.get(index) ?? standIn(group, gang.request.gang.namespace);
-
-      const hold = {
-        shape,
-        namespace,
-        labels,
-        set: gang.set,
-        clique,
-        index,
-        node,
-        keptUntil: 0,
-        predecessor: undefined,
-      };
-      const alreadyHeld = holds.of(clique).get(index)?.node === node;
-      if (!alreadyHeld && ledger.cluster.host(node)?.slots(hold)) holds.open(hold);
+      const tenant = { shape, namespace, labels };
+      if (holds.of(clique).get(index)?.node !== node) {
+        if (!ledger.cluster.host(node)?.slots(tenant)) continue;
+        holds.open({
+          ...tenant,
+          set: gang.set,
+          clique,
+          index,
+          node,
+          keptUntil: 0,
+          predecessor: undefined,
+        });
+      }
+      settled.add(index);
+      if (!waiting.has(index)) missing--;
     }
   }
 }

@@ -1,14 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
+import { podGangs } from "../../api/index.ts";
 import { nodes, pods, priorityClasses } from "../../api/kubernetes/index.ts";
+import { Annotation, managedSelector } from "../../api/labels.ts";
 import { Informer } from "../../kube/informer.ts";
 import { type NodeFacts, nodeFacts } from "../../placement/host.ts";
 import type { AdmitterHost } from "../engine/admitter.ts";
 import type { Books } from "./books.ts";
 import { type Occupant, projectOccupant } from "./occupant.ts";
+import type { StoredRecord } from "./restore.ts";
 import { timing } from "./timing.ts";
 
 export interface Watches {
-  readonly synced: Promise<void>;
+  /** Resolves with the records that the gangs had at start-up. */
+  readonly synced: Promise<readonly StoredRecord[]>;
   stop(): void;
 }
 
@@ -53,12 +57,36 @@ export function watchCluster(host: AdmitterHost, books: Books, listener: Listene
     }),
   ];
   for (const informer of informers) informer.start();
+  const listing = readRecords(host);
   return {
-    synced: Promise.all(informers.map((informer) => informer.synced)).then(() => {}),
+    synced: Promise.all(informers.map((informer) => informer.synced)).then(() => listing.records),
     stop() {
+      listing.stop();
       for (const informer of informers) informer.stop();
     },
   };
+}
+
+/** Lists the gangs' records once. The informer is for its retries. */
+function readRecords({ api, clock, log }: AdmitterHost): {
+  readonly records: Promise<readonly StoredRecord[]>;
+  stop(): void;
+} {
+  const informer = new Informer({
+    ...{ api, clock, log, resource: podGangs, labelSelector: managedSelector },
+    project: ({ metadata }): StoredRecord => ({
+      namespace: metadata.namespace ?? "",
+      createdAt: Date.parse(metadata.creationTimestamp ?? ""),
+      text: metadata.annotations?.[Annotation.placement],
+    }),
+    onChange() {},
+  });
+  informer.start();
+  const records = informer.synced.then(() => {
+    informer.stop();
+    return [...informer.store.values()];
+  });
+  return { records, stop: () => informer.stop() };
 }
 
 function nodeChanged(
