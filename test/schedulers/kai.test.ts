@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { Label } from "../../src/api/labels.ts";
+import { TopologyLabel } from "../../src/sandbox/nodes/fleet.ts";
 import { workload } from "../support/cluster-sets.ts";
 import { domainsOf, packed } from "../support/packing.ts";
 import { expectReady, thirdPartyManifests } from "../support/third-party.ts";
@@ -17,8 +18,15 @@ test("nested constraints hold, and a gang waits for a whole rack", async ({ clus
   await pool.close(closed);
   const group = { name: "x", cliqueNames: ["b", "c"], replicas: 2, minAvailable: 2 };
   const podCliqueScalingGroups = [{ ...group, ...packed({ required: "rack" }) }];
+  // KAI doesn't backtrack, so the standalone pods are kept out of the group's way.
+  const nodeSelector = { [TopologyLabel.rack]: "rack-1" };
+  const a = { podSpec: { nodeSelector, containers: [{ name: "main", image: "app" }] } };
   await ns.apply(
-    adapt(workload("strict", { ...packed({ required: "zone" }), podCliqueScalingGroups }), kai, ns),
+    adapt(
+      workload("strict", { ...packed({ required: "zone" }), a, podCliqueScalingGroups }),
+      kai,
+      ns,
+    ),
   );
   await ns.readyPods(0, 10);
   await ns.stays(async () => (await ns.pods()).every((pod) => !pod.spec?.nodeName), 5);

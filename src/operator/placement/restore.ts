@@ -1,6 +1,9 @@
+import { Annotation } from "../../api/labels.ts";
+import { solve } from "../../placement/solve.ts";
 import type { Books } from "./books.ts";
 import type { Gang } from "./gang.ts";
 import { keyOf } from "./occupant.ts";
+import { unitOf } from "./problem.ts";
 import { decodeRecord, digestOf, recordedNodes } from "./record.ts";
 import { placedPods, standIn, standingOf } from "./standing.ts";
 
@@ -25,6 +28,8 @@ export function restore(books: Books, stored: Iterable<StoredRecord>): void {
   // A record may name nodes that its gang gave up since. Those of a placement under way are surest.
   for (const gang of gangs) if (gang.trial) restoreHolds(gang, books, history);
   for (const gang of gangs) if (!gang.trial) restoreHolds(gang, books, history);
+  for (const gang of gangs)
+    if (gang.request.gang.annotations[Annotation.step]) reclaim(gang, books);
 }
 
 function historyOf(stored: Iterable<StoredRecord>): History {
@@ -80,6 +85,38 @@ function restoreHolds(gang: Gang, { ledger, holds }: Books, history: History): v
       }
       settled.add(index);
       if (!waiting.has(index)) missing--;
+    }
+  }
+}
+
+/**
+ * A coherent step's pods are all replacements, but their predecessors' gang may be gone with its
+ * record. The room that they left is then free, and the step gets the first pick of what is free.
+ */
+function reclaim(gang: Gang, { ledger, holds }: Books): void {
+  for (const group of gang.standing) {
+    const { clique, unplaced, missing } = group;
+    const placed = new Set([...ledger.placedIn(clique)].map((pod) => pod.member?.index));
+    for (let index = 0; holds.of(clique).size < unplaced.length + missing; index++) {
+      if (placed.has(index) || holds.of(clique).has(index)) continue;
+      const member = standIn(group, gang.request.gang.namespace);
+      const unit = unitOf(gang, {
+        groups: [group],
+        pods: () => [member],
+        peers: (keys) => ledger.peersOf(keys),
+      });
+      const solution = solve(unit, ledger.cluster);
+      const node = solution.fits && solution.assignment.get(member);
+      if (!node) break;
+      holds.open({
+        ...member,
+        set: gang.set,
+        clique,
+        index,
+        node,
+        keptUntil: 0,
+        predecessor: undefined,
+      });
     }
   }
 }

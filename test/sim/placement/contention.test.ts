@@ -1,0 +1,156 @@
+import { expect, test } from "vitest";
+import { podCliqueSets, podGangs } from "../../../src/api/index.ts";
+import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
+import { Annotation, Label } from "../../../src/api/labels.ts";
+import { clique, setOf, workload } from "../../support/cluster-sets.ts";
+import { packed } from "../../support/packing.ts";
+import { Rig } from "./rig.ts";
+
+const gangOf = (name: string, size: number) => setOf(name, { cliques: [clique("a", size)] });
+const upTo = (length: number) => Array.from({ length }, (_, index) => index);
+const labelOf = (pod: Pod, key: string) => pod.metadata.labels?.[key];
+
+test("a set created on few nodes serves every base minimum first", async () => {
+  for (const seed of upTo(2)) {
+    const rig = new Rig(24, seed);
+    const set = workload("elastic");
+    rig.apply({ ...set, spec: { ...set.spec, replicas: 8 } });
+    await rig.wait(20);
+    const gangs = rig.running().map((pod) => labelOf(pod, Label.gang));
+    expect(gangs.sort()).toEqual(upTo(24).map((index) => `w-${Math.floor(index / 3)}`));
+  }
+});
+
+test("a gang costs one record and a pod one patch; waiting costs nothing", async () => {
+  const rig = new Rig(10);
+  const records: unknown[] = [];
+  rig.server.storage.onChange(({ before, object }) => {
+    const [was, is] = [before, object].map(
+      (one) => one?.metadata.annotations?.[Annotation.placement],
+    );
+    if (was !== is) records.push(object.metadata.name);
+  });
+  rig.apply(workload("elastic"));
+  await rig.wait(10);
+  rig.apply(gangOf("waiting", 2));
+  await rig.wait(30);
+  expect(records.sort()).toEqual(["w-0", "w-0-x-0"]);
+  expect(rig.writes.filter((write) => write === "patch Pod")).toHaveLength(10);
+
+  const { length } = rig.writes;
+  await rig.wait(1200);
+  expect(rig.writes).toHaveLength(length);
+});
+
+test("gangs that lost their pods and can't return don't hold each other's nodes", async () => {
+  const rig = new Rig(6);
+  for (const name of ["one", "two"]) rig.apply(gangOf(name, 3));
+  await rig.wait(10);
+  const lost = ["one", "two"].map((set) => Number(rig.running(set)[0].spec.nodeName?.slice(5)));
+  rig.cordon(lost);
+  for (const pod of rig.running()) rig.server.delete(pod, {}, "user");
+  await rig.wait(20);
+  expect(["one", "two"].map((set) => rig.running(set).length).sort()).toEqual([0, 3]);
+});
+
+test("a replacement doesn't wait for a predecessor that is stuck, if there is room", async () => {
+  const rig = new Rig(8);
+  rig.stopMilliseconds = 1e9;
+  rig.apply(setOf("w", { cliques: [clique("a", 4, packed({ preferred: "rack" }))] }));
+  await rig.wait(10);
+  rig.server.delete(rig.running()[0], {}, "user");
+  await rig.wait(20);
+  expect(rig.running()).toHaveLength(3);
+  await rig.wait(60);
+  expect(rig.running()).toHaveLength(4);
+  expect(rig.find(podGangs, "w-0")?.status?.placementScore).toBe(0.75);
+});
+
+test("an edited record is harmless", async () => {
+  for (const text of [
+    "{",
+    "[]",
+    '{"nodes":{"w-0-a":[7,"gone",{}],"__proto__":1},"first":{"pods":3}}',
+  ]) {
+    const rig = new Rig(3);
+    rig.apply(gangOf("w", 3));
+    await rig.wait(10);
+    const [victim] = rig.running();
+    const gang = rig.find(podGangs, "w-0") ?? expect.fail("no gang");
+    rig.server.patch(gang, { metadata: { annotations: { [Annotation.placement]: text } } }, "user");
+    rig.killAfter(0);
+    rig.server.delete(victim, {}, "user");
+    await rig.wait(40);
+    expect([rig.running().length, rig.faults]).toEqual([3, []]);
+  }
+});
+
+const seeds = upTo(Number(process.env.PLACEMENT_SEEDS ?? 10));
+
+test.for(seeds)(
+  "random contention %i breaks no promise, splits no domain and starves nobody",
+  async (seed) => {
+    const rig = new Rig(16, seed);
+    const { random } = rig;
+    const designs = ["p", "q", "r"].map((name) => {
+      const members = random.int(1, 2);
+      const group = {
+        name: "x",
+        cliqueNames: ["b"],
+        replicas: random.int(1, 2),
+        minAvailable: 1,
+        ...packed({ required: "rack" }),
+      };
+      const priorityClassName = random.chance(0.3) ? "high" : undefined;
+      const replicas = random.int(1, 2);
+      return (revision: number) => {
+        const annotations = { revision: String(revision) };
+        const cliques = [
+          clique("a", 3, { minAvailable: 2, annotations }),
+          clique("b", members, { annotations }),
+        ];
+        const template = {
+          cliques,
+          podCliqueScalingGroups: [group],
+          priorityClassName,
+          terminationDelay: "30s",
+        };
+        return setOf(name, { ...template, ...packed({ required: "block" }) }, replicas);
+      };
+    });
+    const expectPacked = () => {
+      for (const [keys, size] of [
+        [[Label.partOf, Label.replicaIndex], 8],
+        [[Label.clique], 4],
+      ] as const) {
+        const domains = new Map<string, number>();
+        for (const pod of rig.running().filter((one) => size === 8 || labelOf(one, Label.group))) {
+          const scope = keys.map((key) => labelOf(pod, key)).join();
+          const domain = Math.floor(Number(pod.spec.nodeName?.slice(5)) / size);
+          expect(domains.get(scope) ?? domain, scope).toBe(domain);
+          domains.set(scope, domain);
+        }
+      }
+    };
+
+    for (const step of upTo(25)) {
+      random.pick([
+        () => rig.apply(random.pick(designs)(step)),
+        () => rig.apply(random.pick(designs)(step)),
+        () => rig.delete(podCliqueSets, random.pick(["p", "q", "r"])),
+        () => rig.cordon([random.int(0, 15)], random.chance(0.7)),
+        () => rig.delete(pods, rig.running()[random.int(0, 7)]?.metadata.name ?? "none"),
+        () => rig.killAfter(random.int(0, 30)),
+      ])();
+      await rig.wait(random.pick([0.05, 0.5, 5, 40]));
+      expectPacked();
+    }
+
+    // If any room were still held or promised, a gang that needs every node would not get it.
+    rig.cordon(upTo(16), false);
+    for (const name of ["p", "q", "r"]) rig.delete(podCliqueSets, name);
+    rig.apply(gangOf("all", 16));
+    await rig.wait(60);
+    expect([rig.running("all").length, rig.faults]).toEqual([16, []]);
+  },
+);

@@ -1,0 +1,110 @@
+import { expect, test } from "vitest";
+import { Label } from "../../../src/api/labels.ts";
+import { clique, setOf, workload } from "../../support/cluster-sets.ts";
+import { Rig } from "./rig.ts";
+
+const gangOf = (name: string, size: number, priorityClassName?: string) =>
+  setOf(name, { cliques: [clique("a", size)], priorityClassName });
+const edited = { annotations: { revision: "2" } };
+
+/** Plays once for each `stride`-th write at which the operator could be killed. */
+async function atEveryWrite(play: (writes: number) => Promise<Rig>, stride = 1): Promise<void> {
+  for (let writes = 1; ; writes += process.env.PLACEMENT_EVERY_WRITE ? 1 : stride) {
+    const rig = await play(writes);
+    expect(rig.faults, `killed after ${writes} writes`).toEqual([]);
+    if (rig.killPending) return void expect(writes).toBeGreaterThan(5);
+  }
+}
+
+test("a gang that is partly pinned keeps its promise from a rival that outranks it", () =>
+  atEveryWrite(async (writes) => {
+    const rig = new Rig(60, writes);
+    rig.cordon(Array.from({ length: 60 }, (_, index) => index));
+    rig.apply(gangOf("first", 40));
+    await rig.wait(10);
+    rig.killAfter(writes);
+    rig.cordon(
+      Array.from({ length: 60 }, (_, index) => index),
+      false,
+    );
+    await rig.wait(3);
+    const begun = rig.running("first").length > 0;
+    rig.apply(gangOf("rival", 21, "high"));
+    await rig.wait(40);
+    const counts = ["first", "rival"].map((set) => rig.running(set).length);
+    expect(
+      begun
+        ? [[40, 0]]
+        : [
+            [40, 0],
+            [0, 21],
+          ],
+      `killed after ${writes}`,
+    ).toContainEqual(counts);
+    return rig;
+  }, 9));
+
+test.for(["RollingRecreate", "Coherent"] as const)(
+  "a %s rollout on a full cluster loses no node",
+  (type) =>
+    atEveryWrite(async (writes) => {
+      const rig = new Rig(10, writes);
+      const version = (each: object) => {
+        const set = workload("elastic", { each });
+        return { ...set, spec: { ...set.spec, updateStrategy: { type } } };
+      };
+      rig.apply(version({}));
+      await rig.wait(10);
+      rig.apply(gangOf("rival", 1, "high"));
+      await rig.wait(10);
+      rig.killAfter(writes);
+      rig.apply(version(edited));
+      await rig.wait(120);
+      const revisions = rig.running().map(({ metadata }) => metadata.annotations?.revision);
+      expect(revisions, `killed after ${writes}`).toEqual(Array(10).fill("2"));
+      return rig;
+    }, 7),
+);
+
+test("a first placement that can't be completed gives back its nodes", () =>
+  atEveryWrite(async (writes) => {
+    const rig = new Rig(4, writes);
+    rig.refuses = ({ metadata }) => metadata.labels?.[Label.clique] === "w-0-b";
+    rig.killAfter(writes);
+    rig.apply(setOf("w", { cliques: [clique("a", 2), clique("b", 1)] }));
+    await rig.wait(25);
+    expect(rig.running("w")).toHaveLength(2);
+    rig.apply(gangOf("next", 4));
+    await rig.wait(170);
+    expect(rig.running("next"), `killed after ${writes}`).toHaveLength(4);
+    return rig;
+  }, 5));
+
+test("pods that share a device end up on its node", async () => {
+  const rig = new Rig(8, 0, 3);
+  rig.refuses = (_, node) => rig.running().some(({ spec }) => spec.nodeName !== node);
+  const podSpec = {
+    containers: [{ name: "main", image: "app" }],
+    resourceClaims: [{ name: "gpu", resourceClaimName: "shared" }],
+  };
+  rig.apply(setOf("w", { cliques: [clique("a", 3, { podSpec })] }));
+  await rig.wait(8);
+  expect(rig.running()).toHaveLength(3);
+});
+
+test("a refused replacement goes alone, however long it takes", () =>
+  atEveryWrite(async (writes) => {
+    const rig = new Rig(4, writes);
+    rig.apply(gangOf("w", 3));
+    await rig.wait(10);
+    const [victim, ...others] = rig.running();
+    rig.refuses = () => true;
+    rig.killAfter(writes);
+    rig.server.delete(victim, {}, "user");
+    await rig.wait(300);
+    expect(rig.running(), `killed after ${writes}`).toEqual(others);
+    rig.refuses = () => false;
+    await rig.wait(200);
+    expect(rig.running()).toHaveLength(3);
+    return rig;
+  }, 9));
