@@ -3,8 +3,8 @@ import { outputOption, withClusterFlags } from "../cluster/flags.ts";
 import type { MigrateFlags } from "../migrate/run.ts";
 
 const help = `
-It changes nothing, and is safe to run beside Grove. One operator serves the whole cluster, so it
-checks the sets of every namespace unless -n is given.
+It changes nothing, and is safe to run beside Grove. One operator serves the whole
+cluster, so it checks the sets of every namespace unless -n is given.
 
 Examples:
   coppice migrate

@@ -1,14 +1,13 @@
-import { controllerRevisions, pods } from "../../api/kubernetes/index.ts";
-import type { Action, Delete } from "../../plan/actions.ts";
-import { type Blueprint, blueprintOf } from "../../plan/blueprint/blueprint.ts";
-import { reviewSet } from "../../plan/blueprint/review.ts";
+import { pods } from "../../api/kubernetes/index.ts";
+import type { ObjectMeta } from "../../api/kubernetes/resource.ts";
+import { podHostname } from "../../api/names.ts";
+import { blueprintOf } from "../../plan/blueprint/blueprint.ts";
 import { recordTemplate } from "../../plan/blueprint/revisions.ts";
-import { unroll } from "../../plan/data/rope.ts";
-import { planSet } from "../../plan/set.ts";
-import { projectRevision } from "../../plan/snapshot/project.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
-import { type CliqueNode, cliquesIn } from "../../plan/snapshot/tree.ts";
-import type { PodView, RevisionRecord } from "../../plan/snapshot/views.ts";
+import type { PodView, View } from "../../plan/snapshot/views.ts";
+import type { Listed, LoadedSet } from "../cluster/load.ts";
+import { rehearse } from "../plan/rehearse.ts";
+import { Stage } from "../plan/stage.ts";
 import { cautionsFor, featuresOf } from "./cautions.ts";
 
 export interface Replacement {
@@ -26,13 +25,11 @@ export interface Removal {
 export interface Forecast {
   readonly namespace: string;
   readonly name: string;
-  /** Its live pods. */
   readonly pods: number;
-  /** By the rollout that is owed, within its budget. */
+  /** A rollout takes them in turn, within its budget. */
   readonly replaced: readonly Replacement[];
   /** Outdated, and left for the user to delete or release. */
   readonly outdatedKept: number;
-  /** At once, with all that they own. */
   readonly deleted: readonly Removal[];
   /** Why it can't be managed. Its pods would keep running. */
   readonly problems: readonly string[];
@@ -41,116 +38,80 @@ export interface Forecast {
   readonly features: readonly string[];
 }
 
-/** Past the pauses that the planner takes on first seeing an object. */
-const settlingTime = 60_000;
-
-export function forecastSet(found: Snapshot, now: number): Forecast {
-  const { set, review, tree } = found;
-  const cliques = [...tree.replicas.values()].flatMap((replica) => [...cliquesIn(replica)]);
+export function forecastSet({ objects, snapshot }: LoadedSet, now: number): Forecast {
+  const { set, review, surroundings } = snapshot;
+  const staying = withoutLeavers(objects);
   const untouched: Forecast = {
     namespace: set.namespace,
     name: set.name,
-    pods: cliques.flatMap(livePods).length,
+    pods: staying.filter(({ object }) => object.kind === pods.kind).length,
     replaced: [],
     outdatedKept: 0,
     deleted: [],
-    problems: review.faults.map(({ path, message }) => `${path}: ${message}`),
+    problems: [],
     cautions: [],
     features: [],
   };
   if (set.terminating) {
     const reason = "it is being deleted already";
-    return {
-      ...untouched,
-      problems: [],
-      deleted: [{ kind: set.resource.kind, name: set.name, reason }],
-    };
+    return { ...untouched, deleted: [{ kind: set.resource.kind, name: set.name, reason }] };
   }
-  if (review.faults.length > 0) return untouched;
+  if (review.faults.length > 0) {
+    return { ...untouched, problems: review.faults.map((it) => `${it.path}: ${it.message}`) };
+  }
 
-  const { snapshot, record } = afterRecording(found, now);
-  const blueprint = blueprintOf(snapshot, snapshot.review.set, record, false);
-  const deletions = [...unroll<Action>(planSet(snapshot, now + settlingTime).work)].filter(
-    (action) => action.verb === "delete",
-  );
-  const { owed, outdatedKept } = rolloutOf(snapshot, blueprint, deletions);
-  const rolled = new Set(owed.map(({ pod }) => pod));
+  const inherited = new Set(staying.map(({ object }) => object.metadata.uid));
+  const gone: { view: View; reason: string }[] = [];
+  const stage = new Stage(staying, surroundings, now, (before, after, reason) => {
+    if (before && !after && inherited.has(before.view.uid))
+      gone.push({ view: before.view, reason });
+  });
+  rehearse(stage, () => undefined);
+
+  const left = stage.objects.flatMap(({ view }) => (view.type === "pod" ? [view] : []));
+  const hostnames = new Set(left.map(hostnameOf));
+  const hasHeir = (view: View): boolean => view.type === "pod" && hostnames.has(hostnameOf(view));
   return {
     ...untouched,
-    replaced: owed,
-    outdatedKept,
-    deleted: deletions
-      .filter(({ target }) => target.resource !== pods || !rolled.has(target.name))
-      .map(({ target, reason }) => ({ kind: target.resource.kind, name: target.name, reason })),
+    replaced: gone
+      .filter(({ view }) => hasHeir(view))
+      .map(({ view, reason }) => ({ pod: view.name, reason })),
+    deleted: gone
+      .filter(({ view }) => !hasHeir(view))
+      .map(({ view, reason }) => ({ kind: view.resource.kind, name: view.name, reason })),
+    ...outlookOf(stage.snapshot, left),
+  };
+}
+
+function hostnameOf({ clique, index }: PodView): string {
+  return podHostname(clique, index);
+}
+
+/** Drops what is being deleted, and what it owns: only Grove's finalizers still hold those. */
+function withoutLeavers(objects: readonly Listed[]): Listed[] {
+  const byUid = new Map(objects.map(({ object }) => [object.metadata.uid, object.metadata]));
+  const isLeaving = ({ object }: Listed): boolean => {
+    let metadata: ObjectMeta | undefined = object.metadata;
+    // A pod is three owners below its set.
+    for (let depth = 0; metadata && depth <= 3; depth++) {
+      if (metadata.deletionTimestamp) return true;
+      metadata = byUid.get(metadata.ownerReferences?.find((owner) => owner.controller)?.uid ?? "");
+    }
+    return false;
+  };
+  return objects.filter((listed) => !isLeaving(listed));
+}
+
+/** How the set stands once the planner has come to rest. */
+function outlookOf(snapshot: Snapshot, left: readonly PodView[]): Partial<Forecast> {
+  const record = recordTemplate(snapshot).latest?.record;
+  if (!record) return { problems: ["its template can't be recorded in a ControllerRevision"] };
+  const blueprint = blueprintOf(snapshot, snapshot.review.set, record, false);
+  const latest = new Set(Object.values(record.cliqueHashes));
+  return {
+    outdatedKept: left.filter(({ hash }) => !latest.has(hash)).length,
     problems: blueprint.shortcoming ? [blueprint.shortcoming] : [],
     cautions: cautionsFor(blueprint),
     features: featuresOf(blueprint),
   };
-}
-
-/** The operator's first write ties the template to the hashes that run. All else follows from it. */
-function afterRecording(
-  found: Snapshot,
-  now: number,
-): { snapshot: Snapshot; record: RevisionRecord } {
-  const { set, surroundings } = found;
-  const [write] = recordTemplate(found).work;
-  const drafts =
-    write?.verb === "create" && write.resource === controllerRevisions
-      ? [projectRevision({ revision: 1, ...write.object() }, undefined, now)]
-      : [];
-  const revisions = [...drafts, ...found.revisions];
-  const snapshot = {
-    ...found,
-    revisions,
-    review: reviewSet(set, revisions, surroundings.settings),
-  };
-  const record = (recordTemplate(snapshot).latest ?? revisions[0])?.record;
-  if (!record) throw new Error(`the template of ${set.namespace}/${set.name} can't be recorded`);
-  return { snapshot, record };
-}
-
-function livePods({ live }: CliqueNode): PodView[] {
-  return [...live.values()].flat();
-}
-
-/** Standalone pods go one by one, and a group replica goes whole. */
-function rolloutOf(
-  { tree }: Snapshot,
-  blueprint: Blueprint,
-  deletions: readonly Delete[],
-): { owed: Replacement[]; outdatedKept: number } {
-  const doomed = new Set(deletions.map(({ target }) => target.uid));
-  const { paused = false, partition = 0 } = blueprint.set.spec.updateStrategy ?? {};
-  const owed: Replacement[] = [];
-  let outdatedKept = 0;
-
-  const judge = (unit: Iterable<[string, CliqueNode]>, whole: boolean, rolls: boolean): void => {
-    const staying = [...unit].filter(([, { clique }]) => !doomed.has(clique?.uid ?? ""));
-    const all = staying.flatMap(([role, node]) =>
-      livePods(node).map((pod) => ({
-        pod: pod.name,
-        role,
-        outdated: pod.hash !== blueprint.roles.get(role)?.latest.hash,
-      })),
-    );
-    const cause = all.find(({ outdated }) => outdated);
-    for (const { pod, role, outdated } of all) {
-      if (!rolls) outdatedKept += Number(outdated);
-      else if (outdated) owed.push({ pod, reason: `it has an old template of ${role}` });
-      else if (whole && cause)
-        owed.push({ pod, reason: `its group replica has an old template of ${cause.role}` });
-    }
-  };
-
-  for (let index = 0; index < blueprint.set.spec.replicas; index++) {
-    const replica = tree.replicas.get(index);
-    if (!replica) continue;
-    const rolls = blueprint.strategy !== "OnDelete" && !paused && index >= partition;
-    judge(replica.cliques, false, rolls);
-    for (const { replicas } of replica.groups.values()) {
-      for (const { cliques } of replicas.values()) judge(cliques, true, rolls);
-    }
-  }
-  return { owed, outdatedKept };
 }

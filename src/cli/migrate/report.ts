@@ -1,3 +1,4 @@
+import { distinct, groupBy, sumOf } from "../collections.ts";
 import { counted, type Paint, printable } from "../terminal.ts";
 import type { Forecast } from "./forecast.ts";
 import type { Obstacle } from "./obstacles.ts";
@@ -18,7 +19,7 @@ export function isClear({ obstacles, sets }: Report): boolean {
 
 export function renderReport(report: Report, paint: Paint): string[] {
   const { obstacles, sets, unread } = report;
-  const features = [...new Set(sets.flatMap((set) => set.features))].sort();
+  const features = distinct(sets.flatMap((set) => set.features)).sort();
   const sections = [
     sets.flatMap((set) => renderSet(set, paint)),
     listed("The operator's configuration must have:", features, paint),
@@ -44,7 +45,7 @@ function listed(title: string, items: readonly string[], paint: Paint): string[]
 function renderSet(set: Forecast, paint: Paint): string[] {
   const { replaced, deleted, problems, cautions, outdatedKept } = set;
   const name = paint("bold", printable(`${set.namespace}/${set.name}`));
-  const kept = `${counted(outdatedKept, "outdated pod")} left to its update strategy`;
+  const kept = `leave ${counted(outdatedKept, "pod")} on an old template`;
   const details = [
     ...byReason(replaced.map(({ pod, reason }) => ({ name: pod, reason }))).map(
       (it) => `replace ${it}`,
@@ -62,20 +63,15 @@ function renderSet(set: Forecast, paint: Paint): string[] {
 function headlineOf({ pods, replaced, deleted, problems }: Forecast, paint: Paint): string {
   if (problems.length > 0) return paint("red", "can't be managed as it is");
   if (replaced.length > 0) {
-    return paint("yellow", `a rollout is owed ${replaced.length} of ${counted(pods, "pod")}`);
+    return paint("yellow", `${replaced.length} of ${counted(pods, "pod")} to replace`);
   }
   if (deleted.length > 0) return paint("yellow", `${counted(deleted.length, "object")} to delete`);
   return paint("green", `keeps its ${counted(pods, "pod")}`);
 }
 
 function byReason(items: readonly { name: string; reason: string }[]): string[] {
-  const groups = new Map<string, string[]>();
-  for (const { name, reason } of items) {
-    const names = groups.get(reason) ?? [];
-    groups.set(reason, names);
-    names.push(name);
-  }
-  return [...groups].map(([reason, names]) => {
+  return [...groupBy(items, ({ reason }) => reason)].map(([reason, alike]) => {
+    const names = alike.map(({ name }) => name);
     const more = names.length > namesShown ? ` and ${names.length - namesShown} more` : "";
     return `${names.slice(0, namesShown).join(", ")}${more}: ${reason}`;
   });
@@ -86,10 +82,8 @@ function verdictOf(report: Report, paint: Paint): string {
   if (obstacles.some(({ reason }) => reason === "StoredVersion")) {
     return paint("red", "Coppice can't take over. No set was checked.");
   }
-  const sum = (count: (set: Forecast) => number): number =>
-    sets.reduce((total, set) => total + count(set), 0);
-  const replaced = sum((set) => set.replaced.length);
-  const troubled = sum((set) => Number(set.problems.length > 0));
+  const replaced = sumOf(sets, (set) => set.replaced.length);
+  const troubled = sumOf(sets, (set) => Number(set.problems.length > 0));
   const tally = `${counted(sets.length, "set")}, ${counted(replaced, "pod")} to replace.`;
   if (isClear(report)) return `${paint("green", "Coppice can take over:")} ${tally}`;
   const pending = counted(obstacles.length + troubled, "thing");

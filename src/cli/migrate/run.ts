@@ -2,13 +2,12 @@ import { podCliqueSets, podGangs } from "../../api/index.ts";
 import { controllerRevisions } from "../../api/kubernetes/index.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { KubeApi } from "../../kube/api.ts";
-import { loadConfig } from "../../operator/config/file.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { loadSets } from "../cluster/load.ts";
 import { describeRight } from "../cluster/rights.ts";
 import { withCluster } from "../cluster/session.ts";
-import { assumedSettings } from "../cluster/settings.ts";
-import { CliError, ExitCode } from "../errors.ts";
+import { settingsFrom } from "../cluster/settings.ts";
+import { CliError, QuietExit } from "../errors.ts";
 import { printData, printLines } from "../output.ts";
 import { painterFor } from "../terminal.ts";
 import { forecastSet } from "./forecast.ts";
@@ -20,17 +19,16 @@ export interface MigrateFlags extends ClusterFlags, OutputFlags {
 }
 
 export async function runMigrate(flags: MigrateFlags): Promise<void> {
-  const settings = await settingsFrom(flags.config);
+  // The chart's webhooks vouch for authors. Placement takes no pod down, and can't be rehearsed.
+  const settings = {
+    ...(await settingsFrom(flags.config)),
+    authorsChecked: true,
+    gangPlacement: false,
+  };
   const report = await withCluster(flags, ({ api }) => survey(api, flags.namespace, settings));
   if (flags.output) await printData(report, flags.output);
   else printLines(renderReport(report, painterFor(process.stdout)));
-  if (!isClear(report)) process.exitCode = ExitCode.failed;
-}
-
-/** The chart always registers the webhooks, which vouch for templates in other namespaces. */
-async function settingsFrom(file: string | undefined): Promise<Settings> {
-  const read = file && (await loadConfig(file, { inCluster: true, env: {} }));
-  return { ...(read ? read.config.settings : assumedSettings), authorsChecked: true };
+  if (!isClear(report)) throw new QuietExit();
 }
 
 async function survey(
@@ -53,7 +51,7 @@ async function survey(
   const loaded = await loadSets(api, sets, { settings, required: [podGangs, controllerRevisions] });
   return {
     obstacles,
-    sets: loaded.map(({ snapshot }) => forecastSet(snapshot, now)),
+    sets: loaded.map((set) => forecastSet(set, now)),
     unread: (loaded[0]?.unread ?? []).map(describeRight).sort(),
   };
 }

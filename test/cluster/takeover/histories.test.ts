@@ -81,12 +81,13 @@ describe.skipIf(skipped).sequential("coppice migrate", () => {
     expect(about("with other counts in its template")).toMatch(/HorizontalPodAutoscaler demo-0-pf/);
     expect(about("under KAI")).toBe("keeps its 12 pods");
     expect(about("edited while Grove was down")).toMatch(
-      /^a rollout is owed 3 of 12 pods\n {2}replace (demo-0-fe-\w+,? ?){3}: it has an old template of fe$/,
+      /^3 of 12 pods to replace\n {2}replace (demo-0-fe-\w+,? ?){3}: it is outdated and ready$/,
     );
     expect(about("scaled in while Grove was down")).toMatch(
-      /delete PodClique demo-1-fe, PodCliqueScalingGroup demo-1-pf.*no longer needs that replica/,
+      /^\d+ objects to delete\n {2}delete PodClique demo-1-fe, .*no longer needs that replica/,
     );
-    expect(about("with an evicted pod")).toMatch(/delete Pod demo-0-fe-\w+: it has failed/);
+    expect(about("with an evicted pod")).toMatch(/replace demo-0-fe-\w+: it has failed/);
+    expect(about("between two steps of a rollout")).toMatch(/^4 of 8 pods to replace/);
     expect(about("being deleted")).toContain("it is being deleted already");
     expect(about("under KAI with no queue")).toMatch(/^can't be managed.*\n.*needs a queue/);
     expect(about("with an MNNVL group and no driver")).toMatch(
