@@ -36,6 +36,7 @@ export function createProgram(): Command {
   const program = new Command("coppice")
     .description("A Kubernetes operator for multi-node AI inference, compatible with Grove")
     .version(version, "-v, --version")
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .addHelpText("after", examples);
   for (const [heading, commands] of Object.entries(commandGroups)) {
     program.commandsGroup(heading);

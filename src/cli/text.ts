@@ -77,7 +77,9 @@ export function figure(count: number): string {
 /** Such as "a, b and c", or "a, b, c and 7 more". */
 export function listed(items: readonly string[], most = 3): string {
   const shown =
-    items.length > most ? [...items.slice(0, most), `${figure(items.length - most)} more`] : items;
+    items.length > most + 1
+      ? [...items.slice(0, most), `${figure(items.length - most)} more`]
+      : items;
   return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join("");
 }
 

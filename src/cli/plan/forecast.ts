@@ -1,48 +1,40 @@
 /** What a rehearsal did to a set, in plain data: what `plan -o json` prints. */
 import { withDefaults } from "../../api/defaults.ts";
 import type { PodCliqueSet } from "../../api/index.ts";
-import type { Pod } from "../../api/kubernetes/index.ts";
-import { podHostname } from "../../api/names.ts";
+import { componentName, groupReplicaName } from "../../api/names.ts";
 import { sameJson } from "../../plan/data/json.ts";
-import { layoutOf, locate } from "../../plan/snapshot/address.ts";
+import { type Layout, layoutOf, locate } from "../../plan/snapshot/address.ts";
 import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
 import { type Listed, setKind } from "../cluster/load.ts";
-import { sumOf } from "../collections.ts";
 import { type Change, type CliqueChange, podChanges } from "../report/changes.ts";
-import { gpusOf } from "../report/gpus.ts";
+import {
+  gpusOfPod,
+  type ObjectChange,
+  objectChanges,
+  type PodMoves,
+  podMoves,
+} from "./difference.ts";
 import { Gauge, type Gauged } from "./gauge.ts";
 import { otherChanges } from "./other-changes.ts";
 import { rehearse } from "./rehearse.ts";
 import { Stage, type Staged } from "./stage.ts";
 
-export interface Amount {
-  readonly pods: number;
-  readonly gpus: number;
-}
-
 export interface Takedown {
   readonly pod: string;
-  readonly clique: string;
+  /** Its group, or else its clique, as the template names it. */
+  readonly role: string;
+  /** What goes as one: its group replica, or else the pod alone. */
+  readonly unit: string;
   readonly gpus: number;
   /** The planner's own. */
   readonly reason: string;
 }
 
-export interface ObjectChange {
-  readonly verb: "create" | "update" | "delete";
-  readonly kind: string;
-  readonly name: string;
-  readonly reason: string;
-}
-
-export interface Forecast {
+export interface Forecast extends PodMoves {
   readonly namespace: string;
   readonly name: string;
   readonly isNew: boolean;
-  readonly restarted: Amount;
-  readonly added: Amount;
-  readonly removed: Amount;
   /** Pods that keep an old template, for a pause, a partition or OnDelete. */
   readonly heldBack: number;
   /** Pods that are not Ready now, and are taken to turn so. */
@@ -108,12 +100,7 @@ export function foresee({ set, live, children, surroundings }: Proposal, now: nu
       if (!after || !reasons.has(uid)) reasons.set(uid, reason);
     }
     if (before?.view.type === "pod" && !after && original.has(uid)) {
-      step.push({
-        pod: before.view.name,
-        clique: cliqueOf(before),
-        gpus: gpusOfPod(before),
-        reason,
-      });
+      step.push(takedownOf(before, layout, reason));
     }
   });
 
@@ -159,8 +146,13 @@ export function foresee({ set, live, children, surroundings }: Proposal, now: nu
   return { forecast, objects: final.map(asCreated) };
 }
 
-function gpusOfPod({ object }: Staged): number {
-  return gpusOf((object as Pod).spec);
+function takedownOf(staged: Staged, layout: Layout, reason: string): Takedown {
+  const { view } = staged;
+  const address = view.type === "pod" ? locate(layout, view) : undefined;
+  const { replica = 0, group, groupReplica = 0, clique = "" } = address ?? {};
+  const unit = group && groupReplicaName(componentName(layout.set, replica, group), groupReplica);
+  const gpus = gpusOfPod(staged);
+  return { pod: view.name, role: group ?? clique, unit: unit ?? view.name, gpus, reason };
 }
 
 /** A status, and the list of a gang's pods, only follow what else happens. */
@@ -168,48 +160,4 @@ function isRewritten({ view: before }: Staged, { view: after }: Staged): boolean
   if (before.type === "pod" || after.type === "pod") return false;
   if (before.type === "gang" && after.type === "gang") return !sameJson(before.spec, after.spec);
   return before.generation !== after.generation || !sameJson(before.labels, after.labels);
-}
-
-/** A pod restarts if another ends up with its hostname. */
-function podMoves(
-  initial: readonly Staged[],
-  final: readonly Staged[],
-): Pick<Forecast, "restarted" | "added" | "removed"> {
-  const byHostname = (all: readonly Staged[]): Map<string, Staged> =>
-    new Map(
-      all.flatMap((it) =>
-        it.view.type === "pod" ? [[podHostname(it.view.clique, it.view.index), it]] : [],
-      ),
-    );
-  const [before, after] = [byHostname(initial), byHostname(final)];
-  const amountOf = (
-    from: Map<string, Staged>,
-    test: (host: string, uid: string) => boolean,
-  ): Amount => {
-    const chosen = [...from].filter(([host, { view }]) => test(host, view.uid));
-    return { pods: chosen.length, gpus: sumOf(chosen, ([, pod]) => gpusOfPod(pod)) };
-  };
-  return {
-    restarted: amountOf(
-      before,
-      (host, uid) => after.has(host) && after.get(host)?.view.uid !== uid,
-    ),
-    added: amountOf(after, (host) => !before.has(host)),
-    removed: amountOf(before, (host) => !after.has(host)),
-  };
-}
-
-function objectChanges(
-  initial: readonly Staged[],
-  final: readonly Staged[],
-  reasons: ReadonlyMap<string, string>,
-): ObjectChange[] {
-  const uidsOf = (all: readonly Staged[]): Set<string> => new Set(all.map(({ view }) => view.uid));
-  const [were, are] = [uidsOf(initial), uidsOf(final)];
-  return [...final, ...initial.filter(({ view }) => !are.has(view.uid))].flatMap(({ view }) => {
-    const reason = reasons.get(view.uid);
-    if (view.type === "pod" || reason === undefined) return [];
-    const verb = !were.has(view.uid) ? "create" : are.has(view.uid) ? "update" : "delete";
-    return [{ verb, kind: view.resource.kind, name: view.name, reason } as const];
-  });
 }

@@ -1,4 +1,4 @@
-import { groupBy, naturally, sumOf } from "../collections.ts";
+import { distinct, groupBy, naturally, sumOf } from "../collections.ts";
 import { renderChanges, showValue } from "../report/changes.ts";
 import { counted, type Style } from "../terminal.ts";
 import {
@@ -12,7 +12,8 @@ import {
   styled,
   table,
 } from "../text.ts";
-import type { Amount, Forecast, ObjectChange, Takedown } from "./forecast.ts";
+import type { Amount, ObjectChange } from "./difference.ts";
+import type { Forecast, Takedown } from "./forecast.ts";
 import type { Gauged } from "./gauge.ts";
 
 export function renderForecast(forecast: Forecast): Line[] {
@@ -45,7 +46,7 @@ function headline(forecast: Forecast): Line {
   const title = styled("bold", name);
   if (isNew) return [title, " is new. It would get ", styled("green", describe(added)), "."];
   const clause = (style: Style, verb: string, amount: Amount): Line =>
-    amount.pods > 0 ? [", ", styled(style, `${verb} ${describe(amount)}`)] : [];
+    amount.pods > 0 ? [" and ", styled(style, `${verb} ${describe(amount)}`)] : [];
   const resized = [...clause("green", "add", added), ...clause("red", "remove", removed)];
   if (
     restarted.pods + resized.length + changes.length + otherChanges.length + objects.length ===
@@ -64,17 +65,17 @@ const [firstSteps, lastSteps, mostReasons] = [8, 2, 4];
 
 function renderSteps(steps: Forecast["steps"]): Line[] {
   const rowsOf = (step: readonly Takedown[], index: number): Row[] => {
-    const alike = [...groupBy(step, (pod) => pod.reason)];
+    const alike = [...groupBy(step, ({ role, reason }) => `${role} ${reason}`).values()];
     const rows = alike
       .slice(0, mostReasons)
       .map(
-        ([reason, pods]): Row => [
+        (pods): Row => [
           ...amountIn(pods),
-          listed([...new Set(pods.map((pod) => pod.clique))]),
-          styled("dim", `${pods.length === 1 ? `${pods[0].pod}: ` : ""}${reason}`),
+          listed(distinct(pods.map((pod) => pod.unit)), 1),
+          styled("dim", pods[0].reason),
         ],
       );
-    const rest = alike.slice(mostReasons).flatMap(([, pods]) => pods);
+    const rest = alike.slice(mostReasons).flat();
     if (rest.length > 0) rows.push([...amountIn(rest), styled("dim", "and others")]);
     return rows.map((row, line) => [line === 0 ? figure(index + 1) : "", ...row]);
   };
@@ -88,7 +89,7 @@ function renderSteps(steps: Forecast["steps"]): Line[] {
       ["…", ...amountIn(skipped.flat()), styled("dim", `in ${figure(skipped.length)} more steps`)],
     ];
   });
-  return table([heading("STEP", "PODS", "GPUS", "OF", "BECAUSE"), ...rows], [0, 1, 2]);
+  return table([heading("STEP", "PODS", "GPUS", "TAKEN DOWN", "BECAUSE"), ...rows], [0, 1, 2]);
 }
 
 function amountIn(pods: readonly Takedown[]): string[] {
@@ -126,8 +127,8 @@ const signs: Readonly<Record<ObjectChange["verb"], readonly [Style, string]>> = 
 function renderObjects({ objects, added, isNew, capacity }: Forecast): Line[] {
   const alike = groupBy(objects, ({ verb, kind }) => `${verb} ${kind}`);
   const rows = [...alike.values()].map((same): Row => {
-    const [{ verb, kind, reason }] = same;
-    const names = same.map(({ name }) => name).sort(naturally);
+    const [{ verb, kind, reason }] = same.sort((a, b) => naturally(a.name, b.name));
+    const names = same.map(({ name }) => name);
     const brief = listed(names, names.slice(0, 3).join().length > 45 ? 1 : 3);
     return [
       styled(...signs[verb]),

@@ -2,6 +2,7 @@ import { conditionOf } from "../../plan/status/conditions.ts";
 import type { LoadedSet } from "../cluster/load.ts";
 import { groupBy, sumOf } from "../collections.ts";
 import { reportOn } from "../report/report.ts";
+import { counted } from "../terminal.ts";
 import { figure, type Line, styled, table } from "../text.ts";
 
 export interface RoleProgress {
@@ -31,12 +32,15 @@ export function progressOf(loaded: LoadedSet): Progress {
       desiredPods: sumOf(own, (part) => part.desiredPods),
     }),
   );
-  const [outcome, message] = verdictOn(loaded);
+  const [outcome, message] = verdictOn(loaded, report.desiredPods - report.readyPods);
   return { name: report.name, revision: report.revision, outcome, message, roles };
 }
 
 /** From the set's status alone, so that it agrees with `kubectl wait` and is of one moment. */
-function verdictOn({ snapshot: { set, review } }: LoadedSet): [Progress["outcome"], string] {
+function verdictOn(
+  { snapshot: { set, review } }: LoadedSet,
+  unready: number,
+): [Progress["outcome"], string] {
   const ready = conditionOf(set.status, "Ready");
   const update = conditionOf(set.status, "UpdateInProgress");
   if (set.terminating) return ["Failed", "the set is being deleted"];
@@ -49,6 +53,8 @@ function verdictOn({ snapshot: { set, review } }: LoadedSet): [Progress["outcome
   if (update?.status === "True") return ["Waiting", update.message || "replacing pods"];
   if (ready?.status !== "True") return ["Waiting", ready?.message ?? "the set is not Ready"];
   if (update?.reason === "Partitioned") return ["Done", `rolled out, but ${update.message}`];
+  if (unready > 0)
+    return ["Done", `Ready, with ${counted(unready, "pod")} beyond its minimum to come`];
   const manual = review.set.spec.updateStrategy?.type === "OnDelete";
   const behind = manual && set.status.updatedReplicas < review.set.spec.replicas;
   return [

@@ -14,6 +14,8 @@ export interface StatusLayout extends Room {
 /** With more sets than this, sound ones get a row in a table instead of a tree. */
 const mostTrees = 3;
 
+const unobserved: Line = [styled("yellow", "The operator has not seen the last edit yet.")];
+
 export function renderStatus(reports: readonly SetReport[], layout: StatusLayout): Line[] {
   const many = reports.length > mostTrees && layout.rows !== Infinity;
   const overview = many ? overviewOf(reports, layout) : [];
@@ -21,7 +23,7 @@ export function renderStatus(reports: readonly SetReport[], layout: StatusLayout
   const rows = Math.max(12, (layout.rows - overview.length) / drawn.length - 6);
   const trees = drawn.map((report) =>
     sections(
-      [titleOf(report, layout)],
+      [titleOf(report, layout), ...(report.observed ? [] : [unobserved])],
       drawTree(report, { ...layout, rows }),
       needsAttention(report) ? [[styled("dim", "For the cause: "), layout.whyCommand(report)]] : [],
     ),
@@ -53,11 +55,10 @@ function gpusOf(report: SetReport): number {
 function titleOf(report: SetReport, { withNamespaces }: StatusLayout): Line {
   const gpus = gpusOf(report);
   const facts = [
-    `${figure(report.availableReplicas)} of ${counted(report.desiredReplicas, "replica")} available`,
-    `${figure(report.readyPods)} of ${counted(report.desiredPods, "pod")} ready`,
+    `${figure(report.availableReplicas)}/${figure(report.desiredReplicas)} replicas`,
+    `${figure(report.readyPods)}/${figure(report.desiredPods)} pods`,
     gpus > 0 && counted(gpus, "GPU"),
     report.revision !== undefined && `revision ${report.revision}`,
-    !report.observed && "the operator has not seen the last edit",
   ];
   const name = withNamespaces ? `${report.namespace}/${report.name}` : report.name;
   return [styled("bold", name), "  ", phaseOf(report), "  ", facts.filter(Boolean).join(" · ")];

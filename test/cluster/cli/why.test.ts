@@ -1,0 +1,172 @@
+import { expect } from "vitest";
+import { podCliqueSets } from "../../../src/api/index.ts";
+import { pods, resourceQuotas } from "../../../src/api/kubernetes/index.ts";
+import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
+import { cliIn } from "../../support/cli.ts";
+import {
+  bareClusterTest,
+  type Cluster,
+  clusterTest,
+  type TestNamespace,
+} from "../../support/cluster.ts";
+import { clique, setOf } from "../../support/cluster-sets.ts";
+
+type Here = { cluster: Cluster; ns: TestNamespace };
+
+const failing = (fault: string) => ({ annotations: { [SandboxAnnotation.fail]: fault } });
+const withGpus = (count: number) => ({
+  podSpec: {
+    containers: [
+      { name: "main", image: "app", resources: { limits: { "nvidia.com/gpu": count } } },
+    ],
+  },
+});
+const withStrategy = (set: ReturnType<typeof setOf>, updateStrategy: object) => ({
+  ...set,
+  spec: { ...set.spec, updateStrategy },
+});
+
+/** Waits until exactly these causes are given, in this order, and returns what a user reads. */
+async function explained({ cluster, ns }: Here, ...codes: string[]) {
+  const coppice = cliIn(cluster, ns);
+  await ns.eventually(async () => {
+    const { causes } = await coppice.json("why", "w");
+    expect(causes.map(({ code }) => code)).toEqual(codes);
+  });
+  const { code, stdout } = await coppice("why", "w");
+  expect(code).toBe(codes.length > 0 ? 1 : 0);
+  return stdout.replace(/\s+/g, " ");
+}
+
+clusterTest("no room in a rack, and a scaled gang behind its base", async ({ cluster, ns }) => {
+  const nodes = await ns.privateNodes(6, { open: 4 });
+  await nodes.close(nodes.names.slice(0, 2));
+  await nodes.open(nodes.names.slice(4));
+  const topologyConstraint = { topologyName: "grove-topology", pack: { required: "rack" } };
+  const group = { name: "x", cliqueNames: ["a"], replicas: 2, minAvailable: 1, topologyConstraint };
+  await ns.apply(
+    setOf("w", { cliques: [clique("a", 3, withGpus(8))], podCliqueScalingGroups: [group] }),
+  );
+
+  const text = await explained({ cluster, ns }, "NoRoom", "WaitingForBaseGang");
+  expect(text).toContain("w is not Ready: 0 of 6 pods ready.");
+  expect(text).toMatch(
+    /Cause There is no room for gang w-0\. .*24 nvidia.com\/gpu in one rack; .* 16 free/,
+  );
+  expect(text).toContain(`$ coppice topology w -n ${ns.name}`);
+  expect(text).toContain("The scaled gang w-0-x-0 waits for the base gang");
+});
+
+clusterTest("an image pull, and the startup order that waits for it", async ({ cluster, ns }) => {
+  const cliques = [
+    clique("db", 1, failing("image-pull")),
+    clique("web", 2, { startsAfter: ["db"] }),
+  ];
+  await ns.apply(setOf("w", { cliques, cliqueStartupType: "CliqueStartupTypeExplicit" }));
+
+  const text = await explained({ cluster, ns }, "ImagePull", "StartupDependency");
+  expect(text).toMatch(
+    /Cause 1 pod of db cannot pull an image\. w-0-db-\w+: Back-off pulling image "app"/,
+  );
+  expect(text).toContain("2 pods of web wait for db to be ready");
+  expect(text).toContain("w-0-db, which has 0 of the 1 ready pods needed");
+});
+
+clusterTest("a crash loop, and the countdown to gang termination", async ({ cluster, ns }) => {
+  await ns.apply(setOf("w", { cliques: [clique("a")], terminationDelay: "2h" }));
+  await ns.ready("w");
+  expect(await explained({ cluster, ns })).toContain(
+    "w is Ready: 1 of 1 pod ready. Nothing is in its way.",
+  );
+  const [pod] = await ns.pods();
+  await ns.patch(pods, pod.metadata.name, { metadata: failing("crash") });
+
+  const text = await explained({ cluster, ns }, "CrashLoop", "TerminationCountdown");
+  expect(text).toContain("container main exited with code 1");
+  expect(text).toContain(`$ kubectl logs ${pod.metadata.name} -c main --previous -n ${ns.name}`);
+  expect(text).toMatch(/Gang termination is due in (2h|1h5\dm)/);
+  expect(text).toContain("PodClique w-0-a has been below minAvailable for 2h");
+});
+
+clusterTest("a quota", async ({ cluster, ns }) => {
+  await ns.create(resourceQuotas, { metadata: { name: "small" }, spec: { hard: { pods: "1" } } });
+  await ns.eventually(
+    async () => (await ns.get(resourceQuotas, "small")).status?.hard !== undefined,
+  );
+  await ns.apply(setOf("w", { cliques: [clique("a", 2)] }));
+
+  expect(await explained({ cluster, ns }, "Quota")).toContain("exceeded quota: small");
+});
+
+clusterTest("a pause, a partition and OnDelete", async ({ cluster, ns }) => {
+  const edited = setOf("w", { cliques: [clique("a", 1, { labels: { v: "2" } })] });
+  await ns.apply(setOf("w", { cliques: [clique("a")] }));
+  await ns.ready("w");
+
+  await ns.apply(withStrategy(edited, { paused: true }));
+  expect(await explained({ cluster, ns }, "Paused")).toContain("$ coppice rollout resume w");
+  await ns.apply(withStrategy(edited, { partition: 1 }));
+  expect(await explained({ cluster, ns }, "Partitioned")).toContain("replicas below 1 stay");
+  await ns.apply(withStrategy(edited, { type: "OnDelete" }));
+  expect(await explained({ cluster, ns }, "OnDelete")).toContain(
+    "1 pod still has an older template",
+  );
+});
+
+clusterTest("a clique's spent budget, and then its missed deadline", async ({ cluster, ns }) => {
+  const a = (options = {}) =>
+    setOf("w", { cliques: [clique("a", 2, { minAvailable: 1, ...options })] });
+  await ns.apply(a());
+  await ns.readyPods(2);
+
+  await ns.apply(a(failing("unready")));
+  const text = await explained({ cluster, ns }, "NotReady", "BudgetSpent");
+  expect(text).toContain(
+    "w-0-a has spent its budget. 1 of its 2 pods available, and maxUnavailable is 1",
+  );
+  expect(text).toContain("coppice rollout undo w");
+
+  await ns.apply(a({ ...failing("unready"), rollingUpdate: { progressDeadline: "1s" } }));
+  await explained({ cluster, ns }, "NotReady", "DeadlineExceeded", "BudgetSpent");
+});
+
+clusterTest(
+  "a gate of somebody else's, and a pod that is slow to start",
+  async ({ cluster, ns }) => {
+    const slow = { annotations: { [SandboxAnnotation.startSeconds]: "3600" } };
+    const podSpec = {
+      ...clique("a").spec.podSpec,
+      schedulingGates: [{ name: "example.com/hold" }],
+    };
+    await ns.apply(setOf("w", { cliques: [clique("a", 1, { podSpec, ...slow })] }));
+    expect(await explained({ cluster, ns }, "SchedulingGate")).toContain("gate example.com/hold");
+
+    await ns.eventually(async () => {
+      const [{ metadata, spec }] = await ns.pods();
+      const schedulingGates = spec.schedulingGates.filter(
+        ({ name }) => name !== "example.com/hold",
+      );
+      const { name, resourceVersion } = metadata;
+      await ns.patch(pods, name, { metadata: { resourceVersion }, spec: { schedulingGates } });
+    });
+    expect(await explained({ cluster, ns }, "Starting")).toContain("1 pod of a is still starting");
+  },
+);
+
+clusterTest("a lost node", async ({ cluster, ns }) => {
+  const nodes = await ns.privateNodes(2);
+  await ns.apply(setOf("w", { cliques: [clique("a", 2, { minAvailable: 1 })] }));
+  await ns.readyPods(2);
+  await nodes.kill(nodes.names[0]);
+
+  expect(await explained({ cluster, ns }, "NodeLost")).toContain(`Lost: ${nodes.names[0]}`);
+});
+
+bareClusterTest("no operator, even for a set that is invalid too", async ({ cluster, ns }) => {
+  await ns.create(podCliqueSets, setOf("w", { cliques: [clique("a", 1, { minAvailable: 2 })] }));
+
+  const { code, stdout } = await cliIn(cluster, ns)("why", "w");
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/Cause +No operator seems to be running\.\s+The set has no status/);
+  expect(stdout).toMatch(/Also +The set is invalid.*minAvailable/s);
+});

@@ -1,0 +1,49 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll } from "vitest";
+import { podCliqueSets } from "../../src/api/index.ts";
+import { runCommandLine } from "../../src/cli/program.ts";
+
+const captures = new AsyncLocalStorage<{ stdout: string; stderr: string }>();
+
+// Tests run concurrently, so what is written goes to whichever command line wrote it.
+for (const name of ["stdout", "stderr"] as const) {
+  const write = process[name].write.bind(process[name]);
+  process[name].write = (...args: Parameters<typeof write>) => {
+    const capture = captures.getStore();
+    if (!capture) return write(...args);
+    capture[name] += args[0];
+    return true;
+  };
+}
+
+/** Runs a command line in this process, which spares each call the start of a new one. */
+export async function cli(...args: string[]) {
+  const capture = { stdout: "", stderr: "" };
+  const code = await captures.run(capture, () => runCommandLine(args));
+  return { code, ...capture };
+}
+
+/** The same, with the flags for a test's cluster and namespace. */
+export function cliIn(cluster: { kubeconfig: string }, ns: { name: string }) {
+  const run = (...args: string[]) =>
+    cli(...args, "--kubeconfig", cluster.kubeconfig, "-n", ns.name);
+  const json = async (...args: string[]) => JSON.parse((await run(...args, "-o", "json")).stdout);
+  return Object.assign(run, { json });
+}
+
+const scratch = mkdtempSync(join(tmpdir(), "coppice-cli-"));
+let files = 0;
+afterAll(() => rmSync(scratch, { recursive: true }));
+
+/** Writes text, or a set as JSON, to a file that lasts as long as the test file runs. */
+export function fileOf(content: string | object): string {
+  const path = join(scratch, `${files++}.yaml`);
+  const { apiVersion, kind } = podCliqueSets;
+  const text =
+    typeof content === "string" ? content : JSON.stringify({ apiVersion, kind, ...content });
+  writeFileSync(path, text);
+  return path;
+}
