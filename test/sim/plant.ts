@@ -31,6 +31,7 @@ for (const fault of faults) {
     format: "esm",
     packages: "external",
     outfile,
+    logLevel: "error",
     plugins: [planting(fault)],
   });
   const args = [outfile, "--seeds", seeds, "--no-shrink"];

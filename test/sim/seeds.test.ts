@@ -1,0 +1,39 @@
+import { expect, test } from "vitest";
+import { explain } from "./report.ts";
+import { run } from "./run.ts";
+import { generateScenario } from "./scenario/generate.ts";
+import { shrink } from "./scenario/shrink.ts";
+
+const batch = 100;
+const batches = [0, 100, 200, 300, 400, 500, 600, 700];
+
+async function pass(seed: number): Promise<void> {
+  const scenario = generateScenario(seed);
+  const { violation } = await run(scenario);
+  if (violation) expect.fail(await explain(scenario, violation, 60));
+}
+
+test.each(batches)(
+  `${batch} seeds from %i keep every invariant`,
+  { timeout: 300_000 },
+  async (from) => {
+    for (let seed = from; seed < from + batch; seed++) await pass(seed);
+  },
+);
+
+test("a seed always plays out the same way", async () => {
+  const historyOf = async () => (await run(generateScenario(7), { history: true })).history;
+  const history = await historyOf();
+  expect(history.length).toBeGreaterThan(20);
+  expect(await historyOf()).toEqual(history);
+});
+
+test("shrinking leaves only what a failure needs", async () => {
+  const needed = ["create", "crash"];
+  const fails = ({ steps }: ReturnType<typeof generateScenario>) =>
+    needed.every((kind) => steps.some((step) => step.do === kind));
+  const failing = Array.from({ length: 50 }, (_, seed) => generateScenario(seed)).find(fails);
+  const { steps } = await shrink(failing as never, async (scenario) => fails(scenario));
+  expect(steps.map((step) => step.do).sort()).toEqual(needed.toSorted());
+  expect(steps.find((step) => step.do === "create")).toMatchObject({ design: { replicas: 1 } });
+});
