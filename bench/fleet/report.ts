@@ -1,0 +1,150 @@
+import { total } from "../rig/audit.ts";
+import { leaseRetryMilliseconds } from "../rig/rig.ts";
+import { type ShapeName, shapeNames } from "../shapes.ts";
+import type { Driver } from "./drivers.ts";
+import { type Figures, median, type Results, type Trial } from "./results.ts";
+
+interface Row {
+  readonly measure: string;
+  /** Not a number if it wasn't measured. */
+  readonly value: number;
+  readonly unit: string;
+  readonly limit?: number;
+  readonly from?: string;
+}
+
+type Read = (figures: Trial & Figures) => number | undefined;
+
+/** The median over the rounds of one kind of trial. */
+export function figureOf(
+  { trials }: Results,
+  which: Pick<Trial, "measure" | "shape" | "driver">,
+  read: Read,
+): number {
+  const { measure, shape, driver } = which;
+  const rounds = trials.filter(
+    (it) => it.measure === measure && it.shape === shape && it.driver === driver,
+  );
+  return median(rounds.flatMap((it) => read(it) ?? []));
+}
+
+const show = (value: number): string => String(Number(value.toPrecision(3)));
+
+function ratio(measure: string, over: number, under: number, unit: string, limit?: number): Row {
+  const from = `${show(over)} / ${show(under)} ${unit}`;
+  return { measure, value: over / under, unit: "×", limit, from };
+}
+
+function deployRows(results: Results, shape: ShapeName): Row[] {
+  const of = (driver: Driver, read: Read): number =>
+    figureOf(results, { measure: "deploy", shape, driver }, read);
+  const time = (measure: string, driver: Driver, limit?: number): Row => {
+    const seconds: Read = (it) => it.seconds;
+    return ratio(measure, of(driver, seconds), of("statefulsets", seconds), "s", limit);
+  };
+  const writes = (measure: string, driver: Driver, limit?: number): Row => {
+    const value = of(driver, (it) => it.writes && total(it.writes) / it.pods);
+    return { measure, value, unit: "", limit };
+  };
+  const deletion = (read: Read): number =>
+    figureOf(results, { measure: "delete", shape, driver: "coppice" }, read);
+  return [
+    time("time to Ready, over StatefulSets'", "coppice", 1),
+    time("the same with gang placement", "gangs", 1.3),
+    time("the same for bare pods", "bare"),
+    writes("writes a pod", "coppice", shape === "wide" ? 4 : undefined),
+    writes("the same with gang placement", "gangs", 5.5),
+    writes("the same for StatefulSets", "statefulsets"),
+    ratio(
+      "deletion, over the deploy",
+      deletion((it) => it.deleteSeconds),
+      deletion((it) => it.seconds),
+      "s",
+      1,
+    ),
+  ];
+}
+
+function scaleRows(results: Results, shape: ShapeName): Row[] {
+  const at = (measure: Trial["measure"], read: Read): number =>
+    figureOf(results, { measure, shape, driver: "coppice" }, read);
+  const growth = (measure: string, read: Read, limit: number): Row =>
+    ratio(`10 ×: ${measure}`, at("scale", read), at("deploy", read), "ms", limit);
+  const large = (measure: string, read: Read, unit: string, limit: number): Row => ({
+    measure: `10 ×: ${measure}`,
+    value: at("scale", read),
+    unit,
+    limit,
+  });
+  const stall = leaseRetryMilliseconds / 8;
+  const smallSet = at("scale", (it) => it.smallSetSeconds && Math.max(...it.smallSetSeconds));
+  return [
+    growth("time a pod", (it) => it.seconds && (it.seconds * 1000) / it.pods, 1.5),
+    growth("operator CPU a pod", (it) => it.cpuSeconds && (it.cpuSeconds * 1000) / it.pods, 1.5),
+    growth("CPU for one unready pod", (it) => it.unreadyCpuMilliseconds, 2),
+    large("writes at rest", (it) => it.restWrites && total(it.restWrites), "", 0),
+    large("writes on restart", (it) => it.restartWrites && total(it.restartWrites), "", 0),
+    large("peak memory", (it) => it.peakMegabytes, "MB", 300),
+    large("the same on restart", (it) => it.restartPeakMegabytes, "MB", 300),
+    large("longest stall", (it) => it.stallMilliseconds, "ms", stall),
+    large("the same on restart", (it) => it.restartStallMilliseconds, "ms", stall),
+    ratio(
+      "10 ×: a small set, over the deploy",
+      smallSet,
+      at("scale", (it) => it.seconds),
+      "s",
+      1 / 20,
+    ),
+  ];
+}
+
+function plannerRows({ planner = [] }: Results, shape: ShapeName): Row[] {
+  const [small, large] = planner.filter((it) => it.shape === shape);
+  if (!small || !large) return [];
+  const sizes = `planner, ${large.pods} pods over ${small.pods}`;
+  return [
+    ratio(`${sizes}: cold`, large.coldMilliseconds, small.coldMilliseconds, "ms", 12),
+    ratio(`${sizes}: one event`, large.eventMicroseconds, small.eventMicroseconds, "µs", 2),
+  ];
+}
+
+function rolloutRows({ rollout }: Results): Row[] {
+  if (!rollout) return [];
+  const { cliques, completed, largestStatusBytes } = rollout;
+  return [
+    { measure: `${cliques} cliques: unfinished`, value: Number(!completed), unit: "", limit: 0 },
+    { measure: "largest set status", value: largestStatusBytes, unit: "B", limit: 2047 },
+  ];
+}
+
+function cellsOf(section: string, { measure, value, unit, limit, from = "" }: Row): string[] {
+  const target = limit === undefined ? "" : `${limit} ${unit}`;
+  const verdict = limit === undefined ? "" : value <= limit ? "met" : "MISSED";
+  return [section, measure, `${show(value)} ${unit}`, from, target, verdict];
+}
+
+/** Whatever has been measured, against its target. */
+export function report(results: Results): string {
+  const sections: [string, Row[]][] = [
+    ...shapeNames.map((shape): [string, Row[]] => [
+      shape,
+      [deployRows, scaleRows, plannerRows].flatMap((rows) => rows(results, shape)),
+    ]),
+    ["rollout", rolloutRows(results)],
+  ];
+  const table = [
+    ["", "measure", "result", "from", "at most", ""],
+    ...sections.flatMap(([section, rows]) =>
+      rows.filter((row) => !Number.isNaN(row.value)).map((row) => cellsOf(section, row)),
+    ),
+  ];
+  const width = (column: number): number =>
+    Math.max(...table.map((row) => row[column]?.length ?? 0));
+  const lines = table.map((row) =>
+    row
+      .map((cell, at) => cell.padEnd(width(at)))
+      .join("  ")
+      .trimEnd(),
+  );
+  return [results.machine, "", ...lines].join("\n");
+}

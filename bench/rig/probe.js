@@ -1,0 +1,57 @@
+// Preloaded into the operator, to measure its process from the inside. See gauge.ts.
+import { writeFileSync } from "node:fs";
+import { Session } from "node:inspector/promises";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { monitorEventLoopDelay } from "node:perf_hooks";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+
+const resolution = 20;
+const delays = monitorEventLoopDelay({ resolution });
+const profiler = new Session();
+const home = process.env.COPPICE_PROBE;
+
+const commands = {
+  read() {},
+  watchStalls() {
+    delays.reset();
+    delays.enable();
+  },
+  ignoreStalls: () => delays.disable(),
+  collectGarbage() {
+    setFlagsFromString("--expose-gc");
+    runInNewContext("gc")();
+  },
+  async startProfile() {
+    profiler.connect();
+    await profiler.post("Profiler.enable");
+    await profiler.post("Profiler.start");
+  },
+  async stopProfile() {
+    const { profile } = await profiler.post("Profiler.stop");
+    profiler.disconnect();
+    writeFileSync(join(home, "operator.cpuprofile"), JSON.stringify(profile));
+  },
+};
+
+function reading() {
+  const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
+  const { rss, heapUsed } = process.memoryUsage();
+  return {
+    cpuSeconds: (userCPUTime + systemCPUTime) / 1e6,
+    residentMegabytes: rss / 1e6,
+    peakMegabytes: (maxRSS * 1024) / 1e6,
+    heapMegabytes: heapUsed / 1e6,
+    stallMilliseconds: Math.max(0, delays.max / 1e6 - resolution),
+  };
+}
+
+createServer((socket) =>
+  socket.once("data", async (command) => {
+    await commands[command.toString()]();
+    socket.end(JSON.stringify(reading()));
+  }),
+)
+  .listen(join(home, `${process.pid}.socket`))
+  .unref();

@@ -1,0 +1,100 @@
+/** `npm run bench`: the operator against Kubernetes' own controllers, on a real control plane. */
+import { Command } from "commander";
+import { messageOf } from "../src/kube/errors.ts";
+import { multipleOf, someOf } from "./flags.ts";
+import type { Driver } from "./fleet/drivers.ts";
+import { measurePlanner } from "./fleet/planner.ts";
+import { report } from "./fleet/report.ts";
+import {
+  emptyResults,
+  type Figures,
+  loadResults,
+  type Results,
+  saveResults,
+  type Trial,
+} from "./fleet/results.ts";
+import { measureRollout } from "./fleet/rollout.ts";
+import { runTrial } from "./fleet/trial.ts";
+import { type ShapeName, shapeNames } from "./shapes.ts";
+
+const measures = ["deploy", "scale", "delete", "rollout", "planner"] as const;
+const drivers: readonly Driver[] = ["statefulsets", "coppice", "gangs", "bare"];
+
+interface Flags {
+  readonly shapes: readonly ShapeName[];
+  readonly measures: readonly (typeof measures)[number][];
+  readonly drivers: readonly Driver[];
+  readonly pods: number;
+  readonly repeats: number;
+  readonly out: string;
+  readonly resume?: boolean;
+  readonly profile?: string;
+}
+
+const flags = new Command("npm run bench --")
+  .option("--shapes <list>", "what to deploy", someOf(shapeNames), [...shapeNames])
+  .option("--measures <list>", "what to measure", someOf(measures), [...measures])
+  .option("--drivers <list>", "what makes the pods of a deploy", someOf(drivers), [...drivers])
+  .option("--pods <n>", "the size of a deploy; the other sizes follow it", multipleOf(4), 1000)
+  .option("--repeats <n>", "of each deploy, of which the median counts", multipleOf(1), 3)
+  .option("--out <file>", "the JSON, written after every step", "build/bench.json")
+  .option("--resume", "keep what that file holds, and measure only the rest")
+  .option("--profile <file>", "save a CPU profile of the operator's last deploy")
+  .parse()
+  .opts<Flags>();
+
+/** One of everything comes first, so that a run that is cut short still fills the table. */
+function schedule({ shapes, pods, repeats }: Flags): Trial[] {
+  const deploys = (round: number): Trial[] =>
+    shapes.flatMap((shape) =>
+      flags.drivers
+        .filter((driver) => shape === "wide" || driver === "coppice" || driver === "statefulsets")
+        .map((driver) => ({ measure: "deploy", shape, driver, pods, round })),
+    );
+  const once = { driver: "coppice", round: 1 } as const;
+  const trials: Trial[] = [
+    ...deploys(1),
+    { ...once, measure: "delete", shape: "wide", pods },
+    ...shapes.map((shape): Trial => ({ ...once, measure: "scale", shape, pods: pods * 10 })),
+    ...Array.from({ length: repeats - 1 }, (_, index) => deploys(index + 2)).flat(),
+  ];
+  return trials.filter((it) => flags.measures.includes(it.measure) && shapes.includes(it.shape));
+}
+
+function titleOf({ measure, shape, driver, pods, round }: Trial): string {
+  return `${measure} ${shape}, ${pods} pods, ${driver}, round ${round}`;
+}
+
+let results = flags.resume ? loadResults(flags.out) : emptyResults();
+
+function update(change: Partial<Results>): void {
+  results = { ...results, ...change };
+  saveResults(flags.out, results);
+}
+
+for (const trial of schedule(flags)) {
+  const title = titleOf(trial);
+  if (results.trials.some((it) => titleOf(it) === title && !it.error)) continue;
+  const others = results.trials.filter((it) => titleOf(it) !== title);
+  let known: Figures = {};
+  const record = (figures: Figures): void => {
+    known = { ...known, ...figures };
+    update({ trials: [...others, { ...trial, ...known, error: "cut short" }] });
+  };
+  process.stderr.write(`${title}: `);
+  const error = await runTrial(trial, { record, profile: flags.profile }).then(
+    () => undefined,
+    messageOf,
+  );
+  update({ trials: [...others, { ...trial, ...known, error }] });
+  process.stderr.write(`${error ?? `${known.seconds?.toFixed(1)} s`}\n`);
+  if (error) process.exitCode = 1;
+}
+if (flags.measures.includes("rollout") && !results.rollout) {
+  process.stderr.write(`rollout, ${flags.pods * 13} cliques\n`);
+  update({ rollout: await measureRollout(flags.pods * 13) });
+}
+if (flags.measures.includes("planner") && !results.planner) {
+  update({ planner: await measurePlanner(flags.shapes, flags.pods * 10) });
+}
+console.log(`${report(results)}\n\nEvery figure is in ${flags.out}`);
