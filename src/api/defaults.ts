@@ -12,6 +12,7 @@ import type {
 import { conform } from "./kubernetes/conform.ts";
 import { formatDuration, parseDuration } from "./kubernetes/duration.ts";
 import * as schemas from "./kubernetes/schemas.generated.ts";
+import { Annotation } from "./labels.ts";
 
 /** `T` with the given fields required, or narrowed. */
 type With<T, Fields> = Omit<T, keyof Fields> & Readonly<Fields>;
@@ -115,6 +116,7 @@ function defaultClique(clique: CliqueTemplate, previous?: CliqueTemplate): Defau
   const minAvailable = spec.minAvailable ?? cliqueMinimum(previous ?? clique);
   return {
     ...clique,
+    ...keptRestartMark(clique, previous),
     ...defaultPace(clique.rollingUpdate),
     spec: {
       ...spec,
@@ -125,6 +127,16 @@ function defaultClique(clique: CliqueTemplate, previous?: CliqueTemplate): Defau
       ...(scaling && { autoScalingConfig: defaultScaling(scaling, replicas || minAvailable) }),
     },
   };
+}
+
+/** An apply replaces the whole list of cliques, and losing the mark would restart them again. */
+function keptRestartMark(
+  { annotations }: CliqueTemplate,
+  previous: CliqueTemplate | undefined,
+): Pick<CliqueTemplate, "annotations"> {
+  const mark = previous?.annotations?.[Annotation.restartedAt];
+  if (mark === undefined) return {};
+  return { annotations: { [Annotation.restartedAt]: mark, ...annotations } };
 }
 
 function defaultGroup(group: GroupTemplate, previous?: GroupTemplate): DefaultedGroup {

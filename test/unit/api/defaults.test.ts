@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { withDefaults } from "../../../src/api/defaults.ts";
+import { Annotation } from "../../../src/api/labels.ts";
 import { isGpuContainer, mnnvlGroupOf } from "../../../src/api/mnnvl.ts";
 import { packOf, topologyNameOf } from "../../../src/api/topology.ts";
 import { C, G, manifest } from "./fixtures.ts";
@@ -78,6 +79,14 @@ test("an idle group stays idle, and its autoscaler starts from minAvailable", ()
 test("an omitted minAvailable keeps the stored value when replicas change", () => {
   const stored = withDefaults(manifest());
   expect(templateOf({ [`${C}[0].spec.replicas`]: 5 }, stored).cliques[0].spec.minAvailable).toBe(2);
+});
+
+test("an omitted restart mark keeps the stored value, and a new one replaces it", () => {
+  const marked = (mark) => ({ [`${C}[0].annotations`]: { [Annotation.restartedAt]: mark } });
+  const stored = withDefaults(manifest(marked("1")));
+  const marks = (edits) =>
+    templateOf(edits, stored).cliques.map((it) => it.annotations?.[Annotation.restartedAt]);
+  expect([marks({}), marks(marked("2"))[0]]).toEqual([["1", undefined, undefined], "2"]);
 });
 
 test("durations and quantities become canonical, once, without touching the input", () => {
