@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { inClusterAccess } from "../kube/access.ts";
+import { type Access, inClusterAccess } from "../kube/access.ts";
 import { createClient } from "../kube/client.ts";
-import { systemClock } from "../kube/clock.ts";
+import { sleep, systemClock } from "../kube/clock.ts";
 import { messageOf } from "../kube/errors.ts";
 import type { Logger } from "../kube/log.ts";
 import { parseFlags, usage } from "./flags.ts";
@@ -18,6 +18,19 @@ function say(first: object | string, message?: string): void {
 // Plain lines for `kubectl logs`, without the weight of a logging library in every pod.
 const log: Logger = { debug() {}, info: say, warn: say, error: say, child: () => log };
 
+/** The kubelet may mount the Secret before Kubernetes has put the token in, and add it later. */
+async function accessOnceMounted(directory: string): Promise<Access> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await inClusterAccess(directory);
+    } catch (error) {
+      if (Object(error).code !== "ENOENT") throw error;
+      if (attempt === 0) say({ error }, "Waiting for the service account's token");
+      await sleep(systemClock, 250);
+    }
+  }
+}
+
 async function main(args: readonly string[]): Promise<void> {
   const { needs, help, serviceAccountDirectory, podInfoDirectory } = parseFlags(args);
   if (help) {
@@ -25,7 +38,7 @@ async function main(args: readonly string[]): Promise<void> {
     return;
   }
   const namespace = (await readFile(join(podInfoDirectory, "namespace"), "utf8")).trim();
-  const access = await inClusterAccess(serviceAccountDirectory);
+  const access = await accessOnceMounted(serviceAccountDirectory);
   const api = createClient(readingTransport(access), systemClock);
   say(`Starting after ${needs.map(({ clique, count }) => `${count} of ${clique}`).join(", ")}`);
   await waitForCliques({ api, clock: systemClock, log, namespace, needs }).done;
