@@ -1,3 +1,4 @@
+import type { DefaultedTemplate } from "../../api/defaults.ts";
 import type { Blueprint } from "../../plan/blueprint/blueprint.ts";
 import { topologyVerdict } from "../../plan/blueprint/topology.ts";
 
@@ -27,7 +28,27 @@ export function cautionsFor({ set, topology, roles }: Blueprint): string[] {
   if (askedTheOldWay && ![...roles.values()].some((role) => role.mnnvlGroup)) {
     cautions.push(`${autoMnnvlAnnotation} has no effect: new pods will join no ComputeDomain`);
   }
-  return cautions;
+  return [...cautions, ...podCautions(template)];
+}
+
+/** What Grove left out of its pods, or got wrong. */
+export function podCautions({ cliques, priorityClassName }: DefaultedTemplate): string[] {
+  const inherits = cliques.some(({ spec }) => !spec.podSpec.priorityClassName);
+  const priority = `new pods get the PriorityClass ${priorityClassName}, which must exist`;
+  return [
+    ...(priorityClassName && inherits ? [priority] : []),
+    ...cliques.flatMap(({ name, spec }, index) => {
+      const mistaken = cliques.slice(0, index).find((earlier) => name.endsWith(earlier.name));
+      return [
+        ...(spec.podSpec.schedulingGates?.length
+          ? [`new pods of ${name} keep their schedulingGates, and wait until those are removed`]
+          : []),
+        ...(mistaken
+          ? [`Grove may have built ${name} from ${mistaken.name}; new pods get its own template`]
+          : []),
+      ];
+    }),
+  ];
 }
 
 /** The settings that the set relies on, as the configuration file names them. */
