@@ -7,20 +7,8 @@ import { existsSync, mkdtempSync, readdirSync, rmdirSync, rmSync } from "node:fs
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { installed } from "../support/chart.ts";
-import { cniDirectory, namespaceIds } from "./isolation.ts";
-
-const unshare = "--net --mount --uts --ipc --pid --fork --kill-child --mount-proc".split(" ");
-const programs = ["containerd", "ctr", "runc", "busybox", "ip", "kubelet", "kubectl", "helm"];
-
-function whyNot(): string | undefined {
-  if (process.platform !== "linux" || process.getuid?.() !== 0) return "it needs root on Linux";
-  const missing = programs.filter((name) => installed(name) === undefined);
-  if (cniDirectory === undefined) missing.push("the CNI plugins");
-  if (missing.length > 0) return `it needs ${missing.join(", ")} (see docs/install.md)`;
-  const tried = spawnSync("unshare", [...unshare, "true"]);
-  return tried.status === 0 ? undefined : "this machine does not let it make Linux namespaces";
-}
+import { namespaceIds } from "./isolation.ts";
+import { unshare, whyNoNode } from "./requirements.ts";
 
 /** containerd's cgroups, children first. No namespace hides them from the host. */
 function containerCgroups(): string[] {
@@ -67,6 +55,8 @@ function runSuite(): number {
   return status ?? 1;
 }
 
-const reason = whyNot();
+const scratch = mkdtempSync(join(tmpdir(), "coppice-probe-"));
+const reason = whyNoNode(scratch);
+rmSync(scratch, { recursive: true });
 if (reason === undefined) process.exitCode = runSuite();
 else console.log(`Skipping the tests on a real node: ${reason}.`);
