@@ -92,6 +92,11 @@ rules:
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
+  # Whether a set had to pass that check.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [podcliqueset-validating-webhook]
+    verbs: [list, watch]
 
   # Whether Grove is still running.
   - apiGroups: [coordination.k8s.io]

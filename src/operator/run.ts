@@ -93,7 +93,7 @@ async function start(
 
   if (config.webhooks) {
     const { startWebhooks } = await import("./webhooks.ts");
-    const own = { at: config.webhooks, namespace, serviceAccountUser };
+    const own = { at: config.webhooks, namespace, serviceAccountUser, onClose };
     webhooks = await startWebhooks({ api, clock, log, metrics, config, ...own });
     keep("webhooks", webhooks);
   }
@@ -118,7 +118,14 @@ async function start(
   });
   function begin(api: KubeApi): { stop(): Promise<void> } {
     const events = createEventRecorder({ api, clock, log });
-    const started = startEngine({ api, clock, log, settings, events, observer: metrics.engine });
+    const started = startEngine({
+      api,
+      clock,
+      log,
+      settings: { ...settings, wasAdmitted: webhooks?.covers ?? (() => false) },
+      events,
+      observer: metrics.engine,
+    });
     engine = started;
     void started.synced.then(() => {
       log.info("Reconciling");

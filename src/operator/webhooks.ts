@@ -3,6 +3,7 @@ import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
 import type { KubeApi } from "../kube/api.ts";
 import type { Clock } from "../kube/clock.ts";
 import type { Logger } from "../kube/log.ts";
+import { type Coverage, watchCoverage } from "./admission/coverage.ts";
 import { admissionRoutes } from "./admission/index.ts";
 import { manualCertificates } from "./certificates/manual.ts";
 import type { CertificateSource, OnRotation } from "./certificates/source.ts";
@@ -21,9 +22,11 @@ export interface WebhookOptions {
   /** The operator's own. */
   readonly namespace: string;
   readonly serviceAccountUser: string | undefined;
+  /** Takes what must be stopped at the end, or if the start fails. */
+  onClose(stop: () => void): void;
 }
 
-export interface Webhooks {
+export interface Webhooks extends Pick<Coverage, "covers"> {
   readonly port: number;
   /** In milliseconds since the epoch. */
   certificateExpiry(): number;
@@ -32,7 +35,7 @@ export interface Webhooks {
 
 /** Serves admission over TLS, with a certificate that is swapped in place when it changes. */
 export async function startWebhooks(options: WebhookOptions): Promise<Webhooks> {
-  const { api, log, metrics, config, at } = options;
+  const { api, log, metrics, config, at, onClose } = options;
   const operatorUser = config.authorizer.enabled
     ? (options.serviceAccountUser ?? (await whoAmI(api)))
     : undefined;
@@ -42,26 +45,21 @@ export async function startWebhooks(options: WebhookOptions): Promise<Webhooks> 
     settings: config.settings,
     authorizer: { ...config.authorizer, operatorUser },
   });
+  const coverage = await watchCoverage(options);
+  onClose(coverage.stop);
   let server: WebhookServer | undefined;
   const certificates = await startCertificates(options, (pair) => {
     server?.useCertificate(pair);
     log.info("Serving webhooks with a new certificate");
   });
-  try {
-    const certificate = certificates.current();
-    server = await serveWebhooks({ at, certificate, routes, log, onReview: metrics.reviewed });
-  } catch (error) {
-    certificates.stop();
-    throw error;
-  }
-  const { port, close } = server;
+  onClose(certificates.stop);
+  const certificate = certificates.current();
+  server = await serveWebhooks({ at, certificate, routes, log, onReview: metrics.reviewed });
   return {
-    port,
+    port: server.port,
+    close: server.close,
+    covers: coverage.covers,
     certificateExpiry: () => Date.parse(new X509Certificate(certificates.current().cert).validTo),
-    close() {
-      certificates.stop();
-      return close();
-    },
   };
 }
 

@@ -144,7 +144,7 @@ describe.skipIf(!helm)("with helm installed", () => {
       metadata: { annotations: { a: "b" } },
       webhooks: [{ clientConfig: { caBundle: "AAAA" } }],
     });
-    expect(rights.join()).not.toContain("webhookconfigurations");
+    expect(rights.filter((right) => /^(?!list|watch).*webhookconf/.test(right))).toEqual([]);
   });
 
   test("rights follow the features that are on, and none is sweeping", () => {
