@@ -6,7 +6,13 @@ export default defineConfig({
   test: {
     projects: [
       ...["unit", "sim"].map((name) => ({
-        test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 60_000, maxWorkers: 2 },
+        test: {
+          name,
+          include: [`test/${name}/**/*.test.ts`],
+          testTimeout: 60_000,
+          maxWorkers: 2,
+          isolate: false,
+        },
       })),
       { test: { ...clusterSettings, name: "cluster", include: ["test/cluster/**/*.test.ts"] } },
     ],

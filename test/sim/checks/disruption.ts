@@ -13,7 +13,6 @@ import {
   indexOf,
   isBreached,
   isCurrent,
-  isReady,
   isUpToDate,
   replicaBudgetOf,
   replicaHas,
@@ -121,7 +120,9 @@ function unitRestart(place: Place, moment: Moment): Takedown | Violation | undef
   if (group === undefined || unit.some((clique) => isOverdue(clique, place, moment)))
     return undefined;
   if (!unit.some(hasChanged) || !rolls(census, replica)) {
-    const harmless = !unit.some((clique) => clique.pods.some(isReady));
+    // A revert that comes after the order to restart finds pods that are current, but doomed.
+    const due = dueIncarnation(replica, unit);
+    const harmless = unit.every((clique) => serving(clique, due).length === 0);
     const message = `${place.clique.name}'s group replica is neither outdated nor breached for long`;
     return harmless ? undefined : violated(needless, message);
   }
