@@ -1,11 +1,10 @@
+import { Distinctions } from "./distinctions.ts";
 import { Host, type NodeFacts } from "./host.ts";
-import { repelledKeys } from "./matching.ts";
 import type { Tenant } from "./shape.ts";
 
 /** Who takes up room where. Pods and nodes may be reported in any order. */
 export class Cluster {
-  /** The label keys that some anti-affinity reads. Pods that differ only in others are alike. */
-  readonly repelledKeys = new Set<string>();
+  readonly #distinctions = new Distinctions();
   readonly #hosts = new Map<string, Host>();
   /** Tenants of nodes that are not known, or no longer. */
   readonly #strays = new Map<string, Set<Tenant>>();
@@ -19,6 +18,18 @@ export class Cluster {
 
   host(name: string): Host | undefined {
     return this.#hosts.get(name);
+  }
+
+  /** Names the kind of each newcomer. Those of one kind fit alike, here and beside each other. */
+  classifier(newcomers: readonly Tenant[]): (tenant: Tenant) => string {
+    const own = new Distinctions();
+    for (const tenant of newcomers) own.add(tenant);
+    return (tenant) => `${tenant.shape.id};${this.#distinctions.of(tenant)};${own.of(tenant)}`;
+  }
+
+  /** Whether a pod's new labels change which of the pods here repel it. */
+  tellsApart(one: Tenant, other: Tenant): boolean {
+    return this.#distinctions.of(one) !== this.#distinctions.of(other);
   }
 
   setNode(facts: NodeFacts): void {
@@ -38,13 +49,14 @@ export class Cluster {
   }
 
   add(node: string, tenant: Tenant): void {
-    for (const key of repelledKeys(tenant)) this.repelledKeys.add(key);
+    this.#distinctions.add(tenant);
     const host = this.#hosts.get(node);
     if (host) host.add(tenant);
     else this.#strays.set(node, (this.#strays.get(node) ?? new Set<Tenant>()).add(tenant));
   }
 
   remove(node: string, tenant: Tenant): void {
+    this.#distinctions.remove(tenant);
     this.#hosts.get(node)?.remove(tenant);
     const strays = this.#strays.get(node);
     if (strays?.delete(tenant) && strays.size === 0) this.#strays.delete(node);

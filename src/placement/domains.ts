@@ -16,13 +16,20 @@ import type { Level } from "./unit.ts";
 /** What becomes of `preferred`: it must hold, it is tried first, or it is dropped. */
 export type Preferences = "strict" | "lenient" | "ignored";
 
+export interface Terms {
+  readonly preferences: Preferences;
+  /** Whether a required domain may be chosen that is too small for the later pods. */
+  readonly cramped: boolean;
+}
+
 type Hosts = readonly Host[];
 
 /** The sets of nodes in which to try a job, best first. Each lies within one required domain. */
-export function* candidates(job: Job, hosts: Hosts, preferences: Preferences): Generator<Hosts> {
+export function* candidates(job: Job, hosts: Hosts, terms: Terms): Generator<Hosts> {
+  const { preferences, cramped } = terms;
   const { required } = job;
   const preferred = preferences === "ignored" ? undefined : job.preferred;
-  for (const areas of byRoomToGrow(job, allowedAreas(job, hosts))) {
+  for (const areas of byRoomToGrow(job, allowedAreas(job, hosts), cramped)) {
     if (!preferred) {
       yield* required ? tightestFirst(job, areas, required) : areas.map((area) => area.hosts);
       continue;
@@ -45,15 +52,21 @@ export function* candidates(job: Job, hosts: Hosts, preferences: Preferences): G
 
 /**
  * A required domain is for good, so those that also hold the later pods come first, together.
- * The others follow one by one, roomiest first.
+ * If `cramped`, the others follow one by one, roomiest first.
  */
-function byRoomToGrow(job: Job, areas: readonly Area[]): readonly (readonly Area[])[] {
-  if (!job.eventualDemand || areas.length < 2) return [areas];
+function byRoomToGrow(
+  job: Job,
+  areas: readonly Area[],
+  cramped: boolean,
+): readonly (readonly Area[])[] {
+  if (!job.eventualDemand || !job.required || job.anchor) return [areas];
   const survey = surveyor(job.eventualDemand);
   const rated = areas.map((area) => ({ area, room: roomOf(survey(area.hosts)) }));
   const roomy = rated.filter(({ room }) => mayFit(room)).map(({ area }) => area);
-  const cramped = rated.filter(({ room }) => !mayFit(room)).sort((a, b) => b.room - a.room);
-  return [...(roomy.length > 0 ? [roomy] : []), ...cramped.map(({ area }) => [area])];
+  const others = rated
+    .filter(({ room }) => cramped && !mayFit(room))
+    .sort((a, b) => b.room - a.room);
+  return [...(roomy.length > 0 ? [roomy] : []), ...others.map(({ area }) => [area])];
 }
 
 /** The domains of ever wider levels, up to the required one. */

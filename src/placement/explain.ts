@@ -2,6 +2,7 @@ import type { Host, Objection } from "./host.ts";
 import { type Batch, isBatch, type Job, slotsFor } from "./job.ts";
 import { formatAmount, isExtended } from "./requests.ts";
 import { type Area, allowedAreas, mayFit, roomOf, surveyor, totalRequests } from "./room.ts";
+import { requestOf, type Shape } from "./shape.ts";
 import type { Member } from "./unit.ts";
 
 /** What counting alone shows to be lacking, in plain words; undefined if the numbers add up. */
@@ -17,16 +18,17 @@ const mostPartsExamined = 32;
 function shortageWithin(job: Job, hosts: readonly Host[], needs: string): string | undefined {
   const areas = allowedAreas(job, hosts);
   const survey = surveyor(job.demand);
-  const [best] = areas
-    .map((area) => ({ area, room: roomOf(survey(area.hosts)) }))
-    .sort((a, b) => b.room - a.room);
+  const rated = areas.map((area) => ({ area, room: roomOf(survey(area.hosts)) }));
+  const mostRoom = rated.reduce((most, { room }) => Math.max(most, room), 0);
+  const roomiest = rated.filter(({ room }) => room === mostRoom).map(({ area }) => area);
+  const best = mayFit(mostRoom) ? roomiest[0] : closest(job, roomiest);
   if (!best) {
     const level = job.required;
     return job.anchor
       ? `${needs} the ${level?.name} of its other pods, where no node is open to it`
       : `${needs} one ${level?.name}, but no node has the label ${level?.key}`;
   }
-  if (!mayFit(best.room)) return describe(job, best.area, needs);
+  if (!mayFit(mostRoom)) return describe(job, best, needs);
 
   const allowed = areas.flatMap((area) => area.hosts);
   for (const step of job.steps.slice(0, mostPartsExamined)) {
@@ -36,13 +38,33 @@ function shortageWithin(job: Job, hosts: readonly Host[], needs: string): string
   return undefined;
 }
 
+/** Where no whole pod fits anywhere, what is free still tells the domains apart. */
+function closest({ demand }: Job, areas: readonly Area[]): Area | undefined {
+  return areas
+    .map((area) => ({ area, share: scarcestResource(demand, area.hosts)?.share ?? 1 }))
+    .sort((a, b) => b.share - a.share)[0]?.area;
+}
+
 function describe({ demand, required, anchor }: Job, area: Area, needs: string): string {
   const { wanted, found } = lackedResource(demand, area.hosts) ?? lackedPlaces(demand, area.hosts);
-  if (!required) return `${needs} ${wanted}; the nodes that it can use have ${found}`;
+  if (!required) {
+    return `${needs} ${wanted}; the nodes that it can use have ${found}${barred(demand, area.hosts)}`;
+  }
   const domain = area.first.facts.labels[required.key];
   return anchor
     ? `${needs} ${wanted} in the ${required.name} of its other pods; ${domain} has ${found}`
     : `${needs} ${wanted} in one ${required.name}; the best, ${domain}, has ${found}`;
+}
+
+/** Idle nodes that a gang may not use are the first thing that its owner wonders about. */
+function barred([hardest]: readonly Batch[], hosts: readonly Host[]): string {
+  if (!hardest) return "";
+  const { shape } = hardest.sample;
+  const why = objectionsTo(
+    shape,
+    hosts.filter((host) => host.capacity(shape) > 0),
+  );
+  return why && `; other nodes with room: ${why}`;
 }
 
 interface Lack {
@@ -50,18 +72,34 @@ interface Lack {
   readonly found: string;
 }
 
-function lackedResource(demand: readonly Batch[], hosts: readonly Host[]): Lack | undefined {
-  const usable = hosts.filter((host) => demand.some(({ sample }) => !host.objection(sample.shape)));
-  const [scarcest] = [...totalRequests(demand)]
+interface Supply {
+  readonly resource: string;
+  readonly need: number;
+  readonly free: number;
+  readonly share: number;
+}
+
+/** Each resource is counted on the nodes that are open to the pods which ask for it. */
+function scarcestResource(demand: readonly Batch[], hosts: readonly Host[]): Supply | undefined {
+  return [...totalRequests(demand)]
     .map(([resource, need]) => {
-      const free = usable.reduce((sum, host) => sum + host.free(resource), 0);
+      const shapes = demand
+        .map(({ sample }) => sample.shape)
+        .filter((shape) => requestOf(shape, resource) > 0);
+      const free = hosts
+        .filter((host) => host.free(resource) > 0 && shapes.some((shape) => !host.objection(shape)))
+        .reduce((sum, host) => sum + host.free(resource), 0);
       return { resource, need, free, share: free / need };
     })
     .filter(({ share }) => share < 1)
     .sort(
       (a, b) =>
         Number(isExtended(b.resource)) - Number(isExtended(a.resource)) || a.share - b.share,
-    );
+    )[0];
+}
+
+function lackedResource(demand: readonly Batch[], hosts: readonly Host[]): Lack | undefined {
+  const scarcest = scarcestResource(demand, hosts);
   if (!scarcest || scarcest.resource === "pods") return undefined;
   const { resource, need, free } = scarcest;
   return {
@@ -107,12 +145,16 @@ const objectionWords: Readonly<Record<Objection, string>> = {
   size: "too small",
 };
 
-function noNodeFor(member: Member, hosts: readonly Host[]): string {
-  const objections = hosts.map((host) => host.objection(member.shape));
+function objectionsTo(shape: Shape, hosts: readonly Host[]): string {
+  const objections = hosts.map((host) => host.objection(shape));
   const counts = Object.entries(objectionWords).flatMap(([objection, words]) => {
     const count = objections.filter((found) => found === objection).length;
     return count > 0 ? `${count} ${words}` : [];
   });
-  const why = counts.join(", ") || "there are none";
+  return counts.join(", ");
+}
+
+function noNodeFor(member: Member, hosts: readonly Host[]): string {
+  const why = objectionsTo(member.shape, hosts) || "there are none";
   return `no node can take a pod of ${member.role}${sizeOf(member)}: ${why}`;
 }

@@ -1,12 +1,11 @@
-import { candidates, type Preferences } from "./domains.ts";
+import { candidates, type Terms } from "./domains.ts";
 import { Draft } from "./draft.ts";
 import { Heap } from "./heap.ts";
 import type { Host } from "./host.ts";
 import { type Batch, isBatch, type Job, slotsFor } from "./job.ts";
 import type { Assignment, Level } from "./unit.ts";
 
-export interface Strategy {
-  readonly preferences: Preferences;
+export interface Strategy extends Terms {
   /** Whether pods without devices go to the emptiest nodes, as kube-scheduler would send them. */
   readonly spread: boolean;
   /** The level just above nodes: its fullest domains are filled first. */
@@ -30,7 +29,7 @@ export function placeGreedily(
 }
 
 function placeJob(job: Job, hosts: readonly Host[], attempt: Attempt): boolean {
-  for (const area of candidates(job, hosts, attempt.preferences)) {
+  for (const area of candidates(job, hosts, attempt)) {
     if (placeSteps(job, area, attempt)) return true;
     if (attempt.patience <= 0) break;
   }

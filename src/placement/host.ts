@@ -66,16 +66,27 @@ export class Host {
     return Math.max(0, this.#free.get(resource) ?? 0);
   }
 
+  /** How many more pods of this size its free resources hold. */
+  capacity({ requests }: Shape): number {
+    let count = Number.POSITIVE_INFINITY;
+    for (const { resource, amount } of requests) {
+      const free = this.#free.get(resource) ?? 0;
+      if (free < amount) return 0;
+      count = Math.min(count, Math.floor(free / amount));
+    }
+    return count;
+  }
+
+  /** Whether more is asked of it than it has, of something that this shape needs. */
+  isOverbooked({ requests }: Shape): boolean {
+    return requests.some(({ resource }) => (this.#free.get(resource) ?? 0) < 0);
+  }
+
   /** How many more pods like this one kube-scheduler would bind here. */
   slots(tenant: Tenant): number {
     const { shape } = tenant;
-    let slots = Number.POSITIVE_INFINITY;
-    for (const { resource, amount } of shape.requests) {
-      const free = this.#free.get(resource) ?? 0;
-      if (free < amount) return 0;
-      slots = Math.min(slots, Math.floor(free / amount));
-    }
-    if (this.#untolerated(shape) || !this.#selected(shape)) return 0;
+    const slots = this.capacity(shape);
+    if (slots === 0 || this.#untolerated(shape) || !this.#selected(shape)) return 0;
     if (shape.hostPorts.length + shape.repels.length + this.#repellingTenants === 0) return slots;
     for (const neighbour of this.tenants) if (this.#clash(tenant, neighbour)) return 0;
     return this.#clash(tenant, tenant) ? 1 : slots;

@@ -1,6 +1,5 @@
 import type { Cluster } from "./cluster.ts";
 import type { Host } from "./host.ts";
-import { labelOf, repelledKeys } from "./matching.ts";
 import { requestOf } from "./shape.ts";
 import { type Level, type Member, membersOf, type Unit } from "./unit.ts";
 
@@ -35,12 +34,11 @@ export function slotsFor(member: Member, host: Host): number {
 }
 
 export function prepare(root: Unit, cluster: Cluster): Job {
-  const keys = [...new Set([...cluster.repelledKeys, ...membersOf(root).flatMap(repelledKeys)])];
+  const kindOf = cluster.classifier(membersOf(root));
   const batches = (members: readonly Member[]): Batch[] => {
     const alike = new Map<string, { sample: Member; pods: Member[] }>();
     for (const member of members) {
-      const labels = keys.map((key) => labelOf(member.labels, key) ?? " ");
-      const kind = `${member.shape.id};${labels};${member.avoid ? member.role : ""}`;
+      const kind = `${kindOf(member)};${member.avoid ? member.role : ""}`;
       const batch = alike.get(kind);
       if (batch) batch.pods.push(member);
       else alike.set(kind, { sample: member, pods: [member] });

@@ -93,11 +93,3 @@ function coversNamespace(term: PodAffinityTerm, own: string, namespace: string):
   const labels = { "kubernetes.io/metadata.name": namespace };
   return namespaces.includes(namespace) || selects(namespaceSelector, labels);
 }
-
-/** The pod labels that a tenant's anti-affinity reads. */
-export function repelledKeys(tenant: Tenant): readonly string[] {
-  return tenant.shape.repels.flatMap(({ labelSelector }) => [
-    ...Object.keys(labelSelector?.matchLabels ?? {}),
-    ...(labelSelector?.matchExpressions ?? []).map((requirement) => requirement.key),
-  ]);
-}

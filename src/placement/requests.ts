@@ -15,16 +15,19 @@ export function amountsOf(quantities: Quantities): Amounts {
 /** What a pod takes from its node. It also takes one of the node's `pods`. */
 export function podRequests(spec: PodSpec, status?: PodStatus): Amounts {
   const running: Thousandths = new Map();
+  const infeasible = status?.conditions?.some(
+    ({ type, reason }) => type === "PodResizePending" && reason === "Infeasible",
+  );
   const startupPeak: Thousandths = new Map();
   for (const container of spec.initContainers ?? []) {
     if (isSidecar(container)) {
-      add(running, containerRequests(container, status?.initContainerStatuses));
+      add(running, containerRequests(container, status?.initContainerStatuses, infeasible));
     } else {
       raise(startupPeak, add(containerRequests(container), running));
     }
   }
   for (const container of spec.containers) {
-    add(running, containerRequests(container, status?.containerStatuses));
+    add(running, containerRequests(container, status?.containerStatuses, infeasible));
   }
   const total = raise(running, startupPeak);
   for (const [name, amount] of read(spec.resources?.requests)) total.set(name, amount);
@@ -50,13 +53,15 @@ export function formatAmount(resource: string, amount: number): string {
 function containerRequests(
   { name, resources }: Container,
   statuses?: PodStatus["containerStatuses"],
+  infeasibleResize = false,
 ): Thousandths {
   // The API server fills requests in from limits, but not in a template.
   const wanted = read({ ...resources?.limits, ...resources?.requests });
-  // While a pod is resized in place, the larger of the old and the new size counts.
+  // While a pod is resized in place, the larger of the old and the new size counts, if it can be had.
   const status = statuses?.find((candidate) => candidate.name === name);
   if (!status?.resources) return wanted;
-  return raise(raise(wanted, read(status.resources.requests)), read(status.allocatedResources));
+  const actual = raise(read(status.resources.requests), read(status.allocatedResources));
+  return infeasibleResize ? actual : raise(wanted, actual);
 }
 
 function read(quantities: Quantities): Thousandths {

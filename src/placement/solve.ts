@@ -13,7 +13,7 @@ export interface SolveOptions {
   readonly hosts?: readonly Host[] | undefined;
   /** The levels of the topology, so that pods fill started racks before whole ones. */
   readonly levels?: readonly Level[];
-  /** Fail rather than miss a preference. */
+  /** Fail rather than miss a preference, or settle in a domain too small for the later pods. */
   readonly strict?: boolean;
 }
 
@@ -29,7 +29,7 @@ export function solve(unit: Unit, cluster: Cluster, options: SolveOptions = {}):
   const prefers = units.some(({ preferred, required }) => depthOf(preferred) > depthOf(required));
   const rack = levels.findLast((level) => level.key !== hostnameKey);
   const greedy = (preferences: Preferences, spread: boolean): Assignment | undefined =>
-    placeGreedily(job, hosts, { preferences, spread, rack });
+    placeGreedily(job, hosts, { preferences, cramped: !strict, spread, rack });
   const allowed = options.hosts && new Set(hosts);
   const hostOf = (name: string): Host | undefined => {
     const host = cluster.host(name);
@@ -45,7 +45,9 @@ export function solve(unit: Unit, cluster: Cluster, options: SolveOptions = {}):
     greedy("lenient", true) ??
     (prefers ? (greedy("lenient", false) ?? greedy("ignored", false)) : undefined) ??
     search(job, hosts);
-  const assignment = greedy("strict", false) ?? (strict && prefers ? undefined : compromise());
+  const settles = units.some(({ required, peers }) => required && !peers?.length);
+  const choosy = strict && (prefers || (settles && job.eventualDemand !== undefined));
+  const assignment = greedy("strict", false) ?? (choosy ? undefined : compromise());
   if (assignment) return { fits: true, assignment };
   const obstacle = units.some(({ required }) => required)
     ? "not in the domains that its parts require"

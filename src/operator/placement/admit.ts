@@ -1,5 +1,5 @@
 import { shrank } from "../../placement/shape.ts";
-import { type Solution, solve } from "../../placement/solve.ts";
+import { solve } from "../../placement/solve.ts";
 import {
   type Assignment,
   type Member,
@@ -7,23 +7,20 @@ import {
   type Unit,
   unitsOf,
 } from "../../placement/unit.ts";
+import { type Bid, findRoom, useOfRoom } from "./attempts.ts";
 import type { Books } from "./books.ts";
 import type { Gang } from "./gang.ts";
-import { isAwaited } from "./holds.ts";
+import { bequestFor, releaseOverrun, releaseStranded } from "./inheritance.ts";
 import { membershipIn, signatureOf, topologyOf, unitOf } from "./problem.ts";
 import { digestOf } from "./record.ts";
 import { type Candidate, type GroupStanding, type Lot, placedPods, standIn } from "./standing.ts";
-import type { Turn, Waiting } from "./turns.ts";
+import type { Setback, Turn, Waiting } from "./turns.ts";
 import { Tier } from "./wants.ts";
 
 export interface Failure {
-  readonly waiting: Waiting;
-  /** Shared by the turns that must fail alike. */
-  readonly signature: string;
-  /** Whether a change within its own set could help. */
-  readonly dependsOnSet: boolean;
+  readonly setback: Setback;
   /** Whether it took the solver to find out. */
-  readonly solved?: boolean;
+  readonly solved: boolean;
 }
 
 const waits = {
@@ -34,7 +31,7 @@ const waits = {
   },
   forHigherTier: {
     reason: "Unschedulable",
-    message: "waits for its set's other gangs, which come first on the nodes that they can use",
+    message: "another gang of its set lacks its minimum, and has first claim on the free nodes",
   },
 } as const;
 
@@ -55,7 +52,7 @@ export function takeTurn(turn: Turn, gang: Gang, books: Books): Failure | undefi
 }
 
 function place(lot: Lot, tier: Tier, gang: Gang, books: Books): Failure | undefined {
-  const { ledger, holds, pencils, turns, clock } = books;
+  const { ledger, turns } = books;
   const pods = [...lot.values()].flat();
   const members = new Map(pods.map((pod) => [pod, memberOf(pod, gang, books)]));
   const own = unitOf(gang, {
@@ -64,49 +61,44 @@ function place(lot: Lot, tier: Tier, gang: Gang, books: Books): Failure | undefi
     later: (group) => (tier === Tier.extra ? [] : laterPods(group, gang, group.short)),
     peers: (keys) => ledger.peersOf(keys),
   });
-  const inherited = pods.flatMap((pod) => pod.hold ?? []);
+  const bequest = bequestFor(pods, tier, gang, books);
   const forReplica = choosesForReplica(gang, own);
   const early = books.growth.has(gang.set) && (tier !== Tier.base || forReplica);
-  if (early && inherited.length === 0) {
-    return { waiting: waits.forGrowth, signature: gang.set, dependsOnSet: true };
+  if (early && bequest.inherited.length === 0) {
+    const terms = { signature: gang.set, scopes: [gang.set], couldUse: () => false };
+    return { setback: { ...terms, waiting: waits.forGrowth }, solved: false };
   }
 
   const allowance = books.wants.allowance(gang.set, tier, ledger.cluster.hosts);
-  const dependsOnSet = Boolean(allowance) || unitsOf(own).some(({ peers }) => peers?.length);
-  const signature = [
-    inherited.length + gang.avoid.size > 0 ? pods[0]?.occupant.uid : "",
-    dependsOnSet ? `${gang.set};${allowance?.id}` : "",
-    signatureOf(own, [...ledger.cluster.repelledKeys]),
-  ].join(";");
-  const known = turns.knownFailure(signature);
-  if (known) return { waiting: known, signature, dependsOnSet };
+  const tied = unitsOf(own).some(({ required, peers }) => required && peers?.length);
+  const scopes = [...(allowance ? [gang.set] : []), ...(tied ? [gang.replica] : [])];
+  const unique = bequest.inherited.length + bequest.spare.length + gang.avoid.size > 0;
+  const circumstances = [unique ? pods[0]?.occupant.uid : "", scopes, allowance?.id];
+  const signature = [...circumstances, signatureOf(own, ledger.cluster)].join(";");
+  const known = turns.knownSetback(signature);
+  if (known) return { setback: known, solved: false };
 
   // The room that was pencilled in for these pods is theirs now.
   const bases = tier === Tier.base ? [] : books.gangs.ofReplica(gang.replica, "base");
-  for (const { key } of [gang, ...bases]) pencils.erase(key);
+  for (const { key } of [gang, ...bases]) books.pencils.erase(key);
   const unit = forReplica ? { ...own, later: scaledPods(gang, books) } : own;
-  // Better to wait for the predecessors' nodes than to leave a preferred domain for good.
-  const strict = inherited.some((hold) => isAwaited(hold, clock.now()));
-  const homes = inherited.flatMap((hold) => ledger.cluster.host(hold.node) ?? []);
-  const hosts = allowance && [...new Set([...allowance.hosts, ...homes])];
-  const attempt = (): Solution =>
-    solve(unit, ledger.cluster, { hosts, levels: topologyOf(gang), strict });
-  const solution = holds.lend(inherited, () => pencils.tryAround(attempt));
+  const bid = { ...bequest, unit, levels: topologyOf(gang), allowed: allowance?.hosts };
+  const solution = findRoom(bid, books);
   if (solution.fits) {
     commit(members, solution.assignment, tier, gang, books);
+    releaseOverrun(bequest.spare, books);
     if (tier !== Tier.extra) pencilIn(unit, solution.assignment, gang, books);
     return undefined;
   }
-  const yields = hosts !== undefined && hosts.length < ledger.cluster.hosts.length;
-  const shortage = yields
-    ? waits.forHigherTier
-    : { reason: "Unschedulable", message: solution.reason };
-  return {
-    waiting: strict ? waits.forPredecessors : shortage,
-    signature,
-    dependsOnSet,
-    solved: true,
-  };
+  releaseStranded(members, unit, books);
+  const waiting = waitOf(bid, solution.reason, books);
+  return { setback: { waiting, signature, scopes, couldUse: useOfRoom(bid, books) }, solved: true };
+}
+
+function waitOf({ patient, allowed }: Bid, shortage: string, { ledger }: Books): Waiting {
+  if (patient) return waits.forPredecessors;
+  if (allowed && allowed.length < ledger.cluster.hosts.length) return waits.forHigherTier;
+  return { reason: "Unschedulable", message: shortage };
 }
 
 function memberOf({ occupant, hold }: Candidate, gang: Gang, { ledger }: Books): Member {
@@ -151,7 +143,8 @@ function commit(
     const node = assignment.get(member);
     books.ledger.promise(occupant, node);
     if (hold) books.holds.close(hold);
-    if (hold && (hold.node !== node || shrank(hold.shape, occupant.shape))) books.turns.wake();
+    if (hold && (hold.node !== node || shrank(hold.shape, occupant.shape)))
+      books.turns.roomOn(hold.node);
     for (const other of hold ? books.gangs.ofClique(hold.clique) : []) {
       if (other !== gang) books.stale.add(other);
     }

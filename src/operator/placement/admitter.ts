@@ -207,15 +207,14 @@ class PlacingAdmitter implements Admitter {
       turns.end(turn);
       return "solved";
     }
-    const { signature, waiting, dependsOnSet } = failure;
-    const revised = turns.park(turn, signature, waiting, dependsOnSet ? gang.set : undefined);
-    if (revised) this.#restateSoon();
+    const { setback, solved } = failure;
+    if (turns.park(turn, setback)) this.#restateSoon();
     planPardon(gang, this.#books);
-    if (turn.tier !== Tier.extra && waiting.reason === "Unschedulable")
+    if (turn.tier !== Tier.extra && setback.waiting.reason === "Unschedulable")
       giveUpRoom(gang, this.#books);
     // Of a large gang's many turns, only the last one speaks.
     if (!this.#books.stale.has(gang) && !gang.turns.some(isDue)) this.#publish(gang);
-    return failure.solved ? "solved" : "recalled";
+    return solved ? "solved" : "recalled";
   }
 
   #publish(gang: Gang): void {

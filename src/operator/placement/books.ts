@@ -4,7 +4,9 @@ import { Gangs } from "./gangs.ts";
 import { Growth } from "./growth.ts";
 import { type Hold, Holds } from "./holds.ts";
 import { Ledger } from "./ledger.ts";
+import type { Occupant } from "./occupant.ts";
 import { Pencils } from "./pencils.ts";
+import { Suspects } from "./suspects.ts";
 import { Turns } from "./turns.ts";
 import { Wants } from "./wants.ts";
 
@@ -16,6 +18,7 @@ export class Books {
   /** The UIDs of pods that will leave no hold behind. */
   readonly disinherited = new Set<string>();
   readonly pencils = new Pencils(this.ledger.cluster);
+  readonly suspects = new Suspects();
   readonly gangs = new Gangs();
   readonly wants = new Wants();
   readonly growth = new Growth();
@@ -41,8 +44,17 @@ export class Books {
     for (const hold of holds) {
       this.holds.close(hold);
       this.cliqueChanged(hold.clique);
+      if (!hold.predecessor) this.turns.roomOn(hold.node);
     }
-    if (holds.some((hold) => !hold.predecessor)) this.turns.wake();
+  }
+
+  /** Takes back the node promised to a pod. */
+  revoke(pod: Occupant): void {
+    const node = this.ledger.promiseOf(pod.uid);
+    if (node === undefined || !pod.member) return;
+    this.ledger.promise(pod, undefined);
+    this.turns.roomOn(node);
+    this.turns.wake(pod.member.replica);
   }
 
   holdsOf(gang: Gang): readonly Hold[] {

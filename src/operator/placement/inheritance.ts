@@ -1,9 +1,58 @@
-/** When the room kept for replacements is given up. */
+/** Who may use the room kept for replacements, and when it is given up. */
+import type { Member, Unit } from "../../placement/unit.ts";
 import type { Books } from "./books.ts";
 import type { Gang } from "./gang.ts";
 import { type Hold, isAwaited } from "./holds.ts";
-import { placedPods } from "./standing.ts";
+import { isWithin, tiesOf } from "./reach.ts";
+import { type Candidate, placedPods } from "./standing.ts";
 import { timing } from "./timing.ts";
+import { Tier } from "./wants.ts";
+
+/** The kept room that is open to some pods. */
+export interface Bequest {
+  readonly inherited: readonly Hold[];
+  /** Kept for pods that can't start before these do. These may take it as a last resort. */
+  readonly spare: readonly Hold[];
+  /** Predecessors are still terminating, and waiting for their room beats any compromise. */
+  readonly patient: boolean;
+}
+
+export function bequestFor(
+  pods: readonly Candidate[],
+  tier: Tier,
+  gang: Gang,
+  books: Books,
+): Bequest {
+  const inherited = pods.flatMap((pod) => pod.hold ?? []);
+  const own = tier === Tier.extra ? inherited : books.holdsOf(gang);
+  const scaled = tier === Tier.base ? [...books.gangs.ofReplica(gang.replica, "scaled")] : [];
+  const spare = new Set([...own, ...scaled.flatMap((one) => books.holdsOf(one))]);
+  for (const hold of inherited) spare.delete(hold);
+  const patient = own.some((hold) => isAwaited(hold, books.clock.now()));
+  return { inherited, spare: [...spare], patient };
+}
+
+/** Lets go of the spare room that a minimum has just taken. */
+export function releaseOverrun(spare: readonly Hold[], books: Books): void {
+  for (const hold of spare) {
+    const host = books.ledger.cluster.host(hold.node);
+    if (!hold.predecessor && host?.isOverbooked(hold.shape)) books.release([hold]);
+  }
+}
+
+/** Lets go of room in a domain that the heir's unit has left for good. */
+export function releaseStranded(
+  members: ReadonlyMap<Candidate, Member>,
+  unit: Unit,
+  books: Books,
+): void {
+  const { cluster } = books.ledger;
+  const ties = new Map(tiesOf(unit, cluster));
+  for (const [{ hold }, member] of members) {
+    const host = hold && cluster.host(hold.node);
+    if (host && !isWithin(ties.get(member), host)) books.release([hold]);
+  }
+}
 
 /** Lets go of a clique's holds beyond the pods that its gangs still have to place. */
 export function reviewHolds(clique: string, books: Books): void {

@@ -11,6 +11,7 @@ export class Ledger {
   readonly cluster = new Cluster();
   readonly #pods = new Map<string, Occupant>();
   readonly #promises = new Map<string, string>();
+  readonly #promised = new MultiMap<string, Occupant>();
   /** Our live pods that have a node, under the keys of their set replica and of their clique. */
   readonly #placed = new MultiMap<string, Occupant>();
 
@@ -61,7 +62,7 @@ export class Ledger {
   }
 
   promisedOn(node: string): readonly Occupant[] {
-    return [...this.#promises].flatMap(([uid, at]) => (at === node && this.#pods.get(uid)) || []);
+    return [...this.#promised.get(node)];
   }
 
   placedIn(clique: string): ReadonlySet<Occupant> {
@@ -78,11 +79,14 @@ export class Ledger {
   }
 
   /** The nodes of some of the placed pods of these set replicas or cliques. */
-  peersOf(keys: readonly string[]): readonly string[] {
+  peersOf(
+    keys: readonly string[],
+    counts: (pod: Occupant) => boolean = () => true,
+  ): readonly string[] {
     const nodes: string[] = [];
     for (const key of keys) {
       for (const pod of this.#placed.get(key)) {
-        if (nodes.push(this.nodeOf(pod) ?? "") === mostPeers) return nodes;
+        if (counts(pod) && nodes.push(this.nodeOf(pod) ?? "") === mostPeers) return nodes;
       }
     }
     return nodes;
@@ -92,6 +96,7 @@ export class Ledger {
     const node = this.nodeOf(pod);
     if (node === undefined) return;
     this.cluster.add(node, pod);
+    if (this.#promises.has(pod.uid)) this.#promised.add(node, pod);
     if (!pod.member || !pod.live) return;
     this.#placed.add(pod.member.replica, pod);
     this.#placed.add(pod.member.clique, pod);
@@ -101,15 +106,13 @@ export class Ledger {
     const node = this.nodeOf(pod);
     if (node === undefined) return;
     this.cluster.remove(node, pod);
+    this.#promised.delete(node, pod);
     if (!pod.member) return;
     this.#placed.delete(pod.member.replica, pod);
     this.#placed.delete(pod.member.clique, pod);
   }
 
   #madeWay(before: Occupant, after: Occupant): boolean {
-    return (
-      shrank(before.shape, after.shape) ||
-      [...this.cluster.repelledKeys].some((key) => before.labels[key] !== after.labels[key])
-    );
+    return shrank(before.shape, after.shape) || this.cluster.tellsApart(before, after);
   }
 }

@@ -30,6 +30,8 @@ export interface Occupant extends Tenant {
   readonly node: string | undefined;
   /** Neither terminating nor finished. */
   readonly live: boolean;
+  /** Its node's kubelet would not run it. */
+  readonly rejected: boolean;
   /** When its termination should be over. */
   readonly deadline: number | undefined;
   /** kube-scheduler turned down its pin: why, and when we first saw that. */
@@ -63,6 +65,7 @@ export function projectOccupant(pod: Pod, previous: Occupant | undefined, now: n
     bound: Boolean(spec.nodeName),
     node: finished ? undefined : spec.nodeName || pinned || nominated || undefined,
     live,
+    rejected: finished && (status.message ?? "").startsWith("Pod was rejected"),
     deadline: metadata.deletionTimestamp ? Date.parse(metadata.deletionTimestamp) : undefined,
     // A nominated pod is not refused: the scheduler is evicting others to make room for it.
     refusal:

@@ -1,6 +1,6 @@
 import type { GangTopologyConstraint, PodGangSpec } from "../../api/index.ts";
-import { repelledKeys } from "../../placement/matching.ts";
-import { type Level, levelsOf, type Member, type Unit } from "../../placement/unit.ts";
+import type { Cluster } from "../../placement/cluster.ts";
+import { type Level, levelsOf, type Member, membersOf, type Unit } from "../../placement/unit.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import type { GangRequest } from "../../plan/release.ts";
 import type { Gang } from "./gang.ts";
@@ -102,18 +102,9 @@ export function membershipIn({ unplaced, placed }: GroupStanding): Membership | 
 }
 
 /** Equal for units that fit, or fail to, alike. */
-export function signatureOf(unit: Unit, labelKeys: readonly string[]): string {
-  const pods = (unit.pods ?? []).map(({ shape, namespace, labels }) =>
-    labelKeys.length + shape.repels.length === 0
-      ? shape.id
-      : [
-          shape.id,
-          namespace,
-          ...[...labelKeys, ...repelledKeys({ shape, namespace, labels })].map(
-            (key) => labels[key],
-          ),
-        ],
-  );
-  const parts = (unit.parts ?? []).map((part) => signatureOf(part, labelKeys));
-  return `${unit.name};${unit.required?.id};${unit.required ? unit.peers : ""};${pods}(${parts})`;
+export function signatureOf(root: Unit, cluster: Cluster): string {
+  const kindOf = cluster.classifier(membersOf(root));
+  const sign = ({ name, required, peers, pods = [], parts = [] }: Unit): string =>
+    `${name};${required?.id};${required ? peers : ""};${pods.map(kindOf)}(${parts.map(sign)})`;
+  return sign(root);
 }

@@ -1,11 +1,13 @@
 import { Annotation } from "../../api/labels.ts";
 import { solve } from "../../placement/solve.ts";
+import { conditionOf } from "../../plan/status/conditions.ts";
 import type { Books } from "./books.ts";
 import type { Gang } from "./gang.ts";
 import { keyOf } from "./occupant.ts";
 import { unitOf } from "./problem.ts";
 import { decodeRecord, digestOf, recordedNodes } from "./record.ts";
 import { placedPods, standIn, standingOf } from "./standing.ts";
+import { timing } from "./timing.ts";
 
 /** A gang's record as found at start-up, whether or not the gang has a request. */
 export interface StoredRecord {
@@ -46,16 +48,28 @@ function historyOf(stored: Iterable<StoredRecord>): History {
 function resumeTrial(gang: Gang, now: number): void {
   const { first } = gang.record;
   if (!first) return;
-  const lastScheduled = Date.parse(gang.request.gang.status?.lastScheduled ?? "") || 0;
-  // Status times are whole seconds.
-  const troubled = first.troubledAt !== undefined && lastScheduled + 1000 <= first.troubledAt;
   const listed = new Set(first.pods);
   const unbound = gang.standing
     .flatMap((group) => [...group.placed, ...group.unplaced])
     .some(({ occupant }) => !occupant.bound && listed.has(digestOf(occupant.uid)));
-  if (!troubled && !unbound) return;
+  if (!unbound && !isStillTroubled(gang, first.troubledAt)) return;
   const pinning = placedPods(gang.standing).length > 0;
   gang.trial = { pinning, startedAt: now, troubledAt: undefined, failed: false };
+}
+
+/** A record outlives its trouble, and a mistake here would delete serving pods. */
+function isStillTroubled({ request }: Gang, troubledAt: number | undefined): boolean {
+  if (troubledAt === undefined) return false;
+  const { status } = request.gang;
+  const scheduled = conditionOf(status, "Scheduled");
+  const lastScheduled = Date.parse(status?.lastScheduled ?? "") || 0;
+  const unscheduledSince = Date.parse(scheduled?.lastTransitionTime ?? "") || 0;
+  // Status times are whole seconds, and a status skips the states that pass quickly.
+  return (
+    scheduled?.status !== "True" &&
+    lastScheduled + 1000 <= troubledAt &&
+    unscheduledSince <= troubledAt + timing.grace
+  );
 }
 
 function restoreHolds(gang: Gang, { ledger, holds }: Books, history: History): void {

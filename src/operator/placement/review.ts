@@ -1,12 +1,12 @@
-import { mostCommon } from "../../placement/job.ts";
 import { scoreOf } from "../../placement/score.ts";
-import type { Unit } from "../../placement/unit.ts";
 import type { Books } from "./books.ts";
 import type { Gang } from "./gang.ts";
 import { isAwaited } from "./holds.ts";
 import { tendHolds } from "./inheritance.ts";
 import { MultiMap } from "./multimap.ts";
+import type { Occupant } from "./occupant.ts";
 import { unitOf } from "./problem.ts";
+import { reachesOf } from "./reach.ts";
 import {
   type Candidate,
   isShort,
@@ -31,7 +31,7 @@ export function review(gang: Gang, books: Books): number {
   gang.priority = priorityOf(gang, books);
   const wakeAt = Math.min(followUp(gang, books), tendHolds(gang, books), lineUp(gang, books));
   setWants(gang, wantsOf(gang, books), books);
-  if (!isShort(gang.standing)) gang.verdict = { score: score(gang, books) };
+  if (!isShort(gang.standing)) gang.verdict = { ...gang.verdict, score: score(gang, books) };
   if (gang.request.tier === "base" && wasShort !== isShort(gang.standing)) {
     for (const scaled of books.gangs.ofReplica(gang.replica, "scaled")) books.stale.add(scaled);
   }
@@ -52,9 +52,7 @@ export function forget(gang: Gang, books: Books): void {
     for (const { view } of placed) {
       // A pod that is bound by now keeps its promise until the ledger sees that too.
       const pod = gang.trial?.pinning === false ? books.ledger.pod(view.uid) : undefined;
-      if (!pod?.gated) continue;
-      books.ledger.promise(pod, undefined);
-      books.turns.wake();
+      if (pod?.gated) books.revoke(pod);
     }
   }
 }
@@ -90,8 +88,7 @@ function revokeBrokenPromises(gang: Gang, books: Books): boolean {
     const stalled = tier === "base" || basesOf(gang, books).some((base) => isShort(base.standing));
     if (broken.length > 0 || isShort(gang.standing) || (!releasable && stalled)) broken = promised;
   }
-  for (const pod of broken) ledger.promise(pod, undefined);
-  if (broken.length > 0) books.turns.wake();
+  for (const pod of broken) books.revoke(pod);
   return broken.length > 0;
 }
 
@@ -144,21 +141,11 @@ function setWants(gang: Gang, wants: readonly Want[], books: Books): void {
 function wantsOf(gang: Gang, { ledger }: Books): readonly Want[] {
   if (!isShort(gang.standing)) return [];
   const tier = Tier[gang.request.tier];
-  const collect = (unit: Unit, outer: Want["within"]): Want[] => {
-    const { required: level, peers = [], pods = [], parts = [] } = unit;
-    const hosts = peers.flatMap((node) => ledger.cluster.host(node) ?? []);
-    const domain = level && mostCommon(hosts, level)?.host.domain(level);
-    const within = level && domain !== undefined ? { level, domain } : outer;
-    return [
-      ...pods.map(({ shape }) => ({ tier, shape, within })),
-      ...parts.flatMap((part) => collect(part, within)),
-    ];
-  };
   const unit = unitOf(gang, {
     pods: (group) => (group.short > 0 ? [standIn(group, gang.request.gang.namespace)] : []),
     peers: (keys) => ledger.peersOf(keys),
   });
-  return collect(unit, undefined);
+  return reachesOf(unit, ledger.cluster).map((reach) => ({ ...reach, tier }));
 }
 
 function score(gang: Gang, { ledger }: Books): number {
@@ -169,9 +156,15 @@ function score(gang: Gang, { ledger }: Books): number {
       placed.flatMap(({ occupant }) => ledger.nodeOf(occupant) ?? []),
     ]),
   );
+  // Of its set replica's other pods, which may be thousands, a sample has to do.
+  const isOthers = ({ member }: Occupant): boolean => !nodesByClique.has(member?.clique ?? "");
+  const inReplica = (): readonly string[] => [
+    ...[...nodesByClique.values()].flat(),
+    ...ledger.peersOf([gang.replica], isOthers),
+  ];
   const unit = unitOf(gang, {
     pods: () => [],
-    peers: (keys) => keys.flatMap((key) => nodesByClique.get(key) ?? ledger.peersOf([key])),
+    peers: (keys) => keys.flatMap((key) => nodesByClique.get(key) ?? inReplica()),
   });
   return scoreOf(unit, new Map(), ledger.cluster);
 }

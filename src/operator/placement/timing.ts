@@ -16,6 +16,8 @@ export const timing = {
   grace: 60_000,
   /** The same if nothing has gone wrong: a busy scheduler may take minutes to get to a pod. */
   silence: 900_000,
+  /** How long a node whose kubelet rejected a pod is used only as a last resort. */
+  suspicion: 600_000,
 } as const;
 
 /** How long a refused pod keeps its pin, as the scheduler may only be behind. */

@@ -33,7 +33,7 @@ export function planPardon(gang: Gang, books: Books): void {
   books.stale.add(gang);
 }
 
-function isBound(standing: Standing): boolean {
+export function isBound(standing: Standing): boolean {
   return standing.every(
     ({ placed, request }) =>
       placed.filter(({ occupant }) => occupant.bound).length >= request.minimum,

@@ -1,5 +1,6 @@
 import { Heap } from "../../placement/heap.ts";
 import type { GangVerdict } from "../../plan/snapshot/views.ts";
+import { MultiMap } from "./multimap.ts";
 import type { Lot } from "./standing.ts";
 import type { Tier } from "./wants.ts";
 
@@ -18,16 +19,24 @@ export interface Turn {
   crowd: Crowd | undefined;
 }
 
+/** Why a turn got no nodes, and what could change that. */
+export interface Setback {
+  readonly waiting: Waiting;
+  /** Shared by the turns that must fail alike. */
+  readonly signature: string;
+  /** The set and set replica whose own changes may help, besides new room. */
+  readonly scopes: readonly string[];
+  /** Whether the room that a node has now could be part of a solution. */
+  couldUse(node: string): boolean;
+}
+
 /** Stuck turns that are all alike: if the first doesn't fit, none does. */
 export interface Crowd {
-  readonly signature: string;
-  /** The set whose own changes may help it, besides new room. */
-  readonly set: string | undefined;
   readonly turns: Heap<Turn>;
   size: number;
-  reason: Waiting;
-  /** Whether things have changed since one of them last failed. */
-  hopeful: boolean;
+  setback: Setback;
+  /** What has changed since one of them last failed: the room on these nodes, or anything. */
+  hope: Set<string> | "anything" | undefined;
 }
 
 function inOrder(a: Turn, b: Turn): number {
@@ -41,13 +50,20 @@ function inOrder(a: Turn, b: Turn): number {
   );
 }
 
-/** Who is next. New room costs one try for each kind of waiting gang, however many there are. */
+/**
+ * Who is next. New room costs at most one try for each kind of waiting gang, however many there
+ * are, and none for the kinds that have no use for it.
+ */
 export class Turns {
   readonly #due = new Heap<Turn>(inOrder);
   readonly #crowds = new Map<string, Crowd>();
+  readonly #byScope = new MultiMap<string, Crowd>();
+  /** The news that the crowds have yet to hear. */
+  readonly #freed = new Set<string>();
+  #nodesChanged = false;
 
   get anyDue(): boolean {
-    return this.#due.size > 0;
+    return this.#due.size + this.#freed.size > 0 || this.#nodesChanged;
   }
 
   add(turn: Turn): void {
@@ -55,6 +71,7 @@ export class Turns {
   }
 
   next(): Turn | undefined {
+    this.#spreadNews();
     for (;;) {
       const turn = this.#due.pop();
       if (turn?.state !== "over") return turn;
@@ -68,26 +85,21 @@ export class Turns {
     turn.lot = new Map();
   }
 
-  /** Why turns with this signature don't fit, if nothing has changed since that was found. */
-  knownFailure(signature: string): Waiting | undefined {
-    const crowd = this.#crowds.get(signature);
-    return crowd?.hopeful === false ? crowd.reason : undefined;
+  /** What turns with this signature ran into, unless they may fit by now. */
+  knownSetback(signature: string): Setback | undefined {
+    const { hope = [], setback } = this.#crowds.get(signature) ?? {};
+    // The new room may have gone to a turn ahead of theirs.
+    return hope === "anything" || [...hope].some((node) => setback?.couldUse(node))
+      ? undefined
+      : setback;
   }
 
-  /** Parks a turn until `wake`. It returns whether the others in its crowd have a new reason. */
-  park(turn: Turn, signature: string, reason: Waiting, set: string | undefined): boolean {
-    const crowd = this.#crowds.get(signature) ?? {
-      signature,
-      set,
-      turns: new Heap<Turn>(inOrder),
-      size: 0,
-      reason,
-      hopeful: false,
-    };
-    this.#crowds.set(signature, crowd);
-    const revised = crowd.reason.message !== reason.message;
-    crowd.reason = reason;
-    crowd.hopeful = false;
+  /** Parks a turn until there is hope. It returns whether the others in its crowd have a new reason. */
+  park(turn: Turn, setback: Setback): boolean {
+    const crowd = this.#crowds.get(setback.signature) ?? this.#gather(setback);
+    const revised = crowd.setback.waiting.message !== setback.waiting.message;
+    crowd.setback = setback;
+    crowd.hope = undefined;
     crowd.size++;
     this.#leaveCrowd(turn);
     crowd.turns.push(turn);
@@ -96,21 +108,56 @@ export class Turns {
     return revised;
   }
 
-  /** There may be room now: for everybody, or only for the turns that depend on one set. */
-  wake(set?: string): void {
+  /** A node has more room than it had. */
+  roomOn(node: string): void {
+    if (this.#crowds.size > 0) this.#freed.add(node);
+  }
+
+  /** Any turn may fit now, or fail for another reason. */
+  wakeAll(): void {
+    this.#nodesChanged = this.#crowds.size > 0;
+  }
+
+  /** The turns that depend on this set or set replica may fit now. */
+  wake(scope: string): void {
+    for (const crowd of this.#byScope.get(scope)) this.#encourage(crowd, "anything");
+  }
+
+  #spreadNews(): void {
+    if (this.#freed.size === 0 && !this.#nodesChanged) return;
+    const freed = [...this.#freed];
     for (const crowd of this.#crowds.values()) {
-      if (crowd.hopeful || (set !== undefined && crowd.set !== set)) continue;
-      crowd.hopeful = true;
-      this.#sendFirst(crowd);
+      const news = this.#nodesChanged ? "anything" : freed.filter(crowd.setback.couldUse);
+      if (news.length > 0) this.#encourage(crowd, news);
     }
+    this.#freed.clear();
+    this.#nodesChanged = false;
+  }
+
+  #encourage(crowd: Crowd, news: readonly string[] | "anything"): void {
+    const { hope } = crowd;
+    if (hope === "anything") return;
+    crowd.hope = news === "anything" ? news : new Set([...(hope ?? []), ...news]);
+    if (!hope) this.#sendFirst(crowd);
+  }
+
+  #gather(setback: Setback): Crowd {
+    const crowd = { turns: new Heap<Turn>(inOrder), size: 0, setback, hope: undefined };
+    this.#crowds.set(setback.signature, crowd);
+    for (const scope of setback.scopes) this.#byScope.add(scope, crowd);
+    return crowd;
   }
 
   #leaveCrowd(turn: Turn): void {
     const { crowd } = turn;
     if (!crowd) return;
     turn.crowd = undefined;
-    if (--crowd.size === 0) this.#crowds.delete(crowd.signature);
-    else if (crowd.hopeful && turn.state === "due") this.#sendFirst(crowd);
+    if (--crowd.size === 0) {
+      this.#crowds.delete(crowd.setback.signature);
+      for (const scope of crowd.setback.scopes) this.#byScope.delete(scope, crowd);
+    } else if (crowd.hope && turn.state === "due") {
+      this.#sendFirst(crowd);
+    }
   }
 
   #sendFirst(crowd: Crowd): void {

@@ -1,17 +1,13 @@
 import type { Host } from "../../placement/host.ts";
-import type { Shape } from "../../placement/shape.ts";
-import type { Level } from "../../placement/unit.ts";
+import { covers, idOf, type Reach } from "./reach.ts";
 
 /** In the order in which they are served. */
 export const Tier = { base: 0, scaled: 1, extra: 2 } as const;
 export type Tier = (typeof Tier)[keyof typeof Tier];
 
 /** The nodes that a waiting minimum could use. */
-export interface Want {
+export interface Want extends Reach {
   readonly tier: Tier;
-  readonly shape: Shape;
-  /** The domain that its placed pods have tied it to. */
-  readonly within: { readonly level: Level; readonly domain: string } | undefined;
 }
 
 /** The nodes left to one tier of a set. `id` changes whenever they may have. */
@@ -35,7 +31,7 @@ export class Wants {
     if (before.length + after.length === 0) return false;
     const wants: SetWants = this.#bySet.get(set) ?? { counts: new Map(), allowances: new Map() };
     const change = (want: Want, by: number): boolean => {
-      const key = `${want.tier};${want.shape.id};${want.within?.level.id};${want.within?.domain}`;
+      const key = `${want.tier};${idOf(want)}`;
       const entry = wants.counts.get(key) ?? { want, count: 0 };
       if (entry.count === 0 || entry.count + by === 0) wants.allowances.clear();
       entry.count += by;
@@ -59,13 +55,9 @@ export class Wants {
       .map(({ want }) => want)
       .filter((want) => want.tier < tier);
     if (higher.length === 0) return undefined;
-    const hosts = among.filter((host) => !higher.some((want) => couldUse(want, host)));
+    const hosts = among.filter((host) => !higher.some((want) => covers(want, host)));
     const allowance = { id: ++this.#lastId, hosts, among };
     wants.allowances.set(tier, allowance);
     return allowance;
   }
-}
-
-function couldUse({ shape, within }: Want, host: Host): boolean {
-  return (!within || host.domain(within.level) === within.domain) && !host.objection(shape);
 }

@@ -101,7 +101,7 @@ function nodeChanged(
     if (member) books.cliqueChanged(member.clique);
   }
   // Even a loss may help: it can free a unit from its domain, and it changes what is lacking.
-  books.turns.wake();
+  books.turns.wakeAll();
 }
 
 function podChanged(
@@ -130,9 +130,15 @@ function podChanged(
       listener.held(clique);
     }
     // It may have been the last pod to tie a unit to its domain.
-    turns.wake(member.set);
+    turns.wake(member.replica);
   }
-  const gone = after?.node === undefined;
-  if (freed && !(gone && holds.inherit(uid))) turns.wake();
-  if (member) books.cliqueChanged(member.clique);
+  if (member && node !== undefined && after?.rejected) books.suspects.add(node, books.clock.now());
+  const inherited = freed && after?.node === undefined && holds.inherit(uid);
+  if (freed && !inherited && node !== undefined) turns.roomOn(node);
+  if (!member) return;
+  books.cliqueChanged(member.clique);
+  // A base gang may take the room kept for its scaled gangs.
+  for (const base of inherited ? books.gangs.ofReplica(member.replica, "base") : []) {
+    books.stale.add(base);
+  }
 }

@@ -101,10 +101,10 @@ describe.sequential("scheduler backends", () => {
     await ns.apply(setOf("plain", { cliques: [clique("a")] }));
     await ns.ready("plain");
     await ns.eventually(async () => {
-      const warnings = (await ns.list(events)).filter(({ type }) => type === "Warning");
-      expect(warnings.map(({ message }) => message)).toContainEqual(
-        expect.stringContaining("scheduling.run.ai"),
-      );
+      expect(conditionOf(await ns.get(podCliqueSets, "w"), "Ready")).toMatchObject({
+        reason: "Blocked",
+        message: expect.stringContaining("scheduling.run.ai"),
+      });
     });
 
     const folder = sharedPath("crds/third-party", skip);

@@ -6,7 +6,6 @@ import { pinnedNode } from "../../../src/operator/placement/pin.ts";
 import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
 import {
   conditionOf,
-  isReady,
   type TestNamespace,
   clusterTest as test,
   uidsOf,
@@ -137,13 +136,13 @@ test("a pod that kube-scheduler refuses is tried elsewhere, alone", async ({ ns 
   expect(deleted).toEqual(["w-0-b-0"]);
 });
 
-test("a first placement that can't be completed gives back all its nodes", async ({ ns }) => {
+// That it then gives back all its nodes takes a minute, and is shown in virtual time.
+test("a first placement that can't be completed quotes kube-scheduler", async ({ ns }) => {
   await ns.privateNodes(3);
   await ns.apply(
     setOf("w", { cliques: [clique("a", 2), clique("b", 1, { podSpec: besideCache })] }),
   );
   await waiting(ns, "w-0", "PlacementRefused");
-  await ns.apply(gangOf("next", 3));
-  await ns.ready("next", 150);
-  expect((await podsOf(ns, "w")).filter(isReady)).toEqual([]);
+  const { message } = conditionOf(await ns.get(podGangs, "w-0"), "Scheduled") ?? {};
+  expect(message).toContain("pod affinity");
 });

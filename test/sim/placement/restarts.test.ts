@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { Label } from "../../../src/api/labels.ts";
+import { podGangs } from "../../../src/api/index.ts";
+import { Annotation, Label } from "../../../src/api/labels.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
 import { Rig } from "./rig.ts";
 
@@ -108,3 +109,23 @@ test("a refused replacement goes alone, however long it takes", () =>
     expect(rig.running()).toHaveLength(3);
     return rig;
   }, 9));
+
+test("trouble in a first placement that ended well is not held against the gang later", async () => {
+  const rig = new Rig(3);
+  rig.apply(gangOf("w", 3));
+  await rig.wait(10);
+  // As left by a hitch that was over before the gang's status could show it.
+  const gang = rig.find(podGangs, "w-0") ?? expect.fail("no gang");
+  const record = JSON.parse(gang.metadata.annotations?.[Annotation.placement] ?? "");
+  record.first.troubledAt = rig.clock.now();
+  const annotations = { [Annotation.placement]: JSON.stringify(record) };
+  rig.server.patch(gang, { metadata: { annotations } }, "user");
+  await rig.wait(3600);
+
+  rig.drain("w-0-a-0");
+  await rig.wait(10);
+  const serving = rig.running();
+  rig.kill();
+  await rig.wait(300);
+  expect(rig.running()).toEqual(serving);
+});

@@ -44,6 +44,8 @@ export class Rig {
   readonly writes: string[] = [];
   /** Whether kube-scheduler turns a pod down for a reason that placement can't see. */
   refuses: (pod: Pod, node: string) => boolean = () => false;
+  /** Whether a node's kubelet turns down the pods bound to it. */
+  rejects: (node: string) => boolean = () => false;
   stopMilliseconds = 2000;
   /** The UIDs of the pods bound or pinned to each node. */
   readonly #claims = new MultiMap<string, string>();
@@ -74,7 +76,7 @@ export class Rig {
 
   create<T extends KubeObject>(resource: Resource<T>, object: T): void {
     const body = resource.namespaced
-      ? { ...object, metadata: { ...object.metadata, namespace } }
+      ? { ...object, metadata: { namespace, ...object.metadata } }
       : object;
     this.server.handle({ verb: "create", resource, ...body.metadata, body }, "user");
   }
@@ -101,19 +103,38 @@ export class Rig {
     }
   }
 
-  /** A set's pods that are bound and not terminating. */
+  /** A set's pods that run and are not terminating. */
   running(set?: string): Stored<Pod>[] {
     return this.server.storage
       .all(pods)
-      .filter(({ metadata, spec }) => spec.nodeName && !metadata.deletionTimestamp)
+      .filter(({ metadata, status }) => status?.phase === "Running" && !metadata.deletionTimestamp)
       .filter(({ metadata }) => !set || metadata.labels?.[Label.partOf] === set);
+  }
+
+  /** The running pod with this hostname. */
+  pod(hostname: string): Stored<Pod> {
+    const found = this.running().find(({ spec }) => spec.hostname === hostname);
+    if (!found) throw new Error(`${hostname} is not running`);
+    return found;
+  }
+
+  /** Cordons a pod's node and deletes the pod. */
+  drain(hostname: string): void {
+    const pod = this.pod(hostname);
+    this.cordon([Number(pod.spec.nodeName?.slice("node-".length))]);
+    this.server.delete(pod, {}, "user");
   }
 
   wait(seconds: number): Promise<void> {
     return this.clock.advance(seconds * 1000);
   }
 
-  /** Kills the operator just after so many more writes. Another starts fifteen seconds later. */
+  /** Kills the operator. Another starts fifteen seconds later. */
+  kill(): void {
+    this.#kill();
+  }
+
+  /** Kills the operator just after so many more writes. */
   killAfter(writes: number): void {
     this.#writesLeft = writes;
   }
@@ -158,9 +179,9 @@ export class Rig {
   #podChanged(before: Pod | undefined, pod: Stored<Pod>, removed: boolean): void {
     const { uid, name, labels = {}, deletionTimestamp } = pod.metadata;
     const node = pinnedNode(pod.spec);
-    if (removed) {
-      if (node) this.#claims.delete(node, uid);
-    } else if (deletionTimestamp && !before?.metadata.deletionTimestamp) {
+    if (node && (removed || pod.status?.phase === "Failed")) this.#claims.delete(node, uid);
+    if (removed) return;
+    if (deletionTimestamp && !before?.metadata.deletionTimestamp) {
       this.#later(uid, this.stopMilliseconds, (now) =>
         this.server.delete(now, { gracePeriodSeconds: 0 }, "kubelet"),
       );
@@ -171,7 +192,8 @@ export class Rig {
       const gang = this.find(podGangs, labels[Label.gang] ?? "");
       const record = decodeRecord(gang?.metadata.annotations?.[Annotation.placement]);
       const recorded = record.nodes[labels[Label.clique] ?? ""]?.[Number(labels[Label.podIndex])];
-      if (recorded !== node)
+      // A pin may land just after its set and gang were deleted.
+      if (gang && recorded !== node)
         this.faults.push(`${name} was pinned to ${node}, but ${recorded} is recorded`);
       this.#later(uid, 100, (now) => this.#schedule(now, node));
     }
@@ -183,6 +205,11 @@ export class Rig {
     if (this.refuses(pod, nodeName) || this.find(nodes, nodeName)?.spec?.unschedulable) {
       const conditions = [{ type: "PodScheduled", status: "False", reason: "Unschedulable" }];
       storage.put({ ...pod, status: { phase: "Pending", conditions } }, "scheduler");
+      return;
+    }
+    if (this.rejects(nodeName)) {
+      const status = { phase: "Failed", message: "Pod was rejected: no healthy devices" };
+      storage.put({ ...pod, spec: { ...pod.spec, nodeName }, status }, "kubelet");
       return;
     }
     const lastTransitionTime = timestamp(this.clock.now());

@@ -194,6 +194,22 @@ describe("reasons", () => {
     expect(place(gang, cluster())).toBe(says);
   });
 
+  test("where no whole pod fits, the best rack is the one with the most free", () => {
+    const busy = racks({ "a.r0": 1, "a.r1": 1 });
+    for (const pod of workers(1)) busy.add("a.r0.n0", pod);
+    for (const pod of pods(1, { [gpu]: 4 })) busy.add("a.r1.n0", pod);
+    expect(place({ required: rack, pods: workers(1) }, busy)).toBe(
+      "needs 8 nvidia.com/gpu in one rack; the best, r1, has 4 free",
+    );
+  });
+
+  test("GPUs count only where the workers may go, and the other nodes are named", () => {
+    const choosy = pods(3, { [gpu]: 8 }, { nodeSelector: { block: "b" } });
+    expect(place({ pods: [...pods(1, { cpu: 1 }, {}, "router"), ...choosy] }, cluster())).toBe(
+      "needs 24 nvidia.com/gpu; the nodes that it can use have 16 free; other nodes with room: 3 outside its node selector or affinity",
+    );
+  });
+
   test("parts that fit one by one, but not together", () => {
     const parts = ["x", "y"].map((name) => ({ name, required: rack, pods: workers(2) }));
     expect(place({ parts }, racks({ "a.r0": 3, "a.r1": 1 }))).toBe(

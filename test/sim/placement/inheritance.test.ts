@@ -1,0 +1,88 @@
+import { expect, test } from "vitest";
+import { clique, setOf } from "../../support/cluster-sets.ts";
+import { packed } from "../../support/packing.ts";
+import { Rig } from "./rig.ts";
+
+const hostnames = (rig: Rig, set = "w") => rig.running(set).map(({ spec }) => spec.hostname);
+const rival = (size: number) =>
+  setOf("rival", { cliques: [clique("a", size)], priorityClassName: "high" });
+
+/** One group replica in one rack, of which half suffices. */
+const elasticInRack = (revision: string) =>
+  setOf("w", {
+    cliques: [clique("b", 4, { minAvailable: 2, annotations: { revision } })],
+    podCliqueScalingGroups: [
+      { name: "x", cliqueNames: ["b"], replicas: 1, ...packed({ required: "rack" }) },
+    ],
+  });
+
+test("a minimum that has lost its node takes the room kept for its gang's extra pods", async () => {
+  const rig = new Rig(3);
+  rig.apply(setOf("w", { cliques: [clique("a", 2, { minAvailable: 1 }), clique("b")] }));
+  await rig.wait(10);
+  rig.apply(rival(1));
+  rig.drain("w-0-a-0");
+  rig.server.delete(rig.pod("w-0-a-1"), {}, "user");
+  await rig.wait(20);
+  expect([hostnames(rig).length, rig.faults]).toEqual([2, []]);
+});
+
+test("a base gang takes the room kept for a scaled gang that waits for it", async () => {
+  const rig = new Rig(5);
+  const group = { name: "x", cliqueNames: ["b"], replicas: 2, minAvailable: 1 };
+  rig.apply(
+    setOf("w", { cliques: [clique("a"), clique("b", 2)], podCliqueScalingGroups: [group] }),
+  );
+  await rig.wait(10);
+  rig.drain("w-0-a-0");
+  await rig.wait(10);
+  rig.server.delete(rig.pod("w-0-x-1-b-0"), {}, "user");
+  await rig.wait(20);
+  expect(hostnames(rig)).toContain("w-0-a-0");
+  expect(rig.faults).toEqual([]);
+});
+
+test("a rolled unit waits for its own rack rather than move to one that is too small", async () => {
+  const rig = new Rig(6);
+  rig.stopMilliseconds = 20_000;
+  rig.apply(elasticInRack("1"));
+  await rig.wait(10);
+  rig.apply(elasticInRack("2"));
+  await rig.wait(60);
+  expect(rig.running().map(({ metadata }) => metadata.annotations?.revision)).toEqual(
+    Array(4).fill("2"),
+  );
+});
+
+test("a unit that had to move keeps no room in the rack that it left", async () => {
+  const rig = new Rig(6);
+  rig.apply(elasticInRack("1"));
+  await rig.wait(10);
+  for (const index of [0, 1, 2, 3]) rig.drain(`w-0-x-0-b-${index}`);
+  await rig.wait(20);
+  expect(hostnames(rig)).toHaveLength(2);
+  rig.cordon([0, 1, 2, 3], false);
+  rig.apply(rival(4));
+  await rig.wait(20);
+  expect(hostnames(rig, "rival")).toHaveLength(4);
+});
+
+test("a pod that a kubelet rejects is replaced on another node", async () => {
+  const rig = new Rig(3);
+  rig.rejects = (node) => node !== "node-2";
+  rig.apply(setOf("w", { cliques: [clique("a")] }));
+  await rig.wait(30);
+  expect([hostnames(rig), rig.faults]).toEqual([["w-0-a-0"], []]);
+});
+
+test("or on the same one, if there is no other", async () => {
+  const rig = new Rig(1);
+  rig.rejects = () => true;
+  rig.apply(setOf("w", { cliques: [clique("a")] }));
+  await rig.wait(5);
+  rig.apply(rival(1));
+  await rig.wait(5);
+  rig.rejects = () => false;
+  await rig.wait(10);
+  expect(hostnames(rig)).toEqual(["w-0-a-0"]);
+});
