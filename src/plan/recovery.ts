@@ -55,6 +55,21 @@ export function eligibleBreach(
   return { name, since, dueAt: since + delay, recycles };
 }
 
+export function earliest(breaches: readonly (Breach | undefined)[]): Breach | undefined {
+  return breaches.reduce(
+    (first, it) => (it && (!first || it.dueAt < first.dueAt) ? it : first),
+    undefined,
+  );
+}
+
+export function highestOf(incarnations: readonly (Incarnation | undefined)[]): Incarnation {
+  const first: Incarnation = { value: 0, recycles: 0 };
+  return incarnations.reduce<Incarnation>(
+    (top, it) => (it && it.value > top.value ? it : top),
+    first,
+  );
+}
+
 /** Higher than any that a pod or a clique of the unit carries, whatever the clock says. */
 export function raise(highest: number, recycles: number, now: number): Incarnation {
   return { value: Math.max(Math.floor(now), highest + 1), recycles };

@@ -8,6 +8,7 @@ import { planSet } from "../../src/plan/set.ts";
 import { viewedKinds } from "../../src/plan/snapshot/kinds.ts";
 import { SnapshotBuilder, type Surroundings } from "../../src/plan/snapshot/snapshot.ts";
 import type { View } from "../../src/plan/snapshot/views.ts";
+import { conditionOf } from "../../src/plan/status/conditions.ts";
 import { stored as asStored, mergePatch } from "../sim/model/json.ts";
 
 const scheduled = { spec: { nodeName: "node" } };
@@ -183,10 +184,12 @@ export class World {
   }
 
   condition(kind: string, name: string, type: string): string | undefined {
-    const found = this.get(kind, name).status?.conditions?.find(
-      (it: { type: string }) => it.type === type,
-    );
+    const found = conditionOf(this.get(kind, name).status, type);
     return found && `${found.status}/${found.reason}`;
+  }
+
+  message(kind: string, name: string, type: string): string | undefined {
+    return conditionOf(this.get(kind, name).status, type)?.message;
   }
 
   #apply(action: Action): void {

@@ -1,6 +1,7 @@
 import type { DefaultedClique, DefaultedGroup, DefaultedSet } from "../../api/defaults.ts";
 import { computeDomains } from "../../api/index.ts";
 import { parseDuration } from "../../api/kubernetes/duration.ts";
+import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { mnnvlGroupOf } from "../../api/mnnvl.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { Backend } from "../../schedulers/backend.ts";
@@ -49,6 +50,8 @@ export interface Blueprint {
   /** The set can't be acted on: pods are kept running, and nothing else changes. */
   readonly frozen: boolean;
   readonly generationHash: string;
+  /** The hash of each clique in every revision on record, newest first. */
+  readonly history: readonly StringMap[];
   readonly strategy: Strategy;
   readonly terminationDelay: number;
   readonly layout: Layout;
@@ -113,6 +116,7 @@ export function blueprintOf(
       set,
       frozen,
       generationHash: record.generationHash,
+      history: records.map((it) => it.cliqueHashes),
       strategy: updateStrategy?.type ?? "RollingRecreate",
       terminationDelay: parseDuration(template.terminationDelay) ?? Infinity,
       layout,

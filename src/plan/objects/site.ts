@@ -1,4 +1,5 @@
 import type { Blueprint, GroupRole, Role } from "../blueprint/blueprint.ts";
+import type { PodTemplate } from "../blueprint/templates.ts";
 import type { BaseView, Incarnation } from "../snapshot/views.ts";
 
 /** The gang of a coherent step that is under way. */
@@ -6,6 +7,8 @@ export interface Step {
   readonly gang: string;
   /** By PodClique name: how many of its pods the step must bring. */
   readonly quotas: ReadonlyMap<string, number>;
+  /** It has been scheduled: it takes replacements in, but nothing more goes down for it. */
+  readonly placed: boolean;
 }
 
 /** What every part of one set replica knows about that replica. */
@@ -15,6 +18,8 @@ export interface ReplicaSite {
   readonly name: string;
   /** A pause, a partition or a frozen set keeps it on the templates that it runs. */
   readonly held: boolean;
+  /** Its update has begun, and is free to go on. */
+  readonly rolling: boolean;
   readonly incarnation: Incarnation;
   /** The set's and the replica's claims and ComputeDomains exist. */
   readonly provisioned: boolean;
@@ -24,6 +29,8 @@ export interface ReplicaSite {
   readonly step: Step | undefined;
   /** Equal for sites of one blueprint and index that agree on all of the above. */
   readonly key: string;
+  /** Coherent roles wait for each other, so their deadlines all count from the last to advance. */
+  readonly progressedAt: string | undefined;
 }
 
 /** One role's PodCliques in the base gang. */
@@ -40,6 +47,8 @@ export interface Membership {
   readonly index: number;
   /** The pods of the members before it, in its group replica. */
   readonly offset: number;
+  /** The template that its group runs, while that must stay on one version. */
+  readonly precedent: PodTemplate | undefined;
 }
 
 /** Where one PodClique stands. */

@@ -10,16 +10,15 @@ import type { ReplicaNode } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
 import type { Share } from "../units/shares.ts";
 import { type Component, roomIn, type Unit } from "./component.ts";
+import { type Move, nextMove } from "./proportion.ts";
+import { choose, endedBy, type OldVersion, oldVersions } from "./versions.ts";
 
 /**
  * A coherent update moves the changed components in proportion. Each step replaces every
- * component's minimum as one new gang; between steps, extra units go within the budget. The first
- * and the last thing replaced are whole steps, so each version has every role or none. Where the
- * update stands is worked out from the counts alone, so scaling and further edits need no handling.
+ * component's minimum as one new gang; between steps, extra units go within the budget. A step
+ * starts the new version, and old versions are retired one at a time, each ending in a step, so a
+ * version has every role or none. All is worked out from live counts, whatever was scaled or edited.
  */
-
-/** Each step leaves a gang behind for as long as its pods live. */
-const mostSteps = 32;
 
 export interface StepState {
   /** The parts of the step under way, if there is one. */
@@ -43,6 +42,7 @@ export function activeStep(
   return {
     gang: name,
     quotas: new Map(gang.spec.podgroups.map((it) => [it.name, it.minReplicas])),
+    placed: gang.status?.lastScheduled !== undefined,
   };
 }
 
@@ -51,64 +51,67 @@ export function advanceCoherently(
   updating: readonly Component[],
   step: StepState,
 ): Rope<Action> {
-  if (step.shares.some(({ count, minimum }) => count.scheduled < minimum)) {
-    return updating.flatMap((component) => owedTo(step, component)).map((unit) => unit.replace());
-  }
   const changed = updating.filter((component) => component.desired > 0);
-  const { extras, minimums } = nextMove(changed);
+  if (!changed.every(isCounted)) return none;
+  const versions = oldVersions(changed, site.blueprint.history);
+  if (step.shares.some(({ count, minimum }) => count.scheduled < minimum)) {
+    return finishStep(step, changed, versions).map((unit) => unit.replace());
+  }
+
+  const { extras, minimums } = moveOf(changed, versions);
   if (extras.some((count) => count > 0)) {
     const units = changed.flatMap((it, index) =>
-      take(it.sound, Math.min(extras[index] ?? 0, roomIn(it))),
+      choose(it, index, Math.min(extras[index] ?? 0, roomIn(it)), { versions }),
     );
     return units.map((unit) => unit.replace());
   }
   if (changed.some((component, index) => roomIn(component) < (minimums[index] ?? 0))) return none;
-  const units = changed.flatMap((component, index) => take(component.sound, minimums[index] ?? 0));
+  const choice = { versions, ending: endedBy(versions, minimums) };
+  const units = changed.flatMap((it, index) => choose(it, index, minimums[index] ?? 0, choice));
   return units.length > 0 ? beginStep(site, step.nextSequence, units) : none;
 }
 
+/** Until its broken and surplus units are gone, nobody knows what each version is left with. */
+function isCounted({ vintages, outdatedUnits }: Component): boolean {
+  return [...vintages.values()].reduce((sum, count) => sum + count, 0) === outdatedUnits;
+}
+
+function moveOf(changed: readonly Component[], [retiring]: readonly OldVersion[]): Move {
+  const lacking = changed.map((it) => Math.max(0, it.minimum - (it.desired - it.outdatedUnits)));
+  if (!retiring || lacking.some((count) => count > 0)) return { extras: [], minimums: lacking };
+  return retiring.whole
+    ? nextMove(changed, retiring.left)
+    : { extras: retiring.left, minimums: [] };
+}
+
 /** The units that must still go to make room in the step, as far as the budget allows. */
-function owedTo({ shares }: StepState, component: Component): Unit[] {
-  if (component.grouped) {
-    const members = new Set(shares.map((share) => share.clique.site.name));
-    const inStep = (unit: Unit): boolean => unit.entries.some(({ site }) => members.has(site.name));
-    return take([...unroll<Unit>(component.sound)].filter(inStep), roomIn(component));
-  }
-  const share = shares.find(({ clique }) => clique.site.name === component.name);
-  if (!share) return [];
-  const { desired, count } = share.clique;
-  const leaving = count.ready - count.serving;
-  const vacancies = Math.max(0, desired - count.pods) + leaving;
-  return take(
-    component.sound,
-    Math.min(share.expected - share.count.pods - vacancies, roomIn(component)),
+function finishStep(
+  { shares }: StepState,
+  changed: readonly Component[],
+  versions: readonly OldVersion[],
+): Unit[] {
+  const byName = new Map(shares.map((share) => [share.clique.site.name, share]));
+  // A step names its group replicas, but only counts a standalone clique's pods.
+  const named = changed.map(({ grouped, sound }) =>
+    grouped
+      ? [...unroll<Unit>(sound)].filter((it) =>
+          it.entries.some(({ site }) => byName.has(site.name)),
+        )
+      : undefined,
+  );
+  const owed = changed.map(({ name }, index) => named[index]?.length ?? podsOwed(byName.get(name)));
+  const choice = { versions, ending: endedBy(versions, owed) };
+  return changed.flatMap((it, index) =>
+    take(named[index] ?? choose(it, index, owed[index] ?? 0, choice), roomIn(it)),
   );
 }
 
-interface Move {
-  /** For each component: how many units must go before the next step, and how many go in it. */
-  readonly extras: readonly number[];
-  readonly minimums: readonly number[];
-}
-
-export type Proportions = Pick<Component, "desired" | "minimum" | "outdatedUnits" | "grouped">;
-
-export function nextMove(changed: readonly Proportions[]): Move {
-  const alone = changed.length === 1 && !changed[0]?.grouped;
-  const fits = changed.map(({ desired, minimum }) => Math.floor(desired / minimum));
-  const steps = alone ? 1 : Math.min(mostSteps, ...fits);
-  for (let step = 0; step < steps; step++) {
-    const ahead = changed.map(({ desired, minimum, outdatedUnits }) => {
-      const start = steps === 1 ? 0 : Math.floor(((desired - minimum) * step) / (steps - 1));
-      return { minimum, toStart: start - (desired - outdatedUnits) };
-    });
-    if (ahead.every(({ minimum, toStart }) => toStart + minimum <= 0)) continue;
-    return {
-      extras: ahead.map(({ toStart }) => Math.max(0, toStart)),
-      minimums: ahead.map(({ minimum, toStart }) => Math.max(0, minimum + Math.min(0, toStart))),
-    };
-  }
-  return { extras: changed.map((component) => component.outdatedUnits), minimums: [] };
+function podsOwed(share: Share | undefined): number {
+  if (!share) return 0;
+  const { desired, count } = share.clique;
+  const leaving = count.ready - count.serving;
+  const vacancies = Math.max(0, desired - count.pods) + leaving;
+  return Math.max(0, share.expected - share.count.pods - vacancies);
 }
 
 function beginStep(

@@ -2,11 +2,13 @@ import type { Action } from "../actions.ts";
 import type { Rope } from "../data/rope.ts";
 import type { GangEntry } from "../objects/gang.ts";
 import type { Budget } from "./budget.ts";
+import type { Vintage, Vintages } from "./versions.ts";
 
 /** What an update replaces at one go: a pod of a standalone clique, or a replica of a group. */
 export interface Unit {
   /** What its replacement adds to a gang. */
   readonly entries: readonly GangEntry[];
+  readonly vintage: Vintage;
   replace(): Action;
 }
 
@@ -31,6 +33,9 @@ export interface Component {
   readonly broken: Rope<Unit>;
   /** The other outdated units, in the order in which they go. */
   readonly sound: Rope<Unit>;
+  /** What those run, and what their replacements will. */
+  readonly vintages: Vintages;
+  readonly latest: Vintage;
 }
 
 /** How many more serving units may go down. */

@@ -1,5 +1,6 @@
 import type { Blueprint } from "../blueprint/blueprint.ts";
 import { endOfSecond, timestamp } from "../data/text.ts";
+import type { ReplicaSite } from "../objects/site.ts";
 import type { Verdict } from "../status/conditions.ts";
 import type { Budget } from "./budget.ts";
 
@@ -78,8 +79,9 @@ export function nextProgress(
     ? last
     : { podCliqueSetGenerationHash: generationHash, updateStartedAt: time };
   if (standing.done || strategy === "OnDelete") return { ...record, updateEndedAt: time };
-  if (standing.held) return record;
   const { lastProgressedAt, updatedUnits = 0 } = stored ?? {};
+  if (standing.held)
+    return { ...record, updatedUnits: Math.max(updatedUnits, standing.updatedUnits) };
   const advanced = !targetsLatest || !lastProgressedAt || standing.updatedUnits > updatedUnits;
   if (!advanced) return { ...record, lastProgressedAt, updatedUnits };
   return { ...record, lastProgressedAt: time, updatedUnits: standing.updatedUnits };
@@ -94,9 +96,14 @@ export interface UpdateReport {
 
 export const noActiveUpdate: Verdict = ["False", "NoActiveUpdate", ""];
 
+export function maturingIn(component: string): string {
+  return `part of ${component} has not been Ready for minReadySeconds yet`;
+}
+
 export function reportUpdate(
   progress: Progress | undefined,
   budget: Budget,
+  { progressedAt = "" }: Pick<ReplicaSite, "progressedAt">,
   waitingFor: string | undefined,
   now: number,
 ): UpdateReport {
@@ -106,7 +113,8 @@ export function reportUpdate(
     return { ...calm, verdict: ["False", "Paused", "the set's pause or partition holds it back"] };
   }
   const message = waitingFor ?? "";
-  const deadline = endOfSecond(progress.lastProgressedAt) + budget.deadline;
+  const since = progressedAt > progress.lastProgressedAt ? progressedAt : progress.lastProgressedAt;
+  const deadline = endOfSecond(since) + budget.deadline;
   if (now < deadline)
     return { stalled: false, wakeAt: deadline, verdict: ["True", "Progressing", message] };
   const late = message || "no unit was updated in time";

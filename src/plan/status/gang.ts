@@ -24,7 +24,10 @@ export function publishGang(
   const initialized =
     conditionOf(stored, "Initialized")?.status === "True" ||
     shares.every(({ count, expected }) => count.pods >= expected);
-  const refusal = hold ? undefined : view.notes?.verdict?.waiting;
+  const said = hold ? undefined : view.notes?.verdict?.waiting;
+  const aboutExtras = said?.reason === "ExtraPodsWaiting";
+  const refusal = aboutExtras ? undefined : said;
+  const extras = aboutExtras && !unscheduled ? said : undefined;
   const wait = unscheduled && (hold ?? refusal ?? schedulersWord(unscheduled));
   const verdicts: Record<string, Verdict> = {
     Initialized: initialized
@@ -32,7 +35,11 @@ export function publishGang(
       : ["False", "PodGangPodsCreationPending", "some of its pods do not exist yet"],
     Scheduled: wait
       ? ["False", wait.reason, clip(wait.message, 500)]
-      : ["True", "PodGangScheduled", "every podgroup has its minimum scheduled"],
+      : [
+          "True",
+          "PodGangScheduled",
+          clip(extras?.message ?? "every podgroup has its minimum scheduled", 500),
+        ],
     Ready: ready
       ? ["True", "PodGangReady", "every podgroup has its minimum ready"]
       : ["False", "PodGangNotReady", "a podgroup has less than its minimum ready"],
@@ -45,13 +52,13 @@ export function publishGang(
     lastReady: lastRise(conditions, "Ready") ?? stored?.lastReady,
     placementScore: view.notes?.verdict?.score ?? stored?.placementScore,
   };
+  const told = unscheduled ? refusal : extras;
   const isNews =
-    wait &&
-    wait === refusal &&
-    !wait.reason.startsWith("Waiting") &&
-    conditionOf(stored, "Scheduled")?.message !== wait.message;
+    told &&
+    !told.reason.startsWith("Waiting") &&
+    conditionOf(stored, "Scheduled")?.message !== clip(told.message, 500);
   const announce: Announcement | undefined = isNews
-    ? { on: view, type: "Warning", ...wait }
+    ? { on: view, type: "Warning", ...told }
     : undefined;
   // A refusal is worth a first status at once, though not a write for each change of its figures.
   const settled = ready || (announce !== undefined && !stored);

@@ -5,7 +5,8 @@ import { timestamp } from "../data/text.ts";
 import { nextMilestones } from "../recovery.ts";
 import { isUpdating, type Progress } from "../rollout/progress.ts";
 import type { GroupView } from "../snapshot/views.ts";
-import type { GroupSite, ReplicaCounts } from "../units/group-replica.ts";
+import type { GroupSite } from "../units/group-site.ts";
+import type { ReplicaCounts } from "../units/group-sum.ts";
 import type { Tally } from "../units/tally.ts";
 import { mergeConditions, type Verdict } from "./conditions.ts";
 import { cliqueProgress, lastErrorsOf } from "./publish.ts";
@@ -77,7 +78,8 @@ function breachVerdict(counts: ReplicaCounts, minimum: number, updating: boolean
     const message = `fewer than ${minimum} replicas have all their cliques at their minimum`;
     return ["True", "InsufficientAvailablePodCliqueScalingGroupReplicas", message];
   }
-  if (updating) return ["Unknown", "UpdateInProgress", "an update is replacing its replicas"];
+  if (updating || counts.replacing > 0)
+    return ["Unknown", "UpdateInProgress", "an update is replacing its replicas"];
   const message = `at least ${minimum} replicas have all their cliques at their minimum`;
   return ["False", "SufficientAvailablePodCliqueScalingGroupReplicas", message];
 }

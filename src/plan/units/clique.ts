@@ -30,8 +30,9 @@ const shortestPodLife = 3000;
 export interface Staffing {
   /** Its replicas, and any surge. */
   readonly target: number;
-  /** How many of its next pods join the gang of the coherent step. */
+  /** How many of its next pods join the gang of the coherent step, and where the others go. */
   readonly stepRoom: number;
+  readonly gang: string;
 }
 
 /** Keeps one PodClique as declared, and staffed with one pod for each index. */
@@ -114,8 +115,12 @@ function removeUnwanted(survey: Survey, view: CliqueView, target: number): Rope<
       for (const pod of choose()) yield deletePod(view, pod, reason);
     },
   ];
+  const core = site.replica.blueprint.strategy === "Coherent" && !site.member ? survey.minimum : 0;
   const spare = (candidates: readonly PodView[], keepCount: number): PodView[] =>
-    leastWorthFirst(candidates, site.role.latest.hash).slice(0, candidates.length - keepCount);
+    leastWorthFirst(candidates, site.role.latest.hash, core).slice(
+      0,
+      candidates.length - keepCount,
+    );
 
   if (live > count.pods) {
     const reason = site.incarnation.recycles
@@ -134,7 +139,7 @@ function removeUnwanted(survey: Survey, view: CliqueView, target: number): Rope<
 function createMissing(
   { site, node, template, live }: Survey,
   clique: CliqueView,
-  { target, stepRoom }: Staffing,
+  { target, stepRoom, gang: usual }: Staffing,
   resting: readonly PodView[],
 ): Rope<Action> {
   if (live >= target) return none;
@@ -143,7 +148,7 @@ function createMissing(
       let position = 0;
       for (const index of node.live.vacancies(target)) {
         if (position >= Math.min(target - live, batchSize)) return;
-        const gang = (position++ < stepRoom && site.replica.step?.gang) || site.homeGang;
+        const gang = (position++ < stepRoom && site.replica.step?.gang) || usual;
         if (resting.some((pod) => pod.index === index)) continue;
         yield {
           verb: "create",

@@ -21,6 +21,8 @@ export interface LiveComponent extends Component {
   readonly ready: boolean;
   /** Its progress deadline has passed. */
   readonly stalled: boolean;
+  /** Says so if a unit is Ready, but not yet for its `minReadySeconds`. */
+  readonly maturing: string | undefined;
   /** Its stored status still says "all updated", and that is no longer so. */
   readonly looksUpdated: boolean;
   readonly breach: Breach | undefined;

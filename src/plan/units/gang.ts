@@ -58,12 +58,15 @@ export function planGang(
   const scheduler = keepCompanions(blueprint.shortcoming ? [] : companions, node.companions);
   const informed = scheduler.work.length === 0 && node.companions.size >= companions.length;
   const scaled = entries.some((entry) => isScaled(entry.site) && entry.site.homeGang === name);
-  const hold = holdOn(site, shares, scaled, vanishedLevel(blueprint, entries));
+  const hold = holdOn(site, view, shares, scaled, vanishedLevel(blueprint, entries));
   const releasable = !hold && listed && informed;
   const release = blueprint.placed
     ? offer(site, view, shares, { scaled, releasable })
     : doing(releasable ? liftGates(name, shares) : none);
-  const status = publishGang(view, shares, hold, { now, patience: blueprint.patience });
+  const { shortcoming } = blueprint;
+  const blocked =
+    !informed && shortcoming ? { reason: "Blocked", message: shortcoming } : undefined;
+  const status = publishGang(view, shares, hold ?? blocked, { now, patience: blueprint.patience });
   const regroup = informed && companions.length > 0 ? gatherStrays(site, name, shares) : none;
   return combine([upkeep, doing(scheduler.work, regroup), release, status]);
 }
@@ -119,6 +122,7 @@ function paceWrite(
 
 function holdOn(
   site: ReplicaSite,
+  view: GangView,
   shares: readonly Share[],
   scaled: boolean,
   vanished: string | undefined,
@@ -126,6 +130,11 @@ function holdOn(
   const short = shares.find((share) => share.count.pods < share.minimum);
   if (short) {
     const message = `PodClique ${short.clique.site.name} does not have its minimum of ${short.minimum} pods yet`;
+    return { reason: "PodsPending", message };
+  }
+  const doomed = site.rolling && !view.status?.lastScheduled && shares.find(hasOutdatedAtGate);
+  if (doomed) {
+    const message = `the update is about to replace pods of PodClique ${doomed.clique.site.name}`;
     return { reason: "PodsPending", message };
   }
   if (vanished) {
@@ -137,6 +146,10 @@ function holdOn(
     reason: "WaitingForBaseGang",
     message: `its base gang ${site.baseGang} is not scheduled`,
   };
+}
+
+function hasOutdatedAtGate({ count, clique }: Share): boolean {
+  return count.gated > 0 && clique.outdated.gated > 0;
 }
 
 function liftGates(gang: string, shares: readonly Share[]): Rope<Action> {

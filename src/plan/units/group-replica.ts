@@ -1,125 +1,22 @@
-import { Label } from "../../api/labels.ts";
-import { groupReplicaName, memberName, scaledGangName } from "../../api/names.ts";
-import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions.ts";
-import type { GroupRole } from "../blueprint/blueprint.ts";
-import { join, none, type Rope } from "../data/rope.ts";
-import { type ClaimHolder, keepExactly, wantedClaims } from "../objects/claims.ts";
+import { groupReplicaName, scaledGangName } from "../../api/names.ts";
+import { type Action, combine, doing, idle, wakingAt } from "../actions.ts";
+import { none, type Rope } from "../data/rope.ts";
+import { keepExactly, wantedClaims } from "../objects/claims.ts";
 import { discard, discardCompanions } from "../objects/keep.ts";
-import type { ReplicaSite } from "../objects/site.ts";
-import { asTermination, type Breach, eligibleBreach, raise } from "../recovery.ts";
+import { asTermination, type Breach, earliest, raise } from "../recovery.ts";
 import type { Unit } from "../rollout/component.ts";
-import { nextProgress } from "../rollout/progress.ts";
-import { emptyClique, emptyGang, type GroupReplicaNode } from "../snapshot/tree.ts";
-import { childOf, type GroupView, type Incarnation } from "../snapshot/views.ts";
-import { cliqueStatus, isBreached, publishClique } from "../status/clique.ts";
-import { maintainClique } from "./clique.ts";
-import { dependenciesOf, type Place } from "./dependencies.ts";
+import { noVintages, vintageOf } from "../rollout/versions.ts";
+import { emptyGang, type GroupReplicaNode } from "../snapshot/tree.ts";
+import { isBreached } from "../status/clique.ts";
 import { planGang, retireGangs } from "./gang.ts";
+import { type GroupSite, groupClaims } from "./group-site.ts";
+import { type GroupReplicas, noGroupReplicas } from "./group-sum.ts";
 import { homeGangOf } from "./inherited-gang.ts";
-import { type Share, sharesOf } from "./shares.ts";
+import { planMember, surveyMembers } from "./member.ts";
+import { hostGangOf } from "./shares.ts";
 import { restartClique } from "./standalone.ts";
-import { isOutdated, maturityOf, type Survey, sizeOf, surveyClique } from "./survey.ts";
-import {
-  addCounts,
-  addTallies,
-  emptyTally,
-  type Tally,
-  tallyClique,
-  tallyRetired,
-} from "./tally.ts";
-
-/** What every replica of one scaling group knows about that group. */
-export interface GroupSite {
-  readonly replica: ReplicaSite;
-  readonly role: GroupRole;
-  readonly view: GroupView;
-  readonly updating: boolean;
-  readonly minReady: number;
-  readonly provisioned: boolean;
-}
-
-const noReplicas = {
-  present: 0,
-  scheduled: 0,
-  ready: 0,
-  /** Ready, and not being taken down by a write of ours. */
-  serving: 0,
-  /** Serving, and for long enough. */
-  available: 0,
-  outdated: 0,
-  updated: 0,
-  updatedAvailable: 0,
-  unbreached: 0,
-  /** Breached only because an update has yet to bring it back. */
-  replacing: 0,
-  /** With a breach that leads to gang termination. */
-  failing: 0,
-};
-
-export type ReplicaCounts = Readonly<typeof noReplicas>;
-
-/** The sum of any number of one group's replicas. */
-export interface GroupReplicas {
-  readonly outcome: Outcome;
-  readonly wakeAt: number;
-  readonly tally: Tally;
-  readonly counts: ReplicaCounts;
-  readonly shares: Rope<Share>;
-  readonly broken: Rope<Unit>;
-  readonly sound: Rope<Unit>;
-  /** The terminations of those whose breach has outlasted the delay. */
-  readonly overdue: Rope<Action>;
-  /** Those at or past the group's replica count: surge, or scaled away. */
-  readonly beyond: Rope<{ readonly index: number; readonly node: GroupReplicaNode }>;
-}
-
-export const noGroupReplicas: GroupReplicas = {
-  outcome: idle,
-  wakeAt: Infinity,
-  tally: emptyTally,
-  counts: noReplicas,
-  shares: none,
-  broken: none,
-  sound: none,
-  overdue: none,
-  beyond: none,
-};
-
-export function mergeGroupReplicas(parts: readonly GroupReplicas[]): GroupReplicas {
-  const outcome = combine(parts.map((part) => part.outcome));
-  return {
-    outcome,
-    wakeAt: outcome.wakeAt,
-    tally: addTallies(parts.map((part) => part.tally)),
-    counts: addCounts(
-      noReplicas,
-      parts.map((part) => part.counts),
-    ),
-    shares: join(parts.map((part) => part.shares)),
-    broken: join(parts.map((part) => part.broken)),
-    sound: join(parts.map((part) => part.sound)),
-    overdue: join(parts.map((part) => part.overdue)),
-    beyond: join(parts.map((part) => part.beyond)),
-  };
-}
-
-export function groupClaims({ role, view }: Pick<GroupSite, "role" | "view">): ClaimHolder {
-  const labels = { [Label.group]: view.name };
-  return {
-    owner: view,
-    entries: role.template.resourceSharing,
-    labels,
-    indexLabel: Label.groupReplicaIndex,
-  };
-}
-
-export function highestOf(incarnations: readonly (Incarnation | undefined)[]): Incarnation {
-  const first: Incarnation = { value: 0, recycles: 0 };
-  return incarnations.reduce<Incarnation>(
-    (top, it) => (it && it.value > top.value ? it : top),
-    first,
-  );
-}
+import { isOutdated, type Survey } from "./survey.ts";
+import { addTallies, type Tally, tallyClique, tallyRetired } from "./tally.ts";
 
 export function planGroupReplica(
   group: GroupSite,
@@ -147,7 +44,8 @@ export function planGroupReplica(
     group.provisioned && claims.complete,
   );
   const outdated = members.some((member) => member.view && isOutdated(member));
-  const plans = members.map((member) => planMember(member, outdated, group.minReady, now));
+  const fellowship = { awaitsUpdate: outdated, host: hostGangOf(members) };
+  const plans = members.map((member) => planMember(member, fellowship, group.minReady, now));
   const tally = addTallies(members.map(tallyClique));
 
   const all = (test: (member: Survey) => boolean): boolean =>
@@ -160,7 +58,8 @@ export function planGroupReplica(
   const restarted = members.some(
     ({ site }) => site.incarnation.value > 0 && !site.incarnation.recycles,
   );
-  const replacing = group.updating && !replica.held && restarted && !outdated && !cameBack;
+  // Neither a pause nor a further edit lifts the shield: it is still the update that broke it.
+  const replacing = group.updating && restarted && !cameBack;
   const breach = replacing ? undefined : earliest(plans.map((plan) => plan.breach));
 
   const shares = plans.flatMap((plan) => plan.shares);
@@ -178,7 +77,7 @@ export function planGroupReplica(
   ]);
 
   const name = groupReplicaName(view.name, index);
-  const unit = outdated ? unitOf(name, members, tally, serving, now) : none;
+  const unit = outdated ? unitOf(name, members, tally, serving, now) : undefined;
   return {
     outcome,
     wakeAt: outcome.wakeAt,
@@ -197,87 +96,11 @@ export function planGroupReplica(
       failing: Number(breach !== undefined),
     },
     shares: shares.filter((share) => share.gang !== scaledGang),
-    broken: serving ? none : unit,
-    sound: serving ? unit : none,
+    broken: unit && !serving ? [unit] : none,
+    sound: unit && serving ? [unit] : none,
+    vintages: unit && serving ? new Map([[unit.vintage, 1]]) : noVintages,
     overdue: breach && breach.dueAt <= now ? termination(name, members, tally, breach, now) : none,
     beyond: none,
-  };
-}
-
-export function earliest(breaches: readonly (Breach | undefined)[]): Breach | undefined {
-  return breaches.reduce(
-    (first, it) => (it && (!first || it.dueAt < first.dueAt) ? it : first),
-    undefined,
-  );
-}
-
-function surveyMembers(
-  { replica, role: group, view: owner }: GroupSite,
-  index: number,
-  node: GroupReplicaNode,
-  scaledGang: string | undefined,
-  provisioned: boolean,
-): Survey[] {
-  const viewOf = (role: string) => childOf(owner, node.cliques.get(role)?.clique);
-  const incarnation = highestOf([
-    replica.incarnation,
-    ...group.members.map((role) => viewOf(role.name)?.incarnation),
-  ]);
-  const placeOf = (role: string): Place => ({ owner, node: node.cliques.get(role), incarnation });
-  let offset = 0;
-  return group.members.map((role) => {
-    const member = { group, groupName: owner.name, index, offset };
-    offset += sizeOf(role, viewOf(role.name)).desired;
-    const site = {
-      replica,
-      role,
-      name: memberName(owner.name, index, role.name),
-      owner,
-      member,
-      homeGang: scaledGang ?? replica.baseGang,
-      incarnation,
-      provisioned,
-      ...dependenciesOf(replica, role, scaledGang ? { member, placeOf } : undefined),
-    };
-    return surveyClique(site, node.cliques.get(role.name) ?? emptyClique);
-  });
-}
-
-interface MemberPlan {
-  readonly outcome: Outcome;
-  readonly shares: readonly Share[];
-  readonly mature: boolean;
-  readonly wasReady: boolean;
-  readonly breach: Breach | undefined;
-}
-
-function planMember(
-  survey: Survey,
-  awaitsUpdate: boolean,
-  minReady: number,
-  now: number,
-): MemberPlan {
-  const { site, view, desired, minimum } = survey;
-  const { blueprint, held } = site.replica;
-  const { shares, stepRoom } = sharesOf(survey, desired, awaitsUpdate ? desired : 0);
-  const upkeep = maintainClique(
-    survey,
-    { target: desired, stepRoom: awaitsUpdate ? 0 : stepRoom },
-    now,
-  );
-  if (!view) return { outcome: upkeep, shares, mature: false, wasReady: false, breach: undefined };
-
-  // A member has no turn of its own: only under OnDelete does an edit leave a record on it.
-  const standing = { held, outdated: true, done: true, updatedUnits: 0 };
-  const progress = nextProgress(blueprint, view.status, standing, now);
-  const status = cliqueStatus(survey, view, { progress, shielded: 0 }, now);
-  const { available, wakeAt } = maturityOf(survey, minReady, now);
-  return {
-    outcome: combine([upkeep, publishClique(survey, view, status, now), wakingAt(wakeAt)]),
-    shares,
-    mature: available >= minimum,
-    wasReady: desired === 0 || status.milestones?.readyAt !== undefined,
-    breach: eligibleBreach(blueprint, `PodClique ${site.name}`, status, site.incarnation),
   };
 }
 
@@ -287,10 +110,11 @@ function unitOf(
   tally: Tally,
   serving: boolean,
   now: number,
-): Rope<Unit> {
-  const first = members.find((member) => member.view && isOutdated(member));
+): Unit | undefined {
+  const outdated = members.filter((member) => member.view && isOutdated(member));
+  const [first] = outdated;
   const view = first?.view;
-  if (!first || !view) return none;
+  if (!first || !view) return undefined;
   const entries = members
     .filter((it) => it.desired > 0)
     .map(({ site, minimum }) => ({ site, minimum }));
@@ -299,7 +123,8 @@ function unitOf(
     ...restartClique(first, view, raise(tally.highestIncarnation, 0, now)),
     reason,
   });
-  return [{ entries, replace }];
+  const vintage = vintageOf(outdated.map(({ site, template }) => [site.role.name, template.hash]));
+  return { entries, vintage, replace };
 }
 
 function termination(

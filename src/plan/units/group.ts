@@ -12,26 +12,22 @@ import { eligibleBreach } from "../recovery.ts";
 import { budgetOf, surgeOf } from "../rollout/budget.ts";
 import {
   isUpdating,
+  maturingIn,
   nextProgress,
   openProgress,
   type Progress,
   reportUpdate,
 } from "../rollout/progress.ts";
+import { vintageOf } from "../rollout/versions.ts";
 import { emptyGroupReplica, type GroupNode } from "../snapshot/tree.ts";
 import { childOf, type GroupView, type Incarnation } from "../snapshot/views.ts";
 import { groupStatus } from "../status/group.ts";
 import { allLost, publish, withinSizeLimit, writeStatus } from "../status/publish.ts";
 import { batchSize } from "./clique.ts";
 import type { ComponentPlan } from "./component-plan.ts";
-import {
-  type GroupReplicas,
-  type GroupSite,
-  groupClaims,
-  mergeGroupReplicas,
-  noGroupReplicas,
-  planGroupReplica,
-  retireGroupReplica,
-} from "./group-replica.ts";
+import { planGroupReplica, retireGroupReplica } from "./group-replica.ts";
+import { type GroupSite, groupClaims, precedentsOf } from "./group-site.ts";
+import { type GroupReplicas, mergeGroupReplicas, noGroupReplicas } from "./group-sum.ts";
 import { addTallies, emptyTally, tallyMissing } from "./tally.ts";
 
 /** A group scaled past the limits keeps the size that it had. */
@@ -82,10 +78,11 @@ export function planGroup(
     updating,
     minReady: updating ? budget.minReady : 0,
     provisioned,
+    precedents: precedentsOf(replica, role, node),
   };
 
   const regular = node.replicas.fold<GroupReplicas>({
-    inputs: [blueprint, replica.key, view.uid, desired, updating, provisioned],
+    inputs: [blueprint, replica.key, view.uid, desired, updating, provisioned, ...site.precedents],
     now,
     leaf: (child, index) =>
       index < desired
@@ -120,8 +117,12 @@ export function planGroup(
   const outdated = counts.outdated > 0;
   const done = counts.updatedAvailable >= desired && target === desired && tally.unsettled === 0;
   const standing = { held, outdated, done, updatedUnits: counts.updatedAvailable };
+  const maturing =
+    counts.available + extra.counts.available < counts.serving + extra.counts.serving
+      ? maturingIn(name)
+      : undefined;
   const report = (progress: Progress | undefined) => {
-    const update = reportUpdate(progress, budget, tally.delay, now);
+    const update = reportUpdate(progress, budget, replica, tally.delay ?? maturing, now);
     const status = groupStatus(
       site,
       { ...size, counts, tally },
@@ -171,6 +172,7 @@ export function planGroup(
       outdatedUnits: counts.outdated,
       updating,
       stalled: update.stalled,
+      maturing,
       looksUpdated: (view.status?.updatedReplicas ?? 0) >= desired && outdated,
       breach: eligibleBreach(
         blueprint,
@@ -180,6 +182,8 @@ export function planGroup(
       ),
       broken: join([regular.broken, extra.broken]),
       sound: regular.sound,
+      vintages: regular.vintages,
+      latest: vintageOf(role.members.map((it) => [it.name, it.latest.hash])),
       begin: () => writeStatus(view, report(openProgress(blueprint, standing, now)).status),
       restart: (incarnation) => restartGroup(view, incarnation),
     },

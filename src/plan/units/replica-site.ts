@@ -1,13 +1,13 @@
 import { componentName, memberName, replicaName } from "../../api/names.ts";
 import type { Blueprint, Role } from "../blueprint/blueprint.ts";
 import type { BaseRole, ReplicaSite } from "../objects/site.ts";
+import { highestOf } from "../recovery.ts";
 import { activeStep } from "../rollout/coherent.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
-import { childOf } from "../snapshot/views.ts";
+import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
 import { type Place, standingOf } from "./dependencies.ts";
 import { groupSize } from "./group.ts";
-import { highestOf } from "./group-replica.ts";
 import { homeGangOf } from "./inherited-gang.ts";
 
 /** Works out what the parts of a set replica must know of each other before any is planned. */
@@ -64,8 +64,9 @@ export function replicaSite(
 
   const { paused = false, partition = 0 } = blueprint.set.spec.updateStrategy ?? {};
   const held = blueprint.frozen || paused || index < partition;
-  const stepping =
-    blueprint.strategy === "Coherent" && !held && components.some((it) => isUpdating(it?.status));
+  const rolling =
+    blueprint.strategy !== "OnDelete" && !held && components.some((it) => isUpdating(it?.status));
+  const stepping = rolling && blueprint.strategy === "Coherent";
   const step = stepping ? activeStep(blueprint, index, node) : undefined;
   const sizes = [...base.values()].map(({ cliques, watchable }) => [cliques.length, watchable]);
   const name = replicaName(set, index);
@@ -76,8 +77,10 @@ export function replicaSite(
     incarnation.recycles,
     provisioned,
     baseScheduled,
+    rolling,
     sizes,
     step?.gang,
+    step?.placed,
     step && [...step.quotas],
   ].join();
   return {
@@ -85,6 +88,7 @@ export function replicaSite(
     index,
     name,
     held,
+    rolling,
     incarnation,
     provisioned,
     baseGang,
@@ -92,5 +96,15 @@ export function replicaSite(
     base,
     step,
     key,
+    progressedAt: stepping ? lastProgress(components) : undefined,
   };
+}
+
+function lastProgress(
+  components: readonly (CliqueView | GroupView | undefined)[],
+): string | undefined {
+  return components
+    .flatMap((it) => it?.status?.updateProgress?.lastProgressedAt ?? [])
+    .sort()
+    .at(-1);
 }

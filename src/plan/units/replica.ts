@@ -4,7 +4,7 @@ import { createExpiringMemo } from "../data/memo.ts";
 import { join, none, type Rope, unroll } from "../data/rope.ts";
 import { discard, discardCompanions } from "../objects/keep.ts";
 import type { ReplicaSite } from "../objects/site.ts";
-import { asTermination, raise } from "../recovery.ts";
+import { asTermination, earliest, raise } from "../recovery.ts";
 import { lastStepSequence } from "../rollout/coherent.ts";
 import { emptyQueue, enqueue, mergeQueues, type Queue } from "../rollout/turns.ts";
 import { emptyClique, emptyGang, emptyGroup, type ReplicaNode } from "../snapshot/tree.ts";
@@ -12,7 +12,6 @@ import type { ComponentPlan, LiveComponent } from "./component-plan.ts";
 import { cutsOffPods, equipmentOf } from "./equipment.ts";
 import { planGang, retireGangs } from "./gang.ts";
 import { planGroup } from "./group.ts";
-import { earliest } from "./group-replica.ts";
 import { replicaSite } from "./replica-site.ts";
 import type { Share } from "./shares.ts";
 import { planStandalone } from "./standalone.ts";
@@ -79,7 +78,7 @@ export function planReplica(
   const site = replicaSite(blueprint, index, node, setProvisioned && !lacking);
 
   const remembered = (role: object, part: object, plan: () => ComponentPlan): ComponentPlan =>
-    componentPlans(part, [blueprint, role, index, site.key], now, plan);
+    componentPlans(part, [blueprint, role, index, site.key, site.progressedAt], now, plan);
   const plans = [
     ...blueprint.standalone.map((role) => {
       const part = node.cliques.get(role.name) ?? emptyClique;
@@ -114,7 +113,8 @@ export function planReplica(
     lacking
       ? `${lacking.resource.kind} ${lacking.name} is missing or being deleted`
       : plans.find((plan) => test(plan.live) && plan.tally.delay)?.tally.delay;
-  const contender = { site, components, step, serving, delay: delayIn((it) => it?.updating) };
+  const delay = delayIn((it) => it?.updating) ?? components.find((it) => it.maturing)?.maturing;
+  const contender = { site, components, step, serving, delay };
   const stalled = components.find((it) => it.stalled);
   return {
     outcome,
@@ -135,7 +135,7 @@ export function planReplica(
     outage: ready ? undefined : delayIn((it) => !it?.ready),
     stall:
       stalled &&
-      `${stalled.name} is past its progressDeadline: ${delayIn((it) => it === stalled) ?? "it waits for its budget"}`,
+      `${stalled.name} is past its progressDeadline: ${delayIn((it) => it === stalled) ?? delay ?? "it waits for its budget"}`,
   };
 }
 

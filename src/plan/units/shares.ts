@@ -19,8 +19,9 @@ export interface Share {
 
 export interface Shares {
   readonly shares: readonly Share[];
-  /** How many of the clique's next pods join the coherent step. */
+  /** How many of the clique's next pods join the coherent step, and where the others go. */
   readonly stepRoom: number;
+  readonly gang: string;
 }
 
 function gangOf({ site }: Survey, label: string): string {
@@ -30,23 +31,39 @@ function gangOf({ site }: Survey, label: string): string {
   return hosts ? label : site.homeGang;
 }
 
+/** The gang that holds a group replica as its guest. Replacements join it, to be packed with their peers. */
+export function hostGangOf(members: readonly Survey[]): string | undefined {
+  for (const member of members) {
+    const guests = member.cohorts.find((it) => gangOf(member, it.gang) !== member.site.homeGang);
+    if (guests) return guests.gang;
+  }
+  return undefined;
+}
+
 /** `replaceable` counts the pods that the update under way is yet to replace. */
-export function sharesOf(clique: Survey, target: number, replaceable: number): Shares {
+export function sharesOf(
+  clique: Survey,
+  target: number,
+  replaceable: number,
+  host?: string,
+): Shares {
   const { site, cohorts, count } = clique;
   const { step } = site.replica;
   const countIn = (gang: string): Headcount =>
     total(cohorts.filter((cohort) => gangOf(clique, cohort.gang) === gang));
 
+  const quota = step?.quotas.get(site.name);
+  const home = (quota === undefined && host) || site.homeGang;
   const shares: Share[] = [];
   const guestGangs = new Set(cohorts.map((cohort) => gangOf(clique, cohort.gang)));
-  guestGangs.delete(site.homeGang);
+  guestGangs.delete(home);
 
   let stepRoom = 0;
-  const quota = step?.quotas.get(site.name);
   if (step && quota !== undefined) {
     guestGangs.delete(step.gang);
     const inStep = countIn(step.gang);
-    const reachable = inStep.pods + Math.max(0, target - count.pods) + replaceable;
+    const coming = Math.max(0, target - count.pods) + (step.placed ? 0 : replaceable);
+    const reachable = inStep.pods + coming;
     const expected = Math.max(inStep.pods, Math.min(site.member ? target : quota, reachable));
     const minimum = Math.min(quota, expected);
     if (expected > 0) shares.push({ gang: step.gang, clique, minimum, expected, count: inStep });
@@ -63,14 +80,14 @@ export function sharesOf(clique: Survey, target: number, replaceable: number): S
   if (expected > 0) {
     const minimum = Math.max(1, clique.minimum - away);
     shares.unshift({
-      gang: site.homeGang,
+      gang: home,
       clique,
       minimum,
       expected,
-      count: countIn(site.homeGang),
+      count: countIn(home),
     });
   }
-  return { shares, stepRoom };
+  return { shares, stepRoom, gang: home };
 }
 
 export function podsIn({ gang, clique }: Share): PodView[] {

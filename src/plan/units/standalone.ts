@@ -10,15 +10,18 @@ import { type Budget, budgetOf, surgeOf } from "../rollout/budget.ts";
 import type { Unit } from "../rollout/component.ts";
 import {
   isUpdating,
+  maturingIn,
   nextProgress,
   openProgress,
   type Progress,
   reportUpdate,
 } from "../rollout/progress.ts";
+import { addVintages, noVintages, type Vintages, vintageOf } from "../rollout/versions.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
 import type { CliqueView, Incarnation, PodView } from "../snapshot/views.ts";
 import { cliqueStatus, publishClique } from "../status/clique.ts";
 import { writeStatus } from "../status/publish.ts";
+import { total } from "./census.ts";
 import { deletePod, maintainClique } from "./clique.ts";
 import type { ComponentPlan } from "./component-plan.ts";
 import { dependenciesOf } from "./dependencies.ts";
@@ -62,8 +65,8 @@ export function planStandalone(
   );
   const surges = updating && budget.maxSurge > 0;
   const target = desired + (surges ? surgePods(survey, budget, isAvailable) : 0);
-  const { shares, stepRoom } = sharesOf(survey, target, survey.outdated.pods);
-  const upkeep = maintainClique(survey, { target, stepRoom }, now);
+  const { shares, gang, stepRoom } = sharesOf(survey, target, survey.outdated.pods);
+  const upkeep = maintainClique(survey, { target, gang, stepRoom }, now);
   const tally = tallyClique(survey);
   if (!view) return { outcome: upkeep, tally, shares, live: undefined };
 
@@ -75,10 +78,10 @@ export function planStandalone(
     done,
     updatedUnits: Math.max(0, available - survey.outdated.serving),
   };
+  const maturing = available < count.serving ? maturingIn(name) : undefined;
   const report = (progress: Progress | undefined) => {
-    const update = reportUpdate(progress, budget, tally.delay, now);
-    const replacing = progress?.lastProgressedAt !== undefined;
-    const shielded = replacing ? Math.max(1, budget.maxUnavailable) : 0;
+    const update = reportUpdate(progress, budget, replica, tally.delay ?? maturing, now);
+    const shielded = shieldOf(survey, budget, progress);
     const status = cliqueStatus(survey, view, { progress, verdict: update.verdict, shielded }, now);
     return { ...update, status };
   };
@@ -107,15 +110,41 @@ export function planStandalone(
       outdatedUnits: survey.outdated.pods,
       updating,
       stalled: update.stalled,
+      maturing,
       looksUpdated:
         (view.status?.updatedReplicas ?? 0) >= desired && status.updatedReplicas < desired,
       breach: eligibleBreach(blueprint, `PodClique ${name}`, status, incarnation),
-      broken: steady ? outdatedPods(survey, view, "replaceNow") : none,
-      sound: steady ? outdatedPods(survey, view, "replaceInTurn") : none,
+      broken: steady ? outdatedPods(survey, view, budget, "replaceNow") : none,
+      sound: steady ? outdatedPods(survey, view, budget, "replaceInTurn") : none,
+      vintages: steady ? vintagesOf(survey) : noVintages,
+      latest: vintageOf([[role.name, role.latest.hash]]),
       begin: () => writeStatus(view, report(openProgress(blueprint, standing, now)).status),
       restart: (raised) => restartClique(survey, view, raised),
     },
   };
+}
+
+/** How many pods an open update may have down without that being a breach. */
+function shieldOf(
+  { site, cohorts }: Survey,
+  budget: Budget,
+  progress: Progress | undefined,
+): number {
+  if (!progress || progress.updateEndedAt) return 0;
+  const most = Math.max(1, budget.maxUnavailable);
+  if (!site.replica.held) return most;
+  // A hold may last for good, so it shields only the new pods that have never come up.
+  const { pods } = total(cohorts.filter((cohort) => cohort.hash !== site.role.stable.hash));
+  return Math.max(0, Math.min(most, pods - (progress.updatedUnits ?? 0)));
+}
+
+function vintagesOf({ site: { role }, cohorts, outdated }: Survey): Vintages {
+  if (outdated.serving === 0) return noVintages;
+  return addVintages(
+    cohorts
+      .filter(({ hash, serving }) => hash !== role.latest.hash && serving > 0)
+      .map(({ hash, serving }) => new Map([[vintageOf([[role.name, hash]]), serving]])),
+  );
 }
 
 function surgePods(survey: Survey, budget: Budget, isAvailable: (pod: PodView) => boolean): number {
@@ -130,8 +159,8 @@ function surgePods(survey: Survey, budget: Budget, isAvailable: (pod: PodView) =
   return surgeOf(budget, desired - regular, pods.filter(isHigh).length, site.replica.held);
 }
 
-function outdatedPods(survey: Survey, view: CliqueView, fate: Fate): Rope<Unit> {
-  const { site, outdated } = survey;
+function outdatedPods(survey: Survey, view: CliqueView, budget: Budget, fate: Fate): Rope<Unit> {
+  const { site, outdated, desired } = survey;
   const candidates = fate === "replaceNow" ? outdated.pods - outdated.serving : outdated.serving;
   if (candidates === 0) return none;
   return [
@@ -139,11 +168,16 @@ function outdatedPods(survey: Survey, view: CliqueView, fate: Fate): Rope<Unit> 
       const due = podsOf(survey).filter(
         (it) => it.hash !== site.role.latest.hash && fateOfOutdated(it) === fate,
       );
-      // Each coherent update retraces the steps of the one before, so that its versions stay whole.
-      const coherent = site.replica.blueprint.strategy === "Coherent";
-      for (const pod of coherent ? due.toSorted((a, b) => a.index - b.index) : oldestFirst(due)) {
+      // A surge pod that is outdated in its turn goes last, by when it is no longer needed.
+      const isSurge = (pod: PodView): number => Number(budget.maxSurge > 0 && pod.index >= desired);
+      for (const pod of oldestFirst(due).sort((a, b) => isSurge(a) - isSurge(b))) {
+        const vintage = vintageOf([[site.role.name, pod.hash]]);
         const reason = `it is outdated and ${classify(pod)}`;
-        yield { entries: [{ site, minimum: 1 }], replace: () => deletePod(view, pod, reason) };
+        yield {
+          entries: [{ site, minimum: 1 }],
+          vintage,
+          replace: () => deletePod(view, pod, reason),
+        };
       }
     },
   ];
@@ -155,7 +189,7 @@ export function restartClique(
   view: CliqueView,
   incarnation: Incarnation,
 ): Patch {
-  const next = site.replica.held ? template : site.role.latest;
+  const next = site.replica.held || site.member?.precedent ? template : site.role.latest;
   const wanted = wantedClique({ ...site, incarnation }, next, view);
   return { ...rewrite(wanted, view), disrupts: true };
 }

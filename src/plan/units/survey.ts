@@ -70,12 +70,15 @@ function templateFor(
   cohorts: readonly Cohort[],
 ): PodTemplate {
   const { held, blueprint } = replica;
-  if (!view) return held ? role.stable : role.latest;
+  if (!view) return member?.precedent ?? (held ? role.stable : role.latest);
   const idle = view.spec.replicas === 0 && cohorts.length === 0;
   if (idle && !held) return role.latest;
   const restarting = view.incarnation.value < incarnation.value;
+  // Under Coherent, a group replica that restarts alone must still match the rest of its set replica.
+  const staysBack = held || (member?.precedent && incarnation.value > replica.incarnation.value);
   // An update that was committed before the hold still goes through whole.
-  if (restarting && (!held || incarnation.recycles === 0)) return role.latest;
+  if (restarting && (!staysBack || incarnation.recycles === 0)) return role.latest;
+  if (held && cohorts.some((cohort) => cohort.hash === role.stable.hash)) return role.stable;
   const awaitsTurn = blueprint.strategy === "Coherent" && !isUpdating(view.status);
   const waits = held || (blueprint.strategy !== "OnDelete" && (member !== undefined || awaitsTurn));
   return waits ? runningTemplate(role, view, cohorts) : role.latest;

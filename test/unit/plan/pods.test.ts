@@ -128,6 +128,20 @@ describe("gates", () => {
     );
   });
 
+  test("a gang is not released while the update replaces part of it", () => {
+    const settings = { schedulers: ["lpx-scheduler"], defaultScheduler: "lpx-scheduler" } as const;
+    const world = World.running(setOf("w", { cliques: [clique("p"), clique("d")] }), settings);
+    world.setSpec({ updateStrategy: { type: "Coherent" } }).edit("2", "p", "d");
+    while (!world.get("PodGang", "w-0-step1")?.spec.podgroups[0].podReferences.length) world.step();
+    world.forget().edit("3", "p").settle();
+    expect(world.writes.filter((it) => it.endsWith("Pod w-0-p-0"))).toEqual(
+      ["delete", "create", "patch"].map((verb) => `${verb} Pod w-0-p-0`),
+    );
+    expect(world.writes.indexOf("patch Pod w-0-d-0")).toBeGreaterThan(
+      world.writes.indexOf("create Pod w-0-p-0"),
+    );
+  });
+
   test("other controllers' gates stay", () => {
     const podSpec = {
       containers: [{ name: "c", image: "i" }],

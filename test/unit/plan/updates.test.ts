@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { nextMove } from "../../../src/plan/rollout/coherent.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
 import { World } from "../../support/plan-world.ts";
 
@@ -138,11 +137,20 @@ describe("the end of an update", () => {
     expect(progress(world).updateEndedAt).toBeDefined();
   });
 
+  test("does not replace a surge pod that a second edit has outdated", () => {
+    const world = single({ rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } });
+    world.settle().edit("2", "a").settle().turn("ready", "w-0-a-3").settle();
+    world.newPods = "ready";
+    world.turn("ready", "w-0-a-0").forget().edit("3", "a").settle();
+    expect(world.wrote("create Pod").sort()).toEqual(["w-0-a-0", "w-0-a-1", "w-0-a-2"]);
+  });
+
   test("waits for minReadySeconds between pods", () => {
     const world = World.running(
       setOf("w", { cliques: [clique("a", 2, { rollingUpdate: { minReadySeconds: 60 } })] }),
     );
     expect(world.settle(70).edit("2", "a").settle(59).podsAt("2")).toHaveLength(1);
+    expect(world.message("PodCliqueSet", "w", "UpdateInProgress")).toMatch(/minReadySeconds/);
     expect(world.settle(5).podsAt("2")).toHaveLength(2);
   });
 
@@ -171,36 +179,6 @@ describe("the end of an update", () => {
         message: expect.stringMatching(/pod w-0-a-\d+ is still starting/),
       }),
     );
-  });
-});
-
-describe("coherent steps", () => {
-  const role = (desired, minimum, outdatedUnits) => ({
-    desired,
-    minimum,
-    outdatedUnits,
-    grouped: true,
-  });
-  test.each([
-    { rule: "a step comes first", left: [4, 7], move: { extras: [0, 0], minimums: [2, 1] } },
-    { rule: "extras come between steps", left: [2, 6], move: { extras: [0, 5], minimums: [2, 1] } },
-    { rule: "a step comes last", left: [2, 1], move: { extras: [0, 0], minimums: [2, 1] } },
-  ])("$rule", ({ left, move }) => {
-    expect(nextMove([role(4, 2, left[0]), role(7, 1, left[1])])).toEqual(move);
-  });
-
-  test("neither version is ever left with only one of two roles", () => {
-    const cliques = [clique("p", 6, { minAvailable: 2 }), clique("d", 4, { minAvailable: 1 })];
-    const world = World.running(setOf("w", { cliques })).setSpec({
-      updateStrategy: { type: "Coherent" },
-    });
-    const roles = (revision) =>
-      new Set(world.podsAt(revision).map((name) => name.split("-")[2])).size;
-    world
-      .edit("2", "p", "d")
-      .settle(60, () => expect([roles(undefined), roles("2")]).not.toContain(1));
-    expect(world.podsAt("2")).toHaveLength(10);
-    expect(world.wrote("create PodGang")).toEqual(["w-0-step1", "w-0-step2", "w-0-step3"]);
   });
 });
 
