@@ -1,4 +1,4 @@
-import type { OutputFormat } from "./cluster/flags.ts";
+import { type DataFormat, formatData, formatObjects } from "./manifests/format.ts";
 import { isInteractive, painterFor, printable } from "./terminal.ts";
 import { type Line, renderLine } from "./text.ts";
 
@@ -42,18 +42,10 @@ export function warn(message: string): void {
   process.stderr.write(`${label} ${printable(message)}\n`);
 }
 
-export async function printData(data: unknown, format: OutputFormat): Promise<void> {
-  const options = { compat: "yaml-1.1", aliasDuplicateObjects: false, indentSeq: false };
-  printSerialized(
-    format === "json"
-      ? `${JSON.stringify(data, undefined, 2)}\n`
-      : (await import("yaml")).stringify(data, options),
-  );
+export async function printData(data: unknown, format: DataFormat): Promise<void> {
+  process.stdout.write(await formatData(data, format));
 }
 
-/** JSON and YAML quote the C1 control codes but leave them raw, and some terminals obey them. */
-export function printSerialized(text: string): void {
-  process.stdout.write(
-    text.replace(/[\x7f-\x9f]/g, (it) => `\\u00${it.charCodeAt(0).toString(16)}`),
-  );
+export async function printObjects(items: readonly object[], format: DataFormat): Promise<void> {
+  process.stdout.write(await formatObjects(items, format));
 }

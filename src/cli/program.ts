@@ -14,7 +14,6 @@ import { validateCommand } from "./commands/validate.ts";
 import { whyCommand } from "./commands/why.ts";
 import { ExitCode, QuietExit } from "./errors.ts";
 import { withKubectlHabits } from "./habits.ts";
-
 import { painterFor, printable } from "./terminal.ts";
 
 const examples = `
@@ -78,9 +77,15 @@ export async function runCommandLine(args: readonly string[]): Promise<number> {
 function reportingUsage(command: Command, usageCode: number = ExitCode.usage): Command {
   const exitCode = command.name() === "operator" ? 1 : usageCode;
   for (const child of command.commands) reportingUsage(child, exitCode);
+  command.configureOutput({ outputError: (text, write) => write(printable(text)) });
+  command.showHelpAfterError(`See "${pathOf(command)} --help".`);
   return command.exitOverride((error) => {
     throw new CommanderError(error.exitCode && exitCode, error.code, error.message);
   });
+}
+
+function pathOf(command: Command): string {
+  return command.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name();
 }
 
 function report(error: unknown): void {

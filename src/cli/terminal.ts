@@ -27,9 +27,3 @@ export function shellWord(text: string): string {
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
-
-export function progressBar(fraction: number, width: number, paint: Paint): string {
-  const filled = Math.floor(Math.min(Math.max(fraction, 0), 1) * width);
-  const colour = filled === width ? "green" : "cyan";
-  return paint(colour, "━".repeat(filled)) + paint("dim", "─".repeat(width - filled));
-}

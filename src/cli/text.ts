@@ -36,11 +36,14 @@ export function table(rows: readonly Row[], right: readonly number[] = []): Line
       widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
     });
   }
+  const last = widths.findLastIndex((width) => width > 0);
   return cells.map((row) =>
     row.flatMap((cell, column) => {
-      const padding = " ".repeat((widths[column] ?? 0) - widthOf(cell));
       if (widths[column] === 0) return [];
-      return right.includes(column) ? [padding, ...cell, "  "] : [...cell, padding, "  "];
+      const padding = " ".repeat((widths[column] ?? 0) - widthOf(cell));
+      const gap = column === last ? "" : "  ";
+      if (right.includes(column)) return [padding, ...cell, gap];
+      return column === last ? cell : [...cell, padding, gap];
     }),
   );
 }
@@ -61,13 +64,30 @@ export function sections(...parts: readonly (readonly Line[])[]): Line[] {
 
 /** Breaks at spaces only, so that names stay whole. */
 export function wrap(text: string, width: number): string[] {
+  return packed(text.match(/\S+/g) ?? [], " ", width);
+}
+
+/** As many parts to a line as fit. */
+export function packed(parts: readonly string[], gap: string, width: number): string[] {
   const lines: string[] = [];
-  for (const word of text.split(/\s+/).filter((it) => it !== "")) {
+  for (const part of parts) {
     const last = lines.at(-1);
-    if (last === undefined || last.length + word.length >= width) lines.push(word);
-    else lines[lines.length - 1] = `${last} ${word}`;
+    if (last === undefined || last.length + gap.length + part.length > width) lines.push(part);
+    else lines[lines.length - 1] = last + gap + part;
   }
   return lines;
+}
+
+export function clipped(text: string, width: number): string {
+  return text.length <= width ? text : `${text.slice(0, width - 1)}…`;
+}
+
+export function progressBar(fraction: number, width: number): Line {
+  const filled = Math.floor(Math.min(Math.max(fraction, 0), 1) * width);
+  return [
+    styled(filled === width ? "green" : "cyan", "━".repeat(filled)),
+    styled("dim", "─".repeat(width - filled)),
+  ];
 }
 
 export function figure(count: number): string {

@@ -1,6 +1,6 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { run } from "../support/cluster-commands.ts";
@@ -21,7 +21,7 @@ const sources = {
 };
 
 test.for(Object.entries(sources))(
-  "installed from %s, the sandbox runs a set",
+  "installed from %s, the sandbox runs a set, and TypeScript knows the types",
   async ([, source]) => {
     const project = mkdtempSync(join(tmpdir(), "coppice-test-"));
     onTestFinished(() => rmSync(project, { recursive: true, force: true }));
@@ -41,5 +41,24 @@ test.for(Object.entries(sources))(
     expect(await succeed(project, coppice, "sandbox", "--once", "-f", example)).toContain(
       "chat is Ready",
     );
+
+    const [, documented] = /```ts\n(.*?)```/s.exec(readFileSync("docs/concepts.md", "utf8")) ?? [];
+    const mistakes = `
+      // @ts-expect-error
+      set.spec.template.cliques[0]?.spec.podSpec.containers[0]?.imgae;
+      // @ts-expect-error
+      set.spec.updateStrategy?.type === "Rolling";`;
+    writeFileSync(join(project, "set.mts"), documented + mistakes);
+    await succeed(
+      project,
+      resolve("node_modules/.bin/tsc"),
+      "--strict",
+      "--module",
+      "nodenext",
+      "set.mts",
+    );
+    const stdin = await succeed(project, process.execPath, "set.mjs");
+    const plugin = join(project, "node_modules/.bin/kubectl-coppice");
+    expect((await run(plugin, ["validate", "-"], { stdin }).done).stdout).toContain("is valid");
   },
 );

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { isDnsLabel } from "../../api/kubernetes/syntax.ts";
+import type { DataFormat } from "../manifests/format.ts";
 
 export interface ClusterFlags {
   readonly kubeconfig?: string;
@@ -8,10 +9,8 @@ export interface ClusterFlags {
   readonly allNamespaces?: boolean;
 }
 
-export type OutputFormat = "json" | "yaml";
-
 export interface OutputFlags {
-  readonly output?: OutputFormat;
+  readonly output?: DataFormat;
 }
 
 /** Adds kubectl's flags for choosing a cluster and a namespace. */

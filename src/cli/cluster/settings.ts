@@ -14,10 +14,6 @@ export const assumedSettings: Settings = {
 /** The settings in an OperatorConfiguration, if the user gave one. */
 export async function settingsFrom(path: string | undefined): Promise<Settings> {
   if (path === undefined) return { ...assumedSettings, gangPlacement: true };
-  const [{ configFrom }, { readDocument }] = await Promise.all([
-    import("../../operator/config/config.ts"),
-    import("../manifests/manifests.ts"),
-  ]);
-  const source = `The configuration file ${path}`;
-  return configFrom(await readDocument(path), { inCluster: true, env: {} }, source).config.settings;
+  const { loadConfig } = await import("../../operator/config/file.ts");
+  return (await loadConfig(path, { inCluster: true, env: {} })).config.settings;
 }

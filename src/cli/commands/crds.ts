@@ -14,7 +14,7 @@ export function crdsCommand(): Command {
     .addHelpText("after", examples)
     .action(async ({ output }: { output: "yaml" | "json" }) => {
       const { customResourceDefinitions } = await import("../../api/crds.ts");
-      const { formatObjects } = await import("../manifests/format.ts");
-      process.stdout.write(await formatObjects(customResourceDefinitions(), output));
+      const { printObjects } = await import("../output.ts");
+      await printObjects(customResourceDefinitions(), output);
     });
 }

@@ -30,7 +30,7 @@ Examples:
 
 const undoHelp = `
 It restores what pods are made from: each clique's labels, annotations and podSpec, and the
-priorityClassName. Replica counts and budgets stay as they are.
+priorityClassName. Replica counts and budgets stay as they are, and a restart is not taken back.
 
 Examples:
   coppice rollout undo chat

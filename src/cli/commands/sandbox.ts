@@ -3,7 +3,7 @@ import { parseQuantity } from "../../api/kubernetes/quantity.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { defaultNodeCount, defaultNodeResources } from "../../sandbox/nodes/fleet.ts";
 import type { SandboxFlags } from "../sandbox/run.ts";
-import { append, nonEmpty, wholeNumber } from "./values.ts";
+import { append, duration, nonEmpty, wholeNumber } from "./values.ts";
 
 const mostNodes = 10_000;
 
@@ -38,7 +38,7 @@ export function sandboxCommand(): Command {
     .description("Run a local Kubernetes cluster with simulated nodes and the operator")
     .option("-f, --filename <file>", "apply a file, a directory or - (repeatable)", append)
     .option("--once", "exit when the sets are Ready, or cannot be")
-    .option("--timeout <seconds>", "how long --once waits at most", wholeNumber(1, 86_400), 600)
+    .option("--timeout <time>", "how long --once waits at most (default: 10m)", duration)
     .option("--dir <directory>", "for the kubeconfig and logs (default: a temporary one)", nonEmpty)
     .option("--nodes <count>", "how many nodes", wholeNumber(0, mostNodes), defaultNodeCount)
     .option("--node-resources <name=amount,...>", "add to or replace each node's", resources)

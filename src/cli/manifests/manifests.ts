@@ -1,11 +1,12 @@
 import { LineCounter } from "yaml";
+import { isObject } from "../../api/json.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
 import { documentsIn } from "./documents.ts";
 import { ManifestError, type PathSegment, type Position, splitPath } from "./position.ts";
 import { decodeText, displayName, filesAt, largestFileBytes, readBytes } from "./text.ts";
-import { childrenOf, isRecord, type Reading, type Tree } from "./tree.ts";
+import { childrenOf, type Reading, type Tree } from "./tree.ts";
 
-/** Only `apiVersion`, `kind` and the name have been checked. */
+/** Only `apiVersion`, `kind` and the name have been checked. A name that is absent is empty. */
 export interface ManifestObject extends KubeObject {
   readonly apiVersion: string;
   readonly kind: string;
@@ -69,7 +70,7 @@ function readingOf(text: string, file: string, onWarning?: OnWarning): Reading {
 /** `implied` is what a typed list, such as a PodList, says of its items. */
 function manifestsIn(tree: Tree, reading: Reading, implied: object = {}): Manifest[] {
   const locate: Manifest["locate"] = (path = []) => reading.positionAt(offsetOf(tree, path));
-  if (!isRecord(tree.value)) {
+  if (!isObject(tree.value)) {
     const found = Array.isArray(tree.value) ? 'a list; separate objects with "---"' : "plain text";
     throw new ManifestError(locate(), `expected a Kubernetes object, but this is ${found}`);
   }
@@ -86,8 +87,10 @@ function manifestsIn(tree: Tree, reading: Reading, implied: object = {}): Manife
     const items = childrenOf(tree.children?.get("items"));
     return items.flatMap((item) => manifestsIn(item, reading, ofItems));
   }
-  const metadata = isRecord(object.metadata) ? object.metadata : {};
-  requireText("metadata.name", metadata.name);
+  const metadata = isObject(object.metadata) ? object.metadata : {};
+  // Some kinds have no name, such as a Kustomization, and must not spoil the rest of their file.
+  if ((metadata.name ?? "") === "") object.metadata = { ...metadata, name: "" };
+  else requireText("metadata.name", metadata.name);
   if (metadata.namespace) requireText("metadata.namespace", metadata.namespace);
   return [{ object: object as ManifestObject, locate }];
 }

@@ -1,4 +1,5 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
+import { isObject } from "../../api/json.ts";
 import { ManifestError, type Position } from "./position.ts";
 import { plainScalar } from "./scalars.ts";
 
@@ -93,7 +94,7 @@ export function treeOf(root: ParsedNode, reading: Reading): Tree {
 
   function mergedFields(tree: Tree, offset: number): (readonly [string, Tree])[] {
     const maps = Array.isArray(tree.value) ? childrenOf(tree).reverse() : [tree];
-    if (!maps.every(({ value }) => isRecord(value))) {
+    if (!maps.every(({ value }) => isObject(value))) {
       throw refusal(offset, "<< takes a mapping or a list of mappings");
     }
     return maps.flatMap((map) => [...(map.children ?? [])]);
@@ -104,10 +105,6 @@ export function treeOf(root: ParsedNode, reading: Reading): Tree {
 
 export function childrenOf(tree: Tree | undefined): Tree[] {
   return [...(tree?.children?.values() ?? [])];
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function keyProblem(map: YAMLMap.Parsed): string {

@@ -70,7 +70,11 @@ export interface Foreseen {
   readonly objects: readonly Staged[];
 }
 
-export function foresee({ set, live, children, surroundings }: Proposal, now: number): Foreseen {
+export function foresee(
+  { set, live, children, surroundings }: Proposal,
+  now: number,
+  onStep?: (podsTakenDown: number) => void,
+): Foreseen {
   const { template } = withDefaults(set, live).spec;
   const layout = layoutOf(set.metadata.name, template);
   const cliqueOf = ({ view }: Staged): string =>
@@ -82,6 +86,7 @@ export function foresee({ set, live, children, surroundings }: Proposal, now: nu
   const reasons = new Map<string, string>();
   const steps: Takedown[][] = [];
   let step: Takedown[] = [];
+  let takenDown = 0;
   let begun = false;
 
   const count = (staged: Staged | undefined, sign: number): void => {
@@ -112,7 +117,10 @@ export function foresee({ set, live, children, surroundings }: Proposal, now: nu
   readGauges();
   rehearse(stage, () => {
     readGauges();
-    if (step.length > 0) steps.push(step);
+    if (step.length === 0) return;
+    steps.push(step);
+    takenDown += step.length;
+    onStep?.(takenDown);
     step = [];
   });
 

@@ -1,5 +1,4 @@
 import { withDefaults } from "../../api/defaults.ts";
-import type { Findings } from "../../api/findings.ts";
 import {
   type ClusterTopologyBinding,
   clusterTopologyBindings,
@@ -21,12 +20,12 @@ import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
 import { emptySurroundings, loadSet, loadSurroundings } from "../cluster/load.ts";
 import { describeRight, type MissingRight, missingRight } from "../cluster/rights.ts";
 import type { Session } from "../cluster/session.ts";
-import { CliError, QuietExit } from "../errors.ts";
+import { CliError } from "../errors.ts";
 import type { Manifest } from "../manifests/manifests.ts";
 import { formatPosition } from "../manifests/position.ts";
-import { rendered, warn } from "../output.ts";
+import { warn } from "../output.ts";
 import { asSubmitted } from "../validate/check.ts";
-import { problemsOf, renderProblem } from "../validate/problems.ts";
+import { heed } from "../validate/heed.ts";
 import { appliedLocally, appliedOnServer } from "./applied.ts";
 import type { Proposal } from "./forecast.ts";
 
@@ -36,13 +35,6 @@ export interface Submission {
   /** All that the files hold, which would be applied with it. */
   readonly others: readonly Manifest[];
   readonly settings: Settings;
-}
-
-/** Shows what was found, where it was written, and stops at a fault. */
-export function heed(manifest: Manifest, findings: Findings): void {
-  const lines = rendered(problemsOf(manifest, findings).map(renderProblem), process.stderr);
-  for (const line of lines) process.stderr.write(`${line}\n`);
-  if (findings.faults.length > 0) throw new QuietExit();
 }
 
 export function proposeOffline(submission: Submission): Proposal {

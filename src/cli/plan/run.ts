@@ -3,16 +3,16 @@ import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { settingsFrom } from "../cluster/settings.ts";
 import { groupBy, naturally } from "../collections.ts";
 import { CliError, ExitCode, QuietExit } from "../errors.ts";
-import { formatObjects } from "../manifests/format.ts";
-import { type Manifest, readManifests } from "../manifests/manifests.ts";
+import type { Manifest } from "../manifests/manifests.ts";
 import { formatPosition } from "../manifests/position.ts";
 import { displayName } from "../manifests/text.ts";
-import { print, printData, printSerialized, warn } from "../output.ts";
-import { sections } from "../text.ts";
-import { isOurs, shapeFaults } from "../validate/check.ts";
-import { type Forecast, type Foreseen, foresee } from "./forecast.ts";
+import { print, printData, printObjects } from "../output.ts";
+import { createScreen } from "../screen.ts";
+import { figure, sections } from "../text.ts";
+import { readWellFormed } from "../validate/heed.ts";
+import { type Forecast, type Foreseen, foresee, type Proposal } from "./forecast.ts";
 import { merged } from "./merge.ts";
-import { heed, proposeLive, proposeOffline, type Submission } from "./proposal.ts";
+import { proposeLive, proposeOffline, type Submission } from "./proposal.ts";
 import { renderForecast } from "./render.ts";
 import type { Staged } from "./stage.ts";
 
@@ -27,12 +27,7 @@ export interface PlanFlags extends ClusterFlags, OutputFlags {
 const wouldRestart = 3;
 
 export async function runPlan(flags: PlanFlags): Promise<void> {
-  const others = await readManifests(flags.filename, (position, message) =>
-    warn(`${formatPosition(position)}: ${message}`),
-  );
-  for (const manifest of others.filter(({ object }) => isOurs(object))) {
-    heed(manifest, { faults: shapeFaults(manifest.object), warnings: [] });
-  }
+  const others = await readWellFormed(flags.filename);
   const sets = others.filter(({ object }) => object.kind === podCliqueSets.kind);
   if (sets.length === 0) {
     const files = flags.filename.map(displayName).join(", ");
@@ -49,7 +44,7 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
 
   if (flags.offline) {
     const foreseen = submit("default").map((it) => foresee(proposeOffline(it), Date.now()));
-    if (flags.output) printSerialized(await formatObjects(objectsIn(foreseen), flags.output));
+    if (flags.output) await printObjects(objectsIn(foreseen), flags.output);
     else print(sections(...foreseen.map(({ forecast }) => renderForecast(forecast))));
     return;
   }
@@ -71,7 +66,7 @@ async function forecastLive(
     const forecasts: Forecast[] = [];
     for (const submission of submit(session.namespace)) {
       const proposal = await proposeLive(session, submission);
-      const { forecast, objects } = foresee(proposal, Date.now());
+      const { forecast, objects } = foreseeAloud(proposal);
       // What the user may not list would seem to be missing, and so to be created.
       const hidden = new Set(proposal.unread.map(({ resource }) => resource.split(".")[0]));
       const unseen = new Set(
@@ -86,6 +81,17 @@ async function forecastLive(
     }
     return forecasts;
   });
+}
+
+/** An update of thousands of steps takes a while to play through. */
+function foreseeAloud(proposal: Proposal): Foreseen {
+  const screen = createScreen();
+  const foreseen = foresee(proposal, Date.now(), (pods) => {
+    const roughly = Math.floor(pods / 100) * 100;
+    if (roughly > 0) screen.live([[`Playing the update through: ${figure(roughly)} pods so far`]]);
+  });
+  screen.live([]);
+  return foreseen;
 }
 
 function namespaceOf({ object, locate }: Manifest, { namespace }: PlanFlags): string | undefined {

@@ -3,9 +3,8 @@ import { isObject } from "../../api/json.ts";
 import { normalisePodSpec } from "../../api/normalise.ts";
 import { contentOf } from "../../plan/blueprint/templates.ts";
 import { sameJson } from "../../plan/data/json.ts";
-import { clip } from "../../plan/data/text.ts";
 import { distinct, groupBy } from "../collections.ts";
-import { type Line, listed, styled } from "../text.ts";
+import { clipped, type Line, listed, styled } from "../text.ts";
 
 export interface Change {
   /** Items of a list that have names go by those: `podSpec.containers[engine].image`. */
@@ -86,5 +85,5 @@ export function renderChanges(changes: readonly CliqueChange[]): Line[] {
 
 export function showValue(value: unknown): string {
   if (value === undefined) return "unset";
-  return clip(typeof value === "string" && value !== "" ? value : JSON.stringify(value), 2000);
+  return clipped(typeof value === "string" && value !== "" ? value : JSON.stringify(value), 2000);
 }

@@ -1,4 +1,4 @@
-import { withDefaults } from "../../api/defaults.ts";
+import { type DefaultedTemplate, withDefaults } from "../../api/defaults.ts";
 import { type PodCliqueSet, podCliqueSets } from "../../api/index.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import type { ClusterFlags } from "../cluster/flags.ts";
@@ -9,7 +9,7 @@ import { nearest } from "../nearest.ts";
 import { print } from "../output.ts";
 import { podChanges, renderChanges } from "../report/changes.ts";
 import { type Line, listed, sections, styled } from "../text.ts";
-import { type Operation, restartPatch, restorePatch } from "./patches.ts";
+import { type Operation, restartPatch, restorePatch, withMarksOf } from "./patches.ts";
 import { listRevisions, revisionNumbered } from "./revisions.ts";
 
 export interface EditFlags extends ClusterFlags {
@@ -82,16 +82,29 @@ export function runUndo(
     const set = await getSet(session, argument);
     const { name } = set.metadata;
     const revisions = await listRevisions(session.api, set);
-    const { template } = withDefaults(set).spec;
+    const last = revisions.at(-1)?.record.template ?? set.spec.template;
+    // As the operator sees it: what the set omits may keep its recorded value.
+    const templateOf = (now: PodCliqueSet): DefaultedTemplate =>
+      withDefaults(now, { ...now, spec: { template: last } }).spec.template;
+    const template = templateOf(set);
     // By content, since the operator may not have recorded the last edit yet.
     const target = flags.toRevision
       ? revisionNumbered(revisions, flags.toRevision)
       : revisions.findLast(({ record }) => podChanges(template, record.template).length > 0);
     if (!target) throw new CliError(`${name} has no earlier revision to go back to`);
-    const changes = podChanges(template, target.record.template);
-    if (changes.length === 0) return print([[`${name} is already at revision ${target.number}.`]]);
+    const restored = (now: PodCliqueSet): DefaultedTemplate =>
+      withMarksOf(templateOf(now), target.record.template);
+    const changes = podChanges(template, restored(set));
+    if (changes.length === 0 && flags.toRevision) {
+      return print([[`${name} already has the template of revision ${target.number}.`]]);
+    }
+    if (changes.length === 0) {
+      throw new CliError(
+        `the last change to ${name} was a restart, which can't be taken back: pause it, or go further back with --to-revision`,
+      );
+    }
 
-    await edit(session, set, (current) => restorePatch(current, target.record.template), flags);
+    await edit(session, set, (now) => restorePatch(now, restored(now)), flags);
     const news = done(`${name} goes back to revision ${target.number}`, flags);
     print(sections([news], renderChanges(changes), nextStep(session, set, flags)));
   });

@@ -1,12 +1,11 @@
 import { Annotation } from "../../api/labels.ts";
-import { clip } from "../../plan/data/text.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";
 import { distinct } from "../collections.ts";
 import { print, printData, remark, screenSize } from "../output.ts";
 import { type CliqueChange, podChanges, renderChanges, showValue } from "../report/changes.ts";
-import { heading, type Line, lapse, listed, sections, styled, table } from "../text.ts";
+import { clipped, heading, type Line, lapse, listed, sections, styled, table } from "../text.ts";
 import { listRevisions, type Revision, revisionNumbered } from "./revisions.ts";
 
 export interface HistoryFlags extends ClusterFlags, OutputFlags {
@@ -62,7 +61,7 @@ function renderHistory(entries: readonly Entry[]): Line[] {
     styled(entry.state === "current" ? "green" : "cyan", entry.state ?? ""),
     entry.previous === undefined
       ? styled("dim", "the oldest on record")
-      : clip(summaryOf(entry.changes), width),
+      : clipped(summaryOf(entry.changes), width),
   ]);
   return table([heading("REVISION", "AGE", "STATE", "CHANGE"), ...rows]);
 }
@@ -70,7 +69,7 @@ function renderHistory(entries: readonly Entry[]): Line[] {
 function summaryOf(changes: readonly CliqueChange[]): string {
   const what = distinct(
     changes.map(({ path, after }) => {
-      if (path.includes(Annotation.restartedAt)) return after ? "restart" : "restart mark removed";
+      if (path.includes(Annotation.restartedAt)) return "restart";
       if (path.endsWith(".image")) return `image ${showValue(after).split("/").at(-1)}`;
       return path.replace(/^podSpec\.(containers\[.*?\]\.)?/, "");
     }),

@@ -2,10 +2,10 @@
  * Edits as JSON Patches. None carries a `resourceVersion`, so no status write can fail it, and each
  * names only its own fields, so other people's edits stay.
  */
-import type { DefaultedTemplate } from "../../api/defaults.ts";
+import { byName, type DefaultedTemplate } from "../../api/defaults.ts";
 import type { CliqueTemplate, PodCliqueSet } from "../../api/index.ts";
 import { Annotation } from "../../api/labels.ts";
-import { sameJson } from "../../plan/data/json.ts";
+import { pickKeys, sameJson } from "../../plan/data/json.ts";
 
 export interface Operation {
   readonly op: "add" | "remove" | "test";
@@ -44,6 +44,25 @@ export function restartPatch(
     const stillAbsent: Operation = { op: "test", path: annotations, value: null };
     return [stillAbsent, { op: "add", path: annotations, value: {} }, mark];
   });
+}
+
+/** A recorded template with today's restart marks: to take one back would only restart pods again. */
+export function withMarksOf(
+  current: DefaultedTemplate,
+  recorded: DefaultedTemplate,
+): DefaultedTemplate {
+  const today = byName(current.cliques);
+  const cliques = recorded.cliques.map((clique) => {
+    const annotations = {
+      ...pickKeys(clique.annotations, (key) => key !== Annotation.restartedAt),
+      ...pickKeys(today.get(clique.name)?.annotations, (key) => key === Annotation.restartedAt),
+    };
+    return {
+      ...clique,
+      annotations: Object.keys(annotations).length > 0 ? annotations : undefined,
+    };
+  });
+  return { ...recorded, cliques };
 }
 
 /** Restores what makes pods, and nothing else: sizes and budgets stay as they are now. */

@@ -3,7 +3,7 @@ import type { LoadedSet } from "../cluster/load.ts";
 import { groupBy, sumOf } from "../collections.ts";
 import { reportOn } from "../report/report.ts";
 import { counted } from "../terminal.ts";
-import { figure, type Line, styled, table } from "../text.ts";
+import { figure, type Line, progressBar, styled, table } from "../text.ts";
 
 export interface RoleProgress {
   /** A standalone clique or a group, over all replicas of the set. */
@@ -63,21 +63,17 @@ function verdictOn(
   ];
 }
 
-const barWidth = 30;
-
-export function renderProgress({ name, revision, outcome, message, roles }: Progress): Line[] {
-  const bars = roles.map(({ name: role, updatedPods, desiredPods }) => {
-    const filled = Math.floor((desiredPods > 0 ? updatedPods / desiredPods : 1) * barWidth);
-    return [
-      `  ${role}`,
-      [
-        styled(filled === barWidth ? "green" : "cyan", "━".repeat(filled)),
-        styled("dim", "─".repeat(barWidth - filled)),
-      ],
-      `${figure(updatedPods)}/${figure(desiredPods)}`,
-      styled("dim", "pods updated and ready"),
-    ];
-  });
+export function renderProgress(
+  { name, revision, outcome, message, roles }: Progress,
+  columns: number,
+): Line[] {
+  const barWidth = Math.max(10, Math.min(30, columns - 50));
+  const bars = roles.map(({ name: role, updatedPods, desiredPods }) => [
+    `  ${role}`,
+    progressBar(desiredPods > 0 ? updatedPods / desiredPods : 1, barWidth),
+    `${figure(updatedPods)}/${figure(desiredPods)}`,
+    styled("dim", "pods updated and ready"),
+  ]);
   const closing: Readonly<Record<Progress["outcome"], Line>> = {
     Done: [styled("green", "✓ "), `${name} is ${message}`],
     Waiting: [styled("cyan", "… "), message],

@@ -4,7 +4,7 @@ import { withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";
 import { watchSets } from "../cluster/watch.ts";
 import { CliError } from "../errors.ts";
-import { print, printData, rendered } from "../output.ts";
+import { print, printData, screenSize } from "../output.ts";
 import { forReports } from "../report/report.ts";
 import { createScreen } from "../screen.ts";
 import { lapse } from "../text.ts";
@@ -22,14 +22,14 @@ export function runRolloutStatus(argument: string, flags: RolloutStatusFlags): P
     const { api, namespace } = session;
     const set = await getSet(session, argument);
     const { name, uid } = set.metadata;
-    const screen = createScreen(process.stdout, process.stderr);
+    const screen = createScreen();
     let progress = progressOf(await loadSet(api, set, forReports));
 
     let logged = "";
     const show = (current: Progress): void => {
       if (flags.output) return;
       const line = describeProgress(current);
-      if (screen.interactive) screen.live(rendered(renderProgress(current)).slice(-screen.rows()));
+      if (screen.interactive) screen.live(renderProgress(current, screenSize().columns));
       else if (line !== logged) print([[line]]);
       logged = line;
     };
@@ -46,7 +46,7 @@ export function runRolloutStatus(argument: string, flags: RolloutStatusFlags): P
     }
 
     if (flags.output) await printData(progress, flags.output);
-    else print(renderProgress(progress));
+    else print(renderProgress(progress, screenSize().columns));
     const why = `coppice why ${name}${session.flagsFor(namespace)}`;
     if (progress.outcome === "Failed") throw new CliError(`the rollout is stuck; see: ${why}`);
     if (progress.outcome === "Waiting" && flags.watch) {

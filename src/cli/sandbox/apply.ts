@@ -28,6 +28,7 @@ export async function applyManifests(
 
   async function apply(manifest: Manifest, onWarning: (warning: string) => void): Promise<void> {
     const { apiVersion, kind, metadata } = manifest.object;
+    if (metadata.name === "") throw new Error("it has no metadata.name");
     const resource = (await api.discover(apiVersion)).find((served) => served.kind === kind);
     if (resource === undefined) {
       throw new Error(
@@ -53,7 +54,7 @@ export async function applyManifests(
     signal.throwIfAborted();
     const { kind, metadata } = manifest.object;
     const about = (field?: string): string =>
-      `${formatPosition(manifest.locate(field))}: ${kind} ${metadata.name}`;
+      `${formatPosition(manifest.locate(field))}: ${kind} ${metadata.name}`.trimEnd();
     const owners = Array.isArray(metadata.ownerReferences) ? metadata.ownerReferences : [];
     const owner = owners.find((reference) => reference?.controller);
     // In a dump of a cluster, children come with their owner, which will make them anew.

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeApi } from "../../kube/api.ts";
 import { CliError } from "../errors.ts";
 import type { Screen } from "../screen.ts";
+import { lapse } from "../text.ts";
 import { type Observation, observeSets } from "./observe.ts";
 import { describeSet, renderSets } from "./render.ts";
 import { type SetSummary, summarize } from "./summary.ts";
@@ -12,14 +13,14 @@ const frameMilliseconds = 200;
 const lineMilliseconds = 2000;
 
 /**
- * Shows every set's progress until `signal` aborts. With `timeoutSeconds`, it instead returns
+ * Shows every set's progress until `signal` aborts. With a `timeout`, it instead returns
  * when all are Ready, and throws when one cannot be.
  */
 export async function followSets(
   api: KubeApi,
   screen: Screen,
   signal: AbortSignal,
-  timeoutSeconds: number | undefined,
+  timeout: number | undefined,
 ): Promise<void> {
   const observer = observeSets(api);
   const show = screen.interactive ? liveView(screen) : lineView(screen);
@@ -38,15 +39,15 @@ export async function followSets(
       }
       const now = performance.now();
       show(sets, now);
-      if (timeoutSeconds === undefined) continue;
+      if (timeout === undefined) continue;
 
       const verdict = judge(sets, now);
       if (verdict.kind === "stuck") throw new CliError(verdict.reasons.join("\n"));
-      const late = now - startedAt > timeoutSeconds * 1000;
+      const late = now - startedAt > timeout;
       if (verdict.kind === "ready" || (late && sets.every((set) => set.ready))) return;
       if (!late) continue;
       const reasons = sets.filter((set) => !set.ready).map(whyNotReady);
-      throw new CliError(`after ${timeoutSeconds} s (--timeout), ${reasons.join("\n")}`);
+      throw new CliError(`after ${lapse(timeout)} (--timeout), ${reasons.join("\n")}`);
     }
   } finally {
     show(sets, Number.POSITIVE_INFINITY);
@@ -57,7 +58,7 @@ export async function followSets(
 type View = (sets: readonly SetSummary[], now: number) => void;
 
 function liveView(screen: Screen): View {
-  return (sets) => screen.live(renderSets(sets, screen.rows(), screen.paint));
+  return (sets) => screen.live(renderSets(sets, screen.rows()));
 }
 
 /** A line for each change of a set, but no flood while it is on its way. */
@@ -69,7 +70,7 @@ function lineView(screen: Screen): View {
       const tooSoon = before?.ready === set.ready && now - before.at < lineMilliseconds;
       if (line === before?.line || tooSoon) continue;
       last.set(set.name, { line, ready: set.ready, at: now });
-      screen.print([line]);
+      screen.print([[line]]);
     }
   };
 }

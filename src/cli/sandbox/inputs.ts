@@ -1,22 +1,21 @@
 import { configFrom } from "../../operator/config/config.ts";
 import type { ConfigDocument } from "../../sandbox/operator-config.ts";
 import { CliError, ExitCode } from "../errors.ts";
-import { type Manifest, readDocument, readManifests } from "../manifests/manifests.ts";
-import { formatPosition } from "../manifests/position.ts";
+import { type Manifest, readDocument } from "../manifests/manifests.ts";
+import { warn } from "../output.ts";
+import { readWellFormed } from "../validate/heed.ts";
 
 export interface Inputs {
   readonly manifests: readonly Manifest[];
   readonly config: ConfigDocument | undefined;
 }
 
-export async function readInputs(
-  flags: { readonly filename?: readonly string[]; readonly config?: string },
-  warn: (message: string) => void,
-): Promise<Inputs> {
+export async function readInputs(flags: {
+  readonly filename?: readonly string[];
+  readonly config?: string;
+}): Promise<Inputs> {
   const { filename: paths = [] } = flags;
-  const manifests = await readManifests(paths, (position, message) =>
-    warn(`${formatPosition(position)}: ${message}`),
-  );
+  const manifests = await readWellFormed(paths);
   if (paths.length > 0 && manifests.length === 0) {
     throw new CliError(`there is no object in ${paths.join(", ")}`, ExitCode.usage);
   }

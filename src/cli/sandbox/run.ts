@@ -8,6 +8,7 @@ import { type Sandbox, startSandbox } from "../../sandbox/sandbox.ts";
 import { CliError } from "../errors.ts";
 import { createScreen, type Screen } from "../screen.ts";
 import { counted, shellWord } from "../terminal.ts";
+import { styled } from "../text.ts";
 import { applyManifests } from "./apply.ts";
 import { followSets } from "./follow.ts";
 import { readInputs } from "./inputs.ts";
@@ -15,7 +16,8 @@ import { readInputs } from "./inputs.ts";
 export interface SandboxFlags {
   readonly filename?: readonly string[];
   readonly once?: boolean;
-  readonly timeout: number;
+  /** In milliseconds; 0 is none. */
+  readonly timeout?: number;
   readonly dir?: string;
   readonly nodes: number;
   readonly nodeResources?: StringMap;
@@ -25,10 +27,12 @@ export interface SandboxFlags {
   readonly rateLimits: RateLimits;
 }
 
+const defaultTimeout = 10 * 60_000;
+
 export async function runSandbox(flags: SandboxFlags): Promise<void> {
-  const screen = createScreen(process.stdout, process.stderr);
+  const screen = createScreen();
   // A mistake in a file should not cost the start of a cluster.
-  const { manifests, config } = await readInputs(flags, screen.warn);
+  const { manifests, config } = await readInputs(flags);
   const hasSets = manifests.some(({ object }) => object.kind === podCliqueSets.kind);
   if (flags.once && hasSets && !flags.operator) {
     throw new CliError("no set can turn Ready without the operator: drop --once or --no-operator");
@@ -52,7 +56,8 @@ export async function runSandbox(flags: SandboxFlags): Promise<void> {
     if (manifests.length > 0) screen.step(`Applying ${counted(manifests.length, "object")}`);
     await applyManifests(sandbox.api, manifests, screen.warn, signal);
     announce(screen, sandbox, flags);
-    await followSets(sandbox.api, screen, signal, flags.once ? flags.timeout : undefined);
+    const timeout = (flags.timeout ?? defaultTimeout) || Infinity;
+    await followSets(sandbox.api, screen, signal, flags.once ? timeout : undefined);
   } catch (error) {
     const cause: unknown = signal.aborted ? signal.reason : error;
     // Without --once, an interruption is how the sandbox is meant to end.
@@ -78,7 +83,6 @@ function abortOnSignals(ending: AbortController): void {
 }
 
 function announce(screen: Screen, { directory, binaries }: Sandbox, flags: SandboxFlags): void {
-  const { paint } = screen;
   const parts = [
     counted(flags.nodes, "simulated node"),
     flags.operator ? "operator running" : "no operator",
@@ -90,11 +94,12 @@ function announce(screen: Screen, { directory, binaries }: Sandbox, flags: Sandb
     ...(onPath || !kubectl ? [] : [`export PATH=${shellWord(dirname(kubectl))}:"$PATH"`]),
     "kubectl get pcs,pcsg,pclq,pods -A",
   ];
+  const parting = [[styled("dim", `Logs are in ${directory.logs}. Ctrl-C stops it.`)], []];
   screen.print([
-    `Sandbox ready: ${parts.join(", ")}`,
-    "",
-    ...commands.map((command) => `  ${paint("cyan", command)}`),
-    "",
-    ...(flags.once ? [] : [paint("dim", `Logs are in ${directory.logs}. Ctrl-C stops it.`), ""]),
+    [`Sandbox ready: ${parts.join(", ")}`],
+    [],
+    ...commands.map((command) => ["  ", styled("cyan", command)]),
+    [],
+    ...(flags.once ? [] : parting),
   ]);
 }

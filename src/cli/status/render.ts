@@ -1,8 +1,9 @@
 import { sumOf } from "../collections.ts";
+import { isFault } from "../report/pod-state.ts";
 import type { SetReport } from "../report/report.ts";
 import { isLive, podsOf } from "../report/walk.ts";
 import { counted, type Style } from "../terminal.ts";
-import { figure, heading, type Line, type Span, sections, styled, table } from "../text.ts";
+import { figure, heading, type Line, sections, styled, table, widthOf } from "../text.ts";
 import { drawTree, type Room } from "./tree.ts";
 
 export interface StatusLayout extends Room {
@@ -23,7 +24,7 @@ export function renderStatus(reports: readonly SetReport[], layout: StatusLayout
   const rows = Math.max(12, (layout.rows - overview.length) / drawn.length - 6);
   const trees = drawn.map((report) =>
     sections(
-      [titleOf(report, layout), ...(report.observed ? [] : [unobserved])],
+      [...titleOf(report, layout), ...(report.observed ? [] : [unobserved])],
       drawTree(report, { ...layout, rows }),
       needsAttention(report) ? [[styled("dim", "For the cause: "), layout.whyCommand(report)]] : [],
     ),
@@ -44,15 +45,18 @@ const tones: Readonly<Record<SetReport["phase"], Style>> = {
   Deleting: "yellow",
 };
 
-function phaseOf({ phase }: SetReport): Span {
-  return styled(tones[phase], phase);
+/** A set is Ready with its minimum, which must not hide the pods beyond it. */
+function stateOf(report: SetReport): Line {
+  const sick = podsOf(report).filter((pod) => isFault(pod.state)).length;
+  const trouble = sick > 0 ? `, ${counted(sick, "pod")} in trouble` : "";
+  return [styled(tones[report.phase], report.phase), styled("red", trouble)];
 }
 
 function gpusOf(report: SetReport): number {
   return sumOf(podsOf(report).filter(isLive), (pod) => pod.gpus);
 }
 
-function titleOf(report: SetReport, { withNamespaces }: StatusLayout): Line {
+function titleOf(report: SetReport, { withNamespaces, columns }: StatusLayout): Line[] {
   const gpus = gpusOf(report);
   const facts = [
     `${figure(report.availableReplicas)}/${figure(report.desiredReplicas)} replicas`,
@@ -61,7 +65,11 @@ function titleOf(report: SetReport, { withNamespaces }: StatusLayout): Line {
     report.revision !== undefined && `revision ${report.revision}`,
   ];
   const name = withNamespaces ? `${report.namespace}/${report.name}` : report.name;
-  return [styled("bold", name), "  ", phaseOf(report), "  ", facts.filter(Boolean).join(" · ")];
+  const title = [styled("bold", name), "  ", ...stateOf(report)];
+  const sizes = facts.filter(Boolean).join(" · ");
+  return widthOf(title) + sizes.length + 2 <= columns
+    ? [[...title, "  ", sizes]]
+    : [title, [sizes]];
 }
 
 function overviewOf(reports: readonly SetReport[], { withNamespaces }: StatusLayout): Line[] {
@@ -73,7 +81,7 @@ function overviewOf(reports: readonly SetReport[], { withNamespaces }: StatusLay
     `${figure(report.readyPods)}/${figure(report.desiredPods)}`,
     figure(gpusOf(report)),
     String(report.revision ?? ""),
-    phaseOf(report),
+    stateOf(report),
   ]);
   return table([heading(withNamespaces ? "NAMESPACE" : "", ...titles), ...rows], [2, 3, 4]);
 }

@@ -5,7 +5,7 @@ import { type Session, withCluster } from "../cluster/session.ts";
 import { findSets, setName } from "../cluster/sets.ts";
 import { watchSets } from "../cluster/watch.ts";
 import { naturally } from "../collections.ts";
-import { print, printData, printLines, remark, rendered, screenSize, warn } from "../output.ts";
+import { print, printData, printLines, remark, screenSize, warn } from "../output.ts";
 import { forReports, reportOn, type SetReport } from "../report/report.ts";
 import { createScreen } from "../screen.ts";
 import type { Line } from "../text.ts";
@@ -37,7 +37,7 @@ async function follow(
   name: string | undefined,
   flags: StatusFlags,
 ): Promise<void> {
-  const screen = createScreen(process.stdout, process.stderr);
+  const screen = createScreen();
   const watch = { namespace: session.scope, name: name && setName(name), onOutage: screen.warn };
   let last = "";
   for await (const loaded of watchSets(session.api, { ...forReports, ...watch })) {
@@ -48,14 +48,10 @@ async function follow(
     if (flags.output) {
       if (flags.output === "yaml" && last) printLines(["---"]);
       await printData(dataOf(reports, name, flags), flags.output);
-    } else if (screen.interactive) screen.live(rendered(cutTo(lines, screen.rows())));
+    } else if (screen.interactive) screen.live(lines);
     else print(last ? [[], ...lines] : lines);
     last = text;
   }
-}
-
-function cutTo(lines: readonly Line[], rows: number): readonly Line[] {
-  return lines.length <= rows ? lines : [...lines.slice(0, rows - 1), ["…"]];
 }
 
 function reportsOn(loaded: readonly LoadedSet[]): SetReport[] {

@@ -1,7 +1,17 @@
 import { distinct, groupBy, sumOf } from "../collections.ts";
 import type { SetReport } from "../report/report.ts";
 import { counted, type Style } from "../terminal.ts";
-import { figure, heading, type Line, type Row, ranges, styled, table, widthOf } from "../text.ts";
+import {
+  clipped,
+  figure,
+  heading,
+  type Line,
+  ranges,
+  type Span,
+  styled,
+  table,
+  widthOf,
+} from "../text.ts";
 import { type Branch, Health, replicaBranch } from "./branches.ts";
 
 interface Detail {
@@ -36,13 +46,41 @@ export interface Room {
 export function drawTree(report: SetReport, room: Room): Line[] {
   const branches = report.replicas.map(replicaBranch);
   if (branches.length === 0) return [];
-  let rows: Row[] = [];
+  let entries: Entry[] = [];
   for (const detail of room.rows === Infinity ? [everything] : details) {
-    rows = rowsOf(branches, { detail, level: 1, stem: undefined, pooled: false });
-    if (rows.length < room.rows) break;
+    entries = entriesOf(branches, { detail, level: 1, stem: undefined, pooled: false });
+    if (entries.length < room.rows) break;
   }
-  const lines = table([heading("NAME", "PODS", "REVISION", "GANG", "STATE"), ...rows], [1]);
-  return lines.map((line) => withinColumns(line, room.columns));
+  let lines: Line[] = [];
+  for (const columns of layouts) {
+    lines = tableOf(entries, columns, room.columns);
+    if (lines.every((line) => widthOf(line) <= room.columns)) break;
+  }
+  return lines;
+}
+
+type Column = "NAME" | "PODS" | "REVISION" | "GANG" | "STATE";
+
+/** A narrow terminal gets the first of these that fits. */
+const layouts: readonly (readonly Column[])[] = [
+  ["NAME", "PODS", "REVISION", "GANG", "STATE"],
+  ["NAME", "PODS", "REVISION", "STATE"],
+  ["NAME", "PODS", "STATE"],
+];
+
+type Entry = Readonly<Partial<Record<Column, Line | Span>>> & { readonly note?: string };
+
+const shortestNote = 10;
+
+/** A note gets the room that is left, since `why` has it in full. */
+function tableOf(entries: readonly Entry[], columns: readonly Column[], width: number): Line[] {
+  const rows = entries.map((entry) => columns.map((column) => entry[column] ?? ""));
+  return table([heading(...columns), ...rows], [1]).map((line, row) => {
+    const note = entries[row - 1]?.note;
+    const room = width - widthOf(line) - 2;
+    if (!note || room < Math.min(note.length, shortestNote)) return line;
+    return [...line, styled("dim", `  ${clipped(note, room)}`)];
+  });
 }
 
 type Bundle = readonly [Branch, ...Branch[]];
@@ -56,7 +94,7 @@ interface Place {
   readonly pooled: boolean;
 }
 
-function rowsOf(branches: readonly Branch[], place: Place): Row[] {
+function entriesOf(branches: readonly Branch[], place: Place): Entry[] {
   const { detail, level, stem } = place;
   const bundles = bundled(branches, place);
   const sickestFirst = bundles.toSorted(([a], [b]) => b.health - a.health);
@@ -64,18 +102,18 @@ function rowsOf(branches: readonly Branch[], place: Place): Row[] {
   const hidden = new Set(cut);
   const shown = bundles.filter((bundle) => !hidden.has(bundle));
 
-  const rows = shown.flatMap((bundle, position) => {
+  const entries = shown.flatMap((bundle, position) => {
     const last = position === shown.length - 1 && cut.length === 0;
-    const own = rowOf(bundle, stem === undefined ? "" : `${stem}${last ? "└─ " : "├─ "}`);
+    const own = entryOf(bundle, stem === undefined ? "" : `${stem}${last ? "└─ " : "├─ "}`);
     if (bundle[0].health === Health.sound && level >= detail.soundLevels) return [own];
     const children = bundle
       .flatMap((branch) => branch.children)
       .filter((it) => it.kind !== "pod" || it.health !== Health.sound || detail.soundPods);
     const below = stem === undefined ? "" : `${stem}${last ? "   " : "│  "}`;
     const pooled = bundle.length > 1;
-    return [own, ...rowsOf(children, { detail, level: level + 1, stem: below, pooled })];
+    return [own, ...entriesOf(children, { detail, level: level + 1, stem: below, pooled })];
   });
-  return cut.length === 0 ? rows : [...rows, restRow(cut.flat(), stem)];
+  return cut.length === 0 ? entries : [...entries, restOf(cut.flat(), stem)];
 }
 
 function bundled(branches: readonly Branch[], { detail, pooled }: Place): Bundle[] {
@@ -89,19 +127,19 @@ function bundled(branches: readonly Branch[], { detail, pooled }: Place): Bundle
 
 const tones: Readonly<Record<Health, Style>> = { 0: "green", 1: "yellow", 2: "red" };
 
-function rowOf(bundle: Bundle, twig: string): Row {
+function entryOf(bundle: Bundle, twig: string): Entry {
   const [first] = bundle;
   const { health, state, note } = first;
   const gangs = distinct(bundle.flatMap((branch) => branch.gangs));
-  const sameNote = note !== undefined && bundle.every((branch) => branch.note === note);
   const label = labelOf(bundle);
-  return [
-    [styled("dim", twig), health === Health.sick ? styled("bold", label) : label],
-    podsIn(bundle),
-    ranges(bundle.flatMap((branch) => branch.revisions)),
-    gangs.length > 1 ? styled("dim", counted(gangs.length, "gang")) : (gangs[0] ?? ""),
-    [styled(tones[health], state), styled("dim", sameNote ? `  ${note}` : "")],
-  ];
+  return {
+    NAME: [styled("dim", twig), health === Health.sick ? styled("bold", label) : label],
+    PODS: podsIn(bundle),
+    REVISION: ranges(bundle.flatMap((branch) => branch.revisions)),
+    GANG: gangs.length > 1 ? styled("dim", counted(gangs.length, "gang")) : gangs[0],
+    STATE: styled(tones[health], state),
+    note: bundle.every((branch) => branch.note === note) ? note : undefined,
+  };
 }
 
 function labelOf(bundle: Bundle): string {
@@ -128,22 +166,10 @@ function podsIn(branches: readonly Branch[]): string {
   return `${figure(ready)}/${figure(sumOf(branches, (branch) => branch.desired))}`;
 }
 
-function restRow(rest: readonly Branch[], stem: string | undefined): Row {
+function restOf(rest: readonly Branch[], stem: string | undefined): Entry {
   const unwell = rest.filter((branch) => branch.health !== Health.sound).length;
   const label = `${stem === undefined ? "" : `${stem}└─ `}… ${figure(rest.length)} more`;
   const state =
     unwell > 0 ? styled("yellow", `${figure(unwell)} not fully ready`) : styled("green", "Ready");
-  return [styled("dim", label), podsIn(rest), "", "", state];
-}
-
-/** Only a pod's note is ever cut: `why` has it in full. */
-function withinColumns(line: Line, columns: number): Line {
-  const at = line.findLastIndex((span) => typeof span !== "string");
-  const note = line[at];
-  const room = columns - widthOf(line.slice(0, at));
-  if (typeof note !== "object" || !note.text.startsWith("  ") || note.text.length <= room) {
-    return line;
-  }
-  const kept = room < 12 ? "" : `${note.text.slice(0, room - 1)}…`;
-  return [...line.slice(0, at), styled(note.style, kept)];
+  return { NAME: styled("dim", label), PODS: podsIn(rest), STATE: state };
 }

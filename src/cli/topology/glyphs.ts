@@ -1,6 +1,6 @@
 import { distinct } from "../collections.ts";
 import type { Style } from "../terminal.ts";
-import { type Line, type Span, styled } from "../text.ts";
+import { type Line, packed, type Span, styled } from "../text.ts";
 import type { GangSurvey, NodeSurvey } from "./survey.ts";
 
 const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -67,9 +67,13 @@ export function nodeDot(node: NodeSurvey, marks: Marks): Span {
   return styled("dim", node.freeGpus === 0 ? Glyph.others : Glyph.partly);
 }
 
-export function keyTo(scale: "gpu" | "node"): string {
-  const shared = `${Glyph.free} free   ${Glyph.others} other pods   ${Glyph.closed} cordoned or down`;
-  return scale === "gpu"
-    ? `One mark a GPU:  ${shared}   a-z pods without GPUs`
-    : `One mark a node:  ${shared}   ${Glyph.partly} partly free`;
+export function keyTo(scale: "gpu" | "node", columns: number): Line[] {
+  const parts = [
+    `One mark a ${scale === "gpu" ? "GPU" : "node"}:`,
+    `${Glyph.free} free`,
+    `${Glyph.others} other pods`,
+    `${Glyph.closed} cordoned or down`,
+    scale === "gpu" ? "a-z pods without GPUs" : `${Glyph.partly} partly free`,
+  ];
+  return packed(parts, "  ", columns).map((line) => [styled("dim", line)]);
 }

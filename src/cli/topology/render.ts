@@ -39,10 +39,8 @@ interface Entry {
 export function renderTopology(survey: Survey, size: Size): Line[] {
   const { nodes, gangs, topology } = survey;
   const marks = marksFor(gangs);
-  const facts = `${counted(nodes.length, "node")} · ${figure(sumOf(nodes, (it) => it.freeGpus))} of ${counted(
-    sumOf(nodes, (it) => it.gpus),
-    "GPU",
-  )} free`;
+  const [free, all] = [sumOf(nodes, (it) => it.freeGpus), sumOf(nodes, (it) => it.gpus)];
+  const facts = `${counted(nodes.length, "node")} · ${figure(free)} of ${counted(all, "GPU")} free`;
   const title: Line = [styled("bold", topology ?? "No topology binding"), "  ", facts];
 
   let [scale] = scales;
@@ -52,7 +50,7 @@ export function renderTopology(survey: Survey, size: Size): Line[] {
     // A map may be somewhat taller than the screen before it is worth losing the nodes' names.
     if (map.length <= Math.max(size.rows, 40)) break;
   }
-  return sections([title], map, legendOf(survey, marks), [[styled("dim", keyTo(scale.unit))]]);
+  return sections([title], map, legendOf(survey, marks), keyTo(scale.unit, size.columns));
 }
 
 function drawMap(survey: Survey, scale: Scale, marks: Marks, columns: number): Line[] {
@@ -63,7 +61,7 @@ function drawMap(survey: Survey, scale: Scale, marks: Marks, columns: number): L
       : [{ stem: "", row: ["all", freeIn(nodes)], nodes }];
   const titles = heading("DOMAIN", "FREE");
   const [top = [], ...starts] = table([titles, ...entries.map((entry) => entry.row)], [1]);
-  const margin = widthOf(top);
+  const margin = widthOf(top) + 2;
 
   const nameWidth = nodes.reduce((widest, node) => Math.max(widest, node.name.length), 0);
   const cellOf = (node: NodeSurvey): Line =>
@@ -79,11 +77,13 @@ function drawMap(survey: Survey, scale: Scale, marks: Marks, columns: number): L
     const count = Math.max(1, Math.ceil(cells.length / perLine));
     const even = Math.ceil(cells.length / count);
     return Array.from({ length: count }, (_, line) => [
-      ...(line === 0 ? (starts[index] ?? []) : [styled("dim", entry.stem.padEnd(margin))]),
+      ...(line === 0
+        ? [...(starts[index] ?? []), "  "]
+        : [styled("dim", entry.stem.padEnd(margin))]),
       ...cells.slice(line * even, (line + 1) * even).flat(),
     ]);
   });
-  return [[...top, styled("dim", "NODES")], ...lines];
+  return [[...top, "  ", styled("dim", "NODES")], ...lines];
 }
 
 function entriesOf(

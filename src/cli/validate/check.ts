@@ -1,6 +1,6 @@
 import { customResourceDefinitions } from "../../api/crds.ts";
 import { withDefaults } from "../../api/defaults.ts";
-import { type Fault, type Findings, mergeFindings } from "../../api/findings.ts";
+import type { Fault, Findings } from "../../api/findings.ts";
 import {
   type ClusterTopologyBinding,
   clusterTopologyBindings,
@@ -12,11 +12,9 @@ import { embeddedMetadata, type Schema } from "../../api/kubernetes/schema.ts";
 import { isDnsLabel } from "../../api/kubernetes/syntax.ts";
 import type { Settings } from "../../api/settings.ts";
 import { checkAnnotations, checkLabels, dnsLabelRule } from "../../api/validation/formats.ts";
-import { checkBinding } from "../../api/validation/index.ts";
 import { quote, Report } from "../../api/validation/report.ts";
-import { checkAdmissible } from "../../plan/admissible.ts";
+import { checkAdmissible, checkAdmissibleBinding } from "../../plan/admissible.ts";
 import { withoutNulls } from "../../plan/data/json.ts";
-import { checkBindingBackends } from "../../schedulers/index.ts";
 import { type ManifestObject, withoutServerFields } from "../manifests/manifests.ts";
 import { nearest } from "../nearest.ts";
 import { schemaFaults } from "./schema.ts";
@@ -55,6 +53,9 @@ export function shapeFaults(object: ManifestObject): readonly Fault[] {
     const message = `${quote(object.apiVersion)} is not served; write ${known.apiVersion}`;
     return [{ path: "apiVersion", type: "NotSupported", message }];
   }
+  if (object.metadata.name === "") {
+    return [{ path: "metadata.name", type: "Required", message: "is required" }];
+  }
   const faults = schemaFaults(withoutServerFields(object), known.schema);
   if (faults.length > 0) return faults;
 
@@ -84,11 +85,7 @@ export function checkObject(object: ManifestObject, settings: Settings): Finding
     return checkAdmissible(withDefaults(asSubmitted<PodCliqueSet>(object)), { settings });
   }
   if (faults.length === 0 && object.kind === clusterTopologyBindings.kind) {
-    const binding = asSubmitted<ClusterTopologyBinding>(object);
-    return mergeFindings(
-      checkBinding(binding, settings),
-      checkBindingBackends(binding.spec, settings),
-    );
+    return checkAdmissibleBinding(asSubmitted<ClusterTopologyBinding>(object), { settings });
   }
   return { faults, warnings: [] };
 }

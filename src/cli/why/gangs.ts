@@ -9,10 +9,20 @@ import type { Cause, Inquiry } from "./cause.ts";
 /** Why gangs are not scheduled, as the operator has written it on them. */
 export function gangCauses(inquiry: Inquiry): Cause[] {
   const waiting = objectsOf(inquiry.loaded, podGangs)
-    .filter((gang) => conditionOf(gang.status, "Scheduled")?.status === "False")
+    .filter(
+      (gang) => conditionOf(gang.status, "Scheduled")?.status === "False" || hasExtrasWaiting(gang),
+    )
     .sort((a, b) => naturally(a.metadata.name, b.metadata.name));
-  const byReason = groupBy(waiting, (gang) => conditionOf(gang.status, "Scheduled")?.reason);
+  const byReason = groupBy(waiting, (gang) =>
+    hasExtrasWaiting(gang) ? "ExtraPodsWaiting" : conditionOf(gang.status, "Scheduled")?.reason,
+  );
   return [...byReason].flatMap(([reason, gangs]) => causeOf(reason, gangs, inquiry) ?? []);
+}
+
+function hasExtrasWaiting({ status }: PodGang): boolean {
+  return (
+    conditionOf(status, "Scheduled")?.message.startsWith("its minimum is scheduled, but") ?? false
+  );
 }
 
 function causeOf(
@@ -27,6 +37,8 @@ function causeOf(
   switch (reason) {
     case "Unschedulable":
       return { ...noRoom(who, report.name, flags), evidence };
+    case "ExtraPodsWaiting":
+      return { ...noRoom(`the pods of ${who} beyond the minimum`, report.name, flags), evidence };
     case "PlacementRefused":
       return {
         code: "PlacementRefused",

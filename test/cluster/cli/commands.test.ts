@@ -173,8 +173,11 @@ clusterTest("pause holds a restart of one clique, until resume", async ({ cluste
     code: 1,
     stderr: expect.stringContaining("not done after 1s"),
   });
-  // The set was applied on the server's side, so applying it again keeps the restart and the pause.
-  expect((await coppice.json("plan", "-f", fileOf(set))).items[0]).toMatchObject({
+  expect((await coppice("rollout", "undo", "w")).stderr).toContain("was a restart");
+  // It replaces the list of cliques, which must not cost them their marks.
+  const file = fileOf(set);
+  await ns.kubectl(["apply", "--validate=false", "-f", file]);
+  expect((await coppice.json("plan", "-f", file)).items[0]).toMatchObject({
     changes: [],
     heldBack: 1,
   });

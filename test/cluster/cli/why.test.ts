@@ -165,8 +165,8 @@ clusterTest("a lost node", async ({ cluster, ns }) => {
 bareClusterTest("no operator, even for a set that is invalid too", async ({ cluster, ns }) => {
   await ns.create(podCliqueSets, setOf("w", { cliques: [clique("a", 1, { minAvailable: 2 })] }));
 
-  const { code, stdout } = await cliIn(cluster, ns)("why", "w");
-  expect(code).toBe(1);
-  expect(stdout).toMatch(/Cause +No operator seems to be running\.\s+The set has no status/);
-  expect(stdout).toMatch(/Also +The set is invalid.*minAvailable/s);
+  expect((await cliIn(cluster, ns).json("why", "w")).causes).toMatchObject([
+    { code: "NoOperator", evidence: expect.stringContaining("The set has no status") },
+    { code: "Invalid", evidence: expect.stringContaining("minAvailable") },
+  ]);
 });

@@ -1,4 +1,7 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { cliReference } from "../../../scripts/generate-cli/reference.ts";
+import { withKubectlHabits } from "../../../src/cli/habits.ts";
 import { createProgram } from "../../../src/cli/program.ts";
 import { printable, shellWord } from "../../../src/cli/terminal.ts";
 
@@ -25,6 +28,20 @@ test.for(commandNames)("%s --help has examples", async (name) => {
   });
 });
 
+test("docs/cli.md is current", () => {
+  const current = readFileSync("docs/cli.md", "utf8") === cliReference();
+  expect(current, "run `npm run generate:cli`").toBe(true);
+});
+
+test.for([
+  ["-n lab --context=c rollout undo w", "rollout undo -n lab --context=c w"],
+  ["rollout -n status status w", "rollout status -n status w"],
+  ["status -o=json -n=lab", "status -o json -n lab"],
+  ["rollout status w --watch=false", "rollout status w --no-watch"],
+])("as with kubectl, %s means %s", ([typed, meant]) => {
+  expect(withKubectlHabits(createProgram(), typed.split(" "))).toEqual(meant.split(" "));
+});
+
 test("--version prints the version", async () => {
   expect(await ending("--version")).toEqual({
     code: 0,
@@ -41,6 +58,8 @@ describe("a bad command line is named, with the fix", () => {
     ["sandbox --node-resources cpu=-1", 2, "Give cpu an amount"],
     ["sandbox --no-operator --config x", 2, "cannot be used with"],
     ["crds -o xml", 2, "yaml, json"],
+    ["why", 2, 'See "coppice why --help"'],
+    ["status --\x1b[2J", 2, "unknown option '-- [2J'"],
     ["operator --nope", 1, "unknown option"],
   ] as const)("%s", async ([line, code, message]) => {
     expect(await ending(...line.split(" "))).toEqual({

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { rendered } from "../../../src/cli/output.ts";
 import { podState, type Standing } from "../../../src/cli/sandbox/pod-state.ts";
 import { describeSet, renderSets } from "../../../src/cli/sandbox/render.ts";
 import { summarize } from "../../../src/cli/sandbox/summary.ts";
@@ -72,9 +73,8 @@ test("--once: pods that are replaced again and again are no progress", () => {
 });
 
 test("progress is a bar for each role, and folds to fit the terminal", () => {
-  const plain = (_style: string, text: string) => text;
   const sets = summary(false, ["ready", "starting"], "no\x1b room");
-  expect(renderSets(sets, 10, plain)).toEqual([
+  expect(rendered(renderSets(sets, 10))).toEqual([
     "s  … not ready  1/2 pods",
     "  web  ━━━━━━━━━━──────────  1/2  1 starting",
     "  no  room",
@@ -82,12 +82,12 @@ test("progress is a bar for each role, and folds to fit the terminal", () => {
   const many = ["a", "b", "c"].flatMap((name) =>
     summary(true, ["ready", "ready"], undefined, name),
   );
-  expect(renderSets([...many, ...sets], 3, plain)).toEqual([
+  expect(rendered(renderSets([...many, ...sets], 3))).toEqual([
     "s  … not ready  1/2 pods",
     "a  ✓ Ready  2/2 pods",
     "3 of 4 sets are Ready",
   ]);
-  expect(sets.map(describeSet)).toEqual(["s: 1/2 pods ready, 1 starting; no  room"]);
+  expect(rendered([sets.map(describeSet)])).toEqual(["s: 1/2 pods ready, 1 starting; no  room"]);
 });
 
 test.for([

@@ -1,0 +1,60 @@
+/** Sets as the commands would load them, made by the real planner with no cluster. */
+import { type PodCliqueSet, podCliqueSets } from "../../../src/api/index.ts";
+import { defaultSettings } from "../../../src/api/settings.ts";
+import {
+  childKinds,
+  emptySurroundings,
+  fileSets,
+  type Listed,
+  type LoadedSet,
+  setKind,
+} from "../../../src/cli/cluster/load.ts";
+import { rendered } from "../../../src/cli/output.ts";
+import { rehearse } from "../../../src/cli/plan/rehearse.ts";
+import { Stage } from "../../../src/cli/plan/stage.ts";
+import type { Line } from "../../../src/cli/text.ts";
+import type { World } from "../../support/plan-world.ts";
+
+export const surroundings = emptySurroundings(defaultSettings);
+
+export const textOf = (lines: readonly Line[]): string => rendered(lines).join("\n");
+
+export const withGpus = (count: number, image = "app") => ({
+  podSpec: {
+    containers: [{ name: "main", image, resources: { limits: { "nvidia.com/gpu": count } } }],
+  },
+});
+
+export function stored(set: PodCliqueSet, generation = 1): PodCliqueSet {
+  return { ...set, metadata: { ...set.metadata, namespace: "test", uid: "set", generation } };
+}
+
+/** The set first, then all that it owns once every pod is Ready. Quick at any size. */
+export function deployed(set: PodCliqueSet): Listed[] {
+  const objects = [{ kind: setKind, object: stored(set) }];
+  const stage = new Stage(objects, surroundings, Date.now() - 3_600_000, () => undefined);
+  rehearse(stage, () => undefined);
+  // Another stage will number its own objects from 1 again.
+  const renamed = (object: object) =>
+    JSON.parse(
+      JSON.stringify(object)
+        .replaceAll('"planned-', '"live-')
+        .replace(/-0(\w{4})"/g, '-z$1"'),
+    );
+  return stage.objects
+    .toSorted((a, b) => Number(b.view.type === "set") - Number(a.view.type === "set"))
+    .map(({ kind, object }) => ({ kind, object: renamed(object) }));
+}
+
+export function loadedFrom([set, ...children]: readonly Listed[]): LoadedSet {
+  return fileSets([set.object as PodCliqueSet], children, surroundings)[0];
+}
+
+export function loadedOf(world: World): LoadedSet {
+  const children = childKinds({}).flatMap((kind) =>
+    world
+      .names(kind.resource.kind)
+      .map((name) => ({ kind, object: world.get(kind.resource.kind, name) })),
+  );
+  return loadedFrom([{ kind: setKind, object: world.get(podCliqueSets.kind) }, ...children]);
+}

@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import { withDefaults } from "../../../src/api/defaults.ts";
+import { Annotation } from "../../../src/api/labels.ts";
+import { restorePatch, withMarksOf } from "../../../src/cli/rollout/patches.ts";
+import { clique, setOf } from "../../support/cluster-sets.ts";
+
+test("an undo past a restart touches only the cliques that were edited", () => {
+  const annotations = { [Annotation.restartedAt]: "today" };
+  const before = withDefaults(setOf("w", { cliques: [clique("a"), clique("b")] }));
+  const cliques = [
+    clique("a", 1, { annotations }),
+    clique("b", 5, { annotations, labels: { v: "2" } }),
+  ];
+  const now = withDefaults(setOf("w", { cliques }));
+
+  expect(restorePatch(now, withMarksOf(now.spec.template, before.spec.template))).toEqual([
+    { op: "test", path: "/spec/template/cliques/1/name", value: "b" },
+    { op: "remove", path: "/spec/template/cliques/1/labels" },
+  ]);
+});

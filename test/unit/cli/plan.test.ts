@@ -1,0 +1,199 @@
+import { describe, expect, test } from "vitest";
+import { parseAllDocuments } from "yaml";
+import type { PodCliqueSet } from "../../../src/api/index.ts";
+import { lastAppliedAnnotation } from "../../../src/api/labels.ts";
+import { appliedLocally } from "../../../src/cli/plan/applied.ts";
+import { foresee } from "../../../src/cli/plan/forecast.ts";
+import { renderForecast } from "../../../src/cli/plan/render.ts";
+import { cli, fileOf } from "../../support/cli.ts";
+import { clique, setOf } from "../../support/cluster-sets.ts";
+import { deployed, surroundings, textOf, withGpus } from "./loaded.ts";
+
+interface Edit {
+  readonly router?: Parameters<typeof clique>[2];
+  readonly engine?: Parameters<typeof clique>[2];
+  readonly group?: object;
+  readonly spec?: object;
+}
+
+/** Four routers, and a group of three replicas with two pods of 8 GPUs each. */
+function chat({ router, engine, group, spec }: Edit = {}): PodCliqueSet {
+  const set = setOf("w", {
+    cliques: [
+      clique("router", 4, { minAvailable: 1, ...router }),
+      clique("engine", 2, { ...withGpus(8), ...engine }),
+    ],
+    podCliqueScalingGroups: [{ name: "model", cliqueNames: ["engine"], replicas: 3, ...group }],
+  });
+  return { ...set, spec: { ...set.spec, ...spec } };
+}
+
+function forecast(edit: Edit, start: Edit = {}) {
+  const [{ object }, ...children] = deployed(chat(start));
+  const live = object as PodCliqueSet;
+  const set = { ...live, metadata: { ...live.metadata, generation: 2 }, spec: chat(edit).spec };
+  return foresee({ set, live, children, surroundings }, Date.now()).forecast;
+}
+
+const newEngine = withGpus(8, "app:2");
+const newRouter = { labels: { v: "2" } };
+
+test("an edit: how much restarts, why, in what order, and the low point", () => {
+  expect(textOf(renderForecast(forecast({ engine: newEngine })))).toMatchInlineSnapshot(`
+    "w: applying this would restart 6 pods with 48 GPUs.
+
+    Changes that replace pods
+      engine
+        podSpec.containers[main].image
+          - app
+          + app:2
+
+    Order
+      STEP  PODS  GPUS  TAKEN DOWN   BECAUSE
+         1     2    16  w-0-model-0  its group replica is being updated
+         2     2    16  w-0-model-1  its group replica is being updated
+         3     2    16  w-0-model-2  its group replica is being updated
+
+    Ready capacity
+                    NOW  LOWEST  AFTER
+      set replicas    1       1      1
+      GPUs           48      32     48  down to 66%
+      pods           10       8     10  down to 80%
+        router        4       4      4
+        engine        6       4      6  down to 66%
+
+    Objects
+      +  1  ControllerRevision  w-889037b46022b52a             every template is recorded
+      ~  3  PodClique           w-0-model-0-engine and 2 more  its group replica w-0-model-0 is outdated"
+  `);
+});
+
+test.for<[string, Edit, Edit, object]>([
+  [
+    "the same in other words restarts nothing",
+    {
+      router: {
+        podSpec: { containers: [{ name: "c", image: "i", resources: { requests: { cpu: 0.5 } } }] },
+      },
+    },
+    {
+      router: {
+        podSpec: {
+          containers: [{ name: "c", image: "i", resources: { requests: { cpu: "500m" } } }],
+        },
+      },
+    },
+    { restarted: { pods: 0 }, changes: [], objects: [] },
+  ],
+  [
+    "scaling out only adds",
+    { group: { replicas: 5 } },
+    {},
+    { restarted: { pods: 0 }, added: { pods: 4, gpus: 32 }, steps: [] },
+  ],
+  [
+    "scaling in only removes",
+    { group: { replicas: 1 } },
+    {},
+    { restarted: { pods: 0 }, removed: { pods: 4, gpus: 32 }, capacity: { gpus: { after: 16 } } },
+  ],
+  [
+    "a wider budget takes fewer steps, and dips lower",
+    { router: { ...newRouter, rollingUpdate: { maxUnavailable: "50%" } } },
+    {},
+    { steps: { length: 2 }, capacity: { cliques: { router: { now: 4, lowest: 2 } } } },
+  ],
+  [
+    "a surge keeps all capacity",
+    { engine: newEngine, group: { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } } },
+    {},
+    { restarted: { pods: 6 }, added: { pods: 0 }, capacity: { gpus: { lowest: 48, after: 48 } } },
+  ],
+  [
+    "minReadySeconds is waited out",
+    { router: { ...newRouter, rollingUpdate: { minReadySeconds: 600 } } },
+    {},
+    { restarted: { pods: 4 }, steps: { length: 4 }, obstacle: undefined },
+  ],
+  [
+    "a coherent step takes the roles together",
+    { router: newRouter, engine: newEngine, spec: { updateStrategy: { type: "Coherent" } } },
+    {},
+    { restarted: { pods: 10 }, steps: { 0: { length: 3 } }, obstacle: undefined },
+  ],
+  [
+    "a partition holds replicas back",
+    { router: newRouter, spec: { replicas: 3, updateStrategy: { partition: 2 } } },
+    { spec: { replicas: 3 } },
+    { restarted: { pods: 4 }, heldBack: 8 },
+  ],
+  [
+    "OnDelete holds everything back",
+    { router: newRouter, spec: { updateStrategy: { type: "OnDelete" } } },
+    {},
+    { restarted: { pods: 0 }, heldBack: 4 },
+  ],
+])("%s", ([, edit, start, expected]) => {
+  expect(forecast(edit, start)).toMatchObject(expected);
+});
+
+test("an outage is called one, and a long order folds", () => {
+  const single = { group: { replicas: 1 }, spec: { replicas: 1 } };
+  expect(textOf(renderForecast(forecast({ ...single, engine: newEngine }, single)))).toMatch(
+    /GPUs +16 +0 +16 +none for a while/,
+  );
+  const many = { group: { replicas: 15 } };
+  expect(textOf(renderForecast(forecast({ ...many, engine: newEngine }, many)))).toMatch(
+    /… +10 +80 +in 5 more steps/,
+  );
+});
+
+test("a file is merged as by kubectl apply: what it dropped goes, and what it never had stays", () => {
+  const { replicas: _, ...withoutReplicas } = chat().spec;
+  const file = { ...chat(), spec: withoutReplicas };
+  const last = JSON.stringify({ spec: { ...withoutReplicas, revisionHistoryLimit: 3 } });
+  const live = {
+    metadata: { name: "w", annotations: { [lastAppliedAnnotation]: last } },
+    spec: { ...withoutReplicas, replicas: 7, revisionHistoryLimit: 3 },
+  };
+  expect(appliedLocally(file, live).spec).toEqual({ ...withoutReplicas, replicas: 7 });
+});
+
+describe("--offline", () => {
+  const offline = (content: string | object, ...flags: string[]) =>
+    cli("plan", "--offline", "-f", fileOf(content), ...flags);
+
+  test("counts what a new set gets", async () => {
+    expect((await offline(chat())).stdout).toMatchInlineSnapshot(`
+      "w is new. It would get 10 pods with 48 GPUs.
+
+      Objects
+        +   1  ControllerRevision     w-3db4fb9d7999c508
+        +   1  Service                w-0
+        +   4  PodClique              w-0-model-0-engine and 3 more
+        +   1  PodCliqueScalingGroup  w-0-model
+        +   3  PodGang                w-0, w-0-model-0 and w-0-model-1
+        +  10  Pod                    4 router and 6 engine
+      "
+    `);
+  });
+
+  test("prints the objects, without what only a cluster can fill in", async () => {
+    const { stdout } = await offline(chat(), "-o", "yaml", "-n", "lab");
+    const objects = parseAllDocuments(stdout).map((document) => document.toJS());
+    expect(objects.filter(({ kind }) => kind === "Pod")).toHaveLength(10);
+    for (const { metadata, status } of objects) {
+      expect([metadata.namespace, metadata.uid, status]).toEqual(["lab", undefined, undefined]);
+    }
+  });
+
+  test.for([
+    [chat({ router: { minAvailable: 5 } }), 1, /yaml:1:\d+: error: .*minAvailable/],
+    [chat({ spec: { replicsa: 2 } }), 1, /did you mean "replicas"/],
+    ["apiVersion: v1\nkind: Service\nmetadata: {name: s}", 2, /no PodCliqueSet in/],
+    [{ ...chat(), metadata: { name: "w", namespace: "other" } }, 2, /says namespace other/],
+  ] as const)("refuses what can't be planned (%#)", async ([content, code, message]) => {
+    const stderr = expect.stringMatching(message);
+    expect(await offline(content, "-n", "lab")).toEqual({ code, stdout: "", stderr });
+  });
+});

@@ -1,0 +1,123 @@
+import { expect, test } from "vitest";
+import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
+import type { Listed } from "../../../src/cli/cluster/load.ts";
+import { reportOn, type SetReport } from "../../../src/cli/report/report.ts";
+import { renderStatus } from "../../../src/cli/status/render.ts";
+import { clique, setOf, workload } from "../../support/cluster-sets.ts";
+import { World } from "../../support/plan-world.ts";
+import { deployed, loadedFrom, loadedOf, textOf } from "./loaded.ts";
+
+function draw(reports: SetReport[], rows = 22, columns = 80): string {
+  const whyCommand = ({ name }: SetReport) => `coppice why ${name}`;
+  return textOf(renderStatus(reports, { rows, columns, withNamespaces: false, whyCommand }));
+}
+
+/** Gives some pods, by their position, a container that waits for this reason. */
+function sicken(objects: Listed[], reasonAt: (position: number) => string | false): Listed[] {
+  let position = 0;
+  return objects.map(({ kind, object }) => {
+    const reason = kind.resource === pods && reasonAt(position++);
+    if (!reason) return { kind, object };
+    const waiting = { reason, message: `\x1b[2J${"it went wrong ".repeat(20)}` };
+    const containerStatuses = [{ name: "main", restartCount: 1, state: { waiting } }];
+    return { kind, object: { ...object, status: { phase: "Running", containerStatuses } } as Pod };
+  });
+}
+
+test("a sound set is a tree without its pods", () => {
+  expect(draw([reportOn(loadedFrom(deployed(workload("mixed"))))])).toMatchInlineSnapshot(`
+    "w  Ready  1/1 replicas · 10/10 pods · revision 1
+
+    NAME              PODS  REVISION  GANG     STATE
+    replica 0        10/10  1         2 gangs  Ready
+    ├─ a               2/2  1         w-0      Ready
+    └─ x               8/8  1         2 gangs  Ready
+       ├─ replica 0    4/4  1         w-0      Ready
+       │  ├─ b         1/1  1         w-0      Ready
+       │  └─ c         3/3  1         w-0      Ready
+       └─ replica 1    4/4  1         w-0-x-0  Ready
+          ├─ b         1/1  1         w-0-x-0  Ready
+          └─ c         3/3  1         w-0-x-0  Ready"
+  `);
+});
+
+test("in an update, each row has its revisions, and what is missing is said", () => {
+  const world = World.running(workload("mixed"));
+  world.newPods = "starting";
+  world.edit("2", "a").settle().remove("Pod", "w-0-x-1-c-2");
+  expect(draw([reportOn(loadedOf(world))])).toMatchInlineSnapshot(`
+    "w  Updating  1/1 replicas · 8/10 pods · revision 2
+
+    NAME               PODS  REVISION  GANG     STATE
+    replica 0          8/10  1-2       2 gangs  Degraded
+    ├─ a                1/2  1-2       w-0      Degraded
+    │  └─ w-0-a-33      0/1  2         w-0      Starting  on node
+    └─ x                7/8  2         2 gangs  Degraded
+       ├─ replica 0     4/4  2         w-0      Ready
+       │  ├─ b          1/1  2         w-0      Ready
+       │  └─ c          3/3  2         w-0      Ready
+       └─ replica 1     3/4  2         w-0-x-0  Unavailable
+          ├─ b          1/1  2         w-0-x-0  Ready
+          └─ c          2/3  2         w-0-x-0  Unavailable
+             └─ 1 pod   0/1                     Not created
+
+    For the cause: coppice why w"
+  `);
+});
+
+const cliques = [clique("a", 2), clique("b", 8)];
+const group = { name: "x", cliqueNames: ["a", "b"], replicas: 100 };
+
+test.for([
+  [
+    "10,000 pods of one clique",
+    setOf("w", { cliques: [clique("a", 10_000, { minAvailable: 1 })] }),
+  ],
+  ["100 replicas of a set", setOf("w", { cliques }, 100)],
+  ["100 replicas of a group", setOf("w", { cliques, podCliqueScalingGroups: [group] })],
+] as const)("%s fit a screen of 80 by 24, and the sick stand out", ([, set]) => {
+  const objects = deployed(set);
+  const drawn = (reasonAt: Parameters<typeof sicken>[1]) => {
+    const lines = draw([reportOn(loadedFrom(sicken(objects, reasonAt)))]).split("\n");
+    expect(lines.length).toBeLessThanOrEqual(22);
+    expect(lines.filter((line) => line.length > 80 || line.includes("\x1b"))).toEqual([]);
+    return lines.join("\n");
+  };
+
+  const { name } = objects.filter(({ kind }) => kind.resource === pods)[777].object.metadata;
+  const one = drawn((position) => position === 777 && "CrashLoopBackOff");
+  expect(one).toContain("1 pod in trouble");
+  expect(one).toMatch(new RegExp(`${name} .*Crash loop`));
+
+  const reasons = ["CrashLoopBackOff", "ErrImagePull", "ContainerCreating", "RunContainerError"];
+  const many = drawn((position) => reasons[(position * position) % 23] ?? false);
+  expect(many).toMatch(/Crash loop|Image pull failing|Cannot start/);
+});
+
+test("many sets are a table, with a tree only for those in trouble", () => {
+  const reports = ["p", "q", "r", "s"].map((name) => {
+    const objects = deployed(setOf(name, { cliques: [clique("a")] }));
+    return reportOn(loadedFrom(sicken(objects, () => name === "r" && "ErrImagePull")));
+  });
+  expect(draw(reports)).toMatchInlineSnapshot(`
+    "NAME  REPLICAS  PODS  GPUS  REVISION  STATE
+    p          1/1   1/1     0  1         Ready
+    q          1/1   1/1     0  1         Ready
+    r          0/1   0/1     0  1         Not ready, 1 pod in trouble
+    s          1/1   1/1     0  1         Ready
+
+    r  Not ready, 1 pod in trouble  0/1 replicas · 0/1 pods · revision 1
+
+    NAME               PODS  REVISION  GANG  STATE
+    replica 0           0/1  1         r-0   Unavailable
+    └─ a                0/1  1         r-0   Unavailable
+       └─ r-0-a-z0004   0/1  1         r-0   Image pull failing   [2Jit went wrong …
+
+    For the cause: coppice why r"
+  `);
+});
+
+test("--expand shows every pod", () => {
+  const report = reportOn(loadedFrom(deployed(setOf("w", { cliques: [clique("a", 40)] }))));
+  expect(draw([report], Infinity, Infinity).match(/─ w-0-a-/g)).toHaveLength(40);
+});

@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import type { Node, Pod } from "../../../src/api/kubernetes/index.ts";
+import { renderTopology } from "../../../src/cli/topology/render.ts";
+import { surveyOf } from "../../../src/cli/topology/survey.ts";
+import { fleetNodes, topologyBinding } from "../../../src/sandbox/nodes/fleet.ts";
+import { textOf, withGpus } from "./loaded.ts";
+
+function pod(gang: string | undefined, gpus: number, node?: number): Pod {
+  const nodeName = node === undefined ? undefined : `node-${node}`;
+  const labels = gang ? { gang } : undefined;
+  return { metadata: { name: "p", labels }, spec: { ...withGpus(gpus).podSpec, nodeName } };
+}
+
+function draw(nodes: Node[], pods: Pod[], columns = 80, levels = topologyBinding.spec.levels) {
+  const gangOf = ({ metadata }: Pod) => metadata.labels?.gang;
+  const survey = surveyOf({ topology: "t", levels, nodes, pods, gangOf });
+  return textOf(renderTopology(survey, { columns, rows: 24 }));
+}
+
+test("each GPU shows who holds it, and a closed node has none free", () => {
+  const nodes = fleetNodes({ count: 8 }).map((node, index) =>
+    index === 7 ? { ...node, spec: { unschedulable: true } } : node,
+  );
+  const pods = [
+    pod("w-0", 8, 0),
+    pod("w-0", 0, 1),
+    pod(undefined, 3, 1),
+    pod("w-1", 4, 4),
+    pod("w-1", 4),
+  ];
+  expect(draw(nodes, pods)).toMatchInlineSnapshot(`
+    "t  8 nodes · 41 of 64 GPUs free
+
+    DOMAIN       FREE  NODES
+    zone-0      41/64
+    └ block-0   41/64
+      ├ rack-0  21/32  node-0 AAAAAAAA  node-1 ###·····a
+      │                node-2 ········  node-3 ········
+      └ rack-1  20/32  node-4 BBBB····  node-5 ········
+                       node-6 ········  node-7 ××××××××
+
+       GANG  PODS  GPUS  WHERE
+    A  w-0      2     8  rack-0
+    B  w-1      2     8  rack-1; 1 pod not placed
+
+    One mark a GPU:  · free  # other pods  × cordoned or down  a-z pods without GPUs"
+  `);
+});
+
+test("a node without the labels is drawn too, and a label can't drive the terminal", () => {
+  const [node] = fleetNodes({ count: 1 });
+  const text = draw([{ ...node, metadata: { name: "odd", labels: { k: "a\x1b[2J" } } }], [], 80, [
+    { domain: "zone", key: "k" },
+    { domain: "rack", key: "absent" },
+  ]);
+  expect(text).toMatch(/a \[2J +8\/8\n└ \(no rack\) +8\/8 +odd ········/);
+});
+
+test.for([40, 80])("2,000 nodes fold to the racks that matter, in %i columns", (columns) => {
+  const lines = draw(fleetNodes({ count: 2000 }), [pod("w-0", 8, 1234)], columns).split("\n");
+  expect(lines[0]).toContain("15,992 of 16,000 GPUs free");
+  expect(lines.length).toBeLessThan(50);
+  expect(lines.slice(1).filter((line) => line.length > columns)).toEqual([]);
+  expect(lines).toContainEqual(expect.stringMatching(/rack-308 +24\/32 +··A·$/));
+});
+
+test("gangs beyond the alphabet are counted", () => {
+  const pods = Array.from({ length: 30 }, (_, index) => pod(`w-${index}`, 1, index % 4));
+  expect(draw(fleetNodes({ count: 4 }), pods)).toMatch(/^Z +w-25 .*\n\* +4 more +4 +4$/m);
+});

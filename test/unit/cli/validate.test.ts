@@ -1,0 +1,115 @@
+import { expect, test } from "vitest";
+import { customResourceDefinitions } from "../../../src/api/crds.ts";
+import { knownRule } from "../../../src/cli/validate/schema.ts";
+import { cli, fileOf } from "../../support/cli.ts";
+import { sharedPath } from "../../support/cluster-shared.ts";
+
+const valid = `apiVersion: grove.io/v1alpha1
+kind: PodCliqueSet
+metadata:
+  name: w
+spec:
+  replicas: 1
+  template:
+    cliques:
+      - name: a
+        spec:
+          roleName: a
+          replicas: 2
+          podSpec:
+            containers:
+              - name: main
+                image: app
+`;
+const inContainer = (line: string) => `${valid}                ${line}\n`;
+
+async function validate(text: string, ...flags: string[]) {
+  const file = fileOf(text);
+  const { code, stdout, stderr } = await cli("validate", file, ...flags);
+  return { code, output: (stdout + stderr).replaceAll(file, "f") };
+}
+
+test("a valid set passes, among other kinds, nameless ones too", async () => {
+  const others =
+    "apiVersion: batch/v1\nkind: Job\nmetadata: {generateName: j-}\n---\napiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization";
+  expect(await validate(`${valid}---\n${others}`)).toEqual({
+    code: 0,
+    output: "✓ f: PodCliqueSet w is valid\n- f: skipped 2 objects of other kinds\n",
+  });
+});
+
+test.for([
+  [
+    valid.replace("replicas: 2", "replcas: 2"),
+    "12:11",
+    'spec.replcas: unknown field; did you mean "replicas"?',
+  ],
+  [inContainer("imagepullpolicy: Always"), "17:17", 'did you mean "imagePullPolicy"?'],
+  [`${valid}            image: app\n`, "17:13", 'did you mean to put it under "containers"?'],
+  [inContainer("env: [{name: A, value: on}]"), "17:33", "put it in quotes, as YAML also reads"],
+  [inContainer("resources: {limits: {memory: 4GB}}"), "17:38", "write it like 2, 500m or 64Gi"],
+  [inContainer("args: --fast"), "17:17", 'start each item with "- "'],
+  [valid.replace("replicas: 1", 'replicas: "1"'), "6:3", "remove the quotes"],
+  [`${valid}    cliqueStartupType: InOrder\n`, "17:5", 'did you mean "CliqueStartupTypeInOrder"?'],
+  [`${valid}              - {name: main, image: b}\n`, "17:17", 'repeats "main" from item 0'],
+  [valid.replace("PodCliqueSet", "PodCliqeSet"), "2:1", 'did you mean "PodCliqueSet"?'],
+  [valid.replace("v1alpha1", "v1"), "1:1", "write grove.io/v1alpha1"],
+  [valid.replace("name: w", "generateName: w"), "3:1", "metadata.name: is required"],
+  [`${valid}          minAvailable: 3\n`, "17:11", "spec.minAvailable: "],
+  [valid.replace("name: w", 'name: "\\e[2J"'), "4:3", "metadata.name: "],
+])("a fault has its place and its fix: %# at $1", async ([text, place, words]) => {
+  const { code, output } = await validate(text);
+  const [first] = output.split("\n");
+  expect(first).toContain(`f:${place}: error: `);
+  expect(first).toContain(words);
+  expect(output).not.toContain("\x1b");
+  expect(code).toBe(1);
+});
+
+test("a warning fails only --strict", async () => {
+  const repeated = inContainer("image: other");
+  const output = expect.stringContaining('f:17:17: warning: "image" is repeated');
+  expect(await validate(repeated)).toEqual({ code: 0, output });
+  expect(await validate(repeated, "--strict")).toEqual({ code: 1, output });
+});
+
+test("--config decides which features are on", async () => {
+  const onVolcano = `${valid}            schedulerName: volcano\n`;
+  const config = fileOf(
+    "apiVersion: operator.config.grove.io/v1alpha1\nkind: OperatorConfiguration",
+  );
+  expect((await validate(onVolcano)).code).toBe(0);
+  expect(await validate(onVolcano, "--config", config)).toEqual({
+    code: 1,
+    output: expect.stringContaining("f:17:13: error: "),
+  });
+});
+
+test("an unreadable file does not hide the verdict on the others, and data says the same", async () => {
+  const { code, stdout } = await cli("validate", "absent.yaml", fileOf(valid), "-o", "json");
+  expect(code).toBe(2);
+  expect(JSON.parse(stdout)).toMatchObject({
+    valid: false,
+    files: [
+      { file: "absent.yaml", readable: false, problems: [{ message: "no such file" }] },
+      { objects: [{ name: "w", valid: true }], problems: [] },
+    ],
+  });
+});
+
+test("every CEL rule of the CRDs is of a form that it can check", () => {
+  const rules = JSON.stringify(customResourceDefinitions()).matchAll(/"rule":"(.*?)"/g);
+  const all = Array.from(rules, ([, rule]) => rule);
+  expect(all).not.toEqual([]);
+  expect(all.filter((rule) => !knownRule.test(rule))).toEqual([]);
+});
+
+test("our examples pass, without a warning", async () => {
+  const paths = ["examples", "examples/devices"];
+  expect(await cli("validate", "--strict", ...paths)).toMatchObject({ code: 0 });
+});
+
+test("Grove's samples and other people's manifests pass", async ({ skip }) => {
+  const paths = ["manifests", "manifests/third-party"].map((it) => sharedPath(it, skip));
+  expect(await cli("validate", ...paths)).toMatchObject({ code: 0 });
+});
