@@ -7,6 +7,8 @@ import type { SchedulerName } from "../../api/settings.ts";
 export interface RevisionRecord {
   readonly setUid: string;
   readonly scheduler: SchedulerName;
+  /** Whether the set may read claim templates in other namespaces. */
+  readonly authorChecked?: boolean;
   readonly generationHash: string;
   readonly cliqueHashes: StringMap;
   readonly template: DefaultedTemplate;
