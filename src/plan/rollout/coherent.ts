@@ -76,9 +76,18 @@ function isCounted({ vintages, outdatedUnits }: Component): boolean {
   return [...vintages.values()].reduce((sum, count) => sum + count, 0) === outdatedUnits;
 }
 
-function moveOf(changed: readonly Component[], [retiring]: readonly OldVersion[]): Move {
+function moveOf(changed: readonly Component[], versions: readonly OldVersion[]): Move {
+  const [retiring] = versions;
   const lacking = changed.map((it) => Math.max(0, it.minimum - (it.desired - it.outdatedUnits)));
-  if (!retiring || lacking.some((count) => count > 0)) return { extras: [], minimums: lacking };
+  if (!retiring || lacking.some((count) => count > 0)) {
+    // A small role can't be split three ways, so the first step ends a version if the budgets let it.
+    const budgets = changed.map(({ budget }) => budget.maxUnavailable);
+    const ending = versions.length > 1 ? endedBy(versions, budgets) : undefined;
+    return {
+      extras: [],
+      minimums: lacking.map((it, index) => Math.max(it, ending?.left[index] ?? 0)),
+    };
+  }
   return retiring.whole
     ? nextMove(changed, retiring.left)
     : { extras: retiring.left, minimums: [] };

@@ -4,7 +4,7 @@ import { copiedMetadata } from "../objects/clique.ts";
 import type { CliqueSite } from "../objects/site.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
-import { type CliqueView, childOf, type PodView } from "../snapshot/views.ts";
+import { type CliqueView, childOf, isOwnedBy, type PodView } from "../snapshot/views.ts";
 import { type Cohort, censusOf, type Headcount, isServing, total } from "./census.ts";
 
 /** One PodClique and its pods, counted. Nothing here is remembered from an earlier pass. */
@@ -111,7 +111,11 @@ export function isComplete({ view, template, live, count, desired, strangers }: 
 
 /** Walks every live pod, so plans call it only once the counts show that there is work. */
 export function podsOf({ node, view }: Survey): PodView[] {
-  return view ? [...node.live.values()].flat().filter((it) => it.controller?.uid === view.uid) : [];
+  const pods: PodView[] = [];
+  for (const slot of view ? node.live.values() : []) {
+    for (const pod of slot) if (isOwnedBy(pod, view)) pods.push(pod);
+  }
+  return pods;
 }
 
 export function isCondemned({ site }: Survey, pod: PodView): boolean {

@@ -120,7 +120,19 @@ describe.each(layouts)("with each role a $kind", ({ kind, template, names }) => 
     );
   });
 
-  test("what is left of a version that has lost a role goes next", () => {
+  test("a role of two units is not split among three versions", () => {
+    const world = slow(template(6, 2, 1, { maxUnavailable: 2 }))
+      .edit("2", "p", "d")
+      .settle();
+    expect(mixOf(world, "2")).toBe("2+1");
+    world
+      .turn("ready", ...world.names("Pod"))
+      .edit("3", "p", "d")
+      .settle();
+    expect(finish(world, undefined, "2", "3").filter(isLopsided)).toEqual([]);
+  });
+
+  test("an update ends though a scale-in has left the old version without a role", () => {
     const world = slow(template(6, 2)).edit("2", "p", "d").settle();
     world.scale(kind, names[1], 1).settle();
     finish(world);
