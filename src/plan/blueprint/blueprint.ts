@@ -11,6 +11,7 @@ import { type ClaimSource, claimSourcesOf } from "../objects/claims.ts";
 import { type Layout, layoutOf } from "../snapshot/address.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { BaseView, RevisionRecord } from "../snapshot/views.ts";
+import { isAuthorChecked } from "./review.ts";
 import { type PodTemplate, recordedTemplate } from "./templates.ts";
 import { type Topology, topologyOf } from "./topology.ts";
 
@@ -86,7 +87,7 @@ export function blueprintOf(
   const current = snapshot.revisions.find((it) => it.name === snapshot.set.status?.currentRevision);
   const stable = (holdsBack ? current?.record : undefined) ?? record;
   const topology = topologyOf(template, surroundings);
-  const claims = claimSourcesOf(set, surroundings);
+  const claims = claimSourcesOf(set, surroundings, isAuthorChecked(snapshot));
   const backend = backends[record.scheduler];
   const shortcoming = shortcomingOf(snapshot, set, backend, claims);
   const inputs = [record, stable, frozen, topology.name, topology.binding, shortcoming];

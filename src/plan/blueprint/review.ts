@@ -4,6 +4,7 @@ import type { Settings } from "../../api/settings.ts";
 import { checkAdmissible } from "../admissible.ts";
 import { createMemo } from "../data/memo.ts";
 import { type Layout, layoutOf } from "../snapshot/address.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { RevisionRecord, RevisionView, SetView } from "../snapshot/views.ts";
 
 /** Admission over again, for the sets that got in without the webhooks. */
@@ -41,6 +42,18 @@ export function reviewSet(
     const inForce = faults.length === 0 ? set : recorded;
     return { set, faults, recorded, layout: inForce && layoutOf(view.name, inForce.spec.template) };
   });
+}
+
+/**
+ * Whether admission checked that the set's author may read what it refers to. It is settled when
+ * the set is first recorded, so that installing the webhooks afresh neither grants nor revokes it.
+ */
+export function isAuthorChecked({ set, revisions, surroundings }: Snapshot): boolean {
+  // Grove has read it all for this set already. Only we write `updateRevision`.
+  const { currentGenerationHash, updateRevision } = set.status ?? {};
+  if (revisions.length === 0 && currentGenerationHash && !updateRevision) return true;
+  const recorded = lastRecord(set, revisions)?.authorChecked;
+  return recorded ?? surroundings.settings.wasAdmitted?.(set.createdAt) ?? true;
 }
 
 /** Records adopted from an earlier set of the same name bind nobody. */

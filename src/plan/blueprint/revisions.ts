@@ -8,7 +8,7 @@ import { keep } from "../objects/keep.ts";
 import { encodeRecord } from "../snapshot/record.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { childOf, type RevisionRecord, type RevisionView } from "../snapshot/views.ts";
-import { lastRecord } from "./review.ts";
+import { isAuthorChecked, lastRecord } from "./review.ts";
 import { runningHash, runningScheduler } from "./takeover.ts";
 import { contentText, hashOf, recordedHash } from "./templates.ts";
 
@@ -89,6 +89,7 @@ function draftRecord(snapshot: Snapshot): RevisionRecord {
   return {
     setUid: set.uid,
     scheduler: backendOf(review.set, { ...settings, defaultScheduler })?.name ?? defaultScheduler,
+    authorChecked: isAuthorChecked(snapshot),
     generationHash:
       published?.match(/^[a-z0-9]{1,32}$/)?.[0] ?? hashOf(JSON.stringify(cliqueHashes)),
     cliqueHashes: Object.fromEntries(cliqueHashes),

@@ -26,14 +26,22 @@ function sourceKey({ namespace = "", name }: ResourceSharing): string {
 export function claimSourcesOf(
   set: DefaultedSet,
   surroundings: Surroundings,
+  authorChecked: boolean,
 ): ReadonlyMap<string, ClaimSource> {
   const { template } = set.spec;
   const holders = [template, ...(template.podCliqueScalingGroups ?? []), ...template.cliques];
   const entries = holders.flatMap((it): readonly ResourceSharing[] => it.resourceSharing ?? []);
-  return new Map(entries.map((entry) => [sourceKey(entry), sourceOf(entry, set, surroundings)]));
+  return new Map(
+    entries.map((entry) => [sourceKey(entry), sourceOf(entry, set, surroundings, authorChecked)]),
+  );
 }
 
-function sourceOf(entry: ResourceSharing, set: DefaultedSet, around: Surroundings): ClaimSource {
+function sourceOf(
+  entry: ResourceSharing,
+  set: DefaultedSet,
+  around: Surroundings,
+  authorChecked: boolean,
+): ClaimSource {
   if (!around.serves(resourceClaims)) {
     const problem = `resourceSharing needs ${resourceClaims.apiVersion} (Kubernetes 1.34 or later)`;
     return { spec: undefined, problem };
@@ -42,8 +50,8 @@ function sourceOf(entry: ResourceSharing, set: DefaultedSet, around: Surrounding
   if (inline && !entry.namespace) return { spec: inline.templateSpec };
   const namespace = entry.namespace || (set.metadata.namespace ?? "");
   const named = `the ResourceClaimTemplate ${namespace}/${entry.name}`;
-  if (namespace !== set.metadata.namespace && !around.settings.authorsChecked) {
-    const problem = `${named} is in another namespace, which needs the operator's webhooks to check the author's rights`;
+  if (namespace !== set.metadata.namespace && !authorChecked) {
+    const problem = `${named} is in another namespace, and no webhook checked that the set's author may read it; create the set anew with the webhooks on`;
     return { spec: undefined, problem };
   }
   const spec = around.claimTemplate(namespace, entry.name);
