@@ -1,5 +1,6 @@
 import type { Cancel } from "../../kube/clock.ts";
 import type { Action } from "../../plan/actions.ts";
+import { sameJson } from "../../plan/data/json.ts";
 import type { Admitter, AdmitterHost } from "../engine/admitter.ts";
 import { takeTurn } from "./admit.ts";
 import { Books } from "./books.ts";
@@ -27,8 +28,8 @@ const pausePerItemRead = 0.02;
 /** A round hands back the event loop after about this many visits to nodes. */
 const visitsPerRound = 100_000;
 const visitsPerTurn = 100;
-/** Restating why gangs wait costs a write each, so it happens the less often the more there are. */
-const restatePause = { least: 1_000, perGang: 50 };
+/** Bringing a waiting gang's figures up to date costs a write, so a long line gets it bit by bit. */
+const restating = { pause: 1_000, gangs: 3 };
 
 /** Works in rounds: read the requests that changed, review their gangs, serve the line in order. */
 class PlacingAdmitter implements Admitter {
@@ -150,7 +151,11 @@ class PlacingAdmitter implements Admitter {
       const same =
         known?.set === set && known.request.gang.uid === request.gang.uid ? known : undefined;
       if (known) withdrawn.delete(known);
-      if (same && (same.request === request || sameRequest(same, request))) continue;
+      if (same && (same.request === request || sameRequest(same, request))) {
+        // Next time, its identity will say so.
+        same.request = request;
+        continue;
+      }
       if (known && !same) this.#withdraw(known);
       anyNew ||= !same;
       const gang = same ?? newGang(set, request);
@@ -235,10 +240,14 @@ class PlacingAdmitter implements Admitter {
   #restateSoon(): void {
     if (this.#restateDue) return;
     this.#restateDue = true;
-    const { gangs } = this.#books;
-    this.#after(restatePause.least + restatePause.perGang * gangs.size, () => {
+    this.#after(restating.pause, () => {
       this.#restateDue = false;
-      for (const gang of gangs.all()) if (gang.verdict.waiting) this.#judge(gang);
+      let left = restating.gangs;
+      for (const gang of this.#books.gangs.all()) {
+        const { verdict } = gang;
+        if (verdict.waiting) this.#judge(gang);
+        if (!sameJson(verdict, gang.verdict) && --left === 0) return this.#restateSoon();
+      }
     });
   }
 }

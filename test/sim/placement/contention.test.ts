@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { podCliqueSets, podGangs } from "../../../src/api/index.ts";
-import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
+import { nodes, type Pod, pods } from "../../../src/api/kubernetes/index.ts";
 import { Annotation, Label } from "../../../src/api/labels.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
 import { packed } from "../../support/packing.ts";
@@ -145,6 +145,22 @@ test.for(seeds)(
       await rig.wait(random.pick([0.05, 0.5, 5, 40]));
       expectPacked();
     }
+
+    // Any change to a node makes every gang try again, so it shows one that missed its chance.
+    for (const name of ["p", "q", "r"]) {
+      const set = rig.find(podCliqueSets, name);
+      if (set) rig.server.patch(set, { spec: { template: { terminationDelay: "4h" } } }, "user");
+    }
+    rig.killAfter(Number.POSITIVE_INFINITY);
+    await rig.wait(400);
+    const settled = rig.running();
+    rig.server.patch(
+      rig.find(nodes, "node-0") ?? expect.fail(),
+      { metadata: { labels: { touched: "yes" } } },
+      "user",
+    );
+    await rig.wait(5);
+    expect(rig.running()).toEqual(settled);
 
     // If any room were still held or promised, a gang that needs every node would not get it.
     rig.cordon(upTo(16), false);

@@ -1,7 +1,9 @@
-/** What an event costs while many gangs wait, counted in looks at nodes. */
+/** What an event costs while many gangs wait: looks at nodes, and writes. */
 import { afterEach, expect, test, vi } from "vitest";
+import { podGangs } from "../../../src/api/index.ts";
 import { type PodSpec, pods } from "../../../src/api/kubernetes/index.ts";
 import { Host } from "../../../src/placement/host.ts";
+import { conditionOf } from "../../../src/plan/status/conditions.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { Rig } from "./rig.ts";
 
@@ -68,4 +70,16 @@ test("others' anti-affinity on a label that differs by gang does not tell gangs 
   rig.create(pods, { metadata: { name: "prometheus" }, spec });
   rig.apply(setOf("w", { cliques: [clique("a", 2, { podSpec: wholeNode })] }, 30));
   expect(await looksAfterDeleting(rig, "busy-7")).toBeLessThan(10 * nodeCount);
+});
+
+test("a change in what a long line lacks is written slowly, and reaches all of it", async () => {
+  const rig = fullCluster();
+  rig.apply(setOf("w", { cliques: [clique("a", 2, { podSpec: wholeNode })] }, 60));
+  await rig.wait(30);
+  const { length } = rig.writes;
+  rig.delete(pods, "busy-7");
+  await rig.wait(8);
+  expect(rig.writes.length - length).toBeLessThan(30);
+  await rig.wait(30);
+  expect(conditionOf(rig.find(podGangs, "w-59")?.status, "Scheduled")?.message).toContain("8 free");
 });

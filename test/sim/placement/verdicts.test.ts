@@ -1,9 +1,27 @@
 import { expect, test } from "vitest";
 import { podGangs } from "../../../src/api/index.ts";
 import { pods } from "../../../src/api/kubernetes/index.ts";
+import { conditionOf } from "../../../src/plan/status/conditions.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { packed } from "../../support/packing.ts";
 import { Rig } from "./rig.ts";
+
+const scheduled = (rig: Rig, gang: string) =>
+  conditionOf(rig.find(podGangs, gang)?.status, "Scheduled");
+
+test("a gang says why its extra pods wait, until they no longer do", async () => {
+  const rig = new Rig(3);
+  rig.cordon([2]);
+  rig.apply(setOf("w", { cliques: [clique("a", 3, { minAvailable: 1 })] }));
+  await rig.wait(20);
+  expect(scheduled(rig, "w-0")).toMatchObject({
+    status: "True",
+    message: expect.stringMatching(/^its minimum is scheduled, but a pod of a waits: needs room/),
+  });
+  rig.cordon([2], false);
+  await rig.wait(20);
+  expect(scheduled(rig, "w-0")?.message).toBe("every podgroup has its minimum scheduled");
+});
 
 test("the score of a large gang counts every pod", async () => {
   const rig = new Rig(8, 0, 20);
