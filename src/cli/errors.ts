@@ -3,6 +3,8 @@ export const ExitCode = {
   failed: 1,
   /** The flags or the input files are wrong. */
   usage: 2,
+  /** What a shell reports for a program that SIGPIPE ends. */
+  brokenPipe: 141,
 } as const;
 
 /** Ends the command with a message and no stack trace. */

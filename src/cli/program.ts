@@ -47,12 +47,12 @@ export function createProgram(): Command {
 
 /** Runs the process's command line, and sets its exit code. */
 export async function main(argv: readonly string[]): Promise<void> {
-  // A reader that has seen enough, such as `head`, is no failure. A command that must clean up
-  // first listens for this too, and ends by itself.
+  // A reader that has seen enough, such as `head`, needs no message, but must not turn a "no" into
+  // a success. A command that must clean up first listens for this too, and ends by itself.
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
     if (process.stdout.listenerCount("error") > 1) return;
     if (error.code !== "EPIPE") report(error);
-    process.exit(error.code === "EPIPE" ? 0 : ExitCode.failed);
+    process.exit(error.code === "EPIPE" ? ExitCode.brokenPipe : ExitCode.failed);
   });
   const exitCode = await runCommandLine(argv.slice(2));
   if (exitCode !== 0) process.exitCode = exitCode;

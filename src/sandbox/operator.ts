@@ -45,7 +45,7 @@ export interface Surroundings {
   onStop(cleanUp: () => unknown): void;
 }
 
-const executable = fileURLToPath(new URL("../../bin/coppice.js", import.meta.url));
+export const executable = fileURLToPath(new URL("../../bin/coppice.js", import.meta.url));
 
 /** Resolves once the operator is ready and the API server calls its webhooks. */
 export async function startOperator(

@@ -5,7 +5,8 @@ import { append } from "./values.ts";
 
 const help = `
 It runs the operator's own planner on a copy of the set's objects, and takes every pod to find room
-and turn Ready. The file is merged as kubectl apply would, in a dry run: nothing is changed.
+and turn Ready. The file is merged as kubectl apply would, and the cluster checks the set and
+one pod of each new template in a dry run: nothing is changed.
 
 Examples:
   coppice plan -f chat.yaml
@@ -14,7 +15,7 @@ Examples:
 
 Exit codes:
   0  the plan was made
-  1  the set is invalid or would be refused, or the cluster could not be read
+  1  the set or its pods would be refused, or the cluster could not be read
   2  bad flags or unreadable files
   3  with --fail-on-restart, a running pod would restart`;
 

@@ -68,6 +68,7 @@ export interface Foreseen {
   readonly forecast: Forecast;
   /** What the set would own in the end. Pods are as they would be created. */
   readonly objects: readonly Staged[];
+  readonly newPods: readonly Staged[];
 }
 
 export function foresee(
@@ -151,7 +152,8 @@ export function foresee(
     obstacle: ready?.status === "True" ? undefined : ready?.message,
   };
   const asCreated = (it: Staged): Staged => (it.view.type === "pod" && born.get(it.view.uid)) || it;
-  return { forecast, objects: final.map(asCreated) };
+  const newPods = [...born.values()].filter(({ view }) => view.type === "pod");
+  return { forecast, objects: final.map(asCreated), newPods };
 }
 
 function takedownOf(staged: Staged, layout: Layout, reason: string): Takedown {

@@ -145,8 +145,10 @@ function renderObjects({ objects, added, isNew, capacity }: Forecast): Line[] {
   return table(isNew && added.pods > 0 ? [...rows, pods] : rows, [1]);
 }
 
-function notesOn({ heldBack, unready, obstacle, steps, restarted, changes }: Forecast): string[] {
+function notesOn(forecast: Forecast): string[] {
+  const { isNew, added, heldBack, unready, obstacle, steps, restarted, changes } = forecast;
   return [
+    isNew && added.pods === 0 && "A set runs nothing until spec.replicas, by default 0, is raised.",
     restarted.pods > 0 &&
       changes.length === 0 &&
       "The restarts belong to an earlier edit, which is not rolled out yet.",

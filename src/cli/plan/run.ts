@@ -13,6 +13,7 @@ import { readWellFormed } from "../validate/heed.ts";
 import { type Forecast, type Foreseen, foresee, type Proposal } from "./forecast.ts";
 import { merged } from "./merge.ts";
 import { proposeLive, proposeOffline, type Submission } from "./proposal.ts";
+import { podRefusals } from "./refusals.ts";
 import { renderForecast } from "./render.ts";
 import type { Staged } from "./stage.ts";
 
@@ -66,7 +67,14 @@ async function forecastLive(
     const forecasts: Forecast[] = [];
     for (const submission of submit(session.namespace)) {
       const proposal = await proposeLive(session, submission);
-      const { forecast, objects } = foreseeAloud(proposal);
+      const { forecast, objects, newPods } = foreseeAloud(proposal);
+      const refusals = await podRefusals(session.api, newPods);
+      if (refusals.length > 0) {
+        const where = formatPosition(submission.manifest.locate("spec.template.cliques"));
+        throw new CliError(
+          [`${where}: the cluster would refuse its pods:`, ...refusals].join("\n  "),
+        );
+      }
       // What the user may not list would seem to be missing, and so to be created.
       const hidden = new Set(proposal.unread.map(({ resource }) => resource.split(".")[0]));
       const unseen = new Set(

@@ -54,16 +54,16 @@ export function runHistory(argument: string, flags: HistoryFlags): Promise<void>
 }
 
 function renderHistory(entries: readonly Entry[]): Line[] {
-  const width = Math.max(40, screenSize().columns - 36);
+  const width = Math.max(40, screenSize().columns - 40);
   const rows = entries.map((entry) => [
     String(entry.revision),
-    lapse(Date.now() - Date.parse(entry.createdAt)),
+    `${lapse(Date.now() - Date.parse(entry.createdAt))} ago`,
     styled(entry.state === "current" ? "green" : "cyan", entry.state ?? ""),
     entry.previous === undefined
       ? styled("dim", "the oldest on record")
       : clipped(summaryOf(entry.changes), width),
   ]);
-  return table([heading("REVISION", "AGE", "STATE", "CHANGE"), ...rows]);
+  return table([heading("REVISION", "FIRST USED", "STATE", "CHANGE"), ...rows]);
 }
 
 function summaryOf(changes: readonly CliqueChange[]): string {

@@ -1,7 +1,8 @@
 import { conditionOf } from "../../plan/status/conditions.ts";
 import type { LoadedSet } from "../cluster/load.ts";
 import { groupBy, sumOf } from "../collections.ts";
-import { reportOn } from "../report/report.ts";
+import { type CliqueReport, type GroupReport, reportOn } from "../report/report.ts";
+import { isLive, podsOf } from "../report/walk.ts";
 import { counted } from "../terminal.ts";
 import { figure, type Line, progressBar, styled, table } from "../text.ts";
 
@@ -28,12 +29,19 @@ export function progressOf(loaded: LoadedSet): Progress {
     groupBy(parts, (part) => part.template),
     ([name, own]) => ({
       name,
-      updatedPods: sumOf(own, (part) => Math.min(part.updatedPods, part.desiredPods)),
+      updatedPods: sumOf(own, progressIn),
       desiredPods: sumOf(own, (part) => part.desiredPods),
     }),
   );
   const [outcome, message] = verdictOn(loaded, report.desiredPods - report.readyPods);
   return { name: report.name, revision: report.revision, outcome, message, roles };
+}
+
+/** A surge is no progress until it has let an old pod go. */
+function progressIn(part: CliqueReport | GroupReport): number {
+  const pods = "pods" in part ? part.pods : podsOf(part);
+  const outdated = pods.filter((pod) => isLive(pod) && pod.outdated).length;
+  return Math.max(0, Math.min(part.updatedPods, part.desiredPods - outdated));
 }
 
 /** From the set's status alone, so that it agrees with `kubectl wait` and is of one moment. */
@@ -50,8 +58,11 @@ function verdictOn(
   if (ready?.reason === "Invalid") return ["Failed", `the set is invalid: ${ready.message}`];
   if (update?.reason === "ProgressDeadlineExceeded") return ["Failed", update.message];
   if (update?.reason === "Paused") return ["Waiting", "the update is paused"];
-  if (update?.status === "True") return ["Waiting", update.message || "replacing pods"];
-  if (ready?.status !== "True") return ["Waiting", ready?.message ?? "the set is not Ready"];
+  const failure = set.status.lastErrors?.[0]?.description;
+  if (update?.status === "True")
+    return ["Waiting", failure ?? (update.message || "replacing pods")];
+  if (ready?.status !== "True")
+    return ["Waiting", failure ?? ready?.message ?? "the set is not Ready"];
   if (update?.reason === "Partitioned") return ["Done", `rolled out, but ${update.message}`];
   if (unready > 0)
     return ["Done", `Ready, with ${counted(unready, "pod")} beyond its minimum to come`];

@@ -1,9 +1,10 @@
 import { constants } from "node:os";
-import { dirname } from "node:path";
+import { dirname, relative } from "node:path";
 import { podCliqueSets } from "../../api/index.ts";
 import type { StringMap } from "../../api/kubernetes/index.ts";
 import { findProgram, pathDirectories } from "../../sandbox/binaries/binaries.ts";
 import type { RateLimits } from "../../sandbox/control-plane/flags.ts";
+import { executable } from "../../sandbox/operator.ts";
 import { type Sandbox, startSandbox } from "../../sandbox/sandbox.ts";
 import { CliError } from "../errors.ts";
 import { createScreen, type Screen } from "../screen.ts";
@@ -82,6 +83,14 @@ function abortOnSignals(ending: AbortController): void {
   process.stdout.on("error", () => ending.abort(new Interruption("SIGPIPE")));
 }
 
+/** What runs this program in another terminal, to which npm adds no PATH. */
+function ownCommand(): string {
+  const installed = findProgram("coppice", pathDirectories(process.env));
+  if (installed && process.env.npm_command === undefined) return "coppice";
+  const nearby = relative(".", executable);
+  return `node ${shellWord(nearby.startsWith("..") ? executable : nearby)}`;
+}
+
 function announce(screen: Screen, { directory, binaries }: Sandbox, flags: SandboxFlags): void {
   const parts = [
     counted(flags.nodes, "simulated node"),
@@ -93,6 +102,7 @@ function announce(screen: Screen, { directory, binaries }: Sandbox, flags: Sandb
     `export KUBECONFIG=${shellWord(directory.kubeconfig)}`,
     ...(onPath || !kubectl ? [] : [`export PATH=${shellWord(dirname(kubectl))}:"$PATH"`]),
     "kubectl get pcs,pcsg,pclq,pods -A",
+    `${ownCommand()} status -A`,
   ];
   const parting = [[styled("dim", `Logs are in ${directory.logs}. Ctrl-C stops it.`)], []];
   screen.print([

@@ -29,7 +29,10 @@ export function renderWhy(report: SetReport, causes: readonly Cause[], columns: 
   const [tone, verdict] = verdicts[report.phase];
   const counts = `${figure(report.readyPods)} of ${counted(report.desiredPods, "pod")} ready`;
   const title: Line = [styled("bold", report.name), " ", styled(tone, verdict), `: ${counts}.`];
-  if (causes.length === 0) return [[...title, " Nothing is in its way."]];
+  const idle = " It runs nothing, as spec.replicas is 0.";
+  if (causes.length === 0) {
+    return [[...title, report.desiredReplicas === 0 ? idle : " Nothing is in its way."]];
+  }
 
   const width = Math.max(40, Math.min(columns, 100) - labelWidth);
   const paragraph = (label: string, text: string | undefined, style?: Style): Line[] =>

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { expect } from "vitest";
+import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { podCliqueSets, podCliques } from "../../../src/api/index.ts";
 import { pods, roleBindings, roles, serviceAccounts } from "../../../src/api/kubernetes/index.ts";
@@ -239,6 +239,18 @@ clusterTest("plan says what the cluster would refuse", async ({ cluster, ns }) =
     stderr: expect.stringMatching(/yaml:1:\d+: error: spec.template.cliques/),
   });
 
+  const volumeMounts = [{ name: "absent", mountPath: "/x" }];
+  const podSpec = { containers: [{ name: "main", image: "app", volumeMounts }] };
+  const unborn = await coppice(
+    "plan",
+    "-f",
+    fileOf(setOf("w", { cliques: [clique("a", 1, { podSpec })] })),
+  );
+  expect(unborn).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/would refuse its pods:.*volumeMounts\[0\].name: Not found/s),
+  });
+
   const topologyConstraint = { topologyName: "grove-topology", pack: { required: "aisle" } };
   const lost = await coppice(
     "plan",
@@ -302,3 +314,9 @@ clusterTest(
     }
   },
 );
+
+test("a pipe that closes early ends a command quietly, and is no success", async () => {
+  const { child, done } = spawned(["validate", "absent.yaml"]);
+  child.stdout.destroy();
+  expect(await done).toMatchObject({ code: 141, stderr: "" });
+});

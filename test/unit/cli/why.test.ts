@@ -192,6 +192,10 @@ test.for(cases)("%s", ([, world, codes, words]) => {
   expect(found.text.replace(/\s+/g, " ")).toMatch(words);
 });
 
+test("a set without replicas is told so, since that is the default", () => {
+  expect(explain(World.running(pair(0))).text).toContain("spec.replicas is 0");
+});
+
 test("every cause has a test, and a row in the troubleshooting page", () => {
   const onCluster = readFileSync("test/cluster/cli/why.test.ts", "utf8");
   const page = readFileSync("docs/troubleshooting.md", "utf8");

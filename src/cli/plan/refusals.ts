@@ -1,0 +1,30 @@
+import { type Pod, pods } from "../../api/kubernetes/index.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import { ApiError } from "../../kube/errors.ts";
+import { groupBy } from "../collections.ts";
+import { merged } from "./merge.ts";
+import type { Staged } from "./stage.ts";
+
+/**
+ * Kubernetes checks a podSpec only when a pod is made from it, by when an update has taken the old
+ * one down. So one new pod of each template is tried in a dry run.
+ */
+export async function podRefusals(api: KubeApi, created: readonly Staged[]): Promise<string[]> {
+  const byTemplate = groupBy(created, ({ view }) => view.type === "pod" && view.hash);
+  const answers = await Promise.all(
+    Array.from(byTemplate.values(), ([{ object }]) => {
+      const metadata = { uid: null, resourceVersion: null, ownerReferences: null };
+      const pod = merged(object as Pod, { metadata });
+      return api.create(pods, pod, { dryRun: true }).then(() => [], refusalIn);
+    }),
+  );
+  return answers.flat();
+}
+
+/** Other failures, such as a full quota or the user's own rights, need not befall the operator. */
+function refusalIn(error: unknown): string[] {
+  if (!(error instanceof ApiError)) return [];
+  return error.status === 422 || error.message.includes("violates PodSecurity")
+    ? [error.message]
+    : [];
+}
