@@ -18,6 +18,11 @@ export const Label = {
   mnnvlGroup: "grove.io/mnnvl-group",
 } as const;
 
+/** On cliques and pods, these are never taken from the user's template. */
+export const operatorLabels: ReadonlySet<string> = new Set(
+  Object.values(Label).filter((key) => key !== Label.mnnvlGroup),
+);
+
 export const Annotation = {
   topologyName: "grove.io/topology-name",
   groupPodIndexOffset: "grove.io/podcliquescalinggroup-pod-index-offset",

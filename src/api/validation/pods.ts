@@ -2,13 +2,16 @@
 import type { Container, PodSpec } from "../index.ts";
 import * as schemas from "../kubernetes/schemas.generated.ts";
 import { isDnsLabel, isDnsSubdomain } from "../kubernetes/syntax.ts";
+import { operatorLabels } from "../labels.ts";
 import { checkAnnotations, checkLabels, checkQuantities, dnsLabelRule } from "./formats.ts";
-import { quote, type Report } from "./report.ts";
+import { choices, quote, type Report } from "./report.ts";
 import type { Subject } from "./subject.ts";
 
 const variableName = /^(?!\.$|\.\.)[-._a-zA-Z][-._a-zA-Z0-9]*$/;
 const injectedVariable =
   /^GROVE_(PCS_(NAME|INDEX)|PCLQ_(NAME|POD_INDEX)|HEADLESS_SERVICE|PCSG_(NAME|INDEX|POD_INDEX|TEMPLATE_NUM_PODS))$/;
+
+const restartPolicies = ["Always", "OnFailure", "Never"];
 
 export function checkPods({ template, cliques, groups }: Subject, report: Report): void {
   const { priorityClassName } = template;
@@ -21,9 +24,15 @@ export function checkPods({ template, cliques, groups }: Subject, report: Report
   }
   for (const { path, labels, spec } of cliques) {
     checkLabels(`${path}.labels`, labels, report);
+    for (const key of Object.keys(labels ?? {}).filter((it) => operatorLabels.has(it))) {
+      const message = "is the operator's to set, so pods won't have this value; use another key";
+      report.warn(`${path}.labels[${key}]`, message);
+    }
     checkPodSpec(`${path}.spec.podSpec`, spec.podSpec, report);
   }
-  const finite = cliques.find(({ spec }) => spec.podSpec.restartPolicy !== "Always");
+  const finite = cliques.find(({ spec }) =>
+    ["OnFailure", "Never"].includes(spec.podSpec.restartPolicy ?? ""),
+  );
   if (finite) {
     const message = `is ${quote(finite.spec.podSpec.restartPolicy)}, but a pod that ends is still replaced, even if it succeeded`;
     report.warn(`${finite.path}.spec.podSpec.restartPolicy`, message);
@@ -33,6 +42,14 @@ export function checkPods({ template, cliques, groups }: Subject, report: Report
 function checkPodSpec(path: string, spec: PodSpec, report: Report): void {
   if (spec.containers.length === 0) {
     report.refuse(`${path}.containers`, "Required", "add at least one container");
+  }
+  if (spec.restartPolicy && !restartPolicies.includes(spec.restartPolicy)) {
+    const message = `${quote(spec.restartPolicy)} is not a policy; use one of ${choices(restartPolicies)}`;
+    report.refuse(`${path}.restartPolicy`, "NotSupported", message);
+  }
+  if (spec.ephemeralContainers?.length) {
+    const message = "no pod can be created with these; add them with kubectl debug";
+    report.refuse(`${path}.ephemeralContainers`, "Forbidden", message);
   }
   if (spec.nodeName) {
     const message = "would bypass the scheduler; use nodeSelector or affinity";
@@ -71,6 +88,9 @@ function checkContainer(path: string, container: Container, report: Report): voi
   if (!isDnsLabel(container.name)) {
     const message = `${quote(container.name)} cannot name a container; ${dnsLabelRule}`;
     report.refuse(`${path}.name`, "Invalid", message);
+  }
+  if (!container.image) {
+    report.warn(`${path}.image`, "is missing; no pod can be created unless a webhook fills it in");
   }
   container.env?.forEach(({ name }, index) => {
     const namePath = `${path}.env[${index}].name`;

@@ -6,6 +6,8 @@ import { checkRange } from "./sizes.ts";
 import type { Subject } from "./subject.ts";
 
 const unbounded = Number.POSITIVE_INFINITY;
+/** The schema lets more through, but one such set would break the lists of every Go client. */
+const largestCount = 2 ** 31 - 1;
 
 /** How pods are replaced: by updates, by drains and by gang termination. */
 export function checkRollout(subject: Subject, report: Report): void {
@@ -108,8 +110,8 @@ function readBudget(
 ): number | undefined {
   if (value === undefined) return undefined;
   const amount = typeof value === "number" ? value : Number(/^(\d{1,3})%$/.exec(value)?.[1]);
-  if (amount >= 0 && (typeof value === "number" || amount <= 100)) return amount;
-  const message = `${quote(value)} is not a budget; write a count from 0, without quotes, or a percentage up to 100%`;
+  if (amount >= 0 && amount <= (typeof value === "number" ? largestCount : 100)) return amount;
+  const message = `${quote(value)} is not a budget; write a count from 0 to ${largestCount}, without quotes, or a percentage up to 100%`;
   report.refuse(path, "Invalid", message);
   return undefined;
 }

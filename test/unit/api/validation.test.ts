@@ -49,6 +49,9 @@ describe("one bad value is refused at its own path", () => {
     [`${pace}.maxUnavailable`, "0%", "Invalid"],
     [`${pace}.maxUnavailable`, "2", "Invalid"],
     [`${pace}.maxSurge`, -1, "Invalid"],
+    [`${pace}.maxSurge`, 2 ** 31, "Invalid"],
+    [`${pod}.restartPolicy`, "always", "NotSupported"],
+    [`${pod}.ephemeralContainers`, [{ name: "debug" }], "Forbidden"],
     [`${pace}.minReadySeconds`, -1, "Invalid"],
     [`${pace}.progressDeadline`, "soon", "Invalid"],
     [`${C}[1].rollingUpdate`, {}, "Forbidden"],
@@ -338,6 +341,7 @@ test.each([
 
 test.each([
   [`${pod}.restartPolicy`, "Never"],
+  [`${pod}.containers[0].image`, undefined],
   [`${pod}.hostname`, "h"],
   [`${pod}.subdomain`, "s"],
   [`${pod}.schedulingGates`, [{ name: "example.com/gate" }]],
@@ -345,6 +349,13 @@ test.each([
   [`${T}.disruptionBudget.maxUnavailable`, 0],
 ])("warns of %s", (path, value) => {
   expect(check({ [path]: value })).toMatchObject({ refused: [], warned: [path] });
+});
+
+test("warns of a label that the operator sets, and of no other", () => {
+  const labels = { "app.kubernetes.io/name": "mine", "app.kubernetes.io/instance": "mine" };
+  expect(check({ [`${C}[0].labels`]: labels }).warned).toEqual([
+    `${C}[0].labels[app.kubernetes.io/name]`,
+  ]);
 });
 
 test("warns of a variable that the operator sets, and of no other", () => {
