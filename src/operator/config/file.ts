@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { parseAllDocuments, type YAMLError } from "yaml";
+import { strayAt } from "../../api/yaml-strays.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { ConfigError } from "../exit.ts";
 import { configFrom, type ReadConfig, type Surroundings } from "./config.ts";
@@ -37,11 +38,9 @@ async function readDocument(path: string): Promise<unknown> {
   throw new Error(`it must hold one OperatorConfiguration, and has ${documents.length} documents`);
 }
 
-function explain({ message }: YAMLError, text: string): string {
-  const [problem = message] = message.split(":\n");
-  // It comes with text copied from a web page, and cannot be seen.
-  const line = text.split("\n").findIndex((line) => line.includes("\u00a0")) + 1;
-  return line > 0 ? `${problem}. Replace the no-break space in line ${line}.` : problem;
+function explain({ message, pos: [offset], linePos }: YAMLError, text: string): string {
+  const stray = strayAt(text, offset);
+  return stray ? `line ${linePos?.[0].line}: ${stray}` : message.replace(/:\n.*/s, "");
 }
 
 function decode(bytes: Buffer): string {

@@ -165,7 +165,9 @@ describe("files", () => {
     ["an empty file", "", "has 0 documents"],
     ["two documents", `${text}---\n${text}`, "has 2 documents"],
     ["a repeated key", `${text}kind: x`, "unique at line 5"],
-    ["a no-break space", text.replace(": ", ":\u00a0"), "no-break space in line 1"],
+    ["a no-break space", text.replace(": ", ":\u00a0"), "line 1: this line has a no-break space"],
+    ["a code fence", `\`\`\`yaml\n${text}\`\`\``, "line 1: this is a Markdown code fence"],
+    ["a comment in JSON", '// mine\n{"kind": "x"}', "line 1: JSON has no comments"],
     ["a huge file", "#".repeat(2 ** 21), "larger than 1 MiB"],
   ])("refuses %s", async (_, content, why) => {
     await expect(load(content)).rejects.toMatchObject({
