@@ -14,6 +14,7 @@ coppice.dev/operator: {{ .Values.deployment.name | quote }}
 {{- end -}}
 
 {{- define "coppice.image" -}}
+{{- if kindIs "float64" .Values.image.tag }}{{ fail "image.tag was read as a number, which loses its spelling: put it in quotes" }}{{ end -}}
 {{- $tag := .Values.image.tag | default .Chart.AppVersion | toString -}}
 {{ .Values.image.repository }}{{ hasPrefix "sha256:" $tag | ternary "@" ":" }}{{ $tag }}
 {{- end -}}

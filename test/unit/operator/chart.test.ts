@@ -102,6 +102,10 @@ describe.skipIf(!helm)("with helm installed", () => {
     expect(() => renderChart(values)).toThrow("needs config.leaderElection.enabled");
   });
 
+  test("a tag that YAML took for a number is refused", () => {
+    expect(() => renderChart({ image: { tag: 1234567 } })).toThrow("put it in quotes");
+  });
+
   test.each([
     ["example.com/grove/grove-initc", `coppice:${version}`],
     ["mirror/coppice", "mirror/coppice"],
