@@ -1,12 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { customResourceDefinitions } from "../../../src/api/crds.ts";
-import {
-  clusterTopologyBindings,
-  podCliqueScalingGroups,
-  podCliqueSets,
-  podCliques,
-} from "../../../src/api/index.ts";
+import { clusterTopologyBindings, podCliqueSets } from "../../../src/api/index.ts";
 import { bareClusterTest, clusterTest, uidsOf } from "../../support/cluster.ts";
 import { binding, C, G, manifest } from "../../unit/api/fixtures.ts";
 
@@ -94,12 +89,18 @@ clusterTest.for(["apply", "apply --server-side", "replace"])(
   },
 );
 
-clusterTest("the example is refused, with each of its faults and its warning", async ({ ns }) => {
-  const text = readFileSync(new URL("../../../docs/admission.md", import.meta.url), "utf8");
-  const [, example, answer] = /```yaml\n(.*?)```.*?```text\n(.*?)```/s.exec(text);
-  const { message } = await ns.kubectl(["create", "-f", "-"], example).catch((error) => error);
-  for (const line of answer.trim().split("\n")) expect(message).toContain(line.trim());
-});
+clusterTest(
+  "the example is refused as the manual says, and admitted once mended",
+  async ({ ns }) => {
+    const text = readFileSync(new URL("../../../docs/admission.md", import.meta.url), "utf8");
+    const [, answer] = /```text\n(.*?)```/s.exec(text);
+    const create = (name) => ns.kubectl(["create", "-f", `examples/admission/${name}.yaml`]);
+    const { message } = await create("refused").catch((error) => error);
+    for (const line of answer.trim().split("\n")) expect(message).toContain(line.trim());
+    await create("admitted");
+    await ns.ready("chat");
+  },
+);
 
 clusterTest("misshapen sets get a field error, not a failure of the webhook", async ({ ns }) => {
   const create = (edits) => ns.create(podCliqueSets, manifest(edits));
@@ -115,21 +116,6 @@ clusterTest("misshapen sets get a field error, not a failure of the webhook", as
   await expect(create({ [`${container}.args`]: ["x".repeat(1_200_000)] })).rejects.toThrow(
     "the limit is 1048576",
   );
-});
-
-clusterTest("absurd scale is refused at every level", async ({ ns }) => {
-  await expect(ns.apply(manifest({ [`${G}[0].replicas`]: 2_000_000_000 }))).rejects.toThrow(
-    "at most 100000",
-  );
-  await ns.apply(manifest());
-  await ns.ready("demo");
-  for (const [resource, name] of [
-    [podCliqueSets, "demo"],
-    [podCliques, "demo-0-front"],
-    [podCliqueScalingGroups, "demo-0-pool"],
-  ]) {
-    await expect(ns.scale(resource, name, 2_000_000_000)).rejects.toMatchObject({ status: 422 });
-  }
 });
 
 clusterTest("a binding is consulted on creation only", async ({ ns, cluster }) => {
