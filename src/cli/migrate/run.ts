@@ -8,8 +8,7 @@ import { describeRight } from "../cluster/rights.ts";
 import { withCluster } from "../cluster/session.ts";
 import { settingsFrom } from "../cluster/settings.ts";
 import { CliError, QuietExit } from "../errors.ts";
-import { printData, printLines } from "../output.ts";
-import { painterFor } from "../terminal.ts";
+import { print, printData } from "../output.ts";
 import { forecastSet } from "./forecast.ts";
 import { definitionObstacles, operatorObstacles } from "./obstacles.ts";
 import { isClear, type Report, renderReport } from "./report.ts";
@@ -27,7 +26,7 @@ export async function runMigrate(flags: MigrateFlags): Promise<void> {
   };
   const report = await withCluster(flags, ({ api }) => survey(api, flags.namespace, settings));
   if (flags.output) await printData(report, flags.output);
-  else printLines(renderReport(report, painterFor(process.stdout)));
+  else print(renderReport(report));
   if (!isClear(report)) throw new QuietExit();
 }
 

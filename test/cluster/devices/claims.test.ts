@@ -13,7 +13,7 @@ import {
 } from "../../support/cluster.ts";
 import { hostnamesIn } from "../../support/cluster-children.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
-import { resourceOf } from "../takeover/grove-objects.ts";
+import { resourceOf } from "../../support/grove-objects.ts";
 import { asking, provide } from "./drivers.ts";
 import { expectSameDevices, readCapture } from "./grove-output.ts";
 

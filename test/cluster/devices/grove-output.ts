@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { Label } from "../../../src/api/labels.ts";
 import type { TestNamespace } from "../../support/cluster.ts";
-import { resourceOf } from "../takeover/grove-objects.ts";
+import { resourceOf } from "../../support/grove-objects.ts";
 
 /** What Grove was given and what it made of that, which alone has UIDs. */
 export function readCapture(file: string) {

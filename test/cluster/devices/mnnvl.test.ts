@@ -40,7 +40,8 @@ const test = ownClusterTest({ operator: false, nodes: { count: 16 } }).extend({
 
 function engine({ replicas = 1, gpus = 1, annotations = undefined } = {}) {
   const resources = gpus ? { limits: { "nvidia.com/gpu": gpus } } : {};
-  const podSpec = { containers: [{ name: "main", image: "app", resources }] };
+  const containers = [{ name: "main", image: "app", resources }];
+  const podSpec = { containers, terminationGracePeriodSeconds: 600 };
   const set = setOf("w", { cliques: [clique("a", 2, { podSpec, annotations })] }, replicas);
   return { ...set, metadata: { name: "w", annotations: { [Annotation.mnnvlGroup]: "main" } } };
 }
@@ -49,7 +50,7 @@ const expectDomains = (ns: TestNamespace, names: string[]) =>
   ns.eventually(async () => expect(namesOf(await ns.list(computeDomains))).toEqual(names), 30);
 
 /** Pods that outlast their deletion until `letGo`, as those that drain do. */
-const lingering = { [SandboxAnnotation.stopSeconds]: "30" };
+const lingering = { [SandboxAnnotation.stopSeconds]: "600" };
 
 async function letGo(ns: TestNamespace) {
   for (const { metadata } of await ns.pods()) {
@@ -113,8 +114,7 @@ describe.concurrent("with MNNVL on", () => {
     await ns.apply(engine({ annotations: lingering }));
     await ns.ready("w");
     await ns.apply(engine({ gpus: 0 }));
-    await whileDraining(ns, 1, intact(1));
-    await whileDraining(ns, 1, intact(1));
+    await whileDraining(ns, 2, intact(1));
     await ns.ready("w");
     await expectDomains(ns, []);
     await ns.apply(engine());

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect } from "vitest";
-import { startupNames } from "../../../src/api/names.ts";
-import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
-import { type Cluster, isReady, type TestNamespace } from "../../support/cluster.ts";
+import { startupNames } from "../../src/api/names.ts";
+import { SandboxAnnotation } from "../../src/sandbox/nodes/annotations.ts";
+import { type Cluster, isReady, type TestNamespace } from "./cluster.ts";
 
 export const shared = (path: string): string =>
-  fileURLToPath(new URL(`../../../../shared/${path}`, import.meta.url));
+  fileURLToPath(new URL(`../../../shared/${path}`, import.meta.url));
 
 /** What a real Grove left in one namespace, owners first. */
 export function captured(name: string) {

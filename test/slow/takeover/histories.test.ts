@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { podCliqueSets, podCliques, podGangs } from "../../../src/api/index.ts";
@@ -18,11 +18,15 @@ import { childrenIn } from "../../support/cluster-children.ts";
 import { launchCluster, type OwnCluster } from "../../support/cluster-launch.ts";
 import { TestNamespace } from "../../support/cluster-namespace.ts";
 import type { Recording } from "../../support/cluster-recorder.ts";
-import { passProbes, podGangMapDefinition, resourceOf, restore, shared } from "./grove-objects.ts";
+import {
+  passProbes,
+  podGangMapDefinition,
+  resourceOf,
+  restore,
+  shared,
+} from "../../support/grove-objects.ts";
+import { withoutCaptures } from "../../support/grove-takeover.ts";
 import { histories } from "./histories.ts";
-
-const skipped = !existsSync(shared("captures"));
-if (skipped) console.warn("Skipping the takeover tests, which need ../shared/captures");
 
 const podGroups = resourceOf({ apiVersion: "scheduling.run.ai/v2alpha2", kind: "PodGroup" });
 const profiles = [
@@ -39,7 +43,7 @@ const hostnames = (all) => all.map((pod) => pod.spec.hostname).sort();
 const goneFrom = (before, after) => before.filter((it) => !uidsOf(after).includes(it.metadata.uid));
 
 beforeAll(async () => {
-  if (skipped) return;
+  if (withoutCaptures) return;
   cluster = await launchCluster({ operator: false });
   for (const file of ["scheduling.run.ai_podgroups", "kai.scheduler_topologies"]) {
     await cluster.kubectl([
@@ -66,7 +70,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.sandbox.stop());
 
-describe.skipIf(skipped).sequential("coppice migrate", () => {
+describe.skipIf(withoutCaptures).sequential("coppice migrate", () => {
   const within = (history: string) => ["-n", inherited[history].ns.name];
 
   test("says what would happen to each set, and writes nothing", async () => {
@@ -81,7 +85,7 @@ describe.skipIf(skipped).sequential("coppice migrate", () => {
     expect(about("with other counts in its template")).toMatch(/HorizontalPodAutoscaler demo-0-pf/);
     expect(about("under KAI")).toBe("keeps its 12 pods");
     expect(about("edited while Grove was down")).toMatch(
-      /^3 of 12 pods to replace\n {2}replace (demo-0-fe-\w+,? ?){3}: it is outdated and ready$/,
+      /^3 of 12 pods to replace\n {2}replace (demo-0-fe-\w+(, | and )?){3}: it is outdated and ready$/,
     );
     expect(about("scaled in while Grove was down")).toMatch(
       /^\d+ objects to delete\n {2}delete PodClique demo-1-fe, .*no longer needs that replica/,
@@ -186,7 +190,7 @@ describe.skipIf(skipped).sequential("coppice migrate", () => {
   });
 });
 
-describe.skipIf(skipped).sequential("the operator", () => {
+describe.skipIf(withoutCaptures).sequential("the operator", () => {
   let startedAt: number;
   let recycled: Recording<Pod>;
   beforeAll(async () => {

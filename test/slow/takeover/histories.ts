@@ -1,6 +1,6 @@
 import { Annotation, gangGate, Label } from "../../../src/api/labels.ts";
 import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
-import { captured, ofKind } from "./grove-objects.ts";
+import { captured, ofKind } from "../../support/grove-objects.ts";
 
 /** Captures, altered to what other pasts would have left. */
 function altered(name: string, alter: (items, set) => unknown[] | undefined) {
