@@ -16,8 +16,6 @@ export interface Settings {
   readonly gangPlacement: boolean;
   readonly topologyAware: boolean;
   readonly autoMnnvl: boolean;
-  /** Whether the webhooks vouch that a set's author may read what the set refers to. */
-  readonly authorsChecked?: boolean;
   /** Whether a set created at this time had to pass the validating webhook. If absent, any had. */
   readonly wasAdmitted?: (createdAt: number) => boolean;
   readonly clusterDomain: string;

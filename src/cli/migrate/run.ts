@@ -18,12 +18,8 @@ export interface MigrateFlags extends ClusterFlags, OutputFlags {
 }
 
 export async function runMigrate(flags: MigrateFlags): Promise<void> {
-  // The chart's webhooks vouch for authors. Placement takes no pod down, and can't be rehearsed.
-  const settings = {
-    ...(await settingsFrom(flags.config)),
-    authorsChecked: true,
-    gangPlacement: false,
-  };
+  // Placement takes no pod down, and can't be rehearsed.
+  const settings = { ...(await settingsFrom(flags.config)), gangPlacement: false };
   const report = await withCluster(flags, ({ api }) => survey(api, flags.namespace, settings));
   if (flags.output) await printData(report, flags.output);
   else print(renderReport(report));

@@ -52,15 +52,11 @@ export function configFrom(
     root.oneOf(name, [value]);
     if (!root.has(name)) root.fault(name, `missing; add "${name}: ${value}"`);
   }
-  const servers = readServers(root, inCluster);
   const config: OperatorConfig = {
     client: readClient(root.section("runtimeClientConnection")),
     leaderElection: readLeaderElection(root.section("leaderElection")),
-    ...servers,
-    settings: {
-      ...readSettings(root, env.GROVE_INIT_CONTAINER_IMAGE),
-      authorsChecked: servers.webhooks !== undefined,
-    },
+    ...readServers(root, inCluster),
+    settings: readSettings(root, env.GROVE_INIT_CONTAINER_IMAGE),
     authorizer: readAuthorizer(root.section("authorizer")),
     log: {
       level: root.oneOf("logLevel", ["debug", "info", "warn", "error"]) ?? "info",

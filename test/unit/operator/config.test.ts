@@ -28,7 +28,7 @@ test("in a pod, the defaults are Grove's", () => {
       },
       health: { port: 2751 },
       metrics: { port: 2752 },
-      settings: { ...defaultSettings, initImage: `coppice:${version}`, authorsChecked: true },
+      settings: { ...defaultSettings, initImage: `coppice:${version}` },
       authorizer: { enabled: false, exemptUsers: [] },
       log: { level: "info", format: "json" },
     },
@@ -42,7 +42,6 @@ test("elsewhere, only a server whose port is given runs, and on loopback", () =>
     undefined,
     { host: "127.0.0.1", port: 9000 },
   ]);
-  expect(config.settings.authorsChecked).toBe(false);
 });
 
 test.each([
