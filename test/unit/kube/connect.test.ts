@@ -148,6 +148,15 @@ test("kubeconfigs merge as for kubectl: the first wins, and missing ones are ski
   await expect(kubeconfigAccess(files, "typo")).rejects.toThrow(/no context "typo".*main.*other/);
 });
 
+test("a kubeconfig's files are found beside it, and its other fields take effect", async () => {
+  const user = { "client-certificate": "crt", "client-key-data": btoa("key"), as: "someone" };
+  const config = kubeconfig("https://127.0.0.1:1", { ...user, username: "a", password: "b" });
+  expect(await kubeconfigAccess([join(folder({ config, crt: "cert" }), "config")])).toMatchObject({
+    tls: { cert: Buffer.from("cert"), key: Buffer.from("key") },
+    headers: { "impersonate-user": "someone", authorization: `Basic ${btoa("a:b")}` },
+  });
+});
+
 test("a broken kubeconfig is named, and not quoted", async () => {
   const file = join(folder({ config: "users:\n  - token: hunter2\n bad: [" }), "config");
   const { message } = await kubeconfigAccess([file]).catch((error) => error);
