@@ -24,6 +24,8 @@ export interface Purpose {
   readonly announce?: Announcement;
   /** Writes that would fail alike share a lane, and back off together. */
   readonly lane?: string;
+  /** It only reports a passing state, so on a busy cluster it may be put off until this time. */
+  readonly canWaitUntil?: number;
   /** It terminates a gang, at this level. */
   readonly recycles?: "set-replica" | "group-replica";
   /** Told how the write ended. Plans never set it; the admitter, with stores of its own, does. */

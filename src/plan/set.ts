@@ -15,7 +15,7 @@ import type { Snapshot } from "./snapshot/snapshot.ts";
 import { emptyReplica } from "./snapshot/tree.ts";
 import type { SetView } from "./snapshot/views.ts";
 import { conditionOf } from "./status/conditions.ts";
-import { statusInterval, withinSizeLimit, writeStatus } from "./status/publish.ts";
+import { passing, statusInterval, withinSizeLimit, writeStatus } from "./status/publish.ts";
 import { refusedStatus, setStatus } from "./status/set.ts";
 import { batchSize } from "./units/clique.ts";
 import { mergeReplicas, planReplica, type Replicas, retireReplica } from "./units/replica.ts";
@@ -119,7 +119,9 @@ function withMissing(existing: Replicas, blueprint: Blueprint, missing: number):
 function publishSet(set: SetView, status: PodCliqueSetStatus, now: number): Outcome {
   if (sameJson(set.status, status)) return idle;
   // A first status waits a moment too, unless it already says how things end.
-  const passing = conditionOf(status, "Ready")?.reason === "ReplicasUnavailable";
-  const due = set.statusSince + (set.status || passing ? statusInterval : 0);
-  return now < due ? wakingAt(due) : doing([writeStatus(set, status)]);
+  const unsettled = conditionOf(status, "Ready")?.reason === "ReplicasUnavailable";
+  const due = set.statusSince + (set.status || unsettled ? statusInterval : 0);
+  if (now < due) return wakingAt(due);
+  const write = writeStatus(set, status);
+  return doing([unsettled ? passing(set, write) : write]);
 }

@@ -1,7 +1,9 @@
 import type { Cancel, Clock } from "../../kube/clock.ts";
 import { ConnectionError, FencedError } from "../../kube/errors.ts";
 import type { Action } from "../../plan/actions.ts";
+import { Backlog } from "./backlog.ts";
 import { type Failure, Lanes } from "./lanes.ts";
+import { Rota } from "./rota.ts";
 import type { Result } from "./writer.ts";
 
 /** What a set wants now, most urgent first, and when to ask again if nothing changes. */
@@ -20,7 +22,10 @@ export interface ExecutorOptions {
   onFailures(set: string, failures: readonly Failure[]): void;
 }
 
-/** The longest that one round may hold the event loop, beyond the plan that it is making. */
+/**
+ * A run holds the event loop no longer than this, beyond the plan that it is making. Runs start no
+ * closer together either, so that under load one plan answers many events.
+ */
 const timeSlice = 20;
 
 /** While the API server can't be reached, nothing is tried more often than this. */
@@ -38,22 +43,24 @@ interface Round extends Offer {
  */
 export class Executor {
   readonly #options: ExecutorOptions;
-  /** Sets that may have something to do, in the order in which they get a slot. */
-  readonly #awake = new Set<string>();
+  /** Sets that may have something to do. */
+  readonly #rota = new Rota();
+  readonly #backlog = new Backlog();
   readonly #alarms = new Map<string, { readonly at: number; readonly cancel: Cancel }>();
   readonly #lanes = new Map<string, Lanes>();
   /** By target: one write at a time to any object. */
   readonly #inFlight = new Map<string, Promise<void>>();
+  readonly #inFlightBySet = new Map<string, number>();
   #state: "waiting" | "running" | "stopped" = "waiting";
   #cancelRun: Cancel | undefined;
-  #pausedUntil = 0;
+  #nextRunAt = 0;
 
   constructor(options: ExecutorOptions) {
     this.#options = options;
   }
 
   get queueDepth(): number {
-    return this.#awake.size;
+    return this.#rota.size;
   }
 
   get writesInFlight(): number {
@@ -66,7 +73,7 @@ export class Executor {
   }
 
   wake(set: string): void {
-    this.#awake.add(set);
+    this.#rota.add(set);
     this.#schedule();
   }
 
@@ -85,8 +92,8 @@ export class Executor {
   #schedule(): void {
     const { clock, concurrency } = this.#options;
     if (this.#state !== "running" || this.#cancelRun) return;
-    if (this.#awake.size === 0 || this.#inFlight.size >= concurrency) return;
-    this.#cancelRun = clock.after(Math.max(0, this.#pausedUntil - clock.now()), () => {
+    if (this.#rota.size === 0 || this.#inFlight.size >= concurrency) return;
+    this.#cancelRun = clock.after(this.#pause(), () => {
       this.#run();
       this.#cancelRun = undefined;
       this.#schedule();
@@ -97,21 +104,30 @@ export class Executor {
     const { clock, concurrency, offerOf } = this.#options;
     const rounds = new Map<string, Round>();
     const deadline = clock.now() + timeSlice;
-    // A Set's iterator also visits what is added behind it, which makes this a round robin.
-    for (const set of this.#awake) {
-      if (this.#inFlight.size >= concurrency || clock.now() > deadline) return;
-      this.#awake.delete(set);
-      const round = rounds.get(set) ?? { ...offerOf(set), lanes: new Set<string>() };
+    this.#pauseUntil(deadline);
+    while (this.#inFlight.size < concurrency && clock.now() <= deadline) {
+      const set = this.#rota.take();
+      if (set === undefined) return;
+      const round = rounds.get(set) ?? { lanes: new Set<string>(), ...offerOf(set) };
       rounds.set(set, round);
       const action = this.#nextAction(set, round);
       if (action) {
-        this.#awake.add(set);
+        this.#rota.served(set);
         this.#dispatch(set, action);
       } else {
         rounds.delete(set);
         this.#rest(set, round);
       }
     }
+  }
+
+  /** Bounded, in case the system's clock has been set back. */
+  #pause(): number {
+    return Math.min(Math.max(0, this.#nextRunAt - this.#options.clock.now()), outagePause);
+  }
+
+  #pauseUntil(time: number): void {
+    this.#nextRunAt = Math.max(this.#nextRunAt, time);
   }
 
   #nextAction(set: string, round: Round): Action | undefined {
@@ -123,7 +139,7 @@ export class Executor {
       const lane = laneOf(action, target);
       if (lanes) round.lanes.add(lane);
       if (this.#inFlight.has(target)) continue;
-      const opensAt = lanes?.opensAt(lane) ?? 0;
+      const opensAt = Math.max(lanes?.opensAt(lane) ?? 0, this.#backlog.opensAt(action));
       if (opensAt <= now) return action;
       round.wakeAt = Math.min(round.wakeAt, opensAt);
     }
@@ -132,6 +148,7 @@ export class Executor {
 
   #rest(set: string, round: Round): void {
     const { clock, onFailures } = this.#options;
+    if (!this.#inFlightBySet.has(set)) this.#rota.endTurn(set);
     const lanes = this.#lanes.get(set);
     if (lanes) {
       lanes.retain(round.lanes);
@@ -156,17 +173,26 @@ export class Executor {
     const target = targetOf(action);
     const lane = laneOf(action, target);
     this.#lanes.get(set)?.enter(lane);
+    this.#backlog.add(action, clock.now());
+    this.#countInFlight(set, 1);
     const settle = (result: Result): void => {
       this.#inFlight.delete(target);
+      this.#countInFlight(set, -1);
       if (result.status !== "done" && !this.#lanes.has(set)) this.#lanes.set(set, new Lanes(clock));
       const error = result.status === "failed" ? result.error : undefined;
       if (error instanceof ConnectionError || error instanceof FencedError) {
-        this.#pausedUntil = clock.now() + outagePause;
+        this.#pauseUntil(clock.now() + outagePause);
       }
       onSettled(action, result, this.#lanes.get(set)?.leave(lane, action, result));
       this.wake(set);
     };
     this.#inFlight.set(target, perform(action).then(settle));
+  }
+
+  #countInFlight(set: string, change: number): void {
+    const count = (this.#inFlightBySet.get(set) ?? 0) + change;
+    if (count > 0) this.#inFlightBySet.set(set, count);
+    else this.#inFlightBySet.delete(set);
   }
 }
 

@@ -11,6 +11,7 @@ import { type ClaimSource, claimSourcesOf } from "../objects/claims.ts";
 import { type Layout, layoutOf } from "../snapshot/address.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { BaseView, RevisionRecord } from "../snapshot/views.ts";
+import { longestPatience } from "../status/publish.ts";
 import { isAuthorChecked } from "./review.ts";
 import { type PodTemplate, recordedTemplate } from "./templates.ts";
 import { type Topology, topologyOf } from "./topology.ts";
@@ -142,7 +143,7 @@ function podsOf(roles: readonly Role[]): number {
 
 /** A large set's pods queue at the scheduler for longer, and its passing states cost more. */
 function patienceFor(pods: number): number {
-  return Math.min(Math.max(500, pods * 20), 60_000);
+  return Math.min(Math.max(500, pods * 20), longestPatience);
 }
 
 function roleOf(

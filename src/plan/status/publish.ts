@@ -37,7 +37,16 @@ export function publish<S>(view: StatusView<S>, status: S, pace: Pace): Outcome 
   if (pace.urgent) return doing([writeStatus(view, status, pace.announce)]);
   const due = view.statusSince + (view.status ? statusInterval : pace.patience);
   if (!pace.settled && pace.now < due) return wakingAt(due);
-  return { ...idle, reports: [writeStatus(view, status, pace.announce)] };
+  const write = writeStatus(view, status, pace.announce);
+  return { ...idle, reports: [pace.settled ? write : passing(view, write)] };
+}
+
+/** The longest that a new object goes without a status. */
+export const longestPatience = 60_000;
+
+/** Marks the write of a status that has not come to rest. Only a first one may be put off. */
+export function passing(view: StatusView<unknown>, write: Patch): Patch {
+  return view.status ? write : { canWaitUntil: view.statusSince + longestPatience, ...write };
 }
 
 export function lastErrorsOf(view: BaseView): LastError[] | undefined {

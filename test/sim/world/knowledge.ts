@@ -86,7 +86,7 @@ export class Knowledge implements Picture {
     } else if (status >= 300) return;
     else if (verb === "list" && feedsPlans(request)) this.#hearPage(request, body as ListBody);
     else if (isWrite(verb) && isFinalized(object)) this.#gone.add(object.metadata.uid);
-    else if (isWrite(verb)) this.#learn(resource, object, false);
+    else if (isWrite(verb) || verb === "get") this.#learn(resource, object, false);
   }
 
   #hearPage({ resource, query }: ApiRequest, { items, metadata }: ListBody): void {

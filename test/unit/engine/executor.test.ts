@@ -7,9 +7,13 @@ import { Executor } from "../../../src/operator/engine/executor.ts";
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-/** Each set wants its pods created; a write takes 10 ms, and fails if `refuses` says so. */
+/**
+ * Each set wants its pods created; a write takes 10 ms, and fails if `refuses` says so. A name such
+ * as `s8` stands for a status that can wait 8 s.
+ */
 function rig(wanted: Record<string, string[]>, refuses = (_name: string) => false) {
   const state = { tried: [] as string[], failures: [], inFlight: 0, mostInFlight: 0 };
+  const start = Date.now();
   const actionsOf = (set) =>
     wanted[set].map((name) => ({
       verb: "create",
@@ -17,6 +21,7 @@ function rig(wanted: Record<string, string[]>, refuses = (_name: string) => fals
       name,
       owner: { uid: set },
       lane: name[0],
+      canWaitUntil: name[0] === "s" ? start + Number(name.slice(1)) * 1000 : undefined,
     }));
   const executor = new Executor({
     clock: systemClock,
@@ -48,7 +53,24 @@ test("writes are bounded, made once each, and shared fairly between sets", async
   await vi.runAllTimersAsync();
   expect(state.mostInFlight).toBe(4);
   expect(state.tried).toHaveLength(103);
-  expect(state.tried.indexOf("b2")).toBeLessThan(8);
+  expect(state.tried.indexOf("b2")).toBeLessThan(20);
+});
+
+test("small sets are finished one after another, and namespaces alternate", async () => {
+  const crowd = names("crowd/s", 50).map((set, at) => [set, names(`a${at}-`, 4)]);
+  const { state } = rig({ ...Object.fromEntries(crowd), "other/s": names("b", 4) });
+  await vi.runAllTimersAsync();
+  expect(state.tried.slice(0, 12)).toEqual(["a0-", "b", "a1-"].flatMap((it) => names(it, 4)));
+});
+
+test("a passing status waits out a burst of creates, but not beyond its own limit", async () => {
+  const { state } = rig({ large: names("a", 1000), patient: ["s60"], pressed: ["s8"] });
+  await vi.advanceTimersByTimeAsync(7_000);
+  expect(state.tried).toEqual(names("a", 1000));
+  await vi.advanceTimersByTimeAsync(2_000);
+  expect(state.tried.slice(1000)).toEqual(["s8"]);
+  await vi.advanceTimersByTimeAsync(12_000);
+  expect(state.tried.slice(1000)).toEqual(["s8", "s60"]);
 });
 
 test("a failing lane backs off one write at a time, holds up no other, and recovers", async () => {
