@@ -38,9 +38,17 @@ function ratio(measure: string, over: number, under: number, unit: string, limit
 function deployRows(results: Results, shape: ShapeName): Row[] {
   const of = (driver: Driver, read: Read): number =>
     figureOf(results, { measure: "deploy", shape, driver }, read);
+  const seconds: Read = (it) => it.seconds;
+  // One baseline for every shape, as in Grove's figures.
+  const baseline = figureOf(
+    results,
+    { measure: "deploy", shape: "wide", driver: "statefulsets" },
+    seconds,
+  );
+  const reported = of("coppice", (it) => it.reportedSeconds);
+  const alike = shape === "wide" ? Number.NaN : of("statefulsets", seconds);
   const time = (measure: string, driver: Driver, limit?: number): Row => {
-    const seconds: Read = (it) => it.seconds;
-    return ratio(measure, of(driver, seconds), of("statefulsets", seconds), "s", limit);
+    return ratio(measure, of(driver, seconds), baseline, "s", limit);
   };
   const writes = (measure: string, driver: Driver, limit?: number): Row => {
     const value = of(driver, (it) => it.writes && total(it.writes) / it.pods);
@@ -49,7 +57,9 @@ function deployRows(results: Results, shape: ShapeName): Row[] {
   const deletion = (read: Read): number =>
     figureOf(results, { measure: "delete", shape, driver: "coppice" }, read);
   return [
-    time("time to Ready, over StatefulSets'", "coppice", 1),
+    time("time to Ready, over the baseline", "coppice", 1),
+    ratio("the same until every set says so", reported, baseline, "s"),
+    ratio("the same over StatefulSets of this shape", of("coppice", seconds), alike, "s"),
     time("the same with gang placement", "gangs", 1.3),
     time("the same for bare pods", "bare"),
     writes("writes a pod", "coppice", shape === "wide" ? 4 : undefined),

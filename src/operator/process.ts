@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { isInCluster } from "../kube/access.ts";
 import { createLogger } from "../kube/log.ts";
 import { loadConfig } from "./config/file.ts";
@@ -15,6 +16,8 @@ const drainMilliseconds = 3000;
 
 /** Gives the whole process over to the operator: its signals, its crashes and its exit code. */
 export async function runOperatorProcess(flags: OperatorFlags): Promise<never> {
+  // Left alone, V8 lets the heap grow to four times what is live before it collects.
+  setFlagsFromString("--heap-growing-percent=30");
   const { kubeconfig, context } = flags;
   const { env } = process;
   const inCluster = isInCluster() && !(kubeconfig || context || env.KUBECONFIG);
