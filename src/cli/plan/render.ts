@@ -124,7 +124,9 @@ const signs: Readonly<Record<ObjectChange["verb"], readonly [Style, string]>> = 
   delete: ["red", "-"],
 };
 
-function renderObjects({ objects, added, isNew, capacity }: Forecast): Line[] {
+function renderObjects({ objects, added, isNew, capacity, steps }: Forecast): Line[] {
+  // Else the headline or the order has already told why.
+  const withReasons = !isNew && steps.length === 0;
   const alike = groupBy(objects, ({ verb, kind }) => `${verb} ${kind}`);
   const rows = [...alike.values()].map((same): Row => {
     const [{ verb, kind, reason }] = same.sort((a, b) => naturally(a.name, b.name));
@@ -135,7 +137,7 @@ function renderObjects({ objects, added, isNew, capacity }: Forecast): Line[] {
       figure(same.length),
       kind,
       brief,
-      styled("dim", isNew ? "" : reason),
+      styled("dim", withReasons ? reason : ""),
     ];
   });
   const cliques = Object.entries(capacity.cliques).map(

@@ -67,12 +67,15 @@ function renderHistory(entries: readonly Entry[]): Line[] {
 }
 
 function summaryOf(changes: readonly CliqueChange[]): string {
+  const isImage = ({ path }: CliqueChange): number => Number(path.endsWith(".image"));
   const what = distinct(
-    changes.map(({ path, after }) => {
-      if (path.includes(Annotation.restartedAt)) return "restart";
-      if (path.endsWith(".image")) return `image ${showValue(after).split("/").at(-1)}`;
-      return path.replace(/^podSpec\.(containers\[.*?\]\.)?/, "");
-    }),
+    changes
+      .toSorted((a, b) => isImage(b) - isImage(a))
+      .map(({ path, after }) => {
+        if (path.includes(Annotation.restartedAt)) return "restart";
+        if (path.endsWith(".image")) return `image ${showValue(after).split("/").at(-1)}`;
+        return path.replace(/^podSpec\.(containers\[.*?\]\.)?/, "");
+      }),
   );
   return `${listed(what, 2)} in ${listed(distinct(changes.map((change) => change.clique)))}`;
 }

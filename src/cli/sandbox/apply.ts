@@ -4,6 +4,7 @@ import {
   namespaces,
   type Resource,
 } from "../../api/kubernetes/index.ts";
+import { lastAppliedAnnotation } from "../../api/labels.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { ApiError, isAlreadyExists, messageOf } from "../../kube/errors.ts";
 import { ensureNamespace, untilServed } from "../../sandbox/install.ts";
@@ -44,7 +45,7 @@ export async function applyManifests(
     const object = { ...clean, metadata: { ...clean.metadata, namespace } };
     // Under kubectl's name, so that the user's next `kubectl apply` meets no conflict.
     const options = { fieldManager: "kubectl", fieldValidation: "Strict", onWarning } as const;
-    await api.apply(resource, object, options).catch(async (error: unknown) => {
+    await api.apply(resource, asLastApplied(object), options).catch(async (error: unknown) => {
       throw (await clearerRefusal(api, resource, object)) ?? error;
     });
     if (kind === customResourceDefinitions.kind) await untilServed(api, metadata.name);
@@ -63,6 +64,13 @@ export async function applyManifests(
       throw new CliError(`${about(faultyField(error))} was refused: ${messageOf(error)}`);
     });
   }
+}
+
+/** Without this record, a plain `kubectl apply` would warn, and keep the fields that a file drops. */
+function asLastApplied(object: ManifestObject): ManifestObject {
+  // The server fills it in for kubectl's field manager, or drops it if the object is too large.
+  const annotations = { ...object.metadata.annotations, [lastAppliedAnnotation]: "{}" };
+  return { ...object, metadata: { ...object.metadata, annotations } };
 }
 
 /** A create's refusal names unknown and mistyped fields by their path; an apply's does not. */

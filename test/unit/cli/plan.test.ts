@@ -63,8 +63,8 @@ test("an edit: how much restarts, why, in what order, and the low point", () => 
         engine        6       4      6  down to 66%
 
     Objects
-      +  1  ControllerRevision  w-889037b46022b52a             every template is recorded
-      ~  3  PodClique           w-0-model-0-engine and 2 more  its group replica w-0-model-0 is outdated"
+      +  1  ControllerRevision  w-889037b46022b52a
+      ~  3  PodClique           w-0-model-0-engine and 2 more"
   `);
 });
 

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { parseManifests } from "../../../src/cli/manifests/manifests.ts";
+import { applyManifests } from "../../../src/cli/sandbox/apply.ts";
 import { bareClusterTest as test } from "../../support/cluster.ts";
 
 const scalars = `y Y n N yes Yes YES yEs no on On ON off true True tRUE false null Null ~ nULL
@@ -35,4 +36,18 @@ test("the manifest reader and kubectl agree on YAML's corners", async ({ cluster
   const args = ["label", "--local", "--overwrite", "-f", "-", "a=b", "-o", "json"];
   const theirs = JSON.parse(await cluster.kubectl(args, text));
   expect(parseManifests(Buffer.from(text), "f")[0]?.object).toEqual(theirs);
+});
+
+test("what the sandbox applied, a plain kubectl apply can edit", async ({ cluster, ns }) => {
+  const metadata = { name: "c", namespace: ns.name };
+  const map = (data: object) =>
+    JSON.stringify({ apiVersion: "v1", kind: "ConfigMap", metadata, data });
+  const manifests = parseManifests(Buffer.from(map({ kept: "1", dropped: "1" })), "f");
+  await applyManifests(cluster.api, manifests, () => undefined, new AbortController().signal);
+
+  const edited = await ns.kubectl(
+    ["apply", "--validate=false", "-o=json", "-f", "-"],
+    map({ kept: "2" }),
+  );
+  expect(JSON.parse(edited).data).toEqual({ kept: "2" });
 });
