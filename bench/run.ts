@@ -1,7 +1,9 @@
 /** `npm run bench`: the operator against Kubernetes' own controllers, on a real control plane. */
+import { writeFileSync } from "node:fs";
 import { Command } from "commander";
 import { messageOf } from "../src/kube/errors.ts";
 import { multipleOf, someOf } from "./flags.ts";
+import { chart } from "./fleet/chart.ts";
 import type { Driver } from "./fleet/drivers.ts";
 import { measurePlanner } from "./fleet/planner.ts";
 import { report } from "./fleet/report.ts";
@@ -28,6 +30,7 @@ interface Flags {
   readonly repeats: number;
   readonly out: string;
   readonly resume?: boolean;
+  readonly chart?: string;
   readonly profile?: string;
 }
 
@@ -39,6 +42,7 @@ const flags = new Command("npm run bench --")
   .option("--repeats <n>", "of each deploy, of which the median counts", multipleOf(1), 3)
   .option("--out <file>", "the JSON, written after every step", "build/bench.json")
   .option("--resume", "keep what that file holds, and measure only the rest")
+  .option("--chart <file>", "draw the deploys' times as SVG")
   .option("--profile <file>", "save a CPU profile of the operator's last deploy")
   .parse()
   .opts<Flags>();
@@ -97,4 +101,5 @@ if (flags.measures.includes("rollout") && !results.rollout) {
 if (flags.measures.includes("planner") && !results.planner) {
   update({ planner: await measurePlanner(flags.shapes, flags.pods * 10) });
 }
+if (flags.chart) writeFileSync(flags.chart, chart(results, flags.pods));
 console.log(`${report(results)}\n\nEvery figure is in ${flags.out}`);
