@@ -13,6 +13,8 @@ export interface AdmitterHost {
   readonly clock: Clock;
   readonly log: Logger;
   readonly settings: Settings;
+  /** Plans these sets for a moment, and says whether all are done. If not, ask again soon. */
+  planAhead(sets: Iterable<string>): boolean;
   /** The set's requests, from a fresh plan; none once it is gone. It costs O(requests). */
   requestsOf(set: string): Iterable<GangRequest>;
   /** Whether the set's plan still has objects to create, so that more requests may follow. */

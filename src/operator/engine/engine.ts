@@ -6,6 +6,7 @@ import { outcomeUnknown } from "../../kube/errors.ts";
 import type { EventRecorder } from "../../kube/events.ts";
 import type { Logger } from "../../kube/log.ts";
 import { type Action, idle, type Outcome, wakingAt } from "../../plan/actions.ts";
+import { isExhaustion, withEffort } from "../../plan/data/effort.ts";
 import { unroll } from "../../plan/data/rope.ts";
 import type { GangRequest } from "../../plan/release.ts";
 import { planSet } from "../../plan/set.ts";
@@ -38,6 +39,8 @@ export interface EngineOptions {
   readonly observer?: EngineObserver;
   /** How many writes may be in flight. */
   readonly concurrency?: number;
+  /** How many replicas and pods are planned before the event loop gets a turn. */
+  readonly effort?: number;
 }
 
 export interface EngineStats extends WorkloadStats {
@@ -54,6 +57,7 @@ export interface Engine {
 }
 
 const retryAfterCrash = 30_000;
+const defaultEffort = 400;
 
 /** watches -> catalog -> snapshot -> plan -> executor -> API server, and back into the stores. */
 export function startEngine(options: EngineOptions): Engine {
@@ -134,6 +138,7 @@ class RunningEngine implements Engine {
   #startAdmitter(): Admitter {
     return startAdmitter({
       ...this.#options,
+      planAhead: (sets) => this.#planAhead(sets),
       requestsOf: (set) => unroll<GangRequest>(this.#planOf(set).requests),
       isGrowing: (set) => this.#isGrowing(set),
       latest: <V extends BaseView>(view: V) => this.#catalog.get(view.uid) as V | undefined,
@@ -186,6 +191,7 @@ class RunningEngine implements Engine {
       const snapshot = builder.snapshot(this.#watches);
       plan = snapshot ? planSet(snapshot, now) : idle;
     } catch (error) {
+      if (isExhaustion(error)) throw error;
       this.#logCrash(set, error);
       plan = wakingAt(now + retryAfterCrash);
     }
@@ -194,7 +200,16 @@ class RunningEngine implements Engine {
     return plan;
   }
 
-  #offerOf(set: string): Offer {
+  #planAhead(sets: Iterable<string>): boolean {
+    const planAll = (): boolean => {
+      for (const set of sets) this.#planOf(set);
+      return true;
+    };
+    return withEffort(this.#options.effort ?? defaultEffort, planAll) ?? false;
+  }
+
+  #offerOf(set: string): Offer | undefined {
+    if (!this.#planAhead([set])) return undefined;
     const plan = this.#planOf(set);
     return { actions: this.#actionsOf(set, plan), wakeAt: plan.wakeAt };
   }

@@ -15,7 +15,8 @@ export interface Offer {
 export interface ExecutorOptions {
   readonly clock: Clock;
   readonly concurrency: number;
-  offerOf(set: string): Offer;
+  /** Nothing while the plan is unfinished. Asking again continues it. */
+  offerOf(set: string): Offer | undefined;
   perform(action: Action): Promise<Result>;
   onSettled(action: Action, result: Result, failure: Failure | undefined): void;
   /** The failures that stand for a set, whenever that may have changed. */
@@ -101,14 +102,15 @@ export class Executor {
   }
 
   #run(): void {
-    const { clock, concurrency, offerOf } = this.#options;
+    const { clock, concurrency } = this.#options;
     const rounds = new Map<string, Round>();
     const deadline = clock.now() + timeSlice;
     this.#pauseUntil(deadline);
     while (this.#inFlight.size < concurrency && clock.now() <= deadline) {
       const set = this.#rota.take();
       if (set === undefined) return;
-      const round = rounds.get(set) ?? { lanes: new Set<string>(), ...offerOf(set) };
+      const round = rounds.get(set) ?? this.#beginRound(set);
+      if (!round) return;
       rounds.set(set, round);
       const action = this.#nextAction(set, round);
       if (action) {
@@ -119,6 +121,14 @@ export class Executor {
         this.#rest(set, round);
       }
     }
+  }
+
+  #beginRound(set: string): Round | undefined {
+    const offer = this.#options.offerOf(set);
+    if (offer) return { lanes: new Set<string>(), ...offer };
+    this.#rota.endTurn(set);
+    this.#rota.add(set);
+    return undefined;
   }
 
   /** Bounded, in case the system's clock has been set back. */

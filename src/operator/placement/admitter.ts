@@ -125,6 +125,7 @@ class PlacingAdmitter implements Admitter {
   #round(): void {
     const books = this.#books;
     this.#itemsRead = 0;
+    if (!this.#host.planAhead(this.#unread)) return;
     for (const set of drain(this.#unread)) this.#read(set);
     if (this.#state === "starting") {
       this.#state = "running";

@@ -1,3 +1,4 @@
+import { stepTaken } from "./effort.ts";
 import { sameInputs } from "./memo.ts";
 
 const width = 16;
@@ -133,5 +134,6 @@ function foldNode<T, S extends Summary>(
   });
   const summary = (parts.length === 1 ? parts[0] : undefined) ?? fold.merge(parts);
   node.memo = { inputs: fold.inputs, summary };
+  if (node.value !== undefined) stepTaken();
   return summary;
 }

@@ -3,6 +3,7 @@ import type { ResourceClaimTemplateSpec } from "../../api/kubernetes/index.ts";
 import type { Resource } from "../../api/kubernetes/resource.ts";
 import type { Settings } from "../../api/settings.ts";
 import { type Review, reviewSet } from "../blueprint/review.ts";
+import { stepTaken } from "../data/effort.ts";
 import { sameJson } from "../data/json.ts";
 import { type Layout, locate } from "./address.ts";
 import { emptySet, file, type SetNode } from "./tree.ts";
@@ -33,6 +34,8 @@ export class SnapshotBuilder {
   readonly #children = new Map<string, ChildView>();
   #layout: Layout | undefined;
   #tree = emptySet;
+  /** The children that have yet to be filed under a new layout. */
+  #unfiled: Iterable<ChildView> = [];
 
   get set(): SetView | undefined {
     return this.#set;
@@ -70,7 +73,12 @@ export class SnapshotBuilder {
     if (!sameJson(review.layout, this.#layout)) {
       this.#layout = review.layout;
       this.#tree = emptySet;
-      for (const view of this.#children.values()) this.#file(view, true);
+      this.#unfiled = this.#children.values();
+    }
+    // A Map's iterator keeps its place when this loop is left, and ends for good once it is through.
+    for (const view of this.#unfiled) {
+      this.#file(view, true);
+      stepTaken();
     }
     return { set, revisions: this.#revisions, review, tree: this.#tree, surroundings };
   }

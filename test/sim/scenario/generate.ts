@@ -79,6 +79,7 @@ function generateCluster(random: Random): ClusterDesign {
     collection: random.pick([20, 1_000, 10_000]),
     longestPage: random.pick([4, 500]),
     webhooks: random.chance(0.5),
+    effort: random.pick([8, 400, 400, 400]),
   };
 }
 

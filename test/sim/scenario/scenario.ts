@@ -19,6 +19,8 @@ export interface ClusterDesign {
   readonly podStop: number;
   readonly collection: number;
   readonly longestPage: number;
+  /** How much is planned at a time. A little makes small sets pause as huge ones do. */
+  readonly effort: number;
   /** Whether sets are stored with their defaults. */
   readonly webhooks: boolean;
 }

@@ -101,6 +101,7 @@ export function startOperator(world: World, witness: Witness): Operator {
       clock: ownClock,
       log: loggerFor(witness),
       settings: world.settings,
+      effort: world.design.effort,
       events,
     });
     return {
