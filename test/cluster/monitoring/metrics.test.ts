@@ -1,0 +1,38 @@
+import { expect } from "vitest";
+import { pods } from "../../../src/api/kubernetes/index.ts";
+import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
+import { eventually, clusterTest as test } from "../../support/cluster.ts";
+import { clique, setOf } from "../../support/cluster-sets.ts";
+
+const unready = { [SandboxAnnotation.fail]: "unready" };
+
+/** The operator is shared, so others may add to a series. */
+const rises = ({ metricsUrl }, series: string) =>
+  eventually(async () => {
+    const lines = (await (await fetch(metricsUrl)).text()).split("\n");
+    const line = lines.find((it) => it.startsWith(`coppice_${series} `));
+    expect(Number(line?.split(" ").at(-1)), series).toBeGreaterThan(0);
+  });
+
+test("a gang that fits nowhere is counted by its reason", async ({ cluster, ns }) => {
+  const podSpec = { nodeSelector: { no: "node" }, containers: [{ name: "main", image: "app" }] };
+  await ns.apply(setOf("w", { cliques: [clique("a", 1, { podSpec })] }));
+  await rises(cluster, 'gangs_waiting{reason="Unschedulable"}');
+});
+
+test("a stalled rollout is counted", async ({ cluster, ns }) => {
+  const rollingUpdate = { progressDeadline: "1s" };
+  await ns.apply(setOf("w", { cliques: [clique("a", 1, { rollingUpdate })] }));
+  await ns.ready("w");
+  await ns.apply(setOf("w", { cliques: [clique("a", 1, { rollingUpdate, annotations: unready })] }));
+  for (const series of ["rollouts_in_progress", "rollouts_stalled"]) await rises(cluster, series);
+});
+
+test("a gang's scheduling and its termination are counted", async ({ cluster, ns }) => {
+  await ns.apply(setOf("w", { terminationDelay: "1s", cliques: [clique("a")] }));
+  await ns.ready("w");
+  await rises(cluster, "gang_scheduling_seconds_count");
+  const [{ metadata }] = await ns.pods();
+  await ns.patch(pods, metadata.name, { metadata: { annotations: unready } });
+  await rises(cluster, 'gang_terminations_total{scope="set-replica"}');
+});
