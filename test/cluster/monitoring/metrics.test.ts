@@ -24,7 +24,9 @@ test("a stalled rollout is counted", async ({ cluster, ns }) => {
   const rollingUpdate = { progressDeadline: "1s" };
   await ns.apply(setOf("w", { cliques: [clique("a", 1, { rollingUpdate })] }));
   await ns.ready("w");
-  await ns.apply(setOf("w", { cliques: [clique("a", 1, { rollingUpdate, annotations: unready })] }));
+  await ns.apply(
+    setOf("w", { cliques: [clique("a", 1, { rollingUpdate, annotations: unready })] }),
+  );
   for (const series of ["rollouts_in_progress", "rollouts_stalled"]) await rises(cluster, series);
 });
 
