@@ -13,7 +13,7 @@ export function wantedGroup(
   { blueprint, index }: ReplicaSite,
   { template }: GroupRole,
   view: GroupView | undefined,
-): Wanted {
+): Wanted & { readonly replicas: number } {
   const name = componentName(blueprint.name, index, template.name);
   const { minAvailable, cliqueNames, scaleConfig } = template;
   const copied = {
@@ -34,6 +34,7 @@ export function wantedGroup(
     owner: blueprint.owner,
     ...withCopied({ labels: {}, annotations: copied }, own, view),
     fields: { spec: { replicas, minAvailable, cliqueNames } },
+    replicas,
     reason: "its set declares it",
     activities: ["PodCliqueScalingGroupCreate", "PodCliqueScalingGroupCreateOrUpdate"],
   };

@@ -1,5 +1,5 @@
 import type { OwnerReference, StringMap } from "../../api/kubernetes/resource.ts";
-import { Annotation, Label } from "../../api/labels.ts";
+import { Annotation, operatorLabels } from "../../api/labels.ts";
 import type { BaseView, LabelledView } from "../snapshot/views.ts";
 
 /** `null` means that the key must be absent. Keys not mentioned are other people's. */
@@ -11,7 +11,7 @@ export interface WantedMetadata {
 }
 
 const bookkeeping = new Set<string>([
-  ...Object.values(Label).filter((key) => key !== Label.mnnvlGroup),
+  ...operatorLabels,
   Annotation.groupPodIndexOffset,
   Annotation.copiedKeys,
   Annotation.templateReplicas,

@@ -46,6 +46,15 @@ export function activeStep(
   };
 }
 
+function isUnderWay({ shares }: StepState): boolean {
+  return shares.some(({ count, minimum }) => count.scheduled < minimum);
+}
+
+/** Its first pods can't run without the rest, so stopping now would keep them down for good. */
+export function isHalfTaken(step: StepState): boolean {
+  return isUnderWay(step) && step.shares.some(({ count }) => count.pods > count.scheduled);
+}
+
 export function advanceCoherently(
   site: ReplicaSite,
   updating: readonly Component[],
@@ -54,7 +63,7 @@ export function advanceCoherently(
   const changed = updating.filter((component) => component.desired > 0);
   if (!changed.every(isCounted)) return none;
   const versions = oldVersions(changed, site.blueprint.history);
-  if (step.shares.some(({ count, minimum }) => count.scheduled < minimum)) {
+  if (isUnderWay(step)) {
     return finishStep(step, changed, versions).map((unit) => unit.replace());
   }
 

@@ -1,7 +1,7 @@
 import type { Action } from "../actions.ts";
 import { join, mapLazily, none, type Rope, take } from "../data/rope.ts";
 import type { ReplicaSite } from "../objects/site.ts";
-import { advanceCoherently, type StepState } from "./coherent.ts";
+import { advanceCoherently, isHalfTaken, type StepState } from "./coherent.ts";
 import { type Component, roomIn } from "./component.ts";
 
 /** A set replica that an update has yet to finish. */
@@ -81,10 +81,15 @@ function advance(contender: Contender, mayTakeDown: boolean): Rope<Action> {
   const updating = contender.components.filter((component) => component.updating);
   const repairs = updating.map(({ broken }) => mapLazily(broken, (unit) => unit.replace()));
   // Without its claims and ComputeDomains, a replica can't replace what it takes down.
-  if (!mayTakeDown || !contender.site.provisioned) return join(repairs);
+  if (!contender.site.provisioned) return join(repairs);
   if (contender.site.blueprint.strategy === "Coherent") {
-    return join([...repairs, advanceCoherently(contender.site, updating, contender.step)]);
+    const mayGoOn = mayTakeDown || isHalfTaken(contender.step);
+    return join([
+      ...repairs,
+      mayGoOn ? advanceCoherently(contender.site, updating, contender.step) : none,
+    ]);
   }
+  if (!mayTakeDown) return join(repairs);
   const next = updating.flatMap((component) => take(component.sound, roomIn(component)));
   return join([...repairs, mapLazily(next, (unit) => unit.replace())]);
 }

@@ -39,7 +39,7 @@ export interface Staffing {
 export function maintainClique(survey: Survey, staffing: Staffing, now: number): Outcome {
   const { site, node, view } = survey;
   const { frozen } = site.replica.blueprint;
-  const { own, shrinking } = keepClique(survey);
+  const { own, growth } = keepClique(survey);
   if (!view) return own;
 
   const stopped = [...node.stopped.values()].flat();
@@ -55,12 +55,12 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
 
   const claims = keepClaims(survey, view, staffing.target);
   const mayCreate =
-    !shrinking && site.provisioned && site.watchable && claims.complete && survey.strangers === 0;
+    growth >= 0 && site.provisioned && site.watchable && claims.complete && survey.strangers === 0;
   return combine([
     own,
     doing(
       adoptions,
-      removeUnwanted(survey, view, staffing.target),
+      removeUnwanted(survey, view, staffing.target + Math.max(0, growth)),
       frozen ? none : claims.work,
       mayCreate ? createMissing(survey, view, staffing, resting) : none,
       buried,
@@ -72,8 +72,8 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
 
 interface CliqueUpkeep {
   readonly own: Outcome;
-  /** A smaller `replicas` from the template is on its way to the clique. */
-  readonly shrinking: boolean;
+  /** The change in `replicas` that is on its way from the template. Nothing may work against it. */
+  readonly growth: number;
 }
 
 // Most events are pods', and leave the comparison of the clique itself as it was.
@@ -84,10 +84,10 @@ function keepClique({ site, node, template, desired }: Survey): CliqueUpkeep {
   const compare = (): CliqueUpkeep => {
     const wanted = wantedClique(site, template, node.clique);
     const own = doing(keep(wanted, node.clique, wanted.specAgrees));
-    return { own, shrinking: wanted.replicas < desired };
+    return { own, growth: wanted.replicas - desired };
   };
   if (replica.blueprint.frozen || (!node.clique && !site.provisioned))
-    return { own: idle, shrinking: false };
+    return { own: idle, growth: 0 };
   if (!node.clique) return compare();
   const inputs = [
     replica.blueprint,

@@ -59,7 +59,7 @@ export function planGroupReplica(
     ({ site }) => site.incarnation.value > 0 && !site.incarnation.recycles,
   );
   // Neither a pause nor a further edit lifts the shield: it is still the update that broke it.
-  const replacing = group.updating && restarted && !cameBack;
+  const replacing = group.updating && (restarted || index >= group.desired) && !cameBack;
   const breach = replacing ? undefined : earliest(plans.map((plan) => plan.breach));
 
   const shares = plans.flatMap((plan) => plan.shares);

@@ -12,6 +12,7 @@ export interface GroupSite {
   readonly replica: ReplicaSite;
   readonly role: GroupRole;
   readonly view: GroupView;
+  readonly desired: number;
   readonly updating: boolean;
   readonly minReady: number;
   readonly provisioned: boolean;

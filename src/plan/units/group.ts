@@ -75,6 +75,7 @@ export function planGroup(
     replica,
     role,
     view,
+    desired,
     updating,
     minReady: updating ? budget.minReady : 0,
     provisioned,
@@ -99,10 +100,13 @@ export function planGroup(
   const target =
     desired +
     (updating ? surgeOf(budget, desired - counts.updatedAvailable, existingSurge, held) : 0);
+  // A larger `replicas` may be on its way from the template.
+  const kept = target + Math.max(0, wanted.replicas - view.spec.replicas);
   const extra = mergeGroupReplicas(
-    beyond.map(({ index, node: child }) =>
-      index < target ? planGroupReplica(site, index, child, now) : retireGroupReplica(site, child),
-    ),
+    beyond.map(({ index, node: child }) => {
+      if (index < target) return planGroupReplica(site, index, child, now);
+      return index < kept ? noGroupReplicas : retireGroupReplica(site, child);
+    }),
   );
   const missing = target - counts.present - extra.counts.present;
   const absent = Math.max(0, desired - counts.present) * role.members.length;

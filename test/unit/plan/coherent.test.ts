@@ -186,6 +186,15 @@ describe("a set replica that waits for its turn stays on one version", () => {
   });
 });
 
+test("a step that has begun is finished, though another set replica has spent the budget", () => {
+  const settings = { schedulers: ["lpx-scheduler"], defaultScheduler: "lpx-scheduler" } as const;
+  const world = World.running(setOf("w", layouts[0].template(2, 2), 2), settings);
+  world.setSpec(coherent).edit("2", "p", "d");
+  while (!world.get("PodGang", "w-0-step1")) world.step();
+  world.remove("Pod", "w-0-p-0").turn("pending", "w-1-d-0", "w-1-d-1").settle(60);
+  expect(world.podsAt("2")).toHaveLength(8);
+});
+
 test("a lost member rejoins the gang of its group replica, which holds them together", () => {
   const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["p", "d"], replicas: 2 }];
   const world = slow({ cliques: [clique("p"), clique("d", 2)], podCliqueScalingGroups });

@@ -63,6 +63,19 @@ describe("scaling", () => {
     expect(sizes).toEqual([5, 2]);
   });
 
+  test("a template's replicas, lowered and at once raised again, cost no pod", () => {
+    const sized = (replicas: number) => ({
+      cliques: [clique("a", replicas, { minAvailable: 1 }), clique("b")],
+      podCliqueScalingGroups: [{ name: "x", cliqueNames: ["b"], replicas, minAvailable: 1 }],
+    });
+    const world = World.running(setOf("w", sized(2))).setSpec({ template: sized(1) });
+    world.step();
+    expect(world.get("PodClique", "w-0-a").spec.replicas).toBe(1);
+    world.setSpec({ template: sized(3) }).settle();
+    expect(world.writes.filter((write) => write.startsWith("delete"))).toEqual([]);
+    expect(world.names("Pod")).toHaveLength(6);
+  });
+
   test("an idle clique leaves its gang and is no breach", () => {
     const world = World.running(workload("strict")).scale("PodClique", "w-0-a", 0).settle();
     const podgroups = world.get("PodGang", "w-0").spec.podgroups.map((it) => it.name);

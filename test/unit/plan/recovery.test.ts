@@ -69,3 +69,14 @@ test("an update shields the unit being replaced, and no other", () => {
   expect(restarts(world.edit("2", "b").settle(), 3600)).toBe(0);
   expect(restarts(world.turn("crashing", "w-0-a-0"), 65)).toBe(10);
 });
+
+test("a surge replica that never comes up is the update's failure, not a gang's", () => {
+  const rollingUpdate = { maxSurge: 1, maxUnavailable: 0 };
+  const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["b", "c"], rollingUpdate }];
+  const world = World.running(
+    workload("strict", { terminationDelay: "1m", podCliqueScalingGroups }),
+  );
+  world.newPods = "crashing";
+  expect(restarts(world.edit("2", "b").settle(), 3600)).toBe(0);
+  expect(world.podsAt("2")).toEqual(["w-0-x-1-b-0"]);
+});
