@@ -16,6 +16,7 @@ import { simulatedNode } from "../src/sandbox/nodes/fleet.ts";
 import { startSandbox } from "../src/sandbox/sandbox.ts";
 import { record } from "../test/support/cluster-recorder.ts";
 import { tally } from "../test/unit/placement/exhaustive.ts";
+import { plantedMisses } from "../test/unit/placement/planted.ts";
 
 const levels = levelsOf(["block", "rack"].map((domain) => ({ domain, key: domain })));
 const limits = { cpu: "16", memory: "256Gi", "nvidia.com/gpu": "4" };
@@ -141,6 +142,7 @@ console.log(
 );
 const missRate = (100 * missed) / (placed + missed);
 report("Miss rate, in percent", missRate, "under 1", missRate < 1 && wrong === 0);
+console.log(`Gangs that fill 128 nodes, and fit: ${plantedMisses(1000, 7)} of 1000 missed`);
 
 if (!process.argv.includes("--no-cluster")) {
   const binding = await bindingTime(5000, coldest.nodes);

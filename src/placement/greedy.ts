@@ -61,6 +61,8 @@ interface Opening {
   readonly order: number;
   readonly reluctance: number;
   readonly rack: { slots: number };
+  /** It has devices that the pod would leave idle, and none of them is in use. */
+  readonly spoils: boolean;
   slots: number;
 }
 
@@ -80,13 +82,15 @@ function placeBatch(batch: Batch, hosts: readonly Host[], attempt: Attempt): boo
     }
     rack.slots += slots;
     const reluctance = host.reluctance(sample.shape);
-    openings.push({ host, order: openings.length, reluctance, rack, slots });
+    const spoils = sample.shape.devices === 0 && host.isUntouched;
+    openings.push({ host, order: openings.length, reluctance, rack, spoils, slots });
   }
 
   const direction = attempt.spread && sample.shape.devices === 0 ? -1 : 1;
   const best = new Heap<Opening>(
     (a, b) =>
       a.reluctance - b.reluctance ||
+      Number(a.spoils) - Number(b.spoils) ||
       direction * (a.slots - b.slots) ||
       a.rack.slots - b.rack.slots ||
       a.order - b.order,

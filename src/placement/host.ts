@@ -66,6 +66,15 @@ export class Host {
     return Math.max(0, this.#free.get(resource) ?? 0);
   }
 
+  /** Whether it has devices, and all are free: it can still take a pod that needs a whole node. */
+  get isUntouched(): boolean {
+    const { allocatable } = this.facts;
+    return (
+      this.#devices.length > 0 &&
+      this.#devices.every((device) => this.free(device) === allocatable.get(device))
+    );
+  }
+
   /** How many more pods of this size its free resources hold. */
   capacity({ requests }: Shape): number {
     let count = Number.POSITIVE_INFINITY;

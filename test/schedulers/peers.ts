@@ -8,7 +8,7 @@ import type {
 } from "../../src/api/kubernetes/index.ts";
 import { installDefinitions } from "../../src/sandbox/install.ts";
 import { type Supervised, supervise } from "../../src/sandbox/processes.ts";
-import { type OwnCluster, ownClusterTest } from "../support/cluster.ts";
+import { type Cluster, type OwnCluster, ownClusterTest } from "../support/cluster.ts";
 import { readDocuments } from "../support/third-party.ts";
 
 const home = process.env.COPPICE_SCHEDULERS;
@@ -19,6 +19,8 @@ export interface Peer {
   readonly folder: string;
   /** Its queues, made once its kinds are served. */
   furnish(cluster: OwnCluster): Promise<void>;
+  /** Makes the queue if need be. A closed one starts no pods, and stops none. */
+  setQueue(cluster: Cluster, name: string, state: "Open" | "Closed"): Promise<void>;
   readonly commands: Readonly<Record<string, (cluster: OwnCluster) => readonly string[]>>;
 }
 
@@ -29,13 +31,17 @@ function queues(apiVersion: string): Resource<KubeObject & { spec: object }> {
 export const kai: Peer = {
   scheduler: "kai-scheduler",
   folder: join(home, "kai"),
-  async furnish({ api }) {
-    const unlimited = { quota: -1, limit: -1, overQuotaWeight: 1 };
-    const resources = { cpu: unlimited, gpu: unlimited, memory: unlimited };
+  async furnish(cluster) {
     for (const name of ["parent", "default-queue", "grove-queue"]) {
-      const spec = { resources, parentQueue: name === "parent" ? undefined : "parent" };
-      await api.create(queues("scheduling.run.ai/v2"), { metadata: { name }, spec });
+      await this.setQueue(cluster, name, "Open");
     }
+  },
+  async setQueue({ api }, name, state) {
+    const unlimited = { quota: -1, limit: -1, overQuotaWeight: 1 };
+    const cpu = { ...unlimited, limit: state === "Open" ? -1 : 1 };
+    const resources = { cpu, gpu: unlimited, memory: unlimited };
+    const spec = { resources, parentQueue: name === "parent" ? undefined : "parent" };
+    await api.apply(queues("scheduling.run.ai/v2"), { metadata: { name }, spec });
   },
   commands: {
     scheduler: () => ["--listen-address=127.0.0.1:18080", "--plugin-server-port=18081"],
@@ -46,13 +52,14 @@ export const kai: Peer = {
 export const volcano: Peer = {
   scheduler: "volcano",
   folder: join(home, "volcano"),
-  async furnish({ api }) {
+  async furnish(cluster) {
+    for (const name of ["root", "default"]) await this.setQueue(cluster, name, "Open");
+  },
+  async setQueue({ api }, name, state) {
     const resource = queues("scheduling.volcano.sh/v1beta1");
-    for (const name of ["root", "default"]) {
-      await api.create(resource, { metadata: { name }, spec: { weight: 1 } });
-      // Volcano's controller manager would do this.
-      await api.patch(resource, { name }, { status: { state: "Open" } }, { subresource: "status" });
-    }
+    await api.apply(resource, { metadata: { name }, spec: { weight: 1 } });
+    // Volcano's controller manager would do this.
+    await api.patch(resource, { name }, { status: { state } }, { subresource: "status" });
   },
   commands: {
     scheduler: ({ kubeconfig }) => [

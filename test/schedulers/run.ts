@@ -6,7 +6,7 @@ import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { locateBinaries } from "../../src/sandbox/binaries/locate.ts";
 
-const cwd = fileURLToPath(new URL(".", import.meta.url));
+const cwd = fileURLToPath(new URL("../..", import.meta.url));
 const unshare = [...(process.getuid?.() === 0 ? [] : ["--map-root-user"]), "--net", "sh", "-c"];
 const loopbackUp = "ip link set lo up";
 
@@ -18,7 +18,7 @@ async function runSuite(): Promise<number> {
     return 1;
   }
   // Whatever has to be downloaded is, while there is still a route out.
-  const install = spawnSync("sh", ["install.sh"], {
+  const install = spawnSync("sh", ["test/schedulers/install.sh"], {
     cwd,
     encoding: "utf8",
     stdio: ["ignore", "pipe", "inherit"],
@@ -26,7 +26,7 @@ async function runSuite(): Promise<number> {
   if (install.status !== 0) return 1;
   await locateBinaries({ progress: console.error });
 
-  const vitest = `${loopbackUp} && exec npx vitest run "$@"`;
+  const vitest = `${loopbackUp} && exec npx vitest run --config test/schedulers/vitest.config.ts "$@"`;
   const env = { ...process.env, COPPICE_SCHEDULERS: install.stdout.trim() };
   const args = [...unshare, vitest, "sh", ...process.argv.slice(2)];
   return spawnSync("unshare", args, { cwd, env, stdio: "inherit" }).status ?? 1;

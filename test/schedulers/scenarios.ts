@@ -9,7 +9,12 @@ import { expectCleanDeletion, gangScenarios, playGangScenario } from "../support
 import type { Peer, testWith } from "./peers.ts";
 
 /** KAI tells PodGroups apart by name alone, so each test's set takes its namespace's name. */
-export function adapt(set: PodCliqueSet, { scheduler }: Peer, ns: TestNamespace): PodCliqueSet {
+export function adapt(
+  set: PodCliqueSet,
+  { scheduler }: Peer,
+  ns: TestNamespace,
+  queue?: string,
+): PodCliqueSet {
   const cliques = set.spec.template.cliques.map((clique) => {
     // Volcano backfills pods without requests, outside their gang.
     const resources = { requests: { cpu: "1" } };
@@ -21,7 +26,11 @@ export function adapt(set: PodCliqueSet, { scheduler }: Peer, ns: TestNamespace)
     return { ...clique, spec: { ...clique.spec, podSpec } };
   });
   return {
-    metadata: { name: ns.name, labels: { "kai.scheduler/queue": "default-queue" } },
+    metadata: {
+      name: ns.name,
+      labels: { "kai.scheduler/queue": queue ?? "default-queue" },
+      annotations: { "scheduling.grove.io/volcano-queue": queue ?? "default" },
+    },
     spec: { ...set.spec, template: { ...set.spec.template, cliques } },
   };
 }
@@ -30,10 +39,11 @@ const edit = { annotations: { revision: "2" } };
 const isEdited = (pod: Pod) => pod.metadata.annotations?.revision === "2";
 
 export function defineScenarios(test: ReturnType<typeof testWith>, peer: Peer): void {
-  test.for(gangScenarios)("$name", (scenario, { ns }) =>
-    playGangScenario(scenario, {
+  test.for(gangScenarios)("$name", async (scenario, { cluster, ns }) => {
+    await peer.setQueue(cluster, ns.name, "Open");
+    await playGangScenario(scenario, {
       ns,
-      adapt: (set) => adapt(set, peer, ns),
+      adapt: (set) => adapt(set, peer, ns, ns.name),
       refused: (gang) =>
         ns.eventually(async () => {
           const reasons = (await ns.pods(`${Label.gang}=${gang}`)).map(
@@ -41,8 +51,14 @@ export function defineScenarios(test: ReturnType<typeof testWith>, peer: Peer): 
           );
           expect(reasons).toContain("Unschedulable");
         }),
-    }),
-  );
+      // Neither keeps a node for a minimum that needs two: seen alone, it would go to an extra pod.
+      async atOnce(change) {
+        await peer.setQueue(cluster, ns.name, "Closed");
+        await change();
+        await peer.setQueue(cluster, ns.name, "Open");
+      },
+    });
+  });
 
   async function start(ns: TestNamespace) {
     const pool = await ns.privateNodes(10);

@@ -3,5 +3,11 @@ import { clusterSettings } from "../support/cluster-settings.ts";
 
 // Started by run.ts. The schedulers' fixed ports allow one cluster at a time.
 export default defineConfig({
-  test: { ...clusterSettings, maxWorkers: 1, maxConcurrency: 4, reporters: ["verbose"] },
+  test: {
+    ...clusterSettings,
+    include: ["test/schedulers/*.test.ts"],
+    maxWorkers: 1,
+    maxConcurrency: 4,
+    reporters: ["verbose"],
+  },
 });

@@ -19,6 +19,8 @@ export interface Stage {
   adapt(set: PodCliqueSet): PodCliqueSet;
   /** Waits until the scheduler has said that this gang does not fit. */
   refused(gang: string): Promise<unknown>;
+  /** Hides a change from the scheduler until it is complete. */
+  atOnce?(change: () => Promise<void>): Promise<void>;
 }
 
 type Step =
@@ -88,6 +90,8 @@ export const gangScenarios: readonly Scenario[] = [
       { total: 14, ready: 0 },
       { open: 1 },
       { total: 14, ready: base(0) },
+      { refused: "0-x-0" },
+      { refused: "0-x-1" },
       { open: 4 },
       { total: 14, ready: [...base(0), ...scaled(0, 1), ...scaled(0, 2)] },
       { open: 7 },
@@ -105,6 +109,8 @@ export const gangScenarios: readonly Scenario[] = [
       { total: 20, ready: 0 },
       { open: 4 },
       { total: 20, ready: [...base(0), ...base(1)] },
+      { refused: "0-x-0" },
+      { refused: "1-x-0" },
       { open: 4 },
       { total: 20, ready: [...base(0), ...base(1), ...scaled(0, 1), ...scaled(1, 1)] },
       { open: 10 },
@@ -117,14 +123,14 @@ export async function playGangScenario(
   { shape, open, steps }: Scenario,
   stage: Stage,
 ): Promise<void> {
-  const { ns } = stage;
+  const { ns, atOnce = (change) => change() } = stage;
   const opened = steps.reduce((sum, step) => sum + ("open" in step ? step.open : 0), open);
   const pool = await ns.privateNodes(opened, { open });
   const { name } = (await ns.apply(stage.adapt(workload(shape)))).metadata;
   const cliqueOf = (pod: Pod) => pod.metadata.labels?.[Label.clique]?.slice(name.length + 1);
 
   for (const step of steps) {
-    if ("open" in step) await pool.open(step.open);
+    if ("open" in step) await atOnce(() => pool.open(step.open));
     else if ("scaleSet" in step) await ns.scale(podCliqueSets, name, step.scaleSet);
     else if ("scaleGroup" in step)
       await ns.scale(podCliqueScalingGroups, `${name}-0-x`, step.scaleGroup);

@@ -123,6 +123,14 @@ describe("packing", () => {
     expect(place({ pods: pods(2, { cpu: 1 }) }, cluster)).toEqual(["a.r.x", "a.r.y"]);
   });
 
+  test("where all nodes have GPUs, pods without spread over those in use", () => {
+    const cluster = racks({ "a.r0": 2, "a.r1": 2 });
+    for (const name of ["a.r1.n0", "a.r1.n1"]) {
+      for (const pod of pods(1, { [gpu]: 8, cpu: 32 })) cluster.add(name, pod);
+    }
+    expect(place({ pods: pods(2, { cpu: 1 }) }, cluster)).toEqual(["a.r1.n0", "a.r1.n1"]);
+  });
+
   test("pods with GPUs share a node, leaving others whole", () => {
     const nodes = place({ pods: pods(4, { [gpu]: 2 }) }, racks({ "a.r0": 3 }));
     expect(new Set(nodes).size).toBe(1);
