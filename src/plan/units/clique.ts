@@ -17,7 +17,7 @@ import { wantedClique } from "../objects/clique.ts";
 import { adopt, type Kept, keep } from "../objects/keep.ts";
 import { buildPod, indexLabels } from "../objects/pod.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
-import { censusOf } from "./census.ts";
+import { censusOf, isServing } from "./census.ts";
 import { leastWorthFirst } from "./pod-class.ts";
 import { isCondemned, podsOf, type Survey } from "./survey.ts";
 
@@ -115,9 +115,8 @@ function removeUnwanted(survey: Survey, view: CliqueView, target: number): Rope<
       for (const pod of choose()) yield deletePod(view, pod, reason);
     },
   ];
-  const core = site.replica.blueprint.strategy === "Coherent" && !site.member ? survey.minimum : 0;
   const spare = (candidates: readonly PodView[], keepCount: number): PodView[] =>
-    leastWorthFirst(candidates, site.role.latest.hash, core).slice(
+    coresLast(survey, leastWorthFirst(candidates, site.role.latest.hash)).slice(
       0,
       candidates.length - keepCount,
     );
@@ -134,6 +133,21 @@ function removeUnwanted(survey: Survey, view: CliqueView, target: number): Rope<
   }
   if (live <= target) return none;
   return remove(() => spare(podsOf(survey), target), `its clique needs only ${target} pods`);
+}
+
+/** Under Coherent, each version's best `minimum` pods go last, so that none loses the whole role. */
+function coresLast({ site, minimum }: Survey, pods: PodView[]): PodView[] {
+  const { replica, role, member } = site;
+  if (replica.blueprint.strategy !== "Coherent" || member) return pods;
+  // Were a step's starting pod to go instead, the update would take a Ready one down to replace it.
+  const lasts = (pod: PodView): boolean =>
+    isServing(pod) || (replica.rolling && pod.hash === role.latest.hash && !pod.notes?.disrupted);
+  const cores = new Set(
+    [...new Set(pods.map((pod) => pod.hash))].flatMap((hash) =>
+      minimum > 0 ? pods.filter((pod) => pod.hash === hash && lasts(pod)).slice(-minimum) : [],
+    ),
+  );
+  return pods.toSorted((a, b) => Number(cores.has(a)) - Number(cores.has(b)));
 }
 
 function createMissing(

@@ -32,31 +32,17 @@ export function fateOfOutdated(pod: PodView): Fate {
 
 const phaseWorth: Readonly<Record<string, number>> = { Unknown: 1, Running: 2 };
 
-/**
- * The pods that a clique can best spare come first. Among equals, gaps in the indices close. The
- * best `core` pods of each template outrank its others, so that no version loses the whole role.
- */
-export function leastWorthFirst(
-  pods: readonly PodView[],
-  latestHash: string,
-  core: number,
-): PodView[] {
-  const cores = new Set<PodView>();
+/** The pods that a clique can best spare come first. Among equals, gaps in the indices close. */
+export function leastWorthFirst(pods: readonly PodView[], latestHash: string): PodView[] {
   const worth = (pod: PodView): number =>
-    Number(!pod.notes?.disrupted) * 64 +
-    Number(pod.scheduled) * 32 +
-    (phaseWorth[pod.phase] ?? 0) * 8 +
-    Number(pod.ready) * 4 +
-    Number(cores.has(pod)) * 2 +
+    Number(!pod.notes?.disrupted) * 32 +
+    Number(pod.scheduled) * 16 +
+    (phaseWorth[pod.phase] ?? 0) * 4 +
+    Number(pod.ready) * 2 +
     Number(pod.hash === latestHash);
-  const byWorth = (a: PodView, b: PodView): number =>
-    worth(a) - worth(b) || b.index - a.index || b.createdAt - a.createdAt || byName(a, b);
-  const sorted = pods.toSorted(byWorth);
-  if (core === 0) return sorted;
-  for (const hash of new Set(pods.map((pod) => pod.hash))) {
-    for (const pod of sorted.filter((it) => it.hash === hash).slice(-core)) cores.add(pod);
-  }
-  return sorted.sort(byWorth);
+  return pods.toSorted(
+    (a, b) => worth(a) - worth(b) || b.index - a.index || b.createdAt - a.createdAt || byName(a, b),
+  );
 }
 
 export function oldestFirst(pods: readonly PodView[]): PodView[] {

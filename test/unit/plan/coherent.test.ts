@@ -166,6 +166,13 @@ test("a clique's scale-in spares the last pods of the old version", () => {
   expect(finish(world, undefined, "2").filter(isLopsided)).toEqual([]);
 });
 
+test("a clique's scale-in spares the new version's only pod, though it is still starting", () => {
+  const world = slow(layouts[0].template(4, 3)).edit("2", "p", "d").settle();
+  world.forget().scale("PodClique", "w-0-p", 3).settle();
+  expect(world.wrote("delete Pod")).toEqual(["w-0-p-3"]);
+  expect(mixOf(world, "2")).toBe("1+1");
+});
+
 describe("a set replica that waits for its turn stays on one version", () => {
   const waiting = () =>
     slow({ ...layouts[1].template(2, 2), terminationDelay: "1m" }, 2)
