@@ -23,9 +23,12 @@ const lines = [
   ...commands.map((command) => ["bin/coppice.js", ...command.split(" ")]),
 ];
 
+// Node reads these certificates at every start, which would flatter the ratios.
+const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+
 function millisecondsOf(args: readonly string[]): number {
   const startedAt = performance.now();
-  const { status } = spawnSync(process.execPath, args, { cwd: root, stdio: "ignore" });
+  const { status } = spawnSync(process.execPath, args, { cwd: root, env, stdio: "ignore" });
   if (status !== 0) throw new Error(`node ${args.join(" ")} exited with ${status}`);
   return performance.now() - startedAt;
 }

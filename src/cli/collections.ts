@@ -20,10 +20,12 @@ export function distinct<T>(items: Iterable<T | undefined>): T[] {
   return [...new Set(items)].filter((item) => item !== undefined);
 }
 
-/** Puts node-2 before node-10. */
-export const naturally: (a: string, b: string) => number = (a, b) => {
-  collator ??= new Intl.Collator("en", { numeric: true });
-  return collator.compare(a, b);
-};
+/** Puts node-2 before node-10. A collator would too, but is slow to make. */
+export function naturally(a: string, b: string): number {
+  const [left, right] = [padded(a), padded(b)];
+  return Number(left > right) - Number(left < right);
+}
 
-let collator: Intl.Collator | undefined;
+function padded(text: string): string {
+  return text.replace(/\d+/g, (digits) => digits.padStart(16, "0"));
+}

@@ -23,13 +23,8 @@ export function rendered(
   return lines.map((line) => renderLine(line, paint));
 }
 
-export function print(lines: readonly Line[]): void {
-  printLines(rendered(lines));
-}
-
-/** For text that is known to be printable. */
-export function printLines(lines: readonly string[]): void {
-  if (lines.length > 0) process.stdout.write(`${lines.join("\n")}\n`);
+export function print(lines: readonly Line[], stream: NodeJS.WriteStream = process.stdout): void {
+  if (lines.length > 0) stream.write(`${rendered(lines, stream).join("\n")}\n`);
 }
 
 /** Goes beside the output, so that a pipe does not get it. */
@@ -42,10 +37,10 @@ export function warn(message: string): void {
   process.stderr.write(`${label} ${printable(message)}\n`);
 }
 
-export async function printData(data: unknown, format: DataFormat): Promise<void> {
-  process.stdout.write(await formatData(data, format));
+export function printData(data: unknown, format: DataFormat): void {
+  process.stdout.write(formatData(data, format));
 }
 
-export async function printObjects(items: readonly object[], format: DataFormat): Promise<void> {
-  process.stdout.write(await formatObjects(items, format));
+export function printObjects(items: readonly object[], format: DataFormat): void {
+  process.stdout.write(formatObjects(items, format));
 }

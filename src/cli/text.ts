@@ -1,5 +1,7 @@
 /** Output is built from spans, and made safe where they become a string: nothing else emits codes. */
-import { type Paint, printable, type Style } from "./terminal.ts";
+import { figure, type Paint, printable, type Style } from "./terminal.ts";
+
+export { figure };
 
 export type Span = string | { readonly style: Style; readonly text: string };
 export type Line = readonly Span[];
@@ -88,10 +90,6 @@ export function progressBar(fraction: number, width: number): Line {
     styled(filled === width ? "green" : "cyan", "━".repeat(filled)),
     styled("dim", "─".repeat(width - filled)),
   ];
-}
-
-export function figure(count: number): string {
-  return count.toLocaleString("en");
 }
 
 /** Such as "a, b and c", or "a, b, c and 7 more". */

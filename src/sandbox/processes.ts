@@ -103,7 +103,7 @@ function exitError(
 }
 
 /** The end of a log, to append to an error message. */
-export function describeLog(logFile: string, lineCount = 8): string {
+function describeLog(logFile: string, lineCount = 8): string {
   let lines: string[];
   try {
     lines = readFileSync(logFile, "utf8").split("\n").filter(Boolean).slice(-lineCount);

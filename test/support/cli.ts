@@ -1,10 +1,8 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll } from "vitest";
 import { podCliqueSets } from "../../src/api/index.ts";
 import { runCommandLine } from "../../src/cli/program.ts";
+import { scratch } from "./scratch.ts";
 
 const captures = new AsyncLocalStorage<{ stdout: string; stderr: string }>();
 
@@ -34,16 +32,10 @@ export function cliIn(cluster: { kubeconfig: string }, ns: { name: string }) {
   return Object.assign(run, { json });
 }
 
-const scratch = mkdtempSync(join(tmpdir(), "coppice-cli-"));
-let files = 0;
-afterAll(() => rmSync(scratch, { recursive: true }));
-
-/** Writes text, or a set as JSON, to a file that lasts as long as the test file runs. */
+/** Writes text, or a set as JSON, to a scratch file. */
 export function fileOf(content: string | object): string {
-  const path = join(scratch, `${files++}.yaml`);
   const { apiVersion, kind } = podCliqueSets;
   const text =
     typeof content === "string" ? content : JSON.stringify({ apiVersion, kind, ...content });
-  writeFileSync(path, text);
-  return path;
+  return join(scratch({ "set.yaml": text }), "set.yaml");
 }

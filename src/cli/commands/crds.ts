@@ -15,6 +15,6 @@ export function crdsCommand(): Command {
     .action(async ({ output }: { output: "yaml" | "json" }) => {
       const { customResourceDefinitions } = await import("../../api/crds.ts");
       const { printObjects } = await import("../output.ts");
-      await printObjects(customResourceDefinitions(), output);
+      printObjects(customResourceDefinitions(), output);
     });
 }

@@ -1,4 +1,5 @@
 import { Composer, type CST, type Document, Lexer, Parser, type YAMLError } from "yaml";
+import { strayAt } from "../../api/yaml-strays.ts";
 import { ManifestError } from "./position.ts";
 import { deepestNesting, type Reading, type Tree, treeOf } from "./tree.ts";
 
@@ -59,15 +60,7 @@ const explanations: Readonly<Partial<Record<YAMLError["code"], string>>> = {
   MULTILINE_IMPLICIT_KEY: 'this is not a "key: value" line; check its colon and indentation',
 };
 
-/** What comes along when a manifest is copied from a page, by the look of the faulty line. */
-const strays: readonly (readonly [RegExp, string])[] = [
-  [/^\s*```/, "this is a Markdown code fence; remove it, and the one at the end"],
-  [/^\s*\/[/*]/, "JSON has no comments, and YAML's start with #"],
-  [/\u00a0/, "this line has a no-break space; replace it with a plain one"],
-];
-
 function explain({ code, message, pos: [offset] }: YAMLError, text: string): string {
-  const [line = ""] = text.slice(text.slice(0, offset).lastIndexOf("\n") + 1).split("\n", 1);
-  const stray = strays.find(([pattern]) => pattern.test(line))?.[1];
-  return stray ?? explanations[code] ?? message.charAt(0).toLowerCase() + message.slice(1);
+  const plain = message.charAt(0).toLowerCase() + message.slice(1);
+  return strayAt(text, offset) ?? explanations[code] ?? plain;
 }

@@ -45,12 +45,12 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
 
   if (flags.offline) {
     const foreseen = submit("default").map((it) => foresee(proposeOffline(it), Date.now()));
-    if (flags.output) await printObjects(objectsIn(foreseen), flags.output);
+    if (flags.output) printObjects(objectsIn(foreseen), flags.output);
     else print(sections(...foreseen.map(({ forecast }) => renderForecast(forecast))));
     return;
   }
   const forecasts = await forecastLive(flags, submit);
-  if (flags.output) await printData({ items: forecasts }, flags.output);
+  if (flags.output) printData({ items: forecasts }, flags.output);
   else print(sections(...forecasts.map(renderForecast)));
   if (flags.failOnRestart && forecasts.some(({ restarted }) => restarted.pods > 0)) {
     throw new QuietExit(wouldRestart);

@@ -45,9 +45,9 @@ export function runHistory(argument: string, flags: HistoryFlags): Promise<void>
     if (flags.revision) {
       const revision = revisionNumbered(revisions, flags.revision);
       const entry = { ...entryOf(revision), template: revision.record.template };
-      if (flags.output) await printData(entry, flags.output);
+      if (flags.output) printData(entry, flags.output);
       else print(renderEntry(set.metadata.name, entry));
-    } else if (flags.output) await printData({ items: revisions.map(entryOf) }, flags.output);
+    } else if (flags.output) printData({ items: revisions.map(entryOf) }, flags.output);
     else if (revisions.length > 0) print(renderHistory(revisions.map(entryOf)));
     else remark(`The operator has recorded no revision of ${set.metadata.name} yet.`);
   });

@@ -45,7 +45,7 @@ export function runRolloutStatus(argument: string, flags: RolloutStatusFlags): P
       screen.live([]);
     }
 
-    if (flags.output) await printData(progress, flags.output);
+    if (flags.output) printData(progress, flags.output);
     else print(renderProgress(progress, screenSize().columns));
     const why = `coppice why ${name}${session.flagsFor(namespace)}`;
     if (progress.outcome === "Failed") throw new CliError(`the rollout is stuck; see: ${why}`);

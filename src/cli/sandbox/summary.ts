@@ -1,3 +1,4 @@
+import { naturally } from "../collections.ts";
 import type { Observation } from "./observe.ts";
 import type { Standing } from "./pod-state.ts";
 
@@ -45,5 +46,5 @@ export function summarize({ sets, cliques, gangs, pods }: Observation): SetSumma
     const summary = summaries.get(set);
     if (summary) summary.obstacle ??= obstacle;
   }
-  return [...summaries.values()].sort((a, b) => a.name.localeCompare(b.name, "en"));
+  return [...summaries.values()].sort((a, b) => naturally(a.name, b.name));
 }

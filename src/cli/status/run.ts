@@ -5,7 +5,7 @@ import { type Session, withCluster } from "../cluster/session.ts";
 import { findSets, setName } from "../cluster/sets.ts";
 import { watchSets } from "../cluster/watch.ts";
 import { naturally } from "../collections.ts";
-import { print, printData, printLines, remark, screenSize, warn } from "../output.ts";
+import { print, printData, remark, screenSize, warn } from "../output.ts";
 import { forReports, reportOn, type SetReport } from "../report/report.ts";
 import { createScreen } from "../screen.ts";
 import type { Line } from "../text.ts";
@@ -26,7 +26,7 @@ export function runStatus(name: string | undefined, flags: StatusFlags): Promise
       warn(`some of this is left blank, as you may not ${describeRight(right)}`);
     }
     const reports = reportsOn(loaded);
-    if (flags.output) await printData(dataOf(reports, name, flags), flags.output);
+    if (flags.output) printData(dataOf(reports, name, flags), flags.output);
     else if (reports.length > 0) print(draw(reports, session, flags));
     else remark(nothingIn(session));
   });
@@ -46,8 +46,8 @@ async function follow(
     const text = JSON.stringify(flags.output ? reports : lines);
     if (text === last) continue;
     if (flags.output) {
-      if (flags.output === "yaml" && last) printLines(["---"]);
-      await printData(dataOf(reports, name, flags), flags.output);
+      if (flags.output === "yaml" && last) print([["---"]]);
+      printData(dataOf(reports, name, flags), flags.output);
     } else if (screen.interactive) screen.live(lines);
     else print(last ? [[], ...lines] : lines);
     last = text;

@@ -49,7 +49,7 @@ export function runTopology(name: string | undefined, flags: TopologyFlags): Pro
       pods: allPods,
       gangOf,
     });
-    if (flags.output) await printData(survey, flags.output);
+    if (flags.output) printData(survey, flags.output);
     else
       print(renderTopology(survey, { ...screenSize(), ...(flags.expand && { rows: Infinity }) }));
   });

@@ -2,7 +2,7 @@
 import type { Findings } from "../../api/findings.ts";
 import { QuietExit } from "../errors.ts";
 import { type Manifest, readManifests } from "../manifests/manifests.ts";
-import { rendered } from "../output.ts";
+import { print } from "../output.ts";
 import { isOurs, shapeFaults } from "./check.ts";
 import { type Problem, problemsOf, renderProblem } from "./problems.ts";
 
@@ -22,8 +22,6 @@ export function heed(manifest: Manifest, findings: Findings): void {
 }
 
 function show(problems: readonly Problem[]): void {
-  for (const line of rendered(problems.map(renderProblem), process.stderr)) {
-    process.stderr.write(`${line}\n`);
-  }
+  print(problems.map(renderProblem), process.stderr);
   if (problems.some(({ severity }) => severity === "error")) throw new QuietExit();
 }

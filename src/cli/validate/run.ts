@@ -46,7 +46,7 @@ export async function runValidate(files: readonly string[], flags: ValidateFlags
 
   const problems = verdicts.flatMap((verdict) => verdict.problems);
   const valid = problems.every(({ severity }) => severity === "warning" && !flags.strict);
-  if (flags.output) await printData({ valid, files: verdicts }, flags.output);
+  if (flags.output) printData({ valid, files: verdicts }, flags.output);
   else print([...verdicts.flatMap(renderVerdict), ...totalOf(problems)]);
   if (valid) return;
   throw new QuietExit(verdicts.every((it) => it.readable) ? ExitCode.failed : ExitCode.usage);

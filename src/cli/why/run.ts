@@ -28,7 +28,7 @@ export function runWhy(argument: string, flags: ClusterFlags & OutputFlags): Pro
           ...found.filter((it) => it.code !== "Creating"),
         ]
       : found;
-    if (flags.output) await printData({ namespace, name, phase, causes }, flags.output);
+    if (flags.output) printData({ namespace, name, phase, causes }, flags.output);
     else print(renderWhy(report, causes, screenSize().columns));
     if (causes.length > 0) throw new QuietExit();
   });

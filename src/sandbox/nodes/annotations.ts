@@ -10,7 +10,7 @@ export const SandboxAnnotation = {
   fail: "sandbox.coppice.dev/fail",
 } as const;
 
-export const podFaults = ["crash", "unready", "image-pull"] as const;
+const podFaults = ["crash", "unready", "image-pull"] as const;
 export const deadNode = "dead";
 
 export type PodFault = (typeof podFaults)[number];

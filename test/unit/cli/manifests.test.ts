@@ -127,7 +127,27 @@ test("directories are read in order, and missing or oversized files refused", as
   await expect(readManifests([join(directory, "nope")])).rejects.toThrow("nope: no such file");
 });
 
-test.for(["yaml", "json"] as const)("what is printed as %s reads back the same", async (format) => {
-  const tricky = { ...thing, on: ["y", "no", "0644", "1_000", "1e3", "~", "0o7", "<<", "a\n b\n"] };
-  expect(objects(await formatObjects([tricky, thing], format))).toEqual([tricky, thing]);
+test.for(["yaml", "json"] as const)("what is printed as %s reads back the same", (format) => {
+  const piece = fc.constantFrom(
+    ..."y no On null 0644 1_000 1e3 e3 ~ << a - ? : , # ' \" \\ é".split(" "),
+    ..." \n\t\x1b\x85\x9b\u2028\u202e\ufeff",
+  );
+  const text = fc.array(piece, { maxLength: 4 }).map((pieces) => pieces.join(""));
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 4 },
+      text,
+      fc.constantFrom(0, -1.5, true, null),
+      fc.array(tie("value"), { maxLength: 3 }),
+      fc.dictionary(text, tie("value"), { maxKeys: 3 }),
+    ),
+  }));
+  fc.assert(
+    fc.property(value, (spec) => {
+      const printed = formatObjects([{ ...thing, spec, absent: undefined }, thing], format);
+      expect(printed).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
+      expect(objects(printed)).toEqual([{ ...thing, spec }, thing]);
+    }),
+    { numRuns: 500 },
+  );
 });
