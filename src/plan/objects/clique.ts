@@ -9,7 +9,7 @@ import { createMemo } from "../data/memo.ts";
 import { sharePodSpec } from "../snapshot/project.ts";
 import type { CliqueView, Incarnation, LabelledView } from "../snapshot/views.ts";
 import type { Wanted } from "./keep.ts";
-import { isBookkeeping, type WantedMap, withCopied } from "./metadata.ts";
+import { copiedKeys, isBookkeeping, type WantedMap, withCopied } from "./metadata.ts";
 import { cliquePodSpec } from "./pod-spec.ts";
 import { type CliqueSite, isScaled } from "./site.ts";
 
@@ -37,6 +37,15 @@ export function copiedMetadata(
   return {
     labels: pickKeys(source.labels, isTheirs),
     annotations: pickKeys(source.annotations, isTheirs),
+  };
+}
+
+/** What a clique has from its template. Grove lists no keys, but it lets nobody else add any. */
+export function inheritedMetadata(view: CliqueView): Pick<PodTemplate, "labels" | "annotations"> {
+  if (view.annotations[Annotation.templateReplicas] === undefined) return copiedMetadata(view);
+  return {
+    labels: pickKeys(view.labels, (key) => copiedKeys(view, "label").includes(key)),
+    annotations: pickKeys(view.annotations, (key) => copiedKeys(view, "annotation").includes(key)),
   };
 }
 

@@ -38,24 +38,28 @@ export function withCopied(
   own: WantedMetadata,
   stored: LabelledView | undefined,
 ): WantedMetadata {
-  const before = stored?.annotations[Annotation.copiedKeys]?.split(",") ?? [];
-  const removals = (prefix: string): WantedMap =>
-    Object.fromEntries(
-      before.filter((it) => it.startsWith(prefix)).map((it) => [it.slice(prefix.length), null]),
-    );
+  const removals = (kind: KeyKind): WantedMap =>
+    Object.fromEntries(copiedKeys(stored, kind).map((key) => [key, null]));
   const keys = [
     ...Object.keys(copied.labels).map((key) => `label:${key}`),
     ...Object.keys(copied.annotations).map((key) => `annotation:${key}`),
   ];
   return {
-    labels: { ...removals("label:"), ...copied.labels, ...own.labels },
+    labels: { ...removals("label"), ...copied.labels, ...own.labels },
     annotations: {
-      ...removals("annotation:"),
+      ...removals("annotation"),
       ...copied.annotations,
       ...own.annotations,
       [Annotation.copiedKeys]: keys.sort().join(",") || null,
     },
   };
+}
+
+type KeyKind = "label" | "annotation";
+
+export function copiedKeys(view: LabelledView | undefined, kind: KeyKind): string[] {
+  const listed = view?.annotations[Annotation.copiedKeys]?.split(",") ?? [];
+  return listed.filter((it) => it.startsWith(`${kind}:`)).map((it) => it.slice(kind.length + 1));
 }
 
 export function holds(stored: StringMap, wanted: WantedMap | undefined): boolean {

@@ -70,7 +70,9 @@ export function planGroup(
     node.companions,
     view,
   );
-  const provisioned = replica.provisioned && claims.complete;
+  // A smaller `replicas` from the template is on its way, and would undo what is made meanwhile.
+  const shrinking = mayWrite && wanted.replicas < view.spec.replicas;
+  const provisioned = replica.provisioned && claims.complete && !shrinking;
   const site = {
     replica,
     role,

@@ -1,6 +1,6 @@
 import type { Role } from "../blueprint/blueprint.ts";
 import type { PodTemplate } from "../blueprint/templates.ts";
-import { copiedMetadata } from "../objects/clique.ts";
+import { inheritedMetadata } from "../objects/clique.ts";
 import type { CliqueSite } from "../objects/site.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
@@ -89,10 +89,10 @@ function runningTemplate(role: Role, view: CliqueView, cohorts: readonly Cohort[
   const unanimous = cohorts.every((cohort) => cohort.hash === hash);
   const recorded = (unanimous ? role.byHash.get(hash) : undefined) ?? role.byHash.get(view.hash);
   if (recorded) return recorded;
-  // Grove was rolling this template out before we kept records: the clique is its only copy.
+  // Its record was deleted, or Grove made it before we kept any: the clique is its only copy.
   const { priorityClassName } = role.latest;
   return {
-    ...copiedMetadata(view),
+    ...inheritedMetadata(view),
     podSpec: view.spec.podSpec,
     priorityClassName,
     hash: view.hash,

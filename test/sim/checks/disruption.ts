@@ -171,13 +171,13 @@ function checkBudgets(
   if (left >= replicas) return undefined;
 
   const disrupted = past.disrupted(census.set.metadata.uid);
-  if (disrupted.has(replica.index)) return undefined;
-  const fallsBelowMinimum = left < minimum && replicaHas("minimum", replica);
+  // A replica that serves nothing costs nothing. One that a partition now holds has lost its turn.
+  if (disrupted.has(replica.index) || !replicaHas("minimum", replica)) return undefined;
   const down = census.replicas.filter(
     (other) =>
       other !== replica &&
-      ((disrupted.has(other.index) && !replicaHas("replicas", other)) ||
-        (fallsBelowMinimum && !replicaHas("minimum", other))),
+      ((disrupted.has(other.index) && rolls(census, other) && !replicaHas("replicas", other)) ||
+        (left < minimum && !replicaHas("minimum", other))),
   );
   if (down.length < replicaBudgetOf(census.set)) return undefined;
   const message = `replica ${replica.index} is disrupted while ${down.map((it) => it.index)} still is`;

@@ -16,7 +16,8 @@ export const topology = { name: "racks", rackLabel: "example.com/rack" };
 
 /** Tells templates apart by what the user wrote in them, so that no check relies on our hashes. */
 export function versionOf(spec: PodSpec, annotations: StringMap | undefined): string {
-  return `${spec.containers[0].image}${annotations?.[noteAnnotation] ?? ""}`;
+  const [{ image, args = [] }] = spec.containers;
+  return `${image}${args.join("")}${annotations?.[noteAnnotation] ?? ""}`;
 }
 
 export function manifestOf(name: string, design: SetDesign): PodCliqueSet {
@@ -24,7 +25,15 @@ export function manifestOf(name: string, design: SetDesign): PodCliqueSet {
   const resourceSharing = has("claims") && [{ name: "nic", scope: "PerReplica" as const }];
   const scaling = has("autoscaling") && { maxReplicas: 5 };
   const podSpec = {
-    containers: [{ name: "main", image: "v1", resources: { limits: { [gpu]: "1" } } }],
+    // A pod loses its gates, so the argument tells the checks that its template had one.
+    containers: [
+      {
+        name: "main",
+        image: "v1",
+        args: has("foreign-gate") && ["+gate"],
+        resources: { limits: { [gpu]: "1" } },
+      },
+    ],
     schedulingGates: has("foreign-gate") && [{ name: foreignGate }],
   };
   const clique = (it: ComponentDesign, standalone: boolean): CliqueTemplate => ({

@@ -39,6 +39,22 @@ describe("replacement", () => {
     expect(four().turn(state, "w-0-a-1").settle(0).wrote("create Pod")).toEqual(["w-0-a-1"]);
   });
 
+  test("without its revision, a clique's template is what was copied to it, and no more", () => {
+    const labelled = { ...clique("a"), labels: { ours: "1" } };
+    const world = World.running(setOf("w", { cliques: [labelled] }));
+    const [first] = world.names("ControllerRevision");
+    world.patch("PodClique", "w-0-a", { metadata: { labels: { theirs: "1" } } });
+    world
+      .setSpec({ updateStrategy: { paused: true } })
+      .edit("2", "a")
+      .settle();
+    world.remove("ControllerRevision", first).remove("Pod", "w-0-a-0").settle();
+    const { labels } = world.get("Pod", "w-0-a-0").metadata;
+    expect([labels.ours, labels.theirs]).toEqual(["1", undefined]);
+    world.setSpec({ updateStrategy: { paused: false } }).settle();
+    expect(world.get("PodClique", "w-0-a").metadata.labels.theirs).toBe("1");
+  });
+
   test("a crashing pod is kept", () => {
     const world = four().turn("crashing", "w-0-a-1").settle();
     expect([...world.wrote("create Pod"), ...world.wrote("delete Pod")]).toEqual([]);
@@ -74,6 +90,20 @@ describe("scaling", () => {
     world.setSpec({ template: sized(3) }).settle();
     expect(world.writes.filter((write) => write.startsWith("delete"))).toEqual([]);
     expect(world.names("Pod")).toHaveLength(6);
+  });
+
+  test("no pod is made for a group replica that the template has just dropped", () => {
+    const sized = (replicas: number) => ({
+      cliques: [clique("b")],
+      podCliqueScalingGroups: [{ name: "x", cliqueNames: ["b"], replicas }],
+    });
+    const world = World.running(setOf("w", sized(2))).remove("Pod", "w-0-x-1-b-0");
+    expect(
+      world
+        .setSpec({ template: sized(1) })
+        .settle()
+        .wrote("create Pod"),
+    ).toEqual([]);
   });
 
   test("an idle clique leaves its gang and is no breach", () => {
