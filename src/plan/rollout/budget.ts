@@ -1,6 +1,6 @@
 import type { RollingUpdate } from "../../api/index.ts";
 import { parseDuration } from "../../api/kubernetes/duration.ts";
-import type { Strategy } from "../blueprint/blueprint.ts";
+import type { Blueprint } from "../blueprint/blueprint.ts";
 
 /** The parameters of the one rollout algorithm, for a clique's pods or a group's replicas. */
 export interface Budget {
@@ -22,13 +22,13 @@ export function countOf(
 
 export function budgetOf(
   settings: RollingUpdate | undefined,
-  strategy: Strategy,
+  { strategy, frozen }: Pick<Blueprint, "strategy" | "frozen">,
   { desired, minimum }: { readonly desired: number; readonly minimum: number },
 ): Budget {
   const coherent = strategy === "Coherent";
-  const maxSurge = coherent
-    ? 0
-    : Math.min(desired, countOf(settings?.maxSurge, desired, Math.ceil) ?? 0);
+  // An invalid set runs on recorded settings, which may be old: whatever surge there is must stay.
+  const asked = frozen ? desired : (countOf(settings?.maxSurge, desired, Math.ceil) ?? 0);
+  const maxSurge = coherent ? 0 : Math.min(desired, asked);
   // A coherent step takes a whole minimum, and without surge nothing moves unless one unit may go.
   const floor = coherent ? Math.max(1, minimum) : Number(maxSurge === 0);
   const minReadySeconds = settings?.minReadySeconds ?? 0;

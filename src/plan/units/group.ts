@@ -64,7 +64,7 @@ export function planGroup(
   }
 
   const updating = blueprint.strategy !== "OnDelete" && isUpdating(view.status);
-  const budget = budgetOf(role.template.rollingUpdate, blueprint.strategy, size);
+  const budget = budgetOf(role.template.rollingUpdate, blueprint, size);
   const claims = keepExactly(
     wantedClaims(blueprint, groupClaims({ role, view }), "all"),
     node.companions,

@@ -57,7 +57,7 @@ export function planStandalone(
   const { view, desired, minimum, count } = survey;
 
   const updating = blueprint.strategy !== "OnDelete" && isUpdating(view?.status);
-  const budget = budgetOf(role.template.rollingUpdate, blueprint.strategy, survey);
+  const budget = budgetOf(role.template.rollingUpdate, blueprint, survey);
   const { available, isAvailable, wakeAt } = maturityOf(
     survey,
     updating ? budget.minReady : 0,

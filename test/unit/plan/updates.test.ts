@@ -137,6 +137,20 @@ describe("the end of an update", () => {
     expect(progress(world).updateEndedAt).toBeDefined();
   });
 
+  test("keeps a surge that its revision doesn't record, through an invalid edit", () => {
+    const world = single({});
+    world.newPods = "starting";
+    const [edited] = world.edit("2", "a").settle().get("PodCliqueSet").spec.template.cliques;
+    const surging = { ...edited, rollingUpdate: { maxSurge: 1 } };
+    const pods = world
+      .setSpec({ template: { cliques: [surging] } })
+      .settle()
+      .names("Pod");
+    world.setSpec({ template: { cliques: [surging, surging] } }).settle();
+    expect(world.condition("PodCliqueSet", "w", "Ready")).toBe("False/Invalid");
+    expect(world.names("Pod")).toEqual(pods);
+  });
+
   test("does not replace a surge pod that a second edit has outdated", () => {
     const world = single({ rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } });
     world.settle().edit("2", "a").settle().turn("ready", "w-0-a-3").settle();
