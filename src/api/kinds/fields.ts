@@ -1,20 +1,20 @@
 /** Builders of schemas that a CRD accepts. Each result also carries a deeply readonly type. */
-import {
-  type Static,
-  type TObject,
-  type TProperties,
-  type TSchema,
-  type TUnsafe,
-  Type,
-} from "@sinclair/typebox";
+import type { Static, TObject, TOptional, TProperties, TSchema, TUnsafe } from "@sinclair/typebox";
 import type { StringMap } from "../kubernetes/resource.ts";
 import { intOrString, type Schema, timestamp } from "../kubernetes/schema.ts";
 
-export const optional = Type.Optional;
+// Only TypeBox's types are used: its 200 modules would be a third of a command's start-up.
+const optionals = new WeakSet<TSchema>();
+
+export function optional<T extends TSchema>(schema: T): TOptional<T> {
+  const copy = { ...schema };
+  optionals.add(copy);
+  return copy as TOptional<T>;
+}
 
 /** A schema made elsewhere, whose values have the type `T`. */
 export function typed<T>(description: string, schema: Schema): TUnsafe<T> {
-  return Type.Unsafe<T>(description ? { description, ...schema } : { ...schema });
+  return (description ? { description, ...schema } : schema) as TUnsafe<T>;
 }
 
 export function object<P extends TProperties>(
@@ -22,7 +22,11 @@ export function object<P extends TProperties>(
   properties: P,
   rules?: Schema,
 ): TUnsafe<Readonly<Static<TObject<P>>>> {
-  return typed(description, { ...(Type.Object(properties) as Schema), ...rules });
+  const required = Object.entries(properties).flatMap(([name, field]) =>
+    optionals.has(field) ? [] : name,
+  );
+  const fields = { ...(required.length > 0 && { required }), properties } as Schema;
+  return typed(description, { type: "object", ...fields, ...rules });
 }
 
 export function list<T extends TSchema>(
