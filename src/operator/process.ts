@@ -1,9 +1,9 @@
-import { setFlagsFromString } from "node:v8";
 import { isInCluster } from "../kube/access.ts";
 import { createLogger } from "../kube/log.ts";
 import { loadConfig } from "./config/file.ts";
 import { ExitCode, OperatorError } from "./exit.ts";
 import { type RunningOperator, startOperator } from "./run.ts";
+import { tuneV8 } from "./v8-tuning.ts";
 
 export interface OperatorFlags {
   readonly config?: string;
@@ -16,8 +16,7 @@ const drainMilliseconds = 3000;
 
 /** Gives the whole process over to the operator: its signals, its crashes and its exit code. */
 export async function runOperatorProcess(flags: OperatorFlags): Promise<never> {
-  // Left alone, V8 lets the heap grow to four times what is live before it collects.
-  setFlagsFromString("--heap-growing-percent=30");
+  tuneV8();
   const { kubeconfig, context } = flags;
   const { env } = process;
   const inCluster = isInCluster() && !(kubeconfig || context || env.KUBECONFIG);

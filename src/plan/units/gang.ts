@@ -51,7 +51,9 @@ export function planGang(
           return keep(wantedGang(blueprint, { ...order, spec }, node.gang), node.gang, false);
         },
       ];
-  const upkeep = listed ? doing(write) : paceWrite(write, shares, shaped ? view : undefined, now);
+  // Where no scheduler reads it and no gate waits for it, a gang only describes its pods.
+  const awaited = (!shaped && blueprint.enforced) || shares.some((share) => share.count.gated > 0);
+  const upkeep = listed ? doing(write) : paceWrite(write, shares, awaited, now);
   if (!view) return upkeep;
 
   const companions = schedulerObjects(blueprint, wanted, order, view, node.companions);
@@ -104,11 +106,10 @@ function withReferences(
 function paceWrite(
   write: Rope<Action>,
   shares: readonly Share[],
-  shaped: GangView | undefined,
+  awaited: boolean,
   now: number,
 ): Outcome {
   if (shares.every((share) => share.count.pods >= share.expected)) {
-    const awaited = !shaped || shares.some((share) => share.count.gated > 0);
     return awaited ? doing(write) : { ...idle, reports: write };
   }
   const lastChange = shares.reduce(
