@@ -65,6 +65,8 @@ export function createHttpTransport(access: Access, clock: Clock, agent: string)
           "user-agent": agent,
         },
         body: request.body && JSON.stringify(request.body),
+        // Otherwise undici hangs up after a DELETE with a body, and each costs a TLS handshake.
+        reset: false,
         headersTimeout: answerMilliseconds,
         bodyTimeout: watching ? 0 : answerMilliseconds,
         signal,

@@ -92,6 +92,17 @@ test("open watches never starve requests, and events may be split anywhere", asy
   await Promise.all(watches.map(({ done }) => done));
 });
 
+test("deletes keep their connection", async () => {
+  const sockets = new Set();
+  const server = await serve((request, response) => {
+    sockets.add(request.socket);
+    request.resume().on("end", () => response.end("{}"));
+  });
+  const api = closing(connectTo({ server }));
+  for (let count = 0; count < 20; count++) await api.delete(configMaps, named("a"));
+  expect(sockets.size).toBeLessThan(4);
+});
+
 test("a write whose connection breaks is sent once", async () => {
   let requests = 0;
   const server = await serve(({ socket }) => {
