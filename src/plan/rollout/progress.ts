@@ -54,7 +54,7 @@ export function nextProgress(
   standing: Standing,
   now: number,
 ): Progress | undefined {
-  const { generationHash, strategy } = blueprint;
+  const { generationHash, strategy, frozen } = blueprint;
   const time = timestamp(now);
   const stored = status?.updateProgress;
   const last = stored && {
@@ -67,7 +67,7 @@ export function nextProgress(
   if (!last || !isUpdating(status)) {
     const published = status?.currentPodCliqueSetGenerationHash ?? generationHash;
     const needsNoTurn = strategy === "OnDelete" || !standing.outdated;
-    if (published === generationHash || targetsLatest || !needsNoTurn) return last;
+    if (frozen || published === generationHash || targetsLatest || !needsNoTurn) return last;
     return {
       podCliqueSetGenerationHash: generationHash,
       updateStartedAt: time,
@@ -78,7 +78,9 @@ export function nextProgress(
   const record = targetsLatest
     ? last
     : { podCliqueSetGenerationHash: generationHash, updateStartedAt: time };
-  if (standing.done || strategy === "OnDelete") return { ...record, updateEndedAt: time };
+  // A frozen blueprint is of an earlier template, so reaching it ends nothing.
+  if ((standing.done && !frozen) || strategy === "OnDelete")
+    return { ...record, updateEndedAt: time };
   const { lastProgressedAt, updatedUnits = 0 } = stored ?? {};
   if (standing.held)
     return { ...record, updatedUnits: Math.max(updatedUnits, standing.updatedUnits) };

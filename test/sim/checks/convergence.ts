@@ -1,6 +1,6 @@
 /** Invariant 8, and the first half of 6: what the cluster must come to once it is left alone. */
 import { podCliqueSets, podGangs } from "../../../src/api/index.ts";
-import { resourceClaims, services } from "../../../src/api/kubernetes/index.ts";
+import { pods, resourceClaims, services } from "../../../src/api/kubernetes/index.ts";
 import { Label, managerName } from "../../../src/api/labels.ts";
 import { replicaName, stepSequence } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
@@ -96,6 +96,12 @@ function* childProblems({ census, replica, clique, group }: Place): Generator<st
   }
 }
 
+/** A gang with live pods is never deleted, even if a user has orphaned them. */
+function gangsOfOrphans(storage: Storage): Set<string> {
+  const isOrphan = (pod: Stored) => rootOf(pod, storage)?.kind !== podCliqueSets.kind;
+  return new Set(storage.all(pods).filter(isOrphan).map(gangOf));
+}
+
 function* gangProblems(
   { set }: Census,
   places: readonly Place[],
@@ -105,7 +111,10 @@ function* gangProblems(
   const members = (clique: Clique) =>
     clique.pods.map((pod) => `${pod.metadata.name} in ${gangOf(pod)}`);
   const wanted = new Set(places.flatMap(({ clique }) => members(clique)));
+  const retained = gangsOfOrphans(storage);
+  for (const member of wanted) retained.delete(member.split(" in ")[1]);
   for (const { metadata, spec, status } of gangs) {
+    if (retained.has(metadata.name)) continue;
     const listed = spec.podgroups.flatMap(({ podReferences }) => podReferences);
     for (const { name } of listed) {
       if (!wanted.delete(`${name} in ${metadata.name}`))
@@ -125,7 +134,9 @@ function* companionProblems({ set, replicas }: Census, storage: Storage): Genera
     const service = storage.get(services, { namespace, name });
     if (!service || service.spec?.selector?.app) yield `the Service ${name} is missing or wrong`;
   }
+  const retained = gangsOfOrphans(storage);
   for (const object of storage.everything()) {
+    if (object.kind === podGangs.kind && retained.has(object.metadata.name)) continue;
     if (controllerUid(object) !== set.metadata.uid || object.kind === "ControllerRevision")
       continue;
     if (replicaIndexOf(object, set) >= replicas.length) {

@@ -3,7 +3,7 @@ import { podCliqueScalingGroups, podCliques } from "../../../src/api/index.ts";
 import { parseDuration } from "../../../src/api/kubernetes/duration.ts";
 import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
 import type { Stored } from "../model/kinds.ts";
-import { type Clique, type Group, isExtra, type Place, placesIn } from "./census.ts";
+import { type Clique, type Group, isExtra, type Place, placesIn, type Replica } from "./census.ts";
 import { type Intent, type Moment, type Rule, type Violation, violated } from "./rule.ts";
 import {
   budgetOf,
@@ -11,14 +11,15 @@ import {
   hasChanged,
   incarnationOf,
   indexOf,
+  isAvailable,
   isBreached,
   isCurrent,
   isUpToDate,
   replicaBudgetOf,
-  replicaHas,
   rolls,
   serving,
   servingUnits,
+  shortOf,
   unitServes,
 } from "./standing.ts";
 
@@ -172,12 +173,13 @@ function checkBudgets(
 
   const disrupted = past.disrupted(census.set.metadata.uid);
   // A replica that serves nothing costs nothing. One that a partition now holds has lost its turn.
-  if (disrupted.has(replica.index) || !replicaHas("minimum", replica)) return undefined;
+  if (disrupted.has(replica.index) || !isAvailable(replica)) return undefined;
+  const isDisrupted = (other: Replica) =>
+    shortOf("replicas", other).some((uid) => disrupted.get(other.index)?.includes(uid));
   const down = census.replicas.filter(
     (other) =>
       other !== replica &&
-      ((disrupted.has(other.index) && rolls(census, other) && !replicaHas("replicas", other)) ||
-        (left < minimum && !replicaHas("minimum", other))),
+      ((rolls(census, other) && isDisrupted(other)) || (left < minimum && !isAvailable(other))),
   );
   if (down.length < replicaBudgetOf(census.set)) return undefined;
   const message = `replica ${replica.index} is disrupted while ${down.map((it) => it.index)} still is`;

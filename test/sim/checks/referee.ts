@@ -21,7 +21,7 @@ import {
   type Violation,
   violated,
 } from "./rule.ts";
-import { gangOf, isReady, replicaHas } from "./standing.ts";
+import { gangOf, isReady, shortOf, uidOf } from "./standing.ts";
 import { statusSize, updateEnd } from "./status.ts";
 
 /**
@@ -38,12 +38,12 @@ export class Referee implements Witness {
   readonly #rules: readonly Rule[];
   readonly #released = new Set<string>();
   readonly #bound = new Map<string, number>();
-  readonly #disrupted = new Map<string, Set<number>>();
+  readonly #disrupted = new Map<string, Map<number, string[]>>();
   readonly #statusSent = new Map<string, { readonly at: number; readonly by: Picture }>();
   readonly #past: Past = {
     wasReleased: (gang) => this.#released.has(gang),
     everBound: (clique) => this.#bound.get(clique) ?? 0,
-    disrupted: (set) => this.#disrupted.get(set) ?? new Set(),
+    disrupted: (set) => this.#disrupted.get(set) ?? new Map(),
   };
 
   constructor(world: World) {
@@ -103,7 +103,10 @@ export class Referee implements Witness {
       if (takedown && takedown.left < (takedown.place.group ?? takedown.place.clique).replicas) {
         const { census, replica } = takedown.place;
         const { uid } = census.set.metadata;
-        this.#disrupted.set(uid, new Set(this.#disrupted.get(uid)).add(replica.index));
+        const disrupted = new Map(this.#disrupted.get(uid));
+        const component = uidOf(takedown.place.group ?? takedown.place.clique);
+        disrupted.set(replica.index, [...(disrupted.get(replica.index) ?? []), component]);
+        this.#disrupted.set(uid, disrupted);
       }
       return response;
     };
@@ -143,10 +146,13 @@ export class Referee implements Witness {
     }
     if (!isReady(pod) || this.#disrupted.size === 0) return;
     const census = takeCensus(this.#world.storage, setNameOf(pod));
+    const disrupted = this.#disrupted.get(census?.set.metadata.uid ?? "");
     for (const replica of census?.replicas ?? []) {
-      if (replicaHas("replicas", replica)) {
-        this.#disrupted.get(census?.set.metadata.uid ?? "")?.delete(replica.index);
-      }
+      const uids = disrupted?.get(replica.index);
+      if (uids === undefined) continue;
+      const short = shortOf("replicas", replica).filter((uid) => uids.includes(uid));
+      if (short.length > 0) disrupted?.set(replica.index, short);
+      else disrupted?.delete(replica.index);
     }
   }
 }

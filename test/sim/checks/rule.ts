@@ -30,8 +30,8 @@ export interface Past {
   wasReleased(gang: string): boolean;
   /** How many pods of the clique of this name were ever given a node. */
   everBound(clique: string): number;
-  /** The replicas that an update took something from, and that have not been whole since. */
-  disrupted(setUid: string): ReadonlySet<number>;
+  /** By set replica, the cliques and groups that an update has left short since they were whole. */
+  disrupted(setUid: string): ReadonlyMap<number, readonly string[]>;
 }
 
 export type Rule = (intent: Intent, moment: Moment) => Violation | undefined;

@@ -62,14 +62,18 @@ export function servingUnits(replica: Replica, group: Group, by?: number): Unit[
   return group.units.filter((unit) => unitServes(replica, unit, by));
 }
 
-/** `need` is what each clique and group must have: its minimum, or all of its replicas. */
-export function replicaHas(need: "minimum" | "replicas", replica: Replica): boolean {
+export const uidOf = ({ object }: Clique | Group) => object?.metadata.uid ?? "";
+
+/** The UIDs of the cliques and groups that lack their minimum, or some of their replicas. */
+export function shortOf(need: "minimum" | "replicas", replica: Replica): string[] {
   const due = dueIncarnation(replica);
-  return (
-    replica.standalone.every((clique) => serving(clique, due).length >= clique[need]) &&
-    replica.groups.every((group) => servingUnits(replica, group).length >= group[need])
-  );
+  return [
+    ...replica.standalone.filter((clique) => serving(clique, due).length < clique[need]),
+    ...replica.groups.filter((group) => servingUnits(replica, group).length < group[need]),
+  ].map(uidOf);
 }
+
+export const isAvailable = (replica: Replica) => shortOf("minimum", replica).length === 0;
 
 /** A pod that is only slow to start counts as sound. */
 export function isBreached(clique: Clique): boolean {

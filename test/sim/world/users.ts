@@ -36,7 +36,14 @@ const tamperings: Readonly<Record<string, object>> = {
 export function createUsers(world: World): Users {
   const { server, storage, settings, design } = world;
   const onceBroken = new Set<string>();
+  const spoilt = new Map<string, string>();
   const setNamed = (name: string) => storage.get(podCliqueSets, { namespace, name });
+
+  /** An old template has two copies, its revision and its cliques. Nothing can mend the loss of both. */
+  function maySpoil(set: string, { kind }: { readonly kind: string }): boolean {
+    if (!spoilt.has(set)) spoilt.set(set, kind);
+    return spoilt.get(set) === kind;
+  }
 
   /** As the webhooks would. Without them the same edits are made, only without their defaults. */
   function admit(asked: PodCliqueSet, stored?: PodCliqueSet): PodCliqueSet | undefined {
@@ -111,9 +118,11 @@ export function createUsers(world: World): Users {
       if (target) server.patch(target, { spec: { replicas: action.replicas } }, actor);
     } else if (action.do === "delete-child") {
       const target = child(action.which, () => true);
+      if (target?.kind === "ControllerRevision" && !maySpoil(action.set, target)) return;
       if (target) server.delete(target, { propagationPolicy: action.policy }, actor);
     } else if (action.do === "tamper") {
       const target = child(action.which, ({ kind }) => kind in tamperings);
+      if (target?.kind === "PodClique" && !maySpoil(action.set, target)) return;
       const metadata = { labels: { [foreignLabel]: "ml" } };
       if (target) server.patch(target, { metadata, ...tamperings[target.kind] }, actor);
     }

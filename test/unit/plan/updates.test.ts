@@ -137,6 +137,16 @@ describe("the end of an update", () => {
     expect(progress(world).updateEndedAt).toBeDefined();
   });
 
+  test("is not marked ended while the set's latest template can't be acted on", () => {
+    const world = slow(setOf("w", { cliques: [clique("a")] }))
+      .edit("2", "a")
+      .settle();
+    world.setSpec({ template: { cliques: [clique("a"), clique("a")] } });
+    world.turn("ready", "w-0-a-0").settle();
+    expect(world.get("PodClique", "w-0-a").status.updateProgress.updateEndedAt).toBeUndefined();
+    expect(progress(world).updateEndedAt).toBeUndefined();
+  });
+
   test("keeps a surge that its revision doesn't record, through an invalid edit", () => {
     const world = single({});
     world.newPods = "starting";
