@@ -47,12 +47,17 @@ const flags = new Command("npm run bench --")
   .parse()
   .opts<Flags>();
 
+/** The baseline is wide. StatefulSets of the other shapes are only for interest, and run once. */
+function isWanted(shape: ShapeName, driver: Driver, round: number): boolean {
+  return shape === "wide" || driver === "coppice" || (driver === "statefulsets" && round === 1);
+}
+
 /** One of everything comes first, so that a run that is cut short still fills the table. */
 function schedule({ shapes, pods, repeats }: Flags): Trial[] {
   const deploys = (round: number): Trial[] =>
     shapes.flatMap((shape) =>
       flags.drivers
-        .filter((driver) => shape === "wide" || driver === "coppice" || driver === "statefulsets")
+        .filter((driver) => isWanted(shape, driver, round))
         .map((driver) => ({ measure: "deploy", shape, driver, pods, round })),
     );
   const once = { driver: "coppice", round: 1 } as const;
