@@ -5,6 +5,8 @@ import type { Credentials, Tls } from "./access.ts";
 
 export interface KubeconfigUser extends User {
   readonly tokenFile?: string;
+  /** A field that we can't honour. Ignoring it would give us other rights than kubectl has. */
+  readonly unsupported?: string;
 }
 
 /** Reads a kubeconfig user's credentials, anew at each call. A plugin's last until they expire. */
@@ -48,7 +50,14 @@ async function fileOrData(file?: string, data?: string): Promise<Buffer | undefi
 }
 
 /** The whole library costs 0.6 s and 60 MB, so only a user with a credential plugin loads it. */
-function pluginOf({ name, exec, authProvider }: User): () => Promise<RequestOptions> {
+function pluginOf({ name, exec: command, authProvider }: User): () => Promise<RequestOptions> {
+  const request = {
+    kind: "ExecCredential",
+    apiVersion: command?.apiVersion,
+    spec: { interactive: false },
+  };
+  const info = { name: "KUBERNETES_EXEC_INFO", value: JSON.stringify(request) };
+  const exec = command && { ...command, env: [...(command.env ?? []), info] };
   const loading = import("@kubernetes/client-node").then(({ KubeConfig }) => {
     const config = new KubeConfig();
     const [users, contexts] = [[{ name, exec, authProvider }], [{ name, user: name, cluster: "" }]];

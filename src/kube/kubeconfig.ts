@@ -15,12 +15,22 @@ interface Kubeconfig {
   readonly currentContext: string | undefined;
 }
 
+/** The fields that the library's parser drops. */
+interface RawUser {
+  readonly tokenFile?: string;
+  readonly "as-groups"?: unknown;
+  readonly "as-uid"?: unknown;
+  readonly "as-user-extra"?: unknown;
+}
+
 interface RawKubeconfig {
   readonly clusters?: unknown;
-  readonly users?: readonly { readonly user?: { readonly tokenFile?: string } }[];
+  readonly users?: readonly { readonly user?: RawUser }[];
   readonly contexts?: unknown;
   readonly "current-context"?: string;
 }
+
+const impersonations = ["as-groups", "as-uid", "as-user-extra"] as const;
 
 /** Merges the files as kubectl does: missing ones are skipped, and the first to set a name wins. */
 export async function kubeconfigAccess(
@@ -70,32 +80,49 @@ async function choose(
   }
   const cluster = parts.flatMap((part) => part.clusters).find((it) => it.name === context.cluster);
   if (!cluster) throw new Error(`${where} has no cluster ${JSON.stringify(context.cluster)}`);
-  if (!isSafeServer(cluster)) {
+  const user = parts.flatMap((part) => part.users).find(({ name }) => name === context.user);
+  if (!isSafeServer(cluster, user)) {
     throw new Error(`${where}: the server of cluster ${cluster.name} must be an https:// URL`);
   }
-  const user = parts.flatMap((part) => part.users).find(({ name }) => name === context.user);
+  if (user?.unsupported) {
+    const problem = `user ${user.name} sets ${user.unsupported}, which is not supported`;
+    throw new Error(`${where}: ${problem}; impersonate with "as" alone`);
+  }
   return { context, cluster, user };
 }
 
 /** Credentials travel in the clear only where the file already waives security. */
-function isSafeServer({ server, skipTLSVerify }: Cluster): boolean {
-  return (skipTLSVerify ? /^https?:\/\// : /^https:\/\//).test(server) && URL.canParse(server);
+function isSafeServer({ server, skipTLSVerify }: Cluster, user?: KubeconfigUser): boolean {
+  const secret =
+    user?.token || user?.tokenFile || user?.exec || user?.authProvider || user?.username;
+  return (
+    (skipTLSVerify || !secret ? /^https?:\/\// : /^https:\/\//).test(server) && URL.canParse(server)
+  );
 }
 
 async function read(file: string): Promise<Kubeconfig> {
   const beside = (path: string | undefined): string | undefined =>
     path ? resolve(dirname(file), path) : undefined;
+  // kubectl minds an incomplete entry only if it is used.
+  const lenient = { onInvalidEntry: "filter" } as const;
   try {
     const raw: RawKubeconfig = parse(await readFile(file, "utf8"), { logLevel: "error" }) ?? {};
     return {
-      clusters: newClusters(raw.clusters).map((it) => ({ ...it, caFile: beside(it.caFile) })),
+      clusters: newClusters(raw.clusters, lenient).map((it) => ({
+        ...it,
+        caFile: beside(it.caFile),
+      })),
       users: newUsers(raw.users).map((user, index) => ({
         ...user,
         certFile: beside(user.certFile),
         keyFile: beside(user.keyFile),
         tokenFile: beside(raw.users?.[index]?.user?.tokenFile),
+        exec: user.exec?.command?.includes("/")
+          ? { ...user.exec, command: beside(user.exec.command) }
+          : user.exec,
+        unsupported: impersonations.find((field) => raw.users?.[index]?.user?.[field]),
       })),
-      contexts: newContexts(raw.contexts),
+      contexts: newContexts(raw.contexts, lenient),
       currentContext: raw["current-context"],
     };
   } catch (cause) {

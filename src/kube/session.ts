@@ -20,6 +20,7 @@ export interface Sessions {
 }
 
 const reloadMilliseconds = 60_000;
+const reloadPatience = 1_000;
 const sharedConnections = 64;
 
 export function createSessions(access: Access, clock: Clock): Sessions {
@@ -69,9 +70,17 @@ export function createSessions(access: Access, clock: Clock): Sessions {
     return loading;
   }
 
+  /** A credential plugin may hang, while the old token still serves and the Lease can't wait. */
+  function briefly(work: Promise<void> | undefined): Promise<void> {
+    return new Promise((resolve) => {
+      const cancel = clock.after(reloadPatience, resolve);
+      void Promise.resolve(work).then(resolve).then(cancel);
+    });
+  }
+
   return {
     async current() {
-      if (clock.now() - loadedAt >= reloadMilliseconds) await reload(false);
+      if (!loading && clock.now() - loadedAt >= reloadMilliseconds) await briefly(reload(false));
       return session;
     },
     async replace(refused) {

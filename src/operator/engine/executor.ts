@@ -94,7 +94,7 @@ export class Executor {
     const { clock, concurrency } = this.#options;
     if (this.#state !== "running" || this.#cancelRun) return;
     if (this.#rota.size === 0 || this.#inFlight.size >= concurrency) return;
-    this.#cancelRun = clock.after(this.#pause(), () => {
+    this.#cancelRun = clock.after(Math.max(0, this.#nextRunAt - clock.now()), () => {
       this.#run();
       this.#cancelRun = undefined;
       this.#schedule();
@@ -110,7 +110,11 @@ export class Executor {
       const set = this.#rota.take();
       if (set === undefined) return;
       const round = rounds.get(set) ?? this.#beginRound(set);
-      if (!round) return;
+      if (!round) {
+        // The plan's next instalment need only let the event loop turn.
+        this.#nextRunAt = 0;
+        return;
+      }
       rounds.set(set, round);
       const action = this.#nextAction(set, round);
       if (action) {
@@ -129,11 +133,6 @@ export class Executor {
     this.#rota.endTurn(set);
     this.#rota.add(set);
     return undefined;
-  }
-
-  /** Bounded, in case the system's clock has been set back. */
-  #pause(): number {
-    return Math.min(Math.max(0, this.#nextRunAt - this.#options.clock.now()), outagePause);
   }
 
   #pauseUntil(time: number): void {

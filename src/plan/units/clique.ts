@@ -48,9 +48,10 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
     it.controller ? [] : adopt(it, view),
   );
   const ownStopped = stopped.filter((pod) => pod.controller?.uid === view.uid);
-  const resting = ownStopped.filter((pod) => now < pod.knownSince + shortestPodLife);
+  const isResting = (pod: PodView): boolean => now < pod.knownSince + shortestPodLife;
+  const resting = ownStopped.filter(isResting);
   const buried = ownStopped
-    .filter((pod) => !resting.includes(pod))
+    .filter((pod) => !isResting(pod))
     .map((pod) => deletePod(view, pod, `it has ${pod.phase.toLowerCase()}`));
 
   const claims = keepClaims(survey, view, staffing.target);
@@ -159,11 +160,12 @@ function createMissing(
   if (live >= target) return none;
   return [
     function* () {
+      const occupied = new Set(resting.map((pod) => pod.index));
       let position = 0;
       for (const index of node.live.vacancies(target)) {
         if (position >= Math.min(target - live, batchSize)) return;
         const gang = (position++ < stepRoom && site.replica.step?.gang) || usual;
-        if (resting.some((pod) => pod.index === index)) continue;
+        if (occupied.has(index)) continue;
         yield {
           verb: "create",
           resource: pods,

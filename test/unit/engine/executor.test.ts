@@ -24,7 +24,7 @@ function rig(wanted: Record<string, string[]>, refuses = (_name: string) => fals
       canWaitUntil: name[0] === "s" ? start + Number(name.slice(1)) * 1000 : undefined,
     }));
   const executor = new Executor({
-    clock: systemClock,
+    clock: { ...systemClock, now: () => Date.now() },
     concurrency: 4,
     offerOf: (set) => ({ actions: actionsOf(set).values(), wakeAt: Infinity }),
     async perform({ name, owner }) {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { configMaps } from "../../../src/api/kubernetes/index.ts";
 import { inClusterAccess } from "../../../src/kube/access.ts";
-import { systemClock } from "../../../src/kube/clock.ts";
+import { steadyTime, systemClock } from "../../../src/kube/clock.ts";
 import { type Connection, connect, connectTo } from "../../../src/kube/connect.ts";
 import { outcomeUnknown } from "../../../src/kube/errors.ts";
 import { kubeconfigAccess } from "../../../src/kube/kubeconfig.ts";
@@ -103,6 +103,27 @@ test("deletes keep their connection", async () => {
   expect(sockets.size).toBeLessThan(4);
 });
 
+test("a reload that hangs holds up no request for good", async () => {
+  const server = await serve((_request, response) => response.end("{}"));
+  let now = 0;
+  const access = { server, reload: () => new Promise<never>(() => {}) };
+  const api = closing(connectTo(access, { clock: { ...systemClock, now: () => now } }));
+  now += 60_000;
+  expect(await api.get(configMaps, named("a"))).toEqual({});
+});
+
+test("the clock runs on when the time of day is set back, and follows it forward", () => {
+  let [timeOfDay, uptime] = [100_000, 0];
+  const now = steadyTime(
+    () => timeOfDay,
+    () => uptime,
+  );
+  [timeOfDay, uptime] = [91_000, 1_000];
+  expect(now()).toBe(100_990);
+  [timeOfDay, uptime] = [200_000, 2_000];
+  expect(now()).toBe(200_000);
+});
+
 test("a write whose connection breaks is sent once", async () => {
   let requests = 0;
   const server = await serve(({ socket }) => {
@@ -166,6 +187,36 @@ test("a kubeconfig's files are found beside it, and its other fields take effect
     tls: { cert: Buffer.from("cert"), key: Buffer.from("key") },
     headers: { "impersonate-user": "someone", authorization: `Basic ${btoa("a:b")}` },
   });
+});
+
+test("a kubeconfig may hold unused stubs, and name kubectl's proxy", async () => {
+  const config = JSON.stringify({
+    "current-context": "proxy",
+    contexts: [
+      { name: "stub", context: { cluster: "" } },
+      { name: "proxy", context: { cluster: "proxy" } },
+    ],
+    clusters: [
+      { name: "stub", cluster: { server: "" } },
+      { name: "proxy", cluster: { server: "http://127.0.0.1:1" } },
+    ],
+  });
+  const { server } = await kubeconfigAccess([join(folder({ config }), "config")]);
+  expect(server).toBe("http://127.0.0.1:1");
+});
+
+test("a plugin is found beside its kubeconfig, and told what is asked of it", async () => {
+  const login = `#!/bin/sh\necho "$KUBERNETES_EXEC_INFO" | grep -q ExecCredential && echo '${credential}'`;
+  const config = kubeconfig("https://127.0.0.1:1", { exec: { command: "./login" } });
+  const directory = folder({ config, login });
+  chmodSync(join(directory, "login"), 0o755);
+  const { headers } = await kubeconfigAccess([join(directory, "config")]);
+  expect(headers).toEqual({ authorization: "Bearer secret" });
+});
+
+test("impersonating a group is refused, not ignored", async () => {
+  const config = kubeconfig("https://127.0.0.1:1", { as: "a", "as-groups": ["b"] });
+  await expect(kubeconfigAccess([join(folder({ config }), "config")])).rejects.toThrow(/as-groups/);
 });
 
 test("a broken kubeconfig is named, and not quoted", async () => {
