@@ -1,5 +1,11 @@
-import { type PodCliqueSet, podCliqueScalingGroups, podCliqueSets } from "../src/api/index.ts";
-import { pods } from "../src/api/kubernetes/index.ts";
+import {
+  type PodCliqueSet,
+  podCliqueScalingGroups,
+  podCliqueSets,
+  podCliques,
+  podGangs,
+} from "../src/api/index.ts";
+import { pods, services } from "../src/api/kubernetes/index.ts";
 import type { KubeObject, Resource } from "../src/api/kubernetes/resource.ts";
 import type { KubeApi } from "../src/kube/api.ts";
 import { ConnectionError, isNotFound, outcomeUnknown } from "../src/kube/errors.ts";
@@ -18,6 +24,35 @@ function newSet(serial: number): PodCliqueSet {
     podCliqueScalingGroups: [{ name: "model", cliqueNames: ["leader", "worker"], replicas: 2 }],
   });
   return { ...set, metadata: { ...set.metadata, namespace } };
+}
+
+/** The kinds of which there are more or fewer than the sets and groups call for, by `newSet`. */
+export async function findSurplus(api: KubeApi): Promise<string[]> {
+  const replicasOf = async (
+    resource: typeof podCliqueSets | typeof podCliqueScalingGroups,
+  ): Promise<number> => {
+    const all = await api.list<KubeObject & { spec: { replicas?: number } }>(resource, {
+      namespace,
+    });
+    return all.reduce((sum, { spec }) => sum + (spec.replicas ?? 0), 0);
+  };
+  const [replicas, models] = [
+    await replicasOf(podCliqueSets),
+    await replicasOf(podCliqueScalingGroups),
+  ];
+  const declared: [Resource, number][] = [
+    [services, replicas],
+    [podCliqueScalingGroups, replicas],
+    [podCliques, replicas + 2 * models],
+    [podGangs, models],
+    [pods, replicas + 3 * models],
+  ];
+  const surplus: string[] = [];
+  for (const [resource, wanted] of declared) {
+    const { length } = await api.list(resource, { namespace });
+    if (length !== wanted) surplus.push(`${length} ${resource.plural}, not ${wanted}`);
+  }
+  return surplus;
 }
 
 /** Makes one change a step, and yields whether the cluster took it. */

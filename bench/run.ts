@@ -14,6 +14,7 @@ import {
   type Results,
   saveResults,
   type Trial,
+  titleOf,
 } from "./fleet/results.ts";
 import { measureRollout } from "./fleet/rollout.ts";
 import { runTrial } from "./fleet/trial.ts";
@@ -70,11 +71,12 @@ function schedule({ shapes, pods, repeats }: Flags): Trial[] {
   return trials.filter((it) => flags.measures.includes(it.measure) && shapes.includes(it.shape));
 }
 
-function titleOf({ measure, shape, driver, pods, round }: Trial): string {
-  return `${measure} ${shape}, ${pods} pods, ${driver}, round ${round}`;
-}
-
 let results = flags.resume ? loadResults(flags.out) : emptyResults();
+if (results.trials.some((it) => it.pods !== flags.pods * (it.measure === "scale" ? 10 : 1))) {
+  throw new Error(
+    `${flags.out} holds trials of another size: give the same --pods, or another --out`,
+  );
+}
 
 function update(change: Partial<Results>): void {
   results = { ...results, ...change };

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
 import { podCliqueSets } from "../src/api/index.ts";
-import { churn } from "./churn.ts";
+import { churn, findSurplus } from "./churn.ts";
 import { positive } from "./flags.ts";
 import { median } from "./fleet/results.ts";
 import { total } from "./rig/audit.ts";
@@ -65,6 +65,12 @@ await withRig({ pods: 1000, operator }, async (rig) => {
   const growth = `${early.toFixed(1)} MB in the second quarter, ${late.toFixed(1)} MB in the last`;
   verdict(late <= early * allowedGrowth, `the live heap is flat: ${growth}`);
   verdict(await within(rig, 180, () => allSetsReady(api)), "every set ends up Ready");
+  await within(rig, 60, async () => (await findSurplus(api)).length === 0);
+  const surplus = await findSurplus(api);
+  verdict(
+    surplus.length === 0,
+    ["the sets have what they declare, and no more", ...surplus].join("; "),
+  );
 
   for (const set of await api.list(podCliqueSets, { namespace })) {
     await api.delete(podCliqueSets, set.metadata);

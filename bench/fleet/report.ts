@@ -2,7 +2,7 @@ import { total } from "../rig/audit.ts";
 import { leaseRetryMilliseconds } from "../rig/rig.ts";
 import { type ShapeName, shapeNames } from "../shapes.ts";
 import type { Driver } from "./drivers.ts";
-import { type Figures, median, type Results, type Trial } from "./results.ts";
+import { type Figures, median, type Results, type Trial, titleOf } from "./results.ts";
 
 interface Row {
   readonly measure: string;
@@ -98,6 +98,7 @@ function scaleRows(results: Results, shape: ShapeName): Row[] {
     large("the same on restart", (it) => it.restartPeakMegabytes, "MB", 300),
     large("longest stall", (it) => it.stallMilliseconds, "ms", stall),
     large("the same on restart", (it) => it.restartStallMilliseconds, "ms", stall),
+    large("the same on an edit", (it) => it.editStallMilliseconds, "ms", stall),
     ratio(
       "10 ×: a small set, over the deploy",
       smallSet,
@@ -156,5 +157,8 @@ export function report(results: Results): string {
       .join("  ")
       .trimEnd(),
   );
-  return [results.machine, "", ...lines].join("\n");
+  const failures = results.trials.flatMap(({ error, ...trial }) =>
+    error ? [`FAILED, and so left out: ${titleOf(trial)}: ${error}`] : [],
+  );
+  return [results.machine, "", ...lines, ...failures].join("\n");
 }

@@ -15,6 +15,10 @@ export interface Trial {
   readonly round: number;
 }
 
+export function titleOf({ measure, shape, driver, pods, round }: Trial): string {
+  return `${measure} ${shape}, ${pods} pods, ${driver}, round ${round}`;
+}
+
 export interface Figures {
   /** Until every pod is Ready. */
   readonly seconds?: number;
@@ -31,6 +35,7 @@ export interface Figures {
   readonly restartSeconds?: number;
   readonly restartPeakMegabytes?: number;
   readonly restartStallMilliseconds?: number;
+  readonly editStallMilliseconds?: number;
   readonly deleteSeconds?: number;
   readonly deleteWrites?: Writes;
   /** Why the figures after these are missing. */

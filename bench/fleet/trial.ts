@@ -8,7 +8,7 @@ import { allSetsReady, findLeftover, isReady, watchReadyPods } from "../rig/obse
 import { namespace, type Rig, withRig } from "../rig/rig.ts";
 import { shapes, smallSet } from "../shapes.ts";
 import { submit } from "./drivers.ts";
-import type { Figures, Trial } from "./results.ts";
+import { type Figures, median, type Trial } from "./results.ts";
 
 export interface TrialOptions {
   /** Hears each figure as soon as it is known. */
@@ -35,6 +35,7 @@ export function runTrial(trial: Trial, options: TrialOptions): Promise<void> {
     if (measure !== "scale") return;
     options.record(await rest(rig));
     options.record(await restart(rig));
+    options.record(await edit(rig));
   });
 }
 
@@ -99,24 +100,49 @@ async function interject(rig: Rig, reached: (share: number) => Promise<void>): P
   );
 }
 
-/** The operator's CPU time for each of many single failures, the writes that follow included. */
+/** The operator's CPU time for a lone failure or recovery, the writes that follow included. */
 async function turnUnready(rig: Rig, names: readonly string[]): Promise<Figures> {
-  const count = Math.min(40, names.length);
-  const chosen = Array.from({ length: count }, (_, at) => Math.floor((at * names.length) / count));
-  const status = { conditions: [{ type: "Ready", status: "False" }] };
-  const before = await rig.gauge("collectGarbage").then(async () => {
-    // The collector's helper threads go on for a moment.
-    await sleep(500);
-    return rig.gauge();
-  });
-  for (const name of chosen.flatMap((at) => names[at] ?? [])) {
-    const options = { subresource: "status", strategic: true };
-    await rig.api.patch(pods, { namespace, name }, { status }, options);
-    await sleep(100);
+  const spread = (count: number): string[] =>
+    Array.from({ length: count }, (_, at) => names[Math.floor((at * names.length) / count)] ?? "");
+  const turn = (name: string, ready: string): Promise<unknown> => {
+    const status = { conditions: [{ type: "Ready", status: ready }] };
+    return rig.api.patch(
+      pods,
+      { namespace, name },
+      { status },
+      { subresource: "status", strategic: true },
+    );
+  };
+  // The code must be as warm after a small deploy as after a large one.
+  for (const ready of ["False", "True"]) {
+    for (const name of spread(Math.min(40, names.length))) await turn(name, ready);
+    await rig.quiet(1200);
   }
-  await rig.quiet(1500);
-  const after = await rig.gauge();
-  return { unreadyCpuMilliseconds: ((after.cpuSeconds - before.cpuSeconds) * 1000) / count };
+  await rig.gauge("collectGarbage");
+  await rig.idle();
+  const costs: number[] = [];
+  for (const name of spread(3)) {
+    for (const ready of ["False", "True"]) {
+      const before = await rig.gauge();
+      await turn(name, ready);
+      await rig.quiet(1200);
+      costs.push(((await rig.gauge()).cpuSeconds - before.cpuSeconds) * 1000);
+    }
+  }
+  return { unreadyCpuMilliseconds: median(costs) };
+}
+
+/** An edit that restarts nothing still has every replica planned anew. */
+async function edit(rig: Rig): Promise<Figures> {
+  const { items } = await rig.api.page(podCliqueSets, { namespace, limit: 1 });
+  await rig.gauge("watchStalls");
+  for (const { metadata } of items) {
+    await rig.api.patch(podCliqueSets, metadata, {
+      spec: { template: { terminationDelay: "5h" } },
+    });
+  }
+  await rig.idle();
+  return { editStallMilliseconds: (await rig.gauge()).stallMilliseconds };
 }
 
 async function rest({ audit }: Rig): Promise<Figures> {
@@ -132,7 +158,8 @@ async function restart(rig: Rig): Promise<Figures> {
   await rig.gauge("watchStalls");
   await rig.reconciling();
   const restartSeconds = secondsSince(start);
-  await sleep(5000);
+  await rig.idle();
+  await rig.quiet();
   const { peakMegabytes, stallMilliseconds } = await rig.gauge();
   return {
     restartSeconds,

@@ -37,6 +37,8 @@ export interface Rig {
   reconciling(): Promise<void>;
   /** Polls, and fails if a part of the cluster dies or half an hour passes. */
   until(what: string, holds: () => boolean | Promise<boolean>, every?: number): Promise<void>;
+  /** Resolves once the operator has used next to no CPU for a second. */
+  idle(): Promise<void>;
   /** Resolves once nothing has been written for this long. */
   quiet(milliseconds?: number): Promise<void>;
 }
@@ -109,6 +111,15 @@ function assemble(
     reconciling() {
       const log = (): string => readFileSync(operator().process.logFile, "utf8");
       return until("the operator", () => log().split('"msg":"Reconciling"').length > starts, 100);
+    },
+    idle() {
+      let last = -Infinity;
+      const rests = async (): Promise<boolean> => {
+        const before = last;
+        last = (await gauge(home, operator().process.pid, "read")).cpuSeconds;
+        return last - before < 0.05;
+      };
+      return until("the operator to rest", rests, 1000);
     },
     quiet(milliseconds = 2000) {
       let last = { position: audit.position, at: Date.now() };
