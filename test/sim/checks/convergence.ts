@@ -63,6 +63,8 @@ function* podProblems(place: Place, storage: Storage): Generator<string> {
   if (rolls(census, replica) && !isUpToDate(clique)) yield `${name} has outdated pods`;
   for (const pod of pods) {
     if (!isReady(pod)) yield `${pod.metadata.name} is not Ready`;
+    // A set that adopts another's pods need not declare their claims.
+    if (!census.set.spec.template.resourceClaimTemplates) continue;
     for (const { resourceClaimName: claim = "" } of pod.spec.resourceClaims ?? []) {
       if (!storage.get(resourceClaims, { namespace, name: claim })) yield `${claim} is missing`;
     }
