@@ -4,6 +4,8 @@ import { events, pods } from "../../../src/api/kubernetes/index.ts";
 import { Annotation } from "../../../src/api/labels.ts";
 import { untilServed } from "../../../src/sandbox/install.ts";
 import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
+import { playDriver, provide } from "../../cluster/devices/drivers.ts";
+import { expectSameDevices, readCapture } from "../../cluster/devices/grove-output.ts";
 import {
   conditionOf,
   namesOf,
@@ -13,8 +15,6 @@ import {
   uidsOf,
 } from "../../support/cluster.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
-import { playDriver, provide } from "./drivers.ts";
-import { expectSameDevices, readCapture } from "./grove-output.ts";
 
 let started: Promise<unknown> | undefined;
 const test = ownClusterTest({ operator: false, nodes: { count: 16 } }).extend({
