@@ -176,6 +176,17 @@ export class World {
     return this;
   }
 
+  /** A write that takes it down has timed out, and may yet land. */
+  doubt(kind: string, name: string): this {
+    const stored = this.#objects.get(`${kind}/${name}`);
+    if (!stored) throw new Error(`no ${kind} ${name}`);
+    const view = { ...stored.view, notes: { disrupted: true } };
+    this.#builder.remove(stored.view);
+    this.#builder.add(view);
+    this.#objects.set(`${kind}/${name}`, { ...stored, view });
+    return this;
+  }
+
   /** The hostnames of the pods that `edit` gave this revision. */
   podsAt(revision: string | undefined): string[] {
     return this.names("Pod").filter(

@@ -9,6 +9,8 @@ export interface Unit {
   /** What its replacement adds to a gang. */
   readonly entries: readonly GangEntry[];
   readonly vintage: Vintage;
+  /** It counts as down only because a write of ours may have landed, and may well be serving. */
+  readonly inDoubt: boolean;
   replace(): Action;
 }
 

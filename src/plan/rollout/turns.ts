@@ -1,8 +1,8 @@
 import type { Action } from "../actions.ts";
-import { join, mapLazily, none, type Rope, take } from "../data/rope.ts";
+import { join, mapLazily, none, type Rope, take, unroll } from "../data/rope.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { advanceCoherently, isHalfTaken, type StepState } from "./coherent.ts";
-import { type Component, roomIn } from "./component.ts";
+import { type Component, roomIn, type Unit } from "./component.ts";
 
 /** A set replica that an update has yet to finish. */
 export interface Contender {
@@ -73,13 +73,25 @@ export function takeTurns(queue: Queue, maxUnavailable: number, unavailable: num
   return { turns, budgetSpent, work: join(work) };
 }
 
+/** Broken units go at once. One in doubt is counted as down already, which the budget must still cover. */
+function repairsOf(component: Component): Rope<Action> {
+  if (component.broken.length === 0) return none;
+  return [
+    function* () {
+      for (const unit of unroll<Unit>(component.broken)) {
+        if (!unit.inDoubt || roomIn(component) >= 0) yield unit.replace();
+      }
+    },
+  ];
+}
+
 /** One pass of the one algorithm. The strategies differ only in which sound units go next. */
 function advance(contender: Contender, mayTakeDown: boolean): Rope<Action> {
   const unopened = contender.components.filter((it) => it.outdated && !it.updating);
   if (unopened.length > 0) return unopened.map((component) => component.begin());
 
   const updating = contender.components.filter((component) => component.updating);
-  const repairs = updating.map(({ broken }) => mapLazily(broken, (unit) => unit.replace()));
+  const repairs = updating.map(repairsOf);
   // Without its claims and ComputeDomains, a replica can't replace what it takes down.
   if (!contender.site.provisioned) return join(repairs);
   if (contender.site.blueprint.strategy === "Coherent") {

@@ -124,7 +124,8 @@ function unitOf(
     reason,
   });
   const vintage = vintageOf(outdated.map(({ site, template }) => [site.role.name, template.hash]));
-  return { entries, vintage, replace };
+  const ready = members.every(({ count, minimum }) => count.ready >= minimum);
+  return { entries, vintage, inDoubt: ready && view.notes?.disrupted === true, replace };
 }
 
 function termination(

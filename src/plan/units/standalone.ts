@@ -21,7 +21,7 @@ import type { CliqueNode } from "../snapshot/tree.ts";
 import type { CliqueView, Incarnation, PodView } from "../snapshot/views.ts";
 import { cliqueStatus, publishClique } from "../status/clique.ts";
 import { writeStatus } from "../status/publish.ts";
-import { total } from "./census.ts";
+import { isServing, total } from "./census.ts";
 import { deletePod, maintainClique } from "./clique.ts";
 import type { ComponentPlan } from "./component-plan.ts";
 import { dependenciesOf } from "./dependencies.ts";
@@ -176,6 +176,7 @@ function outdatedPods(survey: Survey, view: CliqueView, budget: Budget, fate: Fa
         yield {
           entries: [{ site, minimum: 1 }],
           vintage,
+          inDoubt: pod.ready && !isServing(pod),
           replace: () => deletePod(view, pod, reason),
         };
       }

@@ -137,6 +137,15 @@ describe("the end of an update", () => {
     expect(progress(world).updateEndedAt).toBeDefined();
   });
 
+  test("repeats a takedown that timed out only while the budget still allows it", () => {
+    const doubting = () => {
+      const world = single().edit("2", "a").settle().forget();
+      return world.turn("ready", "w-0-a-0").doubt("Pod", "w-0-a-1");
+    };
+    expect(doubting().settle().wrote("delete Pod")).toEqual(["w-0-a-1"]);
+    expect(doubting().turn("crashing", "w-0-a-0").settle().wrote("delete Pod")).toEqual([]);
+  });
+
   test("is not marked ended while the set's latest template can't be acted on", () => {
     const world = slow(setOf("w", { cliques: [clique("a")] }))
       .edit("2", "a")
