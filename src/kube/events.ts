@@ -32,7 +32,8 @@ export interface EventRecorder {
 interface Series {
   /** What the next write will say, and how many reports it stands for. */
   waiting?: { latest: EventReport; count: number; alike: boolean };
-  written?: Event;
+  /** As much of the last event as repeating it takes. */
+  written?: Pick<Event, "metadata" | "message" | "count">;
   /** Set while it is queued, being written, or resting after a write. */
   busy: boolean;
   allowance: number;
@@ -43,7 +44,7 @@ const burst = 25;
 const refillMilliseconds = 300_000;
 const restMilliseconds = 2_000;
 const mostQueued = 1_000;
-const mostSeries = 4_096;
+const mostSeries = 1_024;
 const concurrency = 2;
 const longestMessage = 1_000;
 
@@ -120,14 +121,14 @@ export function createEventRecorder(options: {
       const { lastTimestamp } = event;
       const patch = { count: (written.count ?? 1) + (event.count ?? 1), lastTimestamp };
       try {
-        series.written = await api.patch(events, written.metadata, patch);
+        series.written = essenceOf(await api.patch(events, written.metadata, patch));
         return;
       } catch (error) {
         // Events expire after an hour.
         if (!isNotFound(error)) throw error;
       }
     }
-    series.written = await api.create(events, event);
+    series.written = essenceOf(await api.create(events, event));
   }
 
   return {
@@ -145,6 +146,10 @@ export function createEventRecorder(options: {
       await Promise.all(writes);
     },
   };
+}
+
+function essenceOf({ metadata: { namespace, name }, message, count }: Event): Series["written"] {
+  return { metadata: { namespace, name }, message, count };
 }
 
 function eventFor(report: EventReport, count: number, clock: Clock): Event {

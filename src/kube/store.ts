@@ -41,7 +41,7 @@ interface Entry<V> {
 }
 
 /** Deletions remembered beyond their markers, for objects that the watch has yet to show. */
-const rememberedDeletions = 2_048;
+const rememberedDeletions = 1_024;
 
 /**
  * Each name has one entry, which only ever moves forward in the kind's history. An entry beyond the

@@ -4,8 +4,6 @@ import { hasOurKindOfOwner } from "../../plan/objects/keep.ts";
 import type { BaseView, View } from "../../plan/snapshot/views.ts";
 import { type Catalog, setKeyOf } from "./catalog.ts";
 
-const rememberedOwners = 50_000;
-
 /** Keeps track of what deletions have left behind, at a cost per change of what it touches. */
 export class Sweeper implements Remains {
   readonly #catalog: Catalog;
@@ -13,6 +11,7 @@ export class Sweeper implements Remains {
   readonly #dependents = new SetsByKey();
   readonly #leftovers = new SetsByKey();
   readonly #podsByDomain = new Map<string, number>();
+  /** Each is kept for as long as it has dependents. */
   readonly #goneOwners = new Set<string>();
 
   constructor(catalog: Catalog, wake: (set: string) => void) {
@@ -36,16 +35,17 @@ export class Sweeper implements Remains {
   }
 
   markGone(uid: string): void {
-    this.#goneOwners.add(uid);
-    if (this.#goneOwners.size > rememberedOwners) this.#goneOwners.clear();
+    if (this.#dependents.get(uid).size > 0) this.#goneOwners.add(uid);
   }
 
   update(before: View | undefined, after: View | undefined): void {
     if (before) this.#forget(before);
     if (after) this.#learn(after);
+    const former = before?.controller?.uid;
+    if (former && this.#dependents.get(former).size === 0) this.#goneOwners.delete(former);
     const owner = before && after ? undefined : (before ?? after);
     if (!owner) return;
-    if (!after && this.#dependents.get(owner.uid).size > 0) this.markGone(owner.uid);
+    if (!after) this.markGone(owner.uid);
     for (const uid of this.#dependents.get(owner.uid)) {
       const dependent = this.#catalog.get(uid);
       if (dependent) this.#judge(dependent);
