@@ -38,8 +38,8 @@ test.for([2, "50%"])(
     await w.until(() => w.pods().filter(isStarting).length >= 2);
     await w.rest();
     expect(w.removed().map(replicaOf).sort()).toEqual([0, 1]);
-    const turns = w.now.sets[0]?.status?.updateProgress?.currentlyUpdating;
-    expect(turns?.map(({ replicaIndex }) => replicaIndex)).toEqual([0, 1]);
+    const turns = () => w.now.sets[0]?.status?.updateProgress?.currentlyUpdating;
+    await w.until(() => expect(turns()?.map((it) => it.replicaIndex)).toEqual([0, 1]));
     await w.edit(toVersion("a", "v3"));
     await w.finished(5);
   },

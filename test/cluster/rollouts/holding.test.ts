@@ -29,7 +29,12 @@ test("an edit to a paused set moves nothing, while repair and scaling go on", as
   await w.edit(withStrategy({ paused: true }), toVersion("a b", "v2"));
   await w.rest();
   expect(w.removed()).toEqual([]);
-  expect(w.condition("w", "UpdateInProgress")).toMatchObject({ status: "False", reason: "Paused" });
+  await w.until(() =>
+    expect(w.condition("w", "UpdateInProgress")).toMatchObject({
+      status: "False",
+      reason: "Paused",
+    }),
+  );
 
   for (const pod of w.pods()) await w.deletePod(pod);
   await ns.scale(podCliqueScalingGroups, "w-0-x", 2);

@@ -49,10 +49,10 @@ test.for(components)(
     await w.start(build(2, surging(1)), 2 * unitPods);
     await w.edit(toVersion(role, "v2"));
     await w.running(2 * unitPods, 3 * unitPods);
+    const why = () => w.condition("w", "UpdateInProgress")?.message;
+    await w.until(() => expect(why()).toMatch(/w-0-(a|x-2).*(Unschedulable|PodGang)/));
     await w.rest();
     expect(w.removed()).toEqual([]);
-    const why = w.condition("w", "UpdateInProgress")?.message;
-    expect(why).toMatch(/w-0-(a|x-2).*(Unschedulable|PodGang)/);
     await nodes.open();
     await w.finished(2 * unitPods);
     expect(fewestReady(w)).toBe(2 * unitPods);

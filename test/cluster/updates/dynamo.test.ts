@@ -221,7 +221,7 @@ test("packDomain migrates in two updates that roll nothing", async ({ cluster, w
   }
   await w.rest();
   expect(w.removed()).toEqual([]);
-  expect(w.condition("w", "TopologyLevelsUnavailable")?.status).toBe("False");
+  await w.until(() => expect(w.condition("w", "TopologyLevelsUnavailable")?.status).toBe("False"));
 });
 
 test("a topology that has gone is reported", async ({ cluster, ns, w }) => {

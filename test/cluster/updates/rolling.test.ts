@@ -93,7 +93,7 @@ test("edits that change no pod's template roll nothing", async ({ w }) => {
   );
   await w.rest();
   expect([...w.removed(), ...w.created()]).toEqual([]);
-  expect(w.condition("w", "Ready")?.status).toBe("True");
+  await w.until(() => expect(w.condition("w", "Ready")?.status).toBe("True"));
 });
 
 test("scale-in takes unready pods, then outdated ones, then the highest index", async ({

@@ -23,7 +23,9 @@ test.for(components)(
     await w.rest();
     expect(w.removed()).toHaveLength(unitPods);
     expect(hasEnded(w.now.sets[0])).toBe(true);
-    expect(w.object(name)?.status?.updateProgress).toHaveProperty("updateEndedAt");
+    await w.until(() =>
+      expect(w.object(name)?.status?.updateProgress).toHaveProperty("updateEndedAt"),
+    );
     expect(w.condition(name, "MinAvailableBreached")?.status).toBe("False");
 
     await w.edit(withStrategy({ type: "RollingRecreate" }));
