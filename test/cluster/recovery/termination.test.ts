@@ -91,7 +91,7 @@ test.for(components)(
     await w.deletePod(w.pod(role === "a" ? "w-0-a-0" : "w-0-x-0-b-0"));
     await w.until(() => w.pods().some(isStarting));
     await w.rest();
-    expect(w.condition(name, "MinAvailableBreached")?.status).toBe("False");
+    await w.until(() => expect(w.condition(name, "MinAvailableBreached")?.status).toBe("False"));
     await w.edit(briefDelay);
     await nothingRestarts(ns, w, 3);
     expect(w.removed()).toHaveLength(1);
