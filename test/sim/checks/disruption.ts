@@ -89,7 +89,9 @@ function podDeletion({ metadata }: Stored, moment: Moment): Takedown | Violation
     return spare || late ? undefined : violated(needless, `${metadata.name} is Ready and wanted`);
   }
   const available = serving(clique, due, moment.now - budgetOf(place).minReadyMilliseconds);
-  const surplus = clique.pods.length > clique.replicas + budgetOf(place).surge;
+  const progress = clique.object?.status?.updateProgress;
+  const surge = progress && !progress.updateEndedAt ? budgetOf(place).surge : 0;
+  const surplus = clique.pods.length > clique.replicas + surge;
   if (surplus && others.length >= clique.replicas) return undefined;
   const availableLeft = available.includes(victim) ? available.length - 1 : undefined;
   return { place, left: others.length, availableLeft };
