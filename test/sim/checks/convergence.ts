@@ -110,8 +110,11 @@ function* gangProblems(
   storage: Storage,
 ): Generator<string> {
   const gangs = storage.all(podGangs).filter((gang) => controllerUid(gang) === set.metadata.uid);
+  // A pod adopted from a set of another shape may name a gang that this one doesn't have.
+  const homeOf = (pod: Stored, { object }: Clique) =>
+    gangs.some((it) => it.metadata.name === gangOf(pod)) ? gangOf(pod) : gangOf(object ?? pod);
   const members = (clique: Clique) =>
-    clique.pods.map((pod) => `${pod.metadata.name} in ${gangOf(pod)}`);
+    clique.pods.map((pod) => `${pod.metadata.name} in ${homeOf(pod, clique)}`);
   const wanted = new Set(places.flatMap(({ clique }) => members(clique)));
   const retained = gangsOfOrphans(storage);
   for (const member of wanted) retained.delete(member.split(" in ")[1]);

@@ -15,7 +15,7 @@ export const isReady = (pod: Stored<Pod>) => readySince(pod) < Infinity;
 export const isGated = ({ spec }: Stored<Pod>) =>
   spec.schedulingGates?.some(({ name }) => name === gangGate) === true;
 export const indexOf = ({ metadata }: Stored<Pod>) => Number(metadata.labels?.[Label.podIndex]);
-export const gangOf = ({ metadata }: Stored<Pod>) => metadata.labels?.[Label.gang] ?? "";
+export const gangOf = ({ metadata }: Stored) => metadata.labels?.[Label.gang] ?? "";
 
 export function isCurrent({ spec, metadata }: Stored<Pod>, { template }: Clique): boolean {
   const wanted = versionOf(template.spec.podSpec, template.annotations);
