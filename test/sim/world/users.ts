@@ -155,9 +155,8 @@ export function createUsers(world: World): Users {
     },
 
     heal() {
-      for (const name of onceBroken) {
-        const set = setNamed(name);
-        if (set === undefined) continue;
+      for (const set of storage.all(podCliqueSets)) {
+        if (!onceBroken.has(set.metadata.name) && !mayHoldSurge(set)) continue;
         const { template, updateStrategy } = set.spec;
         const type = updateStrategy?.type === "Coherent" ? "Coherent" : "RollingRecreate";
         const mended = (it: CliqueTemplate) =>
@@ -169,6 +168,13 @@ export function createUsers(world: World): Users {
       }
     },
   };
+}
+
+/** A pause or a partition leaves a surge standing, so such a set is not at its size until released. */
+function mayHoldSurge({ spec: { template, updateStrategy } }: PodCliqueSet): boolean {
+  const components = [...template.cliques, ...(template.podCliqueScalingGroups ?? [])];
+  const held = Boolean(updateStrategy?.paused || updateStrategy?.partition);
+  return held && components.some((it) => it.rollingUpdate?.maxSurge);
 }
 
 export function isBroken(image: string | undefined): boolean {
