@@ -9,7 +9,10 @@ import { dueIncarnation, isCurrent, serving } from "./standing.ts";
 export const coherentStep: Rule = ({ before, after }, moment) => {
   if (before || after?.kind !== podGangs.kind || !stepSequence(after.metadata.name))
     return undefined;
-  const inStep = new Set((after as Stored<PodGang>).spec.podgroups.map(({ name }) => name));
+  const { podgroups } = (after as Stored<PodGang>).spec;
+  // A step begins without pods. This is an earlier one, made again because a user deleted it.
+  if (podgroups.some(({ podReferences }) => podReferences.length > 0)) return undefined;
+  const inStep = new Set(podgroups.map(({ name }) => name));
   const replica = placesIn(moment.census()).find(({ clique }) => inStep.has(clique.name))?.replica;
   if (replica === undefined) return undefined;
 
