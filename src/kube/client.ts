@@ -19,7 +19,8 @@ interface DiscoveryBody {
   readonly resources: readonly { name: string; kind: string; namespaced: boolean }[];
 }
 
-const pageSize = 500;
+/** A page is parsed in one turn of the event loop, and the pages of several kinds can come together. */
+const pageSize = 250;
 const mostListRestarts = 3;
 
 export function createClient(

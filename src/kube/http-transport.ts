@@ -1,8 +1,10 @@
 import { StringDecoder } from "node:string_decoder";
 import type { Dispatcher } from "undici";
 import type { Access } from "./access.ts";
+import type { Watch } from "./api.ts";
 import type { Clock } from "./clock.ts";
 import { ConnectionError, messageOf } from "./errors.ts";
+import { type Answer, exchange, type Stream } from "./exchange.ts";
 import { pathOf } from "./paths.ts";
 import { isUrgent } from "./requests.ts";
 import { createSessions, type Session } from "./session.ts";
@@ -19,8 +21,6 @@ export interface HttpTransport extends Transport {
   /** Ends every request and watch. */
   close(): Promise<void>;
 }
-
-type Answer = Dispatcher.ResponseData;
 
 const methods: Readonly<Record<Verb, Dispatcher.HttpMethod>> = {
   get: "GET",
@@ -51,43 +51,39 @@ export function createHttpTransport(access: Access, clock: Clock, agent: string)
     throw new ConnectionError(message, { maybeSent: !failedToConnect.test(code), cause });
   }
 
-  function dispatch(session: Session, request: ApiRequest, signal?: AbortSignal): Promise<Answer> {
-    const watching = request.verb === "watch";
-    return (watching || isUrgent(request) ? session.dedicated : session.shared)
-      .request({
-        origin,
-        path: prefix + pathOf(request),
-        method: methods[request.verb],
-        headers: {
-          ...session.headers,
-          accept: "application/json",
-          "content-type": contentTypeOf(request),
-          "user-agent": agent,
-        },
-        body: request.body && JSON.stringify(request.body),
-        // Otherwise undici hangs up after a DELETE with a body, and each costs a TLS handshake.
-        reset: false,
-        headersTimeout: answerMilliseconds,
-        bodyTimeout: watching ? 0 : answerMilliseconds,
-        signal,
-      })
-      .catch(broken);
+  function dispatch(session: Session, request: ApiRequest, stream?: Stream): Promise<Answer> {
+    const options = {
+      origin,
+      path: prefix + pathOf(request),
+      method: methods[request.verb],
+      headers: {
+        ...session.headers,
+        accept: "application/json",
+        "content-type": contentTypeOf(request),
+        "user-agent": agent,
+      },
+      body: request.body && JSON.stringify(request.body),
+      // Otherwise undici hangs up after a DELETE with a body, and each costs a TLS handshake.
+      reset: false,
+      headersTimeout: answerMilliseconds,
+      bodyTimeout: stream ? 0 : answerMilliseconds,
+    };
+    const dispatcher = stream || isUrgent(request) ? session.dedicated : session.shared;
+    return exchange(dispatcher, options, stream).catch(broken);
   }
 
-  async function open(request: ApiRequest, signal?: AbortSignal): Promise<Answer> {
+  async function ask(request: ApiRequest, stream?: Stream): Promise<Answer> {
     const session = await sessions.current();
-    const answer = await dispatch(session, request, signal);
-    if (answer.statusCode !== 401 || !(await sessions.replace(session))) return answer;
-    await answer.body.dump();
-    return dispatch(await sessions.current(), request, signal);
+    const answer = await dispatch(session, request, stream);
+    if (answer.status !== 401 || !(await sessions.replace(session))) return answer;
+    return dispatch(await sessions.current(), request, stream);
   }
 
-  async function read({ statusCode, headers, body }: Answer): Promise<ApiResponse> {
-    const text = await body.text().catch(broken);
+  function read({ status, headers, text }: Answer): ApiResponse {
     const retryAfter = Number.parseInt(String(headers["retry-after"]), 10);
     return {
-      status: statusCode,
-      body: parseBody(text, statusCode),
+      status,
+      body: parseBody(text, status),
       retryAfterSeconds: retryAfter >= 0 ? retryAfter : undefined,
       warnings: headers.warning === undefined ? undefined : parseWarnings(headers.warning),
     };
@@ -101,50 +97,48 @@ export function createHttpTransport(access: Access, clock: Clock, agent: string)
     }
   }
 
-  async function* linesOf({ body }: Answer): AsyncGenerator<string[]> {
-    const decoder = new StringDecoder("utf8");
-    let unfinished = "";
-    try {
-      for await (const chunk of body) {
-        const lines = decoder.write(chunk).split("\n");
-        lines[0] = unfinished + lines[0];
-        unfinished = lines.pop() ?? "";
-        yield lines;
+  function watch(request: ApiRequest, onEvent: (event: RawEvent) => void): Watch {
+    const ending = new AbortController();
+    const { signal } = ending;
+    let thrown: { readonly error: unknown } | undefined;
+    const write = splitLines((line) => {
+      try {
+        if (line !== "" && !signal.aborted) onEvent(JSON.parse(line));
+      } catch (error) {
+        thrown = { error };
+        ending.abort();
       }
-    } catch (error) {
-      broken(error);
-    }
-  }
-
-  async function stream(
-    request: ApiRequest,
-    onEvent: (event: RawEvent) => void,
-    signal: AbortSignal,
-  ): Promise<void> {
-    try {
-      const answer = await open(request, signal);
-      if (answer.statusCode !== 200) throw failureOf(await read(answer));
-      for await (const lines of linesOf(answer)) {
-        for (const line of lines) if (line !== "" && !signal.aborted) onEvent(JSON.parse(line));
+    });
+    const follow = async (): Promise<void> => {
+      try {
+        const answer = await ask(request, { write, signal });
+        if (answer.status !== 200) throw failureOf(read(answer));
+      } catch (error) {
+        if (!signal.aborted) throw error;
       }
-    } catch (error) {
-      if (!signal.aborted) throw error;
-    }
+      if (thrown) throw thrown.error;
+    };
+    return { done: follow(), cancel: () => ending.abort() };
   }
 
   return {
-    send: async (request) => read(await open(request)),
-    watch(request, onEvent) {
-      const controller = new AbortController();
-      return {
-        done: stream(request, onEvent, controller.signal),
-        cancel: () => controller.abort(),
-      };
-    },
+    send: async (request) => read(await ask(request)),
+    watch,
     close() {
       closed = true;
       return sessions.close();
     },
+  };
+}
+
+function splitLines(onLine: (line: string) => void): (chunk: Buffer) => void {
+  const decoder = new StringDecoder("utf8");
+  let unfinished = "";
+  return (chunk) => {
+    const lines = decoder.write(chunk).split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) onLine(line);
   };
 }
 

@@ -34,6 +34,8 @@ const longestSilence = 90_000;
 const shortestHealthyWatch = 1_000;
 /** A relist with no more changes than this appears all at once. */
 const changesPerTurn = 1_000;
+/** Nothing acts on a first list until it is whole, and every kind has one at the same time. */
+const firstChangesPerTurn = 200;
 
 /** Keeps a store in step with one kind: lists, watches, resumes, and lists again when it must. */
 export class Informer<T extends KubeObject, V> {
@@ -129,9 +131,10 @@ export class Informer<T extends KubeObject, V> {
       for (const item of page?.items ?? []) this.#guarded(item, () => relist.add(item));
     } while (page?.continue !== undefined);
 
+    const perTurn = this.#served ? changesPerTurn : firstChangesPerTurn;
     let changes = 0;
     for (const _ of relist.commit(page?.resourceVersion)) {
-      if (++changes % changesPerTurn === 0) await this.#pause(0);
+      if (++changes % perTurn === 0) await this.#pause(0);
       if (this.#stopped) return;
     }
     const served = page !== undefined;

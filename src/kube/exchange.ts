@@ -1,0 +1,55 @@
+import type { Dispatcher } from "undici";
+
+export interface Head {
+  readonly status: number;
+  readonly headers: Readonly<Record<string, string | string[] | undefined>>;
+}
+
+export interface Answer extends Head {
+  /** Empty if it was streamed. */
+  readonly text: string;
+}
+
+export interface Stream {
+  /** Takes the body of a 200 as it comes. */
+  write(chunk: Buffer): void;
+  readonly signal: AbortSignal;
+}
+
+/** One request and its answer. Unlike undici's `request`, it spends no CPU on a stream for each. */
+export function exchange(
+  dispatcher: Dispatcher,
+  options: Dispatcher.DispatchOptions,
+  stream?: Stream,
+): Promise<Answer> {
+  return new Promise((resolve, reject) => {
+    let head: Head = { status: 0, headers: {} };
+    let controller: Dispatcher.DispatchController | undefined;
+    const chunks: Buffer[] = [];
+    stream?.signal.throwIfAborted();
+    stream?.signal.addEventListener("abort", () => {
+      controller?.abort(stream.signal.reason);
+      // It may still be connecting.
+      reject(stream.signal.reason);
+    });
+    dispatcher.dispatch(options, {
+      onRequestStart(started) {
+        controller = started;
+        if (stream?.signal.aborted) started.abort(stream.signal.reason);
+      },
+      onResponseStart(_controller, status, headers) {
+        head = { status, headers };
+      },
+      onResponseData(_controller, chunk) {
+        if (stream && head.status === 200) stream.write(chunk);
+        else chunks.push(chunk);
+      },
+      onResponseEnd() {
+        // Its connection may serve another request by the time of a late abort.
+        controller = undefined;
+        resolve({ ...head, text: Buffer.concat(chunks).toString() });
+      },
+      onResponseError: (_controller, error) => reject(error),
+    });
+  });
+}
