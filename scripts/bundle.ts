@@ -3,6 +3,7 @@ import { chmod, copyFile, mkdir, readFile, rm, symlink, writeFile } from "node:f
 import { join, parse, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type BuildOptions, build } from "esbuild";
+import { nodeFlags } from "../src/operator/v8-tuning.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
@@ -46,7 +47,7 @@ async function bundleCommandLine(outdir: string): Promise<void> {
     "await main(process.argv);",
   ];
   const banner = [
-    "#!/usr/bin/env node",
+    `#!/usr/bin/env -S node ${nodeFlags.join(" ")}`,
     // Libraries written as CommonJS expect it.
     'import { createRequire as makeRequire } from "node:module";',
     "const require = makeRequire(import.meta.url);",

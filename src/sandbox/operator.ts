@@ -2,6 +2,7 @@ import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { KubeApi } from "../kube/api.ts";
+import { nodeFlags } from "../operator/v8-tuning.ts";
 import { type Access, kubeconfigText, loopbackCertificate } from "./control-plane/credentials.ts";
 import { type SandboxDirectory, writePrivate } from "./directory.ts";
 import type { SandboxError } from "./errors.ts";
@@ -72,7 +73,15 @@ export async function startOperator(
     const child = await supervise({
       name: "the operator",
       command: process.execPath,
-      args: [executable, "operator", "--kubeconfig", kubeconfig, "--config", configFile],
+      args: [
+        ...nodeFlags,
+        executable,
+        "operator",
+        "--kubeconfig",
+        kubeconfig,
+        "--config",
+        configFile,
+      ],
       env: operatorEnvironment(options.env),
       logFile: directory.logFile(name),
     });
