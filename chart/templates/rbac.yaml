@@ -98,6 +98,12 @@ rules:
     resourceNames: [podcliqueset-validating-webhook]
     verbs: [list, watch]
 
+  # Whether Grove's CRDs are still in place.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [podcliquesets.grove.io]
+    verbs: [get]
+
   # Whether Grove is still running.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

@@ -9,6 +9,7 @@ import {
 import { customResourceDefinitions } from "../api/kubernetes/index.ts";
 import type { Settings } from "../api/settings.ts";
 import type { KubeApi } from "../kube/api.ts";
+import { hasStatus } from "../kube/errors.ts";
 import type { Logger } from "../kube/log.ts";
 import { ExitCode, OperatorError } from "./exit.ts";
 
@@ -39,6 +40,7 @@ export async function checkPrerequisites(
       `The cluster lacks the CRDs of ${missing.join(", ")}. Install them with: coppice crds | kubectl apply -f -`,
     );
   }
+  await checkSchema(api, log);
   if (settings.schedulers.includes("volcano")) await checkVolcano(api, log);
   if (settings.autoMnnvl && !(await api.serves(computeDomains))) {
     throw new OperatorError(
@@ -46,6 +48,22 @@ export async function checkPrerequisites(
       `The cluster has no ComputeDomain in ${computeDomains.apiVersion}. Install NVIDIA's DRA driver, or turn network.autoMNNVLEnabled off.`,
     );
   }
+}
+
+/** Only warns, since workloads are still looked after under Grove's CRDs. */
+async function checkSchema(api: KubeApi, log: Logger): Promise<void> {
+  const crd = await api
+    .get(customResourceDefinitions, { name: "podcliquesets.grove.io" })
+    .catch((error: unknown) => {
+      // A role written by hand need not grant this.
+      if (hasStatus(error, 403)) return undefined;
+      throw error;
+    });
+  const schema = crd?.spec.versions.find(({ storage }) => storage)?.schema.openAPIV3Schema;
+  if (!schema || schema.properties?.status?.properties?.currentRevision) return;
+  log.warn(
+    "The PodCliqueSet CRD is not Coppice's and drops status fields, so status writes will fail and updates can't be held back reliably. Replace it with: coppice crds | kubectl apply -f -",
+  );
 }
 
 /** One that is absent may yet be installed. One that is too old would drop part of each gang's rules. */

@@ -71,12 +71,19 @@ describe.sequential("from an empty cluster on", () => {
     await runHelm(cluster, "uninstall", "grove");
   });
 
-  test("install-crds replaces another's CRDs", async ({ cluster }) => {
+  test("another's CRDs are reported, and install-crds replaces them", async ({
+    cluster,
+    onTestFinished,
+  }) => {
     const schema = { openAPIV3Schema: { type: "object" } };
     for (const crd of ours()) {
       const versions = [{ name: "v1alpha1", served: true, storage: true, schema }];
       await cluster.api.apply(crds, { ...crd, spec: { ...crd.spec, versions } });
     }
+    const warned = replica(operatorFlags(cluster.kubeconfig), onTestFinished);
+    await warned.logs("CRD is not Coppice's");
+    await warned.logs("Reconciling");
+
     expect(await installCrds(cluster)).toMatchObject({ code: 0 });
     for (const { metadata, spec } of ours()) {
       expect((await cluster.api.get(crds, metadata))?.spec.versions).toMatchObject(spec.versions);

@@ -152,7 +152,7 @@ describe.skipIf(!helm)("with helm installed", () => {
   });
 
   test("rights follow the features that are on, and none is sweeping", () => {
-    const optional = /kai\.|run\.ai|volcano|create resource\.nvidia|apiextensions/;
+    const optional = /kai\.|run\.ai|volcano|create resource\.nvidia|(create|patch) apiextensions/;
     expect(release({ config: { scheduler: { profiles: [] } } }).rights.join()).not.toMatch(
       optional,
     );
