@@ -1,19 +1,13 @@
 import { shrank } from "../../placement/shape.ts";
-import { solve } from "../../placement/solve.ts";
-import {
-  type Assignment,
-  type Member,
-  membersOf,
-  type Unit,
-  unitsOf,
-} from "../../placement/unit.ts";
+import type { Assignment, Member, Unit } from "../../placement/unit.ts";
 import { type Bid, findRoom, useOfRoom } from "./attempts.ts";
 import type { Books } from "./books.ts";
 import type { Gang } from "./gang.ts";
-import { bequestFor, releaseOverrun, releaseStranded } from "./inheritance.ts";
-import { membershipIn, signatureOf, topologyOf, unitOf } from "./problem.ts";
+import { bequestFor, releaseLeftBehind, releaseOverrun, releaseStranded } from "./inheritance.ts";
+import { isTied, membershipIn, signatureOf, topologyOf, unitOf } from "./problem.ts";
 import { digestOf } from "./record.ts";
-import { type Candidate, type GroupStanding, type Lot, placedPods, standIn } from "./standing.ts";
+import { laterPods } from "./sequels.ts";
+import { type Candidate, type Lot, placedPods } from "./standing.ts";
 import type { Setback, Turn, Waiting } from "./turns.ts";
 import { Tier } from "./wants.ts";
 
@@ -70,8 +64,7 @@ function place(lot: Lot, tier: Tier, gang: Gang, books: Books): Failure | undefi
   }
 
   const allowance = books.wants.allowance(gang.set, tier, ledger.cluster.hosts);
-  const tied = unitsOf(own).some(({ required, peers }) => required && peers?.length);
-  const scopes = [...(allowance ? [gang.set] : []), ...(tied ? [gang.replica] : [])];
+  const scopes = [...(allowance ? [gang.set] : []), ...(isTied(own) ? [gang.replica] : [])];
   const unique = bequest.inherited.length + bequest.spare.length + gang.avoid.size > 0;
   const circumstances = [unique ? pods[0]?.occupant.uid : "", scopes, allowance?.id];
   const signature = [...circumstances, signatureOf(own, ledger.cluster)].join(";");
@@ -79,18 +72,17 @@ function place(lot: Lot, tier: Tier, gang: Gang, books: Books): Failure | undefi
   if (known) return { setback: known, solved: false };
 
   // The room that was pencilled in for these pods is theirs now.
-  const bases = tier === Tier.base ? [] : books.gangs.ofReplica(gang.replica, "base");
-  for (const { key } of [gang, ...bases]) books.pencils.erase(key);
+  books.pencils.lift(gang);
   const unit = forReplica ? { ...own, later: scaledPods(gang, books) } : own;
   const bid = { ...bequest, unit, levels: topologyOf(gang), allowed: allowance?.hosts };
   const solution = findRoom(bid, books);
   if (solution.fits) {
     commit(members, solution.assignment, tier, gang, books);
     releaseOverrun(bequest.spare, books);
-    if (tier !== Tier.extra) pencilIn(unit, solution.assignment, gang, books);
+    if (bequest.spare.length > 0) releaseLeftBehind(gang, books);
     return undefined;
   }
-  releaseStranded(members, unit, books);
+  releaseStranded(new Map([...members].map(([{ hold }, member]) => [member, hold])), unit, books);
   const waiting = waitOf(bid, solution.reason, books);
   return { setback: { waiting, signature, scopes, couldUse: useOfRoom(bid, books) }, solved: true };
 }
@@ -107,13 +99,6 @@ function memberOf({ occupant, hold }: Candidate, gang: Gang, { ledger }: Books):
   // A shared device is the likeliest cause of a refusal, and then only one node will do.
   const home = (avoid && ledger.claimedNode(occupant)) ?? hold?.node;
   return { shape, namespace, labels, role: member?.role ?? "", home, avoid };
-}
-
-/** Stand-ins for a podgroup's pods that have no node, other than `placing` of them. */
-function laterPods(group: GroupStanding, gang: Gang, placing: number): readonly Member[] {
-  const sample = standIn(group, gang.request.gang.namespace);
-  const length = group.unplaced.length + group.missing - placing;
-  return Array.from({ length }, () => ({ ...sample }));
 }
 
 /** Whether this gang's placement settles the domain of scaled gangs that are yet to be placed. */
@@ -162,19 +147,4 @@ function commit(
   gang.recordText = undefined;
   gang.gatheringSince = undefined;
   (tier === Tier.extra ? books.served : books.stale).add(gang);
-}
-
-/** Keeps other gangs from choosing the room that this one's later pods are bound to need. */
-function pencilIn(placed: Unit, assignment: Assignment, gang: Gang, books: Books): void {
-  const units = unitsOf(placed);
-  if (!units.some((unit) => unit.required) || !units.some((unit) => unit.later?.length)) return;
-  const sequel = (unit: Unit): Unit => ({
-    ...unit,
-    peers: [...(unit.peers ?? []), ...membersOf(unit).flatMap((pod) => assignment.get(pod) ?? [])],
-    pods: unit.later ?? [],
-    later: [],
-    parts: (unit.parts ?? []).map(sequel),
-  });
-  const solution = solve(sequel(placed), books.ledger.cluster, { levels: topologyOf(gang) });
-  if (solution.fits) books.pencils.draw(gang.key, solution.assignment);
 }

@@ -2,14 +2,15 @@ import type { Cancel } from "../../kube/clock.ts";
 import type { Action } from "../../plan/actions.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import type { Admitter, AdmitterHost } from "../engine/admitter.ts";
+import { MultiMap } from "../multimap.ts";
 import { takeTurn } from "./admit.ts";
 import { Books } from "./books.ts";
 import { type Gang, newGang, sameRequest } from "./gang.ts";
 import { giveUpRoom, reviewHolds } from "./inheritance.ts";
-import { MultiMap } from "./multimap.ts";
 import { keyOf } from "./occupant.ts";
 import { restore, type StoredRecord } from "./restore.ts";
 import { forget, review } from "./review.ts";
+import { pencilInBefore } from "./sequels.ts";
 import { timing } from "./timing.ts";
 import { planPardon } from "./trials.ts";
 import type { Turn } from "./turns.ts";
@@ -25,6 +26,8 @@ export function startAdmitter(host: AdmitterHost): Admitter {
 /** Events are gathered for this many milliseconds, and longer after a round with much to read. */
 const shortestPause = 5;
 const pausePerItemRead = 0.02;
+/** After a round that read plans the next waits this long, so that one plan answers many events. */
+const readingInterval = 80;
 /** A round hands back the event loop after about this many visits to nodes. */
 const visitsPerRound = 100_000;
 const visitsPerTurn = 100;
@@ -47,6 +50,7 @@ class PlacingAdmitter implements Admitter {
   #roundDue = false;
   #restateDue = false;
   #itemsRead = 0;
+  #lastReadAt = -Infinity;
 
   constructor(host: AdmitterHost) {
     this.#host = host;
@@ -72,7 +76,12 @@ class PlacingAdmitter implements Admitter {
 
   *actionsFor(set: string): Generator<Action> {
     const { ledger, stale } = this.#books;
-    for (const gang of this.#writing.get(set)) {
+    const writing = this.#writing.get(set);
+    // The plan may be taking apart a gang that the next round will withdraw.
+    const unread = writing.size > 0 && this.#unread.has(set);
+    const wanted = unread && new Set(Array.from(this.#host.requestsOf(set), (it) => it.gang.uid));
+    for (const gang of writing) {
+      if (wanted && !wanted.has(gang.request.gang.uid)) continue;
       // One record should cover the minimum and the extra pods that are next in line.
       if (gang.recordText === undefined && (stale.has(gang) || gang.turns.some(isDue))) continue;
       yield* writesOf(gang, ledger, (view) => this.#host.latest(view));
@@ -111,7 +120,9 @@ class PlacingAdmitter implements Admitter {
     const unread = this.#unread.size + stale.size + staleHolds.size > 0;
     if (!unread && !turns.anyDue && this.#state !== "starting") return;
     this.#roundDue = true;
-    this.#after(Math.ceil(shortestPause + this.#itemsRead * pausePerItemRead), () => {
+    const gathering = Math.ceil(shortestPause + this.#itemsRead * pausePerItemRead);
+    const untilNextRead = this.#lastReadAt + readingInterval - this.#host.clock.now();
+    this.#after(Math.max(gathering, untilNextRead), () => {
       this.#roundDue = false;
       try {
         this.#round();
@@ -126,6 +137,7 @@ class PlacingAdmitter implements Admitter {
     const books = this.#books;
     this.#itemsRead = 0;
     if (!this.#host.planAhead(this.#unread)) return;
+    if (this.#unread.size > 0) this.#lastReadAt = this.#host.clock.now();
     for (const set of drain(this.#unread)) this.#read(set);
     if (this.#state === "starting") {
       this.#state = "running";
@@ -208,6 +220,10 @@ class PlacingAdmitter implements Admitter {
   #serve(turn: Turn): "solved" | "recalled" {
     const { gangs, turns } = this.#books;
     const gang = gangs.get(turn.gang);
+    if (gang && pencilInBefore(gang, this.#books)) {
+      turns.add(turn);
+      return "solved";
+    }
     const failure = gang && takeTurn(turn, gang, this.#books);
     if (!gang || !failure) {
       turns.end(turn);

@@ -2,7 +2,7 @@ import type { Host } from "../../placement/host.ts";
 import { type Solution, solve } from "../../placement/solve.ts";
 import { type Level, membersOf, type Unit } from "../../placement/unit.ts";
 import type { Books } from "./books.ts";
-import type { Hold } from "./holds.ts";
+import { type Hold, isAwaited } from "./holds.ts";
 import type { Bequest } from "./inheritance.ts";
 import { covers, type Reach, reachesOf } from "./reach.ts";
 
@@ -22,8 +22,10 @@ export function findRoom(bid: Bid, books: Books): Solution {
     const homes = holds.flatMap((hold) => cluster.host(hold.node) ?? []);
     const open = allowed && [...new Set([...allowed, ...homes])];
     const hosts = shunned ? (open ?? cluster.hosts).filter(({ name }) => !shunned.has(name)) : open;
+    const mayTake = (): readonly Host[] =>
+      awaitsOwnRoom(bid, books) ? [] : pencilledFor(unit, hosts, books);
     return books.holds.lend(holds, () =>
-      books.pencils.tryAround(() => solve(unit, cluster, { hosts, levels, strict })),
+      books.pencils.tryAround(() => solve(unit, cluster, { hosts, levels, strict }), mayTake),
     );
   };
 
@@ -33,6 +35,29 @@ export function findRoom(bid: Bid, books: Books): Solution {
   if (patient || spare.length === 0) return attempt(inherited, patient);
   const modest = attempt(inherited, true);
   return modest.fits ? modest : attempt([...inherited, ...spare], false);
+}
+
+/** Waiting for a predecessor's room beats taking what others' pods are bound to need. */
+function awaitsOwnRoom(
+  { unit, inherited, spare, patient }: Bid,
+  { ledger, clock }: Books,
+): boolean {
+  const reaches = patient ? reachesOf(unit, ledger.cluster) : [];
+  return [...inherited, ...spare].some((hold) => {
+    const host = isAwaited(hold, clock.now()) && ledger.cluster.host(hold.node);
+    return host && reaches.some((reach) => covers(reach, host));
+  });
+}
+
+/** The nodes with pencilled room that a unit could use. */
+function pencilledFor(
+  unit: Unit,
+  open: readonly Host[] | undefined,
+  { ledger, pencils }: Books,
+): readonly Host[] {
+  const marked = open?.filter((host) => pencils.touch(host)) ?? pencils.hosts();
+  const reaches = marked.length > 0 ? reachesOf(unit, ledger.cluster) : [];
+  return marked.filter((host) => reaches.some((reach) => covers(reach, host)));
 }
 
 /** After a failure: whether the room that a node has at some later time is worth another try. */
@@ -58,7 +83,8 @@ function bottleneckOf({ unit, allowed: hosts }: Bid, books: Books): readonly Rea
   const isCoreShort =
     length > 0 &&
     length < membersOf(unit).length &&
-    !books.pencils.without(() => solve(core, cluster, { hosts })).fits;
+    !books.pencils.without(pencilledFor(core, hosts, books), () => solve(core, cluster, { hosts }))
+      .fits;
   return reachesOf(isCoreShort ? core : unit, cluster);
 }
 

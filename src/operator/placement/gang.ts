@@ -27,6 +27,8 @@ export interface Gang {
   readonly replica: string;
   request: GangRequest;
   standing: Standing;
+  /** How many of its pods had neither a node nor a hold at its last review. */
+  laterPods: number;
   priority: number;
   turns: readonly Turn[];
   wants: readonly Want[];
@@ -61,6 +63,7 @@ export function newGang(set: string, request: GangRequest): Gang {
     replica: keyOf(namespace, request.replica),
     request,
     standing: [],
+    laterPods: 0,
     priority: 0,
     turns: [],
     wants: [],

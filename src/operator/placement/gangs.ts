@@ -1,6 +1,6 @@
 import type { GangRequest } from "../../plan/release.ts";
+import { MultiMap } from "../multimap.ts";
 import type { Gang } from "./gang.ts";
-import { MultiMap } from "./multimap.ts";
 import { keyOf } from "./occupant.ts";
 
 /** The gangs that have a request, indexed. */

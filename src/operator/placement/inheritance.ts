@@ -3,6 +3,7 @@ import type { Member, Unit } from "../../placement/unit.ts";
 import type { Books } from "./books.ts";
 import type { Gang } from "./gang.ts";
 import { type Hold, isAwaited } from "./holds.ts";
+import { unitOf } from "./problem.ts";
 import { isWithin, tiesOf } from "./reach.ts";
 import { type Candidate, placedPods } from "./standing.ts";
 import { timing } from "./timing.ts";
@@ -42,16 +43,39 @@ export function releaseOverrun(spare: readonly Hold[], books: Books): void {
 
 /** Lets go of room in a domain that the heir's unit has left for good. */
 export function releaseStranded(
-  members: ReadonlyMap<Candidate, Member>,
+  holds: ReadonlyMap<Member, Hold | undefined>,
   unit: Unit,
   books: Books,
 ): void {
   const { cluster } = books.ledger;
-  const ties = new Map(tiesOf(unit, cluster));
-  for (const [{ hold }, member] of members) {
+  for (const [member, tie] of tiesOf(unit, cluster)) {
+    const hold = holds.get(member);
     const host = hold && cluster.host(hold.node);
-    if (host && !isWithin(ties.get(member), host)) books.release([hold]);
+    if (host && !isWithin(tie, host)) books.release([hold]);
   }
+}
+
+/** A minimum that has moved takes its later pods along, so the room kept for them is of no use. */
+export function releaseLeftBehind(gang: Gang, books: Books): void {
+  for (const one of [gang, ...followersOf(gang, books)]) {
+    if (books.holdsOf(one).length === 0) continue;
+    const holds = new Map<Member, Hold>();
+    const unit = unitOf(one, {
+      pods: (group) =>
+        [...books.holds.of(group.clique).values()].map((hold) => {
+          const heir = { ...hold, role: group.request.name };
+          holds.set(heir, hold);
+          return heir;
+        }),
+      peers: (keys) => books.ledger.peersOf(keys),
+    });
+    releaseStranded(holds, unit, books);
+  }
+}
+
+/** The scaled gangs that wait for this one. */
+function followersOf({ request, replica }: Gang, { gangs }: Books): readonly Gang[] {
+  return request.tier === "base" ? [...gangs.ofReplica(replica, "scaled")] : [];
 }
 
 /** Lets go of a clique's holds beyond the pods that its gangs still have to place. */
@@ -96,6 +120,7 @@ export function giveUpRoom(gang: Gang, books: Books): void {
     placedPods(one.standing).length === 0 &&
     !books.holdsOf(one).some((hold) => isAwaited(hold, now));
   if (!isDown(gang)) return;
-  const waiting = gang.request.tier === "base" ? books.gangs.ofReplica(gang.replica, "scaled") : [];
-  books.release([gang, ...waiting].filter(isDown).flatMap((one) => books.holdsOf(one)));
+  books.release(
+    [gang, ...followersOf(gang, books)].filter(isDown).flatMap((one) => books.holdsOf(one)),
+  );
 }

@@ -1,6 +1,6 @@
 import { Cluster } from "../../placement/cluster.ts";
 import { shrank } from "../../placement/shape.ts";
-import { MultiMap } from "./multimap.ts";
+import { MultiMap } from "../multimap.ts";
 import type { Occupant } from "./occupant.ts";
 
 /** Enough to tell which domain a unit is in, whatever its size. */

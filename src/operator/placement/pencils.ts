@@ -1,8 +1,18 @@
 import type { Cluster } from "../../placement/cluster.ts";
 import type { Host } from "../../placement/host.ts";
-import type { Tenant } from "../../placement/shape.ts";
 import type { Solution } from "../../placement/solve.ts";
-import type { Assignment } from "../../placement/unit.ts";
+import type { Assignment, Member } from "../../placement/unit.ts";
+import { MultiMap } from "../multimap.ts";
+import type { Gang } from "./gang.ts";
+
+/** A gang, for its own pods, or a set replica's key, for its scaled gangs that have no node yet. */
+export type Claimant = Gang | string;
+
+interface Mark {
+  readonly claimant: Claimant;
+  readonly member: Member;
+  readonly node: string;
+}
 
 /**
  * Room pencilled in for the pods that must later join a gang's domain. It steers other gangs to
@@ -10,53 +20,88 @@ import type { Assignment } from "../../placement/unit.ts";
  */
 export class Pencils {
   readonly #cluster: Cluster;
-  readonly #byGang = new Map<string, Assignment>();
-  readonly #marks = new WeakSet<Tenant>();
+  readonly #byClaimant = new MultiMap<Claimant, Mark>();
+  readonly #byNode = new MultiMap<string, Mark>();
+  readonly #owed = new Set<Claimant>();
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
   }
 
-  draw(gang: string, assignment: Assignment): void {
-    this.erase(gang);
-    this.#byGang.set(gang, assignment);
+  draw(claimant: Claimant, assignment: Assignment): void {
+    this.erase(claimant);
     for (const [member, node] of assignment) {
-      this.#marks.add(member);
+      const mark = { claimant, member, node };
+      this.#byClaimant.add(claimant, mark);
+      this.#byNode.add(node, mark);
       this.#cluster.add(node, member);
     }
   }
 
-  erase(gang: string): void {
-    for (const [member, node] of this.#byGang.get(gang) ?? []) this.#cluster.remove(node, member);
-    this.#byGang.delete(gang);
+  erase(claimant: Claimant): void {
+    for (const mark of this.#byClaimant.get(claimant)) {
+      this.#byClaimant.delete(claimant, mark);
+      this.#byNode.delete(mark.node, mark);
+      this.#cluster.remove(mark.node, mark.member);
+    }
+    this.#owed.delete(claimant);
+  }
+
+  /** Erases the marks that bear on a gang's pods, until it is somebody else's turn. */
+  lift(gang: Gang): void {
+    for (const claimant of [gang, gang.replica]) {
+      if (gang.request.levels.length > 0) this.#owe(claimant);
+      else this.erase(claimant);
+    }
+  }
+
+  /** The node may no longer suit the marks on it, so they are to be drawn anew. */
+  moveOff(node: string): void {
+    for (const { claimant } of this.#byNode.get(node)) this.#owe(claimant);
+  }
+
+  /** Hands out each claimant whose marks must be drawn anew before this gang's turn. */
+  *takeOwedBefore(gang: Gang): Generator<Claimant> {
+    for (const claimant of this.#owed) {
+      if (claimant === gang || claimant === gang.replica) continue;
+      this.#owed.delete(claimant);
+      yield claimant;
+    }
   }
 
   /** Whether some of a node's room only seems taken. */
   touch(host: Host): boolean {
-    return this.#byGang.size > 0 && [...host.tenants].some((tenant) => this.#marks.has(tenant));
+    return this.#byNode.get(host.name).size > 0;
   }
 
-  /** Runs `use` with all pencilled room free. */
-  without<T>(use: () => T): T {
-    const drawn = [...this.#byGang];
-    for (const [gang] of drawn) this.erase(gang);
+  /** The nodes with pencilled room. */
+  hosts(): readonly Host[] {
+    return [...this.#byNode.keys()].flatMap((node) => this.#cluster.host(node) ?? []);
+  }
+
+  /** Runs `use` with the pencilled room on these nodes free. */
+  without<T>(hosts: readonly Host[], use: () => T): T {
+    const marks = hosts.flatMap(({ name }) => [...this.#byNode.get(name)]);
+    for (const { node, member } of marks) this.#cluster.remove(node, member);
     try {
       return use();
     } finally {
-      for (const [gang, assignment] of drawn) this.draw(gang, assignment);
+      for (const { node, member } of marks) this.#cluster.add(node, member);
     }
   }
 
-  /** Tries around the pencilled room, then without it. A gang whose nodes that takes loses its marks. */
-  tryAround(attempt: () => Solution): Solution {
+  /** Tries around the pencilled room, then in what of it may be taken. Displaced marks must move. */
+  tryAround(attempt: () => Solution, mayTake: () => readonly Host[]): Solution {
     const polite = attempt();
-    if (polite.fits || this.#byGang.size === 0) return polite;
-    const plain = this.without(attempt);
-    if (!plain.fits) return plain;
-    const taken = new Set(plain.assignment.values());
-    for (const [gang, marks] of this.#byGang) {
-      if ([...marks.values()].some((node) => taken.has(node))) this.erase(gang);
-    }
+    const hosts = polite.fits ? [] : mayTake();
+    if (hosts.length === 0) return polite;
+    const plain = this.without(hosts, attempt);
+    for (const node of plain.fits ? plain.assignment.values() : []) this.moveOff(node);
     return plain;
+  }
+
+  #owe(claimant: Claimant): void {
+    this.erase(claimant);
+    this.#owed.add(claimant);
   }
 }

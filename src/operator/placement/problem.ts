@@ -1,10 +1,17 @@
 import type { GangTopologyConstraint, PodGangSpec } from "../../api/index.ts";
 import type { Cluster } from "../../placement/cluster.ts";
-import { type Level, levelsOf, type Member, membersOf, type Unit } from "../../placement/unit.ts";
+import {
+  type Level,
+  levelsOf,
+  type Member,
+  membersOf,
+  type Unit,
+  unitsOf,
+} from "../../placement/unit.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import type { GangRequest } from "../../plan/release.ts";
+import { MultiMap } from "../multimap.ts";
 import type { Gang } from "./gang.ts";
-import { MultiMap } from "./multimap.ts";
 import { keyOf, type Membership } from "./occupant.ts";
 import type { GroupStanding } from "./standing.ts";
 
@@ -90,6 +97,11 @@ export function unitOf(gang: Gang, selection: Selection): Unit {
     ...packing(replicaConstraint, [gang.request.replica]),
     parts: [unit],
   };
+}
+
+/** Whether placed pods have fixed a domain that some of the unit's pods must go to. */
+export function isTied(unit: Unit): boolean {
+  return unitsOf(unit).some(({ required, peers }) => required && peers?.length);
 }
 
 function groupName([member]: readonly GroupStanding[]): string {

@@ -19,6 +19,9 @@ export interface StoredRecord {
 /** For each clique, what the records say of its pods' nodes, newest gang first. */
 type History = ReadonlyMap<string, readonly (readonly (string | null)[])[]>;
 
+/** The pod that left such a hold went unseen. */
+const restored = { keptUntil: 0, predecessor: undefined };
+
 /** After a restart, takes up the first placements and promises that the gangs' records describe. */
 export function restore(books: Books, stored: Iterable<StoredRecord>): void {
   const gangs = [...books.gangs.all()];
@@ -87,15 +90,7 @@ function restoreHolds(gang: Gang, { ledger, holds }: Books, history: History): v
       const tenant = { shape, namespace, labels };
       if (holds.of(clique).get(index)?.node !== node) {
         if (!ledger.cluster.host(node)?.slots(tenant)) continue;
-        holds.open({
-          ...tenant,
-          set: gang.set,
-          clique,
-          index,
-          node,
-          keptUntil: 0,
-          predecessor: undefined,
-        });
+        holds.open({ ...tenant, ...restored, set: gang.set, clique, index, node });
       }
       settled.add(index);
       if (!waiting.has(index)) missing--;
@@ -122,15 +117,7 @@ function reclaim(gang: Gang, { ledger, holds }: Books): void {
       const solution = solve(unit, ledger.cluster);
       const node = solution.fits && solution.assignment.get(member);
       if (!node) break;
-      holds.open({
-        ...member,
-        set: gang.set,
-        clique,
-        index,
-        node,
-        keptUntil: 0,
-        predecessor: undefined,
-      });
+      holds.open({ ...member, ...restored, set: gang.set, clique, index, node });
     }
   }
 }

@@ -1,12 +1,14 @@
+import { Annotation } from "../../api/labels.ts";
 import { scoreOf } from "../../placement/score.ts";
+import { MultiMap } from "../multimap.ts";
 import type { Books } from "./books.ts";
 import type { Gang } from "./gang.ts";
 import { isAwaited } from "./holds.ts";
 import { tendHolds } from "./inheritance.ts";
-import { MultiMap } from "./multimap.ts";
 import type { Occupant } from "./occupant.ts";
 import { unitOf } from "./problem.ts";
 import { reachesOf } from "./reach.ts";
+import { recountLaterPods } from "./sequels.ts";
 import {
   type Candidate,
   isShort,
@@ -28,6 +30,7 @@ export function review(gang: Gang, books: Books): number {
   if (revokeBrokenPromises(gang, books)) {
     gang.standing = standingOf(gang.request, books.ledger, books.holds);
   }
+  recountLaterPods(gang, books);
   gang.priority = priorityOf(gang, books);
   const wakeAt = Math.min(followUp(gang, books), tendHolds(gang, books), lineUp(gang, books));
   setWants(gang, wantsOf(gang, books), books);
@@ -43,7 +46,9 @@ export function forget(gang: Gang, books: Books): void {
   books.gangs.delete(gang);
   books.stale.delete(gang);
   books.served.delete(gang);
-  books.pencils.erase(gang.key);
+  if (gang.laterPods > 0) books.pencils.lift(gang);
+  books.pencils.erase(gang);
+  if (books.gangs.ofReplica(gang.replica, "scaled").size === 0) books.pencils.erase(gang.replica);
   gang.cancelAlarm?.();
   for (const turn of gang.turns) books.turns.end(turn);
   setWants(gang, [], books);
@@ -139,13 +144,18 @@ function setWants(gang: Gang, wants: readonly Want[], books: Books): void {
 }
 
 function wantsOf(gang: Gang, { ledger }: Books): readonly Want[] {
-  if (!isShort(gang.standing)) return [];
+  if (!isShort(gang.standing) || awaitsTakedown(gang)) return [];
   const tier = Tier[gang.request.tier];
   const unit = unitOf(gang, {
     pods: (group) => (group.short > 0 ? [standIn(group, gang.request.gang.namespace)] : []),
     peers: (keys) => ledger.peersOf(keys),
   });
   return reachesOf(unit, ledger.cluster).map((reach) => ({ ...reach, tier }));
+}
+
+/** A coherent step's takedowns may be waiting for the very pods that its claim would keep out. */
+function awaitsTakedown({ request, standing }: Gang): boolean {
+  return request.gang.annotations[Annotation.step] !== undefined && !minimumOf(standing);
 }
 
 function score(gang: Gang, { ledger }: Books): number {

@@ -1,6 +1,6 @@
 import { Heap } from "../../placement/heap.ts";
 import type { GangVerdict } from "../../plan/snapshot/views.ts";
-import { MultiMap } from "./multimap.ts";
+import { MultiMap } from "../multimap.ts";
 import type { Lot } from "./standing.ts";
 import type { Tier } from "./wants.ts";
 

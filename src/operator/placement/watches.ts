@@ -97,6 +97,7 @@ function nodeChanged(
   const { ledger } = books;
   if (after) ledger.cluster.setNode(after);
   else if (before) ledger.cluster.removeNode(before.name);
+  if (before) books.pencils.moveOff(before.name);
   for (const { member } of before ? ledger.promisedOn(before.name) : []) {
     if (member) books.cliqueChanged(member.clique);
   }
@@ -116,6 +117,9 @@ function podChanged(
   const { uid, member, shape, namespace, labels } = pod;
   const node = ledger.nodeOf(pod);
   const freed = ledger.update(before, after);
+  if (after?.node !== undefined && ledger.cluster.host(after.node)?.isOverbooked(after.shape)) {
+    books.pencils.moveOff(after.node);
+  }
 
   const leaving = !after?.live && (before?.live ?? true);
   if (member && leaving && node !== undefined) {

@@ -6,7 +6,7 @@ import type { Gang } from "./gang.ts";
 import type { Ledger } from "./ledger.ts";
 import { pinTo } from "./pin.ts";
 import { encodeRecord, recordedNodes } from "./record.ts";
-import { isShort } from "./standing.ts";
+import { type GangPod, isShort } from "./standing.ts";
 
 type Latest = <V extends BaseView>(view: V) => V | undefined;
 
@@ -41,7 +41,7 @@ export function* writesOf(gang: Gang, ledger: Ledger, latest: Latest): Generator
     return;
   }
 
-  const pinning = gang.request.releasable && !isShort(gang.standing);
+  const pinning = gang.request.releasable && !isShort(gang.standing) && mayBegin(gang, latest);
   for (const { placed } of gang.standing) {
     for (const { view, occupant } of placed) {
       const reason = gang.doomed.get(view.uid);
@@ -69,6 +69,13 @@ export function* writesOf(gang: Gang, ledger: Ledger, latest: Latest): Generator
       }
     }
   }
+}
+
+/** A standing is as old as the last round. The first pin commits the gang, so it gets a fresh count. */
+function mayBegin({ trial, standing }: Gang, latest: Latest): boolean {
+  if (trial?.pinning !== false) return true;
+  const remains = ({ view }: GangPod): boolean => latest(view)?.terminating === false;
+  return standing.every(({ placed, request }) => placed.filter(remains).length >= request.minimum);
 }
 
 function recordText(gang: Gang, ledger: Ledger): string {

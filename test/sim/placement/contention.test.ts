@@ -42,6 +42,22 @@ test("a gang costs one record and a pod one patch; waiting costs nothing", async
   expect(rig.writes).toHaveLength(length);
 });
 
+test("a gang that loses a pod as its nodes are recorded is not pinned without it", async () => {
+  const rig = new Rig(3);
+  rig.latency = () => 10;
+  let lost = false;
+  rig.server.storage.onChange(({ object }) => {
+    if (lost || !object.metadata.annotations?.[Annotation.placement]) return;
+    lost = true;
+    rig.server.delete(rig.server.storage.all(pods)[0], { gracePeriodSeconds: 0 }, "user");
+  });
+  rig.apply(gangOf("w", 3));
+  await rig.wait(10);
+  const beforeFirstPin = rig.writes.slice(0, rig.writes.indexOf("patch Pod"));
+  expect(beforeFirstPin.filter((write) => write === "create Pod")).toHaveLength(4);
+  expect([rig.running().length, rig.faults]).toEqual([3, []]);
+});
+
 test("gangs that lost their pods and can't return don't hold each other's nodes", async () => {
   const rig = new Rig(6);
   for (const name of ["one", "two"]) rig.apply(gangOf(name, 3));
@@ -170,3 +186,25 @@ test.for(seeds)(
     expect([rig.running("all").length, rig.faults]).toEqual([16, []]);
   },
 );
+
+test("no pod is pinned once its gang is being taken apart", async () => {
+  const withGroup = (replicas: number) =>
+    setOf("w", {
+      cliques: [clique("a", 1), clique("b", 1)],
+      podCliqueScalingGroups: [{ name: "x", cliqueNames: ["a", "b"], replicas, minAvailable: 1 }],
+    });
+  for (let milliseconds = 140; milliseconds < 320; milliseconds += 20) {
+    const rig = new Rig(4);
+    // With even latency, writes land in the order in which they were sent.
+    rig.latency = () => 30;
+    rig.apply(withGroup(1));
+    await rig.wait(10);
+    rig.apply(withGroup(2));
+    await rig.wait(milliseconds / 1000);
+    rig.apply(withGroup(1));
+    await rig.wait(10);
+    const since = rig.writes.slice(rig.writes.indexOf("delete PodClique"));
+    expect(since, `scaled in after ${milliseconds} ms`).toContain("delete PodClique");
+    expect(since, `scaled in after ${milliseconds} ms`).not.toContain("patch Pod");
+  }
+});

@@ -86,3 +86,23 @@ test("or on the same one, if there is no other", async () => {
   await rig.wait(10);
   expect(hostnames(rig)).toEqual(["w-0-a-0"]);
 });
+
+test("a coherent step that waits for its budget does not hold up the scale-out that spent it", async () => {
+  const version = (revision: string, replicas: number) => {
+    const cliques = [clique("a", 1, { annotations: { revision } })];
+    const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["a"], replicas, minAvailable: 1 }];
+    const set = setOf("w", { cliques, podCliqueScalingGroups });
+    return { ...set, spec: { ...set.spec, updateStrategy: { type: "Coherent" } } };
+  };
+  for (let milliseconds = 0; milliseconds < 200; milliseconds += 10) {
+    const rig = new Rig(8);
+    rig.apply(version("1", 2));
+    await rig.wait(10);
+    rig.apply(version("2", 2));
+    await rig.wait(milliseconds / 1000);
+    rig.apply(version("2", 4));
+    await rig.wait(60);
+    const revisions = rig.running().map(({ metadata }) => metadata.annotations?.revision);
+    expect(revisions, `scaled after ${milliseconds} ms`).toEqual(["2", "2", "2", "2"]);
+  }
+});

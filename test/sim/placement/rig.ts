@@ -20,7 +20,7 @@ import type { Clock } from "../../../src/kube/clock.ts";
 import { type Logger, silentLogger } from "../../../src/kube/log.ts";
 import { isWrite } from "../../../src/kube/transport.ts";
 import { startEngine } from "../../../src/operator/engine/engine.ts";
-import { MultiMap } from "../../../src/operator/placement/multimap.ts";
+import { MultiMap } from "../../../src/operator/multimap.ts";
 import { pinnedNode } from "../../../src/operator/placement/pin.ts";
 import { decodeRecord } from "../../../src/operator/placement/record.ts";
 import { simulatedNode, topologyBinding } from "../../../src/sandbox/nodes/fleet.ts";
@@ -46,7 +46,10 @@ export class Rig {
   refuses: (pod: Pod, node: string) => boolean = () => false;
   /** Whether a node's kubelet turns down the pods bound to it. */
   rejects: (node: string) => boolean = () => false;
+  /** Milliseconds for one hop between the operator and the API server. */
+  latency: () => number = () => this.random.int(1, 20);
   stopMilliseconds = 2000;
+  scheduleMilliseconds = 100;
   /** The UIDs of the pods bound or pinned to each node. */
   readonly #claims = new MultiMap<string, string>();
   readonly #podsPerNode: number;
@@ -146,7 +149,7 @@ export class Rig {
   #start(): void {
     let alive = true;
     const network = new Network(this.server, this.clock, "operator", {
-      latency: () => this.random.int(1, 20),
+      latency: () => this.latency(),
       execute: ({ verb, resource, subresource }, handle) => {
         const response = handle();
         if (!isWrite(verb)) return response;
@@ -195,7 +198,7 @@ export class Rig {
       // A pin may land just after its set and gang were deleted.
       if (gang && recorded !== node)
         this.faults.push(`${name} was pinned to ${node}, but ${recorded} is recorded`);
-      this.#later(uid, 100, (now) => this.#schedule(now, node));
+      this.#later(uid, this.scheduleMilliseconds, (now) => this.#schedule(now, node));
     }
   }
 
