@@ -4,7 +4,7 @@ import type { Condition } from "../api/kubernetes/index.ts";
 import type { Patch } from "./actions.ts";
 import type { Blueprint } from "./blueprint/blueprint.ts";
 import { endOfSecond, timestamp } from "./data/text.ts";
-import type { Incarnation } from "./snapshot/views.ts";
+import type { CliqueView, GroupView, Incarnation } from "./snapshot/views.ts";
 import { lastRise } from "./status/publish.ts";
 
 /** Each termination in close succession doubles the delay before the next, up to this factor. */
@@ -41,7 +41,7 @@ export interface Breach {
 /** The breach that a status shows, if it is one that leads to gang termination. */
 export function eligibleBreach(
   blueprint: Blueprint,
-  name: string,
+  view: CliqueView | GroupView,
   status: { readonly conditions?: readonly Condition[]; readonly milestones?: Milestones },
   incarnation: Incarnation,
 ): Breach | undefined {
@@ -52,7 +52,10 @@ export function eligibleBreach(
   const recovered = status.milestones.readyAt !== undefined && since - startedAt > forgivenAfter;
   const recycles = recovered ? 0 : incarnation.recycles;
   const delay = blueprint.terminationDelay * Math.min(2 ** recycles, longestBackoff);
-  return { name, since, dueAt: since + delay, recycles };
+  // Until it is stored, its start would move with every fresh plan.
+  const stored = lastRise(view.status?.conditions ?? [], "MinAvailableBreached");
+  const dueAt = stored ? since + delay : Infinity;
+  return { name: `${view.resource.kind} ${view.name}`, since, dueAt, recycles };
 }
 
 export function earliest(breaches: readonly (Breach | undefined)[]): Breach | undefined {

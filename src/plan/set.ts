@@ -13,10 +13,9 @@ import { countOf } from "./rollout/budget.ts";
 import { takeTurns } from "./rollout/turns.ts";
 import type { Snapshot } from "./snapshot/snapshot.ts";
 import { emptyReplica } from "./snapshot/tree.ts";
-import type { SetView } from "./snapshot/views.ts";
 import { conditionOf } from "./status/conditions.ts";
 import { passing, statusInterval, withinSizeLimit, writeStatus } from "./status/publish.ts";
-import { refusedStatus, setStatus } from "./status/set.ts";
+import { refusedStatus, setStatus, startingStatus } from "./status/set.ts";
 import { batchSize } from "./units/clique.ts";
 import { mergeReplicas, planReplica, type Replicas, retireReplica } from "./units/replica.ts";
 import { addTallies, tallyMissing } from "./units/tally.ts";
@@ -41,12 +40,16 @@ export function planSet(snapshot: Snapshot, now: number): Outcome {
     const plan = planBlueprint(snapshot, blueprintOf(snapshot, review.set, record, false), now);
     return combine([doing(recording.work), plan]);
   }
-  const recordingWork = doing(recording?.work ?? none);
+  const last = lastRecord(set, revisions);
+  // An edit can overtake a first status, which alone says what an update starts from.
+  const overtaken = valid && last && !set.status?.currentRevision && !set.notes?.failure;
+  const recordingWork = overtaken
+    ? publishSet(snapshot, startingStatus(set, last), now)
+    : doing(recording?.work ?? none);
   if (valid && !set.notes?.failure) return recordingWork;
 
-  const last = lastRecord(set, revisions);
   if (!last || !review.recorded) {
-    return combine([recordingWork, publishSet(set, refusedStatus(snapshot, now), now)]);
+    return combine([recordingWork, publishSet(snapshot, refusedStatus(snapshot, now), now)]);
   }
   const frozen = blueprintOf(snapshot, review.recorded, last, true);
   return combine([recordingWork, planBlueprint(snapshot, frozen, now)]);
@@ -97,7 +100,7 @@ function planBlueprint(snapshot: Snapshot, blueprint: Blueprint, now: number): O
     replicas.counts.lookUpdated > 0 && set.status?.observedGeneration !== set.generation;
   const interim = set.status && withinSizeLimit({ ...set.status, lastErrors: status.lastErrors });
   return combine([
-    publishSet(set, (premature && interim) || status, now),
+    publishSet(snapshot, (premature && interim) || status, now),
     frozen ? idle : doing(claims.work, identity.work, turns.work),
     replicas.outcome,
     frozen
@@ -116,12 +119,18 @@ function withMissing(existing: Replicas, blueprint: Blueprint, missing: number):
 }
 
 /** At most once a second, since each write can make a user's edit fail with a conflict. */
-function publishSet(set: SetView, status: PodCliqueSetStatus, now: number): Outcome {
+function publishSet(
+  { set, revisions }: Snapshot,
+  status: PodCliqueSetStatus,
+  now: number,
+): Outcome {
   if (sameJson(set.status, status)) return idle;
   // A first status waits a moment too, unless it already says how things end.
   const unsettled = conditionOf(status, "Ready")?.reason === "ReplicasUnavailable";
   const due = set.statusSince + (set.status || unsettled ? statusInterval : 0);
   if (now < due) return wakingAt(due);
   const write = writeStatus(set, status);
-  return doing([unsettled ? passing(set, write) : write]);
+  // A new set may have waited long for its turn, which begins with its first revision.
+  const begun = Math.max(set.statusSince, revisions.at(-1)?.knownSince ?? 0);
+  return doing([unsettled ? passing(set, write, begun) : write]);
 }

@@ -39,6 +39,12 @@ interface Stored {
   readonly view: View;
 }
 
+/** Settings under which gates wait for their gang, with no placement or scheduler object involved. */
+export const enforcedGangs = {
+  schedulers: ["lpx-scheduler"],
+  defaultScheduler: "lpx-scheduler",
+} as const;
+
 /**
  * One set and its children, with no client, watch or executor between them and the planner.
  * Objects go by name, and pods by hostname.
@@ -144,6 +150,14 @@ export class World {
     return this;
   }
 
+  /** Deletes an object that somebody's finalizer keeps. */
+  hold(kind: string, name: string): this {
+    const deletionTimestamp = new Date(this.now).toISOString();
+    return this.patch(kind, name, {
+      metadata: { finalizers: ["example.com/hold"], deletionTimestamp },
+    });
+  }
+
   remove(kind: string, name: string): this {
     const stored = this.#objects.get(`${kind}/${name}`);
     if (!stored) throw new Error(`no ${kind} ${name}`);
@@ -178,9 +192,13 @@ export class World {
 
   /** A write that takes it down has timed out, and may yet land. */
   doubt(kind: string, name: string): this {
+    return this.note(kind, name, { disrupted: true });
+  }
+
+  note(kind: string, name: string, notes: object): this {
     const stored = this.#objects.get(`${kind}/${name}`);
     if (!stored) throw new Error(`no ${kind} ${name}`);
-    const view = { ...stored.view, notes: { disrupted: true } };
+    const view = { ...stored.view, notes };
     this.#builder.remove(stored.view);
     this.#builder.add(view);
     this.#objects.set(`${kind}/${name}`, { ...stored, view });

@@ -29,7 +29,9 @@ export function recordTemplate(snapshot: Snapshot): Recording {
   const record = stored?.record ?? draftRecord({ ...snapshot, revisions: usable });
   const name = stored?.name ?? revisionName(set.name, record.generationHash);
   const newest = usable[0]?.number ?? 0;
-  const number = stored?.number === newest ? newest : newest + 1;
+  // Two edits get one number if the second comes while the first is being recorded.
+  const leads = stored?.number === newest && usable[1]?.number !== newest;
+  const number = leads ? newest : newest + 1;
   const keepRevision = (view: RevisionView | undefined, revision: number): readonly Action[] =>
     keep(
       {

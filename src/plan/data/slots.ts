@@ -62,8 +62,8 @@ export class Slots<T> {
   }
 
   /** In index order. */
-  values(): Generator<T, void> {
-    return valuesOf(this.#root);
+  values(): T[] {
+    return collect(this.#root, []);
   }
 
   /** The empty indices below `end`, in order. Full subtrees are skipped. */
@@ -94,9 +94,10 @@ function replace<T>(
   return size === 0 ? undefined : { size, children };
 }
 
-function* valuesOf<T>(node: Node<T> | undefined): Generator<T, void> {
-  if (node?.value !== undefined) yield node.value;
-  for (const child of node?.children ?? []) yield* valuesOf(child);
+function collect<T>(node: Node<T> | undefined, values: T[]): T[] {
+  if (node?.value !== undefined) values.push(node.value);
+  if (node?.children) for (const child of node.children) collect(child, values);
+  return values;
 }
 
 function* vacanciesOf<T>(

@@ -43,9 +43,10 @@ export function copiedMetadata(
 /** What a clique has from its template. Grove lists no keys, but it lets nobody else add any. */
 export function inheritedMetadata(view: CliqueView): Pick<PodTemplate, "labels" | "annotations"> {
   if (view.annotations[Annotation.templateReplicas] === undefined) return copiedMetadata(view);
+  const [labels, annotations] = [copiedKeys(view, "label"), copiedKeys(view, "annotation")];
   return {
-    labels: pickKeys(view.labels, (key) => copiedKeys(view, "label").includes(key)),
-    annotations: pickKeys(view.annotations, (key) => copiedKeys(view, "annotation").includes(key)),
+    labels: pickKeys(view.labels, (key) => labels.includes(key)),
+    annotations: pickKeys(view.annotations, (key) => annotations.includes(key)),
   };
 }
 

@@ -18,6 +18,8 @@ interface Target {
   readonly name: string;
   readonly selectorLabel: string;
   readonly scaling: AutoScalingConfig | undefined;
+  /** For a group, how many pods it should have. */
+  readonly pods?: number;
 }
 
 // What the API server would fill in. Saying it lets a removed `metrics` take effect.
@@ -33,6 +35,7 @@ export function replicaCompanions(
   blueprint: Blueprint,
   index: number,
   stored: Companions,
+  groupPods: readonly number[],
 ): Wanted[] {
   const named = (template: string): string => componentName(blueprint.name, index, template);
   const targets: Target[] = [
@@ -42,11 +45,12 @@ export function replicaCompanions(
       selectorLabel: Label.clique,
       scaling: role.template.spec.autoScalingConfig,
     })),
-    ...blueprint.groups.map((group) => ({
+    ...blueprint.groups.map((group, position) => ({
       resource: podCliqueScalingGroups,
       name: named(group.name),
       selectorLabel: Label.group,
       scaling: group.template.scaleConfig,
+      pods: groupPods[position],
     })),
   ];
   return [
@@ -104,10 +108,16 @@ function autoscaler(blueprint: Blueprint, { resource, name, scaling }: Target): 
   ];
 }
 
-function disruptionBudget(blueprint: Blueprint, { name, selectorLabel }: Target): Wanted[] {
+function disruptionBudget(blueprint: Blueprint, { name, selectorLabel, pods }: Target): Wanted[] {
   const maxUnavailable = blueprint.set.spec.template.disruptionBudget?.maxUnavailable;
   if (maxUnavailable === undefined) return [];
   const matchLabels = { ...setLabels(blueprint.name), [selectorLabel]: name };
+  // Kubernetes takes `maxUnavailable` from the sizes of the cliques that have a pod. A member that
+  // lost its only one would drop out of the sum, and the group could be broken again.
+  const limit =
+    pods === undefined
+      ? { maxUnavailable, minAvailable: null }
+      : { maxUnavailable: null, minAvailable: Math.max(0, pods - maxUnavailable) };
   return [
     {
       resource: podDisruptionBudgets,
@@ -116,8 +126,7 @@ function disruptionBudget(blueprint: Blueprint, { name, selectorLabel }: Target)
       labels: childLabels(blueprint.name, Component.disruptionBudget, name),
       fields: {
         spec: {
-          maxUnavailable,
-          minAvailable: null,
+          ...limit,
           selector: { matchLabels, matchExpressions: null },
           // An eviction leaves the pod's peers unready, and a drain must be able to take them too.
           unhealthyPodEvictionPolicy: "AlwaysAllow",

@@ -76,8 +76,8 @@ function mirrored(map: StringMap | undefined): StringMap {
 export interface GangOrder {
   readonly name: string;
   readonly shape: PodGangSpec;
-  /** The spec to write, which is costly for a large gang; undefined if the stored one will do. */
-  readonly spec: PodGangSpec | undefined;
+  /** The shape with its pods' names, which is costly for a large gang. */
+  spec(): PodGangSpec;
   readonly annotations?: StringMap;
 }
 
@@ -101,13 +101,17 @@ export function wantedGang(blueprint: Blueprint, order: GangOrder, view?: GangVi
     },
   };
   // The view has no references, so the podgroups are always written whole.
-  const stored = { ...view?.spec, podgroups: undefined, reuseReservationRef: undefined };
+  const stored = (): object => ({
+    ...view?.spec,
+    podgroups: undefined,
+    reuseReservationRef: undefined,
+  });
   return {
     resource: podGangs,
     name,
     owner: blueprint.owner,
     ...withCopied({ labels: mirrored(labels), annotations: mirrored(annotations) }, own, view),
-    fields: spec && { spec: mergePatch(stored, spec) },
+    costlyFields: () => ({ spec: mergePatch(stored(), spec()) }),
     reason: "its pods are scheduled together",
     activities: ["PodGangCreateOrUpdate", "PodGangCreateOrUpdate"],
   };

@@ -13,6 +13,8 @@ export interface Wanted extends WantedMetadata {
   readonly owner: BaseView;
   /** Top-level fields that are kept as they are here. `null` means absent. */
   readonly fields?: JsonObject;
+  /** More of them, too costly to compare: they are worked out only as they are written. */
+  costlyFields?(): JsonObject;
   /** Top-level fields for creation only. */
   readonly initial?: JsonObject;
   readonly initialMetadata?: WantedMetadata;
@@ -61,6 +63,10 @@ function purposeOf(wanted: Wanted, step: 0 | 1): Omit<Purpose, "reason"> {
   return { subject: wanted.owner, activity: wanted.activities?.[step], lane };
 }
 
+function allFields(wanted: Wanted): JsonObject {
+  return { ...wanted.fields, ...wanted.costlyFields?.() };
+}
+
 function create(wanted: Wanted): Create {
   const { resource, name, owner, finalizers, reason, adoptable, initialMetadata } = wanted;
   const { apiVersion, kind } = resource;
@@ -76,7 +82,7 @@ function create(wanted: Wanted): Create {
       ownerReferences: [controllerReference(owner)],
       finalizers,
     },
-    ...withoutNulls(wanted.fields),
+    ...withoutNulls(allFields(wanted)),
     ...wanted.initial,
   });
   const target = { resource, namespace, name, owner };
@@ -84,13 +90,13 @@ function create(wanted: Wanted): Create {
 }
 
 export function rewrite(wanted: Wanted, view: LabelledView, fieldsAgree = false): Patch {
-  const { labels, annotations, fields } = wanted;
+  const { labels, annotations } = wanted;
   return {
     ...purposeOf(wanted, 1),
     verb: "patch",
     target: view,
     reason: "it differs from what its set declares",
-    patch: () => ({ metadata: { labels, annotations }, ...(fieldsAgree ? {} : fields) }),
+    patch: () => ({ metadata: { labels, annotations }, ...(fieldsAgree ? {} : allFields(wanted)) }),
   };
 }
 

@@ -5,7 +5,7 @@ import type { Blueprint } from "../blueprint/blueprint.ts";
 import { none, type Rope, take, unroll } from "../data/rope.ts";
 import { type GangEntry, gangShape, wantedGang } from "../objects/gang.ts";
 import { keep } from "../objects/keep.ts";
-import type { ReplicaSite, Step } from "../objects/site.ts";
+import { isScaled, type ReplicaSite, type Step } from "../objects/site.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
 import type { Share } from "../units/shares.ts";
@@ -55,6 +55,12 @@ export function isHalfTaken(step: StepState): boolean {
   return isUnderWay(step) && step.shares.some(({ count }) => count.pods > count.scheduled);
 }
 
+function holdsUpBase({ shares }: StepState): boolean {
+  return shares.some(
+    ({ clique }) => !isScaled(clique.site) && clique.count.scheduled < clique.minimum,
+  );
+}
+
 export function advanceCoherently(
   site: ReplicaSite,
   updating: readonly Component[],
@@ -64,7 +70,10 @@ export function advanceCoherently(
   if (!changed.every(isCounted)) return none;
   const versions = oldVersions(changed, site.blueprint.history);
   if (isUnderWay(step)) {
-    return finishStep(step, changed, versions).map((unit) => unit.replace());
+    // What has spent a budget since may be waiting for the base gang, and that for this step.
+    const pressing = site.blueprint.enforced && isHalfTaken(step) && holdsUpBase(step);
+    const room = pressing ? () => Infinity : roomIn;
+    return finishStep(step, changed, versions, room).map((unit) => unit.replace());
   }
 
   const { extras, minimums } = moveOf(changed, versions);
@@ -102,11 +111,12 @@ function moveOf(changed: readonly Component[], versions: readonly OldVersion[]):
     : { extras: retiring.left, minimums: [] };
 }
 
-/** The units that must still go to make room in the step, as far as the budget allows. */
+/** The units that must still go to make room in the step, as far as `room` allows. */
 function finishStep(
   { shares }: StepState,
   changed: readonly Component[],
   versions: readonly OldVersion[],
+  room: (component: Component) => number,
 ): Unit[] {
   const byName = new Map(shares.map((share) => [share.clique.site.name, share]));
   // A step names its group replicas, but only counts a standalone clique's pods.
@@ -120,7 +130,7 @@ function finishStep(
   const owed = changed.map(({ name }, index) => named[index]?.length ?? podsOwed(byName.get(name)));
   const choice = { versions, ending: endedBy(versions, owed) };
   return changed.flatMap((it, index) =>
-    take(named[index] ?? choose(it, index, owed[index] ?? 0, choice), roomIn(it)),
+    take(named[index] ?? choose(it, index, owed[index] ?? 0, choice), room(it)),
   );
 }
 
@@ -144,7 +154,7 @@ function beginStep(
   const name = stepGangName(blueprint.name, index, sequence);
   const shape = gangShape(blueprint, name, [...entries.values()]);
   const annotations = { [Annotation.step]: blueprint.generationHash };
-  const wanted = wantedGang(blueprint, { name, shape, spec: shape, annotations });
+  const wanted = wantedGang(blueprint, { name, shape, spec: () => shape, annotations });
   return keep(
     { ...wanted, reason: "the next coherent step is scheduled as one gang" },
     undefined,

@@ -65,9 +65,10 @@ export function nextProgress(
   const targetsLatest = last?.podCliqueSetGenerationHash === generationHash;
 
   if (!last || !isUpdating(status)) {
-    const published = status?.currentPodCliqueSetGenerationHash ?? generationHash;
+    const published = status?.currentPodCliqueSetGenerationHash;
+    const edited = published === undefined ? standing.outdated : published !== generationHash;
     const needsNoTurn = strategy === "OnDelete" || !standing.outdated;
-    if (frozen || published === generationHash || targetsLatest || !needsNoTurn) return last;
+    if (frozen || !edited || targetsLatest || !needsNoTurn) return last;
     return {
       podCliqueSetGenerationHash: generationHash,
       updateStartedAt: time,

@@ -9,6 +9,11 @@ export interface Contender {
   readonly site: ReplicaSite;
   readonly components: readonly Component[];
   readonly step: StepState;
+  /** Its pods make it available, whatever our writes under way will do to them. */
+  readonly ready: boolean;
+  /** It looks down only for want of pods that are not its own yet. */
+  readonly awaitsAdoption: boolean;
+  /** Ready, and not being taken down by a write of ours. */
   readonly serving: boolean;
   /** What its update waits for, in plain words. */
   readonly delay: string | undefined;
@@ -35,11 +40,11 @@ export function enqueue(contender: Contender, scheduledPods: number): Queue {
   return { ...emptyQueue, [rankOf(contender, scheduledPods)]: [contender] };
 }
 
-function rankOf({ components, serving }: Contender, scheduledPods: number): Rank {
+function rankOf({ components, serving, awaitsAdoption }: Contender, scheduledPods: number): Rank {
   const begun = components.filter((component) => component.updating);
   if (begun.some((component) => component.available < component.desired)) return "disrupted";
-  if (scheduledPods === 0) return "unscheduled";
-  if (!serving) return "unavailable";
+  if (scheduledPods === 0 && !awaitsAdoption) return "unscheduled";
+  if (!serving && !awaitsAdoption) return "unavailable";
   return begun.length > 0 ? "begun" : "untouched";
 }
 
@@ -59,12 +64,15 @@ export interface Turns {
 }
 
 export function takeTurns(queue: Queue, maxUnavailable: number, unavailable: number): Turns {
-  let room = maxUnavailable - unavailable;
+  const spare = maxUnavailable - unavailable;
+  let room = spare;
   let budgetSpent = false;
   const turns: Contender[] = [];
   const work: Rope<Action>[] = [];
   for (const contender of take(join(ranks.map((rank) => queue[rank])), maxUnavailable)) {
-    const mayTakeDown = !contender.serving || room-- > 0;
+    // One that may not be down after all is counted already, which the budget must still cover.
+    const mayBeUp = contender.ready || contender.awaitsAdoption;
+    const mayTakeDown = contender.serving ? room-- > 0 : !mayBeUp || spare >= 0;
     budgetSpent ||= !mayTakeDown;
     if (!mayTakeDown && !contender.components.some((component) => component.updating)) continue;
     turns.push(contender);
@@ -73,13 +81,13 @@ export function takeTurns(queue: Queue, maxUnavailable: number, unavailable: num
   return { turns, budgetSpent, work: join(work) };
 }
 
-/** Broken units go at once. One in doubt is counted as down already, which the budget must still cover. */
-function repairsOf(component: Component): Rope<Action> {
+/** Broken units go at once. One in doubt is counted as down already, which both budgets must still cover. */
+function repairsOf(component: Component, mayTakeDown: boolean): Rope<Action> {
   if (component.broken.length === 0) return none;
   return [
     function* () {
       for (const unit of unroll<Unit>(component.broken)) {
-        if (!unit.inDoubt || roomIn(component) >= 0) yield unit.replace();
+        if (!unit.inDoubt || (mayTakeDown && roomIn(component) >= 0)) yield unit.replace();
       }
     },
   ];
@@ -91,17 +99,14 @@ function advance(contender: Contender, mayTakeDown: boolean): Rope<Action> {
   if (unopened.length > 0) return unopened.map((component) => component.begin());
 
   const updating = contender.components.filter((component) => component.updating);
-  const repairs = updating.map(repairsOf);
+  const coherent = contender.site.blueprint.strategy === "Coherent";
+  const mayGoOn = mayTakeDown || (coherent && isHalfTaken(contender.step));
+  const repairs = updating.map((component) => repairsOf(component, mayGoOn));
   // Without its claims and ComputeDomains, a replica can't replace what it takes down.
-  if (!contender.site.provisioned) return join(repairs);
-  if (contender.site.blueprint.strategy === "Coherent") {
-    const mayGoOn = mayTakeDown || isHalfTaken(contender.step);
-    return join([
-      ...repairs,
-      mayGoOn ? advanceCoherently(contender.site, updating, contender.step) : none,
-    ]);
+  if (!mayGoOn || !contender.site.provisioned) return join(repairs);
+  if (coherent) {
+    return join([...repairs, advanceCoherently(contender.site, updating, contender.step)]);
   }
-  if (!mayTakeDown) return join(repairs);
   const next = updating.flatMap((component) => take(component.sound, roomIn(component)));
   return join([...repairs, mapLazily(next, (unit) => unit.replace())]);
 }

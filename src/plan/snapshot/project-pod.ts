@@ -1,8 +1,14 @@
 import { podCliques } from "../../api/index.ts";
-import { type ContainerStatus, type Pod, pods } from "../../api/kubernetes/index.ts";
+import {
+  type ContainerStatus,
+  type Pod,
+  type PodCondition,
+  pods,
+} from "../../api/kubernetes/index.ts";
 import { Annotation, gangGate, Label } from "../../api/labels.ts";
 import { mnnvlClaim } from "../../api/mnnvl.ts";
 import { splitName } from "../../api/names.ts";
+import { defaultScheduler } from "../../schedulers/default-scheduler.ts";
 import { kai, podGroupAnnotation } from "../../schedulers/kai.ts";
 import { clip } from "../data/text.ts";
 import { baseView, wholeNumber } from "./project.ts";
@@ -52,11 +58,23 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     phase: pod.status?.phase ?? "Pending",
     nodeName,
     scheduled: nodeName !== undefined,
+    queued: !nodeName && gates.length === 0 && !base.terminating && awaitsKubeScheduler(pod),
     ready,
     readySince: ready ? Date.parse(readiness.lastTransitionTime ?? "") || 0 : 0,
     unhealthy: !ready && isUnhealthy(pod),
     trouble: ready ? undefined : troubleOf(pod),
   };
+}
+
+function schedulingOf({ status }: Pod): PodCondition | undefined {
+  return status?.conditions?.find((it) => it.type === "PodScheduled");
+}
+
+function awaitsKubeScheduler(pod: Pod): boolean {
+  // Other schedulers keep fair queues of their own, and must see a gang whole.
+  if ((pod.spec?.schedulerName ?? defaultScheduler.name) !== defaultScheduler.name) return false;
+  const scheduling = schedulingOf(pod);
+  return scheduling === undefined || scheduling.reason === "SchedulingGated";
 }
 
 function allStatuses({ status }: Pod): readonly ContainerStatus[] {
@@ -69,7 +87,7 @@ function isUnhealthy(pod: Pod): boolean {
 }
 
 function troubleOf(pod: Pod): string | undefined {
-  const scheduling = pod.status?.conditions?.find((it) => it.type === "PodScheduled");
+  const scheduling = schedulingOf(pod);
   if (scheduling?.status === "False" && scheduling.reason === "Unschedulable") {
     return clip(`Unschedulable: ${scheduling.message ?? "no node fits"}`, 200);
   }

@@ -120,6 +120,8 @@ export interface PodView extends BaseView {
   readonly phase: string;
   readonly nodeName: string | undefined;
   readonly scheduled: boolean;
+  /** In kube-scheduler's queue: free to be placed, and neither bound nor refused yet. */
+  readonly queued: boolean;
   readonly ready: boolean;
   readonly readySince: number;
   /** Not ready, and past starting: it has crashed, or fails its readiness probe. */

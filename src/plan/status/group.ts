@@ -17,11 +17,13 @@ export interface GroupFacts {
   /** Of its regular replicas; surge is left out, so that no count passes `spec.replicas`. */
   readonly counts: ReplicaCounts;
   readonly tally: Tally;
+  /** Pods of an earlier template may be live, if only in replicas that were scaled away. */
+  readonly outdated: boolean;
 }
 
 export function groupStatus(
   { replica, view }: GroupSite,
-  { desired, minimum, counts, tally }: GroupFacts,
+  { desired, minimum, counts, tally, outdated }: GroupFacts,
   update: { readonly progress: Progress | undefined; readonly verdict: Verdict },
   now: number,
 ): PodCliqueScalingGroupStatus {
@@ -47,7 +49,7 @@ export function groupStatus(
       : undefined,
     UpdateInProgress: update.verdict,
   };
-  const converged = counts.outdated === 0 && !isUpdating({ updateProgress: progress });
+  const converged = !outdated && !isUpdating({ updateProgress: progress });
   return {
     observedGeneration: view.generation,
     replicas: desired,
@@ -74,7 +76,7 @@ function refusedScale(view: GroupView, desired: number, now: number): LastError[
 }
 
 function breachVerdict(counts: ReplicaCounts, minimum: number, updating: boolean): Verdict {
-  if (counts.unbreached + counts.replacing < minimum) {
+  if (counts.unbreached + counts.replacing + counts.adopting < minimum) {
     const message = `fewer than ${minimum} replicas have all their cliques at their minimum`;
     return ["True", "InsufficientAvailablePodCliqueScalingGroupReplicas", message];
   }

@@ -41,12 +41,13 @@ export function publish<S>(view: StatusView<S>, status: S, pace: Pace): Outcome 
   return { ...idle, reports: [pace.settled ? write : passing(view, write)] };
 }
 
-/** The longest that a new object goes without a status. */
+/** The longest that a new object goes without a status, once work on it has begun. */
 export const longestPatience = 60_000;
 
-/** Marks the write of a status that has not come to rest. Only a first one may be put off. */
-export function passing(view: StatusView<unknown>, write: Patch): Patch {
-  return view.status ? write : { canWaitUntil: view.statusSince + longestPatience, ...write };
+/** Marks the write of a status that has not come to rest. Only a first one with no error may be put off. */
+export function passing(view: StatusView<unknown>, write: Patch, begun = view.statusSince): Patch {
+  if (view.status || view.notes?.failure) return write;
+  return { canWaitUntil: begun + longestPatience, ...write };
 }
 
 export function lastErrorsOf(view: BaseView): LastError[] | undefined {

@@ -8,6 +8,7 @@ import { timestamp } from "../data/text.ts";
 import { isUpdating, noActiveUpdate } from "../rollout/progress.ts";
 import type { Turns } from "../rollout/turns.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { RevisionRecord, SetView } from "../snapshot/views.ts";
 import type { Replicas } from "../units/replica.ts";
 import { mergeConditions, type Verdict } from "./conditions.ts";
 import { cliqueProgress, lastErrorsOf, withinSizeLimit } from "./publish.ts";
@@ -61,6 +62,22 @@ export function refusedStatus(snapshot: Snapshot, now: number): PodCliqueSetStat
     conditions: mergeConditions(set.status?.conditions, { Ready: refusalOf(snapshot, true) }, now),
     lastErrors: lastErrorsOf(set),
   });
+}
+
+/** Names the recorded template and nothing more, since the set has moved on from it. */
+export function startingStatus(
+  set: SetView,
+  { generationHash }: RevisionRecord,
+): PodCliqueSetStatus {
+  const revision = revisionName(set.name, generationHash);
+  return {
+    availableReplicas: 0,
+    updatedReplicas: 0,
+    currentGenerationHash: generationHash,
+    ...set.status,
+    currentRevision: revision,
+    updateRevision: revision,
+  };
 }
 
 /** A valid edit that could not be recorded yet must not pass for one that needed no update. */

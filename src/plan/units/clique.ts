@@ -43,7 +43,7 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
   if (!view) return own;
 
   const stopped = [...node.stopped.values()].flat();
-  const orphans = survey.strangers > 0 ? [...node.live.values()].flat() : [];
+  const orphans = survey.hasStrangers ? node.live.values().flat() : [];
   const adoptions = [...orphans, ...stopped].flatMap((it) =>
     it.controller ? [] : adopt(it, view),
   );
@@ -56,7 +56,7 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
 
   const claims = keepClaims(survey, view, staffing.target);
   const mayCreate =
-    growth >= 0 && site.provisioned && site.watchable && claims.complete && survey.strangers === 0;
+    growth >= 0 && site.provisioned && site.watchable && claims.complete && !survey.hasStrangers;
   return combine([
     own,
     doing(
@@ -103,6 +103,10 @@ function keepClique({ site, node, template, desired }: Survey): CliqueUpkeep {
   return upkeeps(node.clique, inputs, compare);
 }
 
+export function isAboutToGrow(survey: Survey): boolean {
+  return keepClique(survey).growth > 0;
+}
+
 export function deletePod(clique: CliqueView, pod: PodView, reason: string): Delete {
   const report = { subject: clique, activity: "PodDelete", quiet: true };
   return { ...report, verb: "delete", target: pod, ifUnchanged: true, reason };
@@ -128,8 +132,8 @@ function removeUnwanted(survey: Survey, view: CliqueView, target: number): Rope<
       : "its group replica is being updated";
     return remove(() => podsOf(survey).filter((pod) => isCondemned(survey, pod)), reason);
   }
-  if (survey.strangers === 0 && censusOf(node).crowded) {
-    const duplicates = (): PodView[] => [...node.live.values()].flatMap((slot) => spare(slot, 1));
+  if (!survey.hasStrangers && censusOf(node).crowded) {
+    const duplicates = (): PodView[] => node.live.values().flatMap((slot) => spare(slot, 1));
     return remove(duplicates, "another pod has its index");
   }
   if (live <= target) return none;

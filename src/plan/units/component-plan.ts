@@ -12,6 +12,8 @@ export interface ComponentPlan {
   readonly tally: Tally;
   /** Its parts of the gangs that the set replica keeps: all but the scaled ones. */
   readonly shares: Rope<Share>;
+  /** It has its minimum ready, or may have once what was orphaned is adopted. */
+  readonly mayBeReady: boolean;
   /** Undefined until the object exists. */
   readonly live: LiveComponent | undefined;
 }

@@ -8,34 +8,45 @@ import type { Wanted } from "../objects/keep.ts";
 import { type Companions, cliquesIn, companionKey, type ReplicaNode } from "../snapshot/tree.ts";
 import { type CompanionView, childOf } from "../snapshot/views.ts";
 
-/** A set replica's Service, autoscalers, disruption budgets, claims and ComputeDomains. */
-export interface Equipment {
-  readonly work: readonly Action[];
-  /** A claim or ComputeDomain that its pods can't do without. */
+/** A set replica's claims and ComputeDomains. */
+interface Devices {
+  /** Without those that the cluster can't make. */
+  readonly wanted: readonly Wanted[];
+  /** One that its pods can't do without. */
   readonly lacking: Wanted | undefined;
 }
 
-const equipments = createMemo<Equipment>();
+const devices = createMemo<Devices>();
+const upkeeps = createMemo<readonly Action[]>();
 
-export function equipmentOf(
-  blueprint: Blueprint,
-  index: number,
-  companions: Companions,
-): Equipment {
-  return equipments(companions, [blueprint, index], () => {
-    const { owner } = blueprint;
-    const devices = [
+export function devicesOf(blueprint: Blueprint, index: number, companions: Companions): Devices {
+  return devices(companions, [blueprint, index], () => {
+    const all = [
       ...wantedClaims(blueprint, setClaims(blueprint), index),
       ...wantedDomains(blueprint, index),
     ];
     const stored = (it: Wanted): CompanionView | undefined =>
       companions.get(companionKey(it.resource, it.name));
-    const possible = blueprint.shortcoming ? devices.filter(stored) : devices;
-    const wanted = [...replicaCompanions(blueprint, index, companions), ...possible];
     return {
-      work: keepExactly(wanted, companions, owner).work,
-      lacking: devices.find((device) => !childOf(owner, stored(device))),
+      wanted: blueprint.shortcoming ? all.filter(stored) : all,
+      lacking: all.find((device) => !childOf(blueprint.owner, stored(device))),
     };
+  });
+}
+
+/** Keeps a set replica's Service, autoscalers, disruption budgets and devices. */
+export function keepEquipment(
+  blueprint: Blueprint,
+  index: number,
+  companions: Companions,
+  groupPods: readonly number[],
+): readonly Action[] {
+  return upkeeps(companions, [blueprint, index, ...groupPods], () => {
+    const wanted = [
+      ...replicaCompanions(blueprint, index, companions, groupPods),
+      ...devicesOf(blueprint, index, companions).wanted,
+    ];
+    return keepExactly(wanted, companions, blueprint.owner).work;
   });
 }
 

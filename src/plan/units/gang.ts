@@ -17,7 +17,6 @@ import {
 import { childOf, type GangView } from "../snapshot/views.ts";
 import { type Hold, publishGang } from "../status/gang.ts";
 import { censusOf } from "./census.ts";
-import { byName } from "./pod-class.ts";
 import { podsIn, type Share } from "./shares.ts";
 
 /** Keeps the largest gang within what etcd stores in one object. */
@@ -41,16 +40,10 @@ export function planGang(
   const shaped =
     view !== undefined && sameJson({ ...view.spec, reuseReservationRef: undefined }, shape);
   const listed = shaped && shares.every((share, index) => isListed(share, view, index, shares));
-  const order = { name, shape, spec: undefined };
+  const spec = (): PodGangSpec => withReferences(shape, shares, blueprint.owner.namespace);
+  const order = { name, shape, spec };
   const wanted = wantedGang(blueprint, order, node.gang);
-  const write: Rope<Action> = listed
-    ? keep(wanted, view, true)
-    : [
-        () => {
-          const spec = withReferences(shape, shares, blueprint.owner.namespace);
-          return keep(wantedGang(blueprint, { ...order, spec }, node.gang), node.gang, false);
-        },
-      ];
+  const write = keep(wanted, node.gang, listed);
   // Where no scheduler reads it and no gate waits for it, a gang only describes its pods.
   const awaited = (!shaped && blueprint.enforced) || shares.some((share) => share.count.gated > 0);
   const upkeep = listed ? doing(write) : paceWrite(write, shares, awaited, now);
@@ -91,9 +84,10 @@ function withReferences(
   const allowed = referencesAllowed(shares);
   const references = shares.map((share) =>
     podsIn(share)
-      .sort(byName)
+      .map((pod) => pod.name)
+      .sort()
       .slice(0, allowed)
-      .map(({ name }) => ({ namespace, name })),
+      .map((name) => ({ namespace, name })),
   );
   const podgroups = shape.podgroups.map((it, index) => ({
     ...it,
@@ -133,7 +127,8 @@ function holdOn(
     const message = `PodClique ${short.clique.site.name} does not have its minimum of ${short.minimum} pods yet`;
     return { reason: "PodsPending", message };
   }
-  const doomed = site.rolling && !view.status?.lastScheduled && shares.find(hasOutdatedAtGate);
+  // Once part of it runs, the update may be waiting for the gang instead.
+  const doomed = site.rolling && isUnborn(view, shares) && shares.find(hasOutdatedAtGate);
   if (doomed) {
     const message = `the update is about to replace pods of PodClique ${doomed.clique.site.name}`;
     return { reason: "PodsPending", message };
@@ -147,6 +142,10 @@ function holdOn(
     reason: "WaitingForBaseGang",
     message: `its base gang ${site.baseGang} is not scheduled`,
   };
+}
+
+function isUnborn(view: GangView, shares: readonly Share[]): boolean {
+  return !view.status?.lastScheduled && shares.every((share) => share.count.scheduled === 0);
 }
 
 function hasOutdatedAtGate({ count, clique }: Share): boolean {

@@ -6,8 +6,9 @@ import { discard, discardCompanions } from "../objects/keep.ts";
 import { asTermination, type Breach, earliest, raise } from "../recovery.ts";
 import type { Unit } from "../rollout/component.ts";
 import { noVintages, vintageOf } from "../rollout/versions.ts";
-import { emptyGang, type GroupReplicaNode } from "../snapshot/tree.ts";
+import { emptyClique, emptyGang, type GroupReplicaNode } from "../snapshot/tree.ts";
 import { isBreached } from "../status/clique.ts";
+import { censusOf, total } from "./census.ts";
 import { planGang, retireGangs } from "./gang.ts";
 import { type GroupSite, groupClaims } from "./group-site.ts";
 import { type GroupReplicas, noGroupReplicas } from "./group-sum.ts";
@@ -15,7 +16,7 @@ import { homeGangOf } from "./inherited-gang.ts";
 import { planMember, surveyMembers } from "./member.ts";
 import { hostGangOf } from "./shares.ts";
 import { restartClique } from "./standalone.ts";
-import { isOutdated, type Survey } from "./survey.ts";
+import { isOutdated, mayBeReady, type Survey } from "./survey.ts";
 import { addTallies, type Tally, tallyClique, tallyRetired } from "./tally.ts";
 
 export function planGroupReplica(
@@ -60,6 +61,9 @@ export function planGroupReplica(
   );
   // Neither a pause nor a further edit lifts the shield: it is still the update that broke it.
   const replacing = group.updating && (restarted || index >= group.desired) && !cameBack;
+  // A member with strangers is given the benefit of the doubt, but its siblings are not.
+  const mayBeUnbreached = members.every((it) => it.hasStrangers || (it.view && !isBreached(it)));
+  const awaitsAdoption = !ready && members.every(mayBeReady);
   const breach = replacing ? undefined : earliest(plans.map((plan) => plan.breach));
 
   const shares = plans.flatMap((plan) => plan.shares);
@@ -86,6 +90,7 @@ export function planGroupReplica(
       present: 1,
       scheduled: Number(all(({ count, minimum }) => count.scheduled >= minimum)),
       ready: Number(ready),
+      mayBeReady: Number(ready || awaitsAdoption),
       serving: Number(serving),
       available: Number(available),
       outdated: Number(outdated),
@@ -93,10 +98,12 @@ export function planGroupReplica(
       updatedAvailable: Number(available && !outdated),
       unbreached: Number(unbreached),
       replacing: Number(replacing && !unbreached),
+      adopting: Number(mayBeUnbreached && !unbreached && !replacing),
+      retiring: 0,
       failing: Number(breach !== undefined),
     },
     shares: shares.filter((share) => share.gang !== scaledGang),
-    broken: unit && !serving ? [unit] : none,
+    broken: unit && !serving && !awaitsAdoption ? [unit] : none,
     sound: unit && serving ? [unit] : none,
     vintages: unit && serving ? new Map([[unit.vintage, 1]]) : noVintages,
     overdue: breach && breach.dueAt <= now ? termination(name, members, tally, breach, now) : none,
@@ -148,7 +155,7 @@ function termination(
 }
 
 export function retireGroupReplica(
-  { replica, view }: GroupSite,
+  { replica, role, view }: GroupSite,
   node: GroupReplicaNode,
 ): GroupReplicas {
   const reason = "its group no longer needs that replica";
@@ -164,5 +171,13 @@ export function retireGroupReplica(
         work,
         retireGangs(replica, node, () => false),
       );
-  return { ...noGroupReplicas, outcome, tally: tallyRetired(node) };
+  const { pods } = total([...node.cliques.values()].flatMap((it) => censusOf(it).cohorts));
+  const tally = { ...tallyRetired(node), pods };
+  const outdated = role.members.some(({ name, latest }) =>
+    censusOf(node.cliques.get(name) ?? emptyClique).cohorts.some(
+      ({ hash }) => hash !== latest.hash,
+    ),
+  );
+  const counts = { ...noGroupReplicas.counts, retiring: outdated ? tally.unsettled : 0 };
+  return { ...noGroupReplicas, outcome, tally, counts };
 }

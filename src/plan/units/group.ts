@@ -18,7 +18,7 @@ import {
   type Progress,
   reportUpdate,
 } from "../rollout/progress.ts";
-import { vintageOf } from "../rollout/versions.ts";
+import { noVintages, vintageOf } from "../rollout/versions.ts";
 import { emptyGroupReplica, type GroupNode } from "../snapshot/tree.ts";
 import { childOf, type GroupView, type Incarnation } from "../snapshot/views.ts";
 import { groupStatus } from "../status/group.ts";
@@ -34,11 +34,24 @@ import { addTallies, emptyTally, tallyMissing } from "./tally.ts";
 export function groupSize(
   { template, pods }: GroupRole,
   view: GroupView | undefined,
+  replicas: GroupNode["replicas"] | undefined,
 ): { desired: number; minimum: number } {
   const asked = Math.max(0, view?.spec.replicas ?? template.replicas);
   const allowed = asked <= limits.groupReplicas && asked * pods <= limits.podsPerSet;
-  const desired = allowed ? asked : (view?.status?.replicas ?? template.replicas);
+  const desired = allowed
+    ? asked
+    : Math.max(view?.status?.replicas ?? template.replicas, builtSize(view, replicas));
   return { desired, minimum: Math.min(template.minAvailable, desired) };
+}
+
+/** Status can lag behind a scale-out. During an update, what exists may include surge. */
+function builtSize(
+  view: GroupView | undefined,
+  replicas: GroupNode["replicas"] | undefined,
+): number {
+  if (!replicas || isUpdating(view?.status)) return 0;
+  const [firstGap = replicas.size] = replicas.vacancies(replicas.size);
+  return firstGap;
 }
 
 export function planGroup(
@@ -52,15 +65,17 @@ export function planGroup(
   const wanted = wantedGroup(replica, role, node.group);
   const own = doing(mayWrite ? keep(wanted, node.group, { spec: node.group?.spec }) : none);
   const view = childOf(blueprint.owner, node.group);
-  const size = groupSize(role, view);
+  const size = groupSize(role, view, node.replicas);
   const { desired, minimum } = size;
   const name = componentName(blueprint.name, replica.index, role.name);
   if (!view) {
     const tally = tallyMissing(
       desired * role.members.length,
       `PodCliqueScalingGroup ${name} does not exist yet`,
+      desired * role.pods,
     );
-    return { outcome: own, tally, shares: none, live: undefined };
+    const mayBeReady = node.group !== undefined;
+    return { outcome: own, tally, shares: none, mayBeReady, live: undefined };
   }
 
   const updating = blueprint.strategy !== "OnDelete" && isUpdating(view.status);
@@ -84,13 +99,18 @@ export function planGroup(
     precedents: precedentsOf(replica, role, node),
   };
 
+  // A larger `replicas` may be on its way from the template.
+  const growth = Math.max(0, wanted.replicas - view.spec.replicas);
+  const mostKept = desired + (updating ? budget.maxSurge : 0) + growth;
+  const sizes = [desired, mostKept];
   const regular = node.replicas.fold<GroupReplicas>({
-    inputs: [blueprint, replica.key, view.uid, desired, updating, provisioned, ...site.precedents],
+    inputs: [blueprint, replica.key, view.uid, updating, provisioned, ...sizes, ...site.precedents],
     now,
-    leaf: (child, index) =>
-      index < desired
-        ? planGroupReplica(site, index, child, now)
-        : { ...noGroupReplicas, beyond: [{ index, node: child }] },
+    leaf(child, index) {
+      if (index < desired) return planGroupReplica(site, index, child, now);
+      if (index >= mostKept) return retireGroupReplica(site, child);
+      return { ...noGroupReplicas, beyond: [{ index, node: child }] };
+    },
     merge: mergeGroupReplicas,
   });
   const { counts } = regular;
@@ -102,12 +122,10 @@ export function planGroup(
   const target =
     desired +
     (updating ? surgeOf(budget, desired - counts.updatedAvailable, existingSurge, held) : 0);
-  // A larger `replicas` may be on its way from the template.
-  const kept = target + Math.max(0, wanted.replicas - view.spec.replicas);
   const extra = mergeGroupReplicas(
     beyond.map(({ index, node: child }) => {
       if (index < target) return planGroupReplica(site, index, child, now);
-      return index < kept ? noGroupReplicas : retireGroupReplica(site, child);
+      return index < target + growth ? noGroupReplicas : retireGroupReplica(site, child);
     }),
   );
   const missing = target - counts.present - extra.counts.present;
@@ -116,13 +134,23 @@ export function planGroup(
     regular.tally,
     { ...extra.tally, cliques: 0, updatedCliques: 0 },
     missing > 0
-      ? tallyMissing(absent, `PodCliqueScalingGroup ${name} lacks ${missing} replicas`)
+      ? tallyMissing(
+          absent,
+          `PodCliqueScalingGroup ${name} lacks ${missing} replicas`,
+          missing * role.pods,
+        )
       : emptyTally,
   ]);
 
   const outdated = counts.outdated > 0;
   const done = counts.updatedAvailable >= desired && target === desired && tally.unsettled === 0;
-  const standing = { held, outdated, done, updatedUnits: counts.updatedAvailable };
+  const retiring = counts.retiring + extra.counts.retiring > 0;
+  const standing = {
+    held,
+    outdated: outdated || retiring,
+    done,
+    updatedUnits: counts.updatedAvailable,
+  };
   const maturing =
     counts.available + extra.counts.available < counts.serving + extra.counts.serving
       ? maturingIn(name)
@@ -131,7 +159,7 @@ export function planGroup(
     const update = reportUpdate(progress, budget, replica, tally.delay ?? maturing, now);
     const status = groupStatus(
       site,
-      { ...size, counts, tally },
+      { ...size, counts, tally, outdated: standing.outdated },
       { progress, verdict: update.verdict },
       now,
     );
@@ -166,6 +194,7 @@ export function planGroup(
     ]),
     tally,
     shares: join([regular.shares, extra.shares]),
+    mayBeReady: counts.mayBeReady + extra.counts.mayBeReady >= minimum,
     live: {
       grouped: true,
       name,
@@ -180,15 +209,11 @@ export function planGroup(
       stalled: update.stalled,
       maturing,
       looksUpdated: (view.status?.updatedReplicas ?? 0) >= desired && outdated,
-      breach: eligibleBreach(
-        blueprint,
-        `PodCliqueScalingGroup ${name}`,
-        status,
-        replica.incarnation,
-      ),
+      breach: eligibleBreach(blueprint, view, status, replica.incarnation),
       broken: join([regular.broken, extra.broken]),
-      sound: regular.sound,
-      vintages: regular.vintages,
+      // Until it has grown, the budget does not count the replicas that are about to be missing.
+      sound: growth > 0 ? none : regular.sound,
+      vintages: growth > 0 ? noVintages : regular.vintages,
       latest: vintageOf(role.members.map((it) => [it.name, it.latest.hash])),
       begin: () => writeStatus(view, report(openProgress(blueprint, standing, now)).status),
       restart: (incarnation) => restartGroup(view, incarnation),

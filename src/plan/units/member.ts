@@ -85,6 +85,8 @@ export function planMember(
     shares,
     mature: available >= minimum,
     wasReady: desired === 0 || status.milestones?.readyAt !== undefined,
-    breach: eligibleBreach(blueprint, `PodClique ${site.name}`, status, site.incarnation),
+    breach: survey.hasStrangers
+      ? undefined
+      : eligibleBreach(blueprint, view, status, site.incarnation),
   };
 }

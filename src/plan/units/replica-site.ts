@@ -47,7 +47,8 @@ export function replicaSite(
     const groupName = componentName(set, index, group.name);
     const exist = view !== undefined;
     for (const role of group.members) base.set(role.name, { cliques: [], exist, watchable: exist });
-    for (let member = 0; member < groupSize(group, view).minimum; member++) {
+    const { minimum } = groupSize(group, view, groupNode?.replicas);
+    for (let member = 0; member < minimum; member++) {
       const cliques = groupNode?.replicas.get(member)?.cliques;
       const siblings = [...(cliques?.values() ?? [])].map(
         (it) => childOf(view, it.clique)?.incarnation,

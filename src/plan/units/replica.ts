@@ -9,13 +9,13 @@ import { lastStepSequence } from "../rollout/coherent.ts";
 import { emptyQueue, enqueue, mergeQueues, type Queue } from "../rollout/turns.ts";
 import { emptyClique, emptyGang, emptyGroup, type ReplicaNode } from "../snapshot/tree.ts";
 import type { ComponentPlan, LiveComponent } from "./component-plan.ts";
-import { cutsOffPods, equipmentOf } from "./equipment.ts";
+import { cutsOffPods, devicesOf, keepEquipment } from "./equipment.ts";
 import { planGang, retireGangs } from "./gang.ts";
 import { planGroup } from "./group.ts";
 import { replicaSite } from "./replica-site.ts";
 import type { Share } from "./shares.ts";
 import { planStandalone } from "./standalone.ts";
-import { addCounts, addTallies, type Tally, tallyRetired } from "./tally.ts";
+import { addSums, addTallies, type Sum, type Tally, tallyRetired } from "./tally.ts";
 
 const noReplicas = {
   present: 0,
@@ -35,11 +35,7 @@ const noReplicas = {
 };
 
 /** The sum of any number of a set's replicas. */
-export interface Replicas {
-  readonly outcome: Outcome;
-  readonly wakeAt: number;
-  readonly tally: Tally;
-  readonly counts: Readonly<typeof noReplicas>;
+export interface Replicas extends Sum<keyof typeof noReplicas> {
   readonly queue: Queue;
   /** What the first replica that is not ready waits for. */
   readonly outage: string | undefined;
@@ -48,15 +44,12 @@ export interface Replicas {
 }
 
 export function mergeReplicas(parts: readonly Replicas[]): Replicas {
-  const outcome = combine(parts.map((part) => part.outcome));
+  const { outcome, wakeAt, tally, counts } = addSums(noReplicas, parts);
   return {
     outcome,
-    wakeAt: outcome.wakeAt,
-    tally: addTallies(parts.map((part) => part.tally)),
-    counts: addCounts(
-      noReplicas,
-      parts.map((part) => part.counts),
-    ),
+    wakeAt,
+    tally,
+    counts,
     queue: mergeQueues(parts.map((part) => part.queue)),
     outage: parts.find((part) => part.outage)?.outage,
     stall: parts.find((part) => part.stall)?.stall,
@@ -73,8 +66,7 @@ export function planReplica(
   now: number,
 ): Replicas {
   const { frozen } = blueprint;
-  const equipment = equipmentOf(blueprint, index, node.companions);
-  const { lacking } = equipment;
+  const { lacking } = devicesOf(blueprint, index, node.companions);
   const site = replicaSite(blueprint, index, node, setProvisioned && !lacking);
 
   const remembered = (role: object, part: object, plan: () => ComponentPlan): ComponentPlan =>
@@ -93,14 +85,17 @@ export function planReplica(
   const whole = components.length === plans.length;
   const tally = addTallies(plans.map((plan) => plan.tally));
   const gangs = byGang(join(plans.map((plan) => plan.shares)));
+  const groupPods = plans.slice(blueprint.standalone.length).map((plan) => plan.tally.pods);
+  const equipment = keepEquipment(blueprint, index, node.companions, groupPods);
   const outcome = combine([
-    doing(frozen ? none : equipment.work.filter((action) => !cutsOffPods(action, node))),
+    doing(frozen ? none : equipment.filter((action) => !cutsOffPods(action, node))),
     whole ? terminate(site, components, tally, now) : idle,
     ...plans.map((plan) => plan.outcome),
     planGangs(site, gangs, node, now),
   ]);
 
   const ready = whole && components.every((it) => it.ready);
+  const awaitsAdoption = !ready && plans.every((plan) => plan.mayBeReady);
   const serving = whole && components.every((it) => it.serving);
   const outdated = components.some((it) => it.outdated);
   const updating = components.some((it) => it.updating);
@@ -114,7 +109,7 @@ export function planReplica(
       ? `${lacking.resource.kind} ${lacking.name} is missing or being deleted`
       : plans.find((plan) => test(plan.live) && plan.tally.delay)?.tally.delay;
   const delay = delayIn((it) => it?.updating) ?? components.find((it) => it.maturing)?.maturing;
-  const contender = { site, components, step, serving, delay };
+  const contender = { site, components, step, ready, awaitsAdoption, serving, delay };
   const stalled = components.find((it) => it.stalled);
   return {
     outcome,

@@ -22,7 +22,7 @@ import type { CliqueView, Incarnation, PodView } from "../snapshot/views.ts";
 import { cliqueStatus, publishClique } from "../status/clique.ts";
 import { writeStatus } from "../status/publish.ts";
 import { isServing, total } from "./census.ts";
-import { deletePod, maintainClique } from "./clique.ts";
+import { deletePod, isAboutToGrow, maintainClique } from "./clique.ts";
 import type { ComponentPlan } from "./component-plan.ts";
 import { dependenciesOf } from "./dependencies.ts";
 import { classify, type Fate, fateOfOutdated, oldestFirst } from "./pod-class.ts";
@@ -31,6 +31,7 @@ import {
   isCondemned,
   isOutdated,
   maturityOf,
+  mayBeReady,
   podsOf,
   type Survey,
   surveyClique,
@@ -68,7 +69,8 @@ export function planStandalone(
   const { shares, gang, stepRoom } = sharesOf(survey, target, survey.outdated.pods);
   const upkeep = maintainClique(survey, { target, gang, stepRoom }, now);
   const tally = tallyClique(survey);
-  if (!view) return { outcome: upkeep, tally, shares, live: undefined };
+  const summary = { tally, shares, mayBeReady: mayBeReady(survey) };
+  if (!view) return { ...summary, outcome: upkeep, live: undefined };
 
   const outdated = isOutdated(survey);
   const done = !outdated && available >= desired && survey.live === desired && target === desired;
@@ -87,16 +89,15 @@ export function planStandalone(
   };
   const update = report(nextProgress(blueprint, view.status, standing, now));
   const { status } = update;
-  // Until a surplus is gone, the counts don't say what would be left.
-  const steady = survey.live <= target && survey.live === count.pods;
+  // Until a surplus is gone and a larger size is stored, the counts don't say what would be left.
+  const steady = survey.live <= target && survey.live === count.pods && !isAboutToGrow(survey);
   return {
+    ...summary,
     outcome: combine([
       upkeep,
       publishClique(survey, view, status, now),
       wakingAt(Math.min(wakeAt, update.wakeAt)),
     ]),
-    tally,
-    shares,
     live: {
       grouped: false,
       name,
@@ -113,7 +114,9 @@ export function planStandalone(
       maturing,
       looksUpdated:
         (view.status?.updatedReplicas ?? 0) >= desired && status.updatedReplicas < desired,
-      breach: eligibleBreach(blueprint, `PodClique ${name}`, status, incarnation),
+      breach: survey.hasStrangers
+        ? undefined
+        : eligibleBreach(blueprint, view, status, incarnation),
       broken: steady ? outdatedPods(survey, view, budget, "replaceNow") : none,
       sound: steady ? outdatedPods(survey, view, budget, "replaceInTurn") : none,
       vintages: steady ? vintagesOf(survey) : noVintages,

@@ -24,8 +24,11 @@ export interface Survey {
   readonly count: Headcount;
   /** Of those, the ones that don't have the latest template. */
   readonly outdated: Headcount;
-  /** Live pods of this name that are not its own: orphans, or a predecessor's. */
-  readonly strangers: number;
+  /**
+   * Some live pods of this name are not its own: orphans, or a predecessor's. They may well be
+   * serving, so it can't be judged broken or breached.
+   */
+  readonly hasStrangers: boolean;
   readonly highestIncarnation: number;
 }
 
@@ -45,7 +48,7 @@ export function surveyClique(site: CliqueSite, node: CliqueNode): Survey {
     cohorts,
     count: total(cohorts),
     outdated: total(cohorts.filter((cohort) => cohort.hash !== site.role.latest.hash)),
-    strangers: total(all).pods - live,
+    hasStrangers: total(all).pods > live,
     highestIncarnation: Math.max(site.incarnation.value, ...own.map((it) => it.incarnation)),
   };
 }
@@ -104,9 +107,15 @@ export function isOutdated({ template, site, outdated }: Survey): boolean {
   return outdated.pods > 0 || template.hash !== site.role.latest.hash;
 }
 
+/** Whether it has its minimum ready, or may have once its strangers are adopted. */
+export function mayBeReady({ view, count, minimum, hasStrangers }: Survey): boolean {
+  return hasStrangers || (view !== undefined && count.ready >= minimum);
+}
+
 /** Whether its pods are exactly those that it should have. */
-export function isComplete({ view, template, live, count, desired, strangers }: Survey): boolean {
-  return view?.hash === template.hash && live === count.pods && live >= desired && strangers === 0;
+export function isComplete(survey: Survey): boolean {
+  const { view, template, live, count, desired, hasStrangers } = survey;
+  return view?.hash === template.hash && live === count.pods && live >= desired && !hasStrangers;
 }
 
 /** Walks every live pod, so plans call it only once the counts show that there is work. */

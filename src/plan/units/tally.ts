@@ -1,3 +1,4 @@
+import { combine, type Outcome } from "../actions.ts";
 import type { CliqueNode, GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
 import type { BaseView } from "../snapshot/views.ts";
 import { censusOf } from "./census.ts";
@@ -7,6 +8,8 @@ import { delayOf, isComplete, isOutdated, type Survey } from "./survey.ts";
 export interface Tally {
   readonly cliques: number;
   readonly updatedCliques: number;
+  /** Those that should exist, and any surplus until it is on its way out. */
+  readonly pods: number;
   readonly scheduledPods: number;
   /** Things that are missing, condemned or on their way out: the counts are about to change. */
   readonly unsettled: number;
@@ -20,6 +23,7 @@ export interface Tally {
 export const emptyTally: Tally = {
   cliques: 0,
   updatedCliques: 0,
+  pods: 0,
   scheduledPods: 0,
   unsettled: 0,
   highestIncarnation: 0,
@@ -32,6 +36,7 @@ export function addTallies(tallies: readonly Tally[]): Tally {
   return tallies.reduce((a, b) => ({
     cliques: a.cliques + b.cliques,
     updatedCliques: a.updatedCliques + b.updatedCliques,
+    pods: a.pods + b.pods,
     scheduledPods: a.scheduledPods + b.scheduledPods,
     unsettled: a.unsettled + b.unsettled,
     highestIncarnation: Math.max(a.highestIncarnation, b.highestIncarnation),
@@ -50,6 +55,7 @@ export function tallyClique(survey: Survey): Tally {
   return {
     cliques: 1,
     updatedCliques: Number(updated),
+    pods: Math.max(survey.desired, survey.live),
     scheduledPods: count.scheduled,
     unsettled: Number(!isComplete(survey)),
     highestIncarnation,
@@ -59,29 +65,36 @@ export function tallyClique(survey: Survey): Tally {
 }
 
 /** For cliques that are yet to be created. */
-export function tallyMissing(cliques: number, delay: string): Tally {
-  return { ...emptyTally, cliques, unsettled: 1, delay };
+export function tallyMissing(cliques: number, delay: string, pods = 0): Tally {
+  return { ...emptyTally, cliques, pods, unsettled: 1, delay };
 }
 
 /** For a replica that has been scaled away: its pods count against "done" until they are gone. */
 export function tallyRetired(node: ReplicaNode | GroupReplicaNode): Tally {
   const isOrphan = (view: BaseView | undefined): boolean => view !== undefined && !view.controller;
   const groups = "groups" in node ? [...node.groups.values()] : [];
-  const units = [
-    node,
-    ...groups.flatMap((it) => (isOrphan(it.group) ? [] : [...it.replicas.values()])),
-  ];
+  const units = [node, ...groups.flatMap((it) => (isOrphan(it.group) ? [] : it.replicas.values()))];
   const leaving = (clique: CliqueNode): boolean =>
     !isOrphan(clique.clique) && censusOf(clique).cohorts.some((cohort) => cohort.owner);
   const unsettled = units.some(({ cliques }) => [...cliques.values()].some(leaving));
   return unsettled ? { ...emptyTally, unsettled: 1 } : emptyTally;
 }
 
-export function addCounts<Key extends string>(
-  zero: Readonly<Record<Key, number>>,
-  parts: readonly Readonly<Record<Key, number>>[],
-): Record<Key, number> {
-  const sums: Record<Key, number> = { ...zero };
-  for (const part of parts) for (const key in sums) sums[key] += part[key];
-  return sums;
+/** What any number of replicas, of a set or of a group, add up to. */
+export interface Sum<Count extends string> {
+  readonly outcome: Outcome;
+  readonly wakeAt: number;
+  readonly tally: Tally;
+  readonly counts: Readonly<Record<Count, number>>;
+}
+
+export function addSums<Count extends string>(
+  zero: Readonly<Record<Count, number>>,
+  parts: readonly Sum<Count>[],
+): Sum<Count> {
+  const counts: Record<Count, number> = { ...zero };
+  for (const part of parts) for (const key in counts) counts[key] += part.counts[key];
+  const outcome = combine(parts.map((part) => part.outcome));
+  const tally = addTallies(parts.map((part) => part.tally));
+  return { outcome, wakeAt: outcome.wakeAt, tally, counts };
 }

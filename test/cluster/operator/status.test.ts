@@ -46,10 +46,12 @@ test("status counts what runs, at every level and in kubectl's columns", async (
     for (const unit of [a, group])
       expect(conditionOf(unit, "MinAvailableBreached")?.status).toBe("False");
   });
-  const table = await ns.kubectl(["get", "pcs,pcsg,pclq,pg", "--no-headers"]);
-  expect(table).toMatch(/\/w +True +1 +1 +1 /);
-  expect(table).toMatch(/\/w-0-x +1 +2 +2 +2 +2 /);
-  expect(table).toMatch(/\/w-0-x-1-c +1 +3 +3 +3 +3 /);
+  await ns.eventually(async () => {
+    const table = await ns.kubectl(["get", "pcs,pcsg,pclq,pg", "--no-headers"]);
+    expect(table).toMatch(/\/w +True +1 +1 +1 /);
+    expect(table).toMatch(/\/w-0-x +1 +2 +2 +2 +2 /);
+    expect(table).toMatch(/\/w-0-x-1-c +1 +3 +3 +3 +3 /);
+  });
   await ns.kubectl(["wait", "--for=condition=Ready", "pcs/w"]);
 });
 

@@ -72,9 +72,12 @@ test("a gang that was never scheduled is left to wait", async ({ ns, w }) => {
   const nodes = await ns.privateNodes(4, { open: 0 });
   await w.create(groupSet(2), briefDelay);
   await w.until(() => w.condition("w-0-x", "MinAvailableBreached")?.status === "True");
-  await w.edit(toVersion("b", "v2"));
-  await w.until(() => w.pods().filter((pod) => versionOf(pod) === "v2").length === 2);
   await w.running(0, 4);
+  const before = w.pods();
+  await w.edit(toVersion("b", "v2"));
+  // The update replaces each group replica whole, so also the pods whose template is unchanged.
+  await replaced(w, "w-0", before);
+  expect(w.pods().filter((pod) => versionOf(pod) === "v2")).toHaveLength(2);
   await nothingRestarts(ns, w, 3);
   await nodes.open();
   await w.finished(4);

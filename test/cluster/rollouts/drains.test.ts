@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { podCliqueScalingGroups } from "../../../src/api/index.ts";
 import { type Pod, podDisruptionBudgets, pods } from "../../../src/api/kubernetes/index.ts";
 import type { KubeApi } from "../../../src/kube/api.ts";
 import { hasStatus } from "../../../src/kube/errors.ts";
@@ -67,6 +68,33 @@ test("a drain breaks one group replica at a time, and finishes", async ({ cluste
   expect(Math.min(...whole)).toBe(2);
   expect(Math.min(...w.trace((it) => readyIn(it, "w-0-a")))).toBe(1);
   expect(w.removed()).toHaveLength(6);
+});
+
+test("a pod that is gone and not yet replaced still uses up its group's budget", async ({
+  cluster,
+  ns,
+  w,
+}) => {
+  const status = async () => (await ns.get(podDisruptionBudgets, "w-0-x")).status;
+  const counts = (currentHealthy, disruptionsAllowed) =>
+    ns.eventually(async () =>
+      expect(await status()).toMatchObject({ currentHealthy, disruptionsAllowed }),
+    );
+  await w.start(groupSet(2), 4, budget);
+  await counts(4, 1);
+  await ns.kubectl(["create", "quota", "full", "--hard=pods=0"]);
+  await ns.kubectl(["wait", "quota/full", "--for=jsonpath={.status.hard.pods}=0"]);
+
+  expect(await evict(cluster.api, w, w.pod("w-0-x-0-b-0"))).toBe(true);
+  await w.running(3);
+  await ns.eventually(async () => expect((await status()).expectedPods).toBe(3));
+  expect(await evict(cluster.api, w, w.pod("w-0-x-1-b-0"))).toBe(false);
+
+  await ns.kubectl(["delete", "quota", "full"]);
+  await ns.scale(podCliqueScalingGroups, "w-0-x", 3);
+  await counts(6, 1);
+  await ns.scale(podCliqueScalingGroups, "w-0-x", 1);
+  await counts(2, 1);
 });
 
 test("the unready peers of an evicted pod may follow it, and other replicas may not", async ({

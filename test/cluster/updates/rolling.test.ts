@@ -52,6 +52,18 @@ test.for(components)(
   },
 );
 
+test("an edit that comes before the first status stops at the partition", async ({ w }) => {
+  await w.create(cliqueSet(1), withSpec({ replicas: 2 }), toVersion("a", "v1", keepsStarting));
+  await w.until(() => w.pods("w").length === 2);
+  await w.edit(toVersion("a", "v2"), withStrategy({ partition: 1 }));
+  await w.until(() => w.condition("w", "UpdateInProgress")?.reason === "Partitioned");
+  const { status } = w.now.sets[0];
+  expect(status.currentRevision).not.toBe(status.updateRevision);
+  await w.until(() =>
+    expect([versionsOf(w.pods("w-0")), versionsOf(w.pods("w-1"))]).toEqual([["v1"], ["v2"]]),
+  );
+});
+
 test("a broken set replica takes its turn first", async ({ w }) => {
   await w.start(cliqueSet(1), 3, withSpec({ replicas: 3 }));
   await w.annotate(w.pods("w-2"), failsBy("unready"));

@@ -92,10 +92,13 @@ export function takeCensus(picture: Picture, name: string | undefined): Census |
   function groupOf(name: string, template: GroupTemplate): Group {
     const object = named(name, childrenOf(set, allGroups));
     const replicas = object?.spec.replicas ?? template.replicas ?? 1;
-    const indices = childrenOf(object, allCliques).map(
-      ({ metadata }) => Number(metadata.labels?.[Label.groupReplicaIndex]) + 1,
-    );
     const members = roles.filter((role) => template.cliqueNames.includes(role.name));
+    // A group adopted from a set of another shape may hold cliques of roles that this one lacks.
+    const indices = childrenOf(object, allCliques).flatMap(({ metadata }) => {
+      const index = Number(metadata.labels?.[Label.groupReplicaIndex]);
+      const isMember = members.some((role) => metadata.name === memberName(name, index, role.name));
+      return isMember ? [index + 1] : [];
+    });
     const units = Array.from({ length: Math.max(replicas, ...indices) }, (_, index) =>
       members.map((role) => cliqueOf(memberName(name, index, role.name), role, object)),
     );

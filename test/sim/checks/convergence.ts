@@ -10,7 +10,7 @@ import { controllerUid } from "../world/world.ts";
 import { type Census, type Clique, isExtra, type Place, placesIn, takeCensus } from "./census.ts";
 import { rootOf } from "./ownership.ts";
 import { type Violation, violated } from "./rule.ts";
-import { gangOf, indexOf, isReady, isUpToDate, rolls } from "./standing.ts";
+import { gangOf, hasOpenUpdate, indexOf, isReady, isUpToDate, rolls } from "./standing.ts";
 
 /** The first way in which the cluster falls short. `orphaned` holds the uids that users set free. */
 export function shortfall(storage: Storage, orphaned: ReadonlySet<string>): Violation | undefined {
@@ -47,8 +47,7 @@ function* problemsOf(census: Census, storage: Storage): Generator<string> {
     ...(census.replicas.every((it) => rolls(census, it)) && { updatedReplicas: updated.length }),
   });
   if (!census.replicas.every((replica) => rolls(census, replica))) return;
-  if (status?.updateProgress && !status.updateProgress.updateEndedAt)
-    yield "its update is still open";
+  if (hasOpenUpdate(census.set)) yield "its update is still open";
   const ready = status?.conditions?.find(({ type }) => type === "Ready");
   if (ready?.status !== "True") yield `it is not Ready: ${ready?.message}`;
 }
@@ -92,9 +91,7 @@ function* childProblems({ census, replica, clique, group }: Place): Generator<st
     });
   }
   for (const it of rolls(census, replica) ? [object, group?.object] : []) {
-    const progress = it?.status?.updateProgress;
-    if (progress && !progress.updateEndedAt)
-      yield `the update of ${it?.metadata.name} is still open`;
+    if (hasOpenUpdate(it)) yield `the update of ${it?.metadata.name} is still open`;
   }
 }
 

@@ -1,14 +1,25 @@
 /** Invariants 2 and 5: what the operator may take down, and why. */
-import { podCliqueScalingGroups, podCliques } from "../../../src/api/index.ts";
+import { podCliqueScalingGroups, podCliques, podGangs } from "../../../src/api/index.ts";
 import { parseDuration } from "../../../src/api/kubernetes/duration.ts";
 import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
+import { stepSequence } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
-import { type Clique, type Group, isExtra, type Place, placesIn, type Replica } from "./census.ts";
+import {
+  baseCliques,
+  type Clique,
+  type Group,
+  isExtra,
+  type Place,
+  placesIn,
+  type Replica,
+} from "./census.ts";
 import { type Intent, type Moment, type Rule, type Violation, violated } from "./rule.ts";
 import {
   budgetOf,
   dueIncarnation,
+  gangOf,
   hasChanged,
+  hasOpenUpdate,
   incarnationOf,
   indexOf,
   isAvailable,
@@ -20,6 +31,7 @@ import {
   serving,
   servingUnits,
   shortOf,
+  uidOf,
   unitServes,
 } from "./standing.ts";
 
@@ -35,10 +47,13 @@ export interface Takedown {
   readonly availableLeft: number | undefined;
 }
 
-export const disruption: Rule = (intent, moment) => {
-  const found = classify(intent, moment);
-  return found && "place" in found ? checkBudgets(found, moment) : found;
-};
+export function disruption(enforced: boolean): Rule {
+  return (intent, moment) => {
+    const found = classify(intent, moment);
+    if (!found || !("place" in found)) return found;
+    return enforced && isOwedToStep(found.place, moment) ? undefined : checkBudgets(found, moment);
+  };
+}
 
 export function takedownIn(intent: Intent, moment: Moment): Takedown | undefined {
   const found = classify(intent, moment);
@@ -89,8 +104,7 @@ function podDeletion({ metadata }: Stored, moment: Moment): Takedown | Violation
     return spare || late ? undefined : violated(needless, `${metadata.name} is Ready and wanted`);
   }
   const available = serving(clique, due, moment.now - budgetOf(place).minReadyMilliseconds);
-  const progress = clique.object?.status?.updateProgress;
-  const surge = progress && !progress.updateEndedAt ? budgetOf(place).surge : 0;
+  const surge = hasOpenUpdate(clique.object) ? budgetOf(place).surge : 0;
   const surplus = clique.pods.length > clique.replicas + surge;
   if (surplus && others.length >= clique.replicas) return undefined;
   const availableLeft = available.includes(victim) ? available.length - 1 : undefined;
@@ -109,8 +123,7 @@ function isFailedPlacement({ census, replica }: Place): boolean {
 /** A group replica beyond `replicas` may go at any time, unless it is a surge that others lean on. */
 function retirement(place: Place): Violation | undefined {
   const { census, replica, group, unit = [] } = place;
-  const progress = group?.object?.status?.updateProgress;
-  if (!group || !progress || progress.updateEndedAt || !rolls(census, replica)) return undefined;
+  if (!group || !hasOpenUpdate(group.object) || !rolls(census, replica)) return undefined;
   const { surge, unavailable } = budgetOf(place);
   const isSurge = group.units.indexOf(unit) < group.replicas + Math.min(surge, group.replicas);
   const needed = servingUnits(replica, group).length <= group.replicas - unavailable;
@@ -158,6 +171,34 @@ function breachIsOld({ object }: Clique | Group, { census }: Place, { now }: Mom
   return breach?.status === "True" && Date.parse(breach.lastTransitionTime) + delay <= now;
 }
 
+/** A half-taken coherent step keeps the base gang from being scheduled, and still lacks this unit. */
+function isOwedToStep({ census, replica, clique, unit }: Place, { picture }: Moment): boolean {
+  const isBound = (pod: Stored<Pod>) => pod.spec.nodeName !== undefined;
+  const unscheduled = baseCliques(replica).filter(
+    (it) => it.pods.filter(isBound).length < it.minimum,
+  );
+  const steps = picture.all(podGangs).filter(({ metadata }) => stepSequence(metadata.name));
+  return steps.some(({ metadata, spec }) => {
+    const quotaOf = ({ name }: Clique) =>
+      spec.podgroups.find((it) => it.name === name)?.minReplicas ?? 0;
+    const joined = ({ pods }: Clique) => pods.filter((pod) => gangOf(pod) === metadata.name);
+    const halfTaken = placesIn(census).some((it) => !joined(it.clique).every(isBound));
+    return (
+      halfTaken &&
+      unscheduled.some((it) => quotaOf(it) > 0) &&
+      (unit ?? [clique]).some((it) => joined(it).length < quotaOf(it))
+    );
+  });
+}
+
+/** Its update is open and it lacks units, which the operator can't tell from having the turn. */
+function isShortInMidUpdate(replica: Replica): boolean {
+  const short = shortOf("replicas", replica);
+  return [...replica.standalone, ...replica.groups].some(
+    (it) => hasOpenUpdate(it.object) && short.includes(uidOf(it)),
+  );
+}
+
 function checkBudgets(
   { place, left, availableLeft }: Takedown,
   { past }: Moment,
@@ -176,7 +217,9 @@ function checkBudgets(
   const disrupted = past.disrupted(census.set.metadata.uid);
   // A replica that serves nothing costs nothing. One that a partition now holds has lost its turn.
   if (disrupted.has(replica.index) || !isAvailable(replica)) return undefined;
+  const mayHaveTurn = isShortInMidUpdate(replica);
   const isDisrupted = (other: Replica) =>
+    !mayHaveTurn &&
     shortOf("replicas", other).some((uid) => disrupted.get(other.index)?.includes(uid));
   const down = census.replicas.filter(
     (other) =>

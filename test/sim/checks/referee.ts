@@ -48,13 +48,8 @@ export class Referee implements Witness {
 
   constructor(world: World) {
     this.#world = world;
-    this.#rules = [
-      updateEnd,
-      disruption,
-      gangRelease(world.design.gangs !== "unenforced"),
-      podCount,
-      coherentStep,
-    ];
+    const enforced = world.design.gangs !== "unenforced";
+    this.#rules = [updateEnd, disruption(enforced), gangRelease(enforced), podCount, coherentStep];
     world.storage.onChange((change) => this.#remember(change));
   }
 

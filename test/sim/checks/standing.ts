@@ -114,3 +114,10 @@ export function replicaBudgetOf({ spec }: PodCliqueSet): number {
     amount(spec.updateStrategy?.maxUnavailable ?? 1, spec.replicas ?? 0, Math.floor),
   );
 }
+
+export function hasOpenUpdate(
+  object: { status?: { updateProgress?: { updateEndedAt?: string } } } | undefined,
+): boolean {
+  const progress = object?.status?.updateProgress;
+  return progress !== undefined && !progress.updateEndedAt;
+}

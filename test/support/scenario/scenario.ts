@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { type PodCliqueSet, podCliqueSets } from "../../../src/api/index.ts";
 import { namespaces, type Pod, pods, type StringMap } from "../../../src/api/kubernetes/index.ts";
+import { Label } from "../../../src/api/labels.ts";
 import type { DeleteOptions } from "../../../src/kube/api.ts";
 import { isNotFound } from "../../../src/kube/errors.ts";
 import { clusterTest } from "../cluster.ts";
@@ -66,6 +67,9 @@ export class Scenario {
     await this.create(set, ...edits);
     await this.running(count);
     await this.until(() => this.condition(set.metadata.name, "Ready")?.status === "True");
+    await this.until(() => [...this.now.cliques, ...this.now.groups].every((it) => it.status));
+    const gangOf = (pod: Pod) => named(this.now.gangs, pod.metadata.labels?.[Label.gang]);
+    await this.until(() => this.pods().every(gangOf));
     this.#startedAt = Math.max(...this.now.pods.map(revisionOf));
     return this.pods();
   }

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { Label } from "../../../src/api/labels.ts";
 import { nextMove } from "../../../src/plan/rollout/proportion.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
-import { World } from "../../support/plan-world.ts";
+import { enforcedGangs, World } from "../../support/plan-world.ts";
 
 const coherent = { updateStrategy: { type: "Coherent" } };
 
@@ -194,12 +194,41 @@ describe("a set replica that waits for its turn stays on one version", () => {
 });
 
 test("a step that has begun is finished, though another set replica has spent the budget", () => {
-  const settings = { schedulers: ["lpx-scheduler"], defaultScheduler: "lpx-scheduler" } as const;
-  const world = World.running(setOf("w", layouts[0].template(2, 2), 2), settings);
+  const world = World.running(setOf("w", layouts[0].template(2, 2), 2), enforcedGangs);
   world.setSpec(coherent).edit("2", "p", "d");
   while (!world.get("PodGang", "w-0-step1")) world.step();
   world.remove("Pod", "w-0-p-0").turn("pending", "w-1-d-0", "w-1-d-1").settle(60);
   expect(world.podsAt("2")).toHaveLength(8);
+});
+
+describe("a group that scales out in the middle of a step", () => {
+  function scaledInMidStep(routers: number): World {
+    const template = {
+      cliques: [clique("p", routers, { minAvailable: 1 }), clique("d"), clique("c")],
+      podCliqueScalingGroups: [{ name: "x", cliqueNames: ["d"] }],
+    };
+    const world = World.running(setOf("w", template), enforcedGangs);
+    world.newPods = "starting";
+    world.setSpec(coherent).edit("2", "p", "d");
+    while (!world.get("PodGang", "w-0-step1")) world.step();
+    return world.remove("Pod", "w-0-p-0").scale("PodCliqueScalingGroup", "w-0-x", 2);
+  }
+
+  test("does not hold up the step, if its new replica waits for that", () => {
+    const world = scaledInMidStep(1).settle();
+    while (move(world));
+    expect(world.podsAt("2")).toEqual(["w-0-p-0", "w-0-x-0-d-0", "w-0-x-1-d-0"]);
+    expect(world.condition("PodCliqueSet", "w", "Ready")).toBe("True/ReplicasAvailable");
+  });
+
+  test("keeps its budget, if its new replica can start", () => {
+    expect(scaledInMidStep(2).settle().podsAt(undefined)).toContain("w-0-x-0-d-0");
+  });
+
+  test("keeps its budget, if its new replica waits for a role outside the step", () => {
+    const world = scaledInMidStep(2).turn("pending", "w-0-c-0").settle();
+    expect(world.podsAt(undefined)).toContain("w-0-x-0-d-0");
+  });
 });
 
 test("a lost member rejoins the gang of its group replica, which holds them together", () => {

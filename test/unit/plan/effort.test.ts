@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
 import { withEffort } from "../../../src/plan/data/effort.ts";
+import { take } from "../../../src/plan/data/rope.ts";
 import { Slots } from "../../../src/plan/data/slots.ts";
+import { workload } from "../../support/cluster-sets.ts";
+import { World } from "../../support/plan-world.ts";
 
 test("a fold that runs out of effort resumes, repeats nothing, and sees edits made meanwhile", () => {
   let slots: Slots<number> = Slots.empty;
@@ -25,4 +28,16 @@ test("other errors pass, and lift the limit", () => {
   expect(() => withEffort(1, () => JSON.parse("{"))).toThrow(SyntaxError);
   const fold = { inputs: [], now: 0, leaf: () => ({}), merge: () => ({}) };
   expect(Slots.empty.with(0, 1).with(1, 1).fold(fold)).toEqual({});
+});
+
+test("during a group's scale-in, an event replans only the replica that it concerns", () => {
+  const world = World.running(workload("elastic"));
+  world.scale("PodCliqueScalingGroup", "w-0-x", 6).settle();
+  world.scale("PodCliqueScalingGroup", "w-0-x", 1);
+  const deletion = () =>
+    take(world.plan().work, 100).find((action) => action.target?.name === "w-0-x-5-b");
+  const before = deletion();
+  expect(before.verb).toBe("delete");
+  world.turn("crashing", "w-0-x-2-b-0");
+  expect(deletion()).toBe(before);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
-import { World } from "../../support/plan-world.ts";
+import { enforcedGangs, World } from "../../support/plan-world.ts";
 
 const four = () => World.running(setOf("w", { cliques: [clique("a", 4, { minAvailable: 1 })] }));
 
@@ -159,10 +159,7 @@ describe("gates", () => {
   });
 
   test("no gate lifts before the gang lists all of its minimum", () => {
-    const world = new World(workload("strict"), {
-      schedulers: ["lpx-scheduler"],
-      defaultScheduler: "lpx-scheduler",
-    });
+    const world = new World(workload("strict"), enforcedGangs);
     const { writes } = world.settle();
     const firstLift = writes.findIndex((write) => write.startsWith("patch Pod "));
     expect(world.wrote("patch Pod")).toHaveLength(10);
@@ -172,8 +169,7 @@ describe("gates", () => {
   });
 
   test("a gang is not released while the update replaces part of it", () => {
-    const settings = { schedulers: ["lpx-scheduler"], defaultScheduler: "lpx-scheduler" } as const;
-    const world = World.running(setOf("w", { cliques: [clique("p"), clique("d")] }), settings);
+    const world = World.running(setOf("w", { cliques: [clique("p"), clique("d")] }), enforcedGangs);
     world.setSpec({ updateStrategy: { type: "Coherent" } }).edit("2", "p", "d");
     while (!world.get("PodGang", "w-0-step1")?.spec.podgroups[0].podReferences.length) world.step();
     world.forget().edit("3", "p").settle();
@@ -185,13 +181,27 @@ describe("gates", () => {
     );
   });
 
+  test("a running gang that was made anew does not wait for the update that waits for it", () => {
+    const podCliqueScalingGroups = [
+      { name: "x", cliqueNames: ["a"], replicas: 2, minAvailable: 2 },
+    ];
+    const template = { cliques: [clique("a")], podCliqueScalingGroups };
+    const world = World.running(setOf("w", template), enforcedGangs).edit("2", "a");
+    while (!world.get("PodCliqueScalingGroup", "w-0-x").status.updateProgress) world.step();
+    world.remove("PodGang", "w-0").scale("PodClique", "w-0-x-1-a", 2).settle(60);
+    expect(world.podsAt("2")).toHaveLength(3);
+    expect(gated(world)).toEqual([]);
+  });
+
   test("other controllers' gates stay", () => {
     const podSpec = {
       containers: [{ name: "c", image: "i" }],
       schedulingGates: [{ name: "example.com/quota" }],
     };
-    const settings = { schedulers: ["lpx-scheduler"], defaultScheduler: "lpx-scheduler" } as const;
-    const world = World.running(setOf("w", { cliques: [clique("a", 1, { podSpec })] }), settings);
+    const world = World.running(
+      setOf("w", { cliques: [clique("a", 1, { podSpec })] }),
+      enforcedGangs,
+    );
     expect(world.get("Pod", "w-0-a-0").spec.schedulingGates).toEqual([
       { name: "example.com/quota" },
     ]);

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { unroll } from "../../../src/plan/data/rope.ts";
 import { workload } from "../../support/cluster-sets.ts";
 import { World } from "../../support/plan-world.ts";
 
@@ -30,6 +31,38 @@ test.each([
   const world = running(shape).turn("crashing", ...pods);
   expect(restarts(world, 59)).toBe(0);
   expect(restarts(world, 5)).toBe(lost);
+});
+
+test.each([
+  { shape: "strict", pod: "w-0-a-0" },
+  { shape: "strict", pod: "w-0-x-0-c-0" },
+  { shape: "mixed", pod: "w-0-x-0-c-0" },
+])("$pod of $shape is adopted before an overdue breach is acted on", ({ shape, pod }) => {
+  const world = running(shape).turn("crashing", pod).settle();
+  world.now += 120_000;
+  world.turn("ready", pod).patch("Pod", pod, { metadata: { ownerReferences: null } });
+  expect(restarts(world, 5)).toBe(0);
+});
+
+test("a member clique that a finalizer holds neither starts nor stops its group's termination", () => {
+  const world = running("strict");
+  expect(restarts(world.hold("PodClique", "w-0-x-1-b"), 3600)).toBe(0);
+  expect(restarts(world.turn("crashing", "w-0-x-0-c-0"), 59)).toBe(0);
+  expect(restarts(world, 5)).toBeGreaterThan(0);
+});
+
+test("nor does it excuse its group replica's other cliques", () => {
+  const world = running("strict").hold("PodClique", "w-0-x-1-b");
+  expect(restarts(world.turn("crashing", "w-0-x-1-c-0"), 59)).toBe(0);
+  expect(restarts(world, 5)).toBeGreaterThan(0);
+});
+
+test("a breach whose status could not be written yet is not acted on", () => {
+  const world = running("strict").turn("crashing", "w-0-a-0");
+  world.plan();
+  world.now += 120_000;
+  expect([...unroll(world.plan().work)].filter((action) => action.recycles)).toEqual([]);
+  expect(restarts(world, 5)).toBe(10);
 });
 
 test("a slow start is no breach", () => {

@@ -80,6 +80,109 @@ describe("which pods go next", () => {
   ])("$rule", ({ given, gone }) => {
     expect(given().settle().wrote("delete Pod")).toEqual(gone);
   });
+
+  test.each([
+    { kind: "clique", first: "w-0-a-0" },
+    { kind: "group", first: "w-0-x-0-a-0" },
+  ])("a $kind that its template enlarges grows before more goes down", ({ kind, first }) => {
+    const sized = (replicas: number) => ({
+      cliques: [clique("a", kind === "clique" ? replicas : 1, { minAvailable: 1 })],
+      ...(kind === "group" && {
+        podCliqueScalingGroups: [{ name: "x", cliqueNames: ["a"], replicas }],
+      }),
+    });
+    const world = slow(setOf("w", sized(2)))
+      .edit("2", "a")
+      .settle();
+    world.turn("ready", first).setSpec({ template: sized(4) });
+    expect(world.edit("2", "a").forget().settle().wrote("delete Pod")).toEqual([]);
+    expect(world.podsAt("2")).toHaveLength(3);
+  });
+
+  test("a group replica whose pods await adoption is not taken for broken", () => {
+    const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["a"], replicas: 2 }];
+    const world = slow(setOf("w", { cliques: [clique("a")], podCliqueScalingGroups }));
+    world.edit("2", "a").settle().forget();
+    world.patch("Pod", "w-0-x-1-a-0", { metadata: { ownerReferences: null } }).settle();
+    expect(world.wrote("patch Pod")).toEqual(["w-0-x-1-a-0"]);
+    expect(world.wrote("delete Pod")).toEqual([]);
+  });
+
+  test.each([
+    { kind: "Pod", name: "w-1-b-0" },
+    { kind: "PodClique", name: "w-1-b" },
+    { kind: "PodCliqueScalingGroup", name: "w-1-x" },
+  ])("a set replica is not taken for down while its $kind awaits adoption", ({ kind, name }) => {
+    const cliques = [clique("a", 2), clique("b", 1), clique("c", 1)];
+    const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["c"], replicas: 1 }];
+    const world = slow(setOf("w", { cliques, podCliqueScalingGroups }, 2)).edit("2", "a");
+    for (const pod of ["w-0-a-0", "w-0-a-1"]) world.settle().turn("ready", pod);
+    world.settle().turn("starting", "w-0-b-0").turn("ready", "w-1-a-0").settle().forget();
+    world.patch(kind, name, { metadata: { ownerReferences: null } }).settle();
+    expect(world.wrote(`patch ${kind}`)).toEqual([name]);
+    expect(world.wrote("delete Pod")).toEqual([]);
+  });
+
+  test.each([
+    { kind: "PodClique", name: "w-0-b", crashing: true },
+    { kind: "PodClique", name: "w-0-b", crashing: false },
+    { kind: "PodClique", name: "w-0-x-0-c", crashing: true },
+    { kind: "PodCliqueScalingGroup", name: "w-0-x", crashing: true },
+  ])(
+    "a fix reaches broken set replicas while a finalizer holds $name (broken too: $crashing)",
+    ({ kind, name, crashing }) => {
+      const cliques = [clique("a", 1), clique("b", 1), clique("c", 1)];
+      const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["c"], replicas: 1 }];
+      const world = World.running(setOf("w", { cliques, podCliqueScalingGroups }, 3));
+      const pods = ["w-0-a-0", "w-1-a-0", "w-2-a-0"];
+      world
+        .hold(kind, name)
+        .turn("crashing", ...pods.slice(crashing ? 0 : 1))
+        .settle();
+      expect(world.edit("2", "a").settle(600).podsAt("2")).toEqual(pods);
+    },
+  );
+
+  test("a group's record of an edit waits for the pods of replicas that were scaled away", () => {
+    const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["a"], replicas: 1 }];
+    const world = slow(setOf("w", { cliques: [clique("a", 1)], podCliqueScalingGroups }));
+    const group = () => world.get("PodCliqueScalingGroup", "w-0-x").status;
+    world.hold("PodClique", "w-0-x-0-a");
+    world.scale("PodCliqueScalingGroup", "w-0-x", 0).edit("2", "a").settle();
+    expect([world.names("Pod").length, group().updateProgress]).toEqual([1, undefined]);
+    world.remove("PodClique", "w-0-x-0-a").settle();
+    expect([world.names("Pod"), group().updateProgress.updateEndedAt]).toEqual([
+      [],
+      expect.any(String),
+    ]);
+  });
+
+  test("but not for those that the edit leaves as they are", () => {
+    const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["b"], replicas: 2 }];
+    const cliques = [clique("a", 1), clique("b", 1)];
+    const world = World.running(setOf("w", { cliques, podCliqueScalingGroups }));
+    world.hold("PodClique", "w-0-x-1-b").scale("PodCliqueScalingGroup", "w-0-x", 1).settle();
+    const { status } = world.edit("2", "a").settle().get("PodCliqueScalingGroup", "w-0-x");
+    expect(status.currentPodCliqueSetGenerationHash).toBe(
+      world.get("PodCliqueSet").status.currentGenerationHash,
+    );
+  });
+
+  // Its next takedown may be what frees the room that both wait for.
+  test("of two half-updated set replicas that are short of pods, the first goes on", () => {
+    const cliques = [
+      clique("a", 4, { minAvailable: 1, rollingUpdate: { maxUnavailable: 2 } }),
+      clique("b"),
+    ];
+    const world = slow(setOf("w", { cliques }, 2))
+      .edit("2", "a")
+      .settle();
+    world.turn("crashing", "w-1-b-0").turn("ready", "w-0-a-0", "w-0-a-1");
+    expect(world.forget().settle().wrote("delete Pod")).toEqual(["w-1-a-0", "w-1-a-1"]);
+
+    world.turn("ready", "w-1-b-0").turn("pending", "w-0-a-0", "w-1-a-0");
+    expect(world.forget().settle().wrote("delete Pod")).toEqual(["w-0-a-2"]);
+  });
 });
 
 describe("what a lost pod is replaced with", () => {
@@ -144,6 +247,15 @@ describe("the end of an update", () => {
     };
     expect(doubting().settle().wrote("delete Pod")).toEqual(["w-0-a-1"]);
     expect(doubting().turn("crashing", "w-0-a-0").settle().wrote("delete Pod")).toEqual([]);
+  });
+
+  test.each([1, 3])("holds such a repeat to the set's budget, at minimum %i", (minimum) => {
+    const doubting = () => {
+      const world = single({ minAvailable: minimum }, 2).edit("2", "a").settle().forget();
+      return world.turn("ready", "w-0-a-0").doubt("Pod", "w-0-a-1");
+    };
+    expect(doubting().settle().wrote("delete Pod")).toEqual(["w-0-a-1"]);
+    expect(doubting().setSpec({ replicas: 3 }).settle().wrote("delete Pod")).toEqual([]);
   });
 
   test("is not marked ended while the set's latest template can't be acted on", () => {
@@ -232,6 +344,18 @@ describe("revisions", () => {
     world.setSpec({ template: sized({ requests: { cpu: 0.5 }, limits: {} }) }).settle();
     expect(world.writes).toEqual(["report PodCliqueSet w"]);
   });
+
+  test.for(["2", "3"])(
+    "of two revisions recorded under one number, the template's (%s) moves up",
+    (version) => {
+      const world = single().edit("2", "a").settle().edit("3", "a").settle();
+      const numberOf = (name) => world.get("ControllerRevision", name).revision;
+      const { updateRevision: third } = world.get("PodCliqueSet").status;
+      world.patch("ControllerRevision", third, { revision: 2 }).edit(version, "a").settle();
+      expect(numberOf(world.get("PodCliqueSet").status.updateRevision)).toBe(3);
+      expect(world.names("ControllerRevision").map(numberOf).sort()).toEqual([1, 2, 3]);
+    },
+  );
 
   test("history is bounded, but keeps what a pod still runs", () => {
     const world = single().setSpec({
