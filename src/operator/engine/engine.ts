@@ -18,6 +18,8 @@ import { Catalog, setKeyOf } from "./catalog.ts";
 import { Doubts } from "./doubts.ts";
 import { Executor, type Offer } from "./executor.ts";
 import { isDisruptive, Reporter } from "./reporter.ts";
+import type { Standing } from "./rota.ts";
+import { SchedulerQueue } from "./scheduler-queue.ts";
 import { timeToSchedule, type WorkloadStats, workloadStats } from "./stats.ts";
 import { Sweeper } from "./sweeper.ts";
 import { Watches } from "./watches.ts";
@@ -41,6 +43,8 @@ export interface EngineOptions {
   readonly concurrency?: number;
   /** How many replicas and pods are planned before the event loop gets a turn. */
   readonly effort?: number;
+  /** How many of a namespace's pods may wait for kube-scheduler before its deploys pause. */
+  readonly queuedPods?: number;
 }
 
 export interface EngineStats extends WorkloadStats {
@@ -57,7 +61,9 @@ export interface Engine {
 }
 
 const retryAfterCrash = 30_000;
-const defaultEffort = 400;
+const defaultEffort = 200;
+/** About a second's work for a stock kube-scheduler. */
+const defaultQueuedPods = 64;
 
 /** watches -> catalog -> snapshot -> plan -> executor -> API server, and back into the stores. */
 export function startEngine(options: EngineOptions): Engine {
@@ -73,6 +79,7 @@ class RunningEngine implements Engine {
   readonly #plans = new Map<string, Outcome>();
   readonly #doubts: Doubts;
   readonly #executor: Executor;
+  readonly #schedulerQueue: SchedulerQueue;
   readonly #writer: Writer;
   readonly #watches: Watches;
   readonly #admitter: Admitter | undefined;
@@ -87,10 +94,17 @@ class RunningEngine implements Engine {
     this.#executor = new Executor({
       clock,
       concurrency,
+      standingOf: (set) => this.#standingOf(set),
       offerOf: (set) => this.#offerOf(set),
       perform: (action) => this.#perform(action),
       onSettled: (action, result, failure) => reporter.settled(action, result, failure),
       onFailures: (set, failures) => reporter.standing(set, failures),
+    });
+    this.#schedulerQueue = new SchedulerQueue({
+      clock,
+      limit: options.queuedPods ?? defaultQueuedPods,
+      pause: (namespace) => this.#executor.pause(namespace),
+      resume: (namespace) => this.#executor.resume(namespace),
     });
     this.#watches = new Watches({
       ...options,
@@ -125,6 +139,7 @@ class RunningEngine implements Engine {
     this.#watches.stop();
     await Promise.all([drained, this.#topology.stop()]);
     this.#doubts.stop();
+    this.#schedulerQueue.stop();
   }
 
   async #openWhenSynced(): Promise<void> {
@@ -157,6 +172,8 @@ class RunningEngine implements Engine {
 
   #onChange(before: View | undefined, after: View | undefined): void {
     this.#sweeper.update(before, after);
+    // Pins are not paced: a gang's repair waits behind them, while its placement's grace runs out.
+    if (!this.#options.settings.gangPlacement) this.#schedulerQueue.update(before, after);
     if (before && before.set !== after?.set) this.#touch(setKeyOf(before));
     if (!after) return;
     this.#touch(setKeyOf(after));
@@ -206,6 +223,11 @@ class RunningEngine implements Engine {
       return true;
     };
     return withEffort(this.#options.effort ?? defaultEffort, planAll) ?? false;
+  }
+
+  #standingOf(set: string): Standing {
+    if (this.#schedulerQueue.isFloodedBy(set)) return "flooding";
+    return this.#catalog.sets.get(set)?.isNew ? "new" : "ordinary";
   }
 
   #offerOf(set: string): Offer | undefined {

@@ -3,7 +3,7 @@ import { ConnectionError, FencedError } from "../../kube/errors.ts";
 import type { Action } from "../../plan/actions.ts";
 import { Backlog } from "./backlog.ts";
 import { type Failure, Lanes } from "./lanes.ts";
-import { Rota } from "./rota.ts";
+import { Rota, type Standing } from "./rota.ts";
 import type { Result } from "./writer.ts";
 
 /** What a set wants now, most urgent first, and when to ask again if nothing changes. */
@@ -15,6 +15,7 @@ export interface Offer {
 export interface ExecutorOptions {
   readonly clock: Clock;
   readonly concurrency: number;
+  standingOf(set: string): Standing;
   /** Nothing while the plan is unfinished. Asking again continues it. */
   offerOf(set: string): Offer | undefined;
   perform(action: Action): Promise<Result>;
@@ -25,12 +26,23 @@ export interface ExecutorOptions {
 
 /**
  * A run holds the event loop no longer than this, beyond the plan that it is making. Runs start no
- * closer together either, so that under load one plan answers many events.
+ * closer together either.
  */
 const timeSlice = 20;
 
+/**
+ * While more than a quarter of the slots are taken, the API server has enough to do and runs are
+ * this far apart. A plan costs much the same for one answer as for many.
+ */
+const busyInterval = 80;
+
 /** While the API server can't be reached, nothing is tried more often than this. */
-const outagePause = 200;
+const outageInterval = 200;
+
+interface Alarm {
+  readonly at: number;
+  readonly cancel: Cancel;
+}
 
 interface Round extends Offer {
   wakeAt: number;
@@ -40,28 +52,32 @@ interface Round extends Offer {
 
 /**
  * Makes every write. It queues nothing: whenever a slot is free it takes the next action from the
- * next set's current plan, so no action goes out stale and no set waits behind another.
+ * next set's current plan, so no backlog of old decisions builds up.
  */
 export class Executor {
   readonly #options: ExecutorOptions;
   /** Sets that may have something to do. */
-  readonly #rota = new Rota();
+  readonly #rota: Rota;
+  /** Sets that keep their turn until their plan is finished. Each run gives one an instalment. */
+  readonly #planning = new Set<string>();
   readonly #backlog = new Backlog();
-  readonly #alarms = new Map<string, { readonly at: number; readonly cancel: Cancel }>();
+  readonly #alarms = new Map<string, Alarm>();
   readonly #lanes = new Map<string, Lanes>();
   /** By target: one write at a time to any object. */
   readonly #inFlight = new Map<string, Promise<void>>();
   readonly #inFlightBySet = new Map<string, number>();
   #state: "waiting" | "running" | "stopped" = "waiting";
-  #cancelRun: Cancel | undefined;
-  #nextRunAt = 0;
+  #nextRun: Alarm | undefined;
+  #lastRunAt = -Infinity;
+  #outageUntil = 0;
 
   constructor(options: ExecutorOptions) {
     this.#options = options;
+    this.#rota = new Rota(options.clock, options.standingOf);
   }
 
   get queueDepth(): number {
-    return this.#rota.size;
+    return this.#rota.size + this.#planning.size;
   }
 
   get writesInFlight(): number {
@@ -78,6 +94,16 @@ export class Executor {
     this.#schedule();
   }
 
+  /** Its new and flooding sets begin no turn until `resume`. */
+  pause(namespace: string): void {
+    this.#rota.pause(namespace);
+  }
+
+  resume(namespace: string): void {
+    this.#rota.resume(namespace);
+    this.#schedule();
+  }
+
   /** After an edit, what failed before deserves a try at once. */
   forgive(set: string): void {
     if (this.#lanes.delete(set)) this.#options.onFailures(set, []);
@@ -85,36 +111,43 @@ export class Executor {
 
   async stop(): Promise<void> {
     this.#state = "stopped";
-    this.#cancelRun?.();
+    this.#nextRun?.cancel();
     for (const alarm of this.#alarms.values()) alarm.cancel();
     await Promise.all(this.#inFlight.values());
   }
 
   #schedule(): void {
     const { clock, concurrency } = this.#options;
-    if (this.#state !== "running" || this.#cancelRun) return;
-    if (this.#rota.size === 0 || this.#inFlight.size >= concurrency) return;
-    this.#cancelRun = clock.after(Math.max(0, this.#nextRunAt - clock.now()), () => {
+    const { size } = this.#inFlight;
+    const planning = this.#planning.size > 0;
+    if (this.#state !== "running" || !(planning || this.#rota.hasNext) || size >= concurrency)
+      return;
+    const now = clock.now();
+    const interval = size > concurrency / 4 ? busyInterval : timeSlice;
+    // A plan's next instalment need only let the event loop turn.
+    const at = Math.max(now, planning ? now : this.#lastRunAt + interval, this.#outageUntil);
+    if (this.#nextRun && this.#nextRun.at <= at) return;
+    this.#nextRun?.cancel();
+    const cancel = clock.after(at - now, () => {
       this.#run();
-      this.#cancelRun = undefined;
+      this.#nextRun = undefined;
       this.#schedule();
     });
+    this.#nextRun = { at, cancel };
   }
 
   #run(): void {
     const { clock, concurrency } = this.#options;
     const rounds = new Map<string, Round>();
-    const deadline = clock.now() + timeSlice;
-    this.#pauseUntil(deadline);
+    this.#continuePlan();
+    this.#lastRunAt = clock.now();
+    const deadline = this.#lastRunAt + timeSlice;
     while (this.#inFlight.size < concurrency && clock.now() <= deadline) {
       const set = this.#rota.take();
       if (set === undefined) return;
+      if (this.#planning.has(set)) continue;
       const round = rounds.get(set) ?? this.#beginRound(set);
-      if (!round) {
-        // The plan's next instalment need only let the event loop turn.
-        this.#nextRunAt = 0;
-        return;
-      }
+      if (!round) return;
       rounds.set(set, round);
       const action = this.#nextAction(set, round);
       if (action) {
@@ -127,16 +160,19 @@ export class Executor {
     }
   }
 
+  /** If a set queued anew for each instalment, its events could undo them faster than they come. */
+  #continuePlan(): void {
+    const [set] = this.#planning;
+    if (set === undefined) return;
+    this.#planning.delete(set);
+    if (this.#beginRound(set)) this.#rota.add(set);
+  }
+
   #beginRound(set: string): Round | undefined {
     const offer = this.#options.offerOf(set);
     if (offer) return { lanes: new Set<string>(), ...offer };
-    this.#rota.endTurn(set);
-    this.#rota.add(set);
+    this.#planning.add(set);
     return undefined;
-  }
-
-  #pauseUntil(time: number): void {
-    this.#nextRunAt = Math.max(this.#nextRunAt, time);
   }
 
   #nextAction(set: string, round: Round): Action | undefined {
@@ -148,7 +184,7 @@ export class Executor {
       const lane = laneOf(action, target);
       if (lanes) round.lanes.add(lane);
       if (this.#inFlight.has(target)) continue;
-      const opensAt = Math.max(lanes?.opensAt(lane) ?? 0, this.#backlog.opensAt(action));
+      const opensAt = Math.max(lanes?.opensAt(lane) ?? 0, this.#backlog.opensAt(set, action));
       if (opensAt <= now) return action;
       round.wakeAt = Math.min(round.wakeAt, opensAt);
     }
@@ -157,10 +193,11 @@ export class Executor {
 
   #rest(set: string, round: Round): void {
     const { clock, onFailures } = this.#options;
-    if (!this.#inFlightBySet.has(set)) this.#rota.endTurn(set);
+    const busy = this.#inFlightBySet.has(set);
+    if (!busy) this.#rota.endTurn(set);
     const lanes = this.#lanes.get(set);
     if (lanes) {
-      lanes.retain(round.lanes);
+      lanes.retain(round.lanes, busy);
       if (lanes.size === 0) this.#lanes.delete(set);
       onFailures(set, lanes.failures());
     }
@@ -182,7 +219,7 @@ export class Executor {
     const target = targetOf(action);
     const lane = laneOf(action, target);
     this.#lanes.get(set)?.enter(lane);
-    this.#backlog.add(action, clock.now());
+    this.#backlog.add(set, action, clock.now(), this.#rota.newSetsBeside(set));
     this.#countInFlight(set, 1);
     const settle = (result: Result): void => {
       this.#inFlight.delete(target);
@@ -190,7 +227,7 @@ export class Executor {
       if (result.status !== "done" && !this.#lanes.has(set)) this.#lanes.set(set, new Lanes(clock));
       const error = result.status === "failed" ? result.error : undefined;
       if (error instanceof ConnectionError || error instanceof FencedError) {
-        this.#pauseUntil(clock.now() + outagePause);
+        this.#outageUntil = clock.now() + outageInterval;
       }
       onSettled(action, result, this.#lanes.get(set)?.leave(lane, action, result));
       this.wake(set);

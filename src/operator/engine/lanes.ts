@@ -23,6 +23,8 @@ interface Lane {
   notBefore: number;
   inFlight: number;
   failure: Failure | undefined;
+  /** The plan has done without it since its last write, so its failure may be of no concern. */
+  muted?: boolean;
 }
 
 /** Backoff and slow start for one set. A lane is remembered only while it is in trouble. */
@@ -68,6 +70,7 @@ export class Lanes {
     const lane = known ?? { setbacks: 0, notBefore: 0, inFlight: 0, failure: undefined };
     this.#lanes.set(name, lane);
     lane.inFlight = 0;
+    lane.muted = false;
     lane.setbacks++;
     if (result.status === "stale") {
       lane.notBefore =
@@ -84,15 +87,21 @@ export class Lanes {
     return failure;
   }
 
-  /** Forgets the lanes for which the plan has nothing any more. */
-  retain(wanted: ReadonlySet<string>): void {
+  /**
+   * Forgets the lanes for which the plan has nothing any more. A `busy` set's plan may withhold a
+   * write only until others are answered, so those lanes keep their backoff for a while.
+   */
+  retain(wanted: ReadonlySet<string>, busy: boolean): void {
+    const longAgo = this.#clock.now() - afterRefusal.longest;
     for (const [name, lane] of this.#lanes) {
-      if (lane.inFlight === 0 && !wanted.has(name)) this.#lanes.delete(name);
+      if (lane.inFlight > 0 || wanted.has(name)) continue;
+      lane.muted = true;
+      if (!busy || lane.notBefore < longAgo) this.#lanes.delete(name);
     }
   }
 
   failures(): Failure[] {
-    return [...this.#lanes.values()].flatMap((lane) => lane.failure ?? []);
+    return [...this.#lanes.values()].flatMap((lane) => (!lane.muted && lane.failure) || []);
   }
 }
 

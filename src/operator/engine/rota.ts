@@ -1,21 +1,59 @@
+import type { Clock } from "../../kube/clock.ts";
+
 /** Enough for a small set to be made whole in one turn. */
 const writesPerTurn = 16;
 
+/** A `new` set has nothing yet. A `flooding` one has many pods waiting for kube-scheduler. */
+export type Standing = "ordinary" | "new" | "flooding";
+
+/** New sets that arrive closer together than this are one batch. */
+const lull = 5_000;
+
+interface Line {
+  /** In the order in which they are served. */
+  readonly sets: Set<string>;
+  readonly lastJoinedAt: number;
+}
+
 /**
- * Decides which set gets the next free slot. Namespaces alternate, their sets take turns, and a turn
+ * Decides which set gets the next free slot. Each namespace has its own lines for each standing, so
+ * a repair does not queue behind new sets. Lines alternate, their sets take turns, and a turn
  * that has begun is finished first: of a thousand new sets, the first are running early on.
  */
 export class Rota {
-  /** By namespace. Both levels are in the order in which they are served. */
-  readonly #waiting = new Map<string, Set<string>>();
+  readonly #clock: Clock;
+  readonly #standingOf: (set: string) => Standing;
+  /** None is empty. */
+  readonly #lines = new Map<string, Line>();
+  /** By set, the line that it waits in. */
+  readonly #places = new Map<string, string>();
+  /** The lines that may begin a turn, in order. */
+  readonly #due = new Set<string>();
+  readonly #paused = new Set<string>();
+  /** Resumed lines get one turn, however soon they are paused again. */
+  readonly #owed = new Set<string>();
   /** How many writes each set whose turn it is has left. */
   readonly #turns = new Map<string, number>();
   /** Those of them that may have something to do. */
   readonly #continuing = new Set<string>();
-  #waitingSets = 0;
+
+  constructor(clock: Clock, standingOf: (set: string) => Standing) {
+    this.#clock = clock;
+    this.#standingOf = standingOf;
+  }
 
   get size(): number {
-    return this.#waitingSets + this.#continuing.size;
+    return this.#places.size + this.#continuing.size;
+  }
+
+  /** Whether `take` has a set to give. */
+  get hasNext(): boolean {
+    return this.#continuing.size > 0 || this.#due.size > 0;
+  }
+
+  /** How many new sets wait in its namespace. */
+  newSetsBeside(set: string): number {
+    return linesOf(namespaceOf(set), "new").reduce((sum, line) => sum + this.#lengthOf(line), 0);
   }
 
   /** `set` is `namespace/name`. */
@@ -24,10 +62,14 @@ export class Rota {
       this.#continuing.add(set);
       return;
     }
-    const namespace = set.slice(0, set.indexOf("/") + 1);
-    const queue = this.#waiting.get(namespace) ?? new Set<string>();
-    if (!queue.has(set)) this.#waitingSets++;
-    this.#waiting.set(namespace, queue.add(set));
+    const lines = linesOf(namespaceOf(set), this.#standingOf(set));
+    if (lines.includes(this.#places.get(set) ?? "")) return;
+    this.#leaveLine(set);
+    const line = this.#choose(lines);
+    const sets = this.#lines.get(line)?.sets ?? new Set<string>();
+    this.#places.set(set, line);
+    this.#lines.set(line, { sets: sets.add(set), lastJoinedAt: this.#clock.now() });
+    this.#review(line);
   }
 
   take(): string | undefined {
@@ -47,18 +89,78 @@ export class Rota {
     if (this.#continuing.delete(set)) this.add(set);
   }
 
-  #beginTurn(): string | undefined {
-    for (const [namespace, queue] of this.#waiting) {
-      const set = shift(queue);
-      this.#waiting.delete(namespace);
-      if (queue.size > 0) this.#waiting.set(namespace, queue);
-      if (set === undefined) continue;
-      this.#waitingSets--;
-      this.#turns.set(set, writesPerTurn);
-      return set;
+  /** Its new and flooding sets keep their places and finish their turns, but begin none. */
+  pause(namespace: string): void {
+    for (const line of pausableLines(namespace)) {
+      this.#paused.add(line);
+      this.#review(line);
     }
-    return undefined;
   }
+
+  resume(namespace: string): void {
+    for (const line of pausableLines(namespace)) {
+      this.#paused.delete(line);
+      if (this.#lines.has(line)) this.#owed.add(line);
+      this.#review(line);
+    }
+  }
+
+  /** A batch stays in one line, which leaves the other to whoever comes after it. */
+  #choose(lines: readonly string[]): string {
+    const isGrowing = (line: string): boolean =>
+      this.#clock.now() < (this.#lines.get(line)?.lastJoinedAt ?? -Infinity) + lull;
+    return (
+      lines.find(isGrowing) ??
+      lines.reduce((best, line) => (this.#lengthOf(line) < this.#lengthOf(best) ? line : best))
+    );
+  }
+
+  #lengthOf(line: string): number {
+    return this.#lines.get(line)?.sets.size ?? 0;
+  }
+
+  #beginTurn(): string | undefined {
+    const line = shift(this.#due);
+    if (line === undefined) return undefined;
+    const [set = ""] = this.#lines.get(line)?.sets ?? [];
+    this.#owed.delete(line);
+    this.#leaveLine(set);
+    this.#turns.set(set, writesPerTurn);
+    return set;
+  }
+
+  #leaveLine(set: string): void {
+    const line = this.#places.get(set);
+    if (line === undefined) return;
+    this.#places.delete(set);
+    const sets = this.#lines.get(line)?.sets;
+    sets?.delete(set);
+    if (sets?.size === 0) {
+      this.#lines.delete(line);
+      this.#owed.delete(line);
+    }
+    this.#review(line);
+  }
+
+  #review(line: string): void {
+    const mayBegin = !this.#paused.has(line) || this.#owed.has(line);
+    if (mayBegin && this.#lines.has(line)) this.#due.add(line);
+    else this.#due.delete(line);
+  }
+}
+
+export function namespaceOf(set: string): string {
+  const [namespace = ""] = set.split("/", 1);
+  return namespace;
+}
+
+function linesOf(namespace: string, standing: Standing): string[] {
+  const line = `${namespace} ${standing}`;
+  return standing === "new" ? [line, `${line} too`] : [line];
+}
+
+function pausableLines(namespace: string): string[] {
+  return [...linesOf(namespace, "new"), ...linesOf(namespace, "flooding")];
 }
 
 function shift(queue: Set<string>): string | undefined {

@@ -64,6 +64,9 @@ function fraction(random: Random): number {
   return random.int(0, 99) / 100;
 }
 
+const cramped = { effort: 8, queuedPods: 2 };
+const roomy = { effort: 400, queuedPods: 64 };
+
 function generateCluster(random: Random): ClusterDesign {
   return {
     gangs: random.weighted<ClusterDesign["gangs"]>([
@@ -79,7 +82,7 @@ function generateCluster(random: Random): ClusterDesign {
     collection: random.pick([20, 1_000, 10_000]),
     longestPage: random.pick([4, 500]),
     webhooks: random.chance(0.5),
-    effort: random.pick([8, 400, 400, 400]),
+    ...random.pick([cramped, roomy, roomy, roomy]),
   };
 }
 

@@ -21,6 +21,8 @@ export interface ClusterDesign {
   readonly longestPage: number;
   /** How much is planned at a time. A little makes small sets pause as huge ones do. */
   readonly effort: number;
+  /** How many pods make the scheduler's queue long. A few do the same. */
+  readonly queuedPods: number;
   /** Whether sets are stored with their defaults. */
   readonly webhooks: boolean;
 }

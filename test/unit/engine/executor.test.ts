@@ -9,10 +9,14 @@ afterEach(() => void vi.useRealTimers());
 
 /**
  * Each set wants its pods created; a write takes 10 ms, and fails if `refuses` says so. A name such
- * as `s8` stands for a status that can wait 8 s.
+ * as `s8` stands for a status that can wait 8 s. A plan is unfinished until `isPlanned` says so.
  */
-function rig(wanted: Record<string, string[]>, refuses = (_name: string) => false) {
-  const state = { tried: [] as string[], failures: [], inFlight: 0, mostInFlight: 0 };
+function rig(
+  wanted: Record<string, string[]>,
+  refuses = (_name: string) => false,
+  { concurrency = 4, takes = (_name: string) => 10, isPlanned = (_set: string) => true } = {},
+) {
+  const state = { tried: [] as string[], failures: [], inFlight: 0, mostInFlight: 0, plans: 0 };
   const start = Date.now();
   const actionsOf = (set) =>
     wanted[set].map((name) => ({
@@ -25,12 +29,17 @@ function rig(wanted: Record<string, string[]>, refuses = (_name: string) => fals
     }));
   const executor = new Executor({
     clock: { ...systemClock, now: () => Date.now() },
-    concurrency: 4,
-    offerOf: (set) => ({ actions: actionsOf(set).values(), wakeAt: Infinity }),
+    concurrency,
+    standingOf: (set) => ["new", "flooding"].find((it) => set.includes(it)) ?? "ordinary",
+    offerOf(set) {
+      state.plans++;
+      if (!isPlanned(set)) return undefined;
+      return { actions: actionsOf(set).values(), wakeAt: Infinity };
+    },
     async perform({ name, owner }) {
       state.tried.push(name);
       state.mostInFlight = Math.max(state.mostInFlight, ++state.inFlight);
-      await new Promise((resolve) => setTimeout(resolve, 10));
+      await new Promise((resolve) => setTimeout(resolve, takes(name)));
       state.inFlight--;
       if (refuses(name))
         return { status: "failed", error: new ApiError(403, "Forbidden", "over quota") };
@@ -63,14 +72,99 @@ test("small sets are finished one after another, and namespaces alternate", asyn
   expect(state.tried.slice(0, 12)).toEqual(["a0-", "b", "a1-"].flatMap((it) => names(it, 4)));
 });
 
+test("a set that runs does not wait behind its namespace's new ones", async () => {
+  const crowd = names("ns/new", 50).map((set, at) => [set, names(`a${at}-`, 4)]);
+  const { state } = rig({ ...Object.fromEntries(crowd), "ns/running": ["b0"] });
+  await vi.runAllTimersAsync();
+  expect(state.tried.indexOf("b0")).toBe(4);
+});
+
+test("a pause holds only the namespace's deploys, once their turn is over", async () => {
+  const held = { "busy/flooding": names("a", 100), "busy/new": ["b0"] };
+  const free = { "busy/running": names("c", 40), "other/new": names("d", 40) };
+  const { executor, state } = rig({ ...held, ...free });
+  await vi.advanceTimersByTimeAsync(5);
+  executor.pause("busy");
+  await vi.runAllTimersAsync();
+  const expected = [names("a", 16), names("c", 40), names("d", 40)].flat();
+  expect(state.tried.toSorted()).toEqual(expected.sort());
+
+  executor.resume("busy");
+  await vi.runAllTimersAsync();
+  expect(state.tried).toHaveLength(181);
+});
+
+test("each line gets a turn between two pauses, however close they are", async () => {
+  const { executor, state } = rig({ "busy/flooding": names("a", 100), "busy/new": ["b0"] });
+  executor.pause("busy");
+  executor.resume("busy");
+  executor.pause("busy");
+  await vi.runAllTimersAsync();
+  expect(state.tried.toSorted()).toEqual([...names("a", 16), "b0"].sort());
+});
+
+test("while the server has plenty to do, one plan answers many writes", async () => {
+  const staggered = (name: string) => 200 + ((Number(name.slice(1)) * 37) % 200);
+  const { state } = rig({ set: names("a", 1000) }, undefined, {
+    concurrency: 32,
+    takes: staggered,
+  });
+  await vi.runAllTimersAsync();
+  expect(state.tried).toHaveLength(1000);
+  expect(state.plans).toBeLessThan(1000 / 5);
+});
+
 test("a passing status waits out a burst of creates, but not beyond its own limit", async () => {
-  const { state } = rig({ large: names("a", 1000), patient: ["s60"], pressed: ["s8"] });
+  const { state } = rig({
+    "ns/large": names("a", 1000),
+    "ns/patient": ["s60"],
+    "ns/pressed": ["s8"],
+  });
   await vi.advanceTimersByTimeAsync(7_000);
   expect(state.tried).toEqual(names("a", 1000));
   await vi.advanceTimersByTimeAsync(2_000);
   expect(state.tried.slice(1000)).toEqual(["s8"]);
   await vi.advanceTimersByTimeAsync(12_000);
   expect(state.tried.slice(1000)).toEqual(["s8", "s60"]);
+});
+
+test("a passing status also waits for the sets that have yet to begin", async () => {
+  const crowd = names("ns/new", 50).map((set, at) => [set, [`a${at}`]]);
+  const slowly = { concurrency: 1, takes: () => 100 };
+  const wanted = { ...Object.fromEntries(crowd), "ns/begun": ["s60"] };
+  const { state } = rig(wanted, undefined, slowly);
+  await vi.runAllTimersAsync();
+  expect(state.tried).toEqual([...names("a", 50), "s60"]);
+});
+
+test("a passing status does not wait for another namespace's burst", async () => {
+  const crowd = names("busy/new", 200).map((set, at) => [set, names(`a${at}-`, 10)]);
+  const { state } = rig({ ...Object.fromEntries(crowd), "calm/begun": ["s60"] });
+  await vi.advanceTimersByTimeAsync(1_000);
+  expect(state.tried).toContain("s60");
+});
+
+test("a large plan outruns its set's events, however many sets are busy", async () => {
+  const crowd = names("ns/s", 50).map((set, at) => [set, names(`a${at}-`, 100)]);
+  // It needs 5 instalments, and each second's events undo two.
+  const start = Date.now();
+  let instalments = 0;
+  const isPlanned = (set) => set !== "ns/large" || ++instalments >= 5 + (Date.now() - start) / 500;
+  const { state } = rig({ "ns/large": ["b0"], ...Object.fromEntries(crowd) }, undefined, {
+    isPlanned,
+  });
+  await vi.advanceTimersByTimeAsync(10_000);
+  expect(state.tried).toContain("b0");
+});
+
+test("unfinished plans hold up no other set", async () => {
+  let instalments = 0;
+  const isPlanned = (set) => set === "ns/small" || ++instalments > 1000;
+  const wanted = { "ns/large": ["a0"], "ns/huge": ["b0"], "ns/small": ["c0"] };
+  const { state } = rig(wanted, undefined, { isPlanned });
+  await vi.runAllTimersAsync();
+  expect(state.tried[0]).toBe("c0");
+  expect(state.tried.toSorted()).toEqual(["a0", "b0", "c0"]);
 });
 
 test("a failing lane backs off one write at a time, holds up no other, and recovers", async () => {
@@ -101,6 +195,51 @@ test("a failure is forgotten once the plan no longer wants the write", async () 
   expect(state.failures).toEqual([]);
 });
 
+test.each([
+  { setbacks: "conflicts", result: { status: "stale" } },
+  {
+    setbacks: "refusals",
+    result: { status: "failed", error: new ApiError(403, "Forbidden", "no") },
+  },
+  {
+    setbacks: "outages",
+    result: { status: "failed", error: new ApiError(503, "Unavailable", "no") },
+  },
+])(
+  "$setbacks back off, even if the plan offers one write only while another is not under way",
+  async ({ result }) => {
+    const underWay = new Set<string>();
+    let tries = 0;
+    const executor = new Executor({
+      clock: { ...systemClock, now: () => Date.now() },
+      concurrency: 4,
+      standingOf: () => "ordinary",
+      offerOf() {
+        const uids = underWay.size > 0 ? [] : ["quick", "slow"];
+        const actions = uids.map((uid) => ({
+          verb: "delete",
+          target: { uid, name: uid, resource: { kind: "Pod" } },
+        }));
+        return { actions: actions.values(), wakeAt: Infinity };
+      },
+      async perform({ target: { uid } }) {
+        tries++;
+        underWay.add(uid);
+        await new Promise((resolve) => setTimeout(resolve, uid === "slow" ? 70 : 30));
+        underWay.delete(uid);
+        return result;
+      },
+      onSettled() {},
+      onFailures() {},
+    });
+    setInterval(() => executor.wake("s"), 10);
+    executor.start();
+    await vi.advanceTimersByTimeAsync(20_000);
+    expect(tries).toBeLessThan(50);
+    expect(tries).toBeGreaterThan(10);
+  },
+);
+
 test("stopping waits for the writes in flight, and starts no more", async () => {
   const { executor, state } = rig({ set: names("a", 100) });
   await vi.advanceTimersByTimeAsync(5);
@@ -108,4 +247,36 @@ test("stopping waits for the writes in flight, and starts no more", async () => 
   await vi.runAllTimersAsync();
   expect(await stopped).toBe(0);
   expect(state.tried).toHaveLength(4);
+});
+
+test("a batch of new sets is served in order, and a set that comes later does not wait for it", async () => {
+  const batch = names("b", 300);
+  const wanted = Object.fromEntries(batch.map((name) => [`team/new-${name}`, [name]]));
+  const { executor, state } = rig(wanted, undefined, { concurrency: 1, takes: () => 100 });
+  for (const late of ["l0", "l1"]) {
+    await vi.advanceTimersByTimeAsync(6000);
+    wanted[`team/new-${late}`] = [late];
+    executor.wake(`team/new-${late}`);
+    await vi.advanceTimersByTimeAsync(500);
+    expect(state.tried).toContain(late);
+  }
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect(state.tried.filter((name) => name[0] === "b")).toEqual(batch);
+});
+
+// Reporting a failure changes the plan, so one that came and went with the plan could do so for ever.
+test("a failure that the plan dropped is reported again only once the write fails again", async () => {
+  const wanted = { set: ["a0", "b0"] };
+  const takes = (name: string) => (name === "b0" ? 60_000 : 10);
+  const { executor, state } = rig(wanted, (name) => name === "a0", { takes });
+  const want = async (...names: string[]) => {
+    wanted.set = names;
+    executor.wake("set");
+    await vi.advanceTimersByTimeAsync(25);
+    return state.failures.length;
+  };
+  await vi.advanceTimersByTimeAsync(25);
+  expect([await want("a0"), await want(), await want("a0")]).toEqual([1, 0, 0]);
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(state.failures).toHaveLength(1);
 });
