@@ -1,5 +1,22 @@
 import { defineConfig } from "vitest/config";
 import { clusterSettings } from "../support/cluster-settings.ts";
 
-// Cluster tests that start sandboxes of their own, kill things, or make a thousand pods.
-export default defineConfig({ test: { ...clusterSettings, include: ["test/slow/**/*.test.ts"] } });
+const alone = ["test/slow/**/*.alone.test.ts"];
+
+// Cluster tests that start sandboxes of their own, kill things, make a thousand pods or take minutes.
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { ...clusterSettings, name: "alone", include: alone, maxWorkers: 1 } },
+      {
+        test: {
+          ...clusterSettings,
+          name: "slow",
+          include: ["test/slow/**/*.test.ts"],
+          exclude: alone,
+          sequence: { groupOrder: 2 },
+        },
+      },
+    ],
+  },
+});

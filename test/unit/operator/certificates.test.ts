@@ -59,8 +59,13 @@ test("an RSA authority, as Grove makes them, goes on signing", async () => {
   const { X509CertificateGenerator, BasicConstraintsExtension } = await import("@peculiar/x509");
   const pair = generateKeyPairSync("rsa", { modulusLength: 2048 });
   const algorithm = { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256" };
-  const usable = (key: typeof pair.publicKey, use: "sign" | "verify") =>
-    crypto.subtle.importKey("jwk", key.export({ format: "jwk" }), algorithm, true, [use]);
+  // Not JWK: Node can deadlock if it collects garbage while exporting a new key in that format.
+  const usable = (key: typeof pair.publicKey, use: "sign" | "verify") => {
+    const type = use === "sign" ? "pkcs8" : "spki";
+    return crypto.subtle.importKey(type, key.export({ type, format: "der" }), algorithm, true, [
+      use,
+    ]);
+  };
   const made = await X509CertificateGenerator.createSelfSigned({
     name: "O=Grove, CN=Grove-CA",
     keys: {

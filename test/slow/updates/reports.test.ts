@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { podCliqueScalingGroups } from "../../../src/api/index.ts";
 import { pods } from "../../../src/api/kubernetes/index.ts";
+import { scaleAwayTheUpdatingReplica } from "../../cluster/updates/scaled-away.ts";
 import { isReady } from "../../support/cluster.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
 import {
@@ -24,7 +25,6 @@ import {
   versionOf,
   versionsOf,
 } from "../../support/scenario/world.ts";
-import { editWithRetries, scaleAwayTheUpdatingReplica } from "./scaled-away.ts";
 
 // The faults that were reported against Grove, each of which started this project.
 
@@ -100,29 +100,6 @@ test("on its replica's turn every unready outdated pod goes at once, and Ready o
   await w.finished(7);
 });
 
-test("300 edits by get, modify and update never run out of tries during rollouts", async ({
-  cluster,
-  w,
-}) => {
-  const began = Date.now();
-  await w.start(cliqueSet(2), 4, withSpec({ replicas: 2 }));
-  for (let edit = 0; edit < 300; edit++) {
-    const roll = toVersion("a", `v${2 + Math.floor(edit / 50)}`, startsIn(0.2));
-    await editWithRetries(cluster.api, w, (set) => ({
-      ...roll(set),
-      metadata: { ...set.metadata, annotations: { edit: `${edit}` } },
-    }));
-  }
-  await w.finished(4);
-
-  const statusWrites = w.moments().filter(({ kind, object, previous }) => {
-    return kind === "sets" && JSON.stringify(object.status) !== JSON.stringify(previous?.status);
-  });
-  expect(statusWrites.length).toBeLessThanOrEqual(1 + (Date.now() - began) / 1000);
-  const writes = w.moments().filter(({ kind }) => kind === "sets");
-  expect(writes.length - statusWrites.length, "writes that are not of status").toBe(300);
-});
-
 test("status is bounded, and its counts stay right through scale-in", async ({ ns, w }) => {
   const wide = withStrategy({ maxUnavailable: "100%" });
   await w.start(groupSet(1), 14, withSpec({ replicas: 7 }), wide);
@@ -132,7 +109,9 @@ test("status is bounded, and its counts stay right through scale-in", async ({ n
   await w.until(() => expect(progress()).toMatchObject({ podCliquesUpdateProgress: "7/14" }));
   expect(progress()?.currentlyUpdating).toHaveLength(5);
   expect(await ns.kubectl(["get", "pcs"])).toMatch(/PCLQS-UPDATED.*\n.* 7\/14 /);
-  expect(await ns.kubectl(["get", "pcsg", "w-0-x"])).toMatch(/PCLQS-UPDATED.*\n.* 1\/2 /);
+  await ns.eventually(async () => {
+    expect(await ns.kubectl(["get", "pcsg", "w-0-x"])).toMatch(/PCLQS-UPDATED.*\n.* 1\/2 /);
+  });
 
   await w.edit(withSpec({ replicas: 2 }));
   await w.until(() => w.pods().every((pod) => replicaOf(pod) < 2));
