@@ -33,6 +33,7 @@ interface Flags {
   readonly resume?: boolean;
   readonly chart?: string;
   readonly profile?: string;
+  readonly spreading: boolean;
 }
 
 const flags = new Command("npm run bench --")
@@ -45,6 +46,7 @@ const flags = new Command("npm run bench --")
   .option("--resume", "keep what that file holds, and measure only the rest")
   .option("--chart <file>", "draw the deploys' times as SVG")
   .option("--profile <file>", "save a CPU profile of the operator's last deploy")
+  .option("--no-spreading", "turn kube-scheduler's default topology spread off")
   .parse()
   .opts<Flags>();
 
@@ -71,7 +73,11 @@ function schedule({ shapes, pods, repeats }: Flags): Trial[] {
   return trials.filter((it) => flags.measures.includes(it.measure) && shapes.includes(it.shape));
 }
 
-let results = flags.resume ? loadResults(flags.out) : emptyResults();
+const fresh = emptyResults(flags.spreading);
+let results = (flags.resume && loadResults(flags.out)) || fresh;
+if (results.machine !== fresh.machine) {
+  throw new Error(`${flags.out} was measured on ${results.machine}: give another --out`);
+}
 if (results.trials.some((it) => it.pods !== flags.pods * (it.measure === "scale" ? 10 : 1))) {
   throw new Error(
     `${flags.out} holds trials of another size: give the same --pods, or another --out`,
@@ -93,10 +99,7 @@ for (const trial of schedule(flags)) {
     update({ trials: [...others, { ...trial, ...known, error: "cut short" }] });
   };
   process.stderr.write(`${title}: `);
-  const error = await runTrial(trial, { record, profile: flags.profile }).then(
-    () => undefined,
-    messageOf,
-  );
+  const error = await runTrial(trial, { ...flags, record }).then(() => undefined, messageOf);
   update({ trials: [...others, { ...trial, ...known, error }] });
   process.stderr.write(`${error ?? `${known.seconds?.toFixed(1)} s`}\n`);
   if (error) process.exitCode = 1;

@@ -1,4 +1,5 @@
 import { total } from "../rig/audit.ts";
+import type { ClusterCpu } from "../rig/cpu.ts";
 import { leaseRetryMilliseconds } from "../rig/rig.ts";
 import { type ShapeName, shapeNames } from "../shapes.ts";
 import type { Driver } from "./drivers.ts";
@@ -46,6 +47,8 @@ function deployRows(results: Results, shape: ShapeName): Row[] {
     seconds,
   );
   const reported = of("coppice", (it) => it.reportedSeconds);
+  const lastWrite = (shape: ShapeName, driver: Driver): number =>
+    figureOf(results, { measure: "deploy", shape, driver }, (it) => it.lastWriteSeconds);
   const alike = shape === "wide" ? Number.NaN : of("statefulsets", seconds);
   const time = (measure: string, driver: Driver, limit?: number): Row => {
     return ratio(measure, of(driver, seconds), baseline, "s", limit);
@@ -59,8 +62,14 @@ function deployRows(results: Results, shape: ShapeName): Row[] {
   return [
     time("time to Ready, over the baseline", "coppice", 1),
     ratio("the same until every set says so", reported, baseline, "s"),
-    ratio("the same over StatefulSets of this shape", of("coppice", seconds), alike, "s"),
-    time("the same with gang placement", "gangs", 1.3),
+    ratio(
+      "the last write, over the baseline's",
+      lastWrite(shape, "coppice"),
+      lastWrite("wide", "statefulsets"),
+      "s",
+    ),
+    ratio("time to Ready, over StatefulSets of this shape", of("coppice", seconds), alike, "s"),
+    time("with gang placement, over the baseline", "gangs", 1.3),
     time("the same for bare pods", "bare"),
     writes("writes a pod", "coppice", shape === "wide" ? 4 : undefined),
     writes("the same with gang placement", "gangs", 5.5),
@@ -75,22 +84,37 @@ function deployRows(results: Results, shape: ShapeName): Row[] {
   ];
 }
 
+/** In milliseconds. */
+function perPod({ pods }: Trial, seconds: number | undefined): number | undefined {
+  return seconds && (seconds * 1000) / pods;
+}
+
 function scaleRows(results: Results, shape: ShapeName): Row[] {
   const at = (measure: Trial["measure"], read: Read): number =>
     figureOf(results, { measure, shape, driver: "coppice" }, read);
-  const growth = (measure: string, read: Read, limit: number): Row =>
+  const growth = (measure: string, read: Read, limit?: number): Row =>
     ratio(`10 ×: ${measure}`, at("scale", read), at("deploy", read), "ms", limit);
-  const large = (measure: string, read: Read, unit: string, limit: number): Row => ({
+  const large = (measure: string, read: Read, unit: string, limit?: number): Row => ({
     measure: `10 ×: ${measure}`,
     value: at("scale", read),
     unit,
     limit,
   });
   const stall = leaseRetryMilliseconds / 8;
-  const smallSet = at("scale", (it) => it.smallSetSeconds && Math.max(...it.smallSetSeconds));
+  const slowest = (measure: string, field: "smallSetSeconds" | "neighbourSeconds"): Row => {
+    const seconds = at("scale", (it) => it[field] && Math.max(...it[field]));
+    const deploy = at("scale", (it) => it.seconds);
+    return ratio(`10 ×: ${measure}`, seconds, deploy, "s", 1 / 20);
+  };
+  const cpuOf =
+    (part: keyof ClusterCpu): Read =>
+    (it) =>
+      perPod(it, it.clusterCpuSeconds?.[part]);
   return [
-    growth("time a pod", (it) => it.seconds && (it.seconds * 1000) / it.pods, 1.5),
-    growth("operator CPU a pod", (it) => it.cpuSeconds && (it.cpuSeconds * 1000) / it.pods, 1.5),
+    growth("time a pod", (it) => perPod(it, it.seconds), 1.5),
+    growth("operator CPU a pod", (it) => perPod(it, it.cpuSeconds), 1.5),
+    growth("the API server's CPU a pod", cpuOf("kube-apiserver")),
+    growth("kube-scheduler's CPU a pod", cpuOf("kube-scheduler")),
     growth("CPU for one unready pod", (it) => it.unreadyCpuMilliseconds, 2),
     large("writes at rest", (it) => it.restWrites && total(it.restWrites), "", 0),
     large("writes on restart", (it) => it.restartWrites && total(it.restartWrites), "", 0),
@@ -99,13 +123,9 @@ function scaleRows(results: Results, shape: ShapeName): Row[] {
     large("longest stall", (it) => it.stallMilliseconds, "ms", stall),
     large("the same on restart", (it) => it.restartStallMilliseconds, "ms", stall),
     large("the same on an edit", (it) => it.editStallMilliseconds, "ms", stall),
-    ratio(
-      "10 ×: a small set, over the deploy",
-      smallSet,
-      at("scale", (it) => it.seconds),
-      "s",
-      1 / 20,
-    ),
+    large("the most CPU in a stall of the deploy", (it) => it.stallCpuMilliseconds, "ms"),
+    slowest("a small set, over the deploy", "smallSetSeconds"),
+    slowest("the same in the deploy's namespace", "neighbourSeconds"),
   ];
 }
 

@@ -3,6 +3,7 @@ import { availableParallelism, cpus, totalmem } from "node:os";
 import { dirname } from "node:path";
 import { kubernetesVersion } from "../../src/sandbox/binaries/binaries.ts";
 import type { Writes } from "../rig/audit.ts";
+import type { ClusterCpu } from "../rig/cpu.ts";
 import type { ShapeName } from "../shapes.ts";
 import type { Driver } from "./drivers.ts";
 
@@ -24,11 +25,18 @@ export interface Figures {
   readonly seconds?: number;
   /** Until every set says so too. */
   readonly reportedSeconds?: number;
+  /** Until every child has its status too. */
+  readonly lastWriteSeconds?: number;
   readonly writes?: Writes;
+  /** What Kubernetes used until every pod was Ready. */
+  readonly clusterCpuSeconds?: ClusterCpu;
   readonly cpuSeconds?: number;
   readonly peakMegabytes?: number;
   readonly stallMilliseconds?: number;
+  readonly stallCpuMilliseconds?: number;
+  /** For small sets in another namespace, and in the deploy's own. */
   readonly smallSetSeconds?: readonly number[];
+  readonly neighbourSeconds?: readonly number[];
   readonly unreadyCpuMilliseconds?: number;
   readonly restWrites?: Writes;
   readonly restartWrites?: Writes;
@@ -58,23 +66,25 @@ export interface PlannerFigures {
 }
 
 export interface Results {
+  /** The machine, and how its clusters differ from stock ones. */
   readonly machine: string;
   readonly trials: readonly (Trial & Figures)[];
   readonly rollout?: RolloutFigures;
   readonly planner?: readonly PlannerFigures[];
 }
 
-export function emptyResults(): Results {
+export function emptyResults(spreading = true): Results {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   const hardware = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}`;
+  const cluster = `Kubernetes ${kubernetesVersion}${spreading ? "" : " without default spreading"}`;
   return {
-    machine: `${hardware}, Node ${process.versions.node}, Kubernetes ${kubernetesVersion}`,
+    machine: `${hardware}, Node ${process.versions.node}, ${cluster}`,
     trials: [],
   };
 }
 
-export function loadResults(file: string): Results {
-  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : emptyResults();
+export function loadResults(file: string): Results | undefined {
+  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
 }
 
 export function saveResults(file: string, results: Results): void {

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { podCliqueSets } from "../../src/api/index.ts";
 import { pods } from "../../src/api/kubernetes/index.ts";
 import { ensureNamespace } from "../../src/sandbox/install.ts";
+import { startCpuMeter } from "../rig/cpu.ts";
 import { allSetsReady, findLeftover, isReady, watchReadyPods } from "../rig/observe.ts";
 import { namespace, type Rig, withRig } from "../rig/rig.ts";
 import { shapes, smallSet } from "../shapes.ts";
@@ -15,7 +16,10 @@ export interface TrialOptions {
   record(figures: Figures): void;
   /** Where to put a CPU profile of the operator's deploy. */
   readonly profile?: string;
+  readonly spreading: boolean;
 }
+
+const smallSetPrefix = "small-";
 
 const secondsSince = (start: number): number => (performance.now() - start) / 1000;
 
@@ -26,7 +30,8 @@ export function runTrial(trial: Trial, options: TrialOptions): Promise<void> {
       ? { gangPlacement: driver === "gangs", leaderElection: true }
       : undefined;
   const stockCollector = measure === "delete";
-  return withRig({ pods: trial.pods, operator, stockCollector }, async (rig) => {
+  const { spreading } = options;
+  return withRig({ pods: trial.pods, operator, stockCollector, spreading }, async (rig) => {
     if (!operator) return void (await deploy(rig, trial, options));
     const names = await deployWithOperator(rig, trial, options);
     if (measure === "delete") return options.record(await deleteAll(rig));
@@ -42,24 +47,29 @@ export function runTrial(trial: Trial, options: TrialOptions): Promise<void> {
 /** Resolves to the pods' names, once the writes have ended. */
 async function deploy(rig: Rig, trial: Trial, { record }: TrialOptions): Promise<string[]> {
   const { api, audit } = rig;
-  const ready = await watchReadyPods(api);
+  const ready = await watchReadyPods(api, (name) => !name.startsWith(smallSetPrefix));
   try {
     await rig.quiet(1000);
     const { position } = audit;
+    const clusterCpu = startCpuMeter(rig.sandbox.controlPlane);
     const start = performance.now();
     const reached = (share: number): Promise<void> =>
       rig.until("the pods", () => ready.names.size >= trial.pods * share);
-    const [, , smallSetSeconds] = await Promise.all([
+    const large = trial.measure === "scale";
+    const [, , smallSetSeconds, neighbourSeconds] = await Promise.all([
       submit(api, trial.driver, shapes[trial.shape], trial.pods),
       reached(1).then(async () => {
-        record({ seconds: secondsSince(start) });
+        record({ seconds: secondsSince(start), clusterCpuSeconds: clusterCpu() });
         await rig.until("the sets", () => allSetsReady(api), 250);
         record({ reportedSeconds: secondsSince(start) });
       }),
-      trial.measure === "scale" ? interject(rig, reached) : undefined,
+      large ? interject(rig, "small", reached) : undefined,
+      large ? interject(rig, namespace, reached) : undefined,
     ]);
     await rig.quiet();
-    record({ smallSetSeconds, writes: await audit.since(position, namespace) });
+    const lastWriteSeconds = secondsSince(start) - audit.secondsSinceLastWrite;
+    const writes = await audit.since(position, namespace);
+    record({ smallSetSeconds, neighbourSeconds, lastWriteSeconds, writes });
     return [...ready.names];
   } finally {
     ready.stop();
@@ -74,8 +84,10 @@ async function deployWithOperator(
   if (options.profile) await rig.gauge("startProfile");
   const before = await rig.gauge("watchStalls");
   const names = await deploy(rig, trial, options);
-  const { cpuSeconds, peakMegabytes, stallMilliseconds } = await rig.gauge("ignoreStalls");
-  options.record({ cpuSeconds: cpuSeconds - before.cpuSeconds, peakMegabytes, stallMilliseconds });
+  const after = await rig.gauge("ignoreStalls");
+  const { peakMegabytes, stallMilliseconds, stallCpuMilliseconds } = after;
+  const cpuSeconds = after.cpuSeconds - before.cpuSeconds;
+  options.record({ cpuSeconds, peakMegabytes, stallMilliseconds, stallCpuMilliseconds });
   if (options.profile) {
     await rig.gauge("stopProfile");
     copyFileSync(join(rig.home, "operator.cpuprofile"), options.profile);
@@ -83,13 +95,17 @@ async function deployWithOperator(
   return names;
 }
 
-/** Times a small set, in another namespace, at each quarter of the deploy. */
-async function interject(rig: Rig, reached: (share: number) => Promise<void>): Promise<number[]> {
-  await ensureNamespace(rig.api, "small");
+/** Times a small set at each quarter of the deploy. */
+async function interject(
+  rig: Rig,
+  namespace: string,
+  reached: (share: number) => Promise<void>,
+): Promise<number[]> {
+  await ensureNamespace(rig.api, namespace);
   return Promise.all(
     [1, 2, 3].map(async (quarter) => {
       await reached(quarter / 4);
-      const metadata = { namespace: "small", name: `small-${quarter}` };
+      const metadata = { namespace, name: `${smallSetPrefix}${quarter}` };
       const start = performance.now();
       await rig.api.create(podCliqueSets, { ...smallSet(metadata.name), metadata });
       const done = async (): Promise<boolean> =>

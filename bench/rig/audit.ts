@@ -50,6 +50,10 @@ export class AuditLog {
     return statSync(this.#file).size;
   }
 
+  get secondsSinceLastWrite(): number {
+    return (Date.now() - statSync(this.#file).mtimeMs) / 1000;
+  }
+
   async since(start: number, namespace?: string): Promise<Writes> {
     const writes: Record<string, number> = {};
     for await (const line of createInterface(createReadStream(this.#file, { start }))) {

@@ -10,6 +10,8 @@ export interface Reading {
   readonly heapMegabytes: number;
   /** The longest since `watchStalls`. */
   readonly stallMilliseconds: number;
+  /** The most CPU time that the event loop used in one stall. */
+  readonly stallCpuMilliseconds: number;
 }
 
 export type Command =

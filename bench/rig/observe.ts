@@ -23,7 +23,10 @@ export interface ReadyPods {
 }
 
 /** It watches only running pods, so that looking costs the API server one event a pod. */
-export async function watchReadyPods(api: KubeApi): Promise<ReadyPods> {
+export async function watchReadyPods(
+  api: KubeApi,
+  counts: (name: string) => boolean,
+): Promise<ReadyPods> {
   const names = new Set<string>();
   const informer = new Informer<Pod, { name: string; ready: boolean }>({
     api,
@@ -38,7 +41,7 @@ export async function watchReadyPods(api: KubeApi): Promise<ReadyPods> {
     }),
     onChange(before, after) {
       if (before) names.delete(before.name);
-      if (after?.ready) names.add(after.name);
+      if (after?.ready && counts(after.name)) names.add(after.name);
     },
   });
   informer.start();

@@ -1,5 +1,5 @@
 // Preloaded into the operator, to measure its process from the inside. See gauge.ts.
-import { writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { Session } from "node:inspector/promises";
 import { createServer } from "node:net";
 import { join } from "node:path";
@@ -12,13 +12,36 @@ const delays = monitorEventLoopDelay({ resolution });
 const profiler = new Session();
 const home = process.env.COPPICE_PROBE;
 
+/** On shared cores a stall is partly a wait for one. This finds the part that is the event loop's own. */
+const stallCpu = {
+  milliseconds: 0,
+  timer: undefined,
+  watch() {
+    this.ignore();
+    this.milliseconds = 0;
+    let before = threadMilliseconds();
+    this.timer = setInterval(() => {
+      const now = threadMilliseconds();
+      this.milliseconds = Math.max(this.milliseconds, now - before);
+      before = now;
+    }, resolution).unref();
+  },
+  ignore() {
+    clearInterval(this.timer);
+  },
+};
+
 const commands = {
   read() {},
   watchStalls() {
     delays.reset();
     delays.enable();
+    stallCpu.watch();
   },
-  ignoreStalls: () => delays.disable(),
+  ignoreStalls() {
+    delays.disable();
+    stallCpu.ignore();
+  },
   collectGarbage() {
     setFlagsFromString("--expose-gc");
     runInNewContext("gc")();
@@ -35,6 +58,12 @@ const commands = {
   },
 };
 
+/** The process as a whole would count V8's background threads. Not a number where there is no /proc. */
+function threadMilliseconds() {
+  const file = "/proc/thread-self/schedstat";
+  return existsSync(file) ? Number.parseInt(readFileSync(file, "utf8"), 10) / 1e6 : Number.NaN;
+}
+
 function reading() {
   const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
   const { rss, heapUsed } = process.memoryUsage();
@@ -44,6 +73,7 @@ function reading() {
     peakMegabytes: (maxRSS * 1024) / 1e6,
     heapMegabytes: heapUsed / 1e6,
     stallMilliseconds: Math.max(0, delays.max / 1e6 - resolution),
+    stallCpuMilliseconds: stallCpu.milliseconds,
   };
 }
 

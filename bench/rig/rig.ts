@@ -10,6 +10,7 @@ import { type Sandbox, startSandbox } from "../../src/sandbox/sandbox.ts";
 import { nodeLabels } from "../shapes.ts";
 import { AuditLog } from "./audit.ts";
 import { type Command, gauge, probeEnvironment, type Reading } from "./gauge.ts";
+import { flagsWithoutSpreading } from "./scheduler.ts";
 
 export const namespace = "bench";
 export const leaseRetryMilliseconds = 2000;
@@ -22,6 +23,8 @@ export interface RigOptions {
   readonly operator?: { readonly gangPlacement: boolean; readonly leaderElection: boolean };
   /** Leaves kube-controller-manager, and so the garbage collector, its default rate limit. */
   readonly stockCollector?: boolean;
+  /** With false, kube-scheduler does not spread the pods of a Service unasked. */
+  readonly spreading?: boolean;
 }
 
 /** A fresh cluster with instruments on it. */
@@ -52,7 +55,11 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
     const stock = options.stockCollector ? ["--kube-api-qps=20", "--kube-api-burst=30"] : [];
     sandbox = await startSandbox({
       nodes: { count: nodeCount, labels: nodeLabels, resources: { pods: room } },
-      flags: { "kube-apiserver": audit.serverFlags, "kube-controller-manager": stock },
+      flags: {
+        "kube-apiserver": audit.serverFlags,
+        "kube-controller-manager": stock,
+        "kube-scheduler": options.spreading === false ? flagsWithoutSpreading(home) : [],
+      },
     });
     await ensureNamespace(sandbox.api, namespace);
     const config = options.operator && configFor(options.operator);
