@@ -16,7 +16,7 @@ import { homeGangOf } from "./inherited-gang.ts";
 import { planMember, surveyMembers } from "./member.ts";
 import { hostGangOf } from "./shares.ts";
 import { restartClique } from "./standalone.ts";
-import { isOutdated, mayBeReady, type Survey } from "./survey.ts";
+import { isOutdated, mayBeReady, mayProveSound, type Survey } from "./survey.ts";
 import { addTallies, type Tally, tallyClique, tallyRetired } from "./tally.ts";
 
 export function planGroupReplica(
@@ -61,8 +61,8 @@ export function planGroupReplica(
   );
   // Neither a pause nor a further edit lifts the shield: it is still the update that broke it.
   const replacing = group.updating && (restarted || index >= group.desired) && !cameBack;
-  // A member with strangers is given the benefit of the doubt, but its siblings are not.
-  const mayBeUnbreached = members.every((it) => it.hasStrangers || (it.view && !isBreached(it)));
+  // A member that awaits adoption is given the benefit of the doubt, but its siblings are not.
+  const mayBeUnbreached = members.every((it) => mayProveSound(it) || (it.view && !isBreached(it)));
   const awaitsAdoption = !ready && members.every(mayBeReady);
   const breach = replacing ? undefined : earliest(plans.map((plan) => plan.breach));
 

@@ -107,9 +107,16 @@ export function isOutdated({ template, site, outdated }: Survey): boolean {
   return outdated.pods > 0 || template.hash !== site.role.latest.hash;
 }
 
-/** Whether it has its minimum ready, or may have once its strangers are adopted. */
-export function mayBeReady({ view, count, minimum, hasStrangers }: Survey): boolean {
-  return hasStrangers || (view !== undefined && count.ready >= minimum);
+/** Whether adoption may show it to be sound: it has strangers, or is an orphan that needs no pods. */
+export function mayProveSound({ node: { clique }, hasStrangers }: Survey): boolean {
+  const isIdleOrphan = clique?.spec.replicas === 0 && !clique.controller && !clique.terminating;
+  return hasStrangers || isIdleOrphan;
+}
+
+/** Whether it has its minimum ready, or may have after adoption. */
+export function mayBeReady(survey: Survey): boolean {
+  const { view, count, minimum } = survey;
+  return mayProveSound(survey) || (view !== undefined && count.ready >= minimum);
 }
 
 /** Whether its pods are exactly those that it should have. */
