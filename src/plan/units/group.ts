@@ -19,7 +19,7 @@ import {
   reportUpdate,
 } from "../rollout/progress.ts";
 import { noVintages, vintageOf } from "../rollout/versions.ts";
-import { emptyGroupReplica, type GroupNode } from "../snapshot/tree.ts";
+import { emptyGroupReplica, type GroupNode, type GroupReplicaNode } from "../snapshot/tree.ts";
 import { childOf, type GroupView, type Incarnation } from "../snapshot/views.ts";
 import { groupStatus } from "../status/group.ts";
 import { allLost, publish, withinSizeLimit, writeStatus } from "../status/publish.ts";
@@ -40,18 +40,25 @@ export function groupSize(
   const allowed = asked <= limits.groupReplicas && asked * pods <= limits.podsPerSet;
   const desired = allowed
     ? asked
-    : Math.max(view?.status?.replicas ?? template.replicas, builtSize(view, replicas));
+    : formerSize(view?.status?.replicas ?? template.replicas, view, replicas);
   return { desired, minimum: Math.min(template.minAvailable, desired) };
 }
 
 /** Status can lag behind a scale-out. During an update, what exists may include surge. */
-function builtSize(
+function formerSize(
+  reported: number,
   view: GroupView | undefined,
   replicas: GroupNode["replicas"] | undefined,
 ): number {
-  if (!replicas || isUpdating(view?.status)) return 0;
-  const [firstGap = replicas.size] = replicas.vacancies(replicas.size);
-  return firstGap;
+  if (isUpdating(view?.status)) return reported;
+  let size = reported;
+  while (isStanding(replicas?.get(size))) size++;
+  return size;
+}
+
+/** A retired replica keeps its slot until its last pod has terminated. */
+function isStanding(node: GroupReplicaNode | undefined): boolean {
+  return [...(node?.cliques.values() ?? [])].some(({ clique }) => clique && !clique.terminating);
 }
 
 export function planGroup(

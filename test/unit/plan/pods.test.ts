@@ -132,6 +132,14 @@ describe("scaling", () => {
     );
   });
 
+  test("nor does it take back a replica that is still terminating", () => {
+    const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["b"], replicas: 3 }];
+    const world = World.running(setOf("w", { cliques: [clique("b", 1)], podCliqueScalingGroups }));
+    world.hold("PodClique", "w-0-x-2-b").scale("PodCliqueScalingGroup", "w-0-x", 2).settle();
+    world.scale("PodCliqueScalingGroup", "w-0-x", 1_000_000).settle();
+    expect(world.get("PodCliqueScalingGroup", "w-0-x").status.replicas).toBe(2);
+  });
+
   test("a set scaled to zero keeps only its revision", () => {
     const world = World.running(workload("elastic")).setSpec({ replicas: 0 }).settle();
     const kinds = ["Pod", "PodClique", "PodCliqueScalingGroup", "PodGang", "Service"];
