@@ -10,7 +10,7 @@ import { giveUpRoom, reviewHolds } from "./inheritance.ts";
 import { keyOf } from "./occupant.ts";
 import { restore, type StoredRecord } from "./restore.ts";
 import { forget, review } from "./review.ts";
-import { pencilInBefore } from "./sequels.ts";
+import { offerUnneededRoom, pencilInBefore } from "./sequels.ts";
 import { timing } from "./timing.ts";
 import { planPardon } from "./trials.ts";
 import type { Turn } from "./turns.ts";
@@ -170,6 +170,7 @@ class PlacingAdmitter implements Admitter {
         continue;
       }
       if (known && !same) this.#withdraw(known);
+      if (same) offerUnneededRoom(same, request, this.#books);
       anyNew ||= !same;
       const gang = same ?? newGang(set, request);
       gangs.assign(gang, request);

@@ -22,8 +22,13 @@ export function findRoom(bid: Bid, books: Books): Solution {
     const homes = holds.flatMap((hold) => cluster.host(hold.node) ?? []);
     const open = allowed && [...new Set([...allowed, ...homes])];
     const hosts = shunned ? (open ?? cluster.hosts).filter(({ name }) => !shunned.has(name)) : open;
-    const mayTake = (): readonly Host[] =>
-      awaitsOwnRoom(bid, books) ? [] : pencilledFor(unit, hosts, books);
+    const mayTake = (): readonly Host[] => {
+      const marked = awaitsOwnRoom(bid, books) ? [] : pencilledFor(unit, hosts, books);
+      // Others' later pods come before a preference.
+      const fitsAround =
+        strict && marked.length > 0 && solve(unit, cluster, { hosts, levels }).fits;
+      return fitsAround ? [] : marked;
+    };
     return books.holds.lend(holds, () =>
       books.pencils.tryAround(() => solve(unit, cluster, { hosts, levels, strict }), mayTake),
     );

@@ -8,7 +8,7 @@ import { tendHolds } from "./inheritance.ts";
 import type { Occupant } from "./occupant.ts";
 import { unitOf } from "./problem.ts";
 import { reachesOf } from "./reach.ts";
-import { recountLaterPods } from "./sequels.ts";
+import { offerUnneededRoom, recountLaterPods } from "./sequels.ts";
 import {
   type Candidate,
   isShort,
@@ -46,6 +46,7 @@ export function forget(gang: Gang, books: Books): void {
   books.gangs.delete(gang);
   books.stale.delete(gang);
   books.served.delete(gang);
+  offerUnneededRoom(gang, undefined, books);
   if (gang.laterPods > 0) books.pencils.lift(gang);
   books.pencils.erase(gang);
   if (books.gangs.ofReplica(gang.replica, "scaled").size === 0) books.pencils.erase(gang.replica);

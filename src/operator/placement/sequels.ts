@@ -1,6 +1,7 @@
 /** The pods that are bound to follow placed ones into their domain, and the room for them. */
 import { solve } from "../../placement/solve.ts";
 import { type Member, membersOf, type Unit } from "../../placement/unit.ts";
+import type { GangRequest } from "../../plan/release.ts";
 import type { Books } from "./books.ts";
 import type { Gang } from "./gang.ts";
 import { isTied, topologyOf, unitOf } from "./problem.ts";
@@ -21,6 +22,19 @@ export function recountLaterPods(gang: Gang, { holds, pencils }: Books): void {
   }
   if (count !== gang.laterPods) pencils.lift(gang);
   gang.laterPods = count;
+}
+
+/**
+ * A gang that shrinks or leaves needs less pencilled room, which replacements may be keeping out of.
+ * Its marks may be lifted just now, so they can't tell whom to wake.
+ */
+export function offerUnneededRoom(gang: Gang, next: GangRequest | undefined, books: Books): void {
+  const mayHaveMarks = gang.laterPods > 0 && gang.request.levels.length > 0;
+  if (mayHaveMarks && sizeOf(next) < sizeOf(gang.request)) books.turns.wakeAll();
+}
+
+function sizeOf(request: GangRequest | undefined): number {
+  return request?.groups.reduce((sum, group) => sum + group.expected, 0) ?? 0;
 }
 
 /**

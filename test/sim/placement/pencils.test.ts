@@ -131,6 +131,52 @@ test.for(["drained", "deleted"])("but not if its predecessor's node is %s", asyn
   expect(rig.running("v")).toHaveLength(1);
 });
 
+test.for([
+  { later: "scaled gangs", smaller: withScaledGangs(3, 3) },
+  {
+    later: "extra pods",
+    smaller: { ...inOneBlock, cliques: [clique("a", 3, { minAvailable: 3 })] },
+  },
+] as const)("nor once the $later are scaled away", async ({ later, smaller }) => {
+  const rig = new Rig(10);
+  const version = (image: string) => {
+    const podSpec = { terminationGracePeriodSeconds: 900, containers: [{ name: "main", image }] };
+    return setOf("v", { cliques: [clique("a", 1, { podSpec })] });
+  };
+  rig.cordon(range(0, 9));
+  rig.apply(version("one"));
+  await rig.wait(10);
+  rig.cordon(range(0, 5), false);
+  rig.apply(setOf("w", templates[later], 2));
+  await rig.wait(20);
+  rig.stopMilliseconds = 900_000;
+  rig.apply(version("two"));
+  await rig.wait(20);
+  expect(rig.running("v")).toHaveLength(0);
+  rig.apply(setOf("w", smaller, 2));
+  await rig.wait(10);
+  expect(rig.running("v")).toHaveLength(1);
+});
+
+test("replacements give up a preference rather than take that room", async () => {
+  const rig = new Rig(24);
+  rig.cordon([...range(0, 20), 22, 23]);
+  rig.apply(setOf("v", { ...packed({ preferred: "rack" }), cliques: [clique("a", 2)] }));
+  await rig.wait(10);
+  rig.cordon(range(0, 6), false);
+  rig.apply(setOf("w", withScaledGangs(6, 4), 2));
+  await rig.wait(20);
+  const inTwoRacks = [8, 12];
+  rig.cordon(inTwoRacks, false);
+  await rig.wait(5);
+  rig.stopMilliseconds = 20_000;
+  for (const pod of ["v-0-a-0", "v-0-a-1"]) rig.drain(pod);
+  await rig.wait(120);
+  rig.apply(setOf("w", withScaledGangs(6, 4), 1));
+  await rig.wait(60);
+  expect([rig.running("w").length, rig.running("v").length, rig.faults]).toEqual([6, 2, []]);
+});
+
 const mishaps = {
   "is cordoned": (rig: Rig, node: number) => rig.cordon([node]),
   "goes to an ordinary pod": (rig: Rig, node: number) => {
