@@ -105,6 +105,8 @@ test("reverting a canary restores it and touches no other replica", async ({ w }
   const spared = uidsOf(w.pods("w-0"));
   await w.edit(withStrategy({ partition: 1 }), toVersion("a b", "bad", failsBy("crash")));
   await w.until(() => expect(versionsOf(w.pods("w-1"))).toEqual(["bad", "bad"]));
+  // Reverted between two writes of the set's status, the update would never be on record.
+  await w.observed();
   await w.edit(toVersion("a b", "v1"));
   await w.finished(4);
   expect(uidsOf(w.pods("w-0"))).toEqual(spared);
