@@ -1,22 +1,16 @@
 import { existsSync, readFileSync } from "node:fs";
-import type { ServerName } from "../../src/sandbox/binaries/binaries.ts";
+import { type ServerName, serverNames } from "../../src/sandbox/binaries/binaries.ts";
 import type { ControlPlane } from "../../src/sandbox/control-plane/control-plane.ts";
 
 /** CPU seconds. `kubelets` is this process, which also submits and observes. */
 export type ClusterCpu = Readonly<Partial<Record<ServerName | "kubelets", number>>>;
 
-const servers: readonly ServerName[] = [
-  "kube-apiserver",
-  "etcd",
-  "kube-scheduler",
-  "kube-controller-manager",
-];
 const ticksPerSecond = 100;
 
 /** Returns a function that says what each part of the cluster has used since now. */
 export function startCpuMeter(controlPlane: ControlPlane): () => ClusterCpu {
   const read = (name: ServerName): number => cpuSecondsOf(controlPlane.pidOf(name));
-  const before = servers.map((name) => [name, read(name)] as const);
+  const before = serverNames.map((name) => [name, read(name)] as const);
   const ownBefore = process.cpuUsage();
   return () => {
     const used = before.map(([name, start]) => [name, read(name) - start] as const);
