@@ -5,7 +5,7 @@ import type { Admitter, AdmitterHost } from "../engine/admitter.ts";
 import { MultiMap } from "../multimap.ts";
 import { takeTurn } from "./admit.ts";
 import { Books } from "./books.ts";
-import { type Gang, newGang, sameRequest } from "./gang.ts";
+import { expectedPods, type Gang, newGang, sameRequest } from "./gang.ts";
 import { giveUpRoom, reviewHolds } from "./inheritance.ts";
 import { keyOf } from "./occupant.ts";
 import { restore, type StoredRecord } from "./restore.ts";
@@ -209,7 +209,7 @@ class PlacingAdmitter implements Admitter {
   #review(gang: Gang): void {
     const { clock, stale } = this.#books;
     const wakeAt = review(gang, this.#books);
-    for (const group of gang.request.groups) this.#itemsRead += group.expected;
+    this.#itemsRead += expectedPods(gang.request);
     gang.cancelAlarm?.();
     gang.cancelAlarm =
       wakeAt === Number.POSITIVE_INFINITY

@@ -55,6 +55,10 @@ export interface Gang {
   cancelAlarm: Cancel | undefined;
 }
 
+export function expectedPods(request: GangRequest | undefined): number {
+  return request?.groups.reduce((sum, group) => sum + group.expected, 0) ?? 0;
+}
+
 export function newGang(set: string, request: GangRequest): Gang {
   const { namespace, name, annotations } = request.gang;
   return {

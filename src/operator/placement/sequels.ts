@@ -3,7 +3,7 @@ import { solve } from "../../placement/solve.ts";
 import { type Member, membersOf, type Unit } from "../../placement/unit.ts";
 import type { GangRequest } from "../../plan/release.ts";
 import type { Books } from "./books.ts";
-import type { Gang } from "./gang.ts";
+import { expectedPods, type Gang } from "./gang.ts";
 import { isTied, topologyOf, unitOf } from "./problem.ts";
 import { type GroupStanding, standIn } from "./standing.ts";
 
@@ -30,11 +30,7 @@ export function recountLaterPods(gang: Gang, { holds, pencils }: Books): void {
  */
 export function offerUnneededRoom(gang: Gang, next: GangRequest | undefined, books: Books): void {
   const mayHaveMarks = gang.laterPods > 0 && gang.request.levels.length > 0;
-  if (mayHaveMarks && sizeOf(next) < sizeOf(gang.request)) books.turns.wakeAll();
-}
-
-function sizeOf(request: GangRequest | undefined): number {
-  return request?.groups.reduce((sum, group) => sum + group.expected, 0) ?? 0;
+  if (mayHaveMarks && expectedPods(next) < expectedPods(gang.request)) books.turns.wakeAll();
 }
 
 /**
