@@ -42,7 +42,7 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
   const { own, growth } = keepClique(survey);
   if (!view) return own;
 
-  const stopped = [...node.stopped.values()].flat();
+  const stopped = node.stopped.values().flat();
   const orphans = survey.hasStrangers ? node.live.values().flat() : [];
   const adoptions = [...orphans, ...stopped].flatMap((it) =>
     it.controller ? [] : adopt(it, view),

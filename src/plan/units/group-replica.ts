@@ -63,7 +63,8 @@ export function planGroupReplica(
   const replacing = group.updating && (restarted || index >= group.desired) && !cameBack;
   // A member that awaits adoption is given the benefit of the doubt, but its siblings are not.
   const mayBeUnbreached = members.every((it) => mayProveSound(it) || (it.view && !isBreached(it)));
-  const awaitsAdoption = !ready && members.every(mayBeReady);
+  const allMayBeReady = members.every(mayBeReady);
+  const awaitsAdoption = allMayBeReady && !ready;
   const breach = replacing ? undefined : earliest(plans.map((plan) => plan.breach));
 
   const shares = plans.flatMap((plan) => plan.shares);
@@ -90,7 +91,7 @@ export function planGroupReplica(
       present: 1,
       scheduled: Number(all(({ count, minimum }) => count.scheduled >= minimum)),
       ready: Number(ready),
-      mayBeReady: Number(ready || awaitsAdoption),
+      mayBeReady: Number(allMayBeReady),
       serving: Number(serving),
       available: Number(available),
       outdated: Number(outdated),
