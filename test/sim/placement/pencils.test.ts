@@ -92,19 +92,27 @@ test.for([
   },
 );
 
-test("a replacement waits for its predecessor's room rather than take that room", async () => {
+const slowToStop = { terminationGracePeriodSeconds: 900 };
+const version = (image: string, terms = {}) => {
+  const podSpec = { ...terms, containers: [{ name: "main", image }] };
+  return setOf("v", { cliques: [clique("a", 1, { podSpec })] });
+};
+
+/** The set runs on node 9, and the only free nodes are those that w's later pods need. */
+async function besideHeldBack(set, later: keyof typeof templates): Promise<Rig> {
   const rig = new Rig(10);
-  rig.stopMilliseconds = 20_000;
-  const version = (image: string) =>
-    setOf("v", {
-      cliques: [clique("a", 1, { podSpec: { containers: [{ name: "main", image }] } })],
-    });
   rig.cordon(range(0, 9));
-  rig.apply(version("one"));
+  rig.apply(set);
   await rig.wait(10);
   rig.cordon(range(0, 5), false);
-  rig.apply(setOf("w", withScaledGangs(5, 3), 2));
+  rig.apply(setOf("w", templates[later], 2));
   await rig.wait(20);
+  return rig;
+}
+
+test("a replacement waits for its predecessor's room rather than take that room", async () => {
+  const rig = await besideHeldBack(version("one"), "scaled gangs");
+  rig.stopMilliseconds = 20_000;
   rig.apply(version("two"));
   await rig.wait(60);
   rig.apply(setOf("w", withScaledGangs(5, 3), 1));
@@ -113,17 +121,7 @@ test("a replacement waits for its predecessor's room rather than take that room"
 });
 
 test.for(["drained", "deleted"])("but not if its predecessor's node is %s", async (fate) => {
-  const rig = new Rig(10);
-  const podSpec = {
-    terminationGracePeriodSeconds: 900,
-    containers: [{ name: "main", image: "app" }],
-  };
-  rig.cordon(range(0, 9));
-  rig.apply(setOf("v", { cliques: [clique("a", 1, { podSpec })] }));
-  await rig.wait(10);
-  rig.cordon(range(0, 5), false);
-  rig.apply(setOf("w", withScaledGangs(5, 3), 2));
-  await rig.wait(20);
+  const rig = await besideHeldBack(version("app", slowToStop), "scaled gangs");
   rig.stopMilliseconds = 900_000;
   rig.drain("v-0-a-0");
   if (fate === "deleted") rig.delete(nodes, "node-9");
@@ -138,19 +136,9 @@ test.for([
     smaller: { ...inOneBlock, cliques: [clique("a", 3, { minAvailable: 3 })] },
   },
 ] as const)("nor once the $later are scaled away", async ({ later, smaller }) => {
-  const rig = new Rig(10);
-  const version = (image: string) => {
-    const podSpec = { terminationGracePeriodSeconds: 900, containers: [{ name: "main", image }] };
-    return setOf("v", { cliques: [clique("a", 1, { podSpec })] });
-  };
-  rig.cordon(range(0, 9));
-  rig.apply(version("one"));
-  await rig.wait(10);
-  rig.cordon(range(0, 5), false);
-  rig.apply(setOf("w", templates[later], 2));
-  await rig.wait(20);
+  const rig = await besideHeldBack(version("one", slowToStop), later);
   rig.stopMilliseconds = 900_000;
-  rig.apply(version("two"));
+  rig.apply(version("two", slowToStop));
   await rig.wait(20);
   expect(rig.running("v")).toHaveLength(0);
   rig.apply(setOf("w", smaller, 2));
