@@ -86,12 +86,16 @@ test("claims follow scaling at each level, and go with the set", async ({ ns, cl
 });
 
 test("a pod that outlives lower indices keeps its claim", async ({ ns, cluster }) => {
+  const reportsReady = (count) =>
+    ns.eventually(async () => (await ns.get(podCliques, "w-0-a")).status.readyReplicas === count);
   const cliques = [clique("a", 3, { minAvailable: 1, resourceSharing: each("dev") })];
   await ns.apply(setOf("w", { ...inline(await provide(cluster, ns)), cliques }));
   const sick = (await ns.readyPods(3)).filter((pod) => pod.spec.hostname !== "w-0-a-2");
+  // Start-up also passes through one Ready pod, and the status may still say so.
+  await reportsReady(3);
   const annotations = { [SandboxAnnotation.fail]: "unready" };
   for (const pod of sick) await ns.patch(pods, pod.metadata.name, { metadata: { annotations } });
-  await ns.eventually(async () => (await ns.get(podCliques, "w-0-a")).status.readyReplicas === 1);
+  await reportsReady(1);
   const claim = await ns.get(resourceClaims, "w-0-a-2-dev");
 
   await ns.scale(podCliques, "w-0-a", 1);
