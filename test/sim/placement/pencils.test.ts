@@ -165,6 +165,33 @@ test("replacements give up a preference rather than take that room", async () =>
   expect([rig.running("w").length, rig.running("v").length, rig.faults]).toEqual([6, 2, []]);
 });
 
+test.for([1, 2, 5])("but not room for their own later pods (from node %i)", async (first) => {
+  const rig = new Rig(24, 0, 2);
+  const labels = { big: "yes" };
+  const label = (indices: number[]) => {
+    for (const index of indices) {
+      rig.server.patch(rig.find(nodes, `node-${index}`), { metadata: { labels } }, "user");
+    }
+  };
+  const podSpec = { nodeSelector: labels, containers: [{ name: "main", image: "app" }] };
+  label([8, 16, 17]);
+  rig.cordon([...range(0, 16), ...range(18, 24)]);
+  rig.apply(setOf("v", { ...inOneBlock, cliques: [clique("a", 3, { minAvailable: 1, podSpec })] }));
+  await rig.wait(10);
+  rig.cordon([16, 17]);
+  rig.cordon(range(0, 9), false);
+  rig.apply(setOf("w", withScaledGangs(12, 9), 2));
+  await rig.wait(20);
+  // Block 1 holds only two of v's pods. Block 0 holds all three, if w's marks move aside.
+  label(range(first, first + 3));
+  await rig.wait(5);
+  for (const pod of rig.running("v")) rig.server.delete(pod, {}, "user");
+  await rig.wait(120);
+  rig.apply(setOf("w", withScaledGangs(12, 9), 1));
+  await rig.wait(60);
+  expect([rig.running("w").length, rig.running("v").length, rig.faults]).toEqual([12, 3, []]);
+});
+
 const mishaps = {
   "is cordoned": (rig: Rig, node: number) => rig.cordon([node]),
   "goes to an ordinary pod": (rig: Rig, node: number) => {
