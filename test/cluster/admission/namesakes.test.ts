@@ -12,7 +12,7 @@ clusterTest.for([
   async ([name, taken], { ns }) => {
     const group = { name: "g", cliqueNames: ["w"], replicas: 2 };
     await ns.apply(setOf("a", { cliques: [clique("w")], podCliqueScalingGroups: [group] }));
-    await ns.ready("a");
+    await ns.readyPods(2);
     const own = `${Label.partOf}=a`;
     const holdings = async () =>
       uidsOf([

@@ -25,6 +25,10 @@ const inline = (templateSpec, name = "dev") => ({
 const claimsOf = (pod) => pod.spec.resourceClaims?.map((it) => it.resourceClaimName) ?? [];
 const expectClaims = (ns: TestNamespace, names: string[]) =>
   ns.eventually(async () => expect(namesOf(await ns.list(resourceClaims))).toEqual(names));
+const expectBlocked = (ns: TestNamespace, set: string) =>
+  ns.eventually(async () => {
+    expect(conditionOf(await ns.get(podCliqueSets, set), "Ready")?.reason).toBe("Blocked");
+  });
 
 test("claims at three levels are what Grove made, plus the template's labels", async ({
   ns,
@@ -127,9 +131,7 @@ test("a deleted claim returns at once, and an edited template reaches only new c
   await ns.apply(setOf("w", { cliques: [clique("a", 2, { resourceSharing: each("dev") })] }));
   await expectClaims(ns, ["w-0-a-0-dev", "w-0-a-1-dev"]);
   await ns.delete(resourceClaimTemplates, "dev");
-  await ns.eventually(async () => {
-    expect(conditionOf(await ns.get(podCliqueSets, "w"), "Ready")?.reason).toBe("Blocked");
-  });
+  await expectBlocked(ns, "w");
   await ns.delete(resourceClaims, "w-0-a-1-dev");
   await ns.create(resourceClaimTemplates, external("new.example.com"));
   await ns.eventually(async () => {
@@ -248,10 +250,16 @@ test("an update waits while a replica lacks a claim that its new pods would need
   await ns.apply(set("1"));
   const before = await ns.readyPods(1);
   await ns.delete(resourceClaimTemplates, "dev");
-  await ns.eventually(async () => {
-    await ns.delete(resourceClaims, "w-0-dev");
-    await ns.stays(async () => expect(await ns.list(resourceClaims)).toEqual([]), 0.5);
-  });
+  // A set that runs stays Ready, so it takes others to show that the operator has seen each loss.
+  const witness = (name, more) => setOf(name, { resourceSharing: each("dev"), ...more });
+  await ns.apply(witness("blocked", { cliques: [clique("a")] }));
+  await ns.apply(witness("healing", { ...inline(template.spec), cliques: [clique("a", 0)] }));
+  await expectBlocked(ns, "blocked");
+  await ns.delete(podCliqueSets, "blocked");
+  await expectClaims(ns, ["healing-0-dev", "w-0-dev"]);
+  for (const name of ["w-0-dev", "healing-0-dev"]) await ns.delete(resourceClaims, name);
+  await expectClaims(ns, ["healing-0-dev"]);
+
   await ns.apply(set("2"));
   await ns.eventually(
     async () => (await ns.get(podCliqueSets, "w")).status.observedGeneration === 2,

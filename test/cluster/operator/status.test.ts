@@ -95,6 +95,9 @@ test("the revision is recorded before the first pod", async ({ ns }) => {
   expect(revisionAt).toBeLessThan(podAt ?? 0);
 });
 
+const reportsIn = ({ count, message }) =>
+  count * (1 + Number(/\(and (\d+) similar\)$/.exec(message)?.[1] ?? 0));
+
 test("events tell of changes only, and never of single pods", async ({ ns }) => {
   const told = async () =>
     (await ns.list(events)).filter((event) => event.involvedObject.kind !== "Pod");
@@ -102,12 +105,12 @@ test("events tell of changes only, and never of single pods", async ({ ns }) => 
     (await told()).map(({ reason, message, count }) => `${reason} ${message} ${count}`).sort();
   await ns.apply(workload("strict"));
   await ns.ready("w");
-  const before = await ns.eventually(async () => {
-    const seen = await tally();
-    expect(seen).not.toEqual([]);
-    await ns.stays(async () => expect(await tally()).toEqual(seen), 2);
-    return seen;
+  // Events trail the writes: one group, five cliques, and each of the gang's specs.
+  await ns.eventually(async () => {
+    const writes = 6 + (await ns.get(podGangs, "w-0")).metadata.generation;
+    expect((await told()).reduce((sum, event) => sum + reportsIn(event), 0)).toBe(writes);
   });
+  const before = await tally();
   expect((await told()).filter(({ reason }) => /^Pod(Create|Delete)/.test(reason ?? ""))).toEqual(
     [],
   );

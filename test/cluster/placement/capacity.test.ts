@@ -19,10 +19,9 @@ const hasNode = (pod: Pod) => Boolean(pod.spec?.nodeName ?? pinnedNode(pod.spec)
 
 function waiting(ns: TestNamespace, gang: string, reason = "Unschedulable") {
   return ns.eventually(async () => {
-    expect(conditionOf(await ns.get(podGangs, gang), "Scheduled")).toMatchObject({
-      status: "False",
-      reason,
-    });
+    const scheduled = conditionOf(await ns.get(podGangs, gang), "Scheduled");
+    expect(scheduled).toMatchObject({ status: "False", reason });
+    return scheduled;
   });
 }
 
@@ -142,7 +141,6 @@ test("a first placement that can't be completed quotes kube-scheduler", async ({
   await ns.apply(
     setOf("w", { cliques: [clique("a", 2), clique("b", 1, { podSpec: besideCache })] }),
   );
-  await waiting(ns, "w-0", "PlacementRefused");
-  const { message } = conditionOf(await ns.get(podGangs, "w-0"), "Scheduled") ?? {};
+  const { message } = await waiting(ns, "w-0", "PlacementRefused");
   expect(message).toContain("pod affinity");
 });

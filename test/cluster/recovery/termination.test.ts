@@ -105,7 +105,8 @@ test("a stalled update does not shield the pods that it is not replacing", async
   await w.start(cliqueSet(3), 3, briefDelay);
   await w.edit(toVersion("a", "v2", failsBy("unready")));
   await w.until(() => w.created().length === 1);
-  await w.annotate([w.pod("w-0-a-2")], failsBy("crash"));
+  const untouched = w.pods().filter((pod) => versionOf(pod) === "v1");
+  await w.annotate(untouched.slice(-1), failsBy("crash"));
   await w.until(() => w.pods().some((pod) => incarnationOf(pod) > 0));
   await w.edit(toVersion("a", "v3"));
   await w.finished(3);

@@ -47,13 +47,15 @@ test.for([2, "50%"])(
 
 test.for(components)(
   "the broken units of a $kind do not use up the budget that their repair needs",
-  async ({ build, role, unitPods }, { w }) => {
+  async ({ build, name, role, unitPods }, { w }) => {
     await w.start(build(3, { minAvailable: 1 }), 3 * unitPods);
     const broken = (role === "a" ? ["w-0-a-1", "w-0-a-2"] : ["w-0-x-1-b-0", "w-0-x-2-c-0"]).map(
       (hostname) => w.pod(hostname),
     );
     await w.annotate(broken, failsBy("crash"));
-    await w.running(3 * unitPods - 2, 3 * unitPods);
+    await w.until(
+      () => w.object(name)?.status?.[role === "a" ? "readyReplicas" : "availableReplicas"] === 1,
+    );
     await w.edit(toVersion(role, "v2", startsIn(0.5)));
     await w.finished(3 * unitPods);
     expect(w.removed().at(-1)?.spec?.hostname).toMatch(/^w-0-(a|x)-0/);

@@ -116,10 +116,13 @@ test("scale-in takes unready pods, then outdated ones, then the highest index", 
   await w.edit(toVersion("a", "v2"));
   await w.observed();
   for (const index of [0, 1, 3, 4]) await w.deletePod(w.pod(`w-0-a-${index}`));
-  await w.running(5);
+  const reportsReady = (readyReplicas) =>
+    w.until(() =>
+      expect(w.object("w-0-a")?.status).toMatchObject({ readyReplicas, updatedReplicas: 4 }),
+    );
+  await reportsReady(5);
   await w.annotate([w.pod("w-0-a-1")], failsBy("unready"));
-  await w.until(() => w.now.cliques[0]?.status?.readyReplicas === 4 && w.pods().length === 5);
-  await w.rest();
+  await reportsReady(4);
 
   const left = [];
   for (const size of [4, 3, 2]) {

@@ -96,7 +96,8 @@ test.for(layouts)(
 test("a step is placed whole or not at all", async ({ ns, w }) => {
   const nodes = await ns.privateNodes(9);
   await w.start(ofCliques(4, 4, 2), 9);
-  await nodes.close([`${w.pod("w-0-decode-0").spec?.nodeName}`]);
+  // Whichever two of the four go first, one loses its node.
+  await nodes.close([0, 1, 2].map((index) => `${w.pod(`w-0-decode-${index}`).spec?.nodeName}`));
   await w.edit(next("v2"));
   await w.running(5, 9);
   await w.rest();
@@ -152,26 +153,22 @@ test.for(
   ]),
 )(
   "$kind scaled $how in mid-rollout leave every version whole",
-  async ({ build, resource, names, prefill, decode }, { ns, w }) => {
+  async ({ build, resource, names, prefill, decode }, { w }) => {
     await w.start(build(4, 3), 8);
     await w.edit(toVersion(roles, "v2", keepsStarting));
     await w.until(() => w.pods().filter(isStarting).length === 2);
-    await ns.scale(resource, names[0], prefill);
-    await ns.scale(resource, names[1], decode);
-    await w.observed();
+    await w.scale(resource, names[0], prefill);
+    await w.scale(resource, names[1], decode);
     await w.letStartUntil(() => hasEnded(w.now.sets[0]));
     await w.finished(prefill + decode + 1);
     expectEveryVersionWhole(w);
   },
 );
 
-test("an update finishes when a scale-in takes all of the old version's decode", async ({
-  ns,
-  w,
-}) => {
+test("an update finishes when a scale-in takes all of the old version's decode", async ({ w }) => {
   await w.start(ofGroups(3, 2), 6);
   await pauseAfterStep(w, 1, 6);
-  await ns.scale(podCliqueScalingGroups, "w-0-d", 1);
+  await w.scale(podCliqueScalingGroups, "w-0-d", 1);
   await w.edit(withStrategy({ paused: false }));
   await w.observed();
   await w.letStartUntil(() => hasEnded(w.now.sets[0]));

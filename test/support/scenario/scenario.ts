@@ -1,6 +1,12 @@
 import { expect } from "vitest";
 import { type PodCliqueSet, podCliqueSets } from "../../../src/api/index.ts";
-import { namespaces, type Pod, pods, type StringMap } from "../../../src/api/kubernetes/index.ts";
+import {
+  namespaces,
+  type Pod,
+  pods,
+  type Resource,
+  type StringMap,
+} from "../../../src/api/kubernetes/index.ts";
 import { Label } from "../../../src/api/labels.ts";
 import type { DeleteOptions } from "../../../src/kube/api.ts";
 import { isNotFound } from "../../../src/kube/errors.ts";
@@ -67,10 +73,16 @@ export class Scenario {
     await this.create(set, ...edits);
     await this.running(count);
     await this.until(() => this.condition(set.metadata.name, "Ready")?.status === "True");
-    await this.until(() => [...this.now.cliques, ...this.now.groups].every((it) => it.status));
+    // A status left from start-up could pass for the effect of what the test does next.
+    await this.until(() => {
+      for (const { spec, status } of this.now.cliques)
+        expect(status?.readyReplicas).toBe(spec.replicas);
+      for (const { spec, status } of this.now.groups)
+        expect(status?.availableReplicas).toBe(spec.replicas);
+    });
     const gangOf = (pod: Pod) => named(this.now.gangs, pod.metadata.labels?.[Label.gang]);
     await this.until(() => this.pods().every(gangOf));
-    this.#startedAt = Math.max(...this.now.pods.map(revisionOf));
+    this.#startedAt = Math.max(...Object.values(this.now).flat().map(revisionOf));
     return this.pods();
   }
 
@@ -89,6 +101,16 @@ export class Scenario {
   async update(write: (set: PodCliqueSet) => Promise<PodCliqueSet>): Promise<void> {
     const set = await this.#ns.get(podCliqueSets, `${this.#manifest?.metadata.name}`);
     this.#lastEdit = revisionOf(await write(set));
+  }
+
+  /** Scales a group or a clique, and waits until the operator has seen that. */
+  async scale(resource: Resource, name: string, replicas: number): Promise<void> {
+    await this.#ns.scale(resource, name, replicas);
+    await this.until(() => {
+      const child = this.object(name);
+      const status = { observedGeneration: child?.metadata.generation };
+      expect(child).toMatchObject({ spec: { replicas }, status });
+    });
   }
 
   /** Tells the checker that the pod's end is not the operator's doing. */
