@@ -13,7 +13,7 @@ import { pinTo } from "../../../src/operator/placement/pin.ts";
 import { nodeFacts } from "../../../src/placement/host.ts";
 import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
 import { simulatedNode } from "../../../src/sandbox/nodes/fleet.ts";
-import { bareClusterTest, conditionOf } from "../../support/cluster.ts";
+import { bareClusterTest, conditionOf, namesOf } from "../../support/cluster.ts";
 import { type Trial, trials } from "./fit-trials.ts";
 
 const count = Number(process.env.FIT_TRIALS ?? 200);
@@ -44,6 +44,7 @@ bareClusterTest(
       ...{ apiVersion: runtimeClasses.apiVersion, kind: runtimeClasses.kind },
     });
 
+    const leavers: string[] = [];
     async function stage({ node: template, residents, newcomer }: Trial, index: number) {
       const node = simulatedNode(ns.name, index, {
         ...template,
@@ -55,7 +56,7 @@ bareClusterTest(
         const metadata = { name: `${name}-resident-${serial}`, labels, annotations };
         const bound = { ...tolerant(spec), nodeName: name, terminationGracePeriodSeconds: 600 };
         await ns.create(pods, { metadata, spec: bound });
-        if (state === "terminating") await ns.delete(pods, metadata.name);
+        if (state === "terminating") leavers.push(metadata.name);
       }
       const spec = { ...tolerant(newcomer.spec), schedulingGates: [{ name: "test" }] };
       return ns.create(pods, { metadata: { name, labels: newcomer.labels }, spec });
@@ -78,6 +79,13 @@ bareClusterTest(
         expect(own.filter(starting)).toEqual([]);
         return own;
       });
+      // A pod that never ran would not linger, but vanish whenever its kubelet got round to it.
+      await ns.eventually(async () => {
+        const running = (await ns.pods()).filter(({ status }) => status?.phase === "Running");
+        expect(namesOf(running)).toEqual(expect.arrayContaining(leavers));
+      });
+      await Promise.all(leavers.map((name) => ns.delete(pods, name)));
+
       const ledger = new Ledger();
       for (const node of stored) ledger.cluster.setNode(nodeFacts(node));
       for (const pod of await ns.pods())
