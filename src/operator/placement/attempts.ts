@@ -24,11 +24,9 @@ export function findRoom(bid: Bid, books: Books): Solution {
     const hosts = shunned ? (open ?? cluster.hosts).filter(({ name }) => !shunned.has(name)) : open;
     const mayTake = (): readonly Host[] => {
       const marked = awaitsOwnRoom(bid, books) ? [] : pencilledFor(unit, hosts, books);
-      // Others' later pods come before a preference, but not before this unit's own later pods.
+      // Others' later pods come before a preference.
       const fitsAround =
-        strict &&
-        marked.length > 0 &&
-        solve(withoutPreferences(unit), cluster, { hosts, levels, strict }).fits;
+        strict && marked.length > 0 && solve(unit, cluster, { hosts, levels }).fits;
       return fitsAround ? [] : marked;
     };
     return books.holds.lend(holds, () =>
@@ -42,10 +40,6 @@ export function findRoom(bid: Bid, books: Books): Solution {
   if (patient || spare.length === 0) return attempt(inherited, patient);
   const modest = attempt(inherited, true);
   return modest.fits ? modest : attempt([...inherited, ...spare], false);
-}
-
-function withoutPreferences(unit: Unit): Unit {
-  return { ...unit, preferred: undefined, parts: unit.parts?.map(withoutPreferences) };
 }
 
 /** Waiting for a predecessor's room beats taking what others' pods are bound to need. */

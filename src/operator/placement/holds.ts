@@ -1,9 +1,11 @@
 import type { Cluster } from "../../placement/cluster.ts";
 import type { Tenant } from "../../placement/shape.ts";
+import { MultiMap } from "../multimap.ts";
 
 /** The room of a pod that is going or gone, kept for its replacement. */
 export interface Hold extends Tenant {
   readonly set: string;
+  readonly replica: string;
   readonly clique: string;
   readonly index: number;
   readonly node: string;
@@ -19,6 +21,7 @@ const none: ReadonlyMap<number, Hold> = new Map();
 export class Holds {
   readonly #cluster: Cluster;
   readonly #byClique = new Map<string, Map<number, Hold>>();
+  readonly #byReplica = new MultiMap<string, Hold>();
   readonly #byPredecessor = new Map<string, Hold>();
 
   constructor(cluster: Cluster) {
@@ -29,12 +32,17 @@ export class Holds {
     return this.#byClique.get(clique) ?? none;
   }
 
+  ofReplica(replica: string): ReadonlySet<Hold> {
+    return this.#byReplica.get(replica);
+  }
+
   /** Replaces any hold for the same index. */
   open(hold: Hold): void {
     const earlier = this.of(hold.clique).get(hold.index);
     if (earlier) this.close(earlier);
     const holds = this.#byClique.get(hold.clique) ?? new Map<number, Hold>();
     this.#byClique.set(hold.clique, holds.set(hold.index, hold));
+    this.#byReplica.add(hold.replica, hold);
     if (hold.predecessor) this.#byPredecessor.set(hold.predecessor.uid, hold);
     else this.#cluster.add(hold.node, hold);
   }
@@ -43,6 +51,7 @@ export class Holds {
     const holds = this.#byClique.get(hold.clique);
     if (holds?.get(hold.index) !== hold) return;
     holds.delete(hold.index);
+    this.#byReplica.delete(hold.replica, hold);
     if (holds.size === 0) this.#byClique.delete(hold.clique);
     if (hold.predecessor) this.#byPredecessor.delete(hold.predecessor.uid);
     else this.#cluster.remove(hold.node, hold);

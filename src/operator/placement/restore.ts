@@ -76,6 +76,7 @@ function isStillTroubled({ request }: Gang, troubledAt: number | undefined): boo
 }
 
 function restoreHolds(gang: Gang, { ledger, holds }: Books, history: History): void {
+  const { set, replica } = gang;
   for (const group of gang.standing) {
     const { clique, request, unplaced } = group;
     const settled = new Set([...ledger.placedIn(clique)].map((pod) => pod.member?.index));
@@ -90,7 +91,7 @@ function restoreHolds(gang: Gang, { ledger, holds }: Books, history: History): v
       const tenant = { shape, namespace, labels };
       if (holds.of(clique).get(index)?.node !== node) {
         if (!ledger.cluster.host(node)?.slots(tenant)) continue;
-        holds.open({ ...tenant, ...restored, set: gang.set, clique, index, node });
+        holds.open({ ...tenant, ...restored, set, replica, clique, index, node });
       }
       settled.add(index);
       if (!waiting.has(index)) missing--;
@@ -103,6 +104,7 @@ function restoreHolds(gang: Gang, { ledger, holds }: Books, history: History): v
  * record. The room that they left is then free, and the step gets the first pick of what is free.
  */
 function reclaim(gang: Gang, { ledger, holds }: Books): void {
+  const { set, replica } = gang;
   for (const group of gang.standing) {
     const { clique, unplaced, missing } = group;
     const placed = new Set([...ledger.placedIn(clique)].map((pod) => pod.member?.index));
@@ -117,7 +119,7 @@ function reclaim(gang: Gang, { ledger, holds }: Books): void {
       const solution = solve(unit, ledger.cluster);
       const node = solution.fits && solution.assignment.get(member);
       if (!node) break;
-      holds.open({ ...member, ...restored, set: gang.set, clique, index, node });
+      holds.open({ ...member, ...restored, set, replica, clique, index, node });
     }
   }
 }

@@ -6,6 +6,7 @@ import { Informer } from "../../kube/informer.ts";
 import { type NodeFacts, nodeFacts } from "../../placement/host.ts";
 import type { AdmitterHost } from "../engine/admitter.ts";
 import type { Books } from "./books.ts";
+import { reviewChoosers } from "./choosers.ts";
 import { type Occupant, projectOccupant } from "./occupant.ts";
 import type { StoredRecord } from "./restore.ts";
 import { timing } from "./timing.ts";
@@ -125,12 +126,14 @@ function podChanged(
   if (member && leaving && node !== undefined) {
     const now = books.clock.now();
     if (!books.disinherited.delete(uid)) {
-      const { set, clique, index } = member;
+      const { set, replica, clique, index } = member;
       const predecessor = { uid, expectedGoneBy: (after?.deadline ?? now) + timing.overdue };
       const keptUntil = now + timing.claim;
       const replaced = holds.of(clique).get(index);
       if (replaced) books.release([replaced]);
-      holds.open({ shape, namespace, labels, set, clique, index, node, keptUntil, predecessor });
+      const tenant = { shape, namespace, labels };
+      holds.open({ ...tenant, set, replica, clique, index, node, keptUntil, predecessor });
+      reviewChoosers(replica, books);
       listener.held(clique);
     }
     // It may have been the last pod to tie a unit to its domain.

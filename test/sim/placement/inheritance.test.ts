@@ -106,3 +106,25 @@ test("a coherent step that waits for its budget does not hold up the scale-out t
     expect(revisions, `scaled after ${milliseconds} ms`).toEqual(["2", "2", "2", "2"]);
   }
 });
+
+test("a base gang that leaves its block counts the scaled gangs that were lost just now", async () => {
+  const group = { name: "x", cliqueNames: ["b"], replicas: 3, minAvailable: 1 };
+  const template = { cliques: [clique("b", 1)], podCliqueScalingGroups: [group] };
+  const [tooSmall, enough] = [
+    [0, 1],
+    [8, 9, 10],
+  ];
+  for (let seed = 0; seed < 20; seed++) {
+    const rig = new Rig(19, seed);
+    rig.cordon(Array.from({ length: 16 }, (_, index) => index));
+    rig.apply(setOf("w", { ...packed({ required: "block" }), ...template }));
+    await rig.wait(10);
+    rig.cordon([...tooSmall, ...enough], false);
+    rig.drain("w-0-x-0-b-0");
+    await rig.wait(5);
+    rig.latency = () => rig.random.int(1, 200);
+    for (const hostname of hostnames(rig)) rig.drain(hostname);
+    await rig.wait(60);
+    expect([hostnames(rig).length, rig.faults], `seed ${seed}`).toEqual([3, []]);
+  }
+});
