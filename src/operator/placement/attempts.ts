@@ -24,9 +24,11 @@ export function findRoom(bid: Bid, books: Books): Solution {
     const hosts = shunned ? (open ?? cluster.hosts).filter(({ name }) => !shunned.has(name)) : open;
     const mayTake = (): readonly Host[] => {
       const marked = awaitsOwnRoom(bid, books) ? [] : pencilledFor(unit, hosts, books);
-      // Others' later pods come before a preference.
+      // Others' later pods come before a preference, and before this unit's own later pods.
       const fitsAround =
-        strict && marked.length > 0 && solve(unit, cluster, { hosts, levels }).fits;
+        strict &&
+        marked.length > 0 &&
+        books.holds.lend(spare, () => solve(unit, cluster, { hosts, levels })).fits;
       return fitsAround ? [] : marked;
     };
     return books.holds.lend(holds, () =>

@@ -165,31 +165,52 @@ test("replacements give up a preference rather than take that room", async () =>
   expect([rig.running("w").length, rig.running("v").length, rig.faults]).toEqual([6, 2, []]);
 });
 
-test.for([1, 2, 5])("but not room for their own later pods (from node %i)", async (first) => {
-  const rig = new Rig(24, 0, 2);
-  const labels = { big: "yes" };
-  const label = (indices: number[]) => {
-    for (const index of indices) {
-      rig.server.patch(rig.find(nodes, `node-${index}`), { metadata: { labels } }, "user");
-    }
-  };
-  const podSpec = { nodeSelector: labels, containers: [{ name: "main", image: "app" }] };
-  label([8, 16, 17]);
-  rig.cordon([...range(0, 16), ...range(18, 24)]);
-  rig.apply(setOf("v", { ...inOneBlock, cliques: [clique("a", 3, { minAvailable: 1, podSpec })] }));
-  await rig.wait(10);
-  rig.cordon([16, 17]);
-  rig.cordon(range(0, 9), false);
-  rig.apply(setOf("w", withScaledGangs(12, 9), 2));
+const withExtraPods = { ...inOneBlock, cliques: [clique("a", 3, { minAvailable: 1 })] };
+
+/** Replaces all of v's pods while w's three scaled gangs wait for the last free nodes of block 0. */
+async function replaceBesideHeldBack(rig: Rig, disturb): Promise<void> {
+  rig.cordon(range(0, 8), false);
+  rig.apply(setOf("w", withScaledGangs(8, 5), 2));
   await rig.wait(20);
-  // Block 1 holds only two of v's pods. Block 0 holds all three, if w's marks move aside.
-  label(range(first, first + 3));
-  await rig.wait(5);
+  disturb();
   for (const pod of rig.running("v")) rig.server.delete(pod, {}, "user");
   await rig.wait(120);
-  rig.apply(setOf("w", withScaledGangs(12, 9), 1));
+  rig.apply(setOf("w", withScaledGangs(8, 5), 1));
   await rig.wait(60);
-  expect([rig.running("w").length, rig.running("v").length, rig.faults]).toEqual([12, 3, []]);
+}
+
+test.for([
+  { template: withExtraPods, first: "v-0-a-0", nodes: 12, left: 3 },
+  { template: withExtraPods, first: "v-0-a-0", nodes: 11, left: 2 },
+  { template: withScaledGangs(3, 1), first: "v-0-x-0-b-0", nodes: 12, left: 3 },
+  { template: withScaledGangs(3, 1), first: "v-0-x-0-b-0", nodes: 11, left: 2 },
+])(
+  "a drained $first stays in a block with room for $left pods, rather than take that room",
+  async ({ template, first, nodes, left }) => {
+    for (let seed = 0; seed < 4; seed++) {
+      const rig = new Rig(nodes, seed);
+      const closed = [...range(0, 8), ...range(11, nodes)];
+      rig.cordon(closed);
+      rig.apply(setOf("v", template));
+      await rig.wait(10);
+      rig.cordon(closed, false);
+      // A base gang would not wait for its scaled gangs' old pods to terminate.
+      rig.stopMilliseconds = 1;
+      await replaceBesideHeldBack(rig, () => rig.drain(first));
+      const outcome = [rig.running("w").length, rig.running("v").length, rig.faults];
+      expect(outcome, `seed ${seed}`).toEqual([8, left, []]);
+    }
+  },
+);
+
+test("a replacement goes around that room even into a block too small for its extra pods", async () => {
+  const rig = new Rig(19);
+  rig.cordon(range(0, 16));
+  rig.apply(setOf("v", withExtraPods));
+  await rig.wait(10);
+  rig.cordon([8, 9], false);
+  await replaceBesideHeldBack(rig, () => rig.cordon(range(16, 19)));
+  expect([rig.running("w").length, rig.running("v").length, rig.faults]).toEqual([8, 2, []]);
 });
 
 const mishaps = {
