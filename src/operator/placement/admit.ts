@@ -111,10 +111,15 @@ function choosesForReplica({ request, standing }: Gang, unit: Unit): boolean {
   );
 }
 
-function scaledPods(base: Gang, books: Books): readonly Member[] {
-  return [...books.gangs.ofReplica(base.replica, "scaled")].flatMap((scaled) =>
+function scaledPods({ replica }: Gang, { gangs, holds }: Books): readonly Member[] {
+  const requested = [...gangs.ofReplica(replica, "scaled")].flatMap((scaled) =>
     scaled.standing.flatMap((group) => laterPods(group, scaled, 0)),
   );
+  // A gang that has just lost a pod has no request until the plan sees that too.
+  const justLost = [...holds.ofReplica(replica)]
+    .filter(({ clique }) => gangs.ofClique(clique).size === 0)
+    .map(({ shape, namespace, labels, clique }) => ({ shape, namespace, labels, role: clique }));
+  return [...requested, ...justLost];
 }
 
 function commit(

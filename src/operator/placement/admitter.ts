@@ -5,7 +5,6 @@ import type { Admitter, AdmitterHost } from "../engine/admitter.ts";
 import { MultiMap } from "../multimap.ts";
 import { takeTurn } from "./admit.ts";
 import { Books } from "./books.ts";
-import { reviewChoosers } from "./choosers.ts";
 import { expectedPods, type Gang, newGang, sameRequest } from "./gang.ts";
 import { giveUpRoom, reviewHolds } from "./inheritance.ts";
 import { keyOf } from "./occupant.ts";
@@ -176,7 +175,6 @@ class PlacingAdmitter implements Admitter {
       const gang = same ?? newGang(set, request);
       gangs.assign(gang, request);
       stale.add(gang);
-      if (!same) reviewChoosers(gang.replica, this.#books);
     }
     for (const gang of withdrawn) this.#withdraw(gang);
 

@@ -39,9 +39,9 @@ export function findRoom(bid: Bid, books: Books): Solution {
   const suspects = books.suspects.at(books.clock.now());
   const wary = suspects.size > 0 ? attempt(inherited, patient, suspects) : undefined;
   if (wary?.fits) return wary;
-  if (patient || spare.length === 0) return attempt(inherited, patient);
+  if (spare.length === 0 || awaitsOwnRoom(bid, books)) return attempt(inherited, patient);
   const modest = attempt(inherited, true);
-  return modest.fits ? modest : attempt([...inherited, ...spare], false);
+  return modest.fits ? modest : attempt([...inherited, ...spare], patient);
 }
 
 /** Waiting for a predecessor's room beats taking what others' pods are bound to need. */

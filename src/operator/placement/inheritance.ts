@@ -89,7 +89,11 @@ export function reviewHolds(clique: string, books: Books): void {
   const inherited = new Set(groups.flatMap(({ unplaced }) => unplaced.map((pod) => pod.hold)));
   const missing = groups.reduce((sum, group) => sum + group.missing, 0);
   const spare = holds.filter((hold) => !inherited.has(hold)).sort((a, b) => a.index - b.index);
-  books.release(spare.slice(missing).filter((hold) => hold.keptUntil <= books.clock.now()));
+  const unwanted = spare.slice(missing).filter((hold) => hold.keptUntil <= books.clock.now());
+  books.release(unwanted);
+  if (unwanted.length === 0 || groups.length > 0) return;
+  // A base gang may be holding out for a domain with room for these pods.
+  for (const base of books.gangs.ofReplica(first.replica, "base")) books.stale.add(base);
 }
 
 /** A gang with no pod placed keeps its holds only for a while. It returns when to look again. */

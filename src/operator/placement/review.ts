@@ -2,7 +2,6 @@ import { Annotation } from "../../api/labels.ts";
 import { scoreOf } from "../../placement/score.ts";
 import { MultiMap } from "../multimap.ts";
 import type { Books } from "./books.ts";
-import { mayChooseAt } from "./choosers.ts";
 import type { Gang } from "./gang.ts";
 import { isAwaited } from "./holds.ts";
 import { tendHolds } from "./inheritance.ts";
@@ -106,11 +105,7 @@ function lineUp(gang: Gang, books: Books): number {
   const lots = gang.trial?.failed || !mayBePromised(gang, books) ? [] : lotsOf(gang, now);
   const gathering = lots.length > 0 && gang.standing.some((group) => group.missing > 0);
   gang.gatheringSince = gathering ? (gang.gatheringSince ?? now) : undefined;
-  const notBefore = Math.max(
-    gang.restUntil,
-    (gang.gatheringSince ?? -Infinity) + timing.gathering,
-    mayChooseAt(gang, books),
-  );
+  const notBefore = Math.max(gang.restUntil, (gang.gatheringSince ?? -Infinity) + timing.gathering);
   gang.turns = (now < notBefore ? [] : lots).map(
     (lot): Turn => ({
       gang: gang.key,

@@ -6,7 +6,6 @@ import { Informer } from "../../kube/informer.ts";
 import { type NodeFacts, nodeFacts } from "../../placement/host.ts";
 import type { AdmitterHost } from "../engine/admitter.ts";
 import type { Books } from "./books.ts";
-import { reviewChoosers } from "./choosers.ts";
 import { type Occupant, projectOccupant } from "./occupant.ts";
 import type { StoredRecord } from "./restore.ts";
 import { timing } from "./timing.ts";
@@ -133,7 +132,6 @@ function podChanged(
       if (replaced) books.release([replaced]);
       const tenant = { shape, namespace, labels };
       holds.open({ ...tenant, set, replica, clique, index, node, keptUntil, predecessor });
-      reviewChoosers(replica, books);
       listener.held(clique);
     }
     // It may have been the last pod to tie a unit to its domain.

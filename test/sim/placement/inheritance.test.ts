@@ -128,3 +128,56 @@ test("a base gang that leaves its block counts the scaled gangs that were lost j
     expect([hostnames(rig).length, rig.faults], `seed ${seed}`).toEqual([3, []]);
   }
 });
+
+const slowToStop = {
+  terminationGracePeriodSeconds: 900,
+  containers: [{ name: "main", image: "app" }],
+};
+
+const sized = (replicas: number) =>
+  setOf("w", {
+    ...packed({ required: "block" }),
+    priorityClassName: "high",
+    cliques: [clique("b", 1, { podSpec: slowToStop })],
+    podCliqueScalingGroups: [{ name: "x", cliqueNames: ["b"], replicas, minAvailable: 1 }],
+  });
+
+test("a base gang keeps its place in line while its group is scaled in", async () => {
+  const rig = new Rig(3);
+  rig.cordon([2]);
+  rig.apply(sized(2));
+  await rig.wait(10);
+  rig.drain("w-0-x-0-b-0");
+  rig.apply(setOf("low", { cliques: [clique("a")] }));
+  await rig.wait(10);
+  rig.stopMilliseconds = 900_000;
+  rig.apply(sized(1));
+  await rig.wait(2);
+  rig.cordon([2], false);
+  await rig.wait(20);
+  expect([hostnames(rig).length, hostnames(rig, "low"), rig.faults]).toEqual([1, [], []]);
+});
+
+test("a base gang does not hold out for room for a gang that was scaled away", async () => {
+  const rig = new Rig(9);
+  rig.cordon([2, 3, 4, 5, 6, 7]);
+  rig.apply(sized(2));
+  await rig.wait(10);
+  rig.stopMilliseconds = 900_000;
+  rig.drain("w-0-x-0-b-0");
+  await rig.wait(10);
+  rig.apply(sized(1));
+  await rig.wait(10);
+  expect([rig.running().map(({ spec }) => spec.nodeName), rig.faults]).toEqual([["node-8"], []]);
+});
+
+test("a minimum takes its extra pods' room without waiting for a pod on a drained node", async () => {
+  const rig = new Rig(2);
+  rig.apply(setOf("w", { cliques: [clique("a", 2, { minAvailable: 1, podSpec: slowToStop })] }));
+  await rig.wait(10);
+  rig.stopMilliseconds = 900_000;
+  rig.drain("w-0-a-0");
+  rig.server.delete(rig.pod("w-0-a-1"), { gracePeriodSeconds: 0 }, "user");
+  await rig.wait(10);
+  expect([hostnames(rig).length, rig.faults]).toEqual([1, []]);
+});
