@@ -14,6 +14,7 @@ import type { BaseView, View } from "../../plan/snapshot/views.ts";
 import { startAdmitter } from "../placement/admitter.ts";
 import { startTopologySync } from "../topology/sync.ts";
 import type { Admitter } from "./admitter.ts";
+import { Bereaved } from "./bereaved.ts";
 import { Catalog, setKeyOf } from "./catalog.ts";
 import { Doubts } from "./doubts.ts";
 import { Executor, type Offer } from "./executor.ts";
@@ -77,6 +78,7 @@ class RunningEngine implements Engine {
   readonly #sweeper = new Sweeper(this.#catalog, (set) => this.#executor.wake(set));
   /** Dropped when anything that a plan read changes. */
   readonly #plans = new Map<string, Outcome>();
+  readonly #bereaved: Bereaved;
   readonly #doubts: Doubts;
   readonly #executor: Executor;
   readonly #schedulerQueue: SchedulerQueue;
@@ -89,6 +91,7 @@ class RunningEngine implements Engine {
   constructor(options: EngineOptions) {
     const { api, clock, log, settings, events, observer, concurrency = 32 } = options;
     this.#options = options;
+    this.#bereaved = new Bereaved(this.#catalog, clock);
     this.#doubts = new Doubts(clock);
     const reporter = new Reporter(log, events, this.#catalog);
     this.#executor = new Executor({
@@ -116,6 +119,7 @@ class RunningEngine implements Engine {
     this.#writer = new Writer({
       api,
       clock,
+      bereaved: this.#bereaved,
       doubts: this.#doubts,
       sweeper: this.#sweeper,
       storeOf,
@@ -172,6 +176,7 @@ class RunningEngine implements Engine {
 
   #onChange(before: View | undefined, after: View | undefined): void {
     this.#sweeper.update(before, after);
+    this.#bereaved.update(before, after);
     // Pins are not paced: a gang's repair waits behind them, while its placement's grace runs out.
     if (!this.#options.settings.gangPlacement) this.#schedulerQueue.update(before, after);
     if (before && before.set !== after?.set) this.#touch(setKeyOf(before));

@@ -8,6 +8,7 @@ import type { Store } from "../../kube/store.ts";
 import type { Action, Create, Delete, Patch } from "../../plan/actions.ts";
 import { isObject } from "../../plan/data/json.ts";
 import type { BaseView, View } from "../../plan/snapshot/views.ts";
+import type { Bereaved } from "./bereaved.ts";
 import type { Doubts } from "./doubts.ts";
 import type { Sweeper } from "./sweeper.ts";
 
@@ -20,6 +21,7 @@ export type Result =
 export interface WriterOptions {
   readonly api: KubeApi;
   readonly clock: Clock;
+  readonly bereaved: Pick<Bereaved, "take">;
   readonly doubts: Doubts;
   readonly sweeper: Pick<Sweeper, "isGone" | "markGone">;
   storeOf(resource: Resource): Store<KubeObject, View> | undefined;
@@ -52,8 +54,10 @@ export class Writer {
   }
 
   async #create(action: Create): Promise<Result> {
-    const { api, doubts } = this.#options;
-    const slot = `${action.owner.uid}/${action.name}`;
+    const { api, bereaved, doubts } = this.#options;
+    const { owner } = action;
+    if (bereaved.take(owner.uid) && !(await this.#isAlive(owner))) return { status: "stale" };
+    const slot = `${owner.uid}/${action.name}`;
     const built = action.object();
     const name = action.randomSuffix
       ? (doubts.nameFor(slot) ?? this.#generate(built))
