@@ -7,7 +7,7 @@ const youth = 10_000;
 
 /**
  * Owners that have lost a young child. That is what the garbage collector does to the children of
- * a deleted owner, whose watch may be behind, so such an owner is read before it gets another.
+ * a deleted owner, whose watch may be behind, so such an owner is read with its next create.
  */
 export class Bereaved {
   readonly #catalog: Catalog;
