@@ -16,14 +16,15 @@ export interface Bid extends Bequest {
 
 /** Tries the best terms first: off the suspect nodes, then without the spare room, then with it. */
 export function findRoom(bid: Bid, books: Books): Solution {
-  const { unit, levels, allowed, inherited, spare, patient } = bid;
+  const { unit, levels, allowed, inherited, spare } = bid;
+  const patient = awaitsOwnRoom(bid, books);
   const { cluster } = books.ledger;
   const attempt = (holds: readonly Hold[], strict: boolean, shunned?: Set<string>): Solution => {
     const homes = holds.flatMap((hold) => cluster.host(hold.node) ?? []);
     const open = allowed && [...new Set([...allowed, ...homes])];
     const hosts = shunned ? (open ?? cluster.hosts).filter(({ name }) => !shunned.has(name)) : open;
     const mayTake = (): readonly Host[] => {
-      const marked = awaitsOwnRoom(bid, books) ? [] : pencilledFor(unit, hosts, books);
+      const marked = patient ? [] : pencilledFor(unit, hosts, books);
       // Others' later pods come before a preference, and before this unit's own later pods.
       const fitsAround =
         strict &&
@@ -39,12 +40,12 @@ export function findRoom(bid: Bid, books: Books): Solution {
   const suspects = books.suspects.at(books.clock.now());
   const wary = suspects.size > 0 ? attempt(inherited, patient, suspects) : undefined;
   if (wary?.fits) return wary;
-  if (spare.length === 0 || awaitsOwnRoom(bid, books)) return attempt(inherited, patient);
+  if (patient || spare.length === 0) return attempt(inherited, patient);
   const modest = attempt(inherited, true);
-  return modest.fits ? modest : attempt([...inherited, ...spare], patient);
+  return modest.fits ? modest : attempt([...inherited, ...spare], false);
 }
 
-/** Waiting for a predecessor's room beats taking what others' pods are bound to need. */
+/** A predecessor's room beats any compromise, but only on a node that the unit can still use. */
 function awaitsOwnRoom(
   { unit, inherited, spare, patient }: Bid,
   { ledger, clock }: Books,

@@ -14,7 +14,7 @@ export interface Bequest {
   readonly inherited: readonly Hold[];
   /** Kept for pods that can't start before these do. These may take it as a last resort. */
   readonly spare: readonly Hold[];
-  /** Predecessors are still terminating, and waiting for their room beats any compromise. */
+  /** Predecessors are still terminating, and their room may be worth waiting for. */
   readonly patient: boolean;
 }
 

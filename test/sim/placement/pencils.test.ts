@@ -213,6 +213,47 @@ test("a replacement goes around that room even into a block too small for its ex
   expect([rig.running("w").length, rig.running("v").length, rig.faults]).toEqual([8, 2, []]);
 });
 
+const podSpec = { ...slowToStop, containers: [{ name: "main", image: "app" }] };
+
+test.for([
+  {
+    needs: "its spare room",
+    cliques: [clique("a", 3, { minAvailable: 1, podSpec })],
+    drained: ["v-0-a-0"],
+    lost: ["v-0-a-1", "v-0-a-2"],
+    terms: inOneBlock,
+    nodes: 11,
+    pencilled: 3,
+    running: 2,
+  },
+  {
+    needs: "both its spare room and that room",
+    cliques: [clique("a", 3, { minAvailable: 2, podSpec }), clique("c", 1, { podSpec })],
+    drained: ["v-0-a-0", "v-0-c-0"],
+    lost: ["v-0-a-2"],
+    terms: {},
+    nodes: 12,
+    pencilled: 1,
+    running: 3,
+  },
+])(
+  "a minimum that needs $needs does not wait for pods on drained nodes",
+  async ({ cliques, drained, lost, terms, nodes, pencilled, running }) => {
+    const rig = new Rig(nodes);
+    rig.cordon(range(0, 8));
+    rig.apply(setOf("v", { ...terms, cliques }));
+    await rig.wait(10);
+    rig.cordon(range(0, 8), false);
+    rig.apply(setOf("w", withScaledGangs(8, 8 - pencilled), 2));
+    await rig.wait(20);
+    rig.stopMilliseconds = 900_000;
+    for (const pod of drained) rig.drain(pod);
+    for (const pod of lost) rig.server.delete(rig.pod(pod), { gracePeriodSeconds: 0 }, "user");
+    await rig.wait(10);
+    expect([rig.running("v").length, rig.faults]).toEqual([running, []]);
+  },
+);
+
 const mishaps = {
   "is cordoned": (rig: Rig, node: number) => rig.cordon([node]),
   "goes to an ordinary pod": (rig: Rig, node: number) => {
