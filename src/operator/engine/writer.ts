@@ -56,7 +56,11 @@ export class Writer {
   async #create(action: Create): Promise<Result> {
     const { api, bereaved, doubts } = this.#options;
     const { owner } = action;
-    if (bereaved.take(owner.uid) && !(await this.#isAlive(owner))) return { status: "stale" };
+    if (bereaved.take(owner.uid)) {
+      await this.#refresh(owner);
+      // Whatever the read showed, the next plan must see it first.
+      return { status: "stale" };
+    }
     const slot = `${owner.uid}/${action.name}`;
     const built = action.object();
     const name = action.randomSuffix
