@@ -105,6 +105,8 @@ function advance(contender: Contender, mayTakeDown: boolean): Rope<Action> {
   // Without its claims and ComputeDomains, a replica can't replace what it takes down.
   if (!mayGoOn || !contender.site.provisioned) return join(repairs);
   if (coherent) {
+    // A step is for every outdated role, and one that is yet to be adopted can't be judged.
+    if (contender.awaitsAdoption && !isHalfTaken(contender.step)) return join(repairs);
     return join([...repairs, advanceCoherently(contender.site, updating, contender.step)]);
   }
   const next = updating.flatMap((component) => take(component.sound, roomIn(component)));
