@@ -17,14 +17,14 @@ export interface Bid extends Bequest {
 /** Tries the best terms first: off the suspect nodes, then without the spare room, then with it. */
 export function findRoom(bid: Bid, books: Books): Solution {
   const { unit, levels, allowed, inherited, spare } = bid;
-  const patient = awaitsOwnRoom(bid, books);
+  const holdsOut = awaitsOwnRoom(bid, books);
   const { cluster } = books.ledger;
   const attempt = (holds: readonly Hold[], strict: boolean, shunned?: Set<string>): Solution => {
     const homes = holds.flatMap((hold) => cluster.host(hold.node) ?? []);
     const open = allowed && [...new Set([...allowed, ...homes])];
     const hosts = shunned ? (open ?? cluster.hosts).filter(({ name }) => !shunned.has(name)) : open;
     const mayTake = (): readonly Host[] => {
-      const marked = patient ? [] : pencilledFor(unit, hosts, books);
+      const marked = holdsOut ? [] : pencilledFor(unit, hosts, books);
       // Others' later pods come before a preference, and before this unit's own later pods.
       const fitsAround =
         strict &&
@@ -38,9 +38,9 @@ export function findRoom(bid: Bid, books: Books): Solution {
   };
 
   const suspects = books.suspects.at(books.clock.now());
-  const wary = suspects.size > 0 ? attempt(inherited, patient, suspects) : undefined;
+  const wary = suspects.size > 0 ? attempt(inherited, holdsOut, suspects) : undefined;
   if (wary?.fits) return wary;
-  if (patient || spare.length === 0) return attempt(inherited, patient);
+  if (holdsOut || spare.length === 0) return attempt(inherited, holdsOut);
   const modest = attempt(inherited, true);
   return modest.fits ? modest : attempt([...inherited, ...spare], false);
 }

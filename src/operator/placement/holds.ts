@@ -23,7 +23,6 @@ export class Holds {
   readonly #byClique = new Map<string, Map<number, Hold>>();
   readonly #byReplica = new MultiMap<string, Hold>();
   readonly #byPredecessor = new Map<string, Hold>();
-  readonly #lent = new Set<Hold>();
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
@@ -68,20 +67,14 @@ export class Holds {
     return true;
   }
 
-  /** Runs `use` with the room of these holds free. Calls may nest. */
+  /** Runs `use` with the room of these holds free. None of them may be lent already. */
   lend<T>(holds: readonly Hold[], use: () => T): T {
-    const charged = holds.filter((hold) => !hold.predecessor && !this.#lent.has(hold));
-    for (const hold of charged) {
-      this.#lent.add(hold);
-      this.#cluster.remove(hold.node, hold);
-    }
+    const charged = holds.filter((hold) => !hold.predecessor);
+    for (const hold of charged) this.#cluster.remove(hold.node, hold);
     try {
       return use();
     } finally {
-      for (const hold of charged) {
-        this.#lent.delete(hold);
-        this.#cluster.add(hold.node, hold);
-      }
+      for (const hold of charged) this.#cluster.add(hold.node, hold);
     }
   }
 }
