@@ -33,7 +33,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "Status grows with the fleet: it lists every updated clique",
-    file: "src/plan/status/set.ts",
+    file: "src/plan/status/set-update.ts",
     find: "...cliqueProgress(tally),",
     put: "...cliqueProgress(tally), updatedPodCliques: Array(tally.updatedCliques).fill('name'),",
   },
