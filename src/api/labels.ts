@@ -16,6 +16,8 @@ export const Label = {
   templateHash: "grove.io/pod-template-hash",
   schedulerName: "grove.io/scheduler-name",
   mnnvlGroup: "grove.io/mnnvl-group",
+  /** On one pod of each set replica, so that an autoscaler of the set counts replicas. */
+  representative: "coppice.dev/replica-representative",
 } as const;
 
 /** On cliques and pods, these are never taken from the user's template. */
@@ -30,7 +32,7 @@ export const Annotation = {
   disableProtection: "grove.io/disable-managed-resource-protection",
   /** Which labels and annotations were copied from the set, so that removals can follow. */
   copiedKeys: "coppice.dev/copied-keys",
-  /** The template's `replicas` when the child last followed it. */
+  /** The template's `replicas` when the child last followed it: for a member, its revision's. */
   templateReplicas: "coppice.dev/template-replicas",
   /** Rises when a unit must restart as a whole. Pods that carry a lower one are replaced. */
   incarnation: "coppice.dev/incarnation",

@@ -49,6 +49,10 @@ export function textMap(description: string): TUnsafe<StringMap> {
   return typed(description, { type: "object", additionalProperties: { type: "string" } });
 }
 
+export function counts(description: string): TUnsafe<Readonly<Record<string, number>>> {
+  return typed(description, { type: "object", additionalProperties: { type: "integer" } });
+}
+
 export function choice<const T extends string>(
   description: string,
   values: readonly T[],

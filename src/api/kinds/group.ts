@@ -29,7 +29,7 @@ export const groupStatus = object("What the group's replicas are doing.", {
   scheduledReplicas: counter("Replicas in which every clique has its minimum scheduled."),
   availableReplicas: counter("Replicas in which every clique has its minimum ready."),
   updatedReplicas: counter("Available replicas that run the target template."),
-  selector: optional(text("Selects the group's pods, for autoscalers.")),
+  selector: optional(text("Selects the first pod of each replica, for autoscalers.")),
   currentPodCliqueSetGenerationHash: optional(
     text("The set's generation hash that all replicas last had."),
   ),

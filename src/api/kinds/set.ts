@@ -4,6 +4,7 @@ import {
   choice,
   counter,
   countOrPercent,
+  counts,
   flag,
   int32,
   list,
@@ -60,7 +61,7 @@ export const setStatus = object("The workload as it is.", {
   replicas: optional(int32("Replicas of the set.")),
   availableReplicas: counter("Replicas in which every clique and group has its minimum ready."),
   updatedReplicas: counter("Available replicas that run the latest template."),
-  hpaPodSelector: optional(text("Selects the set's pods, for autoscalers.")),
+  hpaPodSelector: optional(text("Selects one pod of each replica, for autoscalers.")),
   currentGenerationHash: optional(
     text("Names the latest template. It changes as an update starts."),
   ),
@@ -72,6 +73,12 @@ export const setStatus = object("The workload as it is.", {
       ...cliqueProgress,
       updatedPodCliqueScalingGroupsCount: optional(counter("Groups that run the target template.")),
       totalPodCliqueScalingGroupsCount: optional(counter("Groups in all.")),
+      unschedulableReplicas: optional(
+        int32("Replicas that had no room when it began, and so don't count against it."),
+      ),
+      unschedulableUnits: optional(
+        counts("The same for the pods of each standalone clique, and the replicas of each group."),
+      ),
       currentlyUpdating: optional(
         list(
           "Up to five of the replicas being updated.",
@@ -84,7 +91,9 @@ export const setStatus = object("The workload as it is.", {
       ),
     }),
   ),
-  conditions: optional(conditions("Ready, UpdateInProgress and TopologyLevelsUnavailable.")),
+  conditions: optional(
+    conditions("Ready, Stalled, UpdateInProgress and TopologyLevelsUnavailable."),
+  ),
   lastErrors,
   podGangStatuses: optional(
     list(

@@ -75,9 +75,7 @@ const rollingUpdate = object(
     ),
     minReadySeconds: optional(int32("How long one must be Ready to count as available.")),
     progressDeadline: optional(
-      text(
-        "A duration such as 30m. An update that stalls for this long reports ProgressDeadlineExceeded.",
-      ),
+      text("An update that stalls for this long reports ProgressDeadlineExceeded. Defaults to 1h."),
     ),
   },
 );

@@ -1,16 +1,12 @@
 import { podCliques } from "../../api/index.ts";
-import {
-  type ContainerStatus,
-  type Pod,
-  type PodCondition,
-  pods,
-} from "../../api/kubernetes/index.ts";
+import { type ContainerStatus, type Pod, pods } from "../../api/kubernetes/index.ts";
 import { Annotation, gangGate, Label } from "../../api/labels.ts";
 import { mnnvlClaim } from "../../api/mnnvl.ts";
 import { splitName } from "../../api/names.ts";
 import { defaultScheduler } from "../../schedulers/default-scheduler.ts";
 import { kai, podGroupAnnotation } from "../../schedulers/kai.ts";
 import { clip } from "../data/text.ts";
+import { hasLostNode, healthOf, podCondition } from "./pod-health.ts";
 import { baseView, wholeNumber } from "./project.ts";
 import type { PodView } from "./views.ts";
 
@@ -25,7 +21,8 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
   const hostname = splitName(clique, pod.spec?.hostname ?? "");
   const foreign = base.controller !== undefined && base.controller.kind !== podCliques.kind;
   const gates = pod.spec?.schedulingGates?.map((gate) => gate.name) ?? noGates;
-  const readiness = pod.status?.conditions?.find((condition) => condition.type === "Ready");
+  const readiness = podCondition(pod, "Ready");
+  const health = healthOf(pod, previous);
   const ready = readiness?.status === "True";
   const gang = labels[Label.gang] ?? "";
   const podGroup = pod.metadata.annotations?.[podGroupAnnotation];
@@ -48,6 +45,7 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     index: hostname?.index ?? 0,
     groupPodIndex: wholeNumber(labels[Label.groupPodIndex]),
     hash: labels[Label.templateHash] ?? "",
+    representative: labels[Label.representative] === "true",
     gang,
     astray: pod.spec?.schedulerName === kai.name && podGroup !== undefined && podGroup !== gang,
     domain: pod.spec?.resourceClaims?.find(({ name }) => name === mnnvlClaim)
@@ -61,19 +59,19 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     queued: !nodeName && gates.length === 0 && !base.terminating && awaitsKubeScheduler(pod),
     ready,
     readySince: ready ? Date.parse(readiness.lastTransitionTime ?? "") || 0 : 0,
-    unhealthy: !ready && isUnhealthy(pod),
+    unhealthy: health.unhealthy,
+    wasReady: health.wasReady,
+    downSince: health.downSince,
+    crashingSince: health.crashingSince,
+    unschedulable: health.unschedulable,
     trouble: ready ? undefined : troubleOf(pod),
   };
-}
-
-function schedulingOf({ status }: Pod): PodCondition | undefined {
-  return status?.conditions?.find((it) => it.type === "PodScheduled");
 }
 
 function awaitsKubeScheduler(pod: Pod): boolean {
   // Other schedulers keep fair queues of their own, and must see a gang whole.
   if ((pod.spec?.schedulerName ?? defaultScheduler.name) !== defaultScheduler.name) return false;
-  const scheduling = schedulingOf(pod);
+  const scheduling = podCondition(pod, "PodScheduled");
   return scheduling === undefined || scheduling.reason === "SchedulingGated";
 }
 
@@ -81,16 +79,12 @@ function allStatuses({ status }: Pod): readonly ContainerStatus[] {
   return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
 }
 
-function isUnhealthy(pod: Pod): boolean {
-  const crashed = allStatuses(pod).some((status) => status.lastState?.terminated?.exitCode);
-  return crashed || (pod.status?.containerStatuses ?? []).some((it) => it.started && !it.ready);
-}
-
 function troubleOf(pod: Pod): string | undefined {
-  const scheduling = schedulingOf(pod);
+  const scheduling = podCondition(pod, "PodScheduled");
   if (scheduling?.status === "False" && scheduling.reason === "Unschedulable") {
     return clip(`Unschedulable: ${scheduling.message ?? "no node fits"}`, 200);
   }
+  if (hasLostNode(pod)) return `its node ${pod.spec?.nodeName} does not answer`;
   return allStatuses(pod)
     .map((status) => status.state?.waiting?.reason)
     .find((reason) => reason !== undefined && !ordinaryWaits.has(reason));

@@ -11,6 +11,7 @@ import type {
 } from "../../api/index.ts";
 import type { OwnerReference, Resource, StringMap } from "../../api/kubernetes/resource.ts";
 import type { JsonObject } from "../data/json.ts";
+import type { PodHealth } from "./pod-health.ts";
 import type { RevisionRecord } from "./record.ts";
 
 /** What built-in placement says of a gang. */
@@ -102,12 +103,14 @@ export interface GangView extends StatusView<PodGangStatus> {
   readonly referenceDigests: readonly number[];
 }
 
-export interface PodView extends BaseView {
+export interface PodView extends BaseView, PodHealth {
   readonly type: "pod";
   readonly clique: string;
   readonly index: number;
   readonly groupPodIndex: number | undefined;
   readonly hash: string;
+  /** It stands for its set replica in the set's `/scale` selector. */
+  readonly representative: boolean;
   readonly gang: string;
   /** Its scheduler counts it in a group that is not its gang's, as under older releases of Grove. */
   readonly astray: boolean;
@@ -124,8 +127,6 @@ export interface PodView extends BaseView {
   readonly queued: boolean;
   readonly ready: boolean;
   readonly readySince: number;
-  /** Not ready, and past starting: it has crashed, or fails its readiness probe. */
-  readonly unhealthy: boolean;
   /** What the scheduler or the kubelet says is wrong. */
   readonly trouble: string | undefined;
 }
