@@ -9,9 +9,9 @@ export interface PlantedFault {
 export const faults: readonly PlantedFault[] = [
   {
     name: "Progress is remembered: a stored count of updated pods outlasts a second edit",
-    file: "src/plan/units/standalone.ts",
-    find: "const done = !outdated &&",
-    put: "const done = (updating && view.status.updatedReplicas >= desired) || !outdated &&",
+    file: "src/plan/units/component.ts",
+    find: "done: !outdated &&",
+    put: "done: (updating && view.status.updatedReplicas >= desired) || !outdated &&",
   },
   {
     name: "Classification has a gap: an outdated pod in its startup probe is overlooked",

@@ -1,6 +1,7 @@
 import type { LastError, PodCliqueScalingGroupStatus } from "../../api/index.ts";
 import { Label, selectorOf, setLabels } from "../../api/labels.ts";
 import { limits } from "../../api/limits.ts";
+import type { Outcome } from "../actions.ts";
 import { timestamp } from "../data/text.ts";
 import { nextMilestones } from "../recovery.ts";
 import { isUpdating, type Progress } from "../rollout/progress.ts";
@@ -9,11 +10,9 @@ import type { GroupSite } from "../units/group-site.ts";
 import type { ReplicaCounts } from "../units/group-sum.ts";
 import type { Tally } from "../units/tally.ts";
 import { mergeConditions, type Verdict } from "./conditions.ts";
-import { cliqueProgress, lastErrorsOf } from "./publish.ts";
+import { allLost, cliqueProgress, lastErrorsOf, publish, withinSizeLimit } from "./publish.ts";
 
 export interface GroupFacts {
-  readonly desired: number;
-  readonly minimum: number;
   /** Of its regular replicas; surge is left out, so that no count passes `spec.replicas`. */
   readonly counts: ReplicaCounts;
   readonly tally: Tally;
@@ -22,8 +21,8 @@ export interface GroupFacts {
 }
 
 export function groupStatus(
-  { replica, view }: GroupSite,
-  { desired, minimum, counts, tally, outdated }: GroupFacts,
+  { replica, view, desired, minimum }: GroupSite,
+  { counts, tally, outdated }: GroupFacts,
   update: { readonly progress: Progress | undefined; readonly verdict: Verdict },
   now: number,
 ): PodCliqueScalingGroupStatus {
@@ -50,7 +49,7 @@ export function groupStatus(
     UpdateInProgress: update.verdict,
   };
   const converged = !outdated && !isUpdating({ updateProgress: progress });
-  return {
+  return withinSizeLimit({
     observedGeneration: view.generation,
     replicas: desired,
     scheduledReplicas: counts.scheduled,
@@ -64,7 +63,23 @@ export function groupStatus(
     milestones,
     conditions: mergeConditions(stored?.conditions, verdicts, now),
     lastErrors: refusedScale(view, desired, now) ?? lastErrorsOf(view),
-  };
+  });
+}
+
+export function publishGroup(
+  { replica, view, desired }: GroupSite,
+  counts: ReplicaCounts,
+  status: PodCliqueScalingGroupStatus,
+  now: number,
+): Outcome {
+  const ourDoing = isUpdating(status) || status.milestones === undefined;
+  return publish(view, status, {
+    now,
+    patience: replica.blueprint.patience,
+    settled: counts.ready === desired && !isUpdating(status),
+    urgent: isUpdating(view.status) && !isUpdating(status),
+    announce: ourDoing ? undefined : allLost(view, counts.scheduled),
+  });
 }
 
 function refusedScale(view: GroupView, desired: number, now: number): LastError[] | undefined {

@@ -46,7 +46,7 @@ export function planGroupReplica(
   );
   const outdated = members.some((member) => member.view && isOutdated(member));
   const fellowship = { awaitsUpdate: outdated, host: hostGangOf(members) };
-  const plans = members.map((member) => planMember(member, fellowship, group.minReady, now));
+  const plans = members.map((member) => planMember(member, fellowship, group.pace.minReady, now));
   const tally = addTallies(members.map(tallyClique));
 
   const all = (test: (member: Survey) => boolean): boolean =>
@@ -60,7 +60,7 @@ export function planGroupReplica(
     ({ site }) => site.incarnation.value > 0 && !site.incarnation.recycles,
   );
   // Neither a pause nor a further edit lifts the shield: it is still the update that broke it.
-  const replacing = group.updating && (restarted || index >= group.desired) && !cameBack;
+  const replacing = group.pace.updating && (restarted || index >= group.desired) && !cameBack;
   // A member that awaits adoption is given the benefit of the doubt, but its siblings are not.
   const mayBeUnbreached = members.every((it) => mayProveSound(it) || (it.view && !isBreached(it)));
   const allMayBeReady = members.every(mayBeReady);

@@ -6,6 +6,7 @@ import type { ReplicaSite } from "../objects/site.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { GroupNode } from "../snapshot/tree.ts";
 import { childOf, type GroupView } from "../snapshot/views.ts";
+import type { Pace } from "./component.ts";
 
 /** What every replica of one scaling group knows about that group. */
 export interface GroupSite {
@@ -13,8 +14,10 @@ export interface GroupSite {
   readonly role: GroupRole;
   readonly view: GroupView;
   readonly desired: number;
-  readonly updating: boolean;
-  readonly minReady: number;
+  readonly minimum: number;
+  /** How many more replicas are on their way from the template. */
+  readonly growth: number;
+  readonly pace: Pace;
   readonly provisioned: boolean;
   /** For each member. */
   readonly precedents: readonly (PodTemplate | undefined)[];

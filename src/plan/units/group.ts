@@ -1,30 +1,20 @@
+import type { PodCliqueScalingGroupStatus } from "../../api/index.ts";
 import { limits } from "../../api/limits.ts";
 import { componentName } from "../../api/names.ts";
-import { type Action, combine, doing, type Patch, wakingAt } from "../actions.ts";
+import { type Action, combine, doing } from "../actions.ts";
 import type { GroupRole } from "../blueprint/blueprint.ts";
 import { join, none, type Rope, unroll } from "../data/rope.ts";
 import { keepExactly, wantedClaims } from "../objects/claims.ts";
-import { incarnationAnnotations } from "../objects/clique.ts";
 import { wantedGroup } from "../objects/group.ts";
 import { keep } from "../objects/keep.ts";
 import type { ReplicaSite } from "../objects/site.ts";
-import { eligibleBreach } from "../recovery.ts";
-import { budgetOf, surgeOf } from "../rollout/budget.ts";
-import {
-  isUpdating,
-  maturingIn,
-  nextProgress,
-  openProgress,
-  type Progress,
-  reportUpdate,
-} from "../rollout/progress.ts";
+import { isUpdating } from "../rollout/progress.ts";
 import { noVintages, vintageOf } from "../rollout/versions.ts";
 import { emptyGroupReplica, type GroupNode, type GroupReplicaNode } from "../snapshot/tree.ts";
-import { childOf, type GroupView, type Incarnation } from "../snapshot/views.ts";
-import { groupStatus } from "../status/group.ts";
-import { allLost, publish, withinSizeLimit, writeStatus } from "../status/publish.ts";
+import { childOf, type GroupView } from "../snapshot/views.ts";
+import { groupStatus, publishGroup } from "../status/group.ts";
 import { batchSize } from "./clique.ts";
-import type { ComponentPlan } from "./component-plan.ts";
+import { type ComponentPlan, planComponent, type Units } from "./component.ts";
 import { planGroupReplica, retireGroupReplica } from "./group-replica.ts";
 import { type GroupSite, groupClaims, precedentsOf } from "./group-site.ts";
 import { type GroupReplicas, mergeGroupReplicas, noGroupReplicas } from "./group-sum.ts";
@@ -67,13 +57,12 @@ export function planGroup(
   node: GroupNode,
   now: number,
 ): ComponentPlan {
-  const { blueprint, held } = replica;
+  const { blueprint } = replica;
   const mayWrite = !blueprint.frozen && (node.group !== undefined || replica.provisioned);
   const wanted = wantedGroup(replica, role, node.group);
   const own = doing(mayWrite ? keep(wanted, node.group, { spec: node.group?.spec }) : none);
   const view = childOf(blueprint.owner, node.group);
-  const size = groupSize(role, view, node.replicas);
-  const { desired, minimum } = size;
+  const { desired, minimum } = groupSize(role, view, node.replicas);
   const name = componentName(blueprint.name, replica.index, role.name);
   if (!view) {
     const tally = tallyMissing(
@@ -85,8 +74,6 @@ export function planGroup(
     return { outcome: own, tally, shares: none, mayBeReady, live: undefined };
   }
 
-  const updating = blueprint.strategy !== "OnDelete" && isUpdating(view.status);
-  const budget = budgetOf(role.template.rollingUpdate, blueprint, size);
   const claims = keepExactly(
     wantedClaims(blueprint, groupClaims({ role, view }), "all"),
     node.companions,
@@ -95,19 +82,31 @@ export function planGroup(
   // A smaller `replicas` from the template is on its way, and would undo what is made meanwhile.
   const shrinking = mayWrite && wanted.replicas < view.spec.replicas;
   const provisioned = replica.provisioned && claims.complete && !shrinking;
-  const site = {
-    replica,
-    role,
-    view,
-    desired,
-    updating,
-    minReady: updating ? budget.minReady : 0,
-    provisioned,
-    precedents: precedentsOf(replica, role, node),
-  };
-
-  // A larger `replicas` may be on its way from the template.
+  // A larger one may be, too.
   const growth = Math.max(0, wanted.replicas - view.spec.replicas);
+  const precedents = precedentsOf(replica, role, node);
+  const group = { replica, role, view, desired, minimum, growth, provisioned, precedents };
+  const plan = planComponent(
+    replica,
+    {
+      ...group,
+      rollingUpdate: role.template.rollingUpdate,
+      planUnits: (pace) => planReplicas({ ...group, pace }, node, now),
+    },
+    now,
+  );
+  const upkeep = doing(blueprint.frozen ? none : claims.work);
+  return { ...plan, outcome: combine([own, upkeep, plan.outcome]) };
+}
+
+function planReplicas(
+  site: GroupSite,
+  node: GroupNode,
+  now: number,
+): Units<PodCliqueScalingGroupStatus> {
+  const { replica, role, view, desired, minimum, growth, provisioned, pace } = site;
+  const { blueprint } = replica;
+  const { updating, budget } = pace;
   const mostKept = desired + (updating ? budget.maxSurge : 0) + growth;
   const sizes = [desired, mostKept];
   const regular = node.replicas.fold<GroupReplicas>({
@@ -126,9 +125,7 @@ export function planGroup(
     (it) => it.index < desired + budget.maxSurge && it.node.cliques.size > 0,
   );
   const existingSurge = highestSurge ? highestSurge.index + 1 - desired : 0;
-  const target =
-    desired +
-    (updating ? surgeOf(budget, desired - counts.updatedAvailable, existingSurge, held) : 0);
+  const target = pace.target(counts.updatedAvailable, existingSurge);
   const extra = mergeGroupReplicas(
     beyond.map(({ index, node: child }) => {
       if (index < target) return planGroupReplica(site, index, child, now);
@@ -143,88 +140,51 @@ export function planGroup(
     missing > 0
       ? tallyMissing(
           absent,
-          `PodCliqueScalingGroup ${name} lacks ${missing} replicas`,
+          `PodCliqueScalingGroup ${view.name} lacks ${missing} replicas`,
           missing * role.pods,
         )
       : emptyTally,
   ]);
 
   const outdated = counts.outdated > 0;
-  const done = counts.updatedAvailable >= desired && target === desired && tally.unsettled === 0;
   const retiring = counts.retiring + extra.counts.retiring > 0;
-  const standing = {
-    held,
-    outdated: outdated || retiring,
-    done,
-    updatedUnits: counts.updatedAvailable,
-  };
-  const maturing =
-    counts.available + extra.counts.available < counts.serving + extra.counts.serving
-      ? maturingIn(name)
-      : undefined;
-  const report = (progress: Progress | undefined) => {
-    const update = reportUpdate(progress, budget, replica, tally.delay ?? maturing, now);
-    const status = groupStatus(
-      site,
-      { ...size, counts, tally, outdated: standing.outdated },
-      { progress, verdict: update.verdict },
-      now,
-    );
-    return { ...update, status: withinSizeLimit(status) };
-  };
-  const update = report(nextProgress(blueprint, view.status, standing, now));
-  const { status } = update;
-  const ourDoing = isUpdating(status) || status.milestones === undefined;
-  const published = publish(view, status, {
-    now,
-    patience: blueprint.patience,
-    settled: counts.ready === desired && !isUpdating(status),
-    urgent: isUpdating(view.status) && !isUpdating(status),
-    announce: ourDoing ? undefined : allLost(view, counts.scheduled),
-  });
   // With too few replicas left, the group's own breach takes the whole set replica instead.
   const terminations =
     desired - counts.failing >= minimum ? join([regular.overdue, extra.overdue]) : none;
+  const mayCreate = missing > 0 && provisioned && !blueprint.frozen;
   return {
     outcome: combine([
-      own,
-      published,
-      doing(blueprint.frozen ? none : claims.work, terminations),
+      doing(terminations),
       regular.outcome,
       extra.outcome,
-      doing(
-        missing > 0 && provisioned && !blueprint.frozen
-          ? createReplicas(site, node, target, now)
-          : none,
-      ),
-      wakingAt(update.wakeAt),
+      doing(mayCreate ? createReplicas(site, node, target, now) : none),
     ]),
     tally,
     shares: join([regular.shares, extra.shares]),
     mayBeReady: counts.mayBeReady + extra.counts.mayBeReady >= minimum,
-    live: {
-      grouped: true,
-      name,
-      ...size,
-      budget,
-      available: counts.available + extra.counts.available,
-      ready: counts.ready + extra.counts.ready >= minimum,
-      serving: counts.serving + extra.counts.serving >= minimum && !view.notes?.disrupted,
-      outdated,
-      outdatedUnits: counts.outdated,
-      updating,
-      stalled: update.stalled,
-      maturing,
-      looksUpdated: (view.status?.updatedReplicas ?? 0) >= desired && outdated,
-      breach: eligibleBreach(blueprint, view, status, replica.incarnation),
-      broken: join([regular.broken, extra.broken]),
-      // Until it has grown, the budget does not count the replicas that are about to be missing.
-      sound: growth > 0 ? none : regular.sound,
-      vintages: growth > 0 ? noVintages : regular.vintages,
-      latest: vintageOf(role.members.map((it) => [it.name, it.latest.hash])),
-      begin: () => writeStatus(view, report(openProgress(blueprint, standing, now)).status),
-      restart: (incarnation) => restartGroup(view, incarnation),
-    },
+    target,
+    ready: counts.ready + extra.counts.ready,
+    serving: counts.serving + extra.counts.serving,
+    available: counts.available + extra.counts.available,
+    updated: counts.updatedAvailable,
+    complete: tally.unsettled === 0,
+    retiring,
+    breachCounts: true,
+    outdated,
+    outdatedUnits: counts.outdated,
+    broken: join([regular.broken, extra.broken]),
+    // Until it has grown, the budget does not count the replicas that are about to be missing.
+    sound: growth > 0 ? none : regular.sound,
+    vintages: growth > 0 ? noVintages : regular.vintages,
+    latest: vintageOf(role.members.map((it) => [it.name, it.latest.hash])),
+    status: (progress, verdict) =>
+      groupStatus(
+        site,
+        { counts, tally, outdated: outdated || retiring },
+        { progress, verdict },
+        now,
+      ),
+    publish: (status) => publishGroup(site, counts, status, now),
   };
 }
 
@@ -243,9 +203,4 @@ function createReplicas(
       }
     },
   ];
-}
-
-function restartGroup(view: GroupView, incarnation: Incarnation): Patch {
-  const metadata = { annotations: incarnationAnnotations(incarnation) };
-  return { verb: "patch", target: view, reason: "", patch: () => ({ metadata }) };
 }

@@ -8,7 +8,7 @@ import { asTermination, earliest, raise } from "../recovery.ts";
 import { lastStepSequence } from "../rollout/coherent.ts";
 import { emptyQueue, enqueue, mergeQueues, type Queue } from "../rollout/turns.ts";
 import { emptyClique, emptyGang, emptyGroup, type ReplicaNode } from "../snapshot/tree.ts";
-import type { ComponentPlan, LiveComponent } from "./component-plan.ts";
+import type { ComponentPlan, LiveComponent } from "./component.ts";
 import { cutsOffPods, devicesOf, keepEquipment } from "./equipment.ts";
 import { planGang, retireGangs } from "./gang.ts";
 import { planGroup } from "./group.ts";

@@ -1,3 +1,4 @@
+import type { PodCliqueStatus } from "../../api/index.ts";
 import { componentName } from "../../api/names.ts";
 import { combine, type Patch, wakingAt } from "../actions.ts";
 import type { Role } from "../blueprint/blueprint.ts";
@@ -5,25 +6,16 @@ import { none, type Rope } from "../data/rope.ts";
 import { wantedClique } from "../objects/clique.ts";
 import { rewrite } from "../objects/keep.ts";
 import type { ReplicaSite } from "../objects/site.ts";
-import { eligibleBreach } from "../recovery.ts";
-import { type Budget, budgetOf, surgeOf } from "../rollout/budget.ts";
+import type { Budget } from "../rollout/budget.ts";
 import type { Unit } from "../rollout/component.ts";
-import {
-  isUpdating,
-  maturingIn,
-  nextProgress,
-  openProgress,
-  type Progress,
-  reportUpdate,
-} from "../rollout/progress.ts";
+import type { Progress } from "../rollout/progress.ts";
 import { addVintages, noVintages, type Vintages, vintageOf } from "../rollout/versions.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
 import type { CliqueView, Incarnation, PodView } from "../snapshot/views.ts";
 import { cliqueStatus, publishClique } from "../status/clique.ts";
-import { writeStatus } from "../status/publish.ts";
 import { isServing, total } from "./census.ts";
 import { deletePod, isAboutToGrow, maintainClique } from "./clique.ts";
-import type { ComponentPlan } from "./component-plan.ts";
+import { type ComponentPlan, type Pace, planComponent, type Units } from "./component.ts";
 import { dependenciesOf } from "./dependencies.ts";
 import { classify, type Fate, fateOfOutdated, oldestFirst } from "./pod-class.ts";
 import { sharesOf } from "./shares.ts";
@@ -44,7 +36,7 @@ export function planStandalone(
   node: CliqueNode,
   now: number,
 ): ComponentPlan {
-  const { blueprint, held, incarnation, provisioned } = replica;
+  const { blueprint, incarnation, provisioned } = replica;
   const name = componentName(blueprint.name, replica.index, role.name);
   const place = { replica, role, name, owner: blueprint.owner, member: undefined };
   const site = {
@@ -55,75 +47,54 @@ export function planStandalone(
     ...dependenciesOf(replica, role),
   };
   const survey = surveyClique(site, node);
-  const { view, desired, minimum, count } = survey;
+  const { view, desired, minimum } = survey;
+  if (!view) return { ...staff(survey, desired, now), live: undefined };
+  const { rollingUpdate } = role.template;
+  const planUnits = (pace: Pace): Units<PodCliqueStatus> => planPods(survey, view, pace, now);
+  return planComponent(replica, { view, rollingUpdate, desired, minimum, planUnits }, now);
+}
 
-  const updating = blueprint.strategy !== "OnDelete" && isUpdating(view?.status);
-  const budget = budgetOf(role.template.rollingUpdate, blueprint, survey);
-  const { available, isAvailable, wakeAt } = maturityOf(
-    survey,
-    updating ? budget.minReady : 0,
-    now,
-  );
-  const surges = updating && budget.maxSurge > 0;
-  const target = desired + (surges ? surgePods(survey, budget, isAvailable) : 0);
+function staff(survey: Survey, target: number, now: number): Omit<ComponentPlan, "live"> {
   const { shares, gang, stepRoom } = sharesOf(survey, target, survey.outdated.pods);
-  const upkeep = maintainClique(survey, { target, gang, stepRoom }, now);
-  const tally = tallyClique(survey);
-  const summary = { tally, shares, mayBeReady: mayBeReady(survey) };
-  if (!view) return { ...summary, outcome: upkeep, live: undefined };
+  const outcome = maintainClique(survey, { target, gang, stepRoom }, now);
+  return { outcome, tally: tallyClique(survey), shares, mayBeReady: mayBeReady(survey) };
+}
 
-  const outdated = isOutdated(survey);
-  const done = !outdated && available >= desired && survey.live === desired && target === desired;
-  const standing = {
-    held,
-    outdated,
-    done,
-    updatedUnits: Math.max(0, available - survey.outdated.serving),
-  };
-  const maturing = available < count.serving ? maturingIn(name) : undefined;
-  const report = (progress: Progress | undefined) => {
-    const update = reportUpdate(progress, budget, replica, tally.delay ?? maturing, now);
-    const shielded = shieldOf(survey, budget, progress);
-    const status = cliqueStatus(survey, view, { progress, verdict: update.verdict, shielded }, now);
-    return { ...update, status };
-  };
-  const update = report(nextProgress(blueprint, view.status, standing, now));
-  const { status } = update;
+function planPods(
+  survey: Survey,
+  view: CliqueView,
+  pace: Pace,
+  now: number,
+): Units<PodCliqueStatus> {
+  const { site, desired, count, live } = survey;
+  const { budget } = pace;
+  const { available, isAvailable, wakeAt } = maturityOf(survey, pace.minReady, now);
+  const target = targetOf(survey, pace, isAvailable);
+  const staffed = staff(survey, target, now);
   // Until a surplus is gone and a larger size is stored, the counts don't say what would be left.
-  const steady = survey.live <= target && survey.live === count.pods && !isAboutToGrow(survey);
+  const steady = live <= target && live === count.pods && !isAboutToGrow(survey);
   return {
-    ...summary,
-    outcome: combine([
-      upkeep,
-      publishClique(survey, view, status, now),
-      wakingAt(Math.min(wakeAt, update.wakeAt)),
-    ]),
-    live: {
-      grouped: false,
-      name,
-      desired,
-      minimum,
-      budget,
-      available,
-      ready: count.ready >= minimum,
-      serving: count.serving >= minimum && !view.notes?.disrupted,
-      outdated,
-      outdatedUnits: survey.outdated.pods,
-      updating,
-      stalled: update.stalled,
-      maturing,
-      looksUpdated:
-        (view.status?.updatedReplicas ?? 0) >= desired && status.updatedReplicas < desired,
-      breach: survey.hasStrangers
-        ? undefined
-        : eligibleBreach(blueprint, view, status, incarnation),
-      broken: steady ? outdatedPods(survey, view, budget, "replaceNow") : none,
-      sound: steady ? outdatedPods(survey, view, budget, "replaceInTurn") : none,
-      vintages: steady ? vintagesOf(survey) : noVintages,
-      latest: vintageOf([[role.name, role.latest.hash]]),
-      begin: () => writeStatus(view, report(openProgress(blueprint, standing, now)).status),
-      restart: (raised) => restartClique(survey, view, raised),
+    ...staffed,
+    outcome: combine([staffed.outcome, wakingAt(wakeAt)]),
+    target,
+    ready: count.ready,
+    serving: count.serving,
+    available,
+    updated: Math.max(0, available - survey.outdated.serving),
+    complete: live === desired,
+    retiring: false,
+    breachCounts: !survey.hasStrangers,
+    outdated: isOutdated(survey),
+    outdatedUnits: survey.outdated.pods,
+    broken: steady ? outdatedPods(survey, view, budget, "replaceNow") : none,
+    sound: steady ? outdatedPods(survey, view, budget, "replaceInTurn") : none,
+    vintages: steady ? vintagesOf(survey) : noVintages,
+    latest: vintageOf([[site.role.name, site.role.latest.hash]]),
+    status: (progress, verdict) => {
+      const shielded = shieldOf(survey, budget, progress);
+      return cliqueStatus(survey, view, { progress, verdict, shielded }, now);
     },
+    publish: (status) => publishClique(survey, view, status, now),
   };
 }
 
@@ -150,8 +121,10 @@ function vintagesOf({ site: { role }, cohorts, outdated }: Survey): Vintages {
   );
 }
 
-function surgePods(survey: Survey, budget: Budget, isAvailable: (pod: PodView) => boolean): number {
+function targetOf(survey: Survey, pace: Pace, isAvailable: (pod: PodView) => boolean): number {
   const { site, desired } = survey;
+  const { updating, budget } = pace;
+  if (!updating || budget.maxSurge === 0) return desired;
   const pods = podsOf(survey);
   const updated = pods.filter(
     (pod) => pod.hash === site.role.latest.hash && !isCondemned(survey, pod) && isAvailable(pod),
@@ -159,7 +132,7 @@ function surgePods(survey: Survey, budget: Budget, isAvailable: (pod: PodView) =
   const isHigh = (pod: PodView): boolean => pod.index >= desired;
   // A scale-in can leave more pods at high indices than the surge allows: those are regular ones.
   const regular = updated.length - Math.min(updated.filter(isHigh).length, budget.maxSurge);
-  return surgeOf(budget, desired - regular, pods.filter(isHigh).length, site.replica.held);
+  return pace.target(regular, pods.filter(isHigh).length);
 }
 
 function outdatedPods(survey: Survey, view: CliqueView, budget: Budget, fate: Fate): Rope<Unit> {
