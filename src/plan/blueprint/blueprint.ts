@@ -13,7 +13,12 @@ import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { BaseView, RevisionRecord } from "../snapshot/views.ts";
 import { longestPatience } from "../status/publish.ts";
 import { isAuthorChecked } from "./review.ts";
-import { type PodTemplate, recordedTemplate } from "./templates.ts";
+import {
+  type CliqueRevision,
+  memberSizes,
+  type PodTemplate,
+  recordedTemplate,
+} from "./templates.ts";
 import { type Topology, topologyOf } from "./topology.ts";
 
 export type Strategy = "RollingRecreate" | "OnDelete" | "Coherent";
@@ -24,7 +29,7 @@ export interface Role {
   readonly template: DefaultedClique;
   readonly latest: PodTemplate;
   /** As of the last finished update: what a replica that is held back is built from. */
-  readonly stable: PodTemplate;
+  readonly stable: CliqueRevision;
   readonly byHash: ReadonlyMap<string, PodTemplate>;
   /** The roles that it starts after. */
   readonly dependencies: readonly string[];
@@ -162,7 +167,10 @@ function roleOf(
     name,
     template: clique,
     latest,
-    stable: byHash.get(stable.cliqueHashes[name] ?? "") ?? latest,
+    stable: {
+      template: byHash.get(stable.cliqueHashes[name] ?? "") ?? latest,
+      size: memberSizes(stable.template)[name] ?? clique.spec,
+    },
     byHash,
     dependencies: dependenciesOf(set, clique),
     awaited: set.spec.template.cliques.some((other) => dependenciesOf(set, other).includes(name)),

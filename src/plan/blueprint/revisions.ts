@@ -4,13 +4,14 @@ import { Component, childLabels } from "../../api/labels.ts";
 import { revisionName } from "../../api/names.ts";
 import { backendOf } from "../../schedulers/index.ts";
 import type { Action } from "../actions.ts";
+import { sameJson } from "../data/json.ts";
 import { keep } from "../objects/keep.ts";
 import { encodeRecord } from "../snapshot/record.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { childOf, type RevisionRecord, type RevisionView } from "../snapshot/views.ts";
 import { isAuthorChecked, lastRecord } from "./review.ts";
 import { runningHash, runningScheduler } from "./takeover.ts";
-import { contentText, hashOf, recordedHash } from "./templates.ts";
+import { contentText, hashOf, memberSizes, recordedHash } from "./templates.ts";
 
 const defaultHistoryLimit = 10;
 
@@ -59,6 +60,7 @@ export function recordTemplate(snapshot: Snapshot): Recording {
 function describes(record: RevisionRecord, template: DefaultedTemplate): boolean {
   return (
     record.template.cliques.length === template.cliques.length &&
+    sameJson(memberSizes(record.template), memberSizes(template)) &&
     template.cliques.every(
       (clique, index) =>
         record.template.cliques[index]?.name === clique.name &&
@@ -83,6 +85,7 @@ function draftRecord(snapshot: Snapshot): RevisionRecord {
   ]);
   const takenOver = records.length === 0 && known.every((hash) => hash !== undefined);
   const published = takenOver ? set.status?.currentGenerationHash : undefined;
+  const content = [...cliqueHashes, ...Object.entries(memberSizes(template))];
   const { settings } = surroundings;
   const defaultScheduler =
     lastRecord(set, revisions)?.scheduler ??
@@ -92,8 +95,7 @@ function draftRecord(snapshot: Snapshot): RevisionRecord {
     setUid: set.uid,
     scheduler: backendOf(review.set, { ...settings, defaultScheduler })?.name ?? defaultScheduler,
     authorChecked: isAuthorChecked(snapshot),
-    generationHash:
-      published?.match(/^[a-z0-9]{1,32}$/)?.[0] ?? hashOf(JSON.stringify(cliqueHashes)),
+    generationHash: published?.match(/^[a-z0-9]{1,32}$/)?.[0] ?? hashOf(JSON.stringify(content)),
     cliqueHashes: Object.fromEntries(cliqueHashes),
     template,
   };

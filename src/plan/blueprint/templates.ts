@@ -20,6 +20,27 @@ export interface PodTemplate extends PodContent {
   readonly hash: string;
 }
 
+export interface CliqueSize {
+  readonly replicas: number;
+  readonly minAvailable: number;
+}
+
+/** What a revision says of one clique. Only a group's member takes its size from there. */
+export interface CliqueRevision {
+  readonly template: PodTemplate;
+  readonly size: CliqueSize;
+}
+
+/** By name, the size of each member of a group. */
+export function memberSizes(template: DefaultedTemplate): Record<string, CliqueSize> {
+  const members = (template.podCliqueScalingGroups ?? []).flatMap((group) => group.cliqueNames);
+  return Object.fromEntries(
+    template.cliques
+      .filter(({ name }) => members.includes(name))
+      .map(({ name, spec: { replicas, minAvailable } }) => [name, { replicas, minAvailable }]),
+  );
+}
+
 export function contentOf(template: DefaultedTemplate, clique: DefaultedClique): PodContent {
   return {
     labels: clique.labels ?? {},

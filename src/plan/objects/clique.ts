@@ -58,7 +58,7 @@ export function podSpecOf(
 ): { readonly podSpec: PodSpec; readonly text: string } {
   const set = replica.blueprint.name;
   const domain = role.mnnvlGroup && computeDomainName(set, replica.index, role.mnnvlGroup);
-  const groupPods = member?.group.pods;
+  const groupPods = member?.groupPods;
   return podSpecs(template, [domain, groupPods], () =>
     sharePodSpec(cliquePodSpec(template.podSpec, { domain, groupPods })),
   );
@@ -95,7 +95,8 @@ export function wantedClique(
   view: CliqueView | undefined,
 ): WantedClique {
   const { member, role } = site;
-  const { roleName, minAvailable, autoScalingConfig, replicas: declared } = role.template.spec;
+  const { roleName, autoScalingConfig } = role.template.spec;
+  const { replicas: declared, minAvailable } = site.size;
   const { podSpec, text } = podSpecOf(site, template);
   const startsAfter = site.startsAfter.map((dependency) => dependency.clique);
   const spec = {

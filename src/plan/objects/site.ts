@@ -1,5 +1,5 @@
 import type { Blueprint, GroupRole, Role } from "../blueprint/blueprint.ts";
-import type { PodTemplate } from "../blueprint/templates.ts";
+import type { CliqueSize } from "../blueprint/templates.ts";
 import type { BaseView, Incarnation } from "../snapshot/views.ts";
 
 /** The gang of a coherent step that is under way. */
@@ -35,7 +35,7 @@ export interface ReplicaSite {
 
 /** One role's PodCliques in the base gang. */
 export interface BaseRole {
-  readonly cliques: readonly string[];
+  readonly cliques: readonly Dependency[];
   readonly exist: boolean;
   /** An init container that watched them now would see the truth. */
   readonly watchable: boolean;
@@ -47,8 +47,8 @@ export interface Membership {
   readonly index: number;
   /** The pods of the members before it, in its group replica. */
   readonly offset: number;
-  /** The template that its group runs, while that must stay on one version. */
-  readonly precedent: PodTemplate | undefined;
+  /** The pods of its group replica, by the revision that this runs. */
+  readonly groupPods: number;
 }
 
 /** Where one PodClique stands. */
@@ -58,6 +58,8 @@ export interface CliqueSite {
   readonly name: string;
   readonly owner: BaseView;
   readonly member: Membership | undefined;
+  /** As declared: by the template if it is standalone, else by the revision that it runs. */
+  readonly size: CliqueSize;
   /** The gang that its pods join, unless a coherent step takes them. */
   readonly homeGang: string;
   readonly incarnation: Incarnation;

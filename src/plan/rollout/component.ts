@@ -11,7 +11,7 @@ export interface Unit {
   readonly vintage: Vintage;
   /** It counts as down only because a write of ours may have landed, and may well be serving. */
   readonly inDoubt: boolean;
-  replace(): Action;
+  replace(): Rope<Action>;
 }
 
 /** A standalone clique or a scaling group, as an update sees it. */

@@ -1,5 +1,5 @@
 import type { Action } from "../actions.ts";
-import { join, mapLazily, none, type Rope, take, unroll } from "../data/rope.ts";
+import { join, none, type Rope, take, unroll } from "../data/rope.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { advanceCoherently, isHalfTaken, type StepState } from "./coherent.ts";
 import { type Component, roomIn, type Unit } from "./component.ts";
@@ -110,5 +110,5 @@ function advance(contender: Contender, mayTakeDown: boolean): Rope<Action> {
     return join([...repairs, advanceCoherently(contender.site, updating, contender.step)]);
   }
   const next = updating.flatMap((component) => take(component.sound, roomIn(component)));
-  return join([...repairs, mapLazily(next, (unit) => unit.replace())]);
+  return join([...repairs, next.map((unit) => unit.replace())]);
 }

@@ -5,7 +5,7 @@ import { nextMilestones } from "../recovery.ts";
 import { isUpdating, type Progress } from "../rollout/progress.ts";
 import type { CliqueView } from "../snapshot/views.ts";
 import { total } from "../units/census.ts";
-import type { Survey } from "../units/survey.ts";
+import { isResized, type Survey } from "../units/survey.ts";
 import { mergeConditions, type Verdict } from "./conditions.ts";
 import { allLost, lastErrorsOf, publish } from "./publish.ts";
 
@@ -35,7 +35,7 @@ export function cliqueStatus(
   const updated = total(survey.cohorts.filter((cohort) => cohort.hash === hash)).pods;
   const converged =
     updated === live && view.hash === hash && !isUpdating({ updateProgress: progress });
-  const latest = converged && hash === site.role.latest.hash;
+  const latest = converged && hash === site.role.latest.hash && !isResized(survey);
   const scheduled = count.scheduled >= minimum;
   const reached = { idle: desired === 0, scheduled, ready: count.ready >= minimum };
   const targetsLatest = progress?.podCliqueSetGenerationHash === blueprint.generationHash;

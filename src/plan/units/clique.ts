@@ -55,8 +55,9 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
     .map((pod) => deletePod(view, pod, `it has ${pod.phase.toLowerCase()}`));
 
   const claims = keepClaims(survey, view, staffing.target);
+  const sized = growth >= 0 && view.spec.replicas >= survey.desired;
   const mayCreate =
-    growth >= 0 && site.provisioned && site.watchable && claims.complete && !survey.hasStrangers;
+    sized && site.provisioned && site.watchable && claims.complete && !survey.hasStrangers;
   return combine([
     own,
     doing(
@@ -99,6 +100,9 @@ function keepClique({ site, node, template, desired }: Survey): CliqueUpkeep {
     incarnation.value,
     incarnation.recycles,
     member?.offset,
+    member?.groupPods,
+    site.size.replicas,
+    site.size.minAvailable,
   ];
   return upkeeps(node.clique, inputs, compare);
 }
@@ -115,13 +119,14 @@ export function deletePod(clique: CliqueView, pod: PodView, reason: string): Del
 /** One kind of surplus at a time, since each changes what counts as the next. */
 function removeUnwanted(survey: Survey, view: CliqueView, target: number): Rope<Action> {
   const { site, node, live, count } = survey;
+  const { latest } = site.role;
   const remove = (choose: () => PodView[], reason: string): Rope<Action> => [
     function* () {
       for (const pod of choose()) yield deletePod(view, pod, reason);
     },
   ];
   const spare = (candidates: readonly PodView[], keepCount: number): PodView[] =>
-    coresLast(survey, leastWorthFirst(candidates, site.role.latest.hash)).slice(
+    indispensableLast(survey, leastWorthFirst(candidates, latest.hash)).slice(
       0,
       candidates.length - keepCount,
     );
@@ -140,10 +145,14 @@ function removeUnwanted(survey: Survey, view: CliqueView, target: number): Rope<
   return remove(() => spare(podsOf(survey), target), `its clique needs only ${target} pods`);
 }
 
-/** Under Coherent, each version's best `minimum` pods go last, so that none loses the whole role. */
-function coresLast({ site, minimum }: Survey, pods: PodView[]): PodView[] {
+/**
+ * A member's first pod goes last, as its group's autoscaler counts it. Under Coherent, so do each
+ * version's best `minimum` pods of a standalone clique, so that none loses the whole role.
+ */
+function indispensableLast({ site, minimum }: Survey, pods: PodView[]): PodView[] {
   const { replica, role, member } = site;
-  if (replica.blueprint.strategy !== "Coherent" || member) return pods;
+  if (member) return pods.toSorted((a, b) => Number(a.index === 0) - Number(b.index === 0));
+  if (replica.blueprint.strategy !== "Coherent") return pods;
   // Were a step's starting pod to go instead, the update would take a Ready one down to replace it.
   const lasts = (pod: PodView): boolean =>
     isServing(pod) || (replica.rolling && pod.hash === role.latest.hash && !pod.notes?.disrupted);

@@ -1,10 +1,12 @@
+import { podCliqueScalingGroups } from "../../api/index.ts";
 import { memberName } from "../../api/names.ts";
 import type { Role } from "../blueprint/blueprint.ts";
 import type { Dependency, Membership, ReplicaSite } from "../objects/site.ts";
-import type { CliqueNode } from "../snapshot/tree.ts";
-import { type BaseView, childOf, type Incarnation } from "../snapshot/views.ts";
-import { censusOf, total } from "./census.ts";
-import { sizeOf } from "./survey.ts";
+import { type CliqueNode, emptyClique } from "../snapshot/tree.ts";
+import type { BaseView, Incarnation } from "../snapshot/views.ts";
+import { total } from "./census.ts";
+import { runningSize } from "./revision.ts";
+import { runningIn, sizeOf } from "./survey.ts";
 
 export interface Dependencies {
   readonly startsAfter: readonly Dependency[];
@@ -31,16 +33,15 @@ export function dependenciesOf(
   const startsAfter = role.dependencies.flatMap((name): Dependency[] => {
     const dependency = replica.blueprint.roles.get(name);
     if (!dependency) return [];
-    const count = dependency.template.spec.minAvailable;
     if (siblings?.member.group.template.cliqueNames.includes(name)) {
-      watchable &&= standingOf(dependency, siblings.placeOf(name)).watchable;
-      return [
-        { clique: memberName(siblings.member.groupName, siblings.member.index, name), count },
-      ];
+      const { groupName, index } = siblings.member;
+      const standing = standingOf(dependency, siblings.placeOf(name));
+      watchable &&= standing.watchable;
+      return [{ clique: memberName(groupName, index, name), count: standing.minAvailable }];
     }
     const base = replica.base.get(name);
     watchable &&= base?.watchable ?? false;
-    return (base?.cliques ?? []).map((clique) => ({ clique, count }));
+    return [...(base?.cliques ?? [])];
   });
   return { startsAfter, watchable };
 }
@@ -55,21 +56,35 @@ export interface Place {
 export interface Standing {
   readonly exists: boolean;
   readonly scheduled: boolean;
+  readonly minAvailable: number;
   /**
-   * The init container takes a missing clique for one scaled away, and believes `readyReplicas`.
-   * So it must not start before the clique exists and its status has stopped counting lost pods.
+   * The init container believes `readyReplicas`, and is given `minAvailable` once. So it must not
+   * start before the clique exists, has its size, and has stopped counting lost pods in its status.
    */
   readonly watchable: boolean;
 }
 
 export function standingOf(role: Role, { owner, node, incarnation }: Place): Standing {
-  const view = childOf(owner, node?.clique);
-  if (!node || !view) return { exists: false, scheduled: false, watchable: false };
-  const { cohorts } = censusOf(node);
-  const count = total(
-    cohorts.filter((it) => it.owner === view.uid && it.incarnation >= incarnation.value),
-  );
-  const { minimum } = sizeOf(role, view);
+  const { view, cohorts } = runningIn(node ?? emptyClique, owner, incarnation);
+  const declared = role.template.spec;
+  if (!view) {
+    return {
+      exists: false,
+      scheduled: false,
+      minAvailable: declared.minAvailable,
+      watchable: false,
+    };
+  }
+  const isMember = view.controller?.kind === podCliqueScalingGroups.kind;
+  const size = isMember ? runningSize(role, view) : declared;
+  const mayResize = size !== declared && view.incarnation.value < incarnation.value;
+  const count = total(cohorts);
+  const { minimum } = sizeOf(size, view.spec.replicas);
   const overstated = count.ready < minimum && (view.status?.readyReplicas ?? 0) >= minimum;
-  return { exists: true, scheduled: count.scheduled >= minimum, watchable: !overstated };
+  return {
+    exists: true,
+    scheduled: count.scheduled >= minimum && !mayResize,
+    minAvailable: size.minAvailable,
+    watchable: !overstated && !mayResize,
+  };
 }

@@ -1,23 +1,23 @@
 import { groupReplicaName, scaledGangName } from "../../api/names.ts";
-import { type Action, combine, doing, idle, wakingAt } from "../actions.ts";
-import { none, type Rope } from "../data/rope.ts";
+import { combine, doing, idle, wakingAt } from "../actions.ts";
+import { none } from "../data/rope.ts";
 import { keepExactly, wantedClaims } from "../objects/claims.ts";
 import { discard, discardCompanions } from "../objects/keep.ts";
-import { asTermination, type Breach, earliest, raise } from "../recovery.ts";
-import type { Unit } from "../rollout/component.ts";
-import { noVintages, vintageOf } from "../rollout/versions.ts";
+import { earliest } from "../recovery.ts";
+import { noVintages } from "../rollout/versions.ts";
 import { emptyClique, emptyGang, type GroupReplicaNode } from "../snapshot/tree.ts";
+import type { Incarnation } from "../snapshot/views.ts";
 import { isBreached } from "../status/clique.ts";
 import { censusOf, total } from "./census.ts";
 import { planGang, retireGangs } from "./gang.ts";
+import { outdatedUnit, resizeOnDelete, terminate } from "./group-restart.ts";
 import { type GroupSite, groupClaims } from "./group-site.ts";
 import { type GroupReplicas, noGroupReplicas } from "./group-sum.ts";
 import { homeGangOf } from "./inherited-gang.ts";
 import { planMember, surveyMembers } from "./member.ts";
 import { hostGangOf } from "./shares.ts";
-import { restartClique } from "./standalone.ts";
 import { isOutdated, mayBeReady, mayProveSound, type Survey } from "./survey.ts";
-import { addTallies, type Tally, tallyClique, tallyRetired } from "./tally.ts";
+import { addTallies, tallyClique, tallyRetired } from "./tally.ts";
 
 export function planGroupReplica(
   group: GroupSite,
@@ -37,13 +37,14 @@ export function planGroupReplica(
     node.companions,
     view,
   );
-  const members = surveyMembers(
-    group,
-    index,
-    node,
-    scaledGang,
-    group.provisioned && claims.complete,
-  );
+  const site = claims.complete ? group : { ...group, provisioned: false };
+  const place = { index, node, scaledGang };
+  const members = surveyMembers(site, place);
+  const unit = {
+    name: groupReplicaName(view.name, index),
+    members,
+    restarted: (raised: Incarnation) => surveyMembers(site, place, raised),
+  };
   const outdated = members.some((member) => member.view && isOutdated(member));
   const fellowship = { awaitsUpdate: outdated, host: hostGangOf(members) };
   const plans = members.map((member) => planMember(member, fellowship, group.pace.minReady, now));
@@ -73,16 +74,16 @@ export function planGroupReplica(
     scaledGang && own.length > 0 && all(() => true)
       ? planGang(replica, scaledGang, own, node.gangs.get(scaledGang) ?? emptyGang, now)
       : idle;
+  const resize = resizeOnDelete(unit, now);
   const outcome = combine([
     doing(blueprint.frozen ? none : claims.work),
-    ...plans.map((plan) => plan.outcome),
+    ...(resize ? [doing([resize])] : plans.map((plan) => plan.outcome)),
     gang,
     doing(retireGangs(replica, node, (name) => name === scaledGang && own.length > 0)),
     wakingAt(breach && now < breach.dueAt ? breach.dueAt : Infinity),
   ]);
 
-  const name = groupReplicaName(view.name, index);
-  const unit = outdated ? unitOf(name, members, tally, serving, now) : undefined;
+  const old = outdated ? outdatedUnit(unit, serving, now) : undefined;
   return {
     outcome,
     wakeAt: outcome.wakeAt,
@@ -104,55 +105,12 @@ export function planGroupReplica(
       failing: Number(breach !== undefined),
     },
     shares: shares.filter((share) => share.gang !== scaledGang),
-    broken: unit && !serving && !awaitsAdoption ? [unit] : none,
-    sound: unit && serving ? [unit] : none,
-    vintages: unit && serving ? new Map([[unit.vintage, 1]]) : noVintages,
-    overdue: breach && breach.dueAt <= now ? termination(name, members, tally, breach, now) : none,
+    broken: old && !serving && !awaitsAdoption ? [old] : none,
+    sound: old && serving ? [old] : none,
+    vintages: old && serving ? new Map([[old.vintage, 1]]) : noVintages,
+    overdue: breach && breach.dueAt <= now ? terminate(unit, breach, now) : none,
     beyond: none,
   };
-}
-
-function unitOf(
-  name: string,
-  members: readonly Survey[],
-  tally: Tally,
-  serving: boolean,
-  now: number,
-): Unit | undefined {
-  const outdated = members.filter((member) => member.view && isOutdated(member));
-  const [first] = outdated;
-  const view = first?.view;
-  if (!first || !view) return undefined;
-  const entries = members
-    .filter((it) => it.desired > 0)
-    .map(({ site, minimum }) => ({ site, minimum }));
-  const reason = `its group replica ${name} is outdated${serving ? "" : " and not ready"}`;
-  const replace = (): Action => ({
-    ...restartClique(first, view, raise(tally.highestIncarnation, 0, now)),
-    reason,
-  });
-  const vintage = vintageOf(outdated.map(({ site, template }) => [site.role.name, template.hash]));
-  const ready = members.every(({ count, minimum }) => count.ready >= minimum);
-  return { entries, vintage, inDoubt: ready && view.notes?.disrupted === true, replace };
-}
-
-function termination(
-  name: string,
-  members: readonly Survey[],
-  tally: Tally,
-  breach: Breach,
-  now: number,
-): Rope<Action> {
-  const first = members.find((member) => member.view);
-  if (!first?.view) return none;
-  const commit = restartClique(
-    first,
-    first.view,
-    raise(tally.highestIncarnation, breach.recycles + 1, now),
-  );
-  return [
-    asTermination(commit, first.site.replica.blueprint, breach, { level: "group-replica", name }),
-  ];
 }
 
 export function retireGroupReplica(

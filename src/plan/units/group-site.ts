@@ -1,12 +1,13 @@
 import { Label } from "../../api/labels.ts";
 import type { GroupRole } from "../blueprint/blueprint.ts";
-import type { PodTemplate } from "../blueprint/templates.ts";
+import type { CliqueRevision } from "../blueprint/templates.ts";
 import type { ClaimHolder } from "../objects/claims.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { GroupNode } from "../snapshot/tree.ts";
 import { childOf, type GroupView } from "../snapshot/views.ts";
 import type { Pace } from "./component.ts";
+import { runningSize } from "./revision.ts";
 
 /** What every replica of one scaling group knows about that group. */
 export interface GroupSite {
@@ -20,7 +21,9 @@ export interface GroupSite {
   readonly pace: Pace;
   readonly provisioned: boolean;
   /** For each member. */
-  readonly precedents: readonly (PodTemplate | undefined)[];
+  readonly precedents: readonly (CliqueRevision | undefined)[];
+  /** One of its replicas has been available on the latest revision, since its update began. */
+  readonly served: boolean;
 }
 
 export function groupClaims({ role, view }: Pick<GroupSite, "role" | "view">): ClaimHolder {
@@ -41,10 +44,37 @@ export function precedentsOf(
   { blueprint, held }: ReplicaSite,
   { members }: GroupRole,
   { group, replicas }: GroupNode,
-): readonly (PodTemplate | undefined)[] {
+): readonly (CliqueRevision | undefined)[] {
   if (isUpdating(group?.status) || !(held || blueprint.strategy === "Coherent")) return [];
   const first = replicas.get(0)?.cliques;
-  return members.map(({ name, byHash }) =>
-    byHash.get(childOf(group, first?.get(name)?.clique)?.hash ?? ""),
-  );
+  return members.map((role) => {
+    const view = childOf(group, first?.get(role.name)?.clique);
+    const template = view && role.byHash.get(view.hash);
+    return template && { template, size: runningSize(role, view) };
+  });
+}
+
+export function hasServed({ blueprint }: ReplicaSite, { status }: GroupView): boolean {
+  const { podCliqueSetGenerationHash, updatedUnits = 0 } = status?.updateProgress ?? {};
+  return podCliqueSetGenerationHash === blueprint.generationHash && updatedUnits > 0;
+}
+
+/** All that a group replica's plan reads from its site, to be compared by identity. */
+export function inputsOf(site: GroupSite): unknown[] {
+  const { replica, view, desired, pace, provisioned, precedents, served } = site;
+  const revisions = precedents.flatMap((it) => [
+    it?.template,
+    it?.size.replicas,
+    it?.size.minAvailable,
+  ]);
+  return [
+    replica.blueprint,
+    replica.key,
+    view.uid,
+    desired,
+    pace.updating,
+    provisioned,
+    served,
+    ...revisions,
+  ];
 }

@@ -16,7 +16,7 @@ import { groupStatus, publishGroup } from "../status/group.ts";
 import { batchSize } from "./clique.ts";
 import { type ComponentPlan, planComponent, type Units } from "./component.ts";
 import { planGroupReplica, retireGroupReplica } from "./group-replica.ts";
-import { type GroupSite, groupClaims, precedentsOf } from "./group-site.ts";
+import { type GroupSite, groupClaims, hasServed, inputsOf, precedentsOf } from "./group-site.ts";
 import { type GroupReplicas, mergeGroupReplicas, noGroupReplicas } from "./group-sum.ts";
 import { addTallies, emptyTally, tallyMissing } from "./tally.ts";
 
@@ -85,7 +85,8 @@ export function planGroup(
   // A larger one may be, too.
   const growth = Math.max(0, wanted.replicas - view.spec.replicas);
   const precedents = precedentsOf(replica, role, node);
-  const group = { replica, role, view, desired, minimum, growth, provisioned, precedents };
+  const served = hasServed(replica, view);
+  const group = { replica, role, view, desired, minimum, growth, provisioned, precedents, served };
   const plan = planComponent(
     replica,
     {
@@ -108,9 +109,8 @@ function planReplicas(
   const { blueprint } = replica;
   const { updating, budget } = pace;
   const mostKept = desired + (updating ? budget.maxSurge : 0) + growth;
-  const sizes = [desired, mostKept];
   const regular = node.replicas.fold<GroupReplicas>({
-    inputs: [blueprint, replica.key, view.uid, updating, provisioned, ...sizes, ...site.precedents],
+    inputs: [...inputsOf(site), mostKept],
     now,
     leaf(child, index) {
       if (index < desired) return planGroupReplica(site, index, child, now);

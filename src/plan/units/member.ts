@@ -2,45 +2,60 @@ import { memberName } from "../../api/names.ts";
 import { combine, type Outcome, wakingAt } from "../actions.ts";
 import { type Breach, eligibleBreach, highestOf } from "../recovery.ts";
 import { nextProgress } from "../rollout/progress.ts";
-import { emptyClique, type GroupReplicaNode } from "../snapshot/tree.ts";
-import { childOf } from "../snapshot/views.ts";
+import { type CliqueNode, emptyClique, type GroupReplicaNode } from "../snapshot/tree.ts";
+import { childOf, type Incarnation } from "../snapshot/views.ts";
 import { cliqueStatus, publishClique } from "../status/clique.ts";
 import { maintainClique } from "./clique.ts";
 import { dependenciesOf, type Place } from "./dependencies.ts";
 import type { GroupSite } from "./group-site.ts";
+import { memberRevision } from "./revision.ts";
 import { type Share, sharesOf } from "./shares.ts";
-import { maturityOf, type Survey, sizeOf, surveyClique } from "./survey.ts";
+import { maturityOf, runningIn, type Survey, surveyClique } from "./survey.ts";
 
+export interface GroupReplica {
+  readonly index: number;
+  readonly node: GroupReplicaNode;
+  /** Undefined if it is in the base gang. */
+  readonly scaledGang: string | undefined;
+}
+
+/** With `raised`, as they will be once their group replica restarts with that incarnation. */
 export function surveyMembers(
-  { replica, role: group, view: owner, precedents }: GroupSite,
-  index: number,
-  node: GroupReplicaNode,
-  scaledGang: string | undefined,
-  provisioned: boolean,
+  { replica, role: group, view: owner, precedents, served, provisioned }: GroupSite,
+  { index, node, scaledGang }: GroupReplica,
+  raised?: Incarnation,
 ): Survey[] {
-  const viewOf = (role: string) => childOf(owner, node.cliques.get(role)?.clique);
+  const nodeOf = (role: string): CliqueNode => node.cliques.get(role) ?? emptyClique;
   const incarnation = highestOf([
+    raised,
     replica.incarnation,
-    ...group.members.map((role) => viewOf(role.name)?.incarnation),
+    ...group.members.map((role) => childOf(owner, nodeOf(role.name).clique)?.incarnation),
   ]);
-  const placeOf = (role: string): Place => ({ owner, node: node.cliques.get(role), incarnation });
+  const members = group.members.map((role, position) => {
+    const running = runningIn(nodeOf(role.name), owner, incarnation);
+    const context = { replica, incarnation, served, precedent: precedents[position] };
+    return { role, running, ...memberRevision(context, role, running) };
+  });
+  const groupPods = members.reduce((sum, { size }) => sum + size.replicas, 0);
+  const placeOf = (role: string): Place => ({ owner, node: nodeOf(role), incarnation });
   let offset = 0;
-  return group.members.map((role, position) => {
-    const precedent = precedents[position];
-    const member = { group, groupName: owner.name, index, offset, precedent };
-    offset += sizeOf(role, viewOf(role.name)).desired;
+  return members.map(({ role, running, template, size }) => {
+    const member = { group, groupName: owner.name, index, offset, groupPods };
     const site = {
       replica,
       role,
       name: memberName(owner.name, index, role.name),
       owner,
       member,
+      size,
       homeGang: scaledGang ?? replica.baseGang,
       incarnation,
       provisioned,
       ...dependenciesOf(replica, role, scaledGang ? { member, placeOf } : undefined),
     };
-    return surveyClique(site, node.cliques.get(role.name) ?? emptyClique);
+    const survey = surveyClique(site, nodeOf(role.name), running, template);
+    offset += survey.desired;
+    return survey;
   });
 }
 

@@ -1,6 +1,6 @@
 import { componentName, memberName, replicaName } from "../../api/names.ts";
 import type { Blueprint, Role } from "../blueprint/blueprint.ts";
-import type { BaseRole, ReplicaSite } from "../objects/site.ts";
+import type { BaseRole, Dependency, ReplicaSite } from "../objects/site.ts";
 import { highestOf } from "../recovery.ts";
 import { activeStep } from "../rollout/coherent.ts";
 import { isUpdating } from "../rollout/progress.ts";
@@ -24,12 +24,12 @@ export function replicaSite(
   ];
   const incarnation = highestOf(components.map((view) => view?.incarnation));
 
-  const base = new Map<string, BaseRole & { readonly cliques: string[] }>();
+  const base = new Map<string, BaseRole & { readonly cliques: Dependency[] }>();
   let baseScheduled = true;
   const enlist = (role: Role, name: string, place: Place): void => {
-    const { exists, scheduled, watchable } = standingOf(role, place);
+    const { exists, scheduled, minAvailable, watchable } = standingOf(role, place);
     const known = base.get(role.name) ?? { cliques: [], exist: true, watchable: true };
-    known.cliques.push(name);
+    known.cliques.push({ clique: name, count: minAvailable });
     base.set(role.name, {
       cliques: known.cliques,
       exist: known.exist && exists,
@@ -69,7 +69,10 @@ export function replicaSite(
     blueprint.strategy !== "OnDelete" && !held && components.some((it) => isUpdating(it?.status));
   const stepping = rolling && blueprint.strategy === "Coherent";
   const step = stepping ? activeStep(blueprint, index, node) : undefined;
-  const sizes = [...base.values()].map(({ cliques, watchable }) => [cliques.length, watchable]);
+  const sizes = [...base].map(([role, { cliques, watchable }]) => [
+    blueprint.roles.get(role)?.awaited ? cliques.map(({ count }) => count) : cliques.length,
+    watchable,
+  ]);
   const name = replicaName(set, index);
   const baseGang = homeGangOf(blueprint, name, node, owner);
   const key = [

@@ -65,7 +65,7 @@ export function sharesOf(
     const coming = Math.max(0, target - count.pods) + (step.placed ? 0 : replaceable);
     const reachable = inStep.pods + coming;
     const expected = Math.max(inStep.pods, Math.min(site.member ? target : quota, reachable));
-    const minimum = Math.min(quota, expected);
+    const minimum = Math.min(site.member ? Math.max(1, clique.minimum) : quota, expected);
     if (expected > 0) shares.push({ gang: step.gang, clique, minimum, expected, count: inStep });
     stepRoom = expected - inStep.pods;
   }

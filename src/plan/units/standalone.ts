@@ -1,23 +1,22 @@
 import type { PodCliqueStatus } from "../../api/index.ts";
 import { componentName } from "../../api/names.ts";
-import { combine, type Patch, wakingAt } from "../actions.ts";
+import { combine, wakingAt } from "../actions.ts";
 import type { Role } from "../blueprint/blueprint.ts";
 import { none, type Rope } from "../data/rope.ts";
-import { wantedClique } from "../objects/clique.ts";
-import { rewrite } from "../objects/keep.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import type { Budget } from "../rollout/budget.ts";
 import type { Unit } from "../rollout/component.ts";
 import type { Progress } from "../rollout/progress.ts";
 import { addVintages, noVintages, type Vintages, vintageOf } from "../rollout/versions.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
-import type { CliqueView, Incarnation, PodView } from "../snapshot/views.ts";
+import type { CliqueView, PodView } from "../snapshot/views.ts";
 import { cliqueStatus, publishClique } from "../status/clique.ts";
 import { isServing, total } from "./census.ts";
 import { deletePod, isAboutToGrow, maintainClique } from "./clique.ts";
 import { type ComponentPlan, type Pace, planComponent, type Units } from "./component.ts";
 import { dependenciesOf } from "./dependencies.ts";
 import { classify, type Fate, fateOfOutdated, oldestFirst } from "./pod-class.ts";
+import { standaloneTemplate } from "./revision.ts";
 import { sharesOf } from "./shares.ts";
 import {
   isCondemned,
@@ -25,6 +24,7 @@ import {
   maturityOf,
   mayBeReady,
   podsOf,
+  runningIn,
   type Survey,
   surveyClique,
 } from "./survey.ts";
@@ -41,12 +41,14 @@ export function planStandalone(
   const place = { replica, role, name, owner: blueprint.owner, member: undefined };
   const site = {
     ...place,
+    size: role.template.spec,
     homeGang: replica.baseGang,
     incarnation,
     provisioned,
     ...dependenciesOf(replica, role),
   };
-  const survey = surveyClique(site, node);
+  const running = runningIn(node, blueprint.owner, incarnation);
+  const survey = surveyClique(site, node, running, standaloneTemplate(replica, role, running));
   const { view, desired, minimum } = survey;
   if (!view) return { ...staff(survey, desired, now), live: undefined };
   const { rollingUpdate } = role.template;
@@ -108,7 +110,9 @@ function shieldOf(
   const most = Math.max(1, budget.maxUnavailable);
   if (!site.replica.held) return most;
   // A hold may last for good, so it shields only the new pods that have never come up.
-  const { pods } = total(cohorts.filter((cohort) => cohort.hash !== site.role.stable.hash));
+  const { pods } = total(
+    cohorts.filter((cohort) => cohort.hash !== site.role.stable.template.hash),
+  );
   return Math.max(0, Math.min(most, pods - (progress.updatedUnits ?? 0)));
 }
 
@@ -153,20 +157,9 @@ function outdatedPods(survey: Survey, view: CliqueView, budget: Budget, fate: Fa
           entries: [{ site, minimum: 1 }],
           vintage,
           inDoubt: pod.ready && !isServing(pod),
-          replace: () => deletePod(view, pod, reason),
+          replace: () => [deletePod(view, pod, reason)],
         };
       }
     },
   ];
-}
-
-/** The one write that condemns a unit's pods. The unit's other cliques follow this one. */
-export function restartClique(
-  { site, template }: Survey,
-  view: CliqueView,
-  incarnation: Incarnation,
-): Patch {
-  const next = site.replica.held || site.member?.precedent ? template : site.role.latest;
-  const wanted = wantedClique({ ...site, incarnation }, next, view);
-  return { ...rewrite(wanted, view), disrupts: true };
 }

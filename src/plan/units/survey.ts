@@ -1,11 +1,17 @@
-import type { Role } from "../blueprint/blueprint.ts";
-import type { PodTemplate } from "../blueprint/templates.ts";
-import { inheritedMetadata } from "../objects/clique.ts";
+import type { CliqueSize, PodTemplate } from "../blueprint/templates.ts";
+import { replicasFor } from "../objects/clique.ts";
 import type { CliqueSite } from "../objects/site.ts";
-import { isUpdating } from "../rollout/progress.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
-import { type CliqueView, childOf, isOwnedBy, type PodView } from "../snapshot/views.ts";
+import {
+  type BaseView,
+  type CliqueView,
+  childOf,
+  type Incarnation,
+  isOwnedBy,
+  type PodView,
+} from "../snapshot/views.ts";
 import { type Cohort, censusOf, type Headcount, isServing, total } from "./census.ts";
+import type { Running } from "./revision.ts";
 
 /** One PodClique and its pods, counted. Nothing here is remembered from an earlier pass. */
 export interface Survey {
@@ -32,18 +38,36 @@ export interface Survey {
   readonly highestIncarnation: number;
 }
 
-export function surveyClique(site: CliqueSite, node: CliqueNode): Survey {
-  const view = childOf(site.owner, node.clique);
+/** The clique in `node`, if it is `owner`'s, and its pods of this incarnation. */
+export function runningIn(
+  node: CliqueNode,
+  owner: BaseView | undefined,
+  due: Incarnation,
+): Running {
+  const view = childOf(owner, node.clique);
+  const cohorts = censusOf(node).cohorts.filter(
+    (cohort) => view && cohort.owner === view.uid && cohort.incarnation >= due.value,
+  );
+  return { view, cohorts };
+}
+
+export function surveyClique(
+  site: CliqueSite,
+  node: CliqueNode,
+  { view, cohorts }: Running,
+  template: PodTemplate,
+): Survey {
   const all = censusOf(node).cohorts;
   const own = view ? all.filter((cohort) => cohort.owner === view.uid) : [];
-  const cohorts = own.filter((cohort) => cohort.incarnation >= site.incarnation.value);
   const live = total(own).pods;
+  // A member's pods are counted against the size that it is about to be given.
+  const replicas = site.member ? replicasFor(site.size.replicas, false, view) : view?.spec.replicas;
   return {
     site,
     node,
     view,
-    template: templateFor(site, view, cohorts),
-    ...sizeOf(site.role, view),
+    template,
+    ...sizeOf(site.size, replicas),
     live,
     cohorts,
     count: total(cohorts),
@@ -55,56 +79,22 @@ export function surveyClique(site: CliqueSite, node: CliqueNode): Survey {
 
 /** Below `minAvailable`, the minimum is the replica count; at 0 the clique is idle. */
 export function sizeOf(
-  role: Role,
-  view: CliqueView | undefined,
+  declared: CliqueSize,
+  replicas = declared.replicas,
 ): { desired: number; minimum: number } {
-  const { replicas, minAvailable } = role.template.spec;
-  const desired = Math.max(0, view?.spec.replicas ?? replicas);
-  return { desired, minimum: Math.min(minAvailable, desired) };
+  const desired = Math.max(0, replicas);
+  return { desired, minimum: Math.min(declared.minAvailable, desired) };
 }
 
-/**
- * Standalone cliques take a new template at once. Members wait for their group replica's restart,
- * and all wait for their turn under Coherent, so that a replaced pod still matches its peers.
- */
-function templateFor(
-  { replica, role, member, incarnation }: CliqueSite,
-  view: CliqueView | undefined,
-  cohorts: readonly Cohort[],
-): PodTemplate {
-  const { held, blueprint } = replica;
-  if (!view) return member?.precedent ?? (held ? role.stable : role.latest);
-  const idle = view.spec.replicas === 0 && cohorts.length === 0;
-  if (idle && !held) return role.latest;
-  const restarting = view.incarnation.value < incarnation.value;
-  // Under Coherent, a group replica that restarts alone must still match the rest of its set replica.
-  const staysBack = held || (member?.precedent && incarnation.value > replica.incarnation.value);
-  // An update that was committed before the hold still goes through whole.
-  if (restarting && (!staysBack || incarnation.recycles === 0)) return role.latest;
-  if (held && cohorts.some((cohort) => cohort.hash === role.stable.hash)) return role.stable;
-  const awaitsTurn = blueprint.strategy === "Coherent" && !isUpdating(view.status);
-  const waits = held || (blueprint.strategy !== "OnDelete" && (member !== undefined || awaitsTurn));
-  return waits ? runningTemplate(role, view, cohorts) : role.latest;
+/** Whether it is a member that the latest revision gives another size. */
+export function isResized({ site }: Survey): boolean {
+  return site.size.replicas !== site.role.template.spec.replicas;
 }
 
-function runningTemplate(role: Role, view: CliqueView, cohorts: readonly Cohort[]): PodTemplate {
-  const hash = cohorts[0]?.hash ?? "";
-  const unanimous = cohorts.every((cohort) => cohort.hash === hash);
-  const recorded = (unanimous ? role.byHash.get(hash) : undefined) ?? role.byHash.get(view.hash);
-  if (recorded) return recorded;
-  // Its record was deleted, or Grove made it before we kept any: the clique is its only copy.
-  const { priorityClassName } = role.latest;
-  return {
-    ...inheritedMetadata(view),
-    podSpec: view.spec.podSpec,
-    priorityClassName,
-    hash: view.hash,
-  };
-}
-
-/** Whether it has, or would make, a pod without the latest template. */
-export function isOutdated({ template, site, outdated }: Survey): boolean {
-  return outdated.pods > 0 || template.hash !== site.role.latest.hash;
+/** Whether it has, or would make, a pod that is not of the latest revision. */
+export function isOutdated(survey: Survey): boolean {
+  const { template, site, outdated } = survey;
+  return outdated.pods > 0 || template.hash !== site.role.latest.hash || isResized(survey);
 }
 
 /** Whether adoption may show it to be sound: it has strangers, or is an orphan that needs no pods. */

@@ -1,0 +1,81 @@
+/** Restarts a group replica as a whole: for an update, or as a gang termination. */
+import type { Action, Patch } from "../actions.ts";
+import { none, type Rope } from "../data/rope.ts";
+import { replicasFor, wantedClique } from "../objects/clique.ts";
+import { rewrite } from "../objects/keep.ts";
+import { asTermination, type Breach, raise } from "../recovery.ts";
+import type { Unit } from "../rollout/component.ts";
+import { vintageOf } from "../rollout/versions.ts";
+import type { Incarnation } from "../snapshot/views.ts";
+import { isOutdated, isResized, type Survey, sizeOf } from "./survey.ts";
+
+export interface Restartable {
+  readonly name: string;
+  readonly members: readonly Survey[];
+  /** Its members as they will be with this incarnation. */
+  restarted(raised: Incarnation): readonly Survey[];
+}
+
+/** The one write that condemns its pods. The other members follow the one that it changes. */
+function restart(
+  { members, restarted }: Restartable,
+  first: Survey,
+  recycles: number,
+  now: number,
+): Patch | undefined {
+  const highest = Math.max(...members.map((member) => member.highestIncarnation));
+  const next = restarted(raise(highest, recycles, now))[members.indexOf(first)];
+  if (!next?.view) return undefined;
+  return {
+    ...rewrite(wantedClique(next.site, next.template, next.view), next.view),
+    disrupts: true,
+  };
+}
+
+export function outdatedUnit(unit: Restartable, serving: boolean, now: number): Unit | undefined {
+  const { name, members } = unit;
+  const outdated = members.filter((member) => member.view && isOutdated(member));
+  const [first] = outdated;
+  if (!first) return undefined;
+  const entries = members.flatMap(({ site, view }) => {
+    const declared = site.role.template.spec;
+    const { minimum } = sizeOf(declared, replicasFor(declared.replicas, false, view));
+    return minimum > 0 ? [{ site, minimum }] : [];
+  });
+  const reason = `its group replica ${name} is outdated${serving ? "" : " and not ready"}`;
+  const ready = members.every(({ count, minimum }) => count.ready >= minimum);
+  return {
+    entries,
+    vintage: vintageOf(outdated.map(({ site, template }) => [site.role.name, template.hash])),
+    inDoubt: ready && first.view?.notes?.disrupted === true,
+    replace: () => {
+      const commit = restart(unit, first, 0, now);
+      return commit ? [{ ...commit, reason }] : none;
+    },
+  };
+}
+
+/** Under OnDelete a lost pod comes back new, and can't join peers of another size. */
+export function resizeOnDelete(unit: Restartable, now: number): Action | undefined {
+  const resized = unit.members.find((member) => member.view && isResized(member));
+  if (!resized) return undefined;
+  const { blueprint, held } = resized.site.replica;
+  const hasLostPod = ({ site, view, live, desired, hasStrangers }: Survey): boolean =>
+    view !== undefined && !hasStrangers && live < Math.min(desired, site.size.replicas);
+  if (blueprint.strategy !== "OnDelete" || held || !unit.members.some(hasLostPod)) return undefined;
+  const commit = restart(unit, resized, 0, now);
+  return (
+    commit && {
+      ...commit,
+      reason: `its group replica ${unit.name} lost a pod, and takes its new size`,
+    }
+  );
+}
+
+export function terminate(unit: Restartable, breach: Breach, now: number): Rope<Action> {
+  const first = unit.members.find((member) => member.view);
+  const commit = first && restart(unit, first, breach.recycles + 1, now);
+  if (!commit) return none;
+  const scope = { level: "group-replica", name: unit.name } as const;
+  return [asTermination(commit, first.site.replica.blueprint, breach, scope)];
+}
