@@ -36,6 +36,8 @@ export const Annotation = {
   templateReplicas: "coppice.dev/template-replicas",
   /** Rises when a unit must restart as a whole. Pods that carry a lower one are replaced. */
   incarnation: "coppice.dev/incarnation",
+  /** Present if the incarnation is this PodClique's alone, not its replica's. */
+  restartsAlone: "coppice.dev/restarts-alone",
   /** How many gang terminations came in close succession. */
   recycles: "coppice.dev/recycles",
   /** On the gang of a coherent step: the generation hash that the step rolls out. */

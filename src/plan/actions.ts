@@ -12,6 +12,8 @@ export interface Announcement {
   readonly message: string;
 }
 
+export type TerminationScope = "set-replica" | "group-replica" | "clique";
+
 export interface Purpose {
   /** Why, in plain words. Events, logs and the command line all show it. */
   readonly reason: string;
@@ -27,7 +29,7 @@ export interface Purpose {
   /** It only reports a passing state, so on a busy cluster it may be put off until this time. */
   readonly canWaitUntil?: number;
   /** It terminates a gang, at this level. */
-  readonly recycles?: "set-replica" | "group-replica";
+  readonly recycles?: TerminationScope;
   /** Told how the write ended. Plans never set it; the admitter, with stores of its own, does. */
   onSettled?(result: { readonly object?: KubeObject; readonly error?: unknown }): void;
 }

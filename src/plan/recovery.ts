@@ -1,7 +1,7 @@
 import type { Milestones } from "../api/index.ts";
 import { formatDuration } from "../api/kubernetes/duration.ts";
 import type { Condition } from "../api/kubernetes/index.ts";
-import type { Patch } from "./actions.ts";
+import type { Patch, TerminationScope } from "./actions.ts";
 import type { Blueprint } from "./blueprint/blueprint.ts";
 import { endOfSecond, timestamp } from "./data/text.ts";
 import type { CliqueView, GroupView, Incarnation } from "./snapshot/views.ts";
@@ -13,6 +13,10 @@ const longestBackoff = 32;
 /** A gang that lasts this long after a termination starts again from the plain delay. */
 const forgivenAfter = 10 * 60_000;
 
+export function hasMilestones(stored: Milestones | undefined, incarnation: Incarnation): boolean {
+  return stored !== undefined && stored.incarnation >= incarnation.value;
+}
+
 /** Records that an incarnation once reached its minimum: what was never scheduled is left to wait. */
 export function nextMilestones(
   stored: Milestones | undefined,
@@ -21,13 +25,22 @@ export function nextMilestones(
   now: number,
 ): Milestones | undefined {
   if (reached.idle) return undefined;
-  const past = stored && stored.incarnation >= incarnation.value ? stored : undefined;
+  const past = hasMilestones(stored, incarnation) ? stored : undefined;
   if (!past && !reached.scheduled) return undefined;
   return {
     incarnation: incarnation.value,
     scheduledAt: past?.scheduledAt ?? timestamp(now),
     readyAt: past?.readyAt ?? (reached.ready ? timestamp(now) : undefined),
   };
+}
+
+/** It is idle, or has not had its minimum ready since. `bornIdle` stands in for a first status. */
+export function isWaking(
+  stored: { readonly waking?: boolean } | undefined,
+  bornIdle: boolean,
+  reached: { readonly idle: boolean; readonly ready: boolean },
+): true | undefined {
+  return reached.idle || ((stored ? stored.waking : bornIdle) && !reached.ready) || undefined;
 }
 
 export interface Breach {
@@ -73,33 +86,44 @@ export function highestOf(incarnations: readonly (Incarnation | undefined)[]): I
   );
 }
 
+/** The highest that binds a whole replica. */
+export function highestShared(incarnations: readonly (Incarnation | undefined)[]): Incarnation {
+  return highestOf(incarnations.filter((it) => !it?.alone));
+}
+
 /** Higher than any that a pod or a clique of the unit carries, whatever the clock says. */
 export function raise(highest: number, recycles: number, now: number): Incarnation {
   return { value: Math.max(Math.floor(now), highest + 1), recycles };
 }
+
+const activities: Readonly<Record<TerminationScope, string>> = {
+  "set-replica": "PodCliqueSetReplicaDelete",
+  "group-replica": "PodCliqueScalingGroupReplicaDelete",
+  clique: "PodCliqueRestart",
+};
 
 /** Dresses the write that raises an incarnation as the gang termination that it is. */
 export function asTermination(
   commit: Patch,
   blueprint: Blueprint,
   breach: Breach,
-  scope: { readonly level: NonNullable<Patch["recycles"]>; readonly name: string },
+  scope: { readonly level: TerminationScope; readonly name: string },
 ): Patch {
   const delay = formatDuration(breach.dueAt - breach.since);
   const reason = `${breach.name} has been below minAvailable for ${delay}`;
-  const stem = scope.level === "set-replica" ? "PodCliqueSet" : "PodCliqueScalingGroup";
+  const activity = activities[scope.level];
   return {
     ...commit,
     reason,
     disrupts: true,
     recycles: scope.level,
     subject: blueprint.owner,
-    activity: `${stem}ReplicaDelete`,
+    activity,
     quiet: true,
     announce: {
       on: blueprint.owner,
       type: "Normal",
-      reason: `${stem}ReplicaDeleteSuccessful`,
+      reason: `${activity}Successful`,
       message: `Restarting all pods of ${scope.name}: ${reason}`,
     },
   };

@@ -7,7 +7,7 @@ import { sameJson } from "./data/json.ts";
 import { createMemo } from "./data/memo.ts";
 import { none, type Rope } from "./data/rope.ts";
 import { keepAll, setClaims, wantedClaims } from "./objects/claims.ts";
-import { keepCompanions } from "./objects/keep.ts";
+import { type Kept, keepCompanions } from "./objects/keep.ts";
 import { startupCompanions } from "./objects/startup.ts";
 import { countOf } from "./rollout/budget.ts";
 import { takeTurns } from "./rollout/turns.ts";
@@ -16,7 +16,8 @@ import { emptyReplica } from "./snapshot/tree.ts";
 import { conditionOf } from "./status/conditions.ts";
 import { passing, statusInterval, withinSizeLimit, writeStatus } from "./status/publish.ts";
 import { refusedStatus, setStatus, startingStatus } from "./status/set.ts";
-import { batchSize } from "./units/clique.ts";
+import { deadlineOf, type SetFacts, updateStart } from "./status/set-update.ts";
+import { batchSize } from "./units/missing-pods.ts";
 import { mergeReplicas, planReplica, type Replicas, retireReplica } from "./units/replica.ts";
 import { addTallies, tallyMissing } from "./units/tally.ts";
 
@@ -55,57 +56,71 @@ export function planSet(snapshot: Snapshot, now: number): Outcome {
   return combine([recordingWork, planBlueprint(snapshot, frozen, now)]);
 }
 
-function planBlueprint(snapshot: Snapshot, blueprint: Blueprint, now: number): Outcome {
-  const { tree, set } = snapshot;
+/** Plans every replica that exists, and finds whose turn it is. */
+export function assess(
+  { tree, set }: Snapshot,
+  blueprint: Blueprint,
+  now: number,
+): SetFacts & { readonly claims: Kept; readonly recordedFrom: number } {
   const { frozen } = blueprint;
-  const desired = blueprint.set.spec.replicas;
+  const { replicas: desired, updateStrategy } = blueprint.set.spec;
   const claims = keepAll(wantedClaims(blueprint, setClaims(blueprint), "all"), tree.companions);
-  const identity = keepCompanions(startupCompanions(blueprint, tree.companions), tree.companions);
-  const provisioned = claims.complete;
-
   const existing = tree.replicas.fold<Replicas>({
-    inputs: [blueprint, provisioned],
+    inputs: [blueprint, claims.complete],
     now,
     leaf: (node, index) =>
       index < desired || frozen
-        ? planReplica(blueprint, index, node, provisioned, now)
+        ? planReplica(blueprint, index, node, claims.complete, now)
         : retireReplica(blueprint, node),
     merge: mergeReplicas,
   });
   const missing = frozen ? 0 : desired - existing.counts.present;
   const replicas = missing > 0 ? withMissing(existing, blueprint, missing) : existing;
+
+  const { room, recordedFrom } = updateStart(set.status, blueprint, replicas);
+  const turns = takeTurns(replicas.queue, {
+    maxUnavailable: Math.max(1, countOf(updateStrategy?.maxUnavailable, desired, Math.floor) ?? 1),
+    unavailable: desired - replicas.counts.serving,
+    shortage: { demands: replicas.demands, room },
+    recorded: now >= recordedFrom,
+  });
+  return { blueprint, replicas, turns, room, claims, recordedFrom };
+}
+
+function planBlueprint(snapshot: Snapshot, blueprint: Blueprint, now: number): Outcome {
+  const { tree, set } = snapshot;
+  const { frozen } = blueprint;
+  const desired = blueprint.set.spec.replicas;
+  const facts = assess(snapshot, blueprint, now);
+  const { replicas, turns, claims } = facts;
+  const identity = keepCompanions(startupCompanions(blueprint, tree.companions), tree.companions);
   const creations: Rope<Action> = [
     function* () {
       let offered = 0;
       for (const index of tree.replicas.vacancies(desired)) {
         if (offered++ >= batchSize) return;
-        yield planReplica(blueprint, index, emptyReplica, provisioned, now).outcome.work;
+        yield planReplica(blueprint, index, emptyReplica, claims.complete, now).outcome.work;
       }
     },
   ];
 
-  const maxUnavailable = countOf(
-    blueprint.set.spec.updateStrategy?.maxUnavailable,
-    desired,
-    Math.floor,
-  );
-  const turns = takeTurns(
-    replicas.queue,
-    Math.max(1, maxUnavailable ?? 1),
-    desired - replicas.counts.serving,
-  );
-  const status = setStatus(snapshot, { blueprint, replicas, turns }, now);
+  const status = setStatus(snapshot, facts, now);
   // Clients take "generation observed, children updated" for "done", so the children go first.
   const premature =
     replicas.counts.lookUpdated > 0 && set.status?.observedGeneration !== set.generation;
   const interim = set.status && withinSizeLimit({ ...set.status, lastErrors: status.lastErrors });
+  const timers = [facts.recordedFrom, deadlineOf(facts, status.updateProgress)];
   return combine([
     publishSet(snapshot, (premature && interim) || status, now),
     frozen ? idle : doing(claims.work, identity.work, turns.work),
     replicas.outcome,
+    wakingAt(Math.min(...timers.filter((time) => now < time))),
     frozen
       ? idle
-      : doing(missing > 0 ? creations : none, pruneHistory(snapshot, replicas.tally.hashes)),
+      : doing(
+          replicas.counts.present < desired ? creations : none,
+          pruneHistory(snapshot, replicas.tally.hashes),
+        ),
   ]);
 }
 

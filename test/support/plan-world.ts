@@ -12,22 +12,30 @@ import { conditionOf } from "../../src/plan/status/conditions.ts";
 import { stored as asStored, mergePatch } from "../sim/model/json.ts";
 
 const scheduled = { spec: { nodeName: "node" } };
-const running = (status: object, container: object) => ({
+const running = (container: object, ready: boolean, since: string) => ({
   ...scheduled,
-  status: { phase: "Running", conditions: [], containerStatuses: [container], ...status },
+  status: {
+    phase: "Running",
+    conditions: [{ type: "Ready", status: ready ? "True" : "False", lastTransitionTime: since }],
+    containerStatuses: [{ name: "main", ready, ...container }],
+  },
+});
+const unbound = (conditions: object[]) => ({
+  spec: { nodeName: null },
+  status: { phase: "Pending", conditions },
 });
 
 /** What a scheduler and a kubelet can make of a pod, as merge patches. */
 const podStates = {
-  pending: () => ({ spec: { nodeName: null }, status: { phase: "Pending", conditions: [] } }),
-  starting: () => running({}, { started: false, ready: false }),
-  ready: (time: string) =>
-    running(
-      { conditions: [{ type: "Ready", status: "True", lastTransitionTime: time }] },
-      { started: true, ready: true },
-    ),
-  crashing: () => running({}, { ready: false, lastState: { terminated: { exitCode: 1 } } }),
-  failed: () => running({ phase: "Failed" }, {}),
+  pending: () => unbound([]),
+  unschedulable: () =>
+    unbound([{ type: "PodScheduled", status: "False", reason: "Unschedulable" }]),
+  starting: (time: string) => running({ started: false }, false, time),
+  ready: (time: string) => running({ started: true }, true, time),
+  unready: (time: string) => running({ started: true }, false, time),
+  crashing: (time: string) =>
+    running({ lastState: { terminated: { exitCode: 1, finishedAt: time } } }, false, time),
+  failed: () => ({ ...scheduled, status: { phase: "Failed", conditions: [] } }),
   terminating: (time: string) => ({ metadata: { deletionTimestamp: time } }),
 };
 
@@ -55,6 +63,8 @@ export class World {
   writes: string[] = [];
   /** What becomes of a new pod once it has no gate. */
   newPods: PodState = "ready";
+  /** Which new pods the API server turns away. */
+  refuses: (pod: KubeObject) => boolean = () => false;
   readonly #builder = new SnapshotBuilder();
   readonly #objects = new Map<string, Stored>();
   readonly #surroundings: Surroundings;
@@ -79,10 +89,13 @@ export class World {
     return new World(set, settings).settle().forget();
   }
 
-  /** A plan from a fresh builder, which can have remembered nothing. */
+  /** A plan from copies of the views, since memos are keyed by their identity. */
   coldPlan(): Outcome {
     const builder = new SnapshotBuilder();
-    for (const { view } of this.#objects.values()) builder.add(view);
+    for (const { view } of this.#objects.values()) {
+      const { resource, ...fields } = view;
+      builder.add({ ...structuredClone(fields), resource });
+    }
     return this.plan(builder);
   }
 
@@ -92,17 +105,33 @@ export class World {
     return planSet(snapshot, this.now);
   }
 
-  /** Carries out one plan; false if it was empty. */
-  step(): boolean {
+  /** Carries out one plan, or `only` some of it; false if there was nothing to do. */
+  step(only: (action: Action) => boolean = () => true): boolean {
     const { work, reports } = this.plan();
-    const actions = [...unroll<Action>(work)];
+    return [work, reports].some((rope) => this.#carryOut([...unroll<Action>(rope)].filter(only)));
+  }
+
+  #carryOut(actions: readonly Action[]): boolean {
     const touched = new Set<string>();
-    for (const action of actions.length > 0 ? actions : unroll<Action>(reports)) {
+    for (const action of actions) {
       const target = action.verb === "create" ? describeAction(action) : action.target.uid;
+      if (action.verb === "create" && action.randomSuffix && this.refuses(action.object())) {
+        if (this.#noteRefusal(action.owner.name)) touched.add(target);
+        continue;
+      }
       if (!touched.has(target)) this.#apply(action);
       touched.add(target);
     }
     return touched.size > 0;
+  }
+
+  /** Carries out one plan after another, and waits where there is none, until this holds. */
+  stepUntil(holds: () => unknown, only?: (action: Action) => boolean): this {
+    for (let steps = 0; !holds(); steps++) {
+      if (steps > 500) throw new Error(`it never came to hold: ${holds}`);
+      if (!this.step(only)) this.now += 1000;
+    }
+    return this;
   }
 
   /** Runs until nothing is left to do in the next `seconds`. */
@@ -158,10 +187,11 @@ export class World {
     });
   }
 
-  remove(kind: string, name: string): this {
+  /** Unless it is `seen`, it is as if the operator had been away meanwhile. */
+  remove(kind: string, name: string, seen = false): this {
     const stored = this.#objects.get(`${kind}/${name}`);
     if (!stored) throw new Error(`no ${kind} ${name}`);
-    this.#builder.remove(stored.view);
+    this.#builder.remove(stored.view, seen);
     this.#objects.delete(`${kind}/${name}`);
     for (const { view, object } of [...this.#objects.values()]) {
       if (view.controller?.uid === stored.view.uid) this.remove(view.resource.kind, nameOf(object));
@@ -221,6 +251,14 @@ export class World {
     return conditionOf(this.get(kind, name).status, type)?.message;
   }
 
+  /** False if that is no news. */
+  #noteRefusal(clique: string): boolean {
+    if (this.#objects.get(`PodClique/${clique}`)?.view.notes?.failure) return false;
+    const failure = { code: "ERR_CREATE_POD", description: "no", observedAt: timestamp(this.now) };
+    this.note("PodClique", clique, { failure });
+    return true;
+  }
+
   #apply(action: Action): void {
     if (action.verb === "create") {
       const object = action.object();
@@ -264,10 +302,10 @@ export class World {
     const key = `${resource.kind}/${nameOf(object)}`;
     const known = this.#objects.get(key)?.view;
     const previous = known?.uid === object.metadata.uid ? known : undefined;
-    const view = this.#kinds
-      .find((kind) => kind.resource === resource)
-      ?.project(object, previous, this.now);
-    if (!view) throw new Error(`${resource.kind} is not watched`);
+    const kind = this.#kinds.find((it) => it.resource === resource);
+    if (!kind) throw new Error(`${resource.kind} is not watched`);
+    const failure = previous?.notes?.failure;
+    const view = { ...kind.project(object, previous, this.now), notes: failure && { failure } };
     // A pod that has stopped or is terminating goes as its successor arrives.
     if (known) this.#builder.remove(known);
     this.#builder.add(view);

@@ -7,12 +7,14 @@ import {
   autoScalingConfig,
   type CustomObject,
   conditions,
+  firstStartedAt,
   lastErrors,
   milestones,
   observedGeneration,
   unwritten,
   updatedUnits,
   updateTimes,
+  waking,
 } from "./shared.ts";
 
 export const cliqueSpec = object(
@@ -51,6 +53,7 @@ export const cliqueStatus = object("What the clique's live pods are doing.", {
       ...updateTimes,
       podCliqueSetGenerationHash: text("The set's generation hash that it leads to."),
       podTemplateHash: text("The template hash that it leads to."),
+      firstStartedAt,
       updatedUnits,
       readyPodsSelectedToUpdate: optional(
         object(unwritten, {
@@ -60,7 +63,15 @@ export const cliqueStatus = object("What the clique's live pods are doing.", {
       ),
     }),
   ),
+  retained: optional(
+    object("The pods that come back on an older template if lost, until the target has served.", {
+      replicas: int32("How many. The update lowers it before it takes one down."),
+      podTemplateHash: text("The older template."),
+      targetPodTemplateHash: text("The target."),
+    }),
+  ),
   milestones: optional(milestones),
+  waking,
   conditions: optional(
     conditions("PodCliqueScheduled, MinAvailableBreached and UpdateInProgress."),
   ),

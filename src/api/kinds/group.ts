@@ -5,12 +5,14 @@ import {
   type CustomObject,
   cliqueProgress,
   conditions,
+  firstStartedAt,
   lastErrors,
   milestones,
   observedGeneration,
   unwritten,
   updatedUnits,
   updateTimes,
+  waking,
 } from "./shared.ts";
 
 export const groupSpec = object("Copied from the set's template. Only replicas is yours to edit.", {
@@ -39,6 +41,7 @@ export const groupStatus = object("What the group's replicas are doing.", {
       updateStartedAt: time("When the update began."),
       podCliqueSetGenerationHash: text("The set's generation hash that it leads to."),
       ...cliqueProgress,
+      firstStartedAt,
       updatedUnits,
       readyReplicaIndicesSelectedToUpdate: optional(
         object(unwritten, {
@@ -49,6 +52,7 @@ export const groupStatus = object("What the group's replicas are doing.", {
     }),
   ),
   milestones: optional(milestones),
+  waking,
   conditions: optional(
     conditions("MinAvailableBreached, GangTerminationInProgress and UpdateInProgress."),
   ),

@@ -73,11 +73,15 @@ export const setStatus = object("The workload as it is.", {
       ...cliqueProgress,
       updatedPodCliqueScalingGroupsCount: optional(counter("Groups that run the target template.")),
       totalPodCliqueScalingGroupsCount: optional(counter("Groups in all.")),
-      unschedulableReplicas: optional(
-        int32("Replicas that had no room when it began, and so don't count against it."),
+      replicasWithRoom: optional(
+        int32(
+          "How many replicas have had room since it began, if not all. The others don't count against it.",
+        ),
       ),
-      unschedulableUnits: optional(
-        counts("The same for the pods of each standalone clique, and the replicas of each group."),
+      unitsWithRoom: optional(
+        counts(
+          "The same by role: for the pods of a standalone clique, and the replicas of a group.",
+        ),
       ),
       currentlyUpdating: optional(
         list(

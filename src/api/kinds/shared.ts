@@ -2,7 +2,18 @@
 import type { Static, TUnsafe } from "@sinclair/typebox";
 import type { Condition, MetricSpec, ObjectMeta } from "../kubernetes/index.ts";
 import * as kubernetes from "../kubernetes/schemas.generated.ts";
-import { counter, int32, int64, list, object, optional, text, time, typed } from "./fields.ts";
+import {
+  counter,
+  flag,
+  int32,
+  int64,
+  list,
+  object,
+  optional,
+  text,
+  time,
+  typed,
+} from "./fields.ts";
 
 export interface CustomObject<Spec, Status> {
   readonly apiVersion?: string;
@@ -60,6 +71,14 @@ export const updateTimes = {
   updateEndedAt: optional(time("When it ended. Absent while it runs.")),
   lastProgressedAt: optional(time("When it last advanced. progressDeadline counts from here.")),
 };
+
+export const firstStartedAt = optional(
+  time("When it began, if a further edit has since moved updateStartedAt."),
+);
+
+export const waking = optional(
+  flag("It is idle, or has not had its minimum ready since. A breach then restarts only itself."),
+);
 
 export const updatedUnits = optional(int32("How many units were updated at lastProgressedAt."));
 

@@ -1,12 +1,9 @@
 import { blueprintOf } from "../../plan/blueprint/blueprint.ts";
 import { lastRecord } from "../../plan/blueprint/review.ts";
-import { unroll } from "../../plan/data/rope.ts";
 import { type Component, roomIn } from "../../plan/rollout/component.ts";
-import { type Contender, ranks } from "../../plan/rollout/turns.ts";
+import { assess } from "../../plan/set.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
-import { emptyReplica } from "../../plan/snapshot/tree.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
-import { planReplica } from "../../plan/units/replica.ts";
 import { isLive, podsOf } from "../report/walk.ts";
 import { counted } from "../terminal.ts";
 import { figure } from "../text.ts";
@@ -78,28 +75,19 @@ function budgetCause({ loaded: { snapshot }, now }: Inquiry, message: string): C
   return {
     code: "BudgetSpent",
     summary: `The update waits, as ${name} has spent its budget`,
-    evidence: `${figure(available)} of its ${counted(desired, grouped ? "replica" : "pod")} available, and maxUnavailable is ${budget.maxUnavailable}`,
+    evidence: `${figure(available)} of its ${counted(desired, grouped ? "replica" : "pod")} available, and maxUnavailable is ${budget.maxUnavailable}${spent.delay ? `: ${spent.delay}` : ""}`,
     advice,
   };
 }
 
 /** The cliques and groups whose turn it is, as the planner counts them. */
 function updatingComponents(snapshot: Snapshot, now: number): Component[] {
-  const { set, revisions, review, tree } = snapshot;
-  const record = lastRecord(set, revisions);
-  if (!record || !review.recorded) return [];
-  const blueprint = blueprintOf(snapshot, review.recorded, record, false);
-  return (set.status?.updateProgress?.currentlyUpdating ?? []).flatMap(
-    ({ replicaIndex: index }) => {
-      const { queue } = planReplica(
-        blueprint,
-        index,
-        tree.replicas.get(index) ?? emptyReplica,
-        true,
-        now,
-      );
-      const contenders = [...unroll<Contender>(ranks.map((rank) => queue[rank]))];
-      return contenders.flatMap(({ components }) => components.filter((it) => it.updating));
-    },
+  const record = lastRecord(snapshot.set, snapshot.revisions);
+  if (!record || snapshot.review.faults.length > 0) return [];
+  const { turns } = assess(
+    snapshot,
+    blueprintOf(snapshot, snapshot.review.set, record, false),
+    now,
   );
+  return turns.turns.flatMap(({ components }) => components.filter((it) => it.updating));
 }

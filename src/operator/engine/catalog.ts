@@ -50,7 +50,7 @@ export class Catalog {
   #replace(before: View | undefined, after: View | undefined): void {
     if (before) {
       this.#views.delete(before.uid);
-      this.#sets.get(setKeyOf(before))?.remove(before);
+      this.#sets.get(setKeyOf(before))?.remove(before, !after);
     }
     if (after) {
       this.#views.set(after.uid, after);

@@ -5,7 +5,13 @@ import type { Clock } from "../../kube/clock.ts";
 import { outcomeUnknown } from "../../kube/errors.ts";
 import type { EventRecorder } from "../../kube/events.ts";
 import type { Logger } from "../../kube/log.ts";
-import { type Action, idle, type Outcome, wakingAt } from "../../plan/actions.ts";
+import {
+  type Action,
+  idle,
+  type Outcome,
+  type TerminationScope,
+  wakingAt,
+} from "../../plan/actions.ts";
 import { isExhaustion, withEffort } from "../../plan/data/effort.ts";
 import { unroll } from "../../plan/data/rope.ts";
 import type { GangRequest } from "../../plan/release.ts";
@@ -30,7 +36,7 @@ export interface EngineObserver {
   planned(seconds: number): void;
   watchRestarted(kind: string): void;
   gangScheduled(seconds: number): void;
-  gangTerminated(scope: "set-replica" | "group-replica"): void;
+  gangTerminated(scope: TerminationScope): void;
 }
 
 export interface EngineOptions {

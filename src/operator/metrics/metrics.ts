@@ -1,4 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { TerminationScope } from "../../plan/actions.ts";
 import type { Pages } from "../servers/listen.ts";
 import { version } from "../version.ts";
 
@@ -33,7 +34,7 @@ export interface Metrics {
     planned(seconds: number): void;
     watchRestarted(kind: string): void;
     gangScheduled(seconds: number): void;
-    gangTerminated(scope: "set-replica" | "group-replica"): void;
+    gangTerminated(scope: TerminationScope): void;
   };
   requested(request: FinishedRequest): void;
   reviewed(webhook: string, result: "allowed" | "refused" | "failed", seconds: number): void;
@@ -92,7 +93,7 @@ export function createMetrics(): Metrics {
     "webhook",
   );
   // `increase` misses the first event of a series that did not exist before it.
-  for (const scope of ["set-replica", "group-replica"]) terminations.inc({ scope }, 0);
+  for (const scope of ["set-replica", "group-replica", "clique"]) terminations.inc({ scope }, 0);
 
   return {
     engine: {

@@ -57,6 +57,8 @@ export interface Blueprint {
   /** The set can't be acted on: pods are kept running, and nothing else changes. */
   readonly frozen: boolean;
   readonly generationHash: string;
+  /** The second in which the set's status recorded the edit that made this template, if it has. */
+  readonly editedAt: number | undefined;
   /** The hash of each clique in every revision on record, newest first. */
   readonly history: readonly StringMap[];
   readonly strategy: Strategy;
@@ -96,7 +98,10 @@ export function blueprintOf(
   const claims = claimSourcesOf(set, surroundings, isAuthorChecked(snapshot));
   const backend = backends[record.scheduler];
   const shortcoming = shortcomingOf(snapshot, set, backend, claims);
-  const inputs = [record, stable, frozen, topology.name, topology.binding, shortcoming];
+  const { currentGenerationHash, updateProgress } = snapshot.set.status ?? {};
+  const edit = currentGenerationHash === record.generationHash ? updateProgress : undefined;
+  const editedAt = Date.parse(edit?.updateStartedAt ?? "") || undefined;
+  const inputs = [record, stable, frozen, editedAt, topology.name, topology.binding, shortcoming];
 
   return blueprints(set, [...inputs, ...[...claims.values()].map((it) => it.spec)], () => {
     const records = snapshot.revisions.flatMap((revision) => revision.record ?? []);
@@ -123,6 +128,7 @@ export function blueprintOf(
       set,
       frozen,
       generationHash: record.generationHash,
+      editedAt,
       history: records.map((it) => it.cliqueHashes),
       strategy: updateStrategy?.type ?? "RollingRecreate",
       terminationDelay: parseDuration(template.terminationDelay) ?? Infinity,

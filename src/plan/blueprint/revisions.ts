@@ -85,7 +85,11 @@ function draftRecord(snapshot: Snapshot): RevisionRecord {
   ]);
   const takenOver = records.length === 0 && known.every((hash) => hash !== undefined);
   const published = takenOver ? set.status?.currentGenerationHash : undefined;
-  const content = [...cliqueHashes, ...Object.entries(memberSizes(template))];
+  // Members' sizes are in no pod's hash, so they name a revision only where they alone set it apart.
+  const plain = hashOf(JSON.stringify(cliqueHashes));
+  const generationHash = records.some((it) => it.generationHash === plain)
+    ? hashOf(JSON.stringify([cliqueHashes, memberSizes(template)]))
+    : plain;
   const { settings } = surroundings;
   const defaultScheduler =
     lastRecord(set, revisions)?.scheduler ??
@@ -95,7 +99,7 @@ function draftRecord(snapshot: Snapshot): RevisionRecord {
     setUid: set.uid,
     scheduler: backendOf(review.set, { ...settings, defaultScheduler })?.name ?? defaultScheduler,
     authorChecked: isAuthorChecked(snapshot),
-    generationHash: published?.match(/^[a-z0-9]{1,32}$/)?.[0] ?? hashOf(JSON.stringify(content)),
+    generationHash: published?.match(/^[a-z0-9]{1,32}$/)?.[0] ?? generationHash,
     cliqueHashes: Object.fromEntries(cliqueHashes),
     template,
   };

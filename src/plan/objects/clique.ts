@@ -64,10 +64,11 @@ export function podSpecOf(
   );
 }
 
-export function incarnationAnnotations({ value, recycles }: Incarnation): WantedMap {
+export function incarnationAnnotations({ value, recycles, alone }: Incarnation): WantedMap {
   return {
     [Annotation.incarnation]: value > 0 ? String(value) : null,
     [Annotation.recycles]: recycles > 0 ? String(recycles) : null,
+    [Annotation.restartsAlone]: alone ? "true" : null,
   };
 }
 

@@ -17,6 +17,7 @@ const bookkeeping = new Set<string>([
   Annotation.templateReplicas,
   Annotation.incarnation,
   Annotation.recycles,
+  Annotation.restartsAlone,
 ]);
 
 /** Whether the operator itself sets this key on cliques, as against copying it from a template. */

@@ -1,8 +1,9 @@
 import { type EnvVar, type Pod, type PodSpec, pods } from "../../api/kubernetes/index.ts";
 import { Annotation, gangGate, Label } from "../../api/labels.ts";
 import { claimReference, podHostname } from "../../api/names.ts";
+import type { Delete } from "../actions.ts";
 import type { PodTemplate } from "../blueprint/templates.ts";
-import type { BaseView } from "../snapshot/views.ts";
+import type { BaseView, CliqueView, PodView } from "../snapshot/views.ts";
 import { claimsOfPod } from "./claims.ts";
 import { cliqueLabels, copiedMetadata, podSpecOf } from "./clique.ts";
 import { controllerReference } from "./metadata.ts";
@@ -16,6 +17,7 @@ export interface PodOrder {
   readonly clique: BaseView;
   readonly index: number;
   readonly gang: string;
+  readonly representative: boolean;
 }
 
 export function indexLabels(site: CliqueSite, index: number): Record<string, string> {
@@ -43,6 +45,7 @@ export function buildPod(order: PodOrder): Pod {
         ...indexLabels(site, index),
         [Label.clique]: site.name,
         [Label.gang]: gang,
+        ...(order.representative && { [Label.representative]: "true" }),
       },
       annotations: {
         ...copied.annotations,
@@ -53,6 +56,11 @@ export function buildPod(order: PodOrder): Pod {
     },
     spec: buildSpec(order),
   };
+}
+
+export function deletePod(clique: CliqueView, pod: PodView, reason: string): Delete {
+  const report = { subject: clique, activity: "PodDelete", quiet: true };
+  return { ...report, verb: "delete", target: pod, ifUnchanged: true, reason };
 }
 
 function buildSpec({ site, template, index, gang }: PodOrder): PodSpec {

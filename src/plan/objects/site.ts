@@ -27,6 +27,8 @@ export interface ReplicaSite {
   readonly baseScheduled: boolean;
   readonly base: ReadonlyMap<string, BaseRole>;
   readonly step: Step | undefined;
+  /** The PodClique that has the pod which stands for it in the set's `/scale` selector. */
+  readonly representative: string | undefined;
   /** Equal for sites of one blueprint and index that agree on all of the above. */
   readonly key: string;
   /** Coherent roles wait for each other, so their deadlines all count from the last to advance. */

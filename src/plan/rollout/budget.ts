@@ -11,6 +11,8 @@ export interface Budget {
   readonly deadline: number;
 }
 
+export const defaultDeadline = 3_600_000;
+
 export function countOf(
   amount: number | string | undefined,
   whole: number,
@@ -37,7 +39,8 @@ export function budgetOf(
     maxSurge,
     // A pod's Ready time is cut to the second, so one more is needed to be sure.
     minReady: minReadySeconds > 0 ? (minReadySeconds + 1) * 1000 : 0,
-    deadline: parseDuration(settings?.progressDeadline ?? "") || Infinity,
+    deadline:
+      parseDuration(settings?.progressDeadline ?? "") || defaultDeadline + minReadySeconds * 1000,
   };
 }
 

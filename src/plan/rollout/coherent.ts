@@ -9,8 +9,8 @@ import { isScaled, type ReplicaSite, type Step } from "../objects/site.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
 import type { Share } from "../units/shares.ts";
-import { type Component, roomIn, type Unit } from "./component.ts";
-import { type Move, nextMove } from "./proportion.ts";
+import { affordable, type Component, type Move, roomIn, type Unit } from "./component.ts";
+import { nextMove, type Quotas } from "./proportion.ts";
 import { choose, endedBy, type OldVersion, oldVersions } from "./versions.ts";
 
 /**
@@ -61,40 +61,57 @@ function holdsUpBase({ shares }: StepState): boolean {
   );
 }
 
+/** A step's pods may lose their room to those that had none before, and then it is over too. */
+function awaitsPods({ shares }: StepState, components: readonly Component[]): boolean {
+  const isExcused = ({ clique: { site } }: Share): boolean => {
+    const owner = components.find(({ name }) => name === (site.member?.groupName ?? site.name));
+    return owner !== undefined && owner.excused > 0 && owner.inFlight <= owner.excused;
+  };
+  return shares.some(
+    (it) => it.count.scheduled < it.minimum && (it.count.pods < it.minimum || !isExcused(it)),
+  );
+}
+
 export function advanceCoherently(
-  site: ReplicaSite,
   updating: readonly Component[],
+  site: ReplicaSite,
   step: StepState,
-): Rope<Action> {
+): Move {
   const changed = updating.filter((component) => component.desired > 0);
-  if (!changed.every(isCounted)) return none;
+  const taking = (units: readonly (readonly Unit[])[]): Move => ({
+    units: updating.map((component) => units[changed.indexOf(component)] ?? []),
+    work: none,
+  });
   const versions = oldVersions(changed, site.blueprint.history);
-  if (isUnderWay(step)) {
+  if (awaitsPods(step, changed)) {
     // What has spent a budget since may be waiting for the base gang, and that for this step.
     const pressing = site.blueprint.enforced && isHalfTaken(step) && holdsUpBase(step);
-    const room = pressing ? () => Infinity : roomIn;
-    return finishStep(step, changed, versions, room).map((unit) => unit.replace());
+    const owed = owedToStep(step, changed, versions);
+    return taking(
+      pressing ? owed : changed.map((it, index) => affordable(it, owed[index] ?? none)),
+    );
+  }
+  if (!changed.every(isCounted)) {
+    return taking(changed.map((it) => affordable(it, it.candidates.unready)));
   }
 
   const { extras, minimums } = moveOf(changed, versions);
   if (extras.some((count) => count > 0)) {
-    const units = changed.flatMap((it, index) =>
-      choose(it, index, Math.min(extras[index] ?? 0, roomIn(it)), { versions }),
-    );
-    return units.map((unit) => unit.replace());
+    const counts = changed.map((it, index) => Math.min(extras[index] ?? 0, roomIn(it)));
+    return taking(changed.map((it, index) => choose(it, index, counts[index] ?? 0, { versions })));
   }
-  if (changed.some((component, index) => roomIn(component) < (minimums[index] ?? 0))) return none;
+  if (changed.some((it, index) => roomIn(it) < (minimums[index] ?? 0))) return taking([]);
   const choice = { versions, ending: endedBy(versions, minimums) };
   const units = changed.flatMap((it, index) => choose(it, index, minimums[index] ?? 0, choice));
-  return units.length > 0 ? beginStep(site, step.nextSequence, units) : none;
+  return { units: [], work: units.length > 0 ? beginStep(site, step.nextSequence, units) : none };
 }
 
-/** Until its broken and surplus units are gone, nobody knows what each version is left with. */
+/** Until its unready and surplus units are gone, nobody knows what each version is left with. */
 function isCounted({ vintages, outdatedUnits }: Component): boolean {
   return [...vintages.values()].reduce((sum, count) => sum + count, 0) === outdatedUnits;
 }
 
-function moveOf(changed: readonly Component[], versions: readonly OldVersion[]): Move {
+function moveOf(changed: readonly Component[], versions: readonly OldVersion[]): Quotas {
   const [retiring] = versions;
   const lacking = changed.map((it) => Math.max(0, it.minimum - (it.desired - it.outdatedUnits)));
   if (!retiring || lacking.some((count) => count > 0)) {
@@ -111,33 +128,36 @@ function moveOf(changed: readonly Component[], versions: readonly OldVersion[]):
     : { extras: retiring.left, minimums: [] };
 }
 
-/** The units that must still go to make room in the step, as far as `room` allows. */
-function finishStep(
+/** For each component, the units that must still go to make room in the step. */
+function owedToStep(
   { shares }: StepState,
   changed: readonly Component[],
   versions: readonly OldVersion[],
-  room: (component: Component) => number,
-): Unit[] {
+): Unit[][] {
   const byName = new Map(shares.map((share) => [share.clique.site.name, share]));
   // A step names its group replicas, but only counts a standalone clique's pods.
-  const named = changed.map(({ grouped, sound }) =>
+  const named = changed.map(({ grouped, candidates: { unready, sound } }) =>
     grouped
-      ? [...unroll<Unit>(sound)].filter((it) =>
+      ? [...unroll<Unit>([unready, sound])].filter((it) =>
           it.entries.some(({ site }) => byName.has(site.name)),
         )
       : undefined,
   );
-  const owed = changed.map(({ name }, index) => named[index]?.length ?? podsOwed(byName.get(name)));
-  const choice = { versions, ending: endedBy(versions, owed) };
-  return changed.flatMap((it, index) =>
-    take(named[index] ?? choose(it, index, owed[index] ?? 0, choice), room(it)),
+  const owed = changed.map(
+    (it, index) => named[index]?.length ?? podsOwed(it, byName.get(it.name)),
   );
+  const choice = { versions, ending: endedBy(versions, owed) };
+  return changed.map((it, index) => {
+    const count = owed[index] ?? 0;
+    const unready = named[index] ?? take(it.candidates.unready, count);
+    return [...unready, ...choose(it, index, count - unready.length, choice)];
+  });
 }
 
-function podsOwed(share: Share | undefined): number {
+function podsOwed({ candidates, expendableUnits }: Component, share: Share | undefined): number {
   if (!share) return 0;
   const { desired, count } = share.clique;
-  const leaving = count.ready - count.serving;
+  const leaving = expendableUnits + [...unroll<Unit>(candidates.inDoubt)].length;
   const vacancies = Math.max(0, desired - count.pods) + leaving;
   return Math.max(0, share.expected - share.count.pods - vacancies);
 }

@@ -1,5 +1,5 @@
 import type { Action } from "../actions.ts";
-import type { Rope } from "../data/rope.ts";
+import { join, none, type Rope, unroll } from "../data/rope.ts";
 import type { GangEntry } from "../objects/gang.ts";
 import type { Budget } from "./budget.ts";
 import type { Vintage, Vintages } from "./versions.ts";
@@ -9,38 +9,110 @@ export interface Unit {
   /** What its replacement adds to a gang. */
   readonly entries: readonly GangEntry[];
   readonly vintage: Vintage;
-  /** It counts as down only because a write of ours may have landed, and may well be serving. */
-  readonly inDoubt: boolean;
+  readonly ready: boolean;
   replace(): Rope<Action>;
+}
+
+/** A component's outdated units, by how they go. Each is in one of these at most, in order. */
+export interface Candidates {
+  /** They have nothing to lose, so they go outside the limit. */
+  readonly expendable: Rope<Unit>;
+  /** A write that takes them down may have landed, so they count as in flight. */
+  readonly inDoubt: Rope<Unit>;
+  readonly unready: Rope<Unit>;
+  readonly sound: Rope<Unit>;
+}
+
+export const noCandidates: Candidates = {
+  expendable: none,
+  inDoubt: none,
+  unready: none,
+  sound: none,
+};
+
+export function joinCandidates(parts: readonly Candidates[]): Candidates {
+  const filled = parts.filter((part) => part !== noCandidates);
+  if (filled.length <= 1) return filled[0] ?? noCandidates;
+  const all = (kind: keyof Candidates): Rope<Unit> => join(filled.map((part) => part[kind]));
+  return {
+    expendable: all("expendable"),
+    inDoubt: all("inDoubt"),
+    unready: all("unready"),
+    sound: all("sound"),
+  };
 }
 
 /** A standalone clique or a scaling group, as an update sees it. */
 export interface Component {
   readonly grouped: boolean;
   readonly name: string;
+  /** Its name in the template. */
+  readonly role: string;
   readonly desired: number;
   readonly minimum: number;
   readonly budget: Budget;
   /** Units that count towards the budget, surge included. */
   readonly available: number;
+  /** Units that are taken down, about to be, or added, and not yet available on the target. */
+  readonly inFlight: number;
+  /** Units that have their nodes, up to `desired`. */
+  readonly scheduled: number;
+  /** How many units it lacks for want of room. */
+  readonly unschedulable: number;
+  /** How many of those don't count against the update. Only the whole set can tell. */
+  readonly excused: number;
   /** Whether it has its minimum serving, which is what the set's own budget counts. */
   readonly serving: boolean;
   readonly outdated: boolean;
   readonly outdatedUnits: number;
-  /** Its stored `updateProgress` is open: its set replica has the turn. */
+  readonly expendableUnits: number;
+  readonly candidates: Candidates;
+  /** What its sound candidates run, and what their replacements will. */
+  readonly vintages: Vintages;
+  readonly latest: Vintage;
+  /** What its update waits for, in plain words. */
+  readonly delay: string | undefined;
+  /** Its stored `updateProgress` is open. */
   readonly updating: boolean;
   /** The write that opens it. Nothing is taken down before that is stored. */
   begin(): Action;
-  /** Outdated units that serve nothing, so that replacing them costs nothing. */
-  readonly broken: Rope<Unit>;
-  /** The other outdated units, in the order in which they go. */
-  readonly sound: Rope<Unit>;
-  /** What those run, and what their replacements will. */
-  readonly vintages: Vintages;
-  readonly latest: Vintage;
+  replace(units: readonly Unit[]): Rope<Action>;
+  /** Closes it, if all is updated and at most `lacking` units have no room. */
+  endWithout(lacking: number): Rope<Action>;
+}
+
+/** What a strategy does next: for each component the units that go, and any write of its own. */
+export interface Move {
+  readonly units: readonly (readonly Unit[])[];
+  readonly work: Rope<Action>;
 }
 
 /** How many more serving units may go down. */
-export function roomIn({ available, desired, budget }: Component): number {
-  return available - desired + budget.maxUnavailable;
+export function roomIn({ available, desired, budget, excused }: Component): number {
+  return available - (desired - excused) + budget.maxUnavailable;
+}
+
+/** How many more units may be in flight. */
+export function slotsIn({ budget, inFlight, excused }: Component): number {
+  return budget.maxUnavailable + budget.maxSurge - (inFlight - excused);
+}
+
+/** As many of these as its limits allow. Losing one that is not Ready costs a slot, but no room. */
+export function affordable(component: Component, candidates: Rope<Unit>): Unit[] {
+  const units: Unit[] = [];
+  const slots = slotsIn(component);
+  let room = roomIn(component);
+  if (slots <= 0) return units;
+  for (const unit of unroll<Unit>(candidates)) {
+    if (unit.ready && room-- <= 0) break;
+    if (units.push(unit) >= slots) break;
+  }
+  return units;
+}
+
+/** A takedown of unknown outcome is repeated only while the limits still cover it. */
+export function repeatable(component: Component): Unit[] {
+  if (slotsIn(component) < 0) return [];
+  const covered = roomIn(component) >= 0;
+  return [...unroll<Unit>(component.candidates.inDoubt)].filter((unit) => covered || !unit.ready);
 }

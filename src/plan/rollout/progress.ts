@@ -9,6 +9,8 @@ export interface Progress {
   readonly podCliqueSetGenerationHash: string;
   readonly updateStartedAt: string;
   readonly updateEndedAt?: string;
+  readonly firstStartedAt?: string;
+  /** Absent while its deadline does not run. */
   readonly lastProgressedAt?: string;
   readonly updatedUnits?: number;
 }
@@ -29,6 +31,8 @@ export interface Standing {
   readonly outdated: boolean;
   /** Nothing is outdated, every unit is available, and no surge is left. */
   readonly done: boolean;
+  /** All its units are available, so it waits for something other than itself. */
+  readonly waiting: boolean;
   /** Units that are current and available. */
   readonly updatedUnits: number;
 }
@@ -61,6 +65,7 @@ export function nextProgress(
     podCliqueSetGenerationHash: stored.podCliqueSetGenerationHash ?? "",
     updateStartedAt: stored.updateStartedAt ?? time,
     updateEndedAt: stored.updateEndedAt,
+    firstStartedAt: stored.firstStartedAt,
   };
   const targetsLatest = last?.podCliqueSetGenerationHash === generationHash;
 
@@ -78,16 +83,30 @@ export function nextProgress(
 
   const record = targetsLatest
     ? last
-    : { podCliqueSetGenerationHash: generationHash, updateStartedAt: time };
+    : {
+        podCliqueSetGenerationHash: generationHash,
+        updateStartedAt: time,
+        firstStartedAt: last.firstStartedAt ?? last.updateStartedAt,
+      };
   // A frozen blueprint is of an earlier template, so reaching it ends nothing.
   if ((standing.done && !frozen) || strategy === "OnDelete")
     return { ...record, updateEndedAt: time };
   const { lastProgressedAt, updatedUnits = 0 } = stored ?? {};
-  if (standing.held)
-    return { ...record, updatedUnits: Math.max(updatedUnits, standing.updatedUnits) };
+  const rests = standing.waiting && !(lastProgressedAt && now < restsFrom(lastProgressedAt));
+  if (standing.held || rests) {
+    return {
+      ...record,
+      updatedUnits: Math.max(targetsLatest ? updatedUnits : 0, standing.updatedUnits),
+    };
+  }
   const advanced = !targetsLatest || !lastProgressedAt || standing.updatedUnits > updatedUnits;
   if (!advanced) return { ...record, lastProgressedAt, updatedUnits };
   return { ...record, lastProgressedAt: time, updatedUnits: standing.updatedUnits };
+}
+
+/** The short wait between two units is not worth a write. */
+function restsFrom(lastProgressedAt: string): number {
+  return endOfSecond(lastProgressedAt) + 10_000;
 }
 
 export interface UpdateReport {
@@ -106,16 +125,23 @@ export function maturingIn(component: string): string {
 export function reportUpdate(
   progress: Progress | undefined,
   budget: Budget,
-  { progressedAt = "" }: Pick<ReplicaSite, "progressedAt">,
-  waitingFor: string | undefined,
+  { progressedAt = "", held }: Pick<ReplicaSite, "progressedAt" | "held">,
+  { waiting, delay }: { readonly waiting: boolean; readonly delay: string | undefined },
   now: number,
 ): UpdateReport {
   const calm = { stalled: false, wakeAt: Infinity };
   if (!progress || progress.updateEndedAt) return { ...calm, verdict: noActiveUpdate };
-  if (!progress.lastProgressedAt) {
+  if (held) {
     return { ...calm, verdict: ["False", "Paused", "the set's pause or partition holds it back"] };
   }
-  const message = waitingFor ?? "";
+  if (!progress.lastProgressedAt) {
+    return { ...calm, verdict: ["True", "Progressing", "it waits for the rest of its set"] };
+  }
+  const message = delay ?? "";
+  if (waiting) {
+    const wakeAt = restsFrom(progress.lastProgressedAt);
+    return { stalled: false, wakeAt, verdict: ["True", "Progressing", message] };
+  }
   const since = progressedAt > progress.lastProgressedAt ? progressedAt : progress.lastProgressedAt;
   const deadline = endOfSecond(since) + budget.deadline;
   if (now < deadline)

@@ -1,8 +1,9 @@
 import type { Action } from "../actions.ts";
-import { join, none, type Rope, take, unroll } from "../data/rope.ts";
+import { join, mapLazily, none, type Rope, take, unroll } from "../data/rope.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { advanceCoherently, isHalfTaken, type StepState } from "./coherent.ts";
-import { type Component, roomIn, type Unit } from "./component.ts";
+import { affordable, type Component, type Move, repeatable, type Unit } from "./component.ts";
+import { excuse, excusedReplicas, isExcusedReplica, type Shortage } from "./shortage.ts";
 
 /** A set replica that an update has yet to finish. */
 export interface Contender {
@@ -21,39 +22,77 @@ export interface Contender {
 
 /**
  * Contenders in the order in which they get a turn, each rank by index. A replica whose update has
- * units down keeps its turn whatever else breaks, so a bad template stops at the first replica.
- * Broken replicas come next, so that a corrected template gets through.
+ * begun keeps its turn until it is done, whatever else breaks, so a bad template stops there.
  */
-export const ranks = ["disrupted", "unscheduled", "unavailable", "begun", "untouched"] as const;
-export type Rank = (typeof ranks)[number];
-export type Queue = Readonly<Record<Rank, Rope<Contender>>>;
+const ranks = ["down", "short", "begun", "unscheduled", "unavailable", "untouched"] as const;
+type Rank = (typeof ranks)[number];
+
+/** `expendable` holds, once more, those with units that may go without a turn. */
+export type Queue = Readonly<Record<Rank | "expendable", Rope<Contender>>>;
 
 export const emptyQueue: Queue = {
-  disrupted: none,
+  down: none,
+  short: none,
+  begun: none,
   unscheduled: none,
   unavailable: none,
-  begun: none,
   untouched: none,
+  expendable: none,
 };
 
 export function enqueue(contender: Contender, scheduledPods: number): Queue {
-  return { ...emptyQueue, [rankOf(contender, scheduledPods)]: [contender] };
+  const expendable = hasNothingToLose(contender) ? [contender] : none;
+  return { ...emptyQueue, expendable, [rankOf(contender, scheduledPods)]: [contender] };
 }
 
-function rankOf({ components, serving, awaitsAdoption }: Contender, scheduledPods: number): Rank {
-  const begun = components.filter((component) => component.updating);
-  if (begun.some((component) => component.available < component.desired)) return "disrupted";
+function hasBegun({ components }: Contender): boolean {
+  return components.some((component) => component.updating);
+}
+
+function isShort({ components }: Contender): boolean {
+  return components.some((it) => it.updating && it.available + it.excused < it.desired);
+}
+
+/** Its update has begun, or it can't serve without units that have nothing to lose. */
+function hasNothingToLose(contender: Contender): boolean {
+  const begun = hasBegun(contender);
+  return contender.components.some(
+    ({ expendableUnits, desired, minimum, serving }) =>
+      expendableUnits > 0 && (begun || (!serving && desired - expendableUnits < minimum)),
+  );
+}
+
+function rankOf(contender: Contender, scheduledPods: number): Rank {
+  const { serving, awaitsAdoption } = contender;
+  const down = !serving && !awaitsAdoption;
+  if (isShort(contender)) return down ? "down" : "short";
+  if (hasBegun(contender)) return "begun";
   if (scheduledPods === 0 && !awaitsAdoption) return "unscheduled";
-  if (!serving && !awaitsAdoption) return "unavailable";
-  return begun.length > 0 ? "begun" : "untouched";
+  return down ? "unavailable" : "untouched";
 }
 
 export function mergeQueues(queues: readonly Queue[]): Queue {
   const filled = queues.filter((queue) => queue !== emptyQueue);
   if (filled.length <= 1) return filled[0] ?? emptyQueue;
   const merged = { ...emptyQueue };
-  for (const rank of ranks) merged[rank] = join(filled.map((queue) => queue[rank]));
+  for (const rank of [...ranks, "expendable"] as const) {
+    merged[rank] = join(filled.map((queue) => queue[rank]));
+  }
   return merged;
+}
+
+export function inOrder(queue: Queue): Rope<Contender> {
+  return join(ranks.map((rank) => queue[rank]));
+}
+
+/** The set's own budget, and what is counted against it. */
+export interface SetBudget {
+  readonly maxUnavailable: number;
+  /** Replicas that don't serve, for whatever reason. */
+  readonly unavailable: number;
+  readonly shortage: Shortage;
+  /** The set's status has recorded the update and its shortage, so units may go. */
+  readonly recorded: boolean;
 }
 
 export interface Turns {
@@ -63,52 +102,92 @@ export interface Turns {
   readonly work: Rope<Action>;
 }
 
-export function takeTurns(queue: Queue, maxUnavailable: number, unavailable: number): Turns {
-  const spare = maxUnavailable - unavailable;
+export function takeTurns(queue: Queue, budget: SetBudget): Turns {
+  const { maxUnavailable, shortage, recorded } = budget;
+  const judged = (contender: Contender): Contender => ({
+    ...contender,
+    components: contender.components.map((it) => excuse(it, shortage)),
+  });
+  const short = countShort(mapLazily(queue.short, judged), maxUnavailable + 1);
+  const spare = maxUnavailable - (budget.unavailable - excusedReplicas(shortage)) - short;
+
   let room = spare;
   let budgetSpent = false;
   const turns: Contender[] = [];
   const work: Rope<Action>[] = [];
-  for (const contender of take(join(ranks.map((rank) => queue[rank])), maxUnavailable)) {
-    // One that may not be down after all is counted already, which the budget must still cover.
+  for (const contender of take(inOrder(queue), maxUnavailable).map(judged)) {
+    // One that is short, or may not be down after all, is counted already: the budget must still cover that.
     const mayBeUp = contender.ready || contender.awaitsAdoption;
-    const mayTakeDown = contender.serving ? room-- > 0 : !mayBeUp || spare >= 0;
+    const uncounted = contender.serving && !isShort(contender);
+    const mayTakeDown = uncounted ? room-- > 0 : !mayBeUp || spare >= 0;
     budgetSpent ||= !mayTakeDown;
-    if (!mayTakeDown && !contender.components.some((component) => component.updating)) continue;
+    if (!mayTakeDown && !hasBegun(contender)) continue;
     turns.push(contender);
-    work.push([() => advance(contender, mayTakeDown)]);
+    work.push([() => advance(contender, mayTakeDown, budget)]);
   }
+  const hasTurn = new Set(turns.map(({ site }) => site.index));
+  const outOfTurn = function* (): Generator<Rope<Action>> {
+    for (const contender of unroll<Contender>(queue.expendable)) {
+      if (!hasTurn.has(contender.site.index)) yield replaceExpendable(contender, recorded);
+    }
+  };
+  if (queue.expendable.length > 0) work.push([outOfTurn]);
   return { turns, budgetSpent, work: join(work) };
 }
 
-/** Broken units go at once. One in doubt is counted as down already, which both budgets must still cover. */
-function repairsOf(component: Component, mayTakeDown: boolean): Rope<Action> {
-  if (component.broken.length === 0) return none;
+/** Replicas that serve, though their update has units down. */
+function countShort(contenders: Rope<Contender>, most: number): number {
+  let count = 0;
+  for (const contender of unroll<Contender>(contenders)) {
+    if (contender.serving && isShort(contender) && ++count >= most) break;
+  }
+  return count;
+}
+
+function expendableOf(component: Component): Unit[] {
+  return [...unroll<Unit>(component.candidates.expendable)];
+}
+
+function replaceExpendable({ components }: Contender, recorded: boolean): Rope<Action> {
+  if (!recorded) return none;
+  return components
+    .filter((it) => it.expendableUnits > 0)
+    .map((it) => (it.updating ? it.replace(expendableOf(it)) : it.begin()));
+}
+
+/** One pass of the one algorithm. The strategies differ only in which units go next. */
+function advance(contender: Contender, mayTakeDown: boolean, budget: SetBudget): Rope<Action> {
+  const { site, components, step } = contender;
+  const unopened = components.filter((it) => it.outdated && !it.updating);
+  if (unopened.length > 0) return unopened.map((component) => component.begin());
+  if (!budget.recorded) return none;
+
+  const updating = components.filter((component) => component.updating);
+  const coherent = site.blueprint.strategy === "Coherent";
+  const halfTaken = coherent && isHalfTaken(step);
+  // Without its claims and ComputeDomains, a replica can't replace what it takes down.
+  const mayGoOn = (mayTakeDown || halfTaken) && site.provisioned;
+  // A step is for every outdated role, and one that is yet to be adopted can't be judged.
+  const mayChoose = mayGoOn && !(coherent && contender.awaitsAdoption && !halfTaken);
+  const strategy = coherent ? advanceCoherently : advanceInParallel;
+  const next = mayChoose ? strategy(updating, site, step) : undefined;
+  const forgone = isExcusedReplica(components, budget.shortage);
   return [
-    function* () {
-      for (const unit of unroll<Unit>(component.broken)) {
-        if (!unit.inDoubt || (mayTakeDown && roomIn(component) >= 0)) yield unit.replace();
-      }
-    },
+    ...updating.map((it, index) => [
+      it.replace([
+        ...expendableOf(it),
+        ...(mayGoOn ? repeatable(it) : []),
+        ...(next?.units[index] ?? []),
+      ]),
+      it.endWithout(forgone ? Infinity : it.excused),
+    ]),
+    next?.work ?? none,
   ];
 }
 
-/** One pass of the one algorithm. The strategies differ only in which sound units go next. */
-function advance(contender: Contender, mayTakeDown: boolean): Rope<Action> {
-  const unopened = contender.components.filter((it) => it.outdated && !it.updating);
-  if (unopened.length > 0) return unopened.map((component) => component.begin());
-
-  const updating = contender.components.filter((component) => component.updating);
-  const coherent = contender.site.blueprint.strategy === "Coherent";
-  const mayGoOn = mayTakeDown || (coherent && isHalfTaken(contender.step));
-  const repairs = updating.map((component) => repairsOf(component, mayGoOn));
-  // Without its claims and ComputeDomains, a replica can't replace what it takes down.
-  if (!mayGoOn || !contender.site.provisioned) return join(repairs);
-  if (coherent) {
-    // A step is for every outdated role, and one that is yet to be adopted can't be judged.
-    if (contender.awaitsAdoption && !isHalfTaken(contender.step)) return join(repairs);
-    return join([...repairs, advanceCoherently(contender.site, updating, contender.step)]);
-  }
-  const next = updating.flatMap((component) => take(component.sound, roomIn(component)));
-  return join([...repairs, next.map((unit) => unit.replace())]);
+function advanceInParallel(components: readonly Component[]): Move {
+  const units = components.map((it) =>
+    affordable(it, [it.candidates.unready, it.candidates.sound]),
+  );
+  return { units, work: none };
 }

@@ -78,7 +78,7 @@ export function endedBy(
 
 /** Chooses `count` units of the component at `index`, and spares each version's last if it can. */
 export function choose(
-  { sound, minimum }: Component,
+  { candidates, minimum }: Component,
   index: number,
   count: number,
   { versions, ending }: { versions: readonly OldVersion[]; ending?: OldVersion | undefined },
@@ -98,7 +98,7 @@ export function choose(
 
   const units: Unit[] = [];
   if (wanted >= count) return units;
-  for (const unit of unroll<Unit>(sound)) {
+  for (const unit of unroll<Unit>(candidates.sound)) {
     const version = versions.find((it) => it.includes(unit.vintage));
     const quota = (version && quotas.get(version)) ?? 0;
     if (!version || quota === 0) continue;

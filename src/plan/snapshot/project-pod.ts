@@ -8,7 +8,7 @@ import { kai, podGroupAnnotation } from "../../schedulers/kai.ts";
 import { clip } from "../data/text.ts";
 import { hasLostNode, healthOf, podCondition } from "./pod-health.ts";
 import { baseView, wholeNumber } from "./project.ts";
-import type { PodView } from "./views.ts";
+import { isStopped, type PodView } from "./views.ts";
 
 const noGates: readonly string[] = [];
 const ordinaryWaits = new Set(["ContainerCreating", "PodInitializing"]);
@@ -26,6 +26,7 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
   const ready = readiness?.status === "True";
   const gang = labels[Label.gang] ?? "";
   const podGroup = pod.metadata.annotations?.[podGroupAnnotation];
+  const phase = pod.status?.phase ?? "Pending";
   const nodeName = pod.spec?.nodeName || undefined;
   return {
     resource: base.resource,
@@ -53,12 +54,13 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     incarnation: wholeNumber(pod.metadata.annotations?.[Annotation.incarnation]) ?? 0,
     gates,
     gated: gates.includes(gangGate),
-    phase: pod.status?.phase ?? "Pending",
+    phase,
     nodeName,
     scheduled: nodeName !== undefined,
     queued: !nodeName && gates.length === 0 && !base.terminating && awaitsKubeScheduler(pod),
     ready,
     readySince: ready ? Date.parse(readiness.lastTransitionTime ?? "") || 0 : 0,
+    stoppedAt: isStopped({ phase }) ? lastChangeOf(pod) : 0,
     unhealthy: health.unhealthy,
     wasReady: health.wasReady,
     downSince: health.downSince,
@@ -77,6 +79,16 @@ function awaitsKubeScheduler(pod: Pod): boolean {
 
 function allStatuses({ status }: Pod): readonly ContainerStatus[] {
   return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+/** The latest time in its status, which for a stopped pod is when it stopped. */
+function lastChangeOf(pod: Pod): number {
+  const times = [
+    pod.metadata.creationTimestamp,
+    ...(pod.status?.conditions ?? []).map((it) => it.lastTransitionTime),
+    ...allStatuses(pod).map((it) => it.state?.terminated?.finishedAt),
+  ];
+  return Math.max(...times.map((time) => Date.parse(time ?? "") || 0));
 }
 
 function troubleOf(pod: Pod): string | undefined {

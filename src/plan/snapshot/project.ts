@@ -98,7 +98,8 @@ function statusView<Status>(
 function incarnationOf({ metadata: { annotations } }: KubeObject): Incarnation {
   const value = wholeNumber(annotations?.[Annotation.incarnation]);
   if (!value) return firstIncarnation;
-  return { value, recycles: wholeNumber(annotations?.[Annotation.recycles]) ?? 0 };
+  const recycles = wholeNumber(annotations?.[Annotation.recycles]) ?? 0;
+  return { value, recycles, alone: annotations?.[Annotation.restartsAlone] !== undefined };
 }
 
 export function projectSet(set: PodCliqueSet, previous: SetView | undefined, now: number): SetView {

@@ -60,13 +60,14 @@ export class SnapshotBuilder {
     }
   }
 
-  remove(view: View): void {
+  /** `deleted` is false where the object's next version follows. */
+  remove(view: View, deleted = false): void {
     if (view.type === "set") this.#set = undefined;
     else if (view.type === "revision") {
       this.#revisions = this.#revisions.filter((revision) => revision.uid !== view.uid);
     } else {
       this.#children.delete(view.uid);
-      this.#file(view, false);
+      this.#file(view, false, deleted);
     }
   }
 
@@ -88,8 +89,8 @@ export class SnapshotBuilder {
     return { set, revisions: this.#revisions, review, tree: this.#tree, surroundings };
   }
 
-  #file(view: ChildView, present: boolean): void {
+  #file(view: ChildView, present: boolean, deleted = false): void {
     const address = this.#layout && locate(this.#layout, view);
-    if (address) this.#tree = file(this.#tree, { address, view, present });
+    if (address) this.#tree = file(this.#tree, { address, view, present, deleted });
   }
 }

@@ -7,6 +7,7 @@ import {
   type CompanionView,
   type GangView,
   type GroupView,
+  isOwnedBy,
   isStopped,
   type PodView,
 } from "./views.ts";
@@ -50,6 +51,8 @@ export interface CliqueNode {
   readonly live: PodSlots;
   readonly stopped: PodSlots;
   readonly terminating: PodSlots;
+  /** The last pod that this operator saw vanish, until its replacement has a node. */
+  readonly gone: PodSlots;
 }
 
 /** By `companionKey`. */
@@ -73,6 +76,7 @@ export const emptyClique: CliqueNode = {
   live: Slots.empty,
   stopped: Slots.empty,
   terminating: Slots.empty,
+  gone: Slots.empty,
 };
 
 /** Puts a view into the tree, or takes it out. */
@@ -80,6 +84,8 @@ export interface Filing {
   readonly address: Address;
   readonly view: ChildView;
   readonly present: boolean;
+  /** It is taken out for good, not to make way for its next version. */
+  readonly deleted?: boolean;
 }
 
 export function file(node: SetNode, filing: Filing): SetNode {
@@ -125,13 +131,29 @@ function fileInGang(node: GangNode, filing: Filing): GangNode {
 }
 
 function fileInClique(node: CliqueNode, filing: Filing): CliqueNode {
-  const { view, present } = filing;
-  if (view.type === "clique") return { ...node, clique: present ? view : undefined };
+  const { view, present, deleted } = filing;
+  if (view.type === "clique") {
+    const gone = deleted || view.spec.replicas === 0 ? Slots.empty : node.gone;
+    return { ...node, gone, clique: present ? view : undefined };
+  }
   if (view.type !== "pod") return fileCompanion(node, filing);
   const bin = view.terminating ? "terminating" : isStopped(view) ? "stopped" : "live";
   const others = (node[bin].get(view.index) ?? []).filter((pod) => pod.uid !== view.uid);
   const pods = present ? [...others, view] : others;
-  return { ...node, [bin]: node[bin].with(view.index, pods.length > 0 ? pods : undefined) };
+  const filed = { ...node, [bin]: node[bin].with(view.index, pods.length > 0 ? pods : undefined) };
+  if (!deleted && !node.gone.get(view.index)) return filed;
+
+  const { clique, live, gone } = filed;
+  const missed = view.index < (clique?.spec.replicas ?? 0) && isOwnedBy(view, clique);
+  if (live.get(view.index)?.some((pod) => pod.scheduled)) {
+    return { ...filed, gone: gone.with(view.index, undefined) };
+  }
+  return deleted && missed ? { ...filed, gone: gone.with(view.index, [view]) } : filed;
+}
+
+/** What is known of the pods that had this index, and are not live any more. */
+export function predecessorsAt(node: CliqueNode, index: number): PodView[] {
+  return [node.gone, node.stopped, node.terminating].flatMap((bin) => bin.get(index) ?? []);
 }
 
 function fileCompanion<Node extends { readonly companions: Companions }>(

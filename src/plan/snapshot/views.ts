@@ -78,6 +78,8 @@ export interface Incarnation {
   readonly value: number;
   /** Gang terminations in close succession, or 0 if an update raised it. */
   readonly recycles: number;
+  /** It was raised for one PodClique, and the rest of its replica does not follow. */
+  readonly alone?: boolean;
 }
 
 export interface GroupView extends StatusView<PodCliqueScalingGroupStatus> {
@@ -127,6 +129,8 @@ export interface PodView extends BaseView, PodHealth {
   readonly queued: boolean;
   readonly ready: boolean;
   readonly readySince: number;
+  /** When it failed or succeeded, if it has. */
+  readonly stoppedAt: number;
   /** What the scheduler or the kubelet says is wrong. */
   readonly trouble: string | undefined;
 }
@@ -158,7 +162,7 @@ export function childOf<V extends BaseView>(owner: BaseView | undefined, view?: 
   return view && !view.terminating && isOwnedBy(view, owner) ? view : undefined;
 }
 
-export function isStopped(pod: PodView): boolean {
+export function isStopped(pod: Pick<PodView, "phase">): boolean {
   return pod.phase === "Failed" || pod.phase === "Succeeded";
 }
 

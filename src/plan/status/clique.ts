@@ -1,13 +1,13 @@
 import type { PodCliqueStatus } from "../../api/index.ts";
 import { Label, selectorOf, setLabels } from "../../api/labels.ts";
 import type { Outcome } from "../actions.ts";
-import { nextMilestones } from "../recovery.ts";
+import { hasMilestones, isWaking, nextMilestones } from "../recovery.ts";
 import { isUpdating, type Progress } from "../rollout/progress.ts";
 import type { CliqueView } from "../snapshot/views.ts";
 import { total } from "../units/census.ts";
-import { isResized, type Survey } from "../units/survey.ts";
+import { hasHadItsPlace, isResized, type Survey } from "../units/survey.ts";
 import { mergeConditions, type Verdict } from "./conditions.ts";
-import { allLost, lastErrorsOf, publish } from "./publish.ts";
+import { allLost, isUrgent, lastErrorsOf, publish } from "./publish.ts";
 
 export interface CliqueUpdate {
   readonly progress: Progress | undefined;
@@ -15,6 +15,7 @@ export interface CliqueUpdate {
   readonly verdict?: Verdict;
   /** How many pods an update under way may have down without that being a breach. */
   readonly shielded: number;
+  readonly retained?: PodCliqueStatus["retained"];
 }
 
 export function isBreached({ count, minimum }: Survey, shielded = 0): boolean {
@@ -24,7 +25,7 @@ export function isBreached({ count, minimum }: Survey, shielded = 0): boolean {
 export function cliqueStatus(
   survey: Survey,
   view: CliqueView,
-  { progress, verdict, shielded }: CliqueUpdate,
+  { progress, verdict, shielded, retained }: CliqueUpdate,
   now: number,
 ): PodCliqueStatus {
   const { site, count, desired, minimum, live } = survey;
@@ -34,10 +35,17 @@ export function cliqueStatus(
   const { hash } = site.member ? survey.template : site.role.latest;
   const updated = total(survey.cohorts.filter((cohort) => cohort.hash === hash)).pods;
   const converged =
-    updated === live && view.hash === hash && !isUpdating({ updateProgress: progress });
+    updated === live &&
+    !retained?.replicas &&
+    view.hash === hash &&
+    !isUpdating({ updateProgress: progress });
   const latest = converged && hash === site.role.latest.hash && !isResized(survey);
   const scheduled = count.scheduled >= minimum;
-  const reached = { idle: desired === 0, scheduled, ready: count.ready >= minimum };
+  const reached = {
+    idle: desired === 0,
+    scheduled: hasMilestones(stored?.milestones, site.incarnation) || hasHadItsPlace(survey),
+    ready: count.ready >= minimum,
+  };
   const targetsLatest = progress?.podCliqueSetGenerationHash === blueprint.generationHash;
   const verdicts: Record<string, Verdict | undefined> = {
     PodCliqueScheduled: scheduled
@@ -64,6 +72,8 @@ export function cliqueStatus(
       ...progress,
       podTemplateHash: (!targetsLatest && stored?.updateProgress?.podTemplateHash) || hash,
     },
+    retained,
+    waking: isWaking(stored, site.size.replicas === 0, reached),
     milestones: nextMilestones(stored?.milestones, site.incarnation, reached, now),
     conditions: mergeConditions(stored?.conditions, verdicts, now),
     lastErrors: lastErrorsOf(view),
@@ -94,8 +104,7 @@ export function publishClique(
     now,
     patience,
     settled: count.ready === desired,
-    urgent:
-      (site.role.awaited && crossesMinimum) || (isUpdating(view.status) && !isUpdating(status)),
+    urgent: (site.role.awaited && crossesMinimum) || isUrgent(view.status, status),
     announce: ourDoing || desired === 0 ? undefined : allLost(view, count.scheduled),
   });
 }

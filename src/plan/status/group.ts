@@ -3,14 +3,21 @@ import { Label, selectorOf, setLabels } from "../../api/labels.ts";
 import { limits } from "../../api/limits.ts";
 import type { Outcome } from "../actions.ts";
 import { timestamp } from "../data/text.ts";
-import { nextMilestones } from "../recovery.ts";
+import { isWaking, nextMilestones } from "../recovery.ts";
 import { isUpdating, type Progress } from "../rollout/progress.ts";
 import type { GroupView } from "../snapshot/views.ts";
 import type { GroupSite } from "../units/group-site.ts";
 import type { ReplicaCounts } from "../units/group-sum.ts";
 import type { Tally } from "../units/tally.ts";
 import { mergeConditions, type Verdict } from "./conditions.ts";
-import { allLost, cliqueProgress, lastErrorsOf, publish, withinSizeLimit } from "./publish.ts";
+import {
+  allLost,
+  cliqueProgress,
+  isUrgent,
+  lastErrorsOf,
+  publish,
+  withinSizeLimit,
+} from "./publish.ts";
 
 export interface GroupFacts {
   /** Of its regular replicas; surge is left out, so that no count passes `spec.replicas`. */
@@ -21,7 +28,7 @@ export interface GroupFacts {
 }
 
 export function groupStatus(
-  { replica, view, desired, minimum }: GroupSite,
+  { replica, role, view, desired, minimum }: GroupSite,
   { counts, tally, outdated }: GroupFacts,
   update: { readonly progress: Progress | undefined; readonly verdict: Verdict },
   now: number,
@@ -31,7 +38,7 @@ export function groupStatus(
   const stored = view.status;
   const reached = {
     idle: desired === 0,
-    scheduled: counts.scheduled >= minimum,
+    scheduled: counts.wasScheduled >= minimum,
     ready: counts.ready >= minimum,
   };
   const milestones = nextMilestones(stored?.milestones, incarnation, reached, now);
@@ -55,12 +62,17 @@ export function groupStatus(
     scheduledReplicas: counts.scheduled,
     availableReplicas: counts.ready,
     updatedReplicas: counts.updated,
-    selector: selectorOf({ ...setLabels(blueprint.name), [Label.group]: view.name }),
+    selector: selectorOf({
+      ...setLabels(blueprint.name),
+      [Label.group]: view.name,
+      [Label.groupPodIndex]: "0",
+    }),
     currentPodCliqueSetGenerationHash: converged
       ? blueprint.generationHash
       : stored?.currentPodCliqueSetGenerationHash,
     updateProgress: progress && { ...progress, ...cliqueProgress(tally) },
     milestones,
+    waking: isWaking(stored, role.template.replicas === 0, reached),
     conditions: mergeConditions(stored?.conditions, verdicts, now),
     lastErrors: refusedScale(view, desired, now) ?? lastErrorsOf(view),
   });
@@ -77,7 +89,7 @@ export function publishGroup(
     now,
     patience: replica.blueprint.patience,
     settled: counts.ready === desired && !isUpdating(status),
-    urgent: isUpdating(view.status) && !isUpdating(status),
+    urgent: isUrgent(view.status, status),
     announce: ourDoing ? undefined : allLost(view, counts.scheduled),
   });
 }

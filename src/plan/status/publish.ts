@@ -1,8 +1,9 @@
-import type { LastError } from "../../api/index.ts";
+import type { LastError, Milestones } from "../../api/index.ts";
 import type { Condition } from "../../api/kubernetes/index.ts";
 import { type Announcement, doing, idle, type Outcome, type Patch, wakingAt } from "../actions.ts";
 import { mergePatch, sameJson } from "../data/json.ts";
 import { clip } from "../data/text.ts";
+import { isUpdating } from "../rollout/progress.ts";
 import type { BaseView, StatusView } from "../snapshot/views.ts";
 import { conditionOf } from "./conditions.ts";
 
@@ -39,6 +40,21 @@ export function publish<S>(view: StatusView<S>, status: S, pace: Pace): Outcome 
   if (!pace.settled && pace.now < due) return wakingAt(due);
   const write = writeStatus(view, status, pace.announce);
   return { ...idle, reports: [pace.settled ? write : passing(view, write)] };
+}
+
+interface Recorded {
+  readonly updateProgress?: { readonly updateEndedAt?: string };
+  readonly milestones?: Milestones;
+  readonly conditions?: readonly Condition[];
+}
+
+/** The next set replica waits for an update's end. And only this process may know of a place lost so soon. */
+export function isUrgent(stored: Recorded | undefined, next: Recorded): boolean {
+  const breached = lastRise(next.conditions ?? [], "MinAvailableBreached") !== undefined;
+  const placed = next.milestones?.incarnation;
+  const lostItsPlace =
+    breached && placed !== undefined && placed !== stored?.milestones?.incarnation;
+  return lostItsPlace || (isUpdating(stored) && !isUpdating(next));
 }
 
 /** The longest that a new object goes without a status, once work on it has begun. */

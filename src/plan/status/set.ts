@@ -1,6 +1,6 @@
 import { describeFaults } from "../../api/findings.ts";
 import type { PodCliqueSetStatus } from "../../api/index.ts";
-import { selectorOf, setLabels } from "../../api/labels.ts";
+import { Label, selectorOf, setLabels } from "../../api/labels.ts";
 import { revisionName } from "../../api/names.ts";
 import { topologyVerdict } from "../blueprint/topology.ts";
 import { isUpdating } from "../rollout/progress.ts";
@@ -20,7 +20,7 @@ export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): Pod
   const finished = counts.outdated === 0 && !isUpdating({ updateProgress: progress });
   const verdicts = {
     Ready: refusalOf(snapshot, blueprint.frozen) ?? readiness(facts, progress),
-    UpdateInProgress: updateVerdict(facts, progress),
+    UpdateInProgress: updateVerdict(facts, progress, now),
     TopologyLevelsUnavailable: topologyVerdict(blueprint.topology, blueprint.set.spec.template),
   };
   return withinSizeLimit({
@@ -28,7 +28,7 @@ export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): Pod
     replicas: blueprint.frozen ? counts.present : blueprint.set.spec.replicas,
     availableReplicas: counts.ready,
     updatedReplicas: counts.updated,
-    hpaPodSelector: selectorOf(setLabels(set.name)),
+    hpaPodSelector: selectorOf({ ...setLabels(set.name), [Label.representative]: "true" }),
     currentGenerationHash: blueprint.generationHash,
     currentRevision: (finished ? latest : stored?.currentRevision) ?? latest,
     updateRevision: latest,

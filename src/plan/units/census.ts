@@ -10,6 +10,9 @@ export interface Headcount {
   /** Ready, and not being taken down by a write of ours. */
   readonly serving: number;
   readonly unhealthy: number;
+  /** Refused by the scheduler, or at our gate. */
+  readonly unschedulable: number;
+  readonly representatives: number;
   /** At our gate. */
   readonly gated: number;
   /** At anyone's gate. */
@@ -44,6 +47,8 @@ const nobody: Headcount = {
   ready: 0,
   serving: 0,
   unhealthy: 0,
+  unschedulable: 0,
+  representatives: 0,
   gated: 0,
   held: 0,
   astray: 0,
@@ -61,6 +66,8 @@ function add(a: Headcount, b: Headcount): Headcount {
     ready: a.ready + b.ready,
     serving: a.serving + b.serving,
     unhealthy: a.unhealthy + b.unhealthy,
+    unschedulable: a.unschedulable + b.unschedulable,
+    representatives: a.representatives + b.representatives,
     gated: a.gated + b.gated,
     held: a.held + b.held,
     astray: a.astray + b.astray,
@@ -91,6 +98,8 @@ function cohortOf(pod: PodView): Cohort {
     ready: Number(pod.ready),
     serving: Number(isServing(pod)),
     unhealthy: Number(pod.unhealthy),
+    unschedulable: Number(!pod.scheduled && (pod.unschedulable || pod.gated)),
+    representatives: Number(pod.representative),
     gated: Number(pod.gated),
     held: Number(pod.gates.length > 0),
     astray: Number(pod.astray),

@@ -1,39 +1,18 @@
-import { pods } from "../../api/kubernetes/index.ts";
 import { Label } from "../../api/labels.ts";
-import { podHostname } from "../../api/names.ts";
-import {
-  type Action,
-  combine,
-  type Delete,
-  doing,
-  idle,
-  type Outcome,
-  wakingAt,
-} from "../actions.ts";
+import { type Action, combine, doing, idle, type Outcome } from "../actions.ts";
 import { createMemo } from "../data/memo.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { keepExactly, wantedClaims } from "../objects/claims.ts";
 import { wantedClique } from "../objects/clique.ts";
 import { adopt, type Kept, keep } from "../objects/keep.ts";
-import { buildPod, indexLabels } from "../objects/pod.ts";
+import { deletePod, indexLabels } from "../objects/pod.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
 import { censusOf, isServing } from "./census.ts";
+import { createMissing, type Staffing } from "./missing-pods.ts";
 import { leastWorthFirst } from "./pod-class.ts";
+import { keepRepresentative } from "./representative.ts";
+import { planStoppedPods } from "./stopped-pods.ts";
 import { isCondemned, podsOf, type Survey } from "./survey.ts";
-
-/** How many missing things a plan offers at once: enough to fill the executor, and no more. */
-export const batchSize = 128;
-
-/** A pod that stops at once is replaced no faster than this. */
-const shortestPodLife = 3000;
-
-export interface Staffing {
-  /** Its replicas, and any surge. */
-  readonly target: number;
-  /** How many of its next pods join the gang of the coherent step, and where the others go. */
-  readonly stepRoom: number;
-  readonly gang: string;
-}
 
 /** Keeps one PodClique as declared, and staffed with one pod for each index. */
 export function maintainClique(survey: Survey, staffing: Staffing, now: number): Outcome {
@@ -42,17 +21,9 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
   const { own, growth } = keepClique(survey);
   if (!view) return own;
 
-  const stopped = node.stopped.values().flat();
-  const orphans = survey.hasStrangers ? node.live.values().flat() : [];
-  const adoptions = [...orphans, ...stopped].flatMap((it) =>
-    it.controller ? [] : adopt(it, view),
-  );
-  const ownStopped = stopped.filter((pod) => pod.controller?.uid === view.uid);
-  const isResting = (pod: PodView): boolean => now < pod.knownSince + shortestPodLife;
-  const resting = ownStopped.filter(isResting);
-  const buried = ownStopped
-    .filter((pod) => !isResting(pod))
-    .map((pod) => deletePod(view, pod, `it has ${pod.phase.toLowerCase()}`));
+  const unowned = [...(survey.hasStrangers ? node.live.values() : []), ...node.stopped.values()];
+  const adoptions = unowned.flat().flatMap((it) => (it.controller ? [] : adopt(it, view)));
+  const stopped = planStoppedPods(node, view, now);
 
   const claims = keepClaims(survey, view, staffing.target);
   const sized = growth >= 0 && view.spec.replicas >= survey.desired;
@@ -64,11 +35,11 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
       adoptions,
       removeUnwanted(survey, view, staffing.target + Math.max(0, growth)),
       frozen ? none : claims.work,
-      mayCreate ? createMissing(survey, view, staffing, resting) : none,
-      buried,
+      mayCreate ? createMissing(survey, view, staffing, stopped.resting) : none,
       relabel(survey),
+      keepRepresentative(survey, staffing.target),
     ),
-    ...resting.slice(0, 1).map((pod) => wakingAt(pod.knownSince + shortestPodLife)),
+    stopped.outcome,
   ]);
 }
 
@@ -99,6 +70,7 @@ function keepClique({ site, node, template, desired }: Survey): CliqueUpkeep {
     homeGang,
     incarnation.value,
     incarnation.recycles,
+    incarnation.alone,
     member?.offset,
     member?.groupPods,
     site.size.replicas,
@@ -109,11 +81,6 @@ function keepClique({ site, node, template, desired }: Survey): CliqueUpkeep {
 
 export function isAboutToGrow(survey: Survey): boolean {
   return keepClique(survey).growth > 0;
-}
-
-export function deletePod(clique: CliqueView, pod: PodView, reason: string): Delete {
-  const report = { subject: clique, activity: "PodDelete", quiet: true };
-  return { ...report, verb: "delete", target: pod, ifUnchanged: true, reason };
 }
 
 /** One kind of surplus at a time, since each changes what counts as the next. */
@@ -162,40 +129,6 @@ function indispensableLast({ site, minimum }: Survey, pods: PodView[]): PodView[
     ),
   );
   return pods.toSorted((a, b) => Number(cores.has(a)) - Number(cores.has(b)));
-}
-
-function createMissing(
-  { site, node, template, live }: Survey,
-  clique: CliqueView,
-  { target, stepRoom, gang: usual }: Staffing,
-  resting: readonly PodView[],
-): Rope<Action> {
-  if (live >= target) return none;
-  return [
-    function* () {
-      const occupied = new Set(resting.map((pod) => pod.index));
-      let position = 0;
-      for (const index of node.live.vacancies(target)) {
-        if (position >= Math.min(target - live, batchSize)) return;
-        const gang = (position++ < stepRoom && site.replica.step?.gang) || usual;
-        if (occupied.has(index)) continue;
-        yield {
-          verb: "create",
-          resource: pods,
-          namespace: clique.namespace,
-          name: podHostname(site.name, index),
-          randomSuffix: true,
-          owner: clique,
-          object: () => buildPod({ site, template, clique, index, gang }),
-          reason: `its clique has no pod with index ${index}`,
-          lane: `create Pod ${site.role.name} ${template.hash}`,
-          subject: clique,
-          activity: "PodCreate",
-          quiet: true,
-        };
-      }
-    },
-  ];
 }
 
 /** Scaling one member shifts the group-wide indices of those after it, without a restart. */

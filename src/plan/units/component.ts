@@ -5,7 +5,7 @@
 import type { Milestones, RollingUpdate } from "../../api/index.ts";
 import type { Condition } from "../../api/kubernetes/index.ts";
 import { combine, type Outcome, type Patch, wakingAt } from "../actions.ts";
-import type { Rope } from "../data/rope.ts";
+import { none, type Rope } from "../data/rope.ts";
 import { incarnationAnnotations } from "../objects/clique.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { type Breach, eligibleBreach } from "../recovery.ts";
@@ -42,8 +42,8 @@ export interface LiveComponent extends Component {
   readonly ready: boolean;
   /** Its progress deadline has passed. */
   readonly stalled: boolean;
-  /** Says so if a unit is Ready, but not yet for its `minReadySeconds`. */
-  readonly maturing: string | undefined;
+  /** When its update last advanced, while its deadline runs. */
+  readonly progressedAt: string | undefined;
   /** Its stored status still says "all updated", and that is no longer so. */
   readonly looksUpdated: boolean;
   readonly breach: Breach | undefined;
@@ -55,12 +55,14 @@ interface ComponentStatus {
   readonly updatedReplicas: number;
   readonly conditions?: readonly Condition[];
   readonly milestones?: Milestones;
+  readonly waking?: boolean;
 }
 
 /** A PodClique or a PodCliqueScalingGroup that exists. */
 export interface Subject<Status> {
   readonly view: CliqueView | GroupView;
-  readonly rollingUpdate: RollingUpdate | undefined;
+  /** Its entry in the template. */
+  readonly template: { readonly name: string; readonly rollingUpdate?: RollingUpdate };
   readonly desired: number;
   readonly minimum: number;
   planUnits(pace: Pace): Units<Status>;
@@ -79,14 +81,29 @@ export interface Pace {
 /** A component's units, counted. Surge is included. */
 export interface Units<Status>
   extends Omit<ComponentPlan, "live">,
-    Pick<Component, "outdated" | "outdatedUnits" | "broken" | "sound" | "vintages" | "latest"> {
+    Pick<
+      Component,
+      "outdated" | "outdatedUnits" | "expendableUnits" | "candidates" | "vintages" | "latest"
+    > {
   readonly target: number;
   readonly ready: number;
   /** Ready, and not being taken down by a write of ours. */
   readonly serving: number;
   readonly available: number;
-  /** Current and available. */
-  readonly updated: number;
+  /** Current and available; `regular` leaves the surge out. */
+  readonly updated: { readonly all: number; readonly regular: number };
+  /** Available, and not about to go with the surge. */
+  readonly lasting: number;
+  /** Outdated units that are neither expendable nor in doubt. */
+  readonly untouched: number;
+  /** Of those, the ones that are not Ready. */
+  readonly unready: number;
+  readonly scheduled: number;
+  readonly unschedulable: number;
+  /** When its last pod was created. */
+  readonly lastArrivedAt: number;
+  /** What the first unit of the target revision that is not ready waits for. */
+  readonly delay: string | undefined;
   /** Exactly the units that it should have exist. */
   readonly complete: boolean;
   /** Outdated pods are live in units that were scaled away. */
@@ -95,7 +112,11 @@ export interface Units<Status>
   readonly breachCounts: boolean;
   status(progress: Progress | undefined, verdict: Verdict): Status;
   publish(status: Status): Outcome;
+  /** What must be stored before so many more units go, if anything. */
+  release?(count: number, status: Status): Status | undefined;
 }
+
+const schedulingTime = 5000;
 
 export function planComponent<Status extends ComponentStatus>(
   replica: ReplicaSite,
@@ -105,7 +126,7 @@ export function planComponent<Status extends ComponentStatus>(
   const { blueprint, held } = replica;
   const { view, desired, minimum } = subject;
   const updating = blueprint.strategy !== "OnDelete" && isUpdating(view.status);
-  const budget = budgetOf(subject.rollingUpdate, blueprint, subject);
+  const budget = budgetOf(subject.template.rollingUpdate, blueprint, subject);
   const units = subject.planUnits({
     updating,
     budget,
@@ -115,53 +136,103 @@ export function planComponent<Status extends ComponentStatus>(
   });
   const { tally, shares, mayBeReady, outdated, available, target } = units;
 
+  const { regular: updatedUnits } = units.updated;
+  const inFlight = target - units.untouched - units.updated.all;
   const standing = {
     held,
     outdated: outdated || units.retiring,
-    done: !outdated && units.updated >= desired && target === desired && units.complete,
-    updatedUnits: units.updated,
+    done: !outdated && updatedUnits >= desired && target === desired && units.complete,
+    waiting: outdated && available >= target,
+    updatedUnits,
   };
   const maturing = available < units.serving ? maturingIn(view.name) : undefined;
+  const delay = explained(units.delay ?? tally.delay ?? maturing, view, units, inFlight, budget);
   const report = (progress: Progress | undefined) => {
-    const update = reportUpdate(progress, budget, replica, tally.delay ?? maturing, now);
+    const update = reportUpdate(progress, budget, replica, { ...standing, delay }, now);
     return { ...update, status: units.status(progress, update.verdict) };
   };
-  const { status, stalled, wakeAt } = report(nextProgress(blueprint, view.status, standing, now));
+  const write = (status: Status): Patch => writeStatus<unknown>(view, status);
+  const progress = nextProgress(blueprint, view.status, standing, now);
+  const { status, stalled, wakeAt } = report(progress);
+
+  const scheduled = Math.min(desired, units.scheduled);
+  // All that it still waits for is room, and its scheduler has had time to find some.
+  const lacksOnlyRoom = updating && !standing.outdated && units.unschedulable > 0;
+  const givesUpAt = lacksOnlyRoom ? units.lastArrivedAt + schedulingTime : Infinity;
+  const mayEndWithout = (lacking: number): boolean =>
+    now >= givesUpAt &&
+    available + lacking >= desired &&
+    (lacking >= desired || available + units.unschedulable >= target) &&
+    units.lasting + lacking + budget.maxUnavailable >= desired;
   return {
-    outcome: combine([units.outcome, units.publish(status), wakingAt(wakeAt)]),
+    outcome: combine([
+      units.publish(status),
+      units.outcome,
+      wakingAt(Math.min(wakeAt, now < givesUpAt ? givesUpAt : Infinity)),
+    ]),
     tally,
     shares,
     mayBeReady,
     live: {
       grouped: view.type === "group",
       name: view.name,
+      role: subject.template.name,
       desired,
       minimum,
       budget,
       available,
+      inFlight,
+      scheduled,
+      unschedulable: Math.min(desired - scheduled, units.unschedulable),
+      excused: 0,
       ready: units.ready >= minimum,
       serving: units.serving >= minimum && !view.notes?.disrupted,
       outdated,
       outdatedUnits: units.outdatedUnits,
+      expendableUnits: units.expendableUnits,
+      candidates: units.candidates,
+      vintages: units.vintages,
+      latest: units.latest,
       updating,
       stalled,
-      maturing,
+      progressedAt: updating ? progress?.lastProgressedAt : undefined,
+      delay,
       looksUpdated:
         (view.status?.updatedReplicas ?? 0) >= desired &&
         outdated &&
         status.updatedReplicas < desired,
-      breach: units.breachCounts
-        ? eligibleBreach(blueprint, view, status, replica.incarnation)
-        : undefined,
-      broken: units.broken,
-      sound: units.sound,
-      vintages: units.vintages,
-      latest: units.latest,
-      begin: () =>
-        writeStatus<unknown>(view, report(openProgress(blueprint, standing, now)).status),
+      breach:
+        units.breachCounts && !status.waking
+          ? eligibleBreach(blueprint, view, status, replica.incarnation)
+          : undefined,
+      begin: () => write(report(openProgress(blueprint, standing, now)).status),
+      replace: (chosen) => {
+        const released = chosen.length > 0 ? units.release?.(chosen.length, status) : undefined;
+        return released ? [write(released)] : chosen.map((unit) => unit.replace());
+      },
+      endWithout: (lacking) => {
+        if (!mayEndWithout(lacking)) return none;
+        const ended = nextProgress(blueprint, view.status, { ...standing, done: true }, now);
+        return [write(report(ended).status)];
+      },
       restart: (incarnation) => raiseIncarnation(view, incarnation),
     },
   };
+}
+
+/** Says so if units that are not Ready are kept, since that may look like neglect. */
+function explained(
+  delay: string | undefined,
+  { type }: CliqueView | GroupView,
+  { unready }: Pick<Units<unknown>, "unready">,
+  inFlight: number,
+  { maxUnavailable, maxSurge }: Budget,
+): string | undefined {
+  const limit = maxUnavailable + maxSurge;
+  if (!delay || unready === 0 || inFlight < limit) return delay;
+  const kind = type === "group" ? "replica" : "pod";
+  const kept = unready === 1 ? `1 old ${kind} is` : `${unready} old ${kind}s are`;
+  return `${delay}; ${kept} not Ready but kept, as maxUnavailable and maxSurge allow ${limit} in flight`;
 }
 
 export function raiseIncarnation(view: CliqueView | GroupView, incarnation: Incarnation): Patch {

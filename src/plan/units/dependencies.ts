@@ -2,6 +2,7 @@ import { podCliqueScalingGroups } from "../../api/index.ts";
 import { memberName } from "../../api/names.ts";
 import type { Role } from "../blueprint/blueprint.ts";
 import type { Dependency, Membership, ReplicaSite } from "../objects/site.ts";
+import { highestOf } from "../recovery.ts";
 import { type CliqueNode, emptyClique } from "../snapshot/tree.ts";
 import type { BaseView, Incarnation } from "../snapshot/views.ts";
 import { total } from "./census.ts";
@@ -65,7 +66,8 @@ export interface Standing {
 }
 
 export function standingOf(role: Role, { owner, node, incarnation }: Place): Standing {
-  const { view, cohorts } = runningIn(node ?? emptyClique, owner, incarnation);
+  const due = highestOf([incarnation, node?.clique?.incarnation]);
+  const { view, cohorts } = runningIn(node ?? emptyClique, owner, due);
   const declared = role.template.spec;
   if (!view) {
     return {

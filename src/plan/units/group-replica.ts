@@ -4,19 +4,20 @@ import { none } from "../data/rope.ts";
 import { keepExactly, wantedClaims } from "../objects/claims.ts";
 import { discard, discardCompanions } from "../objects/keep.ts";
 import { earliest } from "../recovery.ts";
+import { noCandidates } from "../rollout/component.ts";
 import { noVintages } from "../rollout/versions.ts";
 import { emptyClique, emptyGang, type GroupReplicaNode } from "../snapshot/tree.ts";
 import type { Incarnation } from "../snapshot/views.ts";
-import { isBreached } from "../status/clique.ts";
 import { censusOf, total } from "./census.ts";
 import { planGang, retireGangs } from "./gang.ts";
-import { outdatedUnit, resizeOnDelete, terminate } from "./group-restart.ts";
+import { resizeOnDelete, terminate } from "./group-restart.ts";
 import { type GroupSite, groupClaims } from "./group-site.ts";
 import { type GroupReplicas, noGroupReplicas } from "./group-sum.ts";
 import { homeGangOf } from "./inherited-gang.ts";
 import { planMember, surveyMembers } from "./member.ts";
+import { outdatedReplica } from "./outdated-replica.ts";
 import { hostGangOf } from "./shares.ts";
-import { isOutdated, mayBeReady, mayProveSound, type Survey } from "./survey.ts";
+import { isOutdated, mayBeReady, mayProveSound, type Survey, unschedulableIn } from "./survey.ts";
 import { addTallies, tallyClique, tallyRetired } from "./tally.ts";
 
 export function planGroupReplica(
@@ -48,14 +49,14 @@ export function planGroupReplica(
   const outdated = members.some((member) => member.view && isOutdated(member));
   const fellowship = { awaitsUpdate: outdated, host: hostGangOf(members) };
   const plans = members.map((member) => planMember(member, fellowship, group.pace.minReady, now));
-  const tally = addTallies(members.map(tallyClique));
+  const tally = addTallies(members.map((member) => tallyClique(member)));
 
   const all = (test: (member: Survey) => boolean): boolean =>
     members.every((it) => it.view && test(it));
   const ready = all(({ count, minimum }) => count.ready >= minimum);
   const serving = all((it) => it.count.serving >= it.minimum && !it.view?.notes?.disrupted);
   const available = serving && plans.every((plan) => plan.mature);
-  const unbreached = all((member) => !isBreached(member));
+  const unbreached = plans.every((plan) => !plan.breached);
   const cameBack = plans.every((plan) => plan.wasReady);
   const restarted = members.some(
     ({ site }) => site.incarnation.value > 0 && !site.incarnation.recycles,
@@ -63,7 +64,9 @@ export function planGroupReplica(
   // Neither a pause nor a further edit lifts the shield: it is still the update that broke it.
   const replacing = group.pace.updating && (restarted || index >= group.desired) && !cameBack;
   // A member that awaits adoption is given the benefit of the doubt, but its siblings are not.
-  const mayBeUnbreached = members.every((it) => mayProveSound(it) || (it.view && !isBreached(it)));
+  const mayBeUnbreached = members.every(
+    (it, position) => mayProveSound(it) || !plans[position]?.breached,
+  );
   const allMayBeReady = members.every(mayBeReady);
   const awaitsAdoption = allMayBeReady && !ready;
   const breach = replacing ? undefined : earliest(plans.map((plan) => plan.breach));
@@ -74,6 +77,7 @@ export function planGroupReplica(
     scaledGang && own.length > 0 && all(() => true)
       ? planGang(replica, scaledGang, own, node.gangs.get(scaledGang) ?? emptyGang, now)
       : idle;
+  const old = outdated && !awaitsAdoption ? outdatedReplica(unit, plans, now) : undefined;
   const resize = resizeOnDelete(unit, now);
   const outcome = combine([
     doing(blueprint.frozen ? none : claims.work),
@@ -81,9 +85,9 @@ export function planGroupReplica(
     gang,
     doing(retireGangs(replica, node, (name) => name === scaledGang && own.length > 0)),
     wakingAt(breach && now < breach.dueAt ? breach.dueAt : Infinity),
+    wakingAt(old?.wakeAt ?? Infinity),
   ]);
 
-  const old = outdated ? outdatedUnit(unit, serving, now) : undefined;
   return {
     outcome,
     wakeAt: outcome.wakeAt,
@@ -91,11 +95,18 @@ export function planGroupReplica(
     counts: {
       present: 1,
       scheduled: Number(all(({ count, minimum }) => count.scheduled >= minimum)),
+      wasScheduled: Number(plans.every((plan) => plan.wasScheduled)),
+      unschedulable: Number(
+        members.some((it) => it.desired - unschedulableIn(it, it.desired) < it.minimum),
+      ),
       ready: Number(ready),
       mayBeReady: Number(allMayBeReady),
       serving: Number(serving),
       available: Number(available),
       outdated: Number(outdated),
+      expendable: Number(old?.candidacy === "expendable"),
+      inDoubt: Number(old?.candidacy === "inDoubt"),
+      unready: Number(old?.candidacy === "unready"),
       updated: Number(ready && !outdated),
       updatedAvailable: Number(available && !outdated),
       unbreached: Number(unbreached),
@@ -105,9 +116,10 @@ export function planGroupReplica(
       failing: Number(breach !== undefined),
     },
     shares: shares.filter((share) => share.gang !== scaledGang),
-    broken: old && !serving && !awaitsAdoption ? [old] : none,
-    sound: old && serving ? [old] : none,
-    vintages: old && serving ? new Map([[old.vintage, 1]]) : noVintages,
+    candidates: old ? { ...noCandidates, [old.candidacy]: [old.unit] } : noCandidates,
+    lastArrivedAt: Math.max(...members.map(({ count }) => count.lastArrivedAt)),
+    delay: outdated ? undefined : tally.delay,
+    vintages: old?.candidacy === "sound" ? new Map([[old.unit.vintage, 1]]) : noVintages,
     overdue: breach && breach.dueAt <= now ? terminate(unit, breach, now) : none,
     beyond: none,
   };

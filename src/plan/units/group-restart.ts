@@ -1,13 +1,11 @@
 /** Restarts a group replica as a whole: for an update, or as a gang termination. */
 import type { Action, Patch } from "../actions.ts";
 import { none, type Rope } from "../data/rope.ts";
-import { replicasFor, wantedClique } from "../objects/clique.ts";
+import { wantedClique } from "../objects/clique.ts";
 import { rewrite } from "../objects/keep.ts";
 import { asTermination, type Breach, raise } from "../recovery.ts";
-import type { Unit } from "../rollout/component.ts";
-import { vintageOf } from "../rollout/versions.ts";
 import type { Incarnation } from "../snapshot/views.ts";
-import { isOutdated, isResized, type Survey, sizeOf } from "./survey.ts";
+import { isResized, type Survey } from "./survey.ts";
 
 export interface Restartable {
   readonly name: string;
@@ -17,7 +15,7 @@ export interface Restartable {
 }
 
 /** The one write that condemns its pods. The other members follow the one that it changes. */
-function restart(
+export function restart(
   { members, restarted }: Restartable,
   first: Survey,
   recycles: number,
@@ -29,29 +27,6 @@ function restart(
   return {
     ...rewrite(wantedClique(next.site, next.template, next.view), next.view),
     disrupts: true,
-  };
-}
-
-export function outdatedUnit(unit: Restartable, serving: boolean, now: number): Unit | undefined {
-  const { name, members } = unit;
-  const outdated = members.filter((member) => member.view && isOutdated(member));
-  const [first] = outdated;
-  if (!first) return undefined;
-  const entries = members.flatMap(({ site, view }) => {
-    const declared = site.role.template.spec;
-    const { minimum } = sizeOf(declared, replicasFor(declared.replicas, false, view));
-    return minimum > 0 ? [{ site, minimum }] : [];
-  });
-  const reason = `its group replica ${name} is outdated${serving ? "" : " and not ready"}`;
-  const ready = members.every(({ count, minimum }) => count.ready >= minimum);
-  return {
-    entries,
-    vintage: vintageOf(outdated.map(({ site, template }) => [site.role.name, template.hash])),
-    inDoubt: ready && first.view?.notes?.disrupted === true,
-    replace: () => {
-      const commit = restart(unit, first, 0, now);
-      return commit ? [{ ...commit, reason }] : none;
-    },
   };
 }
 

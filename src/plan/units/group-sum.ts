@@ -1,6 +1,6 @@
 import { type Action, idle } from "../actions.ts";
 import { join, none, type Rope } from "../data/rope.ts";
-import type { Unit } from "../rollout/component.ts";
+import { type Candidates, joinCandidates, noCandidates } from "../rollout/component.ts";
 import { addVintages, noVintages, type Vintages } from "../rollout/versions.ts";
 import type { GroupReplicaNode } from "../snapshot/tree.ts";
 import type { Share } from "./shares.ts";
@@ -9,6 +9,10 @@ import { addSums, emptyTally, type Sum } from "./tally.ts";
 const noReplicas = {
   present: 0,
   scheduled: 0,
+  /** Scheduled, or has been since it last restarted. */
+  wasScheduled: 0,
+  /** With a member that lacks its minimum for want of room. */
+  unschedulable: 0,
   ready: 0,
   /** Ready, or may be once what was orphaned is adopted. */
   mayBeReady: 0,
@@ -17,6 +21,10 @@ const noReplicas = {
   /** Serving, and for long enough. */
   available: 0,
   outdated: 0,
+  /** Outdated ones, by how an update may take them. */
+  expendable: 0,
+  inDoubt: 0,
+  unready: 0,
   updated: 0,
   updatedAvailable: 0,
   unbreached: 0,
@@ -35,8 +43,10 @@ export type ReplicaCounts = Readonly<typeof noReplicas>;
 /** The sum of any number of one group's replicas. */
 export interface GroupReplicas extends Sum<keyof ReplicaCounts> {
   readonly shares: Rope<Share>;
-  readonly broken: Rope<Unit>;
-  readonly sound: Rope<Unit>;
+  readonly candidates: Candidates;
+  readonly lastArrivedAt: number;
+  /** What the first one of the latest revision that is not ready waits for. */
+  readonly delay: string | undefined;
   readonly vintages: Vintages;
   /** The terminations of those whose breach has outlasted the delay. */
   readonly overdue: Rope<Action>;
@@ -50,8 +60,9 @@ export const noGroupReplicas: GroupReplicas = {
   tally: emptyTally,
   counts: noReplicas,
   shares: none,
-  broken: none,
-  sound: none,
+  candidates: noCandidates,
+  lastArrivedAt: 0,
+  delay: undefined,
   vintages: noVintages,
   overdue: none,
   beyond: none,
@@ -65,8 +76,9 @@ export function mergeGroupReplicas(parts: readonly GroupReplicas[]): GroupReplic
     tally,
     counts,
     shares: join(parts.map((part) => part.shares)),
-    broken: join(parts.map((part) => part.broken)),
-    sound: join(parts.map((part) => part.sound)),
+    candidates: joinCandidates(parts.map((part) => part.candidates)),
+    lastArrivedAt: parts.reduce((latest, part) => Math.max(latest, part.lastArrivedAt), 0),
+    delay: parts.find((part) => part.delay)?.delay,
     vintages: addVintages(parts.map((part) => part.vintages)),
     overdue: join(parts.map((part) => part.overdue)),
     beyond: join(parts.map((part) => part.beyond)),

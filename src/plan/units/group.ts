@@ -3,21 +3,22 @@ import { limits } from "../../api/limits.ts";
 import { componentName } from "../../api/names.ts";
 import { type Action, combine, doing } from "../actions.ts";
 import type { GroupRole } from "../blueprint/blueprint.ts";
-import { join, none, type Rope, unroll } from "../data/rope.ts";
+import { none, type Rope, unroll } from "../data/rope.ts";
 import { keepExactly, wantedClaims } from "../objects/claims.ts";
 import { wantedGroup } from "../objects/group.ts";
 import { keep } from "../objects/keep.ts";
 import type { ReplicaSite } from "../objects/site.ts";
+import { noCandidates } from "../rollout/component.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import { noVintages, vintageOf } from "../rollout/versions.ts";
 import { emptyGroupReplica, type GroupNode, type GroupReplicaNode } from "../snapshot/tree.ts";
 import { childOf, type GroupView } from "../snapshot/views.ts";
 import { groupStatus, publishGroup } from "../status/group.ts";
-import { batchSize } from "./clique.ts";
 import { type ComponentPlan, planComponent, type Units } from "./component.ts";
 import { planGroupReplica, retireGroupReplica } from "./group-replica.ts";
 import { type GroupSite, groupClaims, hasServed, inputsOf, precedentsOf } from "./group-site.ts";
 import { type GroupReplicas, mergeGroupReplicas, noGroupReplicas } from "./group-sum.ts";
+import { batchSize } from "./missing-pods.ts";
 import { addTallies, emptyTally, tallyMissing } from "./tally.ts";
 
 /** A group scaled past the limits keeps the size that it had. */
@@ -91,7 +92,7 @@ export function planGroup(
     replica,
     {
       ...group,
-      rollingUpdate: role.template.rollingUpdate,
+      template: role.template,
       planUnits: (pace) => planReplicas({ ...group, pace }, node, now),
     },
     now,
@@ -132,7 +133,8 @@ function planReplicas(
       return index < target + growth ? noGroupReplicas : retireGroupReplica(site, child);
     }),
   );
-  const missing = target - counts.present - extra.counts.present;
+  const all = mergeGroupReplicas([regular, extra]);
+  const missing = target - all.counts.present;
   const absent = Math.max(0, desired - counts.present) * role.members.length;
   const tally = addTallies([
     regular.tally,
@@ -147,34 +149,45 @@ function planReplicas(
   ]);
 
   const outdated = counts.outdated > 0;
-  const retiring = counts.retiring + extra.counts.retiring > 0;
+  const retiring = all.counts.retiring > 0;
   // With too few replicas left, the group's own breach takes the whole set replica instead.
-  const terminations =
-    desired - counts.failing >= minimum ? join([regular.overdue, extra.overdue]) : none;
+  const restartsAlone = desired - counts.failing >= minimum || view.status?.waking;
+  const terminations = restartsAlone ? all.overdue : none;
+  const { expendable, inDoubt } = all.candidates;
   const mayCreate = missing > 0 && provisioned && !blueprint.frozen;
   return {
     outcome: combine([
       doing(terminations),
-      regular.outcome,
-      extra.outcome,
+      all.outcome,
       doing(mayCreate ? createReplicas(site, node, target, now) : none),
     ]),
     tally,
-    shares: join([regular.shares, extra.shares]),
-    mayBeReady: counts.mayBeReady + extra.counts.mayBeReady >= minimum,
+    shares: all.shares,
+    mayBeReady: all.counts.mayBeReady >= minimum,
     target,
-    ready: counts.ready + extra.counts.ready,
-    serving: counts.serving + extra.counts.serving,
-    available: counts.available + extra.counts.available,
-    updated: counts.updatedAvailable,
+    ready: all.counts.ready,
+    serving: all.counts.serving,
+    available: all.counts.available,
+    lasting: counts.available,
+    updated: { all: all.counts.updatedAvailable, regular: counts.updatedAvailable },
+    untouched: all.counts.outdated - all.counts.expendable - all.counts.inDoubt,
+    unready: all.counts.unready,
+    scheduled: all.counts.scheduled,
+    unschedulable: all.counts.unschedulable,
+    lastArrivedAt: all.lastArrivedAt,
+    delay: all.delay,
     complete: tally.unsettled === 0,
     retiring,
     breachCounts: true,
     outdated,
     outdatedUnits: counts.outdated,
-    broken: join([regular.broken, extra.broken]),
+    expendableUnits: all.counts.expendable,
     // Until it has grown, the budget does not count the replicas that are about to be missing.
-    sound: growth > 0 ? none : regular.sound,
+    // An outdated surge that serves is not replaced: it goes when it is no longer needed.
+    candidates:
+      growth > 0
+        ? { ...noCandidates, expendable, inDoubt }
+        : { ...all.candidates, sound: regular.candidates.sound },
     vintages: growth > 0 ? noVintages : regular.vintages,
     latest: vintageOf(role.members.map((it) => [it.name, it.latest.hash])),
     status: (progress, verdict) =>

@@ -1,16 +1,17 @@
 import { memberName } from "../../api/names.ts";
 import { combine, type Outcome, wakingAt } from "../actions.ts";
-import { type Breach, eligibleBreach, highestOf } from "../recovery.ts";
+import { type Breach, eligibleBreach, highestOf, highestShared } from "../recovery.ts";
 import { nextProgress } from "../rollout/progress.ts";
 import { type CliqueNode, emptyClique, type GroupReplicaNode } from "../snapshot/tree.ts";
 import { childOf, type Incarnation } from "../snapshot/views.ts";
-import { cliqueStatus, publishClique } from "../status/clique.ts";
+import { cliqueStatus, isBreached, publishClique } from "../status/clique.ts";
 import { maintainClique } from "./clique.ts";
 import { dependenciesOf, type Place } from "./dependencies.ts";
 import type { GroupSite } from "./group-site.ts";
 import { memberRevision } from "./revision.ts";
 import { type Share, sharesOf } from "./shares.ts";
 import { maturityOf, runningIn, type Survey, surveyClique } from "./survey.ts";
+import { restartIfWaking } from "./waking.ts";
 
 export interface GroupReplica {
   readonly index: number;
@@ -26,20 +27,18 @@ export function surveyMembers(
   raised?: Incarnation,
 ): Survey[] {
   const nodeOf = (role: string): CliqueNode => node.cliques.get(role) ?? emptyClique;
-  const incarnation = highestOf([
-    raised,
-    replica.incarnation,
-    ...group.members.map((role) => childOf(owner, nodeOf(role.name).clique)?.incarnation),
-  ]);
+  const own = group.members.map((role) => childOf(owner, nodeOf(role.name).clique)?.incarnation);
+  const shared = highestShared([raised, replica.incarnation, ...own]);
   const members = group.members.map((role, position) => {
+    const incarnation = highestOf([shared, own[position]]);
     const running = runningIn(nodeOf(role.name), owner, incarnation);
     const context = { replica, incarnation, served, precedent: precedents[position] };
-    return { role, running, ...memberRevision(context, role, running) };
+    return { role, running, incarnation, ...memberRevision(context, role, running) };
   });
   const groupPods = members.reduce((sum, { size }) => sum + size.replicas, 0);
-  const placeOf = (role: string): Place => ({ owner, node: nodeOf(role), incarnation });
+  const placeOf = (role: string): Place => ({ owner, node: nodeOf(role), incarnation: shared });
   let offset = 0;
-  return members.map(({ role, running, template, size }) => {
+  return members.map(({ role, running, incarnation, template, size }) => {
     const member = { group, groupName: owner.name, index, offset, groupPods };
     const site = {
       replica,
@@ -70,7 +69,10 @@ interface MemberPlan {
   readonly outcome: Outcome;
   readonly shares: readonly Share[];
   readonly mature: boolean;
+  readonly wasScheduled: boolean;
   readonly wasReady: boolean;
+  /** It is breached, and that counts against its group replica. */
+  readonly breached: boolean;
   readonly breach: Breach | undefined;
 }
 
@@ -88,20 +90,31 @@ export function planMember(
     { target: desired, gang, stepRoom: awaitsUpdate ? 0 : stepRoom },
     now,
   );
-  if (!view) return { outcome: upkeep, shares, mature: false, wasReady: false, breach: undefined };
+  if (!view) {
+    const nothing = { mature: false, wasScheduled: false, wasReady: false, breach: undefined };
+    return { ...nothing, outcome: upkeep, shares, breached: true };
+  }
 
   // A member has no turn of its own: only under OnDelete does an edit leave a record on it.
-  const standing = { held, outdated: true, done: true, updatedUnits: 0 };
+  const standing = { held, outdated: true, done: true, waiting: false, updatedUnits: 0 };
   const progress = nextProgress(blueprint, view.status, standing, now);
   const status = cliqueStatus(survey, view, { progress, shielded: 0 }, now);
   const { available, wakeAt } = maturityOf(survey, minReady, now);
   return {
-    outcome: combine([upkeep, publishClique(survey, view, status, now), wakingAt(wakeAt)]),
+    outcome: combine([
+      upkeep,
+      publishClique(survey, view, status, now),
+      restartIfWaking(survey, view, status, now),
+      wakingAt(wakeAt),
+    ]),
     shares,
     mature: available >= minimum,
+    wasScheduled: desired === 0 || status.milestones !== undefined,
+    breached: isBreached(survey) && !status.waking,
     wasReady: desired === 0 || status.milestones?.readyAt !== undefined,
-    breach: survey.hasStrangers
-      ? undefined
-      : eligibleBreach(blueprint, view, status, site.incarnation),
+    breach:
+      survey.hasStrangers || status.waking
+        ? undefined
+        : eligibleBreach(blueprint, view, status, site.incarnation),
   };
 }

@@ -12,24 +12,6 @@ export function classify(pod: PodView): PodClass {
   return pod.phase === "Running" ? "starting" : "unknown";
 }
 
-export type Fate = "leaving" | "replaceNow" | "replaceInTurn";
-
-/** What an update does with an outdated pod, once its set replica's turn has come. */
-export function fateOfOutdated(pod: PodView): Fate {
-  // No default: a new class must fail to compile until it has a fate.
-  switch (classify(pod)) {
-    case "terminating":
-      return "leaving";
-    case "ready":
-      return pod.notes?.disrupted ? "replaceNow" : "replaceInTurn";
-    case "pending":
-    case "starting":
-    case "unhealthy":
-    case "unknown":
-      return "replaceNow";
-  }
-}
-
 const phaseWorth: Readonly<Record<string, number>> = { Unknown: 1, Running: 2 };
 
 /** The pods that a clique can best spare come first. Among equals, gaps in the indices close. */

@@ -1,7 +1,7 @@
 import { componentName, memberName, replicaName } from "../../api/names.ts";
 import type { Blueprint, Role } from "../blueprint/blueprint.ts";
 import type { BaseRole, Dependency, ReplicaSite } from "../objects/site.ts";
-import { highestOf } from "../recovery.ts";
+import { highestShared } from "../recovery.ts";
 import { activeStep } from "../rollout/coherent.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
@@ -9,6 +9,7 @@ import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
 import { type Place, standingOf } from "./dependencies.ts";
 import { groupSize } from "./group.ts";
 import { homeGangOf } from "./inherited-gang.ts";
+import { representativeOf } from "./representative.ts";
 
 /** Works out what the parts of a set replica must know of each other before any is planned. */
 export function replicaSite(
@@ -22,7 +23,7 @@ export function replicaSite(
     ...[...node.cliques.values()].map(({ clique }) => childOf(owner, clique)),
     ...[...node.groups.values()].map(({ group }) => childOf(owner, group)),
   ];
-  const incarnation = highestOf(components.map((view) => view?.incarnation));
+  const incarnation = highestShared(components.map((view) => view?.incarnation));
 
   const base = new Map<string, BaseRole & { readonly cliques: Dependency[] }>();
   let baseScheduled = true;
@@ -53,7 +54,7 @@ export function replicaSite(
       const siblings = [...(cliques?.values() ?? [])].map(
         (it) => childOf(view, it.clique)?.incarnation,
       );
-      const unit = { owner: view, incarnation: highestOf([incarnation, ...siblings]) };
+      const unit = { owner: view, incarnation: highestShared([incarnation, ...siblings]) };
       for (const role of group.members) {
         enlist(role, memberName(groupName, member, role.name), {
           ...unit,
@@ -63,6 +64,7 @@ export function replicaSite(
     }
   }
 
+  const representative = representativeOf(blueprint, index, node);
   const { paused = false, partition = 0 } = blueprint.set.spec.updateStrategy ?? {};
   const held = blueprint.frozen || paused || index < partition;
   const rolling =
@@ -82,6 +84,7 @@ export function replicaSite(
     provisioned,
     baseScheduled,
     rolling,
+    representative,
     sizes,
     step?.gang,
     step?.placed,
@@ -99,6 +102,7 @@ export function replicaSite(
     baseScheduled,
     base,
     step,
+    representative,
     key,
     progressedAt: stepping ? lastProgress(components) : undefined,
   };

@@ -6,6 +6,7 @@ import { discard, discardCompanions } from "../objects/keep.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { asTermination, earliest, raise } from "../recovery.ts";
 import { lastStepSequence } from "../rollout/coherent.ts";
+import { addDemands, type Demands, demandsOf } from "../rollout/shortage.ts";
 import { emptyQueue, enqueue, mergeQueues, type Queue } from "../rollout/turns.ts";
 import { emptyClique, emptyGang, emptyGroup, type ReplicaNode } from "../snapshot/tree.ts";
 import type { ComponentPlan, LiveComponent } from "./component.ts";
@@ -41,6 +42,9 @@ export interface Replicas extends Sum<keyof typeof noReplicas> {
   readonly outage: string | undefined;
   /** What the first update that is past its deadline waits for. */
   readonly stall: string | undefined;
+  /** When an update last advanced, among those whose deadline runs. */
+  readonly progressedAt: string | undefined;
+  readonly demands: Demands;
 }
 
 export function mergeReplicas(parts: readonly Replicas[]): Replicas {
@@ -53,7 +57,18 @@ export function mergeReplicas(parts: readonly Replicas[]): Replicas {
     queue: mergeQueues(parts.map((part) => part.queue)),
     outage: parts.find((part) => part.outage)?.outage,
     stall: parts.find((part) => part.stall)?.stall,
+    progressedAt: latestOf(parts),
+    demands: addDemands(parts.map((part) => part.demands)),
   };
+}
+
+function latestOf(
+  parts: readonly { readonly progressedAt: string | undefined }[],
+): string | undefined {
+  return parts.reduce<string | undefined>(
+    (latest, { progressedAt = "" }) => (progressedAt > (latest ?? "") ? progressedAt : latest),
+    undefined,
+  );
 }
 
 const componentPlans = createExpiringMemo<ComponentPlan>((plan) => plan.outcome.wakeAt);
@@ -104,11 +119,8 @@ export function planReplica(
     shares: gangs.get(site.step?.gang ?? "") ?? [],
     nextSequence: lastStepSequence(node) + 1,
   };
-  const delayIn = (test: (component: LiveComponent | undefined) => unknown): string | undefined =>
-    lacking
-      ? `${lacking.resource.kind} ${lacking.name} is missing or being deleted`
-      : plans.find((plan) => test(plan.live) && plan.tally.delay)?.tally.delay;
-  const delay = delayIn((it) => it?.updating) ?? components.find((it) => it.maturing)?.maturing;
+  const blocker = lacking && `${lacking.resource.kind} ${lacking.name} is missing or being deleted`;
+  const delay = blocker ?? components.find((it) => it.updating && it.delay)?.delay;
   const contender = { site, components, step, ready, awaitsAdoption, serving, delay };
   const stalled = components.find((it) => it.stalled);
   return {
@@ -127,10 +139,14 @@ export function planReplica(
       lookUpdated: Number(components.some((it) => it.looksUpdated)),
     },
     queue: due ? enqueue(contender, tally.scheduledPods) : emptyQueue,
-    outage: ready ? undefined : delayIn((it) => !it?.ready),
+    outage: ready
+      ? undefined
+      : (blocker ?? plans.find((plan) => !plan.live?.ready && plan.tally.delay)?.tally.delay),
     stall:
       stalled &&
-      `${stalled.name} is past its progressDeadline: ${delayIn((it) => it === stalled) ?? delay ?? "it waits for its budget"}`,
+      `${stalled.name} is past its progressDeadline: ${blocker ?? stalled.delay ?? "it waits for its budget"}`,
+    progressedAt: latestOf(components),
+    demands: demandsOf(components),
   };
 }
 

@@ -2,20 +2,23 @@ import type { PodCliqueStatus } from "../../api/index.ts";
 import { componentName } from "../../api/names.ts";
 import { combine, wakingAt } from "../actions.ts";
 import type { Role } from "../blueprint/blueprint.ts";
-import { none, type Rope } from "../data/rope.ts";
 import type { ReplicaSite } from "../objects/site.ts";
+import { highestOf } from "../recovery.ts";
 import type { Budget } from "../rollout/budget.ts";
-import type { Unit } from "../rollout/component.ts";
+import { noCandidates } from "../rollout/component.ts";
 import type { Progress } from "../rollout/progress.ts";
 import { addVintages, noVintages, type Vintages, vintageOf } from "../rollout/versions.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
+import { childOf } from "../snapshot/views.ts";
 import { cliqueStatus, publishClique } from "../status/clique.ts";
-import { isServing, total } from "./census.ts";
-import { deletePod, isAboutToGrow, maintainClique } from "./clique.ts";
+import type { Verdict } from "../status/conditions.ts";
+import { total } from "./census.ts";
+import { isAboutToGrow, maintainClique } from "./clique.ts";
 import { type ComponentPlan, type Pace, planComponent, type Units } from "./component.ts";
 import { dependenciesOf } from "./dependencies.ts";
-import { classify, type Fate, fateOfOutdated, oldestFirst } from "./pod-class.ts";
+import { outdatedPods, refusedPods } from "./outdated-pods.ts";
+import { noRetention, type Retention, release, retentionOf } from "./retention.ts";
 import { standaloneTemplate } from "./revision.ts";
 import { sharesOf } from "./shares.ts";
 import {
@@ -27,8 +30,11 @@ import {
   runningIn,
   type Survey,
   surveyClique,
+  unschedulableIn,
+  updateDelayOf,
 } from "./survey.ts";
 import { tallyClique } from "./tally.ts";
+import { restartIfWaking } from "./waking.ts";
 
 export function planStandalone(
   replica: ReplicaSite,
@@ -36,30 +42,40 @@ export function planStandalone(
   node: CliqueNode,
   now: number,
 ): ComponentPlan {
-  const { blueprint, incarnation, provisioned } = replica;
+  const { blueprint, provisioned } = replica;
   const name = componentName(blueprint.name, replica.index, role.name);
-  const place = { replica, role, name, owner: blueprint.owner, member: undefined };
+  const own = childOf(blueprint.owner, node.clique)?.incarnation;
   const site = {
-    ...place,
+    replica,
+    role,
+    name,
+    owner: blueprint.owner,
+    member: undefined,
     size: role.template.spec,
     homeGang: replica.baseGang,
-    incarnation,
+    incarnation: highestOf([replica.incarnation, own]),
     provisioned,
     ...dependenciesOf(replica, role),
   };
-  const running = runningIn(node, blueprint.owner, incarnation);
+  const running = runningIn(node, blueprint.owner, site.incarnation);
   const survey = surveyClique(site, node, running, standaloneTemplate(replica, role, running));
   const { view, desired, minimum } = survey;
-  if (!view) return { ...staff(survey, desired, now), live: undefined };
-  const { rollingUpdate } = role.template;
+  if (!view) return { ...staff(survey, desired, noRetention, now), live: undefined };
+  const { template } = role;
   const planUnits = (pace: Pace): Units<PodCliqueStatus> => planPods(survey, view, pace, now);
-  return planComponent(replica, { view, rollingUpdate, desired, minimum, planUnits }, now);
+  return planComponent(replica, { view, template, desired, minimum, planUnits }, now);
 }
 
-function staff(survey: Survey, target: number, now: number): Omit<ComponentPlan, "live"> {
+function staff(
+  survey: Survey,
+  target: number,
+  retention: Retention,
+  now: number,
+): Omit<ComponentPlan, "live"> {
   const { shares, gang, stepRoom } = sharesOf(survey, target, survey.outdated.pods);
-  const outcome = maintainClique(survey, { target, gang, stepRoom }, now);
-  return { outcome, tally: tallyClique(survey), shares, mayBeReady: mayBeReady(survey) };
+  const outcome = maintainClique(survey, { target, gang, stepRoom, retention }, now);
+  const tally = tallyClique(survey, retention.retained?.podTemplateHash);
+  return { outcome, tally, shares, mayBeReady: mayBeReady(survey) };
 }
 
 function planPods(
@@ -68,35 +84,65 @@ function planPods(
   pace: Pace,
   now: number,
 ): Units<PodCliqueStatus> {
-  const { site, desired, count, live } = survey;
-  const { budget } = pace;
-  const { available, isAvailable, wakeAt } = maturityOf(survey, pace.minReady, now);
+  const { site, desired, minimum, count, live, outdated } = survey;
+  const { blueprint, held } = site.replica;
+  const { budget, updating } = pace;
+  const { available, updated, isAvailable, wakeAt } = maturityOf(survey, pace.minReady, now);
   const target = targetOf(survey, pace, isAvailable);
-  const staffed = staff(survey, target, now);
+  const rolling = updating && !held;
+  const retention = retentionOf(survey, view, { rolling, served: updated > 0, target });
+  const { retained, lost } = retention;
+  const staffed = staff(survey, target, retention, now);
+
+  const { firstStartedAt, updateStartedAt = "" } = view.status?.updateProgress ?? {};
+  const broken = updating && outdated.pods + lost + updated < minimum;
+  const times = {
+    now,
+    editedAt: blueprint.editedAt ?? now,
+    brokenAt: broken ? Date.parse(firstStartedAt ?? updateStartedAt) : undefined,
+  };
+  const old =
+    retained && lost > 0
+      ? refusedPods(survey, { count: lost, hash: retained.podTemplateHash }, times)
+      : outdatedPods(survey, view, budget.maxSurge > 0, times);
   // Until a surplus is gone and a larger size is stored, the counts don't say what would be left.
-  const steady = live <= target && live === count.pods && !isAboutToGrow(survey);
+  const steady =
+    live <= target && live === count.pods && !isAboutToGrow(survey) && !survey.hasStrangers;
+  const status = (progress: Progress | undefined, verdict: Verdict): PodCliqueStatus => {
+    const shielded = shieldOf(survey, budget, progress);
+    return cliqueStatus(survey, view, { progress, verdict, shielded, retained }, now);
+  };
   return {
     ...staffed,
-    outcome: combine([staffed.outcome, wakingAt(wakeAt)]),
+    outcome: combine([staffed.outcome, wakingAt(Math.min(wakeAt, old.wakeAt))]),
     target,
     ready: count.ready,
     serving: count.serving,
     available,
-    updated: Math.max(0, available - survey.outdated.serving),
+    lasting: available,
+    updated: { all: updated, regular: updated },
+    untouched: outdated.pods + lost - old.counts.expendable - old.counts.inDoubt,
+    unready: old.counts.unready,
+    scheduled: count.scheduled,
+    unschedulable: unschedulableIn(survey, target),
+    lastArrivedAt: count.lastArrivedAt,
+    delay: updateDelayOf(survey),
     complete: live === desired,
     retiring: false,
     breachCounts: !survey.hasStrangers,
-    outdated: isOutdated(survey),
-    outdatedUnits: survey.outdated.pods,
-    broken: steady ? outdatedPods(survey, view, budget, "replaceNow") : none,
-    sound: steady ? outdatedPods(survey, view, budget, "replaceInTurn") : none,
-    vintages: steady ? vintagesOf(survey) : noVintages,
+    outdated: isOutdated(survey) || lost > 0,
+    outdatedUnits: outdated.pods + lost,
+    expendableUnits: old.counts.expendable,
+    candidates: steady ? old.candidates : noCandidates,
+    vintages: steady && lost === 0 ? vintagesOf(survey) : noVintages,
     latest: vintageOf([[site.role.name, site.role.latest.hash]]),
-    status: (progress, verdict) => {
-      const shielded = shieldOf(survey, budget, progress);
-      return cliqueStatus(survey, view, { progress, verdict, shielded }, now);
+    status,
+    publish: (next) =>
+      combine([publishClique(survey, view, next, now), restartIfWaking(survey, view, next, now)]),
+    release: (taken, next) => {
+      const lowered = release(survey, retention, taken);
+      return lowered && { ...next, retained: lowered };
     },
-    publish: (status) => publishClique(survey, view, status, now),
   };
 }
 
@@ -137,29 +183,4 @@ function targetOf(survey: Survey, pace: Pace, isAvailable: (pod: PodView) => boo
   // A scale-in can leave more pods at high indices than the surge allows: those are regular ones.
   const regular = updated.length - Math.min(updated.filter(isHigh).length, budget.maxSurge);
   return pace.target(regular, pods.filter(isHigh).length);
-}
-
-function outdatedPods(survey: Survey, view: CliqueView, budget: Budget, fate: Fate): Rope<Unit> {
-  const { site, outdated, desired } = survey;
-  const candidates = fate === "replaceNow" ? outdated.pods - outdated.serving : outdated.serving;
-  if (candidates === 0) return none;
-  return [
-    function* () {
-      const due = podsOf(survey).filter(
-        (it) => it.hash !== site.role.latest.hash && fateOfOutdated(it) === fate,
-      );
-      // A surge pod that is outdated in its turn goes last, by when it is no longer needed.
-      const isSurge = (pod: PodView): number => Number(budget.maxSurge > 0 && pod.index >= desired);
-      for (const pod of oldestFirst(due).sort((a, b) => isSurge(a) - isSurge(b))) {
-        const vintage = vintageOf([[site.role.name, pod.hash]]);
-        const reason = `it is outdated and ${classify(pod)}`;
-        yield {
-          entries: [{ site, minimum: 1 }],
-          vintage,
-          inDoubt: pod.ready && !isServing(pod),
-          replace: () => [deletePod(view, pod, reason)],
-        };
-      }
-    },
-  ];
 }

@@ -132,6 +132,8 @@ export interface Maturity {
   /** Whether a pod that is not condemned counts towards a rollout's budget. */
   isAvailable(pod: PodView): boolean;
   readonly available: number;
+  /** Of those, the ones that have the latest template. */
+  readonly updated: number;
   readonly wakeAt: number;
 }
 
@@ -140,14 +142,39 @@ export function maturityOf(survey: Survey, minReady: number, now: number): Matur
   const maturesAt = (pod: PodView): number => (minReady > 0 ? pod.readySince + minReady : 0);
   const isAvailable = (pod: PodView): boolean => isServing(pod) && maturesAt(pod) <= now;
   const { serving, lastReadyAt } = survey.count;
+  const current = serving - survey.outdated.serving;
   if (minReady === 0 || lastReadyAt + minReady <= now) {
-    return { isAvailable, available: serving, wakeAt: Infinity };
+    return { isAvailable, available: serving, updated: current, wakeAt: Infinity };
   }
   const young = podsOf(survey).filter(
     (it) => isServing(it) && !isCondemned(survey, it) && !isAvailable(it),
   );
   const wakeAt = young.reduce((soonest, pod) => Math.min(soonest, maturesAt(pod)), Infinity);
-  return { isAvailable, available: serving - young.length, wakeAt };
+  const updated = current - young.filter((it) => it.hash === survey.site.role.latest.hash).length;
+  return { isAvailable, available: serving - young.length, updated, wakeAt };
+}
+
+/** Its pods that have no room: in the cluster, or in a quota that refuses to let them be created. */
+export function unschedulableIn({ view, count }: Survey, target: number): number {
+  return count.unschedulable + (view?.notes?.failure ? Math.max(0, target - count.pods) : 0);
+}
+
+/** Whether it has its minimum scheduled, or had until it lost pods that are still known of. */
+export function hasHadItsPlace(survey: Survey): boolean {
+  const { node, view, count, minimum } = survey;
+  if (count.scheduled >= minimum) return true;
+  const wasPlaced = (pod: PodView): boolean =>
+    pod.scheduled && isOwnedBy(pod, view) && !isCondemned(survey, pod);
+  const lost = [node.gone, node.stopped, node.terminating]
+    .flatMap((bin) => bin.values().flat())
+    .filter((pod) => wasPlaced(pod) && !node.live.get(pod.index)?.some(wasPlaced));
+  return count.scheduled + new Set(lost.map((pod) => pod.index)).size >= minimum;
+}
+
+/** What the first pod of the latest template that is not Ready waits for. */
+export function updateDelayOf({ site, cohorts }: Survey): string | undefined {
+  const pod = total(cohorts.filter(({ hash }) => hash === site.role.latest.hash)).firstUnready;
+  return pod && `pod ${pod.name} ${plightOf(pod)}`;
 }
 
 /** What it is waiting for, in plain words. */

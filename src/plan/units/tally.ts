@@ -49,7 +49,7 @@ function union(a: readonly string[], b: readonly string[]): readonly string[] {
   return b.every((hash) => a.includes(hash)) ? a : [...new Set([...a, ...b])];
 }
 
-export function tallyClique(survey: Survey): Tally {
+export function tallyClique(survey: Survey, retainedHash = survey.template.hash): Tally {
   const { view, count, minimum, template, cohorts, highestIncarnation } = survey;
   const updated = view?.hash === template.hash && !isOutdated(survey) && count.ready >= minimum;
   return {
@@ -59,7 +59,7 @@ export function tallyClique(survey: Survey): Tally {
     scheduledPods: count.scheduled,
     unsettled: Number(!isComplete(survey)),
     highestIncarnation,
-    hashes: [...new Set([template.hash, ...cohorts.map((cohort) => cohort.hash)])],
+    hashes: [...new Set([template.hash, retainedHash, ...cohorts.map((cohort) => cohort.hash)])],
     delay: delayOf(survey),
   };
 }

@@ -40,7 +40,7 @@ function slow(template, replicas = 1): World {
 }
 
 const isStarting = (world: World, name: string) =>
-  world.get("Pod", name).status?.conditions?.length === 0;
+  world.get("Pod", name).status?.containerStatuses?.[0].started === false;
 
 /** Lets the pods of one move turn Ready; false if there were none. */
 function move(world: World): boolean {
@@ -196,9 +196,10 @@ describe("a set replica that waits for its turn stays on one version", () => {
 test("a step that has begun is finished, though another set replica has spent the budget", () => {
   const world = World.running(setOf("w", layouts[0].template(2, 2), 2), enforcedGangs);
   world.setSpec(coherent).edit("2", "p", "d");
-  while (!world.get("PodGang", "w-0-step1")) world.step();
-  world.remove("Pod", "w-0-p-0").turn("pending", "w-1-d-0", "w-1-d-1").settle(60);
-  expect(world.podsAt("2")).toHaveLength(8);
+  const onlyP = (action) => action.verb !== "delete" || action.target.clique !== "w-0-d";
+  world.stepUntil(() => !world.get("Pod", "w-0-p-0"), onlyP);
+  world.turn("pending", "w-1-d-0", "w-1-d-1").settle(60);
+  expect(world.podsAt("2")).toEqual(["w-0-d-0", "w-0-p-0"]);
 });
 
 describe("a group that scales out in the middle of a step", () => {
@@ -210,7 +211,7 @@ describe("a group that scales out in the middle of a step", () => {
     const world = World.running(setOf("w", template), enforcedGangs);
     world.newPods = "starting";
     world.setSpec(coherent).edit("2", "p", "d");
-    while (!world.get("PodGang", "w-0-step1")) world.step();
+    world.stepUntil(() => world.get("PodGang", "w-0-step1"));
     return world.remove("Pod", "w-0-p-0").scale("PodCliqueScalingGroup", "w-0-x", 2);
   }
 

@@ -179,7 +179,9 @@ describe("gates", () => {
   test("a gang is not released while the update replaces part of it", () => {
     const world = World.running(setOf("w", { cliques: [clique("p"), clique("d")] }), enforcedGangs);
     world.setSpec({ updateStrategy: { type: "Coherent" } }).edit("2", "p", "d");
-    while (!world.get("PodGang", "w-0-step1")?.spec.podgroups[0].podReferences.length) world.step();
+    world.stepUntil(
+      () => world.get("PodGang", "w-0-step1")?.spec.podgroups[0].podReferences.length,
+    );
     world.forget().edit("3", "p").settle();
     expect(world.writes.filter((it) => it.endsWith("Pod w-0-p-0"))).toEqual(
       ["delete", "create", "patch"].map((verb) => `${verb} Pod w-0-p-0`),
@@ -195,7 +197,7 @@ describe("gates", () => {
     ];
     const template = { cliques: [clique("a")], podCliqueScalingGroups };
     const world = World.running(setOf("w", template), enforcedGangs).edit("2", "a");
-    while (!world.get("PodCliqueScalingGroup", "w-0-x").status.updateProgress) world.step();
+    world.stepUntil(() => world.get("PodCliqueScalingGroup", "w-0-x").status.updateProgress);
     world.remove("PodGang", "w-0").scale("PodClique", "w-0-x-1-a", 2).settle(60);
     expect(world.podsAt("2")).toHaveLength(3);
     expect(gated(world)).toEqual([]);

@@ -4,7 +4,9 @@ import { type Action, describeAction } from "../../../src/plan/actions.ts";
 import { unroll } from "../../../src/plan/data/rope.ts";
 import { Slots } from "../../../src/plan/data/slots.ts";
 import { projectPod } from "../../../src/plan/snapshot/project-pod.ts";
-import { classify, fateOfOutdated } from "../../../src/plan/units/pod-class.ts";
+import { isStopped } from "../../../src/plan/snapshot/views.ts";
+import { candidacyOf } from "../../../src/plan/units/outdated-pods.ts";
+import { classify } from "../../../src/plan/units/pod-class.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
 import { World } from "../../support/plan-world.ts";
 
@@ -39,7 +41,7 @@ const isServing = (status) =>
   !["Failed", "Succeeded"].includes(status?.phase) &&
   (status?.conditions ?? []).some((it) => it.type === "Ready" && it.status === "True");
 
-test("report 2: every outdated pod has a class, and only a Ready one waits for its turn", () => {
+test("report 2: every outdated pod has a class, and only a Ready one is sound", () => {
   const seen = new Set();
   fc.assert(
     fc.property(fc.option(podStatus, { nil: undefined }), fc.boolean(), (status, terminating) => {
@@ -49,8 +51,9 @@ test("report 2: every outdated pod has a class, and only a Ready one waits for i
       };
       const pod = projectPod({ metadata, status }, undefined, 0);
       seen.add(classify(pod));
-      const fate = terminating ? "leaving" : isServing(status) ? "replaceInTurn" : "replaceNow";
-      expect(fateOfOutdated(pod)).toBe(fate);
+      if (terminating || isStopped(pod)) return;
+      const candidacy = candidacyOf(pod, { now: 0, editedAt: 0, brokenAt: undefined });
+      expect(isServing(status) ? ["sound"] : ["expendable", "unready"]).toContain(candidacy);
     }),
     { numRuns: 3000 },
   );

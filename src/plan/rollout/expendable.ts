@@ -1,0 +1,25 @@
+/** When an outdated unit has nothing to lose, so that an update may replace it outside its limit. */
+import type { PodHealth } from "../snapshot/pod-health.ts";
+
+const minute = 60_000;
+
+/** Times are cut to the second, so one more is needed to be sure. */
+const [longDowntime, shortDowntime] = [10 * minute + 1000, minute + 1000];
+
+export type Downtime = Pick<PodHealth, "wasReady" | "unhealthy" | "downSince" | "crashingSince">;
+
+/**
+ * The time from which that holds for something that is not Ready. `brokenAt` is when the update
+ * began, if it has taken the pod's clique below its minimum: the pods of a multi-node engine can't
+ * come back without each other.
+ */
+export function expendableFrom(it: Downtime, editedAt: number, brokenAt = Infinity): number {
+  if ((it.wasReady ? it.crashingSince : it.downSince) <= editedAt) return 0;
+  const lostItsPeers = (it.wasReady || it.unhealthy) && it.downSince >= brokenAt;
+  return it.downSince + (lostItsPeers ? shortDowntime : longDowntime);
+}
+
+/** For what has no pod to tell its story. */
+export function downSince(since: number, wasReady: boolean): Downtime {
+  return { wasReady, unhealthy: false, downSince: since, crashingSince: Infinity };
+}

@@ -1,0 +1,102 @@
+/**
+ * Units that had no room when an update began don't count against it. Which units those are keeps
+ * changing, as the room that one leaves goes to another. So the set's status stores how many did
+ * have room, and the update keeps that many.
+ */
+import type { PodCliqueSetStatus } from "../../api/index.ts";
+import type { Component } from "./component.ts";
+
+interface Demand {
+  readonly desired: number;
+  readonly scheduled: number;
+  /** Of the others, those that lack room, as against being on their way. */
+  readonly unschedulable: number;
+}
+
+/** Of any number of set replicas, and of the units of each role in them. */
+export interface Demands {
+  readonly replicas: Demand;
+  readonly roles: ReadonlyMap<string, Demand>;
+}
+
+const noDemand: Demand = { desired: 0, scheduled: 0, unschedulable: 0 };
+
+/** Keeps the set's status small. The units of further roles count against the update. */
+const mostRoles = 8;
+
+export function demandsOf(components: readonly Component[]): Demands {
+  return {
+    replicas: {
+      desired: 1,
+      scheduled: Number(components.every((it) => it.scheduled >= it.minimum)),
+      unschedulable: Number(components.some((it) => it.desired - it.unschedulable < it.minimum)),
+    },
+    roles: new Map(components.map((it) => [it.role, it])),
+  };
+}
+
+export function addDemands(parts: readonly Demands[]): Demands {
+  const roles = new Map<string, Demand>();
+  for (const part of parts) {
+    for (const [role, demand] of part.roles) roles.set(role, add(roles.get(role), demand));
+  }
+  return { replicas: parts.reduce((sum, part) => add(sum, part.replicas), noDemand), roles };
+}
+
+function add(a: Demand = noDemand, b: Demand): Demand {
+  return {
+    desired: a.desired + b.desired,
+    scheduled: a.scheduled + b.scheduled,
+    unschedulable: a.unschedulable + b.unschedulable,
+  };
+}
+
+/** How many had room. What has room for all is left out. */
+export type Room = Pick<
+  NonNullable<PodCliqueSetStatus["updateProgress"]>,
+  "replicasWithRoom" | "unitsWithRoom"
+>;
+
+/** The room at an update's start, or with `stored`, as it has grown since. */
+export function roomOf({ replicas, roles }: Demands, stored?: Room): Room {
+  const short = ({ desired, scheduled, unschedulable }: Demand, known = desired): number[] => {
+    const room = stored ? Math.max(known, scheduled) : desired - unschedulable;
+    return room < desired ? [room] : [];
+  };
+  const known = new Map(Object.entries(stored?.unitsWithRoom ?? {}));
+  const units = [...roles].flatMap(([role, demand]) =>
+    short(demand, known.get(role)).map((room) => [role, room]),
+  );
+  return {
+    replicasWithRoom: short(replicas, stored?.replicasWithRoom)[0],
+    unitsWithRoom: units.length > 0 ? Object.fromEntries(units.slice(0, mostRoles)) : undefined,
+  };
+}
+
+export interface Shortage {
+  readonly demands: Demands;
+  readonly room: Room;
+}
+
+/** How many of those that lack room now had some when the update began. */
+function lostSince({ desired, unschedulable }: Demand = noDemand, room = desired): number {
+  return Math.max(0, unschedulable - (desired - room));
+}
+
+/** Whatever room a role has lost counts against each of its components. */
+export function excuse(component: Component, { demands, room }: Shortage): Component {
+  const { role, unschedulable } = component;
+  const had = new Map(Object.entries(room.unitsWithRoom ?? {})).get(role);
+  const excused = unschedulable - lostSince(demands.roles.get(role), had);
+  return excused > 0 ? { ...component, excused } : component;
+}
+
+export function excusedReplicas({ demands: { replicas }, room }: Shortage): number {
+  return replicas.unschedulable - lostSince(replicas, room.replicasWithRoom);
+}
+
+/** The replica is one of those excused, so even its pods that have room may never be Ready. */
+export function isExcusedReplica(components: readonly Component[], shortage: Shortage): boolean {
+  const lacksMinimum = components.some((it) => it.desired - it.excused < it.minimum);
+  return lacksMinimum && excusedReplicas(shortage) === shortage.demands.replicas.unschedulable;
+}
