@@ -124,6 +124,15 @@ const kinds: readonly Kind[] = [
   },
 ];
 
+export const argoSyncOptions = "argocd.argoproj.io/sync-options";
+
+/** Deleting a CRD deletes every workload of its kind, so no delivery tool may. */
+const keptByDeliveryTools = {
+  [argoSyncOptions]: "Prune=false,Delete=false",
+  "helm.sh/resource-policy": "keep",
+  "kustomize.toolkit.fluxcd.io/prune": "disabled",
+};
+
 function schemaOf({ description, spec, status }: Kind): Schema {
   const schema = {
     description,
@@ -152,7 +161,7 @@ function definitionOf(kind: Kind): CustomResourceDefinition {
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
-    metadata: { name: `${resource.plural}.${group}` },
+    metadata: { name: `${resource.plural}.${group}`, annotations: { ...keptByDeliveryTools } },
     spec: {
       group,
       scope: resource.namespaced ? "Namespaced" : "Cluster",

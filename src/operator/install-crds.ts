@@ -1,5 +1,8 @@
-import { customResourceDefinitions as definitions } from "../api/crds.ts";
-import { customResourceDefinitions } from "../api/kubernetes/index.ts";
+import { argoSyncOptions, customResourceDefinitions as definitions } from "../api/crds.ts";
+import {
+  type CustomResourceDefinition,
+  customResourceDefinitions,
+} from "../api/kubernetes/index.ts";
 import type { KubeApi } from "../kube/api.ts";
 import { type Clock, sleep } from "../kube/clock.ts";
 import { ExitCode, OperatorError } from "./exit.ts";
@@ -9,10 +12,12 @@ const patienceMilliseconds = 60_000;
 
 /** Creates or upgrades the CRDs, Grove's included, and gives their names once they are served. */
 export async function installCrds(api: KubeApi, clock: Clock): Promise<string[]> {
-  const wanted = definitions();
+  const wanted: CustomResourceDefinition[] = [];
   // All are checked before any is written, so that a refusal leaves the cluster as it was.
-  for (const { metadata, spec } of wanted) {
+  for (const crd of definitions()) {
+    const { metadata, spec } = crd;
     const installed = await api.get(customResourceDefinitions, metadata);
+    wanted.push(withSyncOptionsOf(installed, crd));
     const foreign = installed?.status?.storedVersions?.find(
       (stored) => !spec.versions.some(({ name }) => name === stored),
     );
@@ -37,4 +42,17 @@ export async function installCrds(api: KubeApi, clock: Clock): Promise<string[]>
     }
     await sleep(clock, 100);
   }
+}
+
+/** Argo CD keeps all its options in one annotation, and the administrator's others must stay. */
+function withSyncOptionsOf(
+  installed: CustomResourceDefinition | undefined,
+  crd: CustomResourceDefinition,
+): CustomResourceDefinition {
+  const others = (installed?.metadata.annotations?.[argoSyncOptions] ?? "")
+    .split(",")
+    .filter((option) => !/^\s*(Prune=|Delete=|$)/.test(option));
+  const options = [crd.metadata.annotations?.[argoSyncOptions], ...others].join(",");
+  const annotations = { ...crd.metadata.annotations, [argoSyncOptions]: options };
+  return { ...crd, metadata: { ...crd.metadata, annotations } };
 }

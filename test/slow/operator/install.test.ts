@@ -24,6 +24,12 @@ const installer = ({ kubectl }: Cluster) =>
 const installCrds = ({ kubeconfig }: Cluster) =>
   coppice(["operator", "install-crds", "--kubeconfig", kubeconfig]).done;
 
+const marks = {
+  "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+  "helm.sh/resource-policy": "keep",
+  "kustomize.toolkit.fluxcd.io/prune": "disabled",
+};
+
 function chartWith(template: object): string {
   const directory = scratch({ "Chart.yaml": "apiVersion: v2\nname: grove\nversion: 0.0.1" });
   mkdirSync(join(directory, "templates"));
@@ -43,7 +49,9 @@ describe.sequential("from an empty cluster on", () => {
     const shortNames = async () => (await cluster.api.get(crds, gangs))?.spec.names.shortNames;
     const older = scratch();
     cpSync(chartDirectory, older, { recursive: true });
-    const olderCrds = JSON.stringify(ours()).replace('["pg"]', '["old"]');
+    const olderCrds = JSON.stringify(ours())
+      .replace('["pg"]', '["old"]')
+      .replaceAll("fluxcd.io", "example.com");
     writeFileSync(join(older, "files/crds.generated.json"), olderCrds);
 
     await runHelm(cluster, "install", "first", older);
@@ -53,6 +61,7 @@ describe.sequential("from an empty cluster on", () => {
     await runHelm(cluster, "uninstall", "first");
     const left = await cluster.api.list(crds);
     expect(left.filter(({ metadata }) => !metadata.deletionTimestamp)).toHaveLength(5);
+    for (const { metadata } of left) expect(metadata.annotations).toMatchObject(marks);
   });
 
   test.skipIf(!helm)("a release of Grove is upgraded in place", async ({ cluster }) => {
@@ -79,6 +88,11 @@ describe.sequential("from an empty cluster on", () => {
     for (const crd of ours()) {
       const versions = [{ name: "v1alpha1", served: true, storage: true, schema }];
       await cluster.api.apply(crds, { ...crd, spec: { ...crd.spec, versions } });
+      const annotations = {
+        "argocd.argoproj.io/sync-options": "ServerSideApply=true, Prune=confirm",
+        "kustomize.toolkit.fluxcd.io/prune": null,
+      };
+      await cluster.api.patch(crds, crd.metadata, { metadata: { annotations } });
     }
     const warned = replica(operatorFlags(cluster.kubeconfig), onTestFinished);
     await warned.logs("CRD is not Coppice's");
@@ -86,7 +100,14 @@ describe.sequential("from an empty cluster on", () => {
 
     expect(await installCrds(cluster)).toMatchObject({ code: 0 });
     for (const { metadata, spec } of ours()) {
-      expect((await cluster.api.get(crds, metadata))?.spec.versions).toMatchObject(spec.versions);
+      const annotations = {
+        ...marks,
+        "argocd.argoproj.io/sync-options": "Prune=false,Delete=false,ServerSideApply=true",
+      };
+      expect(await cluster.api.get(crds, metadata)).toMatchObject({
+        metadata: { annotations },
+        spec: { versions: spec.versions },
+      });
     }
   });
 

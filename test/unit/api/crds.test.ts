@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { parse } from "yaml";
+import { parse, parseAllDocuments } from "yaml";
 import { customResourceDefinitions } from "../../../src/api/crds.ts";
+import { cli } from "../../support/cli.ts";
 
 const folder = new URL("../../../../shared/crds/grove/", import.meta.url);
 const ours = customResourceDefinitions().map((crd) => ({ name: crd.metadata.name, crd }));
@@ -74,4 +75,15 @@ describe.skipIf(!existsSync(folder)).each(ours)(
 
 test.each(ours)("$name fits in the annotation that client-side apply keeps", ({ crd }) => {
   expect(JSON.stringify(crd).length).toBeLessThan(256 * 1024);
+});
+
+test("coppice crds marks each CRD against pruning and deletion", async () => {
+  const printed = parseAllDocuments((await cli("crds")).stdout).map((it) => it.toJS());
+  expect(printed.map(({ metadata }) => metadata.annotations)).toEqual(
+    ours.map(() => ({
+      "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+      "helm.sh/resource-policy": "keep",
+      "kustomize.toolkit.fluxcd.io/prune": "disabled",
+    })),
+  );
 });
