@@ -42,6 +42,10 @@ function* differences(grove, our, path) {
 const onPurpose = [
   // Grove's webhook supplies it; ours must hold without one.
   /cliques\[\]\.spec\.replicas: default$/,
+  // Grove's 0 deletes every pod when the field is removed from a manifest.
+  /^PodCliqueSet\.spec\.replicas: default$/,
+  // Without one, Helm and Flux take a new set for ready.
+  /^PodCliqueSet\.status: default$/,
   // Here we follow Kubernetes' own OpenAPI, from which Grove's generator departs.
   /podSpec\..*\.(configMap|configMapRef|secret|secretRef): x-kubernetes-map-type$/,
   /azureDisk\.(cachingMode|kind): default$/,
@@ -67,7 +71,13 @@ describe.skipIf(!existsSync(folder)).each(ours)(
         .filter(({ name }) => !replacedColumns.includes(name))
         .map(({ description: _, ...column }) => column);
       expect(our.additionalPrinterColumns).toEqual(expect.arrayContaining(columns));
-      const found = [...differences(grove.schema.openAPIV3Schema, our.schema.openAPIV3Schema, "")];
+      const found = [
+        ...differences(
+          grove.schema.openAPIV3Schema,
+          our.schema.openAPIV3Schema,
+          crd.spec.names.kind,
+        ),
+      ];
       expect(found.filter((text) => !onPurpose.some((rule) => rule.test(text)))).toEqual([]);
     }, 60_000);
   },
