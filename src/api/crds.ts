@@ -9,7 +9,7 @@ import { bindingSpec, bindingStatus } from "./kinds/binding.ts";
 import { cliqueSpec, cliqueStatus } from "./kinds/clique.ts";
 import { gangSpec, gangStatus } from "./kinds/gang.ts";
 import { groupSpec, groupStatus } from "./kinds/group.ts";
-import { setSpec, setStatus } from "./kinds/set.ts";
+import { defaultSetStatus, setSpec, setStatus } from "./kinds/set.ts";
 import type { CustomResourceDefinition, PrinterColumn, Resource } from "./kubernetes/index.ts";
 import type { Schema } from "./kubernetes/schema.ts";
 
@@ -57,7 +57,7 @@ const kinds: readonly Kind[] = [
     description:
       "A workload of several roles that are scheduled, started, scaled and updated together.",
     spec: setSpec,
-    status: setStatus,
+    status: { ...setStatus, default: defaultSetStatus },
     selectorPath: ".status.hpaPodSelector",
     columns: [
       condition("Ready", "Ready", "status"),

@@ -56,6 +56,13 @@ export const setSpec = object("The workload as it should be.", {
   ),
 });
 
+/** What a set reads as until its status is written. Helm and Flux take one with none for ready. */
+export const defaultSetStatus = {
+  observedGeneration: -1,
+  availableReplicas: 0,
+  updatedReplicas: 0,
+};
+
 export const setStatus = object("The workload as it is.", {
   observedGeneration,
   replicas: optional(int32("Replicas of the set.")),

@@ -8,6 +8,7 @@ import {
   podCliques,
   podGangs,
 } from "../../api/index.ts";
+import { defaultSetStatus } from "../../api/kinds/set.ts";
 import {
   type ControllerRevision,
   controllerRevisions,
@@ -103,7 +104,8 @@ function incarnationOf({ metadata: { annotations } }: KubeObject): Incarnation {
 }
 
 export function projectSet(set: PodCliqueSet, previous: SetView | undefined, now: number): SetView {
-  const view = statusView(podCliqueSets, set, previous, now);
+  const status = sameJson(set.status, defaultSetStatus) ? undefined : set.status;
+  const view = statusView(podCliqueSets, { ...set, status }, previous, now);
   const { name, namespace, uid, generation, labels, annotations } = view;
   const metadata = { name, namespace, uid, generation, labels, annotations };
   const unchanged = previous && sameJson(previous.intent.metadata, metadata);
