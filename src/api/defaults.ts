@@ -56,7 +56,7 @@ export type DefaultedSet = With<
 
 /**
  * Fills in what the schema and the webhook would, and spells durations and quantities canonically.
- * Given the stored set, an omitted `minAvailable` keeps its value instead of following `replicas`.
+ * Given the stored set, an omitted `spec.replicas` or `minAvailable` keeps its value.
  */
 export function withDefaults(set: PodCliqueSet, previous?: PodCliqueSet): DefaultedSet {
   const { spec } = set;
@@ -64,7 +64,7 @@ export function withDefaults(set: PodCliqueSet, previous?: PodCliqueSet): Defaul
     ...set,
     spec: {
       ...spec,
-      replicas: spec.replicas ?? 0,
+      replicas: spec.replicas ?? previous?.spec.replicas ?? 0,
       template: defaultTemplate(spec.template, previous?.spec.template),
       ...(spec.updateStrategy && {
         updateStrategy: {
@@ -74,6 +74,37 @@ export function withDefaults(set: PodCliqueSet, previous?: PodCliqueSet): Defaul
       }),
     },
   };
+}
+
+/**
+ * What the webhook stores. Where a set was stored without webhooks, only the planner knows its
+ * count of replicas and its minimums, so none is guessed.
+ */
+export function withStoredDefaults(set: PodCliqueSet, previous?: PodCliqueSet): PodCliqueSet {
+  const defaulted = withDefaults(set, previous);
+  if (!previous) return defaulted;
+  const given = byName(set.spec.template.cliques);
+  const unknown = previous.spec.template.cliques.flatMap(({ name, spec }) =>
+    (spec.minAvailable ?? given.get(name)?.spec.minAvailable) === undefined ? name : [],
+  );
+  const replicas = set.spec.replicas ?? previous.spec.replicas;
+  return withoutMinimums({ ...defaulted, spec: { ...defaulted.spec, replicas } }, unknown);
+}
+
+export function withoutMinimums(set: PodCliqueSet, names: readonly string[]): PodCliqueSet {
+  const { template } = set.spec;
+  const cliques = template.cliques.map((clique) =>
+    names.includes(clique.name)
+      ? { ...clique, spec: { ...clique.spec, minAvailable: undefined } }
+      : clique,
+  );
+  return { ...set, spec: { ...set.spec, template: { ...template, cliques } } };
+}
+
+/** For a set as it was written, since its defaults hide what it left out. */
+export function defaultingWarnings(set: PodCliqueSet, previous?: PodCliqueSet): string[] {
+  if (previous || set.spec.replicas !== undefined) return [];
+  return ["spec.replicas: is not set, so a new set runs no pods until it is scaled; write a count"];
 }
 
 function defaultTemplate(template: SetTemplate, previous?: SetTemplate): DefaultedTemplate {

@@ -43,8 +43,7 @@ const updateStrategy = object("How a change of the template reaches running pods
 
 export const setSpec = object("The workload as it should be.", {
   replicas: optional(
-    int32("How many copies of the template to run.", {
-      default: 0,
+    int32("How many copies of the template to run. Omitted, as many as there are: 0 at creation.", {
       minimum: 0,
       maximum: limits.setReplicas,
     }),

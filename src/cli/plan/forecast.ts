@@ -1,12 +1,12 @@
 /** What a rehearsal did to a set, in plain data: what `plan -o json` prints. */
-import { withDefaults } from "../../api/defaults.ts";
+import { type DefaultedSet, withDefaults } from "../../api/defaults.ts";
 import type { PodCliqueSet } from "../../api/index.ts";
 import { componentName, groupReplicaName } from "../../api/names.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import { type Layout, layoutOf, locate } from "../../plan/snapshot/address.ts";
 import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
-import { type Listed, setKind } from "../cluster/load.ts";
+import { fileSets, type Listed, setKind } from "../cluster/load.ts";
 import { type Change, type CliqueChange, podChanges } from "../report/changes.ts";
 import {
   gpusOfPod,
@@ -76,7 +76,11 @@ export function foresee(
   now: number,
   onStep?: (podsTakenDown: number) => void,
 ): Foreseen {
-  const { template } = withDefaults(set, live).spec;
+  // As the operator sees them: what a set omits may have its value from what runs.
+  const inForce = (each: PodCliqueSet): DefaultedSet =>
+    fileSets([each], children, surroundings)[0]?.snapshot.review.set ?? withDefaults(each);
+  const [current, proposed] = [live && inForce(live), inForce(set)];
+  const { template } = proposed.spec;
   const layout = layoutOf(set.metadata.name, template);
   const cliqueOf = ({ view }: Staged): string =>
     (view.type === "pod" && locate(layout, view)?.clique) || "";
@@ -130,7 +134,6 @@ export function foresee(
   const { set: last, revisions } = stage.snapshot;
   const latest = revisions[0]?.record?.cliqueHashes ?? {};
   const ready = conditionOf(last.status, "Ready");
-  const before = live && withDefaults(live);
   const forecast: Forecast = {
     namespace: last.namespace,
     name: last.name,
@@ -139,8 +142,8 @@ export function foresee(
     heldBack: final.filter((it) => it.view.type === "pod" && it.view.hash !== latest[cliqueOf(it)])
       .length,
     unready: initial.filter(({ view }) => view.type === "pod" && !view.ready).length,
-    changes: before ? podChanges(before.spec.template, template) : [],
-    otherChanges: before ? otherChanges(before, withDefaults(set, live)) : [],
+    changes: current ? podChanges(current.spec.template, template) : [],
+    otherChanges: current ? otherChanges(current, proposed) : [],
     steps,
     capacity: {
       replicas: replicas.result,

@@ -1,4 +1,4 @@
-import { withDefaults } from "../../api/defaults.ts";
+import { withStoredDefaults } from "../../api/defaults.ts";
 import {
   type ClusterTopologyBinding,
   clusterTopologyBindings,
@@ -14,7 +14,6 @@ import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import type { Settings } from "../../api/settings.ts";
 import { constraintsOf, topologyNameOf } from "../../api/topology.ts";
 import { ApiError, isNotFound } from "../../kube/errors.ts";
-import { checkAdmissible } from "../../plan/admissible.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
 import { emptySurroundings, loadSet, loadSurroundings } from "../cluster/load.ts";
@@ -24,7 +23,7 @@ import { CliError } from "../errors.ts";
 import type { Manifest } from "../manifests/manifests.ts";
 import { formatPosition } from "../manifests/position.ts";
 import { warn } from "../output.ts";
-import { asSubmitted } from "../validate/check.ts";
+import { asSubmitted, checkWritten } from "../validate/check.ts";
 import { heed } from "../validate/heed.ts";
 import { appliedLocally, appliedOnServer } from "./applied.ts";
 import type { Proposal } from "./forecast.ts";
@@ -93,10 +92,11 @@ function fileOf({ manifest, namespace }: Submission): PodCliqueSet {
 
 /** The set as the server would store it, worked out here, so that faults have their lines. */
 function admitted(submission: Submission, live: PodCliqueSet | undefined): PodCliqueSet {
-  const set = withDefaults(appliedLocally(fileOf(submission), live), live);
-  const previous = live && withDefaults(live, set);
-  heed(submission.manifest, checkAdmissible(set, { settings: submission.settings, previous }));
-  const generation = (live?.metadata.generation ?? 0) + Number(!sameJson(previous?.spec, set.spec));
+  const written = appliedLocally(fileOf(submission), live);
+  heed(submission.manifest, checkWritten(written, live, submission.settings));
+  const set = withStoredDefaults(written, live);
+  const before = live && withStoredDefaults(live, live);
+  const generation = (live?.metadata.generation ?? 0) + Number(!sameJson(before?.spec, set.spec));
   return { ...set, metadata: { uid: "planned", ...set.metadata, generation } };
 }
 

@@ -148,9 +148,12 @@ function renderObjects({ objects, added, isNew, capacity, steps }: Forecast): Li
 }
 
 function notesOn(forecast: Forecast): string[] {
-  const { isNew, added, heldBack, unready, obstacle, steps, restarted, changes } = forecast;
+  const { isNew, capacity, heldBack, unready, obstacle, steps, restarted, changes } = forecast;
   return [
-    isNew && added.pods === 0 && "A set runs nothing until spec.replicas, by default 0, is raised.",
+    isNew &&
+      capacity.replicas.after === 0 &&
+      obstacle === undefined &&
+      "A set runs nothing until spec.replicas is above 0.",
     restarted.pods > 0 &&
       changes.length === 0 &&
       "The restarts belong to an earlier edit, which is not rolled out yet.",

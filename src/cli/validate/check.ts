@@ -1,6 +1,6 @@
 import { customResourceDefinitions } from "../../api/crds.ts";
-import { withDefaults } from "../../api/defaults.ts";
-import type { Fault, Findings } from "../../api/findings.ts";
+import { defaultingWarnings, withDefaults } from "../../api/defaults.ts";
+import { type Fault, type Findings, mergeFindings } from "../../api/findings.ts";
 import {
   type ClusterTopologyBinding,
   clusterTopologyBindings,
@@ -82,10 +82,22 @@ export function asSubmitted<T extends KubeObject>(object: ManifestObject): T {
 export function checkObject(object: ManifestObject, settings: Settings): Findings {
   const faults = shapeFaults(object);
   if (faults.length === 0 && object.kind === podCliqueSets.kind) {
-    return checkAdmissible(withDefaults(asSubmitted<PodCliqueSet>(object)), { settings });
+    return checkWritten(asSubmitted<PodCliqueSet>(object), undefined, settings);
   }
   if (faults.length === 0 && object.kind === clusterTopologyBindings.kind) {
     return checkAdmissibleBinding(asSubmitted<ClusterTopologyBinding>(object), { settings });
   }
   return { faults, warnings: [] };
+}
+
+/** What both webhooks would say of a set that has no defaults yet. */
+export function checkWritten(
+  written: PodCliqueSet,
+  stored: PodCliqueSet | undefined,
+  settings: Settings,
+): Findings {
+  const set = withDefaults(written, stored);
+  const previous = stored && withDefaults(stored, set);
+  const warnings = defaultingWarnings(written, stored);
+  return mergeFindings({ faults: [], warnings }, checkAdmissible(set, { settings, previous }));
 }

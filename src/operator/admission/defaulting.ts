@@ -1,4 +1,4 @@
-import { byName, withDefaults } from "../../api/defaults.ts";
+import { defaultingWarnings, withStoredDefaults } from "../../api/defaults.ts";
 import type { PodCliqueSet } from "../../api/index.ts";
 import { canonicalJson, isObject } from "../../api/json.ts";
 import { type AdmissionRequest, allow, type Verdict } from "./review.ts";
@@ -13,34 +13,21 @@ export function defaultSet({ object, oldObject }: AdmissionRequest<PodCliqueSet>
   if (!object) return allow;
   // An edit of metadata alone, such as the removal of a finalizer, must not raise the generation.
   if (oldObject && canonicalJson(oldObject.spec) === canonicalJson(object.spec)) return allow;
-  const operations = defaultingPatch(object, oldObject ?? undefined);
-  if (operations.length === 0) return allow;
-  const patch = Buffer.from(JSON.stringify(operations)).toString("base64");
-  return { allowed: true, patchType: "JSONPatch", patch };
-}
-
-function defaultingPatch(set: PodCliqueSet, previous: PodCliqueSet | undefined): Operation[] {
   try {
-    const unknown = unknownMinimums(set, previous);
-    const { spec } = withDefaults(set, previous);
-    return [...additions(set.spec, spec, "/spec")].filter(({ path }) => !unknown.has(path));
+    return defaulted(object, oldObject ?? undefined);
   } catch (error) {
     // This webhook runs before the schema is checked, and the schema names what is misshapen.
-    if (error instanceof TypeError) return [];
+    if (error instanceof TypeError) return allow;
     throw error;
   }
 }
 
-/** A set stored without webhooks has its minimums in its revisions only, so none is guessed here. */
-function unknownMinimums(set: PodCliqueSet, previous: PodCliqueSet | undefined): Set<string> {
-  const stored = byName(previous?.spec.template.cliques);
-  return new Set(
-    set.spec.template.cliques.flatMap(({ name }, index) =>
-      stored.has(name) && stored.get(name)?.spec.minAvailable === undefined
-        ? `/spec/template/cliques/${index}/spec/minAvailable`
-        : [],
-    ),
-  );
+function defaulted(set: PodCliqueSet, previous: PodCliqueSet | undefined): Verdict {
+  const operations = [...additions(set.spec, withStoredDefaults(set, previous).spec, "/spec")];
+  if (operations.length === 0) return allow;
+  const patch = Buffer.from(JSON.stringify(operations)).toString("base64");
+  const warnings = defaultingWarnings(set, previous);
+  return { allowed: true, patchType: "JSONPatch", patch, warnings };
 }
 
 /** The JSON Patch from `before` to `after`, which removes no field and resizes no list. */

@@ -5,7 +5,8 @@ import { checkAdmissible } from "../admissible.ts";
 import { createMemo } from "../data/memo.ts";
 import { type Layout, layoutOf } from "../snapshot/address.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import type { RevisionRecord, RevisionView, SetView } from "../snapshot/views.ts";
+import type { ChildView, RevisionRecord, RevisionView, SetView } from "../snapshot/views.ts";
+import { replicaCount } from "./replica-count.ts";
 
 /** Admission over again, for the sets that got in without the webhooks. */
 export interface Review {
@@ -21,12 +22,14 @@ const reviews = createMemo<Review>();
 export function reviewSet(
   view: SetView,
   revisions: readonly RevisionView[],
+  children: ReadonlyMap<string, ChildView>,
   settings: Settings,
 ): Review {
   const record = lastRecord(view, revisions);
   const takenOver = !record && view.status?.currentGenerationHash !== undefined;
-  return reviews(view.intent, [record, settings, takenOver], () => {
-    const { intent } = view;
+  const replicas = replicaCount(view, children.values());
+  return reviews(view.intent, [record, settings, takenOver, replicas], () => {
+    const intent = { ...view.intent, spec: { ...view.intent.spec, replicas } };
     const recorded =
       record && withDefaults({ ...intent, spec: { ...intent.spec, template: record.template } });
     const set = withDefaults(intent, recorded);

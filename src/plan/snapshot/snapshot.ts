@@ -75,7 +75,7 @@ export class SnapshotBuilder {
   snapshot(surroundings: Surroundings): Snapshot | undefined {
     const set = this.#set;
     if (!set) return undefined;
-    const review = reviewSet(set, this.#revisions, surroundings.settings);
+    const review = reviewSet(set, this.#revisions, this.#children, surroundings.settings);
     if (!sameJson(review.layout, this.#layout)) {
       this.#layout = review.layout;
       this.#tree = emptySet;

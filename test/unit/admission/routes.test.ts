@@ -55,6 +55,15 @@ describe("defaulting", () => {
     expect(paths).not.toContain("/spec/template/cliques/0/spec/minAvailable");
   });
 
+  test("guesses no spec.replicas for a set that was stored without it", async () => {
+    const bare = { "spec.replicas": undefined };
+    const patch = await patchOf(
+      manifest({ ...bare, [`${C}[0].spec.replicas`]: 3 }),
+      manifest(bare),
+    );
+    expect(patch.map(({ path }) => path)).not.toContain("/spec/replicas");
+  });
+
   test.each([
     ["spec", undefined],
     [C, undefined],

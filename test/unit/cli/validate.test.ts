@@ -113,3 +113,10 @@ test("Grove's samples and other people's manifests pass", async ({ skip }) => {
   const paths = ["manifests", "manifests/third-party"].map((it) => sharedPath(it, skip));
   expect(await cli("validate", ...paths)).toMatchObject({ code: 0 });
 });
+
+test("a set without spec.replicas draws a warning", async () => {
+  expect(await validate(valid.replace("  replicas: 1\n", ""))).toEqual({
+    code: 0,
+    output: expect.stringMatching(/^f:5:1: warning: spec.replicas: is not set, so a new set/),
+  });
+});
