@@ -56,7 +56,8 @@ export type DefaultedSet = With<
 
 /**
  * Fills in what the schema and the webhook would, and spells durations and quantities canonically.
- * Given the stored set, an omitted `spec.replicas` or `minAvailable` keeps its value.
+ * Given the stored set, an omitted `spec.replicas` or `minAvailable` keeps its value, but a
+ * member that is resized needs all its pods.
  */
 export function withDefaults(set: PodCliqueSet, previous?: PodCliqueSet): DefaultedSet {
   const { spec } = set;
@@ -110,6 +111,7 @@ export function defaultingWarnings(set: PodCliqueSet, previous?: PodCliqueSet): 
 function defaultTemplate(template: SetTemplate, previous?: SetTemplate): DefaultedTemplate {
   const { podCliqueScalingGroups: groups, resourceClaimTemplates: claims, ...rest } = template;
   const oldCliques = byName(previous?.cliques);
+  const members = new Set(membersOf(template));
   const oldGroups = byName(previous?.podCliqueScalingGroups);
   return {
     ...rest,
@@ -118,7 +120,9 @@ function defaultTemplate(template: SetTemplate, previous?: SetTemplate): Default
     headlessServiceConfig: {
       publishNotReadyAddresses: template.headlessServiceConfig?.publishNotReadyAddresses ?? true,
     },
-    cliques: template.cliques.map((clique) => defaultClique(clique, oldCliques.get(clique.name))),
+    cliques: template.cliques.map((clique) =>
+      defaultClique(clique, oldCliques.get(clique.name), members.has(clique)),
+    ),
     ...(groups && {
       podCliqueScalingGroups: groups.map((group) => defaultGroup(group, oldGroups.get(group.name))),
     }),
@@ -137,14 +141,29 @@ export function byName<T extends { readonly name: string }>(
   return new Map(items?.map((item) => [item.name, item]));
 }
 
-function cliqueMinimum({ spec }: CliqueTemplate): number {
-  return spec.minAvailable ?? Math.max(1, spec.replicas ?? 1);
+/** The cliques that are in a group. */
+export function membersOf<Clique extends CliqueTemplate>(
+  template: Pick<SetTemplate, "podCliqueScalingGroups"> & { readonly cliques: readonly Clique[] },
+): Clique[] {
+  const names = new Set(template.podCliqueScalingGroups?.flatMap((group) => group.cliqueNames));
+  return template.cliques.filter(({ name }) => names.has(name));
 }
 
-function defaultClique(clique: CliqueTemplate, previous?: CliqueTemplate): DefaultedClique {
+/** The default `minAvailable`. */
+export function allPodsOf({ spec }: CliqueTemplate): number {
+  return Math.max(1, spec.replicas ?? 1);
+}
+
+function defaultClique(
+  clique: CliqueTemplate,
+  previous: CliqueTemplate | undefined,
+  isMember: boolean,
+): DefaultedClique {
   const { autoScalingConfig: scaling, ...spec } = clique.spec;
   const replicas = spec.replicas ?? 1;
-  const minAvailable = spec.minAvailable ?? cliqueMinimum(previous ?? clique);
+  const resized = isMember && replicas !== (previous?.spec.replicas ?? 1);
+  const source = previous && !resized ? previous : clique;
+  const minAvailable = spec.minAvailable ?? source.spec.minAvailable ?? allPodsOf(source);
   return {
     ...clique,
     ...keptRestartMark(clique, previous),

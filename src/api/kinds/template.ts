@@ -115,9 +115,16 @@ const cliqueTemplate = object("", {
   ),
   spec: object("The clique's pods.", {
     roleName: optional(text("What these pods do, for readers. Unique in the set. Immutable.")),
-    replicas: optional(int32("How many pods to run. 0 makes the clique idle.", { default: 1 })),
+    replicas: optional(
+      int32(
+        "How many pods to run. 0 makes the clique idle. In a group's member, a change rolls the group's replicas.",
+        { default: 1 },
+      ),
+    ),
     minAvailable: optional(
-      int32("How many pods the gang needs. Defaults to replicas at creation. Immutable."),
+      int32(
+        "How many pods the gang needs. Defaults to replicas at creation. Immutable, but in a group's member it may change with replicas, and by default does.",
+      ),
     ),
     startsAfter: optional(
       texts("Under CliqueStartupTypeExplicit, the cliques that must be ready first. Immutable."),

@@ -22,9 +22,9 @@ export function checkImmutable(subject: Subject, previous: DefaultedSet, report:
   const old = previous.spec.template;
   const mayName = choosesBinding(template, old);
 
-  const keep = (path: string, now: unknown, before: unknown): void => {
+  const keep = (path: string, now: unknown, before: unknown, fix = remedy): void => {
     if (sameValue(now, before)) return;
-    report.refuse(path, "Forbidden", `cannot change from ${quote(before)}; ${remedy}`);
+    report.refuse(path, "Forbidden", `cannot change from ${quote(before)}; ${fix}`);
   };
   const keepMnnvl = (path: string, now?: StringMap, before?: StringMap): void =>
     keep(mnnvlPath(path), now?.[Annotation.mnnvlGroup], before?.[Annotation.mnnvlGroup]);
@@ -45,8 +45,12 @@ export function checkImmutable(subject: Subject, previous: DefaultedSet, report:
   for (const [now, before] of cliquePairs) {
     keepLevel(now, before);
     keepMnnvl(now.path, now.annotations, before.annotations);
-    for (const field of ["roleName", "minAvailable", "startsAfter"] as const) {
+    for (const field of ["roleName", "startsAfter"] as const) {
       keep(`${now.path}.spec.${field}`, now.spec[field], before.spec[field]);
+    }
+    if (!now.group || now.spec.replicas === before.spec.replicas) {
+      const fix = now.group ? "restore it, or change replicas with it" : remedy;
+      keep(`${now.path}.spec.minAvailable`, now.spec.minAvailable, before.spec.minAvailable, fix);
     }
     keep(
       `${now.path}.spec.podSpec.schedulerName`,

@@ -14,7 +14,11 @@ export function appliedLocally(file: PodCliqueSet, live: PodCliqueSet | undefine
   // A map that the file drops loses only the keys that the last file gave it.
   const { labels = {}, annotations = {} } = file.metadata;
   const whole = { ...file, metadata: { ...file.metadata, labels, annotations } };
-  return merged(merged(live, mergePatch(lastApplied(live), whole)), file);
+  const applied = merged(merged(live, mergePatch(lastApplied(live), whole)), file);
+  if (!live.metadata.annotations?.[lastAppliedAnnotation]) return applied;
+  // It tells the webhook and the planner which minimums the file states.
+  const record = { [lastAppliedAnnotation]: JSON.stringify(file) };
+  return merged(applied, { metadata: { annotations: record } });
 }
 
 function lastApplied({ metadata }: PodCliqueSet): unknown {
@@ -29,17 +33,10 @@ function lastApplied({ metadata }: PodCliqueSet): unknown {
   }
 }
 
-interface ManagedFields {
-  readonly manager?: string;
-  readonly operation?: string;
-  readonly fieldsV1?: Readonly<Record<string, unknown>>;
-}
-
 /** Who applies the set on the server's side, as Flux does. That merges by other rules. */
 function applierOf({ metadata }: PodCliqueSet): string | undefined {
   if (metadata.annotations?.[lastAppliedAnnotation]) return undefined;
-  const { managedFields = [] } = metadata as { managedFields?: readonly ManagedFields[] };
-  return managedFields.find(({ operation, fieldsV1 }) => {
+  return metadata.managedFields?.find(({ operation, fieldsV1 }) => {
     const spec = fieldsV1?.["f:spec"];
     return operation === "Apply" && isObject(spec) && "f:template" in spec;
   })?.manager;

@@ -97,7 +97,8 @@ function admitted(submission: Submission, live: PodCliqueSet | undefined): PodCl
   const set = withStoredDefaults(written, live);
   const before = live && withStoredDefaults(live, live);
   const generation = (live?.metadata.generation ?? 0) + Number(!sameJson(before?.spec, set.spec));
-  return { ...set, metadata: { uid: "planned", ...set.metadata, generation } };
+  // The live set's managers say nothing of what the file states.
+  return { ...set, metadata: { uid: "planned", ...set.metadata, generation, managedFields: [] } };
 }
 
 /** Adds what the files bring along. No gang is placed here: pods are taken to find room. */

@@ -1,4 +1,4 @@
-import type { DefaultedClique, DefaultedTemplate } from "../../api/defaults.ts";
+import { type DefaultedClique, type DefaultedTemplate, membersOf } from "../../api/defaults.ts";
 import { isObject } from "../../api/json.ts";
 import { normalisePodSpec } from "../../api/normalise.ts";
 import { contentOf } from "../../plan/blueprint/templates.ts";
@@ -28,7 +28,10 @@ export function podChanges(before: DefaultedTemplate, after: DefaultedTemplate):
 
 function meaningOf(template: DefaultedTemplate, clique: DefaultedClique): object {
   const content = contentOf(template, clique);
-  return { ...content, podSpec: normalisePodSpec(content.podSpec) };
+  // A group replica is one engine, so its members' sizes change only with a restart.
+  const { replicas, minAvailable } = clique.spec;
+  const size = membersOf(template).includes(clique) && { replicas, minAvailable };
+  return { ...content, podSpec: normalisePodSpec(content.podSpec), ...size };
 }
 
 export function changesBetween(before: unknown, after: unknown, path = ""): Change[] {

@@ -9,7 +9,13 @@ import { nearest } from "../nearest.ts";
 import { print } from "../output.ts";
 import { podChanges, renderChanges } from "../report/changes.ts";
 import { type Line, listed, sections, styled } from "../text.ts";
-import { type Operation, restartPatch, restorePatch, withMarksOf } from "./patches.ts";
+import {
+  type Operation,
+  restartPatch,
+  restorePatch,
+  withMarksOf,
+  withMinimumsOf,
+} from "./patches.ts";
 import { listRevisions, revisionNumbered } from "./revisions.ts";
 
 export interface EditFlags extends ClusterFlags {
@@ -90,10 +96,13 @@ export function runUndo(
     // By content, since the operator may not have recorded the last edit yet.
     const target = flags.toRevision
       ? revisionNumbered(revisions, flags.toRevision)
-      : revisions.findLast(({ record }) => podChanges(template, record.template).length > 0);
+      : revisions.findLast(
+          ({ record }) =>
+            podChanges(template, withMinimumsOf(template, record.template)).length > 0,
+        );
     if (!target) throw new CliError(`${name} has no earlier revision to go back to`);
     const restored = (now: PodCliqueSet): DefaultedTemplate =>
-      withMarksOf(templateOf(now), target.record.template);
+      withMarksOf(templateOf(now), withMinimumsOf(templateOf(now), target.record.template));
     const changes = podChanges(template, restored(set));
     if (changes.length === 0 && flags.toRevision) {
       return print([[`${name} already has the template of revision ${target.number}.`]]);

@@ -74,6 +74,7 @@ function summaryOf(changes: readonly CliqueChange[]): string {
       .map(({ path, after }) => {
         if (path.includes(Annotation.restartedAt)) return "restart";
         if (path.endsWith(".image")) return `image ${showValue(after).split("/").at(-1)}`;
+        if (path === "replicas") return `replicas ${showValue(after)}`;
         return path.replace(/^podSpec\.(containers\[.*?\]\.)?/, "");
       }),
   );

@@ -2,9 +2,15 @@
  * Edits as JSON Patches. None carries a `resourceVersion`, so no status write can fail it, and each
  * names only its own fields, so other people's edits stay.
  */
-import { byName, type DefaultedTemplate } from "../../api/defaults.ts";
-import type { CliqueTemplate, PodCliqueSet } from "../../api/index.ts";
+import {
+  allPodsOf,
+  byName,
+  type DefaultedClique,
+  type DefaultedTemplate,
+} from "../../api/defaults.ts";
+import { type CliqueTemplate, type PodCliqueSet, podCliqueSets } from "../../api/index.ts";
 import { Annotation } from "../../api/labels.ts";
+import { defaultedMinimums, fieldKeys, resizedMembers } from "../../api/stated-minimums.ts";
 import { pickKeys, sameJson } from "../../plan/data/json.ts";
 
 export interface Operation {
@@ -65,9 +71,24 @@ export function withMarksOf(
   return { ...recorded, cliques };
 }
 
-/** Restores what makes pods, and nothing else: sizes and budgets stay as they are now. */
+/** A recorded template with today's minimum for each member of today's size, as that is immutable. */
+export function withMinimumsOf(
+  current: DefaultedTemplate,
+  recorded: DefaultedTemplate,
+): DefaultedTemplate {
+  const today = byName(current.cliques);
+  const cliques = recorded.cliques.map((clique) => {
+    const { replicas, minAvailable } = (today.get(clique.name) ?? clique).spec;
+    const resized = replicas !== clique.spec.replicas;
+    return resized ? clique : { ...clique, spec: { ...clique.spec, minAvailable } };
+  });
+  return { ...recorded, cliques };
+}
+
+/** Restores what makes pods, and members' sizes. Other counts and budgets stay as they are now. */
 export function restorePatch(set: PodCliqueSet, recorded: DefaultedTemplate): Operation[] {
   const { priorityClassName } = set.spec.template;
+  const resized = resizedMembers(set, { ...set, spec: { template: recorded } });
   return [
     ...assign(`${templatePath}/priorityClassName`, priorityClassName, recorded.priorityClassName),
     ...forCliques(set, (clique, path) => {
@@ -77,9 +98,40 @@ export function restorePatch(set: PodCliqueSet, recorded: DefaultedTemplate): Op
         ...assign(`${path}/labels`, clique.labels, twin.labels),
         ...assign(`${path}/annotations`, clique.annotations, twin.annotations),
         ...assign(`${path}/spec/podSpec`, clique.spec.podSpec, twin.spec.podSpec),
+        ...(resized.includes(clique.name) ? restoreSize(set, clique, twin, `${path}/spec`) : []),
       ];
     }),
   ];
+}
+
+function restoreSize(
+  set: PodCliqueSet,
+  { name, spec }: CliqueTemplate,
+  recorded: DefaultedClique,
+  path: string,
+): Operation[] {
+  const { replicas, minAvailable } = recorded.spec;
+  const isDefault = spec.minAvailable === undefined || defaultedMinimums(set).includes(name);
+  // A default stays one, so that it follows the next resize too.
+  const minimum = isDefault && minAvailable === allPodsOf(recorded) ? undefined : minAvailable;
+  const kept = isDefault && minimum !== undefined && minimum === spec.minAvailable;
+  return [
+    ...assign(`${path}/replicas`, spec.replicas, replicas),
+    ...assign(`${path}/minAvailable`, spec.minAvailable, minimum),
+    ...(kept ? [claimMinimum(name)] : []),
+  ];
+}
+
+/** Writing a value that is stored already gains it no manager, and it would pass for a default. */
+function claimMinimum(clique: string): Operation {
+  const value = {
+    manager: `coppice-undo-${clique}`,
+    operation: "Update",
+    apiVersion: podCliqueSets.apiVersion,
+    fieldsType: "FieldsV1",
+    fieldsV1: fieldKeys(clique, "minAvailable").reduceRight((below, key) => ({ [key]: below }), {}),
+  };
+  return { op: "add", path: "/metadata/managedFields/-", value };
 }
 
 function assign(path: string, current: unknown, value: unknown): Operation[] {

@@ -1,6 +1,7 @@
-import { defaultingWarnings, withStoredDefaults } from "../../api/defaults.ts";
+import { defaultingWarnings, withoutMinimums, withStoredDefaults } from "../../api/defaults.ts";
 import type { PodCliqueSet } from "../../api/index.ts";
 import { canonicalJson, isObject } from "../../api/json.ts";
+import { resizing } from "./resizing.ts";
 import { type AdmissionRequest, allow, type Verdict } from "./review.ts";
 
 interface Operation {
@@ -23,11 +24,20 @@ export function defaultSet({ object, oldObject }: AdmissionRequest<PodCliqueSet>
 }
 
 function defaulted(set: PodCliqueSet, previous: PodCliqueSet | undefined): Verdict {
-  const operations = [...additions(set.spec, withStoredDefaults(set, previous).spec, "/spec")];
+  const { following, claims, warnings } = resizing(set, previous);
+  const { spec } = withStoredDefaults(withoutMinimums(set, following), previous);
+  const operations: Operation[] = [
+    ...additions(set.spec, spec, "/spec"),
+    ...claims.map((path) => ({ op: "add", path, value: {} }) as const),
+  ];
   if (operations.length === 0) return allow;
   const patch = Buffer.from(JSON.stringify(operations)).toString("base64");
-  const warnings = defaultingWarnings(set, previous);
-  return { allowed: true, patchType: "JSONPatch", patch, warnings };
+  return {
+    allowed: true,
+    patchType: "JSONPatch",
+    patch,
+    warnings: [...defaultingWarnings(set, previous), ...warnings],
+  };
 }
 
 /** The JSON Patch from `before` to `after`, which removes no field and resizes no list. */

@@ -6,6 +6,7 @@ import { createMemo } from "../data/memo.ts";
 import { type Layout, layoutOf } from "../snapshot/address.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { ChildView, RevisionRecord, RevisionView, SetView } from "../snapshot/views.ts";
+import { unrecordedResizes, withoutStoredDefaults, withSizesOf } from "./member-minimums.ts";
 import { replicaCount } from "./replica-count.ts";
 
 /** Admission over again, for the sets that got in without the webhooks. */
@@ -28,11 +29,14 @@ export function reviewSet(
   const record = lastRecord(view, revisions);
   const takenOver = !record && view.status?.currentGenerationHash !== undefined;
   const replicas = replicaCount(view, children.values());
-  return reviews(view.intent, [record, settings, takenOver, replicas], () => {
+  const unrecorded = record ? unrecordedResizes(view, record, children.values()) : [];
+  return reviews(view.intent, [record, settings, takenOver, replicas, unrecorded.join()], () => {
     const intent = { ...view.intent, spec: { ...view.intent.spec, replicas } };
     const recorded =
       record && withDefaults({ ...intent, spec: { ...intent.spec, template: record.template } });
-    const set = withDefaults(intent, recorded);
+    const set = recorded
+      ? withDefaults(withoutStoredDefaults(intent), withSizesOf(intent, unrecorded, recorded))
+      : withDefaults(intent);
     const { faults } = checkAdmissible(set, {
       takenOver,
       // Only the template is recorded, so the rest must not pass for an old fault.

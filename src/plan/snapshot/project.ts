@@ -17,6 +17,7 @@ import {
 import type { KubeObject, Resource, StringMap } from "../../api/kubernetes/resource.ts";
 import { Annotation, Label, lastAppliedAnnotation, managerName } from "../../api/labels.ts";
 import { canonicalJson, normalisePodSpec } from "../../api/normalise.ts";
+import { defaultedMinimums } from "../../api/stated-minimums.ts";
 import { pickKeys, sameJson } from "../data/json.ts";
 import { decodeRecord } from "./record.ts";
 import {
@@ -108,10 +109,11 @@ export function projectSet(set: PodCliqueSet, previous: SetView | undefined, now
   const view = statusView(podCliqueSets, { ...set, status }, previous, now);
   const { name, namespace, uid, generation, labels, annotations } = view;
   const metadata = { name, namespace, uid, generation, labels, annotations };
-  const unchanged = previous && sameJson(previous.intent.metadata, metadata);
-  const intent = unchanged
-    ? previous.intent
-    : { apiVersion: set.apiVersion, kind: set.kind, metadata, spec: set.spec };
+  const known = { metadata, defaultedMinimums: defaultedMinimums(set) };
+  const fresh = { apiVersion: set.apiVersion, kind: set.kind, ...known, spec: set.spec };
+  // The generation stands for the spec.
+  const unchanged = previous && sameJson(previous.intent, { ...previous.intent, ...known });
+  const intent = unchanged ? previous.intent : fresh;
   return { ...view, type: "set", set: name, intent };
 }
 

@@ -1,0 +1,39 @@
+/** What becomes of a default `minAvailable` that arrives with its member's new size. */
+import { byName } from "../../api/defaults.ts";
+import type { PodCliqueSet } from "../../api/index.ts";
+import {
+  defaultedMinimums,
+  fieldKeys,
+  managerIndex,
+  resizedMembers,
+} from "../../api/stated-minimums.ts";
+
+export interface Resizing {
+  /** The members whose minimum was only carried over, and follows the new size. */
+  readonly following: readonly string[];
+  /** Paths to add in `managedFields`, for minimums that a manifest states at their stored value. */
+  readonly claims: readonly string[];
+  readonly warnings: readonly string[];
+}
+
+export function resizing(set: PodCliqueSet, previous: PodCliqueSet | undefined): Resizing {
+  const [following, claims, warnings]: [string[], string[], string[]] = [[], [], []];
+  const resized = previous ? resizedMembers(set, previous) : [];
+  const cliques = byName(set.spec.template.cliques);
+  for (const name of defaultedMinimums(set).filter((it) => resized.includes(it))) {
+    // Whoever changed `replicas` has just become its manager.
+    const writer = managerIndex(set, fieldKeys(name, "replicas"));
+    const applied = set.metadata.managedFields?.[writer]?.operation === "Apply";
+    const { restartPolicy, terminationGracePeriodSeconds } = cliques.get(name)?.spec.podSpec ?? {};
+    // A clique that has lost its other defaults was replaced whole, as Helm 3 does.
+    const fromManifest = restartPolicy === undefined || terminationGracePeriodSeconds === undefined;
+    if (fromManifest && !applied && writer >= 0) {
+      const keys = fieldKeys(name, "minAvailable").join("/");
+      claims.push(`/metadata/managedFields/${writer}/fieldsV1/${keys}`);
+      continue;
+    }
+    following.push(name);
+    if (!applied) warnings.push(`the minAvailable of ${name} was a default, and follows replicas`);
+  }
+  return { following, claims, warnings };
+}
