@@ -5,6 +5,7 @@ import { componentName, groupReplicaName } from "../../api/names.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import { type Layout, layoutOf, locate } from "../../plan/snapshot/address.ts";
 import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
+import { isStopped } from "../../plan/snapshot/views.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
 import { fileSets, type Listed, setKind } from "../cluster/load.ts";
 import { type Change, type CliqueChange, podChanges } from "../report/changes.ts";
@@ -16,6 +17,7 @@ import {
   podMoves,
 } from "./difference.ts";
 import { Gauge, type Gauged } from "./gauge.ts";
+import { heldBack } from "./held-back.ts";
 import { otherChanges } from "./other-changes.ts";
 import { rehearse } from "./rehearse.ts";
 import { Stage, type Staged } from "./stage.ts";
@@ -35,7 +37,7 @@ export interface Forecast extends PodMoves {
   readonly namespace: string;
   readonly name: string;
   readonly isNew: boolean;
-  /** Pods that keep an old template, for a pause, a partition or OnDelete. */
+  /** Pods that keep an old template or size, for a pause, a partition or OnDelete. */
   readonly heldBack: number;
   /** Pods that are not Ready now, and are taken to turn so. */
   readonly unready: number;
@@ -54,6 +56,8 @@ export interface Forecast extends PodMoves {
   readonly objects: readonly ObjectChange[];
   /** Why the set would not end up Ready, even if all its pods did. */
   readonly obstacle: string | undefined;
+  /** What could not be seen, and what was assumed of it. */
+  readonly unseen: readonly string[];
 }
 
 export interface Proposal {
@@ -62,6 +66,7 @@ export interface Proposal {
   readonly live: PodCliqueSet | undefined;
   readonly children: readonly Listed[];
   readonly surroundings: Surroundings;
+  readonly unseen?: ReadonlySet<string>;
 }
 
 export interface Foreseen {
@@ -72,7 +77,7 @@ export interface Foreseen {
 }
 
 export function foresee(
-  { set, live, children, surroundings }: Proposal,
+  { set, live, children, surroundings, unseen }: Proposal,
   now: number,
   onStep?: (podsTakenDown: number) => void,
 ): Foreseen {
@@ -102,6 +107,7 @@ export function foresee(
   };
   const objects = [{ kind: setKind, object: set }, ...children];
   const stage = new Stage(objects, surroundings, now, (before, after, reason) => {
+    if (!matters(before ?? after)) return;
     count(before, -1);
     count(after, 1);
     const uid = (before ?? after)?.view.uid ?? "";
@@ -129,18 +135,16 @@ export function foresee(
     step = [];
   });
 
-  const final = stage.objects.filter(({ view }) => view.type !== "set");
+  const final = stage.objects.filter((it) => it.view.type !== "set" && matters(it));
   const initial = [...original.values()].filter(({ view }) => view.type !== "set");
-  const { set: last, revisions } = stage.snapshot;
-  const latest = revisions[0]?.record?.cliqueHashes ?? {};
+  const last = stage.snapshot.set;
   const ready = conditionOf(last.status, "Ready");
   const forecast: Forecast = {
     namespace: last.namespace,
     name: last.name,
     isNew: !live,
     ...podMoves(initial, final),
-    heldBack: final.filter((it) => it.view.type === "pod" && it.view.hash !== latest[cliqueOf(it)])
-      .length,
+    heldBack: heldBack(stage.snapshot, layout, final),
     unready: initial.filter(({ view }) => view.type === "pod" && !view.ready).length,
     changes: current ? podChanges(current.spec.template, template) : [],
     otherChanges: current ? otherChanges(current, proposed) : [],
@@ -153,10 +157,16 @@ export function foresee(
     },
     objects: objectChanges(initial, final, reasons),
     obstacle: ready?.status === "True" ? undefined : ready?.message,
+    unseen: [...(unseen ?? [])],
   };
   const asCreated = (it: Staged): Staged => (it.view.type === "pod" && born.get(it.view.uid)) || it;
   const newPods = [...born.values()].filter(({ view }) => view.type === "pod");
   return { forecast, objects: final.map(asCreated), newPods };
+}
+
+/** A stopped pod is only kept for its logs: it neither runs nor restarts. */
+function matters(staged: Staged | undefined): boolean {
+  return staged?.view.type !== "pod" || !isStopped(staged.view);
 }
 
 function takedownOf(staged: Staged, layout: Layout, reason: string): Takedown {

@@ -1,22 +1,10 @@
 import { withStoredDefaults } from "../../api/defaults.ts";
-import {
-  type ClusterTopologyBinding,
-  clusterTopologyBindings,
-  type PodCliqueSet,
-  podCliqueSets,
-} from "../../api/index.ts";
-import {
-  controllerRevisions,
-  type ResourceClaimTemplate,
-  resourceClaimTemplates,
-} from "../../api/kubernetes/index.ts";
-import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
+import { type PodCliqueSet, podCliqueSets } from "../../api/index.ts";
+import { controllerRevisions } from "../../api/kubernetes/index.ts";
 import type { Settings } from "../../api/settings.ts";
-import { constraintsOf, topologyNameOf } from "../../api/topology.ts";
 import { ApiError, isNotFound } from "../../kube/errors.ts";
 import { sameJson } from "../../plan/data/json.ts";
-import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
-import { emptySurroundings, loadSet, loadSurroundings } from "../cluster/load.ts";
+import { loadSet, loadSurroundings } from "../cluster/load.ts";
 import { describeRight, type MissingRight, missingRight } from "../cluster/rights.ts";
 import type { Session } from "../cluster/session.ts";
 import { CliError } from "../errors.ts";
@@ -27,6 +15,7 @@ import { asSubmitted, checkWritten } from "../validate/check.ts";
 import { heed } from "../validate/heed.ts";
 import { appliedLocally, appliedOnServer } from "./applied.ts";
 import type { Proposal } from "./forecast.ts";
+import { readClaimTemplates, surroundingsOf } from "./surroundings.ts";
 
 export interface Submission {
   readonly manifest: Manifest;
@@ -38,15 +27,15 @@ export interface Submission {
 
 export function proposeOffline(submission: Submission): Proposal {
   const set = admitted(submission, undefined);
-  const surroundings = around(set, emptySurroundings(submission.settings), submission);
-  return { set, live: undefined, children: [], surroundings };
+  const assumed = surroundingsOf(set, submission.others, submission.settings);
+  return { set, live: undefined, children: [], ...assumed };
 }
 
 export async function proposeLive(
   { api }: Session,
   submission: Submission,
 ): Promise<Proposal & { readonly unread: readonly MissingRight[] }> {
-  const { manifest, namespace, settings } = submission;
+  const { manifest, namespace, others, settings } = submission;
   const file = fileOf(submission);
   const live = await api.get(podCliqueSets, file.metadata);
   if (live?.metadata.deletionTimestamp)
@@ -67,22 +56,17 @@ export async function proposeLive(
   });
   const set = { ...stored, metadata: { ...local.metadata, ...stored.metadata } };
 
-  if (!live) {
-    const surroundings = await loadSurroundings(api, namespace, settings);
-    return {
-      set,
-      live,
-      children: [],
-      surroundings: around(set, surroundings, submission),
-      unread: [],
-    };
-  }
-  const { objects, snapshot, unread } = await loadSet(api, live, {
-    settings,
-    required: [controllerRevisions],
-  });
-  const surroundings = around(set, snapshot.surroundings, submission);
-  return { set, live, children: objects.slice(1), surroundings, unread };
+  const loaded = live && (await loadSet(api, live, { settings, required: [controllerRevisions] }));
+  const surroundings =
+    loaded?.snapshot.surroundings ?? (await loadSurroundings(api, namespace, settings));
+  const claimTemplates = await readClaimTemplates(api, set, surroundings);
+  return {
+    set,
+    live,
+    children: loaded?.objects.slice(1) ?? [],
+    ...surroundingsOf(set, others, settings, { surroundings, claimTemplates }),
+    unread: loaded?.unread ?? [],
+  };
 }
 
 function fileOf({ manifest, namespace }: Submission): PodCliqueSet {
@@ -99,41 +83,4 @@ function admitted(submission: Submission, live: PodCliqueSet | undefined): PodCl
   const generation = (live?.metadata.generation ?? 0) + Number(!sameJson(before?.spec, set.spec));
   // The live set's managers say nothing of what the file states.
   return { ...set, metadata: { uid: "planned", ...set.metadata, generation, managedFields: [] } };
-}
-
-/** Adds what the files bring along. No gang is placed here: pods are taken to find room. */
-function around(
-  set: PodCliqueSet,
-  known: Surroundings,
-  { others, namespace }: Submission,
-): Surroundings {
-  const given = <T extends KubeObject>({ kind }: Resource<T>): T[] =>
-    others.filter(({ object }) => object.kind === kind).map(({ object }) => asSubmitted<T>(object));
-  const own = given<ClusterTopologyBinding>(clusterTopologyBindings);
-  const bindings = new Map([
-    ...known.bindings,
-    ...own.map((it) => [it.metadata.name, it] as const),
-  ]);
-  const templates = given<ResourceClaimTemplate>(resourceClaimTemplates);
-
-  const { template } = set.spec;
-  const name = topologyNameOf(template, [...bindings.keys()]) ?? "";
-  const blind =
-    known.settings.topologyAware && constraintsOf(template).length > 0 && !bindings.has(name);
-  if (blind) {
-    warn(
-      `${set.metadata.name}: its ClusterTopologyBinding is not in sight, so its gangs show no packing`,
-    );
-  }
-  const topologyAware = known.settings.topologyAware && !blind;
-  return {
-    settings: { ...known.settings, gangPlacement: false, topologyAware },
-    bindings,
-    serves: known.serves,
-    claimTemplate: (wantedIn, wanted) =>
-      templates.find(
-        ({ metadata }) =>
-          metadata.name === wanted && (metadata.namespace ?? namespace) === wantedIn,
-      )?.spec ?? known.claimTemplate(wantedIn, wanted),
-  };
 }

@@ -158,10 +158,11 @@ function notesOn(forecast: Forecast): string[] {
       changes.length === 0 &&
       "The restarts belong to an earlier edit, which is not rolled out yet.",
     heldBack > 0 &&
-      `A pause, a partition or OnDelete leaves ${counted(heldBack, "pod")} on an older template.`,
+      `A pause, a partition or OnDelete leaves ${counted(heldBack, "pod")} on an older revision.`,
     unready > 0 &&
       steps.length > 0 &&
       `This takes every pod to turn Ready, and ${figure(unready)} ${unready === 1 ? "is" : "are"} not now.`,
     obstacle !== undefined && `The set would not turn Ready: ${obstacle}`,
+    ...forecast.unseen,
   ].filter((note) => note !== false);
 }

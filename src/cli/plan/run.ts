@@ -6,7 +6,7 @@ import { CliError, ExitCode, QuietExit } from "../errors.ts";
 import type { Manifest } from "../manifests/manifests.ts";
 import { formatPosition } from "../manifests/position.ts";
 import { displayName } from "../manifests/text.ts";
-import { print, printData, printObjects } from "../output.ts";
+import { print, printData, printObjects, warn } from "../output.ts";
 import { createScreen } from "../screen.ts";
 import { figure, sections } from "../text.ts";
 import { readWellFormed } from "../validate/heed.ts";
@@ -45,9 +45,13 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
 
   if (flags.offline) {
     const foreseen = submit("default").map((it) => foresee(proposeOffline(it), Date.now()));
-    if (flags.output) printObjects(objectsIn(foreseen), flags.output);
-    else print(sections(...foreseen.map(({ forecast }) => renderForecast(forecast))));
-    return;
+    if (flags.failOnRestart)
+      warn("--offline sees no running pod, so --fail-on-restart never fails");
+    if (!flags.output) return print(sections(...foreseen.map((it) => renderForecast(it.forecast))));
+    for (const { forecast } of foreseen) {
+      for (const note of forecast.unseen) warn(`${forecast.name}: ${note}`);
+    }
+    return printObjects(objectsIn(foreseen), flags.output);
   }
   const forecasts = await forecastLive(flags, submit);
   if (flags.output) printData({ items: forecasts }, flags.output);

@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import type { PodCliqueSet } from "../../../src/api/index.ts";
-import { lastAppliedAnnotation } from "../../../src/api/labels.ts";
+import { Label, lastAppliedAnnotation } from "../../../src/api/labels.ts";
+import type { Listed } from "../../../src/cli/cluster/load.ts";
 import { appliedLocally } from "../../../src/cli/plan/applied.ts";
 import { foresee } from "../../../src/cli/plan/forecast.ts";
+import { merged } from "../../../src/cli/plan/merge.ts";
 import { renderForecast } from "../../../src/cli/plan/render.ts";
 import { cli, fileOf } from "../../support/cli.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
@@ -137,6 +139,28 @@ test.for<[string, Edit, Edit, object]>([
   expect(forecast(edit, start)).toMatchObject(expected);
 });
 
+test.for([
+  { rule: "beside its replacement", replaced: true, added: 0 },
+  { rule: "that is not replaced yet", replaced: false, added: 1 },
+])("a failed pod $rule neither runs nor restarts", ({ replaced, added }) => {
+  const [{ object }, ...all] = deployed(chat());
+  const live = object as PodCliqueSet;
+  const pod = all.find(({ object }) => /^w-0-router-/.test(object.metadata.name)) as Listed;
+  const metadata = { name: "failed", uid: "failed", labels: { [Label.templateHash]: "older" } };
+  const status = { phase: "Failed", conditions: null };
+  const failed = { ...pod, object: merged(pod.object, { metadata, status }) };
+  const children = [...all.filter((it) => replaced || it !== pod), failed];
+  expect(foresee({ set: live, live, children, surroundings }, Date.now()).forecast).toMatchObject({
+    restarted: { pods: 0 },
+    added: { pods: added },
+    removed: { pods: 0 },
+    heldBack: 0,
+    unready: 0,
+    steps: [],
+    capacity: { pods: { now: 10 - added, after: 10 } },
+  });
+});
+
 test("an outage is called one, and a long order folds", () => {
   const single = { group: { replicas: 1 }, spec: { replicas: 1 } };
   expect(textOf(renderForecast(forecast({ ...single, engine: newEngine }, single)))).toMatch(
@@ -185,6 +209,29 @@ describe("--offline", () => {
     for (const { metadata, status } of objects) {
       expect([metadata.namespace, metadata.uid, status]).toEqual(["lab", undefined, undefined]);
     }
+  });
+
+  const sharing = (namespace?: string) =>
+    chat({ router: { resourceSharing: [{ name: "nic", namespace, scope: "PerReplica" }] } });
+  const packed = { topologyConstraint: { topologyName: "net", pack: { required: "rack" } } };
+  const containers = [{ name: "main", image: "app" }];
+  const volcano = { podSpec: { schedulerName: "volcano", containers } };
+
+  test.for([
+    [sharing(), "ResourceClaimTemplate default/nic is not in sight"],
+    [sharing("infra"), "ResourceClaimTemplate infra/nic is not in sight"],
+    [chat({ group: packed }), "ClusterTopologyBinding is not in sight"],
+    [chat({ router: volcano, engine: volcano }), "serve scheduling.volcano.sh/v1beta1 PodGroup"],
+  ] as const)("counts every pod, and notes what it can't see: $1", async ([set, note]) => {
+    const { stdout } = await offline(set);
+    expect(stdout).toContain("It would get 10 pods");
+    expect(stdout).toMatch(new RegExp(`Note: .*${note}`));
+    expect(stdout).not.toContain("would not turn Ready");
+    expect((await offline(set, "-o", "yaml")).stderr).toContain(note);
+  });
+
+  test("says that it can't see a restart", async () => {
+    expect((await offline(chat(), "--fail-on-restart")).stderr).toContain("never fails");
   });
 
   test.for([

@@ -1,0 +1,109 @@
+/** What a rehearsal reads outside its set: from the files, else from the cluster, else assumed. */
+import { byName } from "../../api/defaults.ts";
+import {
+  type ClusterTopologyBinding,
+  clusterTopologyBindings,
+  type PodCliqueSet,
+} from "../../api/index.ts";
+import {
+  type ResourceClaimTemplate,
+  type ResourceClaimTemplateSpec,
+  resourceClaimTemplates,
+} from "../../api/kubernetes/index.ts";
+import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
+import { constraintsOf, topologyNameOf } from "../../api/topology.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
+import { backendOf } from "../../schedulers/index.ts";
+import { ifReadable } from "../cluster/rights.ts";
+import type { Manifest } from "../manifests/manifests.ts";
+import { asSubmitted } from "../validate/check.ts";
+
+export interface Assumed {
+  readonly surroundings: Surroundings;
+  /** What could not be seen, and what stands in for it. It grows as the planner asks. */
+  readonly unseen: ReadonlySet<string>;
+}
+
+/** By `namespace/name`. One that was looked for and does not exist has an entry with no value. */
+type ClaimTemplates = ReadonlyMap<string, ResourceClaimTemplateSpec | undefined>;
+
+export interface Seen {
+  readonly surroundings: Surroundings;
+  readonly claimTemplates: ClaimTemplates;
+}
+
+const standIn: ResourceClaimTemplateSpec = { spec: {} };
+
+/** The templates that the set shares and the user may read, in whichever namespace. */
+export async function readClaimTemplates(
+  api: KubeApi,
+  { metadata, spec: { template } }: PodCliqueSet,
+  listed: Surroundings,
+): Promise<ClaimTemplates> {
+  const inline = byName(template.resourceClaimTemplates);
+  const entries = [template, ...(template.podCliqueScalingGroups ?? []), ...template.cliques]
+    .flatMap(
+      (holder): readonly { name: string; namespace?: string }[] => holder.resourceSharing ?? [],
+    )
+    .filter(({ name, namespace }) => namespace || !inline.has(name));
+  const templates = new Map<string, ResourceClaimTemplateSpec | undefined>();
+  for (const entry of entries) {
+    const [namespace, name] = [entry.namespace || (metadata.namespace ?? ""), entry.name];
+    const read = async (): Promise<void> => {
+      const spec =
+        listed.claimTemplate(namespace, name) ??
+        (await api.get(resourceClaimTemplates, { namespace, name }))?.spec;
+      templates.set(`${namespace}/${name}`, spec);
+    };
+    await ifReadable(read());
+  }
+  return templates;
+}
+
+/** No gang is placed here: pods are taken to find room. Offline, nothing is `seen`. */
+export function surroundingsOf(
+  set: PodCliqueSet,
+  files: readonly Manifest[],
+  given: Surroundings["settings"],
+  seen?: Seen,
+): Assumed {
+  const inFiles = <T extends KubeObject>({ kind }: Resource<T>): T[] =>
+    files.filter(({ object }) => object.kind === kind).map(({ object }) => asSubmitted<T>(object));
+  const bindings = new Map(seen?.surroundings.bindings);
+  for (const binding of inFiles<ClusterTopologyBinding>(clusterTopologyBindings)) {
+    bindings.set(binding.metadata.name, binding);
+  }
+  const templates = new Map(seen?.claimTemplates);
+  for (const { metadata, spec } of inFiles<ResourceClaimTemplate>(resourceClaimTemplates)) {
+    templates.set(`${metadata.namespace ?? set.metadata.namespace}/${metadata.name}`, spec);
+  }
+
+  const unseen = new Set<string>();
+  const { template } = set.spec;
+  const binding = topologyNameOf(template, [...bindings.keys()]) ?? "";
+  const blind = given.topologyAware && constraintsOf(template).length > 0 && !bindings.has(binding);
+  if (blind)
+    unseen.add("Its ClusterTopologyBinding is not in sight, so its gangs show no packing.");
+  const needed = seen ? undefined : backendOf(set, given)?.prerequisite?.(set);
+  if (needed) unseen.add(`The ${needed.resource.kind} ${needed.name} is not checked.`);
+
+  const surroundings: Surroundings = {
+    settings: { ...given, gangPlacement: false, topologyAware: given.topologyAware && !blind },
+    bindings,
+    serves(resource) {
+      if (seen) return seen.surroundings.serves(resource);
+      unseen.add(`This takes the cluster to serve ${resource.apiVersion} ${resource.kind}.`);
+      return true;
+    },
+    claimTemplate(namespace, name) {
+      const key = `${namespace}/${name}`;
+      if (templates.has(key)) return templates.get(key);
+      unseen.add(
+        `The ResourceClaimTemplate ${key} is not in sight. This takes it to exist, and leaves its claims empty.`,
+      );
+      return standIn;
+    },
+  };
+  return { surroundings, unseen };
+}
