@@ -1,0 +1,39 @@
+import { describe, expect } from "vitest";
+import { podCliqueSets } from "../../../src/api/index.ts";
+import { memberSizeTests } from "../../cluster/admission/member-size.ts";
+import { ownClusterTest, uidsOf } from "../../support/cluster.ts";
+import { createFor, send } from "../../support/cluster-edits.ts";
+import { clique, setOf } from "../../support/cluster-sets.ts";
+
+const test = ownClusterTest({ nodes: { count: 2 }, operator: { webhooks: false } });
+
+const { apiVersion, kind } = podCliqueSets;
+const counted = { apiVersion, kind, ...setOf("w", { cliques: [clique("a")] }, 2) };
+const uncounted = { ...counted, spec: { template: counted.spec.template } };
+const commands = ["apply", "apply --server-side", "replace", "patch"];
+
+describe.sequential("without webhooks", () => {
+  describe.concurrent("while the operator runs", () => {
+    memberSizeTests(test, commands);
+
+    test.for(commands)("kubectl %s without spec.replicas keeps them", async (command, { ns }) => {
+      await createFor(ns, command, counted);
+      const before = uidsOf(await ns.readyPods(2));
+      if (command === "patch") await ns.patch(podCliqueSets, "w", { spec: { replicas: null } });
+      else await send(ns, command, uncounted);
+      expect((await ns.ready("w")).status?.replicas).toBe(2);
+      expect(uidsOf(await ns.pods())).toEqual(before);
+    });
+  });
+
+  test("a restarted operator keeps replicas that no status counts", async ({ ns, cluster }) => {
+    await ns.apply(counted);
+    const before = uidsOf(await ns.readyPods(2));
+    await cluster.operator.stop("SIGKILL");
+    await ns.patch(podCliqueSets, "w", { status: null }, { subresource: "status" });
+    await ns.apply(uncounted);
+    await cluster.operator.start();
+    expect((await ns.ready("w")).status?.replicas).toBe(2);
+    expect(uidsOf(await ns.pods())).toEqual(before);
+  });
+});
