@@ -81,6 +81,22 @@ test("an omitted minAvailable keeps the stored value when replicas change", () =
   expect(templateOf({ [`${C}[0].spec.replicas`]: 5 }, stored).cliques[0].spec.minAvailable).toBe(2);
 });
 
+test("an omitted spec.replicas keeps the stored value", () => {
+  const stored = manifest({ "spec.replicas": 3 });
+  expect(withDefaults(manifest({ "spec.replicas": undefined }), stored).spec.replicas).toBe(3);
+});
+
+test.each([
+  [6, 6],
+  [1, 1],
+  [0, 1],
+  [4, 2],
+])("a member of 4 that needs 2, given %i replicas and no minimum, needs %i", (size, minimum) => {
+  const stored = manifest({ [`${C}[2].spec.replicas`]: 4, [`${C}[2].spec.minAvailable`]: 2 });
+  const { cliques } = templateOf({ [`${C}[2].spec.replicas`]: size }, stored);
+  expect(cliques[2].spec.minAvailable).toBe(minimum);
+});
+
 test("an omitted restart mark keeps the stored value, and a new one replaces it", () => {
   const marked = (mark) => ({ [`${C}[0].annotations`]: { [Annotation.restartedAt]: mark } });
   const stored = withDefaults(manifest(marked("1")));

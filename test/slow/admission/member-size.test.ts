@@ -1,0 +1,26 @@
+import { expect } from "vitest";
+import { podCliqueSets, podCliques } from "../../../src/api/index.ts";
+import { memberSizeTests, sized } from "../../cluster/admission/member-size.ts";
+import { clusterTest as test } from "../../support/cluster.ts";
+import { send } from "../../support/cluster-edits.ts";
+
+memberSizeTests(test, ["apply", "replace", "patch"]);
+
+test.for(["apply", "apply --server-side", "replace"])(
+  "kubectl %s may state the old default with the new size",
+  async (command, { ns }) => {
+    await send(ns, command === "replace" ? "create" : command, sized(2));
+    await ns.ready("w");
+    for (const _ of ["resize", "again"]) await send(ns, command, sized(3, 2));
+    const size = { replicas: 3, minAvailable: 2 };
+    expect((await ns.ready("w")).spec.template.cliques[0]?.spec).toMatchObject(size);
+    expect((await ns.get(podCliques, "w-0-x-0-b")).spec).toMatchObject(size);
+  },
+);
+
+test("a member's minAvailable changes only with its replicas", async ({ ns }) => {
+  await ns.apply(sized(3, 2));
+  await expect(ns.apply(sized(3, 1))).rejects.toThrow("or change replicas with it");
+  await ns.apply(sized(2, 1));
+  expect((await ns.get(podCliqueSets, "w")).spec.template.cliques[0]?.spec.minAvailable).toBe(1);
+});
