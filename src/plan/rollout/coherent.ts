@@ -55,10 +55,12 @@ export function isHalfTaken(step: StepState): boolean {
   return isUnderWay(step) && step.shares.some(({ count }) => count.pods > count.scheduled);
 }
 
-function holdsUpBase({ shares }: StepState): boolean {
-  return shares.some(
+/** What has spent a budget since may be waiting for the base gang, and that for this step. */
+export function isPressing({ blueprint }: ReplicaSite, step: StepState): boolean {
+  const holdsUpBase = step.shares.some(
     ({ clique }) => !isScaled(clique.site) && clique.count.scheduled < clique.minimum,
   );
+  return blueprint.enforced && isHalfTaken(step) && holdsUpBase;
 }
 
 /** A step's pods may lose their room to those that had none before, and then it is over too. */
@@ -84,8 +86,7 @@ export function advanceCoherently(
   });
   const versions = oldVersions(changed, site.blueprint.history);
   if (awaitsPods(step, changed)) {
-    // What has spent a budget since may be waiting for the base gang, and that for this step.
-    const pressing = site.blueprint.enforced && isHalfTaken(step) && holdsUpBase(step);
+    const pressing = isPressing(site, step);
     const owed = owedToStep(step, changed, versions);
     return taking(
       pressing ? owed : changed.map((it, index) => affordable(it, owed[index] ?? none)),

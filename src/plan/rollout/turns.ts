@@ -1,7 +1,7 @@
 import type { Action } from "../actions.ts";
 import { join, mapLazily, none, type Rope, take, unroll } from "../data/rope.ts";
 import type { ReplicaSite } from "../objects/site.ts";
-import { advanceCoherently, isHalfTaken, type StepState } from "./coherent.ts";
+import { advanceCoherently, isHalfTaken, isPressing, type StepState } from "./coherent.ts";
 import { affordable, type Component, type Move, repeatable, type Unit } from "./component.ts";
 import { excuse, excusedReplicas, isExcusedReplica, type Shortage } from "./shortage.ts";
 
@@ -24,7 +24,15 @@ export interface Contender {
  * Contenders in the order in which they get a turn, each rank by index. A replica whose update has
  * begun keeps its turn until it is done, whatever else breaks, so a bad template stops there.
  */
-const ranks = ["down", "short", "begun", "unscheduled", "unavailable", "untouched"] as const;
+const ranks = [
+  "down",
+  "short",
+  "begun",
+  "opened",
+  "unscheduled",
+  "unavailable",
+  "untouched",
+] as const;
 type Rank = (typeof ranks)[number];
 
 /** `expendable` holds, once more, those with units that may go without a turn. */
@@ -34,6 +42,7 @@ export const emptyQueue: Queue = {
   down: none,
   short: none,
   begun: none,
+  opened: none,
   unscheduled: none,
   unavailable: none,
   untouched: none,
@@ -45,20 +54,27 @@ export function enqueue(contender: Contender, scheduledPods: number): Queue {
   return { ...emptyQueue, expendable, [rankOf(contender, scheduledPods)]: [contender] };
 }
 
-function hasBegun({ components }: Contender): boolean {
+function isOpen({ components }: Contender): boolean {
   return components.some((component) => component.updating);
 }
 
-function isShort({ components }: Contender): boolean {
-  return components.some((it) => it.updating && it.available + it.excused < it.desired);
+/** Some of its units have been replaced, or are on their way. */
+function hasBegun({ components }: Contender): boolean {
+  return components.some((it) => it.updating && it.outdatedUnits < it.desired);
 }
 
-/** Its update has begun, or it can't serve without units that have nothing to lose. */
+function isShort(contender: Contender): boolean {
+  const lacksUnits = (it: Component): boolean =>
+    it.updating && it.available + it.excused < it.desired;
+  return hasBegun(contender) && contender.components.some(lacksUnits);
+}
+
+/** Its update is open, or it can't serve without units that have nothing to lose. */
 function hasNothingToLose(contender: Contender): boolean {
-  const begun = hasBegun(contender);
+  const open = isOpen(contender);
   return contender.components.some(
     ({ expendableUnits, desired, minimum, serving }) =>
-      expendableUnits > 0 && (begun || (!serving && desired - expendableUnits < minimum)),
+      expendableUnits > 0 && (open || (!serving && desired - expendableUnits < minimum)),
   );
 }
 
@@ -67,6 +83,7 @@ function rankOf(contender: Contender, scheduledPods: number): Rank {
   const down = !serving && !awaitsAdoption;
   if (isShort(contender)) return down ? "down" : "short";
   if (hasBegun(contender)) return "begun";
+  if (isOpen(contender)) return "opened";
   if (scheduledPods === 0 && !awaitsAdoption) return "unscheduled";
   return down ? "unavailable" : "untouched";
 }
@@ -121,7 +138,7 @@ export function takeTurns(queue: Queue, budget: SetBudget): Turns {
     const uncounted = contender.serving && !isShort(contender);
     const mayTakeDown = uncounted ? room-- > 0 : !mayBeUp || spare >= 0;
     budgetSpent ||= !mayTakeDown;
-    if (!mayTakeDown && !hasBegun(contender)) continue;
+    if (!mayTakeDown && !isOpen(contender)) continue;
     turns.push(contender);
     work.push([() => advance(contender, mayTakeDown, budget)]);
   }
@@ -166,7 +183,7 @@ function advance(contender: Contender, mayTakeDown: boolean, budget: SetBudget):
   const coherent = site.blueprint.strategy === "Coherent";
   const halfTaken = coherent && isHalfTaken(step);
   // Without its claims and ComputeDomains, a replica can't replace what it takes down.
-  const mayGoOn = (mayTakeDown || halfTaken) && site.provisioned;
+  const mayGoOn = (mayTakeDown || (coherent && isPressing(site, step))) && site.provisioned;
   // A step is for every outdated role, and one that is yet to be adopted can't be judged.
   const mayChoose = mayGoOn && !(coherent && contender.awaitsAdoption && !halfTaken);
   const strategy = coherent ? advanceCoherently : advanceInParallel;

@@ -99,12 +99,16 @@ export function publishClique(
 ): Outcome {
   const { patience } = site.replica.blueprint;
   const crossesMinimum = count.ready >= minimum !== (view.status?.readyReplicas ?? 0) >= minimum;
+  const retains = (it: PodCliqueStatus | undefined) => it?.retained?.targetPodTemplateHash;
+  const beginsToRetain =
+    Boolean(status.retained?.replicas) && retains(status) !== retains(view.status);
   const ourDoing = isUpdating(status) || status.milestones === undefined;
   return publish(view, status, {
     now,
     patience,
     settled: count.ready === desired,
-    urgent: (site.role.awaited && crossesMinimum) || isUrgent(view.status, status),
+    urgent:
+      (site.role.awaited && crossesMinimum) || beginsToRetain || isUrgent(view.status, status),
     announce: ourDoing || desired === 0 ? undefined : allLost(view, count.scheduled),
   });
 }

@@ -26,7 +26,7 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
   const stopped = planStoppedPods(node, view, now);
 
   const claims = keepClaims(survey, view, staffing.target);
-  const sized = growth >= 0 && view.spec.replicas >= survey.desired;
+  const sized = growth >= 0 && view.spec.replicas === survey.desired;
   const mayCreate =
     sized && site.provisioned && site.watchable && claims.complete && !survey.hasStrangers;
   return combine([

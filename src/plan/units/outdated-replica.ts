@@ -1,13 +1,12 @@
 /** Tells how an update may take an outdated group replica. */
 import { none } from "../data/rope.ts";
-import { replicasFor } from "../objects/clique.ts";
 import type { Candidates, Unit } from "../rollout/component.ts";
 import { downSince, expendableFrom } from "../rollout/expendable.ts";
 import { vintageOf } from "../rollout/versions.ts";
 import type { PodView } from "../snapshot/views.ts";
 import { lastRise } from "../status/publish.ts";
 import { type Restartable, restart } from "./group-restart.ts";
-import { isCondemned, isOutdated, podsOf, type Survey, sizeOf } from "./survey.ts";
+import { isCondemned, isOutdated, podsOf, type Survey } from "./survey.ts";
 
 export interface OutdatedReplica {
   readonly unit: Unit;
@@ -26,11 +25,7 @@ export function outdatedReplica(
   const [first] = outdated;
   if (!first) return undefined;
   const ready = members.every(({ view, count, minimum }) => view && count.ready >= minimum);
-  const entries = members.flatMap(({ site, view }) => {
-    const declared = site.role.template.spec;
-    const { minimum } = sizeOf(declared, replicasFor(declared.replicas, false, view));
-    return minimum > 0 ? [{ site, minimum }] : [];
-  });
+  const entries = members.flatMap(({ site, minimum }) => (minimum > 0 ? [{ site, minimum }] : []));
   const unit: Unit = {
     entries,
     vintage: vintageOf(outdated.map(({ site, template }) => [site.role.name, template.hash])),
@@ -48,7 +43,8 @@ export function outdatedReplica(
       hopelessFrom(it, pasts[position]?.wasReady ?? false, editedAt),
     ),
   );
-  if (from <= now) return { unit, candidacy: "expendable", wakeAt: Infinity };
+  const idle = members.every(({ view, desired }) => view && desired === 0);
+  if (idle || from <= now) return { unit, candidacy: "expendable", wakeAt: Infinity };
   if (first.view?.notes?.disrupted) return { unit, candidacy: "inDoubt", wakeAt: from };
   return { unit, candidacy: ready ? "sound" : "unready", wakeAt: from };
 }

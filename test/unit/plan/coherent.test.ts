@@ -193,14 +193,24 @@ describe("a set replica that waits for its turn stays on one version", () => {
   });
 });
 
-test("a step that has begun is finished, though another set replica has spent the budget", () => {
-  const world = World.running(setOf("w", layouts[0].template(2, 2), 2), enforcedGangs);
-  world.setSpec(coherent).edit("2", "p", "d");
-  const onlyP = (action) => action.verb !== "delete" || action.target.clique !== "w-0-d";
-  world.stepUntil(() => !world.get("Pod", "w-0-p-0"), onlyP);
-  world.turn("pending", "w-1-d-0", "w-1-d-1").settle(60);
-  expect(world.podsAt("2")).toEqual(["w-0-d-0", "w-0-p-0"]);
-});
+test.each([
+  {
+    rule: "is finished if the base gang waits for it",
+    prefill: 1,
+    updated: ["w-0-d-0", "w-0-p-0"],
+  },
+  { rule: "waits if its replica still serves", prefill: 2, updated: ["w-0-p-0"] },
+])(
+  "when another set replica spends the budget, a half-taken step $rule",
+  ({ prefill, updated }) => {
+    const world = World.running(setOf("w", layouts[0].template(prefill, 2), 2), enforcedGangs);
+    world.setSpec(coherent).edit("2", "p", "d");
+    const onlyP = (action) => action.verb !== "delete" || action.target.clique !== "w-0-d";
+    world.stepUntil(() => world.podsAt("2").length > 0, onlyP);
+    world.turn("pending", "w-1-d-0", "w-1-d-1").settle(60);
+    expect(world.podsAt("2")).toEqual(updated);
+  },
+);
 
 describe("a group that scales out in the middle of a step", () => {
   function scaledInMidStep(routers: number): World {
