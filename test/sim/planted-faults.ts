@@ -15,9 +15,9 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "Classification has a gap: an outdated pod in its startup probe is overlooked",
-    file: "src/plan/units/pod-class.ts",
-    find: 'case "terminating":',
-    put: 'case "terminating": case "starting":',
+    file: "src/plan/units/outdated-pods.ts",
+    find: "pods.filter((pod) => candidacyOf(pod, times) === kind)",
+    put: "pods.filter((pod) => candidacyOf(pod, times) === kind && classify(pod) !== 'starting')",
   },
   {
     name: "Identity is worked out twice: a pod takes its clique's owner for its set",
@@ -36,5 +36,84 @@ export const faults: readonly PlantedFault[] = [
     file: "src/plan/status/set-update.ts",
     find: "...cliqueProgress(tally),",
     put: "...cliqueProgress(tally), updatedPodCliques: Array(tally.updatedCliques).fill('name'),",
+  },
+  {
+    name: "Not Ready is taken for worthless: a clique's old pods go when their probe fails",
+    file: "src/plan/units/outdated-pods.ts",
+    find: '? "sound" : "unready"',
+    put: '? "sound" : "expendable"',
+  },
+  {
+    name: "The same for a group's old replicas",
+    file: "src/plan/units/outdated-replica.ts",
+    find: "if (idle || from <= now)",
+    put: "if (idle || !ready)",
+  },
+  {
+    name: "A surge is not counted as in flight",
+    file: "src/plan/units/component.ts",
+    find: "const inFlight = target -",
+    put: "const inFlight = desired -",
+  },
+  {
+    name: "A crash after the edit is taken for one before it",
+    file: "src/plan/rollout/expendable.ts",
+    find: "it.downSince) <= editedAt)",
+    put: "it.downSince) < Infinity)",
+  },
+  {
+    name: "A drained pod comes back on a template that has not served",
+    file: "src/plan/units/retention.ts",
+    find: "const owed = rollout.served ?",
+    put: "const owed = true ?",
+  },
+  {
+    name: "So does a group replica after a gang termination",
+    file: "src/plan/units/revision.ts",
+    find: "(served || onDelete)",
+    put: "true",
+  },
+  {
+    name: "Units that never had room spend the budget",
+    file: "src/plan/rollout/shortage.ts",
+    find: "return excused > 0 ?",
+    put: "return false ?",
+  },
+  {
+    name: "A broken set replica takes the turn of one that is half updated",
+    file: "src/plan/rollout/turns.ts",
+    find: '["down", "short", "begun", "opened", "unscheduled", "unavailable",',
+    put: '["unscheduled", "unavailable", "down", "short", "begun", "opened",',
+  },
+  {
+    name: "An edit resizes a member in every group replica at once",
+    file: "src/plan/units/revision.ts",
+    find: "const size = runningSize(role, view);",
+    put: "const size = role.template.spec;",
+  },
+  {
+    name: "A pause or a partition does not hold a member's size back",
+    file: "src/plan/units/revision.ts",
+    find: "heldTemplate(role, view, cohorts), size }",
+    put: "heldTemplate(role, view, cohorts), size: role.template.spec }",
+  },
+  {
+    name: "A member's new size outdates nothing",
+    file: "src/plan/units/survey.ts",
+    find: "|| isResized(survey)",
+    put: "",
+  },
+  {
+    name: "A gang that has lost its place is released without its minimum",
+    file: "src/plan/units/gang.ts",
+    find: "if (short) {",
+    put: "if (short && !view.status?.lastScheduled) {",
+  },
+  {
+    name: "Placement gives back the nodes of a running gang when one replacement is pinned",
+    file: "src/operator/placement/trials.ts",
+    find: "  for (const uid of gang.doomed.keys()) {",
+    put: `if (placed.some((it) => !it.occupant.bound)) for (const it of placed) if (it.occupant.bound) gang.doomed.set(it.occupant.uid, "planted");
+      for (const uid of []) {`,
   },
 ];

@@ -1,4 +1,4 @@
-import { shortfall } from "./checks/convergence.ts";
+import { shortfall, unfinishedUpdate } from "./checks/convergence.ts";
 import { Referee } from "./checks/referee.ts";
 import { type Violation, violated } from "./checks/rule.ts";
 import { describeChange, describeStep } from "./history.ts";
@@ -48,7 +48,8 @@ export async function run(scenario: Scenario, options = { history: false }): Pro
 
   function play(step: Step): void {
     world.note(() => `== ${describeStep(step)}`);
-    if ("set" in step) users.act(step);
+    if (step.do === "expect-updated") referee.report(unfinishedUpdate(storage, step.set));
+    else if ("set" in step) users.act(step);
     else if (step.do === "pod") kubelets.strike(step.which, step.mishap, step.for);
     else if (step.do === "crowd") scheduler.crowd(step.nodes, step.for);
     else if (step.do === "lookalike") users.plantLookalike(step.which);
@@ -76,7 +77,9 @@ export async function run(scenario: Scenario, options = { history: false }): Pro
     await wait(step.after);
     if (!over()) play(step);
   }
-  await wait(aftermath / 4);
+  // A mishap that is to outlast an update's patience must not be healed first.
+  const last = scenario.steps.at(-1);
+  await wait(Math.max(aftermath / 4, last?.do === "pod" ? last.for : 0));
   if (!over()) world.note(() => "== faults end");
   if (!over()) for (const actor of [operator, scheduler, kubelets, users]) actor.heal();
   await wait(aftermath);

@@ -10,7 +10,7 @@ import {
   podCliques,
 } from "../../../src/api/index.ts";
 import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
-import { Label } from "../../../src/api/labels.ts";
+import { Annotation, Label } from "../../../src/api/labels.ts";
 import { componentName, memberName } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
 import type { Picture } from "../world/knowledge.ts";
@@ -23,6 +23,8 @@ export interface Clique {
   readonly object: Stored<PodClique> | undefined;
   readonly replicas: number;
   readonly minimum: number;
+  /** It is a member that was last given another size than the template's. */
+  readonly resized: boolean;
   /** Only the live ones. */
   readonly pods: readonly Stored<Pod>[];
 }
@@ -85,8 +87,19 @@ export function takeCensus(picture: Picture, name: string | undefined): Census |
   function cliqueOf(name: string, template: CliqueTemplate, owner: Stored | undefined): Clique {
     const object = named(name, childrenOf(owner, allCliques));
     const replicas = object?.spec.replicas ?? template.spec.replicas ?? 1;
-    const minimum = Math.min(replicas, template.spec.minAvailable ?? 1);
-    return { name, template, object, replicas, minimum, pods: childrenOf(object, livePods) };
+    const given = object?.metadata.annotations?.[Annotation.templateReplicas];
+    const resized =
+      owner !== set && given !== undefined && Number(given) !== template.spec.replicas;
+    const minimum = Math.min(replicas, (resized ? object : template)?.spec.minAvailable ?? 1);
+    return {
+      name,
+      template,
+      object,
+      replicas,
+      minimum,
+      resized,
+      pods: childrenOf(object, livePods),
+    };
   }
 
   function groupOf(name: string, template: GroupTemplate): Group {
@@ -140,6 +153,13 @@ export function isExtra({ group, unit }: Place): boolean {
 /** The cliques whose minimum makes up a replica's base gang. */
 export function baseCliques({ standalone, groups }: Replica): Clique[] {
   return [...standalone, ...groups.flatMap((group) => group.units.slice(0, group.minimum).flat())];
+}
+
+/** A standalone clique or a group. */
+export type Component = Clique | Group;
+
+export function componentsOf({ standalone, groups }: Replica): Component[] {
+  return [...standalone, ...groups];
 }
 
 export function setNameOf({ kind, metadata }: Stored): string | undefined {

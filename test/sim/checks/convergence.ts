@@ -29,6 +29,17 @@ export function shortfall(storage: Storage, orphaned: ReadonlySet<string>): Viol
   return undefined;
 }
 
+/** Rule 4 of updates: one ends although some units have had no room all along. */
+export function unfinishedUpdate(storage: Storage, set: string): Violation | undefined {
+  const census = takeCensus(storage, set);
+  const stale = placesIn(census).find(({ clique }) => !isUpToDate(clique));
+  if (!stale && !hasOpenUpdate(census?.set)) return undefined;
+  return violated(
+    "2 (held by a lack of room)",
+    `${stale?.clique.name ?? set} is still not updated`,
+  );
+}
+
 function* problemsOf(census: Census, storage: Storage): Generator<string> {
   const places = placesIn(census);
   for (const place of places) yield* podProblems(place, storage);

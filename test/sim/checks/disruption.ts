@@ -1,18 +1,12 @@
-/** Invariants 2 and 5: what the operator may take down, and why. */
+/** Invariant 5: what the operator may take down, and why. What an update takes goes on to its budgets. */
 import { podCliqueScalingGroups, podCliques, podGangs } from "../../../src/api/index.ts";
 import { parseDuration } from "../../../src/api/kubernetes/duration.ts";
 import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
 import { stepSequence } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
-import {
-  baseCliques,
-  type Clique,
-  type Group,
-  isExtra,
-  type Place,
-  placesIn,
-  type Replica,
-} from "./census.ts";
+import { pinnedNode } from "../world/scheduler.ts";
+import { checkBudgets, type Takedown } from "./budgets.ts";
+import { baseCliques, type Clique, type Group, isExtra, type Place, placesIn } from "./census.ts";
 import { type Intent, type Moment, type Rule, type Violation, violated } from "./rule.ts";
 import {
   budgetOf,
@@ -22,30 +16,20 @@ import {
   hasOpenUpdate,
   incarnationOf,
   indexOf,
-  isAvailable,
   isBreached,
   isCurrent,
+  isReady,
   isUpToDate,
-  replicaBudgetOf,
+  restartsAlone,
   rolls,
   serving,
   servingUnits,
-  shortOf,
-  uidOf,
+  staying,
   unitServes,
 } from "./standing.ts";
 
 const overBudget = "2 (budget)";
 const needless = "5 (needless deletion)";
-
-/** An update takes a serving pod or group replica from this place. */
-export interface Takedown {
-  readonly place: Place;
-  /** How many of the clique's pods or the group's replicas serve afterwards. */
-  readonly left: number;
-  /** The same, counting only those past `minReadySeconds`; absent if the victim isn't. */
-  readonly availableLeft: number | undefined;
-}
 
 export function disruption(enforced: boolean): Rule {
   return (intent, moment) => {
@@ -76,6 +60,10 @@ function classify({ before, after }: Intent, moment: Moment): Takedown | Violati
   const isMember = place.unit !== undefined && holds(place.clique);
   if (after === undefined)
     return isMember && isExtra(place) ? retirement(place) : stillWanted(before);
+  if (restartsAlone(after)) {
+    const message = `${before.metadata.name} has no breach that is overdue`;
+    return isOverdue(place.clique, place, moment) ? undefined : violated(needless, message);
+  }
   if (incarnationOf(after) <= dueIncarnation(place.replica, isMember ? place.unit : []))
     return undefined;
   return isMember ? unitRestart(place, moment) : replicaRestart(place, moment);
@@ -91,33 +79,33 @@ function podDeletion({ metadata }: Stored, moment: Moment): Takedown | Violation
   if (place === undefined || isExtra(place)) return undefined;
   const { census, replica, clique, unit } = place;
   const due = dueIncarnation(replica, unit);
-  const victim = serving(clique, due).find(isVictim);
+  const victim = staying(clique, due).find(isVictim);
   if (victim === undefined) return undefined;
 
-  const others = serving(clique, due).filter((pod) => pod !== victim);
+  const ready = isReady(victim);
+  const others = (ready ? serving : staying)(clique, due).filter((pod) => pod !== victim);
   const isDuplicate = others.some((pod) => indexOf(pod) === indexOf(victim));
-  if (isDuplicate || isFailedPlacement(place)) return undefined;
+  if (isDuplicate || isFailedPlacement(victim, moment)) return undefined;
+  const spare = others.length >= clique.replicas;
   const outdated = !isCurrent(victim, clique) && rolls(census, replica);
   if (!outdated || unit !== undefined) {
-    const spare = others.length >= clique.replicas;
     const late = outdated && !unit?.some(isUpToDate);
-    return spare || late ? undefined : violated(needless, `${metadata.name} is Ready and wanted`);
+    return !ready || spare || late
+      ? undefined
+      : violated(needless, `${metadata.name} is Ready and wanted`);
   }
-  const available = serving(clique, due, moment.now - budgetOf(place).minReadyMilliseconds);
-  const surge = hasOpenUpdate(clique.object) ? budgetOf(place).surge : 0;
-  const surplus = clique.pods.length > clique.replicas + surge;
-  if (surplus && others.length >= clique.replicas) return undefined;
-  const availableLeft = available.includes(victim) ? available.length - 1 : undefined;
-  return { place, left: others.length, availableLeft };
+  const replaced =
+    others.filter((pod) => isReady(pod) && isCurrent(pod, clique)).length >= clique.replicas;
+  const surge = hasOpenUpdate(clique.object) ? Math.min(clique.replicas, budgetOf(place).surge) : 0;
+  const surplus = replaced || clique.pods.length > clique.replicas + surge;
+  return surplus && spare ? undefined : { place, pod: victim };
 }
 
-/** Built-in placement starts a gang over when the scheduler refuses part of its first placement. */
-function isFailedPlacement({ census, replica }: Place): boolean {
-  return placesIn(census).some(
-    (it) =>
-      it.replica === replica &&
-      it.clique.pods.some((pod) => pod.spec.affinity && !pod.spec.nodeName),
-  );
+/** Built-in placement drops a pod whose node was refused, and a gang that has bound only in part. */
+function isFailedPlacement(victim: Stored<Pod>, { past, now }: Moment): boolean {
+  if (pinnedNode(victim) === undefined) return false;
+  const hadItsMinute = Date.parse(victim.metadata.creationTimestamp ?? "") + 60_000 <= now;
+  return !victim.spec.nodeName || (hadItsMinute && !past.wasInWholeGang(victim));
 }
 
 /** A group replica beyond `replicas` may go at any time, unless it is a surge that others lean on. */
@@ -135,6 +123,7 @@ function unitRestart(place: Place, moment: Moment): Takedown | Violation | undef
   const { census, replica, group, unit = [] } = place;
   if (group === undefined || unit.some((clique) => isOverdue(clique, place, moment)))
     return undefined;
+  if (takesItsSizeOnDelete(place)) return undefined;
   if (!unit.some(hasChanged) || !rolls(census, replica)) {
     // A revert that comes after the order to restart finds pods that are current, but doomed.
     const due = dueIncarnation(replica, unit);
@@ -142,10 +131,13 @@ function unitRestart(place: Place, moment: Moment): Takedown | Violation | undef
     const message = `${place.clique.name}'s group replica is neither outdated nor breached for long`;
     return harmless ? undefined : violated(needless, message);
   }
-  if (!unitServes(replica, unit)) return undefined;
-  const available = servingUnits(replica, group, moment.now - budgetOf(place).minReadyMilliseconds);
-  const availableLeft = available.includes(unit) ? available.length - 1 : undefined;
-  return { place, left: servingUnits(replica, group).length - 1, availableLeft };
+  return { place };
+}
+
+function takesItsSizeOnDelete({ census, unit = [] }: Place): boolean {
+  const hasLostPod = unit.some(({ pods, replicas }) => pods.length < replicas);
+  const { type, paused } = census.set.spec.updateStrategy ?? {};
+  return type === "OnDelete" && !paused && hasLostPod && unit.some(({ resized }) => resized);
 }
 
 function replicaRestart(place: Place, moment: Moment): Violation | undefined {
@@ -189,44 +181,4 @@ function isOwedToStep({ census, replica, clique, unit }: Place, { picture }: Mom
       (unit ?? [clique]).some((it) => joined(it).length < quotaOf(it))
     );
   });
-}
-
-/** Its update is open and it lacks units, which the operator can't tell from having the turn. */
-function isShortInMidUpdate(replica: Replica): boolean {
-  const short = shortOf("replicas", replica);
-  return [...replica.standalone, ...replica.groups].some(
-    (it) => hasOpenUpdate(it.object) && short.includes(uidOf(it)),
-  );
-}
-
-function checkBudgets(
-  { place, left, availableLeft }: Takedown,
-  { past }: Moment,
-): Violation | undefined {
-  const { census, replica } = place;
-  const { name, replicas, minimum } = place.group ?? place.clique;
-  const floor = replicas - budgetOf(place).unavailable;
-  if (availableLeft !== undefined && availableLeft < floor) {
-    return violated(
-      overBudget,
-      `${name} is left with ${availableLeft} available, of the ${floor} it must keep`,
-    );
-  }
-  if (left >= replicas) return undefined;
-
-  const disrupted = past.disrupted(census.set.metadata.uid);
-  // A replica that serves nothing costs nothing. One that a partition now holds has lost its turn.
-  if (disrupted.has(replica.index) || !isAvailable(replica)) return undefined;
-  const mayHaveTurn = isShortInMidUpdate(replica);
-  const isDisrupted = (other: Replica) =>
-    !mayHaveTurn &&
-    shortOf("replicas", other).some((uid) => disrupted.get(other.index)?.includes(uid));
-  const down = census.replicas.filter(
-    (other) =>
-      other !== replica &&
-      ((rolls(census, other) && isDisrupted(other)) || (left < minimum && !isAvailable(other))),
-  );
-  if (down.length < replicaBudgetOf(census.set)) return undefined;
-  const message = `replica ${replica.index} is disrupted while ${down.map((it) => it.index)} still is`;
-  return violated("2 (budget of set replicas)", message);
 }

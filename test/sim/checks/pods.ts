@@ -5,7 +5,7 @@ import { Label } from "../../../src/api/labels.ts";
 import { replicaName, stepSequence } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
 import { controllerUid } from "../world/world.ts";
-import { baseCliques, type Place, placesIn } from "./census.ts";
+import { baseCliques, type Place, placesIn, setNameOf, takeCensus } from "./census.ts";
 import { type Intent, type Moment, type Rule, violated } from "./rule.ts";
 import { budgetOf, gangOf, indexOf, isGated } from "./standing.ts";
 
@@ -34,7 +34,7 @@ export const podCount: Rule = ({ before, after }, moment) => {
   return undefined;
 };
 
-export function releasedPod({ before, after }: Intent): Stored<Pod> | undefined {
+function releasedPod({ before, after }: Intent): Stored<Pod> | undefined {
   if (after?.kind !== pods.kind) return undefined;
   const pod = after as Stored<Pod>;
   return !isGated(pod) && (!before || isGated(before as Stored<Pod>)) ? pod : undefined;
@@ -43,14 +43,19 @@ export function releasedPod({ before, after }: Intent): Stored<Pod> | undefined 
 export function gangRelease(enforced: boolean): Rule {
   return (intent, moment) => {
     const pod = releasedPod(intent);
-    if (pod === undefined || moment.past.wasReleased(gangOf(pod))) return undefined;
-    const place = placeOf(pod, moment);
+    if (pod === undefined || moment.past.holdsItsPlace(gangOf(pod))) return undefined;
+    // A release and a deletion may leave together, and land in either order.
+    const picture = moment.picture.beforeDeletes ?? moment.picture;
+    const place = placesIn(takeCensus(picture, setNameOf(pod))).find(
+      ({ clique }) => clique.object?.metadata.uid === controllerUid(pod),
+    );
     if (place === undefined) return undefined;
     const gang = gangOf(pod);
-    const base = baseCliques(place.replica);
     if (pod.metadata.labels?.[Label.baseGang] && !stepSequence(gang)) {
-      const waiting = base.find((clique) => moment.past.everBound(clique.name) < clique.minimum);
-      if (waiting) return violated("3 (before its base)", `${waiting.name} was never scheduled`);
+      const waiting = baseCliques(place.replica).find(
+        ({ pods, minimum }) => pods.filter((it) => it.spec.nodeName).length < minimum,
+      );
+      if (waiting) return violated("3 (before its base)", `${waiting.name} is not scheduled`);
     }
     const lacking = enforced ? lackingClique(gang, place, moment) : undefined;
     return lacking ? violated("3 (partial gang)", `${gang} lacks ${lacking}`) : undefined;
@@ -66,10 +71,11 @@ function lackingClique(
   if (object === undefined) return "its PodGang";
   const cliques = placesIn(census).map(({ clique }) => clique);
   const unlisted = object.spec.podgroups.find(({ name, minReplicas, podReferences }) => {
-    const members = cliques
-      .find((it) => it.name === name)
-      ?.pods.filter((pod) => gangOf(pod) === gang);
-    return Math.min(members?.length ?? 0, podReferences.length) < minReplicas;
+    const members = cliques.find((it) => it.name === name)?.pods ?? [];
+    const listed = members.filter((pod) =>
+      podReferences.some((it) => it.name === pod.metadata.name),
+    );
+    return listed.length < minReplicas;
   });
   if (unlisted || stepSequence(gang)) return unlisted?.name;
   const isBase = gang === replicaName(census.set.metadata.name, replica.index);

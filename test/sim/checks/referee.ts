@@ -1,27 +1,19 @@
 import { podCliqueSets } from "../../../src/api/index.ts";
-import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
-import { Label } from "../../../src/api/labels.ts";
 import type { ApiRequest } from "../../../src/kube/transport.ts";
 import { mergePatch, stored } from "../model/json.ts";
 import type { Stored } from "../model/kinds.ts";
-import type { Change } from "../model/storage.ts";
 import type { Picture } from "../world/knowledge.ts";
 import type { Arrival, Witness } from "../world/operator.ts";
 import type { World } from "../world/world.ts";
+import { servingAround } from "./budgets.ts";
 import { type Census, setNameOf, takeCensus } from "./census.ts";
 import { coherentStep } from "./coherent.ts";
 import { disruption, takedownIn } from "./disruption.ts";
 import { trespass } from "./ownership.ts";
-import { gangRelease, podCount, releasedPod } from "./pods.ts";
-import {
-  type Intent,
-  type Moment,
-  type Past,
-  type Rule,
-  type Violation,
-  violated,
-} from "./rule.ts";
-import { gangOf, isReady, shortOf, uidOf } from "./standing.ts";
+import { Past } from "./past.ts";
+import { gangRelease, podCount } from "./pods.ts";
+import { lostPod, memberRevision } from "./revisions.ts";
+import { type Intent, type Moment, type Rule, type Violation, violated } from "./rule.ts";
 import { statusSize, updateEnd } from "./status.ts";
 
 /**
@@ -36,21 +28,22 @@ export class Referee implements Witness {
   readonly tally = new Map<string, number>();
   readonly #world: World;
   readonly #rules: readonly Rule[];
-  readonly #released = new Set<string>();
-  readonly #bound = new Map<string, number>();
-  readonly #disrupted = new Map<string, Map<number, string[]>>();
   readonly #statusSent = new Map<string, { readonly at: number; readonly by: Picture }>();
-  readonly #past: Past = {
-    wasReleased: (gang) => this.#released.has(gang),
-    everBound: (clique) => this.#bound.get(clique) ?? 0,
-    disrupted: (set) => this.#disrupted.get(set) ?? new Map(),
-  };
+  readonly #past: Past;
 
   constructor(world: World) {
     this.#world = world;
     const enforced = world.design.gangs !== "unenforced";
-    this.#rules = [updateEnd, disruption(enforced), gangRelease(enforced), podCount, coherentStep];
-    world.storage.onChange((change) => this.#remember(change));
+    this.#rules = [
+      updateEnd,
+      disruption(enforced),
+      lostPod,
+      memberRevision,
+      gangRelease(enforced),
+      podCount,
+      coherentStep,
+    ];
+    this.#past = new Past(world);
   }
 
   said(level: "error" | "event", message: string): void {
@@ -77,6 +70,7 @@ export class Referee implements Witness {
     );
     const moment = this.#moment(believed, known);
     const suspicions = this.#rules.filter((rule) => rule(believed, moment));
+    const believedCensus = subresource ? moment.census() : undefined;
 
     return (handle) => {
       const intent = intentOf(request, storage.get(resource, { namespace, name }));
@@ -95,13 +89,11 @@ export class Referee implements Witness {
         violations.push(this.#pace(intent, sentAt, known));
 
       for (const violation of violations) this.report(violation, `${write} ${name}`);
-      if (takedown && takedown.left < (takedown.place.group ?? takedown.place.clique).replicas) {
-        const { census, replica } = takedown.place;
-        const { uid } = census.set.metadata;
-        const disrupted = new Map(this.#disrupted.get(uid));
-        const component = uidOf(takedown.place.group ?? takedown.place.clique);
-        disrupted.set(replica.index, [...(disrupted.get(replica.index) ?? []), component]);
-        this.#disrupted.set(uid, disrupted);
+      if (subresource) this.#past.reported(intent, [believedCensus, truth.census()]);
+      if (takedown) {
+        const { hit, left } = servingAround(takedown);
+        const { place } = takedown;
+        this.#past.tookDown(place, hit && left < (place.group ?? place.clique).replicas);
       }
       return response;
     };
@@ -129,26 +121,6 @@ export class Referee implements Witness {
     this.#statusSent.set(uid, { at, by });
     if (last?.by !== by || at - last.at >= 1_000) return undefined;
     return violated("no churn", `only ${at - last.at} ms after the last`);
-  }
-
-  #remember({ before, object, removed }: Change): void {
-    if (object.kind !== pods.kind || removed) return;
-    const [was, pod] = [before as Stored<Pod> | undefined, object as Stored<Pod>];
-    if (releasedPod({ before, after: object })) this.#released.add(gangOf(pod));
-    if (pod.spec.nodeName && !was?.spec.nodeName) {
-      const clique = pod.metadata.labels?.[Label.clique] ?? "";
-      this.#bound.set(clique, this.#past.everBound(clique) + 1);
-    }
-    if (!isReady(pod) || this.#disrupted.size === 0) return;
-    const census = takeCensus(this.#world.storage, setNameOf(pod));
-    const disrupted = this.#disrupted.get(census?.set.metadata.uid ?? "");
-    for (const replica of census?.replicas ?? []) {
-      const uids = disrupted?.get(replica.index);
-      if (uids === undefined) continue;
-      const short = shortOf("replicas", replica).filter((uid) => uids.includes(uid));
-      if (short.length > 0) disrupted?.set(replica.index, short);
-      else disrupted?.delete(replica.index);
-    }
   }
 }
 

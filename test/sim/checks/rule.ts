@@ -1,6 +1,7 @@
 import type { Stored } from "../model/kinds.ts";
 import type { Picture } from "../world/knowledge.ts";
 import type { Census } from "./census.ts";
+import type { Past } from "./past.ts";
 
 export interface Violation {
   /** Which check; the same kind of failure always has the same name. */
@@ -22,16 +23,6 @@ export interface Moment {
   /** Of the set that the write is about. */
   census(): Census | undefined;
   readonly past: Past;
-}
-
-/** What has really happened so far, as far as a rule needs to know. */
-export interface Past {
-  /** Whether a pod of this gang was ever released. */
-  wasReleased(gang: string): boolean;
-  /** How many pods of the clique of this name were ever given a node. */
-  everBound(clique: string): number;
-  /** By set replica, the cliques and groups that an update has left short since they were whole. */
-  disrupted(setUid: string): ReadonlyMap<number, readonly string[]>;
 }
 
 export type Rule = (intent: Intent, moment: Moment) => Violation | undefined;

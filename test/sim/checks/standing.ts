@@ -4,7 +4,16 @@ import type { Pod } from "../../../src/api/kubernetes/index.ts";
 import { Annotation, gangGate, Label } from "../../../src/api/labels.ts";
 import type { Stored } from "../model/kinds.ts";
 import { versionOf } from "../scenario/manifest.ts";
-import type { Census, Clique, Group, Place, Replica, Unit } from "./census.ts";
+import {
+  type Census,
+  type Clique,
+  type Component,
+  componentsOf,
+  type Group,
+  type Place,
+  type Replica,
+  type Unit,
+} from "./census.ts";
 
 export function readySince({ status }: Stored<Pod>): number {
   const condition = status?.conditions?.find(({ type }) => type === "Ready");
@@ -17,19 +26,21 @@ export const isGated = ({ spec }: Stored<Pod>) =>
 export const indexOf = ({ metadata }: Stored<Pod>) => Number(metadata.labels?.[Label.podIndex]);
 export const gangOf = ({ metadata }: Stored) => metadata.labels?.[Label.gang] ?? "";
 
-export function isCurrent({ spec, metadata }: Stored<Pod>, { template }: Clique): boolean {
-  const wanted = versionOf(template.spec.podSpec, template.annotations);
-  return versionOf(spec, metadata.annotations) === wanted;
+export const targetOf = ({ template }: Clique) =>
+  versionOf(template.spec.podSpec, template.annotations);
+
+export function isCurrent({ spec, metadata }: Stored<Pod>, clique: Clique): boolean {
+  return versionOf(spec, metadata.annotations) === targetOf(clique);
 }
 
-export const isUpToDate = (clique: Clique) => clique.pods.every((pod) => isCurrent(pod, clique));
+export const isUpToDate = (clique: Clique) =>
+  !clique.resized && clique.pods.every((pod) => isCurrent(pod, clique));
 
 /** A member without pods has only its own spec to say which template it is on. */
 export function hasChanged(clique: Clique): boolean {
-  const { object, template, pods } = clique;
-  if (pods.length > 0 || object === undefined) return !isUpToDate(clique);
-  const wanted = versionOf(template.spec.podSpec, template.annotations);
-  return versionOf(object.spec.podSpec, object.metadata.annotations) !== wanted;
+  const { object, pods } = clique;
+  if (pods.length > 0 || object === undefined || clique.resized) return !isUpToDate(clique);
+  return versionOf(object.spec.podSpec, object.metadata.annotations) !== targetOf(clique);
 }
 
 /** Whether an update may take anything down in this replica. */
@@ -45,12 +56,24 @@ export function incarnationOf(object: Stored | undefined): number {
 /** Pods below this have been ordered to restart, with their group replica or their set replica. */
 export function dueIncarnation(replica: Replica, unit: Unit = []): number {
   const holders = [...replica.standalone, ...replica.groups, ...unit];
-  return Math.max(...holders.map(({ object }) => incarnationOf(object)));
+  return Math.max(
+    ...holders.map(({ object }) => (restartsAlone(object) ? 0 : incarnationOf(object))),
+  );
+}
+
+export function restartsAlone(object: Stored | undefined): boolean {
+  return object?.metadata.annotations?.[Annotation.restartsAlone] !== undefined;
+}
+
+/** Its pods that have not been ordered to restart. */
+export function staying(clique: Clique, due: number): Stored<Pod>[] {
+  const least = Math.max(due, incarnationOf(clique.object));
+  return clique.pods.filter((pod) => incarnationOf(pod) >= least);
 }
 
 /** Ready since `by` or earlier, and not ordered to restart. */
 export function serving(clique: Clique, due: number, by = Number.MAX_VALUE): Stored<Pod>[] {
-  return clique.pods.filter((pod) => readySince(pod) <= by && incarnationOf(pod) >= due);
+  return staying(clique, due).filter((pod) => readySince(pod) <= by);
 }
 
 export function unitServes(replica: Replica, unit: Unit, by?: number): boolean {
@@ -72,6 +95,37 @@ export function shortOf(need: "minimum" | "replicas", replica: Replica): string[
     ...replica.groups.filter((group) => servingUnits(replica, group).length < group[need]),
   ].map(uidOf);
 }
+
+/** How many of its units have their nodes. */
+export function placedIn(replica: Replica, component: Component): number {
+  const bound = (clique: Clique, unit?: Unit) =>
+    staying(clique, dueIncarnation(replica, unit)).filter((pod) => pod.spec.nodeName).length;
+  const placed =
+    "units" in component
+      ? component.units.filter((unit) =>
+          unit.every((it) => it.object && bound(it, unit) >= it.minimum),
+        ).length
+      : bound(component);
+  return Math.min(placed, component.replicas);
+}
+
+/** Adds up one role over all set replicas. */
+export function sumOver(
+  { replicas }: Census,
+  role: string,
+  count: (replica: Replica, component: Component) => number,
+): number {
+  return replicas
+    .flatMap((replica) =>
+      componentsOf(replica)
+        .filter((it) => it.template.name === role)
+        .map((it) => count(replica, it)),
+    )
+    .reduce((sum, it) => sum + it, 0);
+}
+
+export const isPlaced = (replica: Replica) =>
+  componentsOf(replica).every((it) => it.object && placedIn(replica, it) >= it.minimum);
 
 export const isAvailable = (replica: Replica) => shortOf("minimum", replica).length === 0;
 

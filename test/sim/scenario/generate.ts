@@ -28,6 +28,7 @@ const watchedKinds = [
 export function generateScenario(seed: number): Scenario {
   const random = createRandom(seed, "scenario");
   const cluster = generateCluster(random);
+  if (random.chance(0.04)) return { seed, cluster, steps: updateWithoutRoom(random, cluster) };
   // One name starts with the other, to catch anything that matches by prefix.
   const sets = random.chance(0.15) ? ["web", "web-b"] : ["web"];
   const designs = new Map(sets.map((set) => [set, generateSet(random)]));
@@ -48,11 +49,41 @@ export function generateScenario(seed: number): Scenario {
       [faults, () => generateFault(random)],
     ])();
     steps.push({ after, ...action });
+    const updates = action.do === "edit" || action.do === "resize-member";
+    if (updates && random.chance(0.3)) steps.push(generateMishapOfAll(random));
     if (action.do !== "delete" || random.chance(0.25)) continue;
     if (random.chance(0.25)) designs.set(set, generateSet(random));
     steps.push(create(set, pause(random)));
   }
   return { seed, cluster, steps };
+}
+
+/** In mid-rollout, every pod fails its probe or crashes for a while, or is drained. */
+function generateMishapOfAll(random: Random): Step {
+  const mishap = random.pick(["flaps", "crashes", "deleted"] as const);
+  const duration = random.pick([3_000, 10_000, 10_000, 90_000, 700_000]);
+  return { after: random.int(1_000, 12_000), do: "pod", which: "all", mishap, for: duration };
+}
+
+/** The cluster is full, the set asks for more, and its update must end all the same. */
+function updateWithoutRoom(random: Random, { gangs }: ClusterDesign): Step[] {
+  const set = "web";
+  const generated = generateSet(random);
+  const unpaced = generated.components.map((it) => ({ ...it, rollingUpdate: undefined }));
+  // Only built-in placement keeps freed room from another role or replica, or from half of a unit.
+  const onePodEach = { ...unpaced[0], members: unpaced[0].members?.slice(0, 1) };
+  const design =
+    gangs === "built-in"
+      ? { replicas: generated.replicas, components: unpaced }
+      : { replicas: 1, components: [onePodEach] };
+  const which = fraction(random);
+  return [
+    { after: 0, set, do: "create", design },
+    { after: 90_000, do: "crowd", nodes: 4, for: 3_600_000 },
+    { after: 1_000, set, do: "resize-template", which, replicas: 5 },
+    { after: 30_000, set, do: "edit", which: "all", image: "v2" },
+    { after: 1_800_000, set, do: "expect-updated" },
+  ];
 }
 
 /** From within one round trip to well past a termination delay. */
@@ -138,7 +169,7 @@ function generatePace(random: Random): RollingUpdate {
 function generateUserAction(random: Random, set: string): UserAction {
   const which = fraction(random);
   const replicas = random.pick([0, 1, 1, 2, 2, 3, 4]);
-  const image = random.chance(0.2) ? random.pick(brokenImages) : `v${random.int(1, 3)}`;
+  const image = random.chance(0.25) ? random.pick(brokenImages) : `v${random.int(1, 3)}`;
   const policy = random.pick(["Background", "Background", "Foreground", "Orphan"] as const);
   return random.weighted<UserAction>([
     [5, { set, do: "edit", which, image }],
@@ -147,6 +178,7 @@ function generateUserAction(random: Random, set: string): UserAction {
     [2, { set, do: "scale", replicas: Math.min(replicas, 3) }],
     [3, { set, do: "scale-child", which, replicas }],
     [1, { set, do: "resize-template", which, replicas }],
+    [2, { set, do: "resize-member", which, replicas: Math.min(replicas, 3) }],
     [2, { set, do: "strategy", strategy: generateStrategy(random) }],
     [1, { set, do: "pace", which, rollingUpdate: generatePace(random) }],
     [1, { set, do: "delete", policy }],
@@ -160,7 +192,7 @@ function generateAccident(random: Random): Accident {
   const mishap = random.pick(["deleted", "failed", "flaps", "crashes", "sticks"] as const);
   const duration = random.pick([500, 8_000, 100_000]);
   return random.weighted<Accident>([
-    [8, { do: "pod", which, mishap, for: duration }],
+    [8, { do: "pod", which, mishap, for: mishap === "flaps" ? duration / 10 : duration }],
     [2, { do: "crowd", nodes: random.pick([1, 3, 4, 4]), for: duration }],
     [1, { do: "lookalike", which }],
   ]);

@@ -67,6 +67,8 @@ export type UserAction = { readonly set: string } & (
   | { readonly do: "annotate"; readonly which: number; readonly note: string }
   | { readonly do: "scale"; readonly replicas: number }
   | { readonly do: "resize-template"; readonly which: number; readonly replicas: number }
+  | { readonly do: "resize-member"; readonly which: number; readonly replicas: number }
+  | { readonly do: "expect-updated" }
   | { readonly do: "strategy"; readonly strategy: UpdateStrategy }
   | { readonly do: "pace"; readonly which: number; readonly rollingUpdate: RollingUpdate }
   | { readonly do: "scale-child"; readonly which: number; readonly replicas: number }
@@ -75,7 +77,12 @@ export type UserAction = { readonly set: string } & (
 );
 
 export type Accident =
-  | { readonly do: "pod"; readonly which: number; readonly mishap: Mishap; readonly for: number }
+  | {
+      readonly do: "pod";
+      readonly which: number | "all";
+      readonly mishap: Mishap;
+      readonly for: number;
+    }
   | { readonly do: "crowd"; readonly nodes: number; readonly for: number }
   | { readonly do: "lookalike"; readonly which: number };
 

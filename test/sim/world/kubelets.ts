@@ -22,14 +22,13 @@ const states = {
   crashes: {
     phase: "Running",
     state: { waiting: { reason: "CrashLoopBackOff" } },
-    lastState: { terminated: { exitCode: 1 } },
   },
   failed: { phase: "Failed", state: { terminated: { exitCode: 137 } } },
 };
 type State = keyof typeof states;
 
 export interface Kubelets {
-  strike(which: number, mishap: Mishap, milliseconds: number): void;
+  strike(which: number | "all", mishap: Mishap, milliseconds: number): void;
   /** Pods recover from their mishaps. Those stuck on a dead node stay. */
   heal(): void;
   /** An administrator forces out the stuck pods whose clique is going, as that waits for them. */
@@ -57,13 +56,23 @@ export function startKubelets(world: World): Kubelets {
     }
     statesNow.set(uid, state);
     const { phase, ...container } = states[state];
-    const readiness = state === "ready" ? "True" : "False";
+    const status = state === "ready" ? "True" : "False";
+    const now = timestamp(clock.now());
+    const { startTime = now } = pod.status ?? {};
+    const was = pod.status?.conditions?.find(({ type }) => type === "Ready");
+    // No real pod starts, turns Ready and stops being so within one second.
+    const flippedAt =
+      was && now === startTime && status === "False" ? timestamp(clock.now() + 1000) : now;
+    const lastTransitionTime = was?.status === status ? was.lastTransitionTime : flippedAt;
     const conditions = [
       { type: "PodScheduled", status: "True" },
-      { type: "Ready", status: readiness, lastTransitionTime: timestamp(clock.now()) },
+      ...["Ready", "ContainersReady"].map((type) => ({ type, status, lastTransitionTime })),
     ];
-    const containerStatuses = [{ name: "main", ready: false, ...container }];
-    storage.put({ ...pod, status: { phase, conditions, containerStatuses } }, actor);
+    const crash = state === "crashes" && {
+      lastState: { terminated: { exitCode: 1, finishedAt: now } },
+    };
+    const containerStatuses = [{ name: "main", ready: false, ...container, ...crash }];
+    storage.put({ ...pod, status: { phase, startTime, conditions, containerStatuses } }, actor);
   }
 
   const follow: Follow = (clique, onState) => {
@@ -121,6 +130,18 @@ export function startKubelets(world: World): Kubelets {
     if (ailing.delete(uid)) enter(uid, "ready");
   }
 
+  function afflict(pod: Stored<Pod>, mishap: Mishap, milliseconds: number): void {
+    const { uid } = pod.metadata;
+    if (mishap === "sticks") stuck.add(uid);
+    if (mishap === "sticks" || mishap === "deleted") server.delete(pod, {}, "user");
+    else if (mishap === "failed") enter(uid, "failed");
+    else {
+      ailing.add(uid);
+      enter(uid, mishap === "flaps" ? "unready" : "crashes");
+      clock.after(milliseconds, () => recover(uid));
+    }
+  }
+
   storage.onChange(({ before, object, removed }) => {
     if (object.kind !== pods.kind || before === undefined) return;
     const [was, pod] = [before as Stored<Pod>, object as Stored<Pod>];
@@ -141,17 +162,8 @@ export function startKubelets(world: World): Kubelets {
         const fits = mishap === "deleted" || (needsReady ? state === "ready" : state !== undefined);
         return fits && !metadata.deletionTimestamp && metadata.labels?.[Label.clique];
       });
-      const pod = chosen(candidates, which);
-      if (pod === undefined) return;
-      const { uid } = pod.metadata;
-      if (mishap === "sticks") stuck.add(uid);
-      if (mishap === "sticks" || mishap === "deleted") server.delete(pod, {}, "user");
-      else if (mishap === "failed") enter(uid, "failed");
-      else {
-        ailing.add(uid);
-        enter(uid, mishap === "flaps" ? "unready" : "crashes");
-        clock.after(mishap === "flaps" ? milliseconds / 10 : milliseconds, () => recover(uid));
-      }
+      const victims = which === "all" ? candidates : [chosen(candidates, which) ?? []].flat();
+      for (const pod of victims) afflict(pod, mishap, milliseconds);
     },
     heal: () => ailing.forEach(recover),
     forceOutBlockers() {

@@ -97,6 +97,9 @@ export function createUsers(world: World): Users {
       case "resize-template":
         edit(set, editComponent(template, action.which, { replicas: action.replicas }));
         break;
+      case "resize-member":
+        edit(set, resizeMember(template, action.which, action.replicas));
+        break;
       case "pace":
         edit(set, editComponent(template, action.which, { rollingUpdate: action.rollingUpdate }));
         break;
@@ -193,6 +196,15 @@ function editCliques(
 ): object {
   const picked = which === "all" ? cliques : [chosen(cliques, which)];
   return { template: { cliques: cliques.map((it) => (picked.includes(it) ? change(it) : it)) } };
+}
+
+function resizeMember(template: SetTemplate, which: number, replicas: number): object {
+  const members = template.podCliqueScalingGroups?.flatMap((group) => group.cliqueNames) ?? [];
+  const picked = chosen(members, which);
+  const spec = { replicas, minAvailable: Math.max(1, replicas) };
+  return editCliques(template, "all", (it) =>
+    it.name === picked && it.spec.replicas !== replicas ? mergePatch(it, { spec }) : it,
+  );
 }
 
 /** Sets fields of a standalone clique or a group, wherever each keeps them. */

@@ -1,0 +1,166 @@
+/** Invariant 2: rules 1, 2, 4 and 5 of updates, which say how much one may take down. */
+import type { Pod } from "../../../src/api/kubernetes/index.ts";
+import type { Stored } from "../model/kinds.ts";
+import { versionOf } from "../scenario/manifest.ts";
+import { type Clique, componentsOf, type Place, type Replica, type Unit } from "./census.ts";
+import { type Moment, type Violation, violated } from "./rule.ts";
+import {
+  budgetOf,
+  dueIncarnation,
+  hasOpenUpdate,
+  incarnationOf,
+  isAvailable,
+  isCurrent,
+  isPlaced,
+  isReady,
+  placedIn,
+  replicaBudgetOf,
+  rolls,
+  serving,
+  servingUnits,
+  shortOf,
+  staying,
+  sumOver,
+  targetOf,
+  uidOf,
+  unitServes,
+} from "./standing.ts";
+
+const minute = 60_000;
+
+/** An update takes this pod of a standalone clique, or else the place's group replica. */
+export interface Takedown {
+  readonly place: Place;
+  readonly pod?: Stored<Pod>;
+}
+
+/** The pods or group replicas that have served since `by`, and whether the victim is one. */
+export function servingAround({ place, pod }: Takedown, by?: number) {
+  const { replica, clique, group, unit } = place;
+  const all: unknown[] = group
+    ? servingUnits(replica, group, by)
+    : serving(clique, dueIncarnation(replica), by);
+  const hit = all.includes(pod ?? unit);
+  return { hit, left: all.length - Number(hit) };
+}
+
+export function checkBudgets(takedown: Takedown, moment: Moment): Violation | undefined {
+  if (hasNothingToLose(takedown, moment)) return undefined;
+  const { place } = takedown;
+  const { name, replicas } = place.group ?? place.clique;
+  const { unavailable, surge, minReadyMilliseconds } = budgetOf(place);
+  const excused = withoutRoomAllAlong(place, moment);
+
+  // A pod beyond the size of its clique is not replaced.
+  const surplus = !place.group && place.clique.pods.length > replicas + surge;
+  const flying = inFlight(place) - excused - Number(surplus);
+  if (flying >= unavailable + surge) {
+    return violated(
+      "2 (in flight)",
+      `${name} has ${flying} in flight, and its limit is ${unavailable + surge}`,
+    );
+  }
+  const { hit, left } = servingAround(takedown, moment.now - minReadyMilliseconds);
+  const floor = replicas - excused - unavailable;
+  if (hit && left < floor) {
+    return violated(
+      "2 (budget)",
+      `${name} is left with ${left} available, of the ${floor} it must keep`,
+    );
+  }
+  return checkSetBudget(takedown, moment);
+}
+
+/** Rule 1: units that are missing or restarting, and new ones that don't serve. */
+function inFlight(place: Place): number {
+  const { replica, clique, group } = place;
+  if (!group) {
+    const pods = staying(clique, dueIncarnation(replica));
+    const starting = pods.filter((pod) => isCurrent(pod, clique) && !isReady(pod));
+    return Math.max(0, clique.replicas - pods.length) + starting.length;
+  }
+  const holdsTarget = ({ object, resized }: Clique, target: string) =>
+    object && !resized && versionOf(object.spec.podSpec, object.metadata.annotations) === target;
+  const isNew = (unit: Unit) =>
+    unit.every(
+      (it) =>
+        holdsTarget(it, targetOf(it)) &&
+        staying(it, dueIncarnation(replica, unit)).every((pod) => isCurrent(pod, it)),
+    );
+  const surge = Math.min(group.replicas, budgetOf(place).surge);
+  return group.units
+    .slice(0, group.replicas + surge)
+    .filter((unit) => isNew(unit) && !unitServes(replica, unit)).length;
+}
+
+/** Rule 2. */
+function hasNothingToLose({ place, pod }: Takedown, { now, past }: Moment): boolean {
+  // Times are stored to the second.
+  const editedAt = (past.startOf(place.census)?.at ?? -Infinity) + 1000;
+  const isHopeless = (it: Stored<Pod>, patience = 10 * minute) => {
+    const { everReady, downSince, crashingSince } = past.storyOf(it);
+    return (
+      !isReady(it) &&
+      ((everReady ? crashingSince : downSince) <= editedAt || downSince + patience <= now)
+    );
+  };
+  const { replica, clique, unit = [] } = place;
+  if (pod) {
+    const left = clique.pods.filter((it) => isReady(it) || !isCurrent(it, clique));
+    return isHopeless(pod, left.length < clique.minimum ? minute : undefined);
+  }
+  if (unit.every(({ replicas }) => replicas === 0)) return true;
+  const cannotServe = (member: Clique) =>
+    staying(member, dueIncarnation(replica, unit)).filter((it) => !isHopeless(it)).length <
+    member.minimum;
+  const startedAt = ({ object }: Clique) =>
+    Math.max(
+      Date.parse(object?.metadata.creationTimestamp ?? ""),
+      dueIncarnation(replica, unit),
+      incarnationOf(object),
+    );
+  const neverServed = (member: Clique) =>
+    member.pods.filter(
+      (it) => past.storyOf(it).everReady && incarnationOf(it) >= dueIncarnation(replica, unit),
+    ).length < member.minimum &&
+    (startedAt(member) <= editedAt || startedAt(member) + 10 * minute <= now);
+  return unit.some((member) => member.object && (cannotServe(member) || neverServed(member)));
+}
+
+/** Rule 4: its units that have no node, as far as their role had as few when the update began. */
+function withoutRoomAllAlong({ census, replica, clique, group }: Place, { past }: Moment): number {
+  const component = group ?? clique;
+  const role = component.template.name;
+  const hadRoom = past.startOf(census)?.placedUnits.get(role) ?? 0;
+  const lacking = sumOver(census, role, (_, it) => it.replicas) - hadRoom;
+  return Math.max(0, Math.min(component.replicas - placedIn(replica, component), lacking));
+}
+
+/** Rule 5. */
+function checkSetBudget(takedown: Takedown, { past }: Moment): Violation | undefined {
+  const { census, replica, group, clique } = takedown.place;
+  const limit = replicaBudgetOf(census.set);
+  const others = census.replicas.filter((it) => it !== replica);
+  const refusal = (what: string, by: readonly Replica[]) =>
+    violated(
+      "2 (budget of set replicas)",
+      `replica ${replica.index} ${what} ${by.map((it) => it.index)}`,
+    );
+
+  const isInFlight = (it: Replica) =>
+    rolls(census, it) &&
+    componentsOf(it).some((part) => hasOpenUpdate(part.object) && past.wasTouched(uidOf(part)));
+  const flying = others.filter(isInFlight);
+  if (!isInFlight(replica) && flying.length >= limit) return refusal("begins beside", flying);
+
+  const { hit, left } = servingAround(takedown);
+  const { replicas, minimum } = group ?? clique;
+  if (!hit || left >= replicas || !isAvailable(replica)) return undefined;
+  const isDisrupted = (it: Replica) =>
+    isInFlight(it) &&
+    shortOf("replicas", it).some((uid) => past.disrupted(census, it.index).includes(uid));
+  const down = others.filter((it) => isDisrupted(it) || (left < minimum && !isAvailable(it)));
+  const lacking = census.replicas.length - (past.startOf(census)?.placedReplicas ?? 0);
+  const excused = Math.min(down.filter((it) => !isPlaced(it)).length, Math.max(0, lacking));
+  return down.length - excused < limit ? undefined : refusal("is disrupted beside", down);
+}

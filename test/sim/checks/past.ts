@@ -1,0 +1,265 @@
+/** What has really happened so far, as far as a rule needs to know. */
+import {
+  type PodClique,
+  type PodGang,
+  podCliqueSets,
+  podCliques,
+  podGangs,
+} from "../../../src/api/index.ts";
+import { controllerRevisions, type Pod, pods } from "../../../src/api/kubernetes/index.ts";
+import { Label } from "../../../src/api/labels.ts";
+import type { Stored } from "../model/kinds.ts";
+import type { Change } from "../model/storage.ts";
+import { versionOf } from "../scenario/manifest.ts";
+import { operatorActor } from "../world/operator.ts";
+import { controllerUid, type World } from "../world/world.ts";
+import {
+  type Census,
+  componentsOf,
+  isLive,
+  type Place,
+  placesIn,
+  setNameOf,
+  takeCensus,
+} from "./census.ts";
+import type { Intent } from "./rule.ts";
+import {
+  dueIncarnation,
+  gangOf,
+  incarnationOf,
+  isCurrent,
+  isGated,
+  isPlaced,
+  isReady,
+  placedIn,
+  shortOf,
+  staying,
+  sumOver,
+  targetOf,
+  uidOf,
+} from "./standing.ts";
+
+/** A pod's life up to one of its versions. */
+export interface Story {
+  readonly everReady: boolean;
+  readonly downSince: number;
+  /** Since when it has been crashing, without being Ready in between. */
+  readonly crashingSince: number;
+}
+
+/** A set's last update, as it stood when the operator acknowledged it. */
+export interface Start {
+  readonly at: number;
+  /** The set replicas that had their nodes, and by role the units. */
+  readonly placedReplicas: number;
+  readonly placedUnits: ReadonlyMap<string, number>;
+}
+
+export class Past {
+  readonly #world: World;
+  readonly #stories = new Map<string, (Story & { readonly version: number })[]>();
+  readonly #starts = new Map<string, Start>();
+  /** By set replica, the cliques and groups that an update has left short since they were whole. */
+  readonly #disrupted = new Map<string, string[]>();
+  readonly #touched = new Set<string>();
+  readonly #served = new Set<string>();
+  readonly #oldPods = new Map<string, { readonly target: string; count: number }>();
+  readonly #setsWithLostRecords = new Set<string | undefined>();
+  readonly #placedGangs = new Set<string>();
+  readonly #podsOfWholeGangs = new Set<string>();
+
+  constructor(world: World) {
+    this.#world = world;
+    world.storage.onChange((change) => this.#remember(change));
+  }
+
+  storyOf({ metadata }: Stored<Pod>): Story {
+    const stories = this.#stories.get(metadata.uid) ?? [];
+    const known = stories.findLast((it) => it.version <= Number(metadata.resourceVersion));
+    return (
+      known ?? { everReady: false, downSince: this.#world.clock.now(), crashingSince: Infinity }
+    );
+  }
+
+  startOf({ set }: Census): Start | undefined {
+    return this.#starts.get(set.metadata.uid);
+  }
+
+  disrupted({ set }: Census, index: number): readonly string[] {
+    return this.#disrupted.get(`${set.metadata.uid}/${index}`) ?? [];
+  }
+
+  /** Whether the update that is open on this clique or group has taken any of its units. */
+  wasTouched(uid: string): boolean {
+    return this.#touched.has(uid);
+  }
+
+  /** Whether a pod of this role and template has been Ready, in any set of that name. */
+  hasServed({ census, clique }: Place): boolean {
+    return this.#served.has(
+      `${census.set.metadata.name} ${clique.template.name} ${targetOf(clique)}`,
+    );
+  }
+
+  /** How many of the old pods that the clique had at the edit were lost or left, but not taken. */
+  oldPodsOf({ census, clique }: Place): number {
+    const known = this.#oldPods.get(uidOf(clique));
+    const recorded = !this.#setsWithLostRecords.has(census.set.metadata.name);
+    return recorded && known?.target === targetOf(clique) ? known.count : 0;
+  }
+
+  /** Whether the gang has been released, and has kept its minimum since. */
+  holdsItsPlace(gang: string): boolean {
+    return this.#placedGangs.has(gang);
+  }
+
+  wasInWholeGang({ metadata }: Stored<Pod>): boolean {
+    return this.#podsOfWholeGangs.has(metadata.uid);
+  }
+
+  /** An update has taken a unit. `short` says that this leaves fewer serving than are declared. */
+  tookDown({ census, replica, clique, group }: Place, short: boolean): void {
+    const uid = uidOf(group ?? clique);
+    this.#touched.add(uid);
+    const key = `${census.set.metadata.uid}/${replica.index}`;
+    if (short) this.#disrupted.set(key, [...this.disrupted(census, replica.index), uid]);
+  }
+
+  /** A status has been stored. The operator saw the cluster as one of these shows it. */
+  reported({ before, after }: Intent, views: readonly (Census | undefined)[]): void {
+    const censuses = views.filter((it) => it !== undefined);
+    const [was, now] = [before, after].map((it) => Object(it?.status).updateProgress);
+    if (!after || censuses.length === 0) return;
+    const { uid } = after.metadata;
+    if (now?.updateEndedAt) this.#touched.delete(uid);
+    if (after.kind === podCliques.kind) this.#countOldPods(uid, censuses);
+    if (after.kind !== podCliqueSets.kind || !now) return;
+    const edited =
+      Object(before?.status).currentGenerationHash !== Object(after.status).currentGenerationHash;
+    if (!edited && was?.updateStartedAt === now.updateStartedAt && !was.updateEndedAt) return;
+    const least = (count: (census: Census) => number) => Math.min(...censuses.map(count));
+    const roles = censuses[0].replicas
+      .slice(0, 1)
+      .flatMap(componentsOf)
+      .map((it) => it.template.name);
+    this.#starts.set(uid, {
+      at: this.#world.clock.now(),
+      placedReplicas: least(({ replicas }) => replicas.filter(isPlaced).length),
+      placedUnits: new Map(roles.map((role) => [role, least((it) => sumOver(it, role, placedIn))])),
+    });
+  }
+
+  #countOldPods(uid: string, censuses: readonly Census[]): void {
+    const places = censuses.map((it) => placesIn(it).find(({ clique }) => uidOf(clique) === uid));
+    const [first] = places;
+    if (!first || this.#oldPods.get(uid)?.target === targetOf(first.clique)) return;
+    const old = (it: Place | undefined) =>
+      it
+        ? staying(it.clique, dueIncarnation(it.replica)).filter(
+            (pod) => !isCurrent(pod, first.clique),
+          ).length
+        : 0;
+    this.#oldPods.set(uid, { target: targetOf(first.clique), count: Math.min(...places.map(old)) });
+  }
+
+  #remember(change: Change): void {
+    const { actor, before, object, removed } = change;
+    if (object.kind === controllerRevisions.kind && removed && actor !== operatorActor) {
+      this.#setsWithLostRecords.add(setNameOf(object));
+    }
+    const scaled = Object(before?.spec).replicas !== Object(object.spec).replicas;
+    const overridden = Object(object.spec).updateStrategy?.type === "OnDelete";
+    if (object.kind === podCliques.kind && scaled) this.#forgetOldPods(object.metadata.uid);
+    if (overridden) for (const uid of this.#oldPods.keys()) this.#forgetOldPods(uid);
+    if (object.kind === podCliques.kind) this.#noteIdleMember(object as Stored<PodClique>);
+    if (object.kind !== pods.kind) return;
+
+    const [was, pod] = [before as Stored<Pod> | undefined, object as Stored<Pod>];
+    this.#continueStory(pod);
+    if (was && isLive(was) && (removed || !isLive(pod))) this.#departed(was, actor);
+    if (removed || !isLive(pod)) return;
+    if (!isGated(pod) && (!was || isGated(was))) this.#placedGangs.add(gangOf(pod));
+    if (pod.spec.nodeName && !was?.spec.nodeName) this.#bound(pod);
+    if (isReady(pod)) this.#turnedReady(pod);
+  }
+
+  /** Its group replica serves without it. */
+  #noteIdleMember(clique: Stored<PodClique>): void {
+    const { metadata, spec } = clique;
+    if (spec.replicas > 0 || !metadata.labels?.[Label.group]) return;
+    this.#served.add(
+      `${setNameOf(clique)} ${spec.roleName} ${versionOf(spec.podSpec, metadata.annotations)}`,
+    );
+  }
+
+  #forgetOldPods(clique: string): void {
+    const known = this.#oldPods.get(clique);
+    if (known) known.count = 0;
+  }
+
+  #continueStory(pod: Stored<Pod>): void {
+    const now = this.#world.clock.now();
+    const last = this.storyOf(pod);
+    const crashing = pod.status?.containerStatuses?.[0]?.lastState !== undefined;
+    const story = isReady(pod)
+      ? { everReady: true, downSince: Infinity, crashingSince: Infinity }
+      : {
+          everReady: last.everReady,
+          downSince: Math.min(last.downSince, now),
+          crashingSince: Math.min(last.crashingSince, crashing ? now : Infinity),
+        };
+    const { uid, resourceVersion } = pod.metadata;
+    this.#stories.set(uid, [
+      ...(this.#stories.get(uid) ?? []),
+      { ...story, version: Number(resourceVersion) },
+    ]);
+  }
+
+  #departed(pod: Stored<Pod>, actor: string): void {
+    const clique = this.#world.storage.withUid(controllerUid(pod) ?? "");
+    const old = this.#oldPods.get(clique?.metadata.uid ?? "");
+    const terminated = incarnationOf(pod) < incarnationOf(clique);
+    // One that was not Ready may have been chosen by the update just before it was lost.
+    const taken = (actor === operatorActor && !terminated) || !isReady(pod);
+    if (old && taken && versionOf(pod.spec, pod.metadata.annotations) !== old.target) old.count--;
+    if (!this.#hasMinimum(gangOf(pod), (it) => !isGated(it))) this.#placedGangs.delete(gangOf(pod));
+  }
+
+  #bound(pod: Stored<Pod>): void {
+    const gang = gangOf(pod);
+    if (!this.#hasMinimum(gang, (it) => it.spec.nodeName !== undefined)) return;
+    for (const it of this.#podsOf(gang))
+      if (it.spec.nodeName) this.#podsOfWholeGangs.add(it.metadata.uid);
+  }
+
+  #podsOf(gang: string): Stored<Pod>[] {
+    return this.#world.storage.all(pods).filter((pod) => isLive(pod) && gangOf(pod) === gang);
+  }
+
+  #hasMinimum(name: string, counts: (pod: Stored<Pod>) => boolean): boolean {
+    const gang: PodGang | undefined = this.#world.storage
+      .all(podGangs)
+      .find((it) => it.metadata.name === name);
+    const members = this.#podsOf(name).filter(counts);
+    const sizeOf = (clique: string) =>
+      members.filter((it) => it.metadata.labels?.[Label.clique] === clique).length;
+    return gang?.spec.podgroups.every((it) => sizeOf(it.name) >= it.minReplicas) ?? false;
+  }
+
+  #turnedReady(pod: Stored<Pod>): void {
+    const census = takeCensus(this.#world.storage, setNameOf(pod));
+    const clique = pod.metadata.labels?.[Label.clique];
+    const version = versionOf(pod.spec, pod.metadata.annotations);
+    const role = clique?.split(/-\d+-/).at(-1);
+    this.#served.add(`${setNameOf(pod)} ${role} ${version}`);
+    for (const replica of census?.replicas ?? []) {
+      const key = `${census?.set.metadata.uid}/${replica.index}`;
+      const uids = this.#disrupted.get(key);
+      if (uids)
+        this.#disrupted.set(
+          key,
+          shortOf("replicas", replica).filter((it) => uids.includes(it)),
+        );
+    }
+  }
+}
