@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { KubeObject, ObjectName, Resource } from "../api/kubernetes/resource.ts";
 import type { KubeApi } from "../kube/api.ts";
 import type { Cancel, Clock } from "../kube/clock.ts";
@@ -7,6 +8,8 @@ import type { Logger } from "../kube/log.ts";
 export interface CliqueState extends Required<ObjectName> {
   readonly replicas: number;
   readonly ready: number;
+  readonly startsAfter: readonly string[];
+  readonly terminating: boolean;
 }
 
 type OnState = (state: CliqueState | undefined) => void;
@@ -21,7 +24,7 @@ export interface Access {
 }
 
 interface Clique extends KubeObject {
-  readonly spec?: { readonly replicas?: number };
+  readonly spec?: { readonly replicas?: number; readonly startsAfter?: readonly string[] };
   readonly status?: { readonly readyReplicas?: number };
 }
 
@@ -84,8 +87,9 @@ export function watchNamespacesOnce(access: Access): { follow: Follow; stop(): v
 
 function project(clique: Clique, previous: CliqueState | undefined): CliqueState {
   const { name, namespace = "" } = clique.metadata;
-  const replicas = clique.spec?.replicas ?? 0;
+  const { replicas = 0, startsAfter = [] } = clique.spec ?? {};
   const ready = clique.status?.readyReplicas ?? 0;
-  const same = previous?.replicas === replicas && previous.ready === ready;
-  return same ? previous : { name, namespace, replicas, ready };
+  const terminating = clique.metadata.deletionTimestamp !== undefined;
+  const state = { name, namespace, replicas, ready, startsAfter, terminating };
+  return previous && isDeepStrictEqual(state, previous) ? previous : state;
 }

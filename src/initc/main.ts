@@ -5,7 +5,7 @@ import { createClient } from "../kube/client.ts";
 import { sleep, systemClock } from "../kube/clock.ts";
 import { messageOf } from "../kube/errors.ts";
 import type { Logger } from "../kube/log.ts";
-import { parseFlags, usage } from "./flags.ts";
+import { cliqueVariable, parseFlags, usage } from "./flags.ts";
 import { readingTransport } from "./transport.ts";
 import { waitForCliques } from "./wait.ts";
 
@@ -41,7 +41,8 @@ async function main(args: readonly string[]): Promise<void> {
   const access = await accessOnceMounted(serviceAccountDirectory);
   const api = createClient(readingTransport(access), systemClock);
   say(`Starting after ${needs.map(({ clique, count }) => `${count} of ${clique}`).join(", ")}`);
-  await waitForCliques({ api, clock: systemClock, log, namespace, needs }).done;
+  const clique = process.env[cliqueVariable];
+  await waitForCliques({ api, clock: systemClock, log, namespace, clique, needs }).done;
   say("Everything that this pod waits for is up");
 }
 

@@ -4,6 +4,8 @@ import { type Access, type CliqueState, type Follow, watchEach } from "./follow.
 
 export interface WaitOptions extends Access {
   readonly namespace: string;
+  /** The waiting pod's own PodClique. Without it, every absent clique is waited for. */
+  readonly clique: string | undefined;
   readonly needs: readonly Need[];
   readonly follow?: Follow;
 }
@@ -14,46 +16,59 @@ export interface Wait {
   cancel(): void;
 }
 
-/**
- * A pod is created after the cliques that it waits for, so one that is absent has been removed.
- * The operator puts a deleted clique back well within this time; one that stays away was scaled in.
- */
-export const absenceMilliseconds = 10_000;
-
 export function waitForCliques(options: WaitOptions): Wait {
   const { api, clock, log, namespace, needs, follow = watchEach({ api, clock, log }) } = options;
   const unmet = new Set(needs);
-  const absences = new Map<Need, Cancel>();
+  const absent = new Set<Need>();
   const lastSaid = new Map<Need, string>();
+  let own: CliqueState | undefined;
+  let ownWatch: Cancel | undefined;
   let finish = (): void => {};
   const done = new Promise<void>((resolve) => {
     finish = resolve;
   });
 
-  function settle(need: Need, met: boolean, message: string): void {
+  function record(need: Need, met: boolean, message: string): void {
     if (lastSaid.get(need) !== message) log.info(message);
     lastSaid.set(need, message);
     if (met) unmet.delete(need);
     else unmet.add(need);
+  }
+
+  function finishIfMet(): void {
     if (unmet.size > 0) return;
     cancel();
     finish();
   }
 
+  /** The operator drops a clique from `startsAfter` when its group is scaled in. Others come back. */
+  function recordAbsent(need: Need): void {
+    if (own && !own.startsAfter.includes(need.clique)) {
+      record(need, true, `${need.clique} was scaled away: not waiting for it`);
+    } else record(need, false, `Waiting for ${need.clique}: it does not exist`);
+  }
+
+  function observeOwn(state: CliqueState | undefined): void {
+    own = state;
+    for (const need of absent) recordAbsent(need);
+    finishIfMet();
+  }
+
   function observe(need: Need, state: CliqueState | undefined): void {
-    if (state === undefined) {
-      if (absences.has(need)) return;
-      const giveUp = (): void => settle(need, true, `${need.clique} is gone: not waiting for it`);
-      absences.set(need, clock.after(absenceMilliseconds, giveUp));
-      settle(need, false, `Waiting for ${need.clique}: it does not exist`);
-      return;
+    // Nobody keeps the status of a clique that only a finalizer holds.
+    if (state === undefined || state.terminating) {
+      absent.add(need);
+      // Only now, as the pod's own clique changes with each of its peers.
+      if (options.clique) ownWatch ??= follow({ namespace, name: options.clique }, observeOwn);
+      recordAbsent(need);
+    } else {
+      absent.delete(need);
+      const wanted = Math.min(need.count, state.replicas);
+      const met = state.ready >= wanted;
+      const standing = met ? `${need.clique} is up` : `Waiting for ${need.clique}`;
+      record(need, met, `${standing}: ${state.ready} Ready, ${wanted} needed`);
     }
-    absences.get(need)?.();
-    absences.delete(need);
-    const wanted = Math.min(need.count, state.replicas);
-    const met = state.ready >= wanted;
-    const standing = met ? `${need.clique} is up` : `Waiting for ${need.clique}`;
-    settle(need, met, `${standing}: ${state.ready} Ready, ${wanted} needed`);
+    finishIfMet();
   }
 
   const watches = needs.map((need) =>
@@ -61,9 +76,9 @@ export function waitForCliques(options: WaitOptions): Wait {
   );
 
   function cancel(): void {
-    for (const stop of [...watches, ...absences.values()]) stop();
+    for (const stop of [...watches, ownWatch]) stop?.();
   }
 
-  if (needs.length === 0) finish();
+  finishIfMet();
   return { done, cancel };
 }

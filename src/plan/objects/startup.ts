@@ -22,13 +22,16 @@ const { container, tokenVolume, infoVolume } = startupNames;
 const rbacGroup = "rbac.authorization.k8s.io";
 
 /** Adds the init container that holds a pod's own containers until its dependencies are ready. */
-export function withStartupWait(spec: PodSpec, { replica, startsAfter }: CliqueSite): PodSpec {
+export function withStartupWait(spec: PodSpec, site: CliqueSite): PodSpec {
+  const { replica, name, startsAfter } = site;
   if (startsAfter.length === 0) return spec;
   const waiter: Container = {
     name: container,
     image: replica.blueprint.settings.initImage,
     command: ["grove-initc"],
     args: startsAfter.map(({ clique, count }) => `--podcliques=${clique}:${count}`),
+    // Its own clique's `startsAfter` tells it whether an absent dependency will come back.
+    env: [{ name: "GROVE_PCLQ_NAME", value: name }],
     // Equal requests and limits satisfy quotas, and leave a Guaranteed pod Guaranteed.
     resources: {
       requests: { cpu: "100m", memory: "128Mi" },

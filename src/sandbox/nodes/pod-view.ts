@@ -1,5 +1,6 @@
 import type { Container, Pod } from "../../api/kubernetes/index.ts";
 import { startupNames } from "../../api/names.ts";
+import { cliqueVariable } from "../../initc/flags.ts";
 import { type Behaviour, behaviourOf } from "./annotations.ts";
 
 export interface ContainerView {
@@ -19,6 +20,8 @@ export interface PodView extends Behaviour {
   readonly initContainers: readonly ContainerView[];
   /** The arguments of `grove-initc`, if the pod has one. */
   readonly startupArgs: readonly string[] | undefined;
+  /** The PodClique that `grove-initc` is told is its own. */
+  readonly clique: string | undefined;
   readonly restarts: boolean;
   readonly readinessGatesOpen: boolean;
   /** Failed or Succeeded, whoever said so. */
@@ -45,6 +48,7 @@ export function viewOf(
     containers: (spec?.containers ?? []).map(containerView),
     initContainers: initContainers.map(containerView),
     startupArgs: startup && (startup.args ?? []),
+    clique: startup?.env?.find(({ name }) => name === cliqueVariable)?.value,
     restarts: spec?.restartPolicy !== "Never",
     readinessGatesOpen: (spec?.readinessGates ?? []).every((gate) => isTrue(gate.conditionType)),
     finished: status?.phase === "Failed" || status?.phase === "Succeeded",

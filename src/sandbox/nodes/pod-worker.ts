@@ -74,9 +74,10 @@ export class PodWorker {
   #awaitStartupOrder(): Cancel {
     const { api, clock, follow, wake, warn } = this.#context;
     try {
-      const { namespace, startupArgs = [] } = this.pod;
+      const { namespace, clique, startupArgs = [] } = this.pod;
       const needs = parseNeeds(startupArgs);
-      const wait = waitForCliques({ api, clock, log: silentLogger, follow, namespace, needs });
+      const log = silentLogger;
+      const wait = waitForCliques({ api, clock, log, follow, namespace, clique, needs });
       void wait.done.then(() => {
         this.#initialized = true;
         wake(this);

@@ -126,6 +126,25 @@ test("a pod that waits for a scaling group starts once that is scaled to nothing
   await ns.readyPods(2);
 });
 
+test("a deleted dependency holds its pods back for as long as a finalizer holds it", async ({
+  ns,
+}) => {
+  await ns.apply(setOf("w", { ...inOrder, cliques: [clique("db", 1, stuck), clique("app")] }));
+  await expectRunning(ns, 2, ["w-0-db"]);
+  await ns.patch(podCliques, "w-0-db", { metadata: { finalizers: ["example.com/hold"] } });
+  await ns.delete(podCliques, "w-0-db");
+  // Its last status is no longer kept true.
+  await ns.patch(podCliques, "w-0-db", { status: { readyReplicas: 1 } }, { subresource: "status" });
+  const held = async () => !(await ns.pods(`${Label.clique}=w-0-app`)).some(isRunning);
+  await ns.stays(held, 1);
+
+  await ns.patch(podCliques, "w-0-db", { metadata: { finalizers: null } });
+  await ns.eventually(async () => {
+    await release(ns, "w-0-db");
+    expect((await ns.pods()).filter(isReady)).toHaveLength(2);
+  });
+});
+
 test("the order holds again after a gang termination", async ({ ns }) => {
   await ns.apply(workload("strict", { ...inOrder, each: slow, terminationDelay: "1s" }));
   const first = await ns.readyPods(10);

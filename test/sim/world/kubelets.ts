@@ -70,7 +70,9 @@ export function startKubelets(world: World): Kubelets {
     const tell = () => {
       const found: PodClique | undefined = storage.get(podCliques, clique);
       const ready = found?.status?.readyReplicas ?? 0;
-      onState(found && { ...clique, replicas: found.spec.replicas, ready });
+      const { replicas = 0, startsAfter = [] } = found?.spec ?? {};
+      const terminating = found?.metadata.deletionTimestamp !== undefined;
+      onState(found && { ...clique, replicas, ready, startsAfter, terminating });
     };
     const cancel = clock.after(0, tell);
     const unsubscribe = storage.onChange(({ object }) => {
@@ -105,6 +107,7 @@ export function startKubelets(world: World): Kubelets {
       clock,
       log: silentLogger,
       namespace,
+      clique: spec.initContainers?.at(-1)?.env?.[0]?.value,
       needs,
       follow,
     });

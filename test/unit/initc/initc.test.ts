@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { type PodClique, podCliques } from "../../../src/api/index.ts";
 import { parseNeeds } from "../../../src/initc/flags.ts";
 import { watchEach, watchNamespacesOnce } from "../../../src/initc/follow.ts";
-import { absenceMilliseconds, waitForCliques } from "../../../src/initc/wait.ts";
+import { waitForCliques } from "../../../src/initc/wait.ts";
 import { silentLogger as log } from "../../../src/kube/log.ts";
 import { modelCluster, named } from "../kube/fixture.ts";
 
@@ -44,9 +44,16 @@ describe.each([
       pod,
       has: (name: string, ready: number, replicas = 3) => settled(put(name, ready, replicas)),
       remove: (name: string) => settled(admin.delete(podCliques, named(name))),
+      edit: (name: string, patch: object) => settled(admin.patch(podCliques, named(name), patch)),
       async wait(flag: string) {
         const needs = parseNeeds(["-p", flag]);
-        const { done, cancel } = waitForCliques({ ...access, follow, namespace: "ns", needs });
+        const { done, cancel } = waitForCliques({
+          ...access,
+          follow,
+          namespace: "ns",
+          clique: "app",
+          needs,
+        });
         const waiter = { over: false, cancel };
         void done.then(() => Object.assign(waiter, { over: true }));
         await clock.advance(100);
@@ -86,16 +93,30 @@ describe.each([
     expect(waiter.over).toBe(true);
   });
 
-  test("a clique that is put back is waited for; one that stays away is not", async () => {
-    const { clock, has, remove, wait } = world();
-    await has("db", 0);
+  test.for([
+    { how: "deleted", finalizers: [] },
+    { how: "held by a finalizer", finalizers: ["example.com/hold"] },
+  ])("a clique that is $how is waited for until it is scaled away", async ({ finalizers }) => {
+    const { clock, has, edit, remove, wait } = world();
+    await has("app", 0);
+    await edit("app", { spec: { startsAfter: ["db"] } });
+    await has("db", 1);
+    await edit("db", { metadata: { finalizers } });
+    await remove("db");
     const waiter = await wait("db:1");
-    await remove("db");
-    await has("db", 0);
-    await clock.advance(3 * absenceMilliseconds);
+    await clock.advance(600_000);
     expect(waiter.over).toBe(false);
-    await remove("db");
-    await clock.advance(absenceMilliseconds);
+    await edit("app", { spec: { startsAfter: null } });
+    expect([waiter.over, (await wait("db:1")).over]).toEqual([true, true]);
+  });
+
+  test("a clique that is put back is waited for, though the pod's own is absent too", async () => {
+    const { clock, has, wait } = world();
+    const waiter = await wait("db:1");
+    await clock.advance(600_000);
+    await has("db", 0);
+    expect(waiter.over).toBe(false);
+    await has("db", 1);
     expect(waiter.over).toBe(true);
   });
 
