@@ -129,7 +129,7 @@ const cases: [name: string, world: () => World, codes: CauseCode[], words: RegEx
     /code 137 \(OOMKilled\).*Raise its memory limit/,
   ],
   [
-    "a container that restarted once, and is loading again",
+    "a container that exited with code 0, and is loading again",
     () =>
       withContainer({
         restartCount: 1,
@@ -137,8 +137,8 @@ const cases: [name: string, world: () => World, codes: CauseCode[], words: RegEx
         state: { running: {} },
         lastState: { terminated: { exitCode: 0 } },
       }),
-    ["Starting"],
-    /Nothing has failed/,
+    ["CrashLoop"],
+    /exited with code 0/,
   ],
   [
     "an evicted pod",
