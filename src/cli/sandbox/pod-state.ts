@@ -1,4 +1,5 @@
 import type { Pod } from "../../api/kubernetes/index.ts";
+import { SandboxAnnotation } from "../../sandbox/nodes/annotations.ts";
 import { isFault, type PodState as Plight, plightOf } from "../report/pod-state.ts";
 
 /** In the words that are shown. */
@@ -36,6 +37,8 @@ const standings: Readonly<Record<Plight, Standing>> = {
   Terminating: "leaving",
 };
 
+const endless: readonly string[] = ["unready", "sidecar-unready", "init-retry"];
+
 export function podState(pod: Pod): PodState {
   const { state, detail } = plightOf(pod);
   const standing = standings[state];
@@ -46,6 +49,14 @@ export function podState(pod: Pod): PodState {
   const { nodeName, schedulerName } = pod.spec ?? {};
   if (state === "Pending" && !nodeName && schedulerName !== "default-scheduler") {
     return blocked(`it needs ${schedulerName}, which the sandbox does not run`);
+  }
+  // A real pod that has never been Ready may be loading. This one has been told never to finish.
+  const fault = pod.metadata.annotations?.[SandboxAnnotation.fail];
+  if (state === "Starting" && endless.includes(fault ?? "")) {
+    return {
+      ...blocked(`not ready: it has the annotation ${SandboxAnnotation.fail}=${fault}`),
+      standing: "not ready",
+    };
   }
   // Only a startup probe is worth waiting for without end; a node that never answers is not.
   if (state === "Starting" && !pod.status?.containerStatuses) return { standing: "pending" };

@@ -10,7 +10,16 @@ export const SandboxAnnotation = {
   fail: "sandbox.coppice.dev/fail",
 } as const;
 
-const podFaults = ["crash", "unready", "image-pull"] as const;
+const podFaults = [
+  "crash",
+  "exit",
+  "unready",
+  "sidecar-unready",
+  "init-retry",
+  "init-crash",
+  "image-pull",
+  "evicted",
+] as const;
 export const deadNode = "dead";
 
 export type PodFault = (typeof podFaults)[number];

@@ -3,52 +3,100 @@ import type { PodView } from "./pod-view.ts";
 export type Stage =
   /** Bound, and not yet seen by its kubelet. */
   | "new"
+  /** An init container has failed once, and runs again. */
+  | "init-retry"
+  | "init-crash"
   /** In `grove-initc`. */
   | "waiting"
   | "image-pull"
   | "starting"
   | "unready"
+  | "sidecar-unready"
   /** Its containers are ready, and a readiness gate is not. */
   | "gated"
   | "ready"
   | "crash-loop"
-  | "failed"
+  | "exited"
+  | "evicted"
   | "stopped";
 
-/** Where a pod's containers stand. Times are in milliseconds. */
+/** A run of a container that has ended. Times are in milliseconds. */
+export interface Run {
+  readonly exitCode: number;
+  readonly startedAt: number;
+  readonly finishedAt: number;
+}
+
+/** Where a pod's containers stand. */
 export interface Life {
   readonly stage: Stage;
   /** When the containers last began to run; unset if they never have. */
   readonly runningSince?: number;
   readonly crashes: number;
-  readonly crashedAt?: number;
+  readonly lastRun?: Run;
+  readonly initRestarts: number;
 }
 
-export const newLife: Life = { stage: "new", crashes: 0 };
+export const newLife: Life = { stage: "new", crashes: 0, initRestarts: 0 };
+
+const running: readonly Stage[] = ["starting", "unready", "sidecar-unready", "gated", "ready"];
 
 export function isRunning(stage: Stage): boolean {
-  return stage === "starting" || stage === "unready" || stage === "gated" || stage === "ready";
+  return running.includes(stage);
 }
+
+export function isInInit(stage: Stage): boolean {
+  return stage === "init-retry" || stage === "init-crash" || stage === "waiting";
+}
+
+export function isOver(stage: Stage): boolean {
+  return stage === "exited" || stage === "evicted" || stage === "stopped";
+}
+
+/** A real container takes about this long to crash, come back, serve and fail its probe. */
+const recoveryMilliseconds = 10_000;
 
 /** One step of a pod that is not being deleted. It returns `life` itself if nothing changes. */
 export function advance(life: Life, pod: PodView, initialized: boolean, now: number): Life {
   const enter = (stage: Stage, rest: Partial<Life> = {}): Life =>
     stage === life.stage ? life : { ...life, ...rest, stage };
-  if (life.stage === "failed") return life;
+  const { fault } = pod;
+  if (isOver(life.stage)) return life;
+  if (fault === "evicted") return enter(fault);
+  // Init containers that have succeeded don't run again.
+  if (["new", "init-retry", "init-crash"].includes(life.stage)) {
+    if (fault === "init-retry") return enter(fault, { initRestarts: 1 });
+    if (fault === "init-crash") return enter(fault, { initRestarts: 2 });
+  }
   if (!initialized) return enter("waiting");
-  if (pod.fault === "image-pull") return enter("image-pull");
+  if (fault === "image-pull") return enter(fault);
 
   const wasRunning = isRunning(life.stage);
   const runningSince = wasRunning ? (life.runningSince ?? now) : now;
-  if (pod.fault === "crash") {
-    const crash = { runningSince, crashes: life.crashes + 1, crashedAt: now };
-    return enter(pod.restarts ? "crash-loop" : "failed", crash);
+  if (fault === "crash" || fault === "exit") {
+    const lastRun = {
+      exitCode: Number(fault === "crash"),
+      startedAt: runningSince,
+      finishedAt: now,
+    };
+    const crash = { runningSince, crashes: life.crashes + 1, lastRun };
+    return enter(pod.restarts ? "crash-loop" : "exited", crash);
   }
   // A startup probe that has passed never runs again, unless the container restarts.
   const probing = !wasRunning || life.stage === "starting";
   if (probing && now < runningSince + pod.startSeconds * 1000) {
     return enter("starting", { runningSince });
   }
-  if (pod.fault === "unready") return enter("unready", { runningSince });
+  if (fault === "unready" || fault === "sidecar-unready") {
+    const recovered = life.stage === "ready" && life.lastRun;
+    const lastRun = recovered ? endedBy(recovered, now - recoveryMilliseconds) : life.lastRun;
+    return enter(fault, { runningSince, lastRun });
+  }
   return enter(pod.readinessGatesOpen ? "ready" : "gated", { runningSince });
+}
+
+/** An exit just before a pod turns unready would read as the cause of that. */
+function endedBy(run: Run, latest: number): Run {
+  const shift = Math.max(0, run.finishedAt - latest);
+  return { ...run, startedAt: run.startedAt - shift, finishedAt: run.finishedAt - shift };
 }

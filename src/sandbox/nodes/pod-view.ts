@@ -1,7 +1,7 @@
 import type { Container, Pod } from "../../api/kubernetes/index.ts";
 import { startupNames } from "../../api/names.ts";
 import { cliqueVariable } from "../../initc/flags.ts";
-import { type Behaviour, behaviourOf } from "./annotations.ts";
+import { type Behaviour, behaviourOf, type PodFault } from "./annotations.ts";
 
 export interface ContainerView {
   readonly name: string;
@@ -39,14 +39,19 @@ export function viewOf(
   const startup = initContainers.find(({ name }) => name === startupNames.container);
   const isTrue = (type: string): boolean =>
     status?.conditions?.find((condition) => condition.type === type)?.status === "True";
+  const behaviour = behaviourOf(metadata.annotations ?? {}, report);
+  const inits = initContainers.map(containerView);
+  const lacking = lackedFor(behaviour.fault, inits);
+  if (lacking) report(`Ignoring the fault ${behaviour.fault} on a pod that has no ${lacking}`);
   return {
-    ...behaviourOf(metadata.annotations ?? {}, report),
+    ...behaviour,
+    fault: lacking ? undefined : behaviour.fault,
     namespace: metadata.namespace ?? "",
     name: metadata.name,
     uid: metadata.uid ?? "",
     node: spec?.nodeName ?? "",
     containers: (spec?.containers ?? []).map(containerView),
-    initContainers: initContainers.map(containerView),
+    initContainers: inits,
     startupArgs: startup && (startup.args ?? []),
     clique: startup?.env?.find(({ name }) => name === cliqueVariable)?.value,
     restarts: spec?.restartPolicy !== "Never",
@@ -57,6 +62,17 @@ export function viewOf(
       : undefined,
     hasFinalizers: (metadata.finalizers ?? []).length > 0,
   };
+}
+
+/** An init container of the user's that runs to its end. */
+export function isPlainInit({ name, sidecar }: ContainerView): boolean {
+  return !sidecar && name !== startupNames.container;
+}
+
+function lackedFor(fault: PodFault | undefined, inits: readonly ContainerView[]): string | false {
+  if (fault === "sidecar-unready") return !inits.some((it) => it.sidecar) && "sidecar";
+  const inInit = fault === "init-retry" || fault === "init-crash";
+  return inInit && !inits.some(isPlainInit) && "init container of its own";
 }
 
 function containerView({ name, image = "", restartPolicy }: Container): ContainerView {

@@ -111,7 +111,8 @@ export class PodWorker {
     const [last, next] = [this.#reported, { life: this.#life, nodeDead }];
     if (this.pod.finished || (last?.life === next.life && last.nodeDead === nodeDead)) return;
     const now = clock.now();
-    this.#placement ??= { hostIP, podIP: nextPodAddress(), admittedAt: now };
+    // Times are cut to the second, and only one after `startTime` shows that a pod has been Ready.
+    this.#placement ??= { hostIP, podIP: nextPodAddress(), admittedAt: now - 1000 };
     const patch = statusPatch(this.pod, this.#placement, last, next, now);
     const { namespace, name } = this.pod;
     await api.patch(pods, { namespace, name }, patch, { subresource: "status", strategic: true });

@@ -4,6 +4,7 @@ import { podState, type Standing } from "../../../src/cli/sandbox/pod-state.ts";
 import { describeSet, renderSets } from "../../../src/cli/sandbox/render.ts";
 import { summarize } from "../../../src/cli/sandbox/summary.ts";
 import { createJudge } from "../../../src/cli/sandbox/verdict.ts";
+import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
 import { advance, newLife } from "../../../src/sandbox/nodes/life.ts";
 import { statusPatch } from "../../../src/sandbox/nodes/pod-status.ts";
 import { viewOf } from "../../../src/sandbox/nodes/pod-view.ts";
@@ -101,8 +102,9 @@ test.for([
   ([fault, initialized, standing, why]) => {
     const containers = [{ name: "main", image: "app" }];
     const initContainers = [{ name: "grove-initc", image: "init" }];
-    const pod = { metadata: { name: "p" }, spec: { nodeName: "n", containers, initContainers } };
-    const view = { ...viewOf(pod, () => undefined), fault };
+    const metadata = { name: "p", annotations: fault && { [SandboxAnnotation.fail]: fault } };
+    const pod = { metadata, spec: { nodeName: "n", containers, initContainers } };
+    const view = viewOf(pod, () => undefined);
     const report = { life: advance(newLife, view, initialized, 0), nodeDead: false };
     const placement = { hostIP: undefined, podIP: "127.0.0.1", admittedAt: 0 };
     const state = podState({ ...statusPatch(view, placement, undefined, report, 0), ...pod });
