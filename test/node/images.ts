@@ -32,7 +32,7 @@ async function coppiceImage(directory: string): Promise<string> {
 function shellImage(directory: string): string {
   const root = join(directory, "root");
   addProgram(root, installed("busybox") ?? "busybox", "/bin/busybox");
-  for (const name of ["sh", "sleep", "env", "hostname", "test", "touch"]) {
+  for (const name of ["sh", "sleep", "env", "hostname", "test", "touch", "rm"]) {
     symlinkSync("busybox", join(root, "bin", name));
   }
   return pack(directory, images.shell, { Env: ["PATH=/bin"], Cmd: ["sleep", "86400"] });

@@ -1,20 +1,21 @@
 import { afterEach, beforeAll, beforeEach, expect, test } from "vitest";
-import { type PodSpec, podCliqueSets } from "../../src/api/index.ts";
+import { type PodSpec, podCliqueSets, podCliques } from "../../src/api/index.ts";
 import { namespaces, type Pod, pods } from "../../src/api/kubernetes/index.ts";
 import { Label } from "../../src/api/labels.ts";
 import { findLeader } from "../../src/operator/rival.ts";
 import { chartDirectory, helm } from "../support/chart.ts";
-import { run } from "../support/cluster-commands.ts";
-import type { Cluster } from "../support/cluster-launch.ts";
-import { isReady, TestNamespace, uidsOf } from "../support/cluster-namespace.ts";
+import { coppice, run } from "../support/cluster-commands.ts";
+import { conditionOf, isReady, TestNamespace, uidsOf } from "../support/cluster-namespace.ts";
 import { clique, setOf } from "../support/cluster-sets.ts";
 import { eventually } from "../support/cluster-waits.ts";
+import { expectReading } from "../support/pod-health-cases.ts";
 import { images } from "./images.ts";
-import { ctr, startRealCluster } from "./real-cluster.ts";
+import { expectHealthAsReported } from "./pod-health.ts";
+import { ctr, type RealCluster, startRealCluster } from "./real-cluster.ts";
 
 const system = "coppice-system";
 const restricted = { "pod-security.kubernetes.io/enforce": "restricted" };
-let cluster: Cluster;
+let cluster: RealCluster;
 let ns: TestNamespace;
 
 async function runHelm(args: string[], values: object = {}) {
@@ -70,6 +71,10 @@ const workers = (podSpec: PodSpec) =>
 
 function podWhere(matches: (pod: Pod) => boolean): Promise<Pod> {
   return ns.eventually(async () => (await ns.pods()).find(matches) ?? false) as Promise<Pod>;
+}
+
+async function cli(...args: string[]): Promise<string> {
+  return (await coppice([...args, "--kubeconfig", cluster.kubeconfig, "-n", ns.name]).done).stdout;
 }
 
 const operatorPods = () => cluster.api.list(pods, { namespace: system });
@@ -152,6 +157,8 @@ test("a pod sees its own variables and hostname", async () => {
   expect(await exec(pod, "hostname", "-f")).toBe(`w-0-g-1-work-1.${service}\n`);
 });
 
+test("a pod's health is read as the kubelet reports it", () => expectHealthAsReported(ns));
+
 test("a second edit, made while a pod is in its startup probe, reaches every pod", async () => {
   await ns.apply(workers(shell()));
   await ns.readyPods(3);
@@ -191,6 +198,31 @@ test("killing the leader in mid-rollout loses nothing", async () => {
   expect((await findLeader(cluster.api, Date.now()))?.holder).not.toBe(before);
   expect(history.changes.filter(({ type }) => type === "ADDED")).toHaveLength(3);
   expect(Math.min(...history.changes.map(({ all }) => all.filter(isReady).length))).toBe(2);
+});
+
+test("a lost node makes its pods unhealthy, and is named as the cause", async ({
+  onTestFinished,
+}) => {
+  await ns.apply(workers(shell()));
+  await ns.readyPods(3);
+  await ns.ready("w");
+  const restore = cluster.loseNode();
+  onTestFinished(restore);
+  for (const pod of await ns.readyPods(0, 3)) expectReading(pod, "a lost node");
+  await ns.eventually(async () => {
+    const breach = conditionOf(await ns.get(podCliques, "w-0-worker"), "MinAvailableBreached");
+    expect(breach).toMatchObject({ status: "True", reason: "InsufficientReadyPods" });
+  });
+  const [cause] = JSON.parse(await cli("why", "w", "-o", "json")).causes;
+  expect(cause).toMatchObject({ code: "NodeLost", evidence: "Lost: real" });
+
+  restore();
+  await ns.readyPods(3);
+  // The operator's pods are on that node too, and the next test needs their webhooks.
+  await ns.eventually(async () => {
+    expect((await operatorPods()).every(isReady)).toBe(true);
+    await ns.apply(workers(shell()));
+  });
 });
 
 test("neither an upgrade nor an uninstall touches a workload", async () => {

@@ -28,8 +28,13 @@ export function ctr(...args: string[]): string {
   return execFileSync("ctr", [...prefix, ...args], { encoding: "utf8" });
 }
 
+export interface RealCluster extends Cluster {
+  /** Freezes the kubelet, as if its node were cut off, until the returned function is called. */
+  loseNode(): () => void;
+}
+
 /** A control plane and one real node. It all ends with the namespaces that it runs in. */
-export async function startRealCluster(): Promise<Cluster> {
+export async function startRealCluster(): Promise<RealCluster> {
   const directory = claimDirectory(isolate());
   const binaries = await locateBinaries();
   const authority = await issueAuthority(Date.now());
@@ -44,7 +49,8 @@ export async function startRealCluster(): Promise<Cluster> {
         "--kubelet-preferred-address-types=InternalIP",
       ],
       "kube-controller-manager": [
-        "--controllers=endpoints-controller,endpointslice-controller",
+        "--controllers=endpoints-controller,endpointslice-controller,node-lifecycle-controller",
+        "--node-monitor-grace-period=20s",
         `--root-ca-file=${write(directory, "pods-ca.crt", authority.cert)}`,
       ],
     },
@@ -57,7 +63,8 @@ export async function startRealCluster(): Promise<Cluster> {
   }
 
   const { api } = connectAs(plane.admin, "coppice-test");
-  await untilReady("the kubelet", await startKubelet(directory), async () => {
+  const kubelet = await startKubelet(directory);
+  await untilReady("the kubelet", kubelet, async () => {
     return conditionOf(await api.get(nodes, { name: nodeName }), "Ready")?.status === "True";
   });
   return {
@@ -68,6 +75,10 @@ export async function startRealCluster(): Promise<Cluster> {
     kubectl: kubectlFor(binaries.kubectl, directory.kubeconfig),
     operatorLog: directory.logFile("operator"),
     metricsUrl: undefined,
+    loseNode() {
+      process.kill(kubelet.pid, "SIGSTOP");
+      return () => void process.kill(kubelet.pid, "SIGCONT");
+    },
   };
 }
 
@@ -123,6 +134,8 @@ function startKubelet(directory: SandboxDirectory): ReturnType<typeof supervise>
     resolvConf: "",
     clusterDomain: "cluster.local",
     oomScoreAdj: 0,
+    // A heartbeat every 2 s, well within the node controller's shortened grace period.
+    nodeLeaseDurationSeconds: 8,
     // A nearly full disk must not cost the pods or their images.
     evictionHard: { "memory.available": "1Mi" },
     imageGCHighThresholdPercent: 100,

@@ -1,6 +1,12 @@
-import type { ContainerStatus, Pod } from "../../api/kubernetes/index.ts";
+import type {
+  ContainerState,
+  ContainerStatus,
+  Pod,
+  PodStatus,
+} from "../../api/kubernetes/index.ts";
 import { gangGate } from "../../api/labels.ts";
 import { startupNames } from "../../api/names.ts";
+import { faultOf, podCondition } from "../../plan/snapshot/pod-health.ts";
 
 /** In the words that are shown. */
 export type PodState =
@@ -23,7 +29,7 @@ export interface PodPlight {
   readonly state: PodState;
   /** What the scheduler or the kubelet adds. */
   readonly detail?: string;
-  /** The container at fault. */
+  /** The container at fault, or the one that is loading. */
   readonly container?: string;
 }
 
@@ -41,12 +47,11 @@ export function isFault(state: PodState): boolean {
 }
 
 /** Total: every pod has one state, whatever its status says or omits. */
-export function plightOf({ metadata, spec, status }: Pod): PodPlight {
-  const condition = (type: string) => status?.conditions?.find((it) => it.type === type);
+export function plightOf(pod: Pod): PodPlight {
+  const { metadata, spec, status } = pod;
+  const condition = (type: string) => podCondition(pod, type);
   if (metadata.deletionTimestamp) return { state: "Terminating" };
-  if (status?.phase === "Failed" || status?.phase === "Succeeded") {
-    return { state: "Stopped", detail: status.message ?? status.reason ?? status.phase };
-  }
+  if (status?.phase === "Failed" || status?.phase === "Succeeded") return endOf(status);
   if (condition("Ready")?.status === "True") return { state: "Ready" };
 
   const gates = spec?.schedulingGates?.map(({ name }) => name) ?? [];
@@ -60,41 +65,55 @@ export function plightOf({ metadata, spec, status }: Pod): PodPlight {
       : { state: "Pending" };
   }
 
+  const fault = faultOf(pod);
+  if (fault?.type === "NodeLost") return { state: "Node lost" };
   const [inits, mains] = [status?.initContainerStatuses ?? [], status?.containerStatuses ?? []];
-  const failure = [...inits, ...mains].map(failureOf).find((it) => it !== undefined);
-  if (failure) return failure;
+  const blocked = [...inits, ...mains].map(blockageOf).find((it) => it !== undefined);
+  if (blocked) return blocked;
+  if (fault?.type === "Crashing") return crashLoopOf(fault.container);
+  if (fault) {
+    const container = fault.container.name;
+    const detail = `container ${container} fails its readiness probe`;
+    return { state: "Not ready", detail, container };
+  }
   if (inits.some(({ name, state }) => name === startupNames.container && state?.running)) {
     return { state: "Waiting to start" };
   }
-  if (mains.length === 0 || mains.some(({ started }) => !started)) return { state: "Starting" };
-  const unready = mains.find(({ ready }) => !ready);
-  if (unready) {
-    const detail = `container ${unready.name} fails its readiness probe`;
-    return { state: "Not ready", detail, container: unready.name };
-  }
-  // With every container ready, either a readiness gate or the node controller says no.
   const gate = spec.readinessGates?.find((it) => condition(it.conditionType)?.status !== "True");
-  return gate
-    ? { state: "Not ready", detail: `its readiness gate ${gate.conditionType} is not met` }
-    : { state: "Node lost" };
+  if (gate && mains.length > 0 && mains.every(({ ready }) => ready)) {
+    return { state: "Not ready", detail: `its readiness gate ${gate.conditionType} is not met` };
+  }
+  const loading = [...mains, ...inits].find(({ started, ready }) => started && !ready);
+  return loading && status?.phase === "Running"
+    ? { state: "Starting", container: loading.name }
+    : { state: "Starting" };
 }
 
-const ordinaryWaits = new Set(["ContainerCreating", "PodInitializing"]);
+const ordinaryWaits = new Set(["ContainerCreating", "PodInitializing", "CrashLoopBackOff"]);
 
-function failureOf(status: ContainerStatus): PodPlight | undefined {
-  const { name: container, state, lastState, restartCount } = status;
-  const { reason = "", message } = state?.waiting ?? {};
-  if (/Image|Registry/.test(reason)) {
-    return { state: "Image pull failing", container, detail: message ?? reason };
-  }
-  const exit = state?.terminated ?? lastState?.terminated;
-  // Between two back-offs the container runs for a moment, and the loop must not seem over.
-  const looping = reason === "CrashLoopBackOff" || (exit?.exitCode && !status.ready && !reason);
-  if (looping) {
-    const how = exit ? `exited with code ${exit.exitCode} (${exit.reason ?? "Error"})` : "exits";
-    const detail = `container ${container} ${how}; restarts so far: ${restartCount}`;
-    return { state: "Crash loop", container, detail };
-  }
+function blockageOf({ name: container, state }: ContainerStatus): PodPlight | undefined {
+  const { reason, message } = state?.waiting ?? {};
   if (!reason || ordinaryWaits.has(reason)) return undefined;
-  return { state: "Cannot start", container, detail: message ? `${reason}: ${message}` : reason };
+  return /Image|Registry/.test(reason)
+    ? { state: "Image pull failing", container, detail: message ?? reason }
+    : { state: "Cannot start", container, detail: message ? `${reason}: ${message}` : reason };
+}
+
+function crashLoopOf({ name, state, lastState, restartCount }: ContainerStatus): PodPlight {
+  const exit = state?.terminated ?? lastState?.terminated;
+  const detail = `container ${name} ${howItEnded(exit)}; restarts so far: ${restartCount}`;
+  return { state: "Crash loop", container: name, detail };
+}
+
+/** The kubelet explains an eviction itself. Of an exit, only the container's status tells. */
+function endOf(status: PodStatus): PodPlight {
+  const all = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
+  const failed = all.find(({ state }) => state?.terminated?.exitCode);
+  const said = [status.reason, status.message].filter(Boolean).join(": ");
+  const exit = failed && `container ${failed.name} ${howItEnded(failed.state?.terminated)}`;
+  return { state: "Stopped", detail: said || exit || status.phase, container: failed?.name };
+}
+
+function howItEnded(exit: ContainerState["terminated"]): string {
+  return exit ? `exited with code ${exit.exitCode} (${exit.reason ?? "Error"})` : "exits";
 }

@@ -1,6 +1,7 @@
 import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import { startupNames } from "../../api/names.ts";
 import { parseNeeds } from "../../initc/flags.ts";
+import { hasLostNode } from "../../plan/snapshot/pod-health.ts";
 import { objectsOf } from "../cluster/load.ts";
 import { distinct, groupBy } from "../collections.ts";
 import type { PodReport } from "../report/report.ts";
@@ -22,10 +23,14 @@ export function podCauses(inquiry: Inquiry): Cause[] {
   const patients = cliquesOf(inquiry.report).flatMap(({ template: role, pods: reports }) =>
     reports.flatMap((report): Patient[] => {
       const object = objects.get(report.name);
+      if (!object) return [];
       // A deletion timestamp is the end of the grace period.
       const leaving =
-        Date.parse(object?.metadata.deletionTimestamp ?? "") + overdueAfter > inquiry.now;
-      return object && !leaving ? [{ ...report, role, object }] : [];
+        Date.parse(object.metadata.deletionTimestamp ?? "") + overdueAfter > inquiry.now;
+      if (leaving) return [];
+      // An evicted pod stays terminating for as long as its node is lost.
+      const stranded = report.state === "Terminating" && hasLostNode(object);
+      return [{ ...report, role, object, state: stranded ? "Node lost" : report.state }];
     }),
   );
   return [...groupBy(patients, (pod) => pod.state).values()].flatMap(
@@ -85,7 +90,7 @@ function causeOf(ward: Ward, inquiry: Inquiry): Cause | undefined {
         code: "NotReady",
         summary: `${who} ${is} running but not ready`,
         evidence,
-        advice: `If the program is only slow to load, give it a startupProbe. Else read its log.${orUndo}`,
+        advice: `Read its log, and check what its readiness depends on.${orUndo}`,
         command: `${logs}${flags}`,
       };
     case "Stopped":
@@ -131,9 +136,8 @@ function causeOf(ward: Ward, inquiry: Inquiry): Cause | undefined {
         code: "Starting",
         summary: `${who} ${is} still starting`,
         evidence: `${name} is ${age} old`,
-        advice:
-          "Nothing has failed: pulling an image or loading a model takes time. Its events tell more.",
-        command: describe,
+        advice: `Nothing has failed: pulling an image or loading a model takes time. Its ${first.container ? "log tells" : "events tell"} more.${orUndo}`,
+        command: first.container ? `${logs}${flags}` : describe,
       };
     case "Waiting to start":
       return startupCause(first, `${who} wait${s}`, inquiry);

@@ -22,23 +22,48 @@ const healthy: PodHealth = {
   unschedulable: false,
 };
 
-/** `previous` tells apart what a status, with its times cut to the second, does not. */
+/** What makes a pod unhealthy. */
+export type PodFault =
+  | { readonly type: "NodeLost" }
+  | { readonly type: "Crashing"; readonly container: ContainerStatus; readonly since: number }
+  | { readonly type: "FailsProbe"; readonly container: ContainerStatus };
+
+type Outage = Pick<PodHealth, "wasReady" | "downSince">;
+
+/** `previous` adds what a status has lost: parts of a second, and all crashes but the last. */
 export function healthOf(pod: Pod, previous?: PodHealth): PodHealth {
-  const readiness = podCondition(pod, "Ready");
-  if (readiness?.status === "True") return healthy;
-  const containers = containersOf(pod);
-  const unreadySince = timeOf(readiness?.lastTransitionTime);
-  const wasReady = previous?.wasReady || unreadySince > timeOf(pod.status?.startTime);
-  const downSince = (wasReady && unreadySince) || timeOf(pod.metadata.creationTimestamp) || 0;
-  const crashes = containers.flatMap((container) => crashOf(container, downSince) ?? []);
+  if (podCondition(pod, "Ready")?.status === "True") return healthy;
+  const outage = outageOf(pod, previous);
+  const fault = faultOf(pod, outage);
+  const seenCrashing = previous?.crashingSince ?? Infinity;
+  const crashingSince = fault?.type === "Crashing" ? fault.since : Infinity;
   return {
-    unhealthy:
-      containers.some((it) => hasCrashed(it) || failsProbe(pod, it, wasReady)) || hasLostNode(pod),
-    wasReady,
-    downSince,
-    crashingSince: Math.min(previous?.crashingSince ?? Infinity, ...crashes),
+    unhealthy: fault !== undefined,
+    wasReady: outage.wasReady,
+    downSince: outage.downSince,
+    crashingSince: Math.max(seenCrashing, crashingSince) < Infinity ? seenCrashing : crashingSince,
     unschedulable: podCondition(pod, "PodScheduled")?.reason === "Unschedulable",
   };
+}
+
+/** For a pod that is not Ready. Undefined while it is starting. */
+export function faultOf(pod: Pod, outage = outageOf(pod)): PodFault | undefined {
+  if (hasLostNode(pod)) return { type: "NodeLost" };
+  const containers = containersOf(pod);
+  const [crash] = containers
+    .flatMap((it) => crashOf(it, outage) ?? [])
+    .sort((a, b) => a.since - b.since);
+  if (crash) return crash;
+  const unready = containers.find((it) => failsProbe(pod, it, outage.wasReady));
+  return unready && { type: "FailsProbe", container: unready.status };
+}
+
+/** The kubelet's first report sets `Ready` to False, and then `startTime`. */
+function outageOf(pod: Pod, previous?: PodHealth): Outage {
+  const unreadySince = timeOf(podCondition(pod, "Ready")?.lastTransitionTime);
+  const wasReady = previous?.wasReady || unreadySince > timeOf(pod.status?.startTime);
+  const downSince = (wasReady && unreadySince) || timeOf(pod.metadata.creationTimestamp) || 0;
+  return { wasReady, downSince };
 }
 
 export function podCondition({ status }: Pod, type: string): PodCondition | undefined {
@@ -75,20 +100,29 @@ function containersOf({ spec, status }: Pod): ContainerReport[] {
 
 function hasCrashed({ status, runsOnce }: ContainerReport): boolean {
   const { state, lastState, restartCount, ready } = status;
+  if (state?.waiting?.reason === "CrashLoopBackOff") return true;
   // A server that exits has failed, whatever its exit code.
-  if (!runsOnce) return !ready && lastState?.terminated !== undefined;
+  if (!runsOnce) return !ready && (state?.terminated ?? lastState?.terminated) !== undefined;
   const retries = state?.running !== undefined && restartCount <= 1;
   return Boolean(lastState?.terminated?.exitCode) && state?.terminated?.exitCode !== 0 && !retries;
 }
 
-/** When the container crashed, unless it has been Ready since. */
-function crashOf(container: ContainerReport, downSince: number): number | undefined {
-  if (!hasCrashed(container)) return undefined;
-  const { state, lastState } = container.status;
-  const crashedAt = timeOf((state?.terminated ?? lastState?.terminated)?.finishedAt) || downSince;
-  // The kubelet reports an exit a moment after it.
-  const recovered = state?.running !== undefined && crashedAt < downSince - 5000;
-  return recovered ? undefined : crashedAt;
+/** After a failed liveness probe, the kubelet's first word of an exit is the next run's status. */
+const exitReportedWithin = 5000;
+
+/** Undefined unless the container has crashed, and has not been ready since. */
+function crashOf(
+  report: ContainerReport,
+  { wasReady, downSince }: Outage,
+): Extract<PodFault, { type: "Crashing" }> | undefined {
+  if (!hasCrashed(report)) return undefined;
+  const { state, lastState } = report.status;
+  const run = state?.terminated ?? lastState?.terminated;
+  const crashedAt = timeOf(run?.finishedAt) || downSince;
+  if (state?.running && crashedAt < downSince - exitReportedWithin) return undefined;
+  // A run that began after the pod went down was not the first to crash, and the first is forgotten.
+  const again = wasReady && timeOf(run?.startedAt) >= downSince;
+  return { type: "Crashing", container: report.status, since: again ? downSince : crashedAt };
 }
 
 /** Without a startup probe, a container is "started" at once, and loads until it is first ready. */
