@@ -2,12 +2,17 @@
 import type { DefaultedClique, DefaultedGroup } from "../../api/defaults.ts";
 import { podCliqueScalingGroups, podCliques, podGangs } from "../../api/index.ts";
 import { controllerRevisions, type Pod, pods } from "../../api/kubernetes/index.ts";
-import { Label } from "../../api/labels.ts";
+import { Annotation, Label } from "../../api/labels.ts";
 import { componentName, groupReplicaName, memberName, replicaName } from "../../api/names.ts";
 import { recordedHash } from "../../plan/blueprint/templates.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
-import type { CliqueNode, GroupNode, ReplicaNode } from "../../plan/snapshot/tree.ts";
-import type { PodView } from "../../plan/snapshot/views.ts";
+import type {
+  CliqueNode,
+  GroupNode,
+  GroupReplicaNode,
+  ReplicaNode,
+} from "../../plan/snapshot/tree.ts";
+import type { PodView, RevisionView } from "../../plan/snapshot/views.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
 import { type LoadedSet, type LoadOptions, objectsOf } from "../cluster/load.ts";
 import { sumOf } from "../collections.ts";
@@ -50,6 +55,8 @@ export interface CliqueReport extends Part {
   readonly minAvailable: number;
   readonly gang: string | undefined;
   readonly pods: readonly PodReport[];
+  /** Stopped and since replaced, newest first. They are kept for their logs, and count for nothing. */
+  readonly failedPods: readonly PodReport[];
 }
 
 export interface GroupReport extends Part {
@@ -85,6 +92,16 @@ interface Role {
   readonly revisions: ReadonlyMap<string | undefined, number>;
 }
 
+/** Each member's `replicas`, in the template that a group replica was made from. */
+type MemberSizes = ReadonlyMap<string, number>;
+
+/** What a clique's pods are judged by, beyond their role. */
+interface Unit {
+  readonly grouped: boolean;
+  /** Set if they are not the latest template's. A pod's hash doesn't show that. */
+  readonly oldSizes?: MemberSizes;
+}
+
 interface Context {
   readonly snapshot: Snapshot;
   readonly roles: ReadonlyMap<string, Role>;
@@ -101,11 +118,7 @@ export function reportOn(loaded: LoadedSet): SetReport {
   const roleOf = (clique: DefaultedClique): Role => ({
     template: clique,
     currentHashes: records[0] && new Set(records.map((it) => recordedHash(it, template, clique))),
-    revisions: new Map(
-      revisions
-        .toReversed()
-        .map(({ record, number }) => [record?.cliqueHashes[clique.name], number]),
-    ),
+    revisions: numbersByHash(revisions, clique.name),
   });
   const context: Context = {
     snapshot,
@@ -129,6 +142,13 @@ export function reportOn(loaded: LoadedSet): SetReport {
     ...countsOf(replicas),
     replicas,
   };
+}
+
+/** Given the newest first, it keeps the newest for each hash. */
+function numbersByHash(revisions: readonly RevisionView[], clique: string): Role["revisions"] {
+  return new Map(
+    revisions.toReversed().map(({ record, number }) => [record?.cliqueHashes[clique], number]),
+  );
 }
 
 function phaseOf({ set, review }: Snapshot, available: boolean): SetReport["phase"] {
@@ -164,7 +184,9 @@ function replicaOf(
 function reportReplica(context: Context, index: number, node?: ReplicaNode): ReplicaReport {
   const { set, review } = context.snapshot;
   const cliques = (review.layout?.standalone ?? []).flatMap((name) =>
-    reportClique(context, name, componentName(set.name, index, name), node?.cliques.get(name)),
+    reportClique(context, name, componentName(set.name, index, name), node?.cliques.get(name), {
+      grouped: false,
+    }),
   );
   const groups = context.groups.map((group) =>
     reportGroup(
@@ -187,13 +209,10 @@ function reportGroup(
   const replicas: ReplicaReport[] = [];
   // Past the desired ones, an update's surge follows without a gap.
   for (let index = 0; index < desiredReplicas || node?.replicas.get(index)?.cliques.size; index++) {
+    const members = node?.replicas.get(index)?.cliques;
+    const unit = { grouped: true, oldSizes: oldSizesOf(context, template, members) };
     const cliques = template.cliqueNames.flatMap((member) =>
-      reportClique(
-        context,
-        member,
-        memberName(name, index, member),
-        node?.replicas.get(index)?.cliques.get(member),
-      ),
+      reportClique(context, member, memberName(name, index, member), members?.get(member), unit),
     );
     replicas.push(replicaOf(groupReplicaName(name, index), index, cliques));
   }
@@ -212,22 +231,48 @@ function reportGroup(
   };
 }
 
+function oldSizesOf(
+  { roles }: Context,
+  { cliqueNames }: DefaultedGroup,
+  members: GroupReplicaNode["cliques"] | undefined,
+): MemberSizes | undefined {
+  const sizes = cliqueNames.flatMap((name): [string, number][] => {
+    const size = members?.get(name)?.clique?.annotations[Annotation.templateReplicas];
+    return size === undefined ? [] : [[name, Number(size)]];
+  });
+  const resized = sizes.some(([name, size]) => size !== roles.get(name)?.template.spec.replicas);
+  return resized ? new Map(sizes) : undefined;
+}
+
+/** The role as it is for a group replica of other sizes: no pod is current, nor is every revision its. */
+function atOldSizes({ snapshot }: Context, role: Role, sizes: MemberSizes): Role {
+  const fitting = snapshot.revisions.filter(({ record }) =>
+    record?.template.cliques.every(
+      ({ name, spec }) => (sizes.get(name) ?? spec.replicas) === spec.replicas,
+    ),
+  );
+  const revisions = new Map([...role.revisions, ...numbersByHash(fitting, role.template.name)]);
+  return { ...role, currentHashes: new Set(), revisions };
+}
+
 function reportClique(
   context: Context,
   template: string,
   name: string,
   node: CliqueNode | undefined,
+  { grouped, oldSizes }: Unit,
 ): CliqueReport[] {
-  const role = context.roles.get(template);
-  if (!role) return [];
+  const latest = context.roles.get(template);
+  if (!latest) return [];
+  const role = oldSizes ? atOldSizes(context, latest, oldSizes) : latest;
   const { spec } = role.template;
-  const views = node ? [node.live, node.stopped, node.terminating] : [];
-  const reports = views
-    .flatMap((slots) => [...slots.values()].flat())
-    .map((view) => reportPod(context, role, view));
-  const ready = reports.filter((pod) => pod.state === "Ready");
   const desiredPods = node?.clique?.spec.replicas ?? spec.replicas;
-  const minAvailable = Math.min(spec.minAvailable, desiredPods);
+  const { present, replaced } = sortPods(node, desiredPods);
+  const reports = present.map((view) => reportPod(context, role, view));
+  const ready = reports.filter((pod) => pod.state === "Ready");
+  // A member's minimum goes with its size, which waits for its group replica's turn.
+  const ownMinimum = grouped ? node?.clique?.spec.minAvailable : undefined;
+  const minAvailable = Math.min(ownMinimum ?? spec.minAvailable, desiredPods);
   const exists = node?.clique !== undefined;
   return [
     {
@@ -241,8 +286,28 @@ function reportClique(
       readyPods: ready.length,
       updatedPods: ready.filter((pod) => !pod.outdated).length,
       pods: reports,
+      failedPods: replaced.map((view) => reportPod(context, role, view)),
     },
   ];
+}
+
+/** A stopped pod is a present fault only until it is replaced, or is no longer needed. */
+function sortPods(
+  node: CliqueNode | undefined,
+  desired: number,
+): { present: PodView[]; replaced: PodView[] } {
+  const all = (slots: CliqueNode["live"] | undefined): PodView[] =>
+    [...(slots?.values() ?? [])].flat();
+  const live = all(node?.live);
+  const taken = new Set(live.map((pod) => pod.index));
+  const unreplaced: PodView[] = [];
+  const replaced: PodView[] = [];
+  for (const pod of all(node?.stopped).sort((a, b) => b.createdAt - a.createdAt)) {
+    const missed = !taken.has(pod.index) && live.length + unreplaced.length < desired;
+    (missed ? unreplaced : replaced).push(pod);
+    taken.add(pod.index);
+  }
+  return { present: [...live, ...unreplaced, ...all(node?.terminating)], replaced };
 }
 
 function reportPod(context: Context, role: Role, view: PodView): PodReport {

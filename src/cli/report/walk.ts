@@ -13,6 +13,10 @@ export function podsOf(whole: Whole): PodReport[] {
   return cliquesOf(whole).flatMap((clique) => clique.pods);
 }
 
+export function failedPodsOf(whole: Whole): PodReport[] {
+  return cliquesOf(whole).flatMap((clique) => clique.failedPods);
+}
+
 export function isLive({ state }: PodReport): boolean {
   return state !== "Terminating" && state !== "Stopped";
 }

@@ -42,6 +42,8 @@ export interface GangView extends OfSet {
 
 export interface PodView extends OfSet, PodState {
   readonly clique: string;
+  /** Its replacement has the same. */
+  readonly hostname: string | undefined;
 }
 
 export interface Observation {
@@ -141,6 +143,7 @@ function podView(pod: Pod): PodView {
   return {
     set: shownName(pod),
     clique: pod.metadata.labels?.[Label.clique] ?? "",
+    hostname: pod.spec?.hostname,
     ...podState(pod),
   };
 }

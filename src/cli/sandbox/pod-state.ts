@@ -12,6 +12,9 @@ export type Standing =
   | "ready"
   | "not ready"
   | "failing"
+  | "stopped"
+  /** Stopped, and since replaced. */
+  | "failed earlier"
   | "leaving";
 
 export interface PodState {
@@ -33,7 +36,7 @@ const standings: Readonly<Record<Plight, Standing>> = {
   "Image pull failing": "failing",
   "Crash loop": "failing",
   "Cannot start": "failing",
-  Stopped: "failing",
+  Stopped: "stopped",
   Terminating: "leaving",
 };
 

@@ -16,10 +16,10 @@ export function renderSets(sets: readonly SetSummary[], rows: number): Line[] {
 }
 
 /** For a pipe. */
-export function describeSet({ name, ready, all, obstacle }: SetSummary): string {
+export function describeSet({ name, ready, all, obstacle, earlierFailure }: SetSummary): string {
   const pods = [`${fraction(all)} pods ready`, ...others(all)].join(", ");
   const line = ready ? `${name} is Ready: ${pods}` : `${name}: ${pods}`;
-  return obstacle ? `${line}; ${obstacle}` : line;
+  return [line, obstacle, earlierFailure && keptNote(earlierFailure)].filter(Boolean).join("; ");
 }
 
 function titleOf({ name, ready, all }: SetSummary): Line {
@@ -27,14 +27,23 @@ function titleOf({ name, ready, all }: SetSummary): Line {
   return [styled("bold", name), "  ", state, "  ", styled("dim", `${fraction(all)} pods`)];
 }
 
-function detailsOf({ roles, obstacle }: SetSummary): Line[] {
+function detailsOf({ roles, obstacle, earlierFailure }: SetSummary): Line[] {
   const rows = Array.from(roles, ([role, tally]) => [
     `  ${role}`,
     progressBar(countOf(tally, "ready") / (tally.wanted || 1), barWidth),
     fraction(tally),
     styled("dim", others(tally).join(", ")),
   ]);
-  return [...table(rows, [2]), ...(obstacle ? [[styled("yellow", `  ${obstacle}`)]] : [])];
+  return [
+    ...table(rows, [2]),
+    ...(obstacle ? [[styled("yellow", `  ${obstacle}`)]] : []),
+    ...(earlierFailure ? [[styled("dim", `  ${keptNote(earlierFailure)}`)]] : []),
+  ];
+}
+
+/** A simulated pod has no log to read. */
+function keptNote(failure: string): string {
+  return `kept for kubectl describe: ${failure}`;
 }
 
 function fraction(tally: Tally): string {

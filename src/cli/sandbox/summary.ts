@@ -1,5 +1,5 @@
-import { naturally } from "../collections.ts";
-import type { Observation } from "./observe.ts";
+import { groupBy, naturally } from "../collections.ts";
+import type { Observation, PodView } from "./observe.ts";
 import type { Standing } from "./pod-state.ts";
 
 export interface Tally {
@@ -14,6 +14,8 @@ export interface SetSummary {
   readonly message: string | undefined;
   /** The first thing found that will not mend by itself. */
   obstacle: string | undefined;
+  /** What became of a pod that failed, and has been replaced. */
+  earlierFailure?: string | undefined;
   readonly all: Tally;
   readonly roles: ReadonlyMap<string, Tally>;
 }
@@ -24,7 +26,9 @@ export function countOf({ pods }: Tally, ...standings: readonly Standing[]): num
   return standings.reduce((sum, standing) => sum + (pods.get(standing) ?? 0), 0);
 }
 
-export function summarize({ sets, cliques, gangs, pods }: Observation): SetSummary[] {
+export function summarize(observation: Observation): SetSummary[] {
+  const { sets, cliques, gangs } = observation;
+  const pods = withEarlierFailures(observation);
   const summaries = new Map<string, SetSummary>();
   for (const { set: name, roles, ...rest } of sets) {
     const tallies = new Map(roles.map((role) => [role, emptyTally()]));
@@ -42,9 +46,28 @@ export function summarize({ sets, cliques, gangs, pods }: Observation): SetSumma
       tally.pods.set(standing, countOf(tally, standing) + 1);
     }
   }
-  for (const { set, obstacle } of [...cliques, ...gangs, ...pods]) {
-    const summary = summaries.get(set);
-    if (summary) summary.obstacle ??= obstacle;
+  for (const view of [...cliques, ...gangs, ...pods]) {
+    const summary = summaries.get(view.set);
+    const past = "standing" in view && view.standing === "failed earlier";
+    if (summary) summary[past ? "earlierFailure" : "obstacle"] ??= view.obstacle;
   }
   return [...summaries.values()].sort((a, b) => naturally(a.name, b.name));
+}
+
+/** A stopped pod is in the way only until it is replaced, or is no longer needed. */
+function withEarlierFailures({ cliques, pods }: Observation): readonly PodView[] {
+  if (!pods.some(({ standing }) => standing === "stopped")) return pods;
+  const wanted = new Map(cliques.map(({ set, name, replicas }) => [`${set} ${name}`, replicas]));
+  const live = groupBy(
+    pods.filter(({ standing }) => standing !== "stopped" && standing !== "leaving"),
+    ({ set, clique }) => `${set} ${clique}`,
+  );
+  return pods.map((pod) => {
+    if (pod.standing !== "stopped") return pod;
+    const key = `${pod.set} ${pod.clique}`;
+    const peers = live.get(key) ?? [];
+    const replaced =
+      peers.length >= (wanted.get(key) ?? 0) || peers.some((it) => it.hostname === pod.hostname);
+    return replaced ? { ...pod, standing: "failed earlier" } : pod;
+  });
 }

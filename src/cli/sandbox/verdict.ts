@@ -48,7 +48,7 @@ function advancement({ all }: SetSummary): number {
     all.wanted +
     countOf(all, "gated") +
     2 * countOf(all, "pending", "unschedulable") +
-    3 * countOf(all, "waiting its turn", "starting", "not ready", "failing") +
+    3 * countOf(all, "waiting its turn", "starting", "not ready", "failing", "stopped") +
     4 * countOf(all, "ready")
   );
 }

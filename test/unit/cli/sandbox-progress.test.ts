@@ -73,6 +73,26 @@ test("--once: pods that are replaced again and again are no progress", () => {
   });
 });
 
+test("a stopped pod is an obstacle until it is replaced, and then only mentioned", () => {
+  const pod = (hostname: string, standing: Standing) => ({
+    ...{ set: "s", clique: "c", hostname, standing },
+    obstacle: standing === "stopped" ? "pod p: Evicted" : undefined,
+  });
+  const summed = (...pods: ReturnType<typeof pod>[]) =>
+    summarize({
+      sets: [{ set: "s", ready: false, message: "", obstacle: undefined, roles: ["web"] }],
+      cliques: [{ set: "s", name: "c", role: "web", replicas: 2, obstacle: undefined }],
+      gangs: [],
+      pods,
+    });
+  expect(summed(pod("c-0", "stopped"), pod("c-1", "ready"))[0].obstacle).toBe("pod p: Evicted");
+  const [replaced] = summed(pod("c-0", "stopped"), pod("c-0", "ready"));
+  expect(replaced.obstacle).toBeUndefined();
+  expect(describeSet(replaced)).toBe(
+    "s: 1/2 pods ready, 1 failed earlier; kept for kubectl describe: pod p: Evicted",
+  );
+});
+
 test("progress is a bar for each role, and folds to fit the terminal", () => {
   const sets = summary(false, ["ready", "starting"], "no\x1b room");
   expect(rendered(renderSets(sets, 10))).toEqual([
