@@ -119,14 +119,17 @@ clusterTest("a clique's spent budget, and then its missed deadline", async ({ cl
   await ns.apply(a());
   await ns.readyPods(2);
 
-  await ns.apply(a(failing("unready")));
+  const startupProbe = { exec: { command: ["true"] } };
+  const podSpec = { containers: [{ name: "main", image: "app", startupProbe }] };
+  const unready = { ...failing("unready"), podSpec };
+  await ns.apply(a(unready));
   const text = await explained({ cluster, ns }, "NotReady", "BudgetSpent");
   expect(text).toContain(
     "w-0-a has spent its budget. 1 of its 2 pods available, and maxUnavailable is 1",
   );
   expect(text).toContain("coppice rollout undo w");
 
-  await ns.apply(a({ ...failing("unready"), rollingUpdate: { progressDeadline: "1s" } }));
+  await ns.apply(a({ ...unready, rollingUpdate: { progressDeadline: "1s" } }));
   await explained({ cluster, ns }, "NotReady", "DeadlineExceeded", "BudgetSpent");
 });
 

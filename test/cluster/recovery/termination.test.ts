@@ -103,7 +103,7 @@ test.for(components)(
 
 test("a stalled update does not shield the pods that it is not replacing", async ({ w }) => {
   await w.start(cliqueSet(3), 3, briefDelay);
-  await w.edit(toVersion("a", "v2", failsBy("unready")));
+  await w.edit(toVersion("a", "v2", failsBy("crash")));
   await w.until(() => w.created().length === 1);
   const untouched = w.pods().filter((pod) => versionOf(pod) === "v1");
   await w.annotate(untouched.slice(-1), failsBy("crash"));

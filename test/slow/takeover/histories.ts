@@ -89,7 +89,7 @@ export const histories = {
     set.spec.template.terminationDelay = "8s";
     for (const index of [0, 1]) {
       const pod = podAt(items, `demo-0-fe-${index}`);
-      pod.metadata.annotations = { [SandboxAnnotation.fail]: "unready" };
+      pod.metadata.annotations = { [SandboxAnnotation.fail]: "crash" };
       pod.status.conditions = [];
     }
     for (const condition of named(items, "PodClique", "demo-0-fe").status.conditions) {
