@@ -159,6 +159,30 @@ test("a pod sees its own variables and hostname", async () => {
 
 test("a pod's health is read as the kubelet reports it", () => expectHealthAsReported(ns));
 
+test("a failed pod is replaced, and kept with its log", async () => {
+  const spec = shell();
+  const script = "echo last words; until test -e /state/fail; do sleep 0.2; done; sleep 1; exit 3";
+  const containers = spec.containers.map((it) => ({ ...it, command: ["sh", "-c", script] }));
+  const podSpec = { ...spec, containers, restartPolicy: "Never" };
+  await ns.apply(setOf("w", { cliques: [clique("a", 1, { podSpec })] }));
+  const [failed] = (await ns.readyPods(1)) as [Pod];
+  const { name } = failed.metadata;
+  await exec(failed, "touch", "/state/fail");
+  await podWhere((pod) => pod.metadata.name !== name && isReady(pod));
+  await ns.ready("w");
+
+  expect((await ns.pods()).map((pod) => pod.spec?.hostname)).toEqual(["w-0-a-0", "w-0-a-0"]);
+  expect(await ns.kubectl(["logs", name, "-c", "main"])).toBe("last words\n");
+  const [{ cliques }] = JSON.parse(await cli("status", "w", "-o", "json")).replicas;
+  expect(cliques).toMatchObject([
+    {
+      pods: [{ state: "Ready" }],
+      failedPods: [{ name, detail: "container main exited with code 3 (Error)" }],
+    },
+  ]);
+  expect(JSON.parse(await cli("why", "w", "-o", "json")).causes).toEqual([]);
+});
+
 test("a second edit, made while a pod is in its startup probe, reaches every pod", async () => {
   await ns.apply(workers(shell()));
   await ns.readyPods(3);
