@@ -18,6 +18,7 @@ import { type LoadedSet, type LoadOptions, objectsOf } from "../cluster/load.ts"
 import { sumOf } from "../collections.ts";
 import { gpusOf } from "./gpus.ts";
 import { type PodPlight, plightOf } from "./pod-state.ts";
+import { replacedAmong } from "./replaced.ts";
 
 /** The kinds that a report is made from. */
 export const forReports: LoadOptions = {
@@ -267,7 +268,14 @@ function reportClique(
   const role = oldSizes ? atOldSizes(context, latest, oldSizes) : latest;
   const { spec } = role.template;
   const desiredPods = node?.clique?.spec.replicas ?? spec.replicas;
-  const { present, replaced } = sortPods(node, desiredPods);
+  const live = podsIn(node?.live);
+  const stopped = podsIn(node?.stopped).sort((a, b) => b.createdAt - a.createdAt);
+  const replaced = replacedAmong(stopped, live, desiredPods, (pod) => pod.index);
+  const present = [
+    ...live,
+    ...stopped.filter((it) => !replaced.has(it)),
+    ...podsIn(node?.terminating),
+  ];
   const reports = present.map((view) => reportPod(context, role, view));
   const ready = reports.filter((pod) => pod.state === "Ready");
   // A member's minimum goes with its size, which waits for its group replica's turn.
@@ -286,28 +294,13 @@ function reportClique(
       readyPods: ready.length,
       updatedPods: ready.filter((pod) => !pod.outdated).length,
       pods: reports,
-      failedPods: replaced.map((view) => reportPod(context, role, view)),
+      failedPods: Array.from(replaced, (view) => reportPod(context, role, view)),
     },
   ];
 }
 
-/** A stopped pod is a present fault only until it is replaced, or is no longer needed. */
-function sortPods(
-  node: CliqueNode | undefined,
-  desired: number,
-): { present: PodView[]; replaced: PodView[] } {
-  const all = (slots: CliqueNode["live"] | undefined): PodView[] =>
-    [...(slots?.values() ?? [])].flat();
-  const live = all(node?.live);
-  const taken = new Set(live.map((pod) => pod.index));
-  const unreplaced: PodView[] = [];
-  const replaced: PodView[] = [];
-  for (const pod of all(node?.stopped).sort((a, b) => b.createdAt - a.createdAt)) {
-    const missed = !taken.has(pod.index) && live.length + unreplaced.length < desired;
-    (missed ? unreplaced : replaced).push(pod);
-    taken.add(pod.index);
-  }
-  return { present: [...live, ...unreplaced, ...all(node?.terminating)], replaced };
+function podsIn(slots: CliqueNode["live"] | undefined): PodView[] {
+  return [...(slots?.values() ?? [])].flat();
 }
 
 function reportPod(context: Context, role: Role, view: PodView): PodReport {

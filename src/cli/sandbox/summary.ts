@@ -1,4 +1,5 @@
 import { groupBy, naturally } from "../collections.ts";
+import { replacedAmong } from "../report/replaced.ts";
 import type { Observation, PodView } from "./observe.ts";
 import type { Standing } from "./pod-state.ts";
 
@@ -54,20 +55,15 @@ export function summarize(observation: Observation): SetSummary[] {
   return [...summaries.values()].sort((a, b) => naturally(a.name, b.name));
 }
 
-/** A stopped pod is in the way only until it is replaced, or is no longer needed. */
 function withEarlierFailures({ cliques, pods }: Observation): readonly PodView[] {
   if (!pods.some(({ standing }) => standing === "stopped")) return pods;
   const wanted = new Map(cliques.map(({ set, name, replicas }) => [`${set} ${name}`, replicas]));
-  const live = groupBy(
-    pods.filter(({ standing }) => standing !== "stopped" && standing !== "leaving"),
-    ({ set, clique }) => `${set} ${clique}`,
-  );
-  return pods.map((pod) => {
-    if (pod.standing !== "stopped") return pod;
-    const key = `${pod.set} ${pod.clique}`;
-    const peers = live.get(key) ?? [];
-    const replaced =
-      peers.length >= (wanted.get(key) ?? 0) || peers.some((it) => it.hostname === pod.hostname);
-    return replaced ? { ...pod, standing: "failed earlier" } : pod;
+  return [...groupBy(pods, ({ set, clique }) => `${set} ${clique}`)].flatMap(([key, own]) => {
+    const stopped = own.filter(({ standing }) => standing === "stopped");
+    const live = own.filter(({ standing }) => standing !== "stopped" && standing !== "leaving");
+    const replaced = replacedAmong(stopped, live, wanted.get(key) ?? 0, (pod) => pod.hostname);
+    return own.map(
+      (pod): PodView => (replaced.has(pod) ? { ...pod, standing: "failed earlier" } : pod),
+    );
   });
 }
