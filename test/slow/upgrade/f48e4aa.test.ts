@@ -88,7 +88,9 @@ function expectSizesKept({ sizes, cliqueHistory }: Inherited): void {
 }
 
 beforeAll(async () => {
-  cluster = await launchCluster({ operator: false });
+  // The fixtures name the same nodes, and must not take each other's room.
+  const roomy = { resources: { "nvidia.com/gpu": String(8 * names.length) } };
+  cluster = await launchCluster({ operator: false, nodes: roomy });
   await Promise.all(names.map(inherit));
   await cluster.startOperator();
 });
