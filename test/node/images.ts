@@ -7,6 +7,15 @@ import { installed } from "../support/chart.ts";
 
 export const images = { coppice: "test.invalid/coppice:dev", shell: "test.invalid/shell:dev" };
 
+/** With this, a container of the shell image passes the restricted Pod Security level. */
+export const unprivileged = {
+  runAsNonRoot: true,
+  runAsUser: 1000,
+  allowPrivilegeEscalation: false,
+  capabilities: { drop: ["ALL"] },
+  seccompProfile: { type: "RuntimeDefault" },
+};
+
 /** Assembles the images, since none can be pulled, and returns their archives. */
 export async function buildImages(directory: string): Promise<string[]> {
   return [await coppiceImage(join(directory, "coppice")), shellImage(join(directory, "shell"))];

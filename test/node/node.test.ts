@@ -9,7 +9,7 @@ import { conditionOf, isReady, TestNamespace, uidsOf } from "../support/cluster-
 import { clique, setOf } from "../support/cluster-sets.ts";
 import { eventually } from "../support/cluster-waits.ts";
 import { expectReading } from "../support/pod-health-cases.ts";
-import { images } from "./images.ts";
+import { images, unprivileged } from "./images.ts";
 import { expectHealthAsReported } from "./pod-health.ts";
 import { ctr, type RealCluster, startRealCluster } from "./real-cluster.ts";
 
@@ -48,13 +48,7 @@ function shell({ version = "1", held = false } = {}): PodSpec {
         env: [{ name: "VERSION", value: version }],
         volumeMounts: [{ name: "state", mountPath: "/state" }],
         startupProbe: held ? { ...probe, failureThreshold: 600 } : undefined,
-        securityContext: {
-          runAsNonRoot: true,
-          runAsUser: 1000,
-          allowPrivilegeEscalation: false,
-          capabilities: { drop: ["ALL"] },
-          seccompProfile: { type: "RuntimeDefault" },
-        },
+        securityContext: unprivileged,
       },
     ],
   };

@@ -4,7 +4,7 @@ import { type Container, type Pod, type PodSpec, pods } from "../../src/api/kube
 import { healthOf } from "../../src/plan/snapshot/pod-health.ts";
 import { isReady, type TestNamespace } from "../support/cluster-namespace.ts";
 import { expectReading, type HealthCase, readingOf } from "../support/pod-health-cases.ts";
-import { images } from "./images.ts";
+import { images, unprivileged } from "./images.ts";
 
 const exists = (file: string) => ({
   exec: { command: ["test", "-e", `/state/${file}`] },
@@ -18,13 +18,7 @@ function running(name: string, script: string, more: Partial<Container> = {}): C
     image: images.shell,
     command: ["sh", "-c", `cd /state; ${script}`],
     volumeMounts: [{ name: "state", mountPath: "/state" }],
-    securityContext: {
-      runAsNonRoot: true,
-      runAsUser: 1000,
-      allowPrivilegeEscalation: false,
-      capabilities: { drop: ["ALL"] },
-      seccompProfile: { type: "RuntimeDefault" },
-    },
+    securityContext: unprivileged,
     ...more,
   };
 }

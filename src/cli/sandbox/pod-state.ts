@@ -61,7 +61,7 @@ export function podState(pod: Pod): PodState {
       standing: "not ready",
     };
   }
-  // Only a startup probe is worth waiting for without end; a node that never answers is not.
+  // Only a container that loads is worth waiting for without end; a node that never answers is not.
   if (state === "Starting" && !pod.status?.containerStatuses) return { standing: "pending" };
   if (!isFault(state)) return { standing };
   const waiting = pod.status?.containerStatuses?.find((it) => it.state?.waiting)?.state?.waiting;

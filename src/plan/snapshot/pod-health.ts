@@ -35,13 +35,14 @@ export function healthOf(pod: Pod, previous?: PodHealth): PodHealth {
   if (podCondition(pod, "Ready")?.status === "True") return healthy;
   const outage = outageOf(pod, previous);
   const fault = faultOf(pod, outage);
-  const seenCrashing = previous?.crashingSince ?? Infinity;
-  const crashingSince = fault?.type === "Crashing" ? fault.since : Infinity;
+  const seen = previous?.crashingSince ?? Infinity;
+  let crashingSince = Infinity;
+  if (fault?.type === "Crashing") crashingSince = seen < Infinity ? seen : fault.since;
   return {
     unhealthy: fault !== undefined,
     wasReady: outage.wasReady,
     downSince: outage.downSince,
-    crashingSince: Math.max(seenCrashing, crashingSince) < Infinity ? seenCrashing : crashingSince,
+    crashingSince,
     unschedulable: podCondition(pod, "PodScheduled")?.reason === "Unschedulable",
   };
 }
