@@ -111,7 +111,9 @@ function endOf(status: PodStatus): PodPlight {
   const failed = all.find(({ state }) => state?.terminated?.exitCode);
   const said = [status.reason, status.message].filter(Boolean).join(": ");
   const exit = failed && `container ${failed.name} ${howItEnded(failed.state?.terminated)}`;
-  return { state: "Stopped", detail: said || exit || status.phase, container: failed?.name };
+  // An eviction removes the containers, and their logs with them.
+  const container = status.reason === "Evicted" ? undefined : failed?.name;
+  return { state: "Stopped", detail: said || exit || status.phase, container };
 }
 
 function howItEnded(exit: ContainerState["terminated"]): string {

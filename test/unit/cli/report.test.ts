@@ -39,10 +39,20 @@ test("a failed pod is a fault until it is replaced, and then only a note", () =>
   expect(podsOf(report).map(({ state }) => state)).toEqual(["Ready", "Ready"]);
   expect(failedPodsOf(report).map(({ name }) => name)).toEqual(["dead"]);
   expect(textOf(renderFailedPods(report, " -n test", 80)).split("\n")).toEqual([
-    "1 pod that failed earlier is kept for its log.",
+    "1 pod that failed earlier is kept for inspection.",
     "dead: container main exited with code 137 (OOMKilled)",
     "$ kubectl logs dead -c main -n test",
   ]);
+});
+
+test("an evicted pod has no log to point to", () => {
+  const objects = deployed(setOf("w", { cliques: [clique("a")] }));
+  const twin = failedTwin(objects.filter(isPod)[0]);
+  const object = merged(twin.object, { status: { reason: "Evicted", message: "low on disk" } });
+  const report = reportOn(loadedFrom([...objects, { ...twin, object }]));
+  expect(textOf(renderFailedPods(report, "", 80))).toContain(
+    "dead: Evicted: low on disk\n$ kubectl describe pod dead",
+  );
 });
 
 /** The template has five workers, and those of group replica 1 are still three. */
