@@ -7,6 +7,15 @@ import { installed } from "../support/chart.ts";
 
 export const images = { coppice: "test.invalid/coppice:dev", shell: "test.invalid/shell:dev" };
 
+/** With this, a container of the shell image passes the restricted Pod Security level. */
+export const unprivileged = {
+  runAsNonRoot: true,
+  runAsUser: 1000,
+  allowPrivilegeEscalation: false,
+  capabilities: { drop: ["ALL"] },
+  seccompProfile: { type: "RuntimeDefault" },
+};
+
 /** Assembles the images, since none can be pulled, and returns their archives. */
 export async function buildImages(directory: string): Promise<string[]> {
   return [await coppiceImage(join(directory, "coppice")), shellImage(join(directory, "shell"))];
@@ -32,7 +41,7 @@ async function coppiceImage(directory: string): Promise<string> {
 function shellImage(directory: string): string {
   const root = join(directory, "root");
   addProgram(root, installed("busybox") ?? "busybox", "/bin/busybox");
-  for (const name of ["sh", "sleep", "env", "hostname", "test", "touch"]) {
+  for (const name of ["sh", "sleep", "env", "hostname", "test", "touch", "rm"]) {
     symlinkSync("busybox", join(root, "bin", name));
   }
   return pack(directory, images.shell, { Env: ["PATH=/bin"], Cmd: ["sleep", "86400"] });

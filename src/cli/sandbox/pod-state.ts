@@ -1,4 +1,5 @@
 import type { Pod } from "../../api/kubernetes/index.ts";
+import { SandboxAnnotation } from "../../sandbox/nodes/annotations.ts";
 import { isFault, type PodState as Plight, plightOf } from "../report/pod-state.ts";
 
 /** In the words that are shown. */
@@ -11,6 +12,9 @@ export type Standing =
   | "ready"
   | "not ready"
   | "failing"
+  | "stopped"
+  /** Stopped, and since replaced. */
+  | "failed earlier"
   | "leaving";
 
 export interface PodState {
@@ -32,9 +36,11 @@ const standings: Readonly<Record<Plight, Standing>> = {
   "Image pull failing": "failing",
   "Crash loop": "failing",
   "Cannot start": "failing",
-  Stopped: "failing",
+  Stopped: "stopped",
   Terminating: "leaving",
 };
+
+const endless: readonly string[] = ["unready", "sidecar-unready", "init-retry"];
 
 export function podState(pod: Pod): PodState {
   const { state, detail } = plightOf(pod);
@@ -47,7 +53,15 @@ export function podState(pod: Pod): PodState {
   if (state === "Pending" && !nodeName && schedulerName !== "default-scheduler") {
     return blocked(`it needs ${schedulerName}, which the sandbox does not run`);
   }
-  // Only a startup probe is worth waiting for without end; a node that never answers is not.
+  // A real pod that has never been Ready may be loading. This one has been told never to finish.
+  const fault = pod.metadata.annotations?.[SandboxAnnotation.fail];
+  if (state === "Starting" && endless.includes(fault ?? "")) {
+    return {
+      ...blocked(`not ready: it has the annotation ${SandboxAnnotation.fail}=${fault}`),
+      standing: "not ready",
+    };
+  }
+  // Only a container that loads is worth waiting for without end; a node that never answers is not.
   if (state === "Starting" && !pod.status?.containerStatuses) return { standing: "pending" };
   if (!isFault(state)) return { standing };
   const waiting = pod.status?.containerStatuses?.find((it) => it.state?.waiting)?.state?.waiting;

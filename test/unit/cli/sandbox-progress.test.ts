@@ -4,6 +4,7 @@ import { podState, type Standing } from "../../../src/cli/sandbox/pod-state.ts";
 import { describeSet, renderSets } from "../../../src/cli/sandbox/render.ts";
 import { summarize } from "../../../src/cli/sandbox/summary.ts";
 import { createJudge } from "../../../src/cli/sandbox/verdict.ts";
+import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
 import { advance, newLife } from "../../../src/sandbox/nodes/life.ts";
 import { statusPatch } from "../../../src/sandbox/nodes/pod-status.ts";
 import { viewOf } from "../../../src/sandbox/nodes/pod-view.ts";
@@ -72,6 +73,26 @@ test("--once: pods that are replaced again and again are no progress", () => {
   });
 });
 
+test("a stopped pod is an obstacle until it is replaced, and then only mentioned", () => {
+  const pod = (hostname: string, standing: Standing) => ({
+    ...{ set: "s", clique: "c", hostname, standing },
+    obstacle: standing === "stopped" ? "pod p: Evicted" : undefined,
+  });
+  const summed = (...pods: ReturnType<typeof pod>[]) =>
+    summarize({
+      sets: [{ set: "s", ready: false, message: "", obstacle: undefined, roles: ["web"] }],
+      cliques: [{ set: "s", name: "c", role: "web", replicas: 2, obstacle: undefined }],
+      gangs: [],
+      pods,
+    });
+  expect(summed(pod("c-0", "stopped"), pod("c-1", "ready"))[0].obstacle).toBe("pod p: Evicted");
+  const [replaced] = summed(pod("c-0", "stopped"), pod("c-0", "ready"));
+  expect(replaced.obstacle).toBeUndefined();
+  expect(describeSet(replaced)).toBe(
+    "s: 1/2 pods ready, 1 failed earlier; kept for kubectl describe: pod p: Evicted",
+  );
+});
+
 test("progress is a bar for each role, and folds to fit the terminal", () => {
   const sets = summary(false, ["ready", "starting"], "no\x1b room");
   expect(rendered(renderSets(sets, 10))).toEqual([
@@ -101,8 +122,9 @@ test.for([
   ([fault, initialized, standing, why]) => {
     const containers = [{ name: "main", image: "app" }];
     const initContainers = [{ name: "grove-initc", image: "init" }];
-    const pod = { metadata: { name: "p" }, spec: { nodeName: "n", containers, initContainers } };
-    const view = { ...viewOf(pod, () => undefined), fault };
+    const metadata = { name: "p", annotations: fault && { [SandboxAnnotation.fail]: fault } };
+    const pod = { metadata, spec: { nodeName: "n", containers, initContainers } };
+    const view = viewOf(pod, () => undefined);
     const report = { life: advance(newLife, view, initialized, 0), nodeDead: false };
     const placement = { hostIP: undefined, podIP: "127.0.0.1", admittedAt: 0 };
     const state = podState({ ...statusPatch(view, placement, undefined, report, 0), ...pod });
