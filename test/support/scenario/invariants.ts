@@ -37,6 +37,8 @@ interface Memory {
   readonly sizes: Map<string | undefined, number[]>;
   /** The units that some edit has outdated. */
   readonly outdated: Set<string>;
+  /** By UID, how many units had nodes at the last edit, where some had none. */
+  readonly room: Map<string | undefined, number>;
   readonly released: Set<string | undefined>;
   readonly scheduled: Set<string>;
 }
@@ -49,11 +51,13 @@ export function breachesIn(moments: readonly Moment[], harmed: Memory["harmed"])
     harmed,
     sizes: new Map(),
     outdated: new Set(),
+    room: new Map(),
     released: new Set(),
     scheduled: new Set(),
   };
   return moments.flatMap((moment) => {
     remember(moment, memory);
+    rememberRoom(moment, memory);
     const at = `${moment.object.metadata.name} at revision ${revisionOf(moment.object)}`;
     const breaches = invariants.map((invariant) => invariant(moment, memory));
     return breaches.flatMap((breach) => (breach ? `${at}: ${breach}` : []));
@@ -70,6 +74,19 @@ function remember({ kind, object, after }: Moment, { sizes, outdated, scheduled 
   for (const pod of podsOf(after)) if (isOutdated(after, pod)) outdated.add(unitOf(pod));
   for (const gang of after.gangs) {
     if (hasMinimum(after, gang, (pod) => pod.spec?.nodeName)) scheduled.add(gang.metadata.name);
+  }
+}
+
+/** Units that had no room when the update began don't count against it. */
+function rememberRoom({ kind, object, previous, before }: Moment, { room }: Memory): void {
+  const edited = kind === "sets" && object.metadata.generation !== previous?.metadata.generation;
+  const updating = before.sets[0]?.status?.updateProgress && !hasEnded(before.sets[0]);
+  if (!edited || updating) return;
+  room.clear();
+  for (const { metadata, spec } of [...before.cliques, ...before.groups]) {
+    const unbound = podsOf(before, metadata.name).filter((pod) => !pod.spec?.nodeName);
+    const units = new Set(unbound.map(unitOf)).size;
+    if (units > 0) room.set(metadata.uid, spec.replicas - units);
   }
 }
 
@@ -136,7 +153,8 @@ const keepsItsOwnBudget: Invariant = (moment, memory) => {
     group ? servingReplicasOf(world, group).length : readyIn(world, clique.metadata.name);
   const owner = group ?? clique;
   const size = Math.min(...sizesOf(owner, memory));
-  const floor = size - budgetOf(moment.after, owner, size).unavailable;
+  const hadRoom = memory.room.get(owner.metadata.uid) ?? size;
+  const floor = Math.min(size, hadRoom) - budgetOf(moment.after, owner, size).unavailable;
   const left = serving(moment.after);
   const broke = left < serving(moment.before) && left < floor;
   return broke && `${owner.metadata.name} is left with ${left} serving, and must keep ${floor}`;
