@@ -7,7 +7,7 @@ import { timestamp } from "../../src/plan/data/text.ts";
 import { planSet } from "../../src/plan/set.ts";
 import { viewedKinds } from "../../src/plan/snapshot/kinds.ts";
 import { SnapshotBuilder, type Surroundings } from "../../src/plan/snapshot/snapshot.ts";
-import type { View } from "../../src/plan/snapshot/views.ts";
+import { isStopped, type View } from "../../src/plan/snapshot/views.ts";
 import { conditionOf } from "../../src/plan/status/conditions.ts";
 import { stored as asStored, mergePatch } from "../sim/model/json.ts";
 
@@ -35,7 +35,7 @@ const podStates = {
   unready: (time: string) => running({ started: true }, false, time),
   crashing: (time: string) =>
     running({ lastState: { terminated: { exitCode: 1, finishedAt: time } } }, false, time),
-  failed: () => ({ ...scheduled, status: { phase: "Failed", conditions: [] } }),
+  failed: (time: string) => mergePatch(running({}, false, time), { status: { phase: "Failed" } }),
   terminating: (time: string) => ({ metadata: { deletionTimestamp: time } }),
 };
 
@@ -67,6 +67,7 @@ export class World {
   refuses: (pod: KubeObject) => boolean = () => false;
   readonly #builder = new SnapshotBuilder();
   readonly #objects = new Map<string, Stored>();
+  readonly #stopped = new Map<string, View>();
   readonly #surroundings: Surroundings;
   readonly #kinds;
   readonly #set: string;
@@ -92,7 +93,8 @@ export class World {
   /** A plan from copies of the views, since memos are keyed by their identity. */
   coldPlan(): Outcome {
     const builder = new SnapshotBuilder();
-    for (const { view } of this.#objects.values()) {
+    const views = [...this.#objects.values()].map(({ view }) => view);
+    for (const view of [...views, ...this.#stopped.values()]) {
       const { resource, ...fields } = view;
       builder.add({ ...structuredClone(fields), resource });
     }
@@ -168,6 +170,11 @@ export class World {
   names(kind: string): string[] {
     const keys = [...this.#objects.keys()].filter((key) => key.startsWith(`${kind}/`));
     return keys.map((key) => key.slice(kind.length + 1)).sort();
+  }
+
+  /** The names of those that have been replaced, and are still kept. */
+  stoppedPods(): string[] {
+    return [...this.#stopped.values()].map(({ name }) => name);
   }
 
   patch(kind: string, name: string, patch: object): this {
@@ -278,6 +285,7 @@ export class World {
     );
     if (action.verb === "delete") {
       if (this.get(kind, name)?.metadata.uid === target.uid) this.remove(kind, name);
+      else if (this.#stopped.delete(target.uid)) this.#builder.remove(target);
     } else {
       this.patch(kind, name, action.patch());
       if (target.gated) this.#startIfUngated(name);
@@ -306,8 +314,9 @@ export class World {
     if (!kind) throw new Error(`${resource.kind} is not watched`);
     const failure = previous?.notes?.failure;
     const view = { ...kind.project(object, previous, this.now), notes: failure && { failure } };
-    // A pod that has stopped or is terminating goes as its successor arrives.
-    if (known) this.#builder.remove(known);
+    // As its successor arrives, a pod that is terminating goes, and one that has stopped moves aside.
+    if (known?.type === "pod" && !previous && isStopped(known)) this.#stopped.set(known.uid, known);
+    else if (known) this.#builder.remove(known);
     this.#builder.add(view);
     this.#objects.set(key, { resource, object, view });
   }

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { unroll } from "../../../src/plan/data/rope.ts";
 import { workload } from "../../support/cluster-sets.ts";
 import { World } from "../../support/plan-world.ts";
@@ -113,3 +113,45 @@ test("a surge replica that never comes up is the update's failure, not a gang's"
   expect(restarts(world.edit("2", "b").settle(), 3600)).toBe(0);
   expect(world.podsAt("2")).toEqual(["w-0-x-1-b-0"]);
 });
+
+describe.each([
+  { kind: "PodClique", name: "w-0-a", pods: ["w-0-a-0", "w-0-a-1"] },
+  { kind: "PodClique", name: "w-0-x-0-b", pods: ["w-0-x-0-b-0", "w-0-x-0-b-1"] },
+  { kind: "PodCliqueScalingGroup", name: "w-0-x", pods: undefined },
+])("$name, woken from 0,", ({ kind, name, pods }) => {
+  const woken = (state) => {
+    const world = running("strict").scale(kind, name, 0).settle();
+    const awake = world.names("Pod");
+    world.newPods = state;
+    world.scale(kind, name, 2).settle();
+    return { world, own: pods ?? world.names("Pod").filter((it) => !awake.includes(it)) };
+  };
+
+  test("restarts only itself until it has served, and backs off", () => {
+    const { world, own } = woken("crashing");
+    expect(world.forget().settle(65).wrote("delete Pod").sort()).toEqual(own);
+    expect([100, 30].map((seconds) => restarts(world, seconds))).toEqual([0, own.length]);
+  });
+
+  test("takes its set replica once it has served", () => {
+    const { world, own } = woken("ready");
+    const all = world.names("Pod").length;
+    expect(restarts(world.turn("crashing", ...own), 65)).toBe(all);
+  });
+});
+
+test.each([
+  { shape: "strict", pod: "w-0-a-0", lost: 10 },
+  { shape: "strict", pod: "w-0-x-1-c-0", lost: 10 },
+  { shape: "mixed", pod: "w-0-x-1-c-0", lost: 4 },
+])(
+  "a gang that loses $pod of $shape before its first status is restarted",
+  ({ shape, pod, lost }) => {
+    const world = new World(workload(shape, { terminationDelay: "1m" }));
+    world.newPods = "starting";
+    while (world.step());
+    expect(world.get("PodClique", pod.slice(0, -2)).status).toBeUndefined();
+    world.newPods = "pending";
+    expect(restarts(world.remove("Pod", pod, true), 65)).toBe(lost);
+  },
+);
