@@ -144,7 +144,7 @@ clusterTest("plan foretells what then happens, and undo takes it back", async ({
 
   await ns.scale(podCliques, "w-0-a", 3);
   await ns.patch(podCliqueSets, "w", [
-    { op: "add", path: "/spec/template/cliques/1/spec/replicas", value: 2 },
+    { op: "add", path: "/spec/template/podCliqueScalingGroups/0/replicas", value: 4 },
   ]);
   expect((await coppice("rollout", "undo", "w")).stdout).toContain("w goes back to revision 1");
   expect((await coppice("rollout", "status", "w")).code).toBe(0);
