@@ -136,6 +136,14 @@ rules:
   - apiGroups: [kai.scheduler]
     resources: [topologies]
     verbs: {{ $keep }}
+  # Whether KAI would evict a gang that is below its minimum.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [podgroups.scheduling.run.ai]
+    verbs: [list, watch]
+  - apiGroups: [kai.scheduler]
+    resources: [schedulingshards]
+    verbs: [list, watch]
   {{- end }}
   {{- if has "volcano" $schedulers }}
 

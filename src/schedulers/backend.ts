@@ -12,6 +12,26 @@ export interface GangDraft {
   readonly spec: PodGangSpec;
 }
 
+/**
+ * Whether the installed KAI evicts a gang that is below its minimum: each PodGroup says, or else
+ * the administrator's setting does. `Unknown` if the operator may not look.
+ */
+export type StaleGangEviction = "PerPodGroup" | "Enabled" | "Disabled" | "Unknown";
+
+/** What the cluster holds of a gang. */
+export interface GangState {
+  /** How many pods of each podgroup have a node. */
+  readonly bound: ReadonlyMap<string, number>;
+  /** Of the scheduler's object, if that exists. */
+  readonly storedSpec: unknown;
+  readonly eviction: StaleGangEviction | undefined;
+}
+
+export interface SchedulerWarning {
+  readonly reason: string;
+  readonly message: string;
+}
+
 /** The object through which a scheduler learns of a gang. It takes the gang's name. */
 export interface GangObject {
   readonly labels: StringMap;
@@ -59,8 +79,15 @@ export interface Backend {
   readonly gangObjects?: {
     readonly resource: Resource;
     /** `topology` is the scheduler's own name for the set's topology, if it has one. */
-    build(gang: GangDraft, set: PodCliqueSet, topology: string | undefined): GangObject;
+    build(
+      gang: GangDraft,
+      set: PodCliqueSet,
+      topology: string | undefined,
+      state: GangState,
+    ): GangObject;
   };
+  /** What the administrator must do, if the scheduler would evict gangs before `terminationDelay`. */
+  evictionWarning?(eviction: StaleGangEviction | undefined): SchedulerWarning | undefined;
   /** Present on the schedulers that enforce topology constraints themselves. */
   readonly topologyObjects?: TopologyObjects;
 }

@@ -1,14 +1,21 @@
 import type { Fault } from "../api/findings.ts";
 import type { PodCliqueSet, PodGangSpec } from "../api/index.ts";
-import type { KubeObject, StringMap } from "../api/kubernetes/resource.ts";
+import type { KubeObject, Resource, StringMap } from "../api/kubernetes/resource.ts";
 import { Annotation } from "../api/labels.ts";
 import {
   type Backend,
   type GangDraft,
   type GangObject,
+  type GangState,
   minimumOf,
   requestedQueueAnnotation,
 } from "./backend.ts";
+import {
+  checkGracePeriod,
+  evictionWarning,
+  gracePeriodField,
+  withSafeMinimums,
+} from "./kai-staleness.ts";
 
 const queueKey = "kai.scheduler/queue";
 const nodePoolKey = "kai.scheduler/node-pool";
@@ -16,23 +23,23 @@ const nodePoolKey = "kai.scheduler/node-pool";
 export const podGroupAnnotation = "pod-group-name";
 const skipPodGrouper = { "kai.scheduler/skip-podgrouper": "true" };
 
+export const kaiPodGroups: Resource = {
+  apiVersion: "scheduling.run.ai/v2alpha2",
+  kind: "PodGroup",
+  plural: "podgroups",
+  namespaced: true,
+};
+
 export const kai: Backend = {
   name: "kai-scheduler",
   enforcesGangs: true,
-  check: (set) => ({ faults: checkQueue(set), warnings: [] }),
+  check: (set) => ({ faults: checkQueue(set), warnings: checkGracePeriod(set) }),
   podMetadata: (gang, clique) => ({
     labels: { "kai.scheduler/subgroup-name": clique },
     annotations: { [podGroupAnnotation]: gang, ...skipPodGrouper },
   }),
-  gangObjects: {
-    resource: {
-      apiVersion: "scheduling.run.ai/v2alpha2",
-      kind: "PodGroup",
-      plural: "podgroups",
-      namespaced: true,
-    },
-    build: buildPodGroup,
-  },
+  gangObjects: { resource: kaiPodGroups, build: buildPodGroup },
+  evictionWarning,
   topologyObjects: {
     resource: {
       apiVersion: "kai.scheduler/v1alpha1",
@@ -85,7 +92,13 @@ function checkQueue(set: PodCliqueSet): readonly Fault[] {
     }));
 }
 
-function buildPodGroup(gang: GangDraft, set: PodCliqueSet, bound: string | undefined): GangObject {
+function buildPodGroup(
+  draft: GangDraft,
+  set: PodCliqueSet,
+  bound: string | undefined,
+  state: GangState,
+): GangObject {
+  const gang = withSafeMinimums(draft, set, state);
   const topology =
     bound ??
     gang.annotations[Annotation.topologyName] ??
@@ -127,6 +140,7 @@ function buildPodGroup(gang: GangDraft, set: PodCliqueSet, bound: string | undef
       priorityClassName: gang.spec.priorityClassName || null,
       topologyConstraint: levels(gang.spec.topologyConstraint),
       subGroups: subGroups.length > 0 ? subGroups : null,
+      stalenessGracePeriod: gracePeriodField(set, state.eviction),
     },
     initialSpec: { queue },
     initialLabels: Object.fromEntries(labels.filter(isKais)),

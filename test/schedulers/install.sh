@@ -1,9 +1,8 @@
 #!/bin/sh
-# Compiles the real KAI and Volcano schedulers into a per-user cache, once, and prints its path.
+# Compiles the named releases of KAI and Volcano, such as kai-v0.15.2, into a per-user cache, once,
+# and prints the cache's path.
 set -eu
-kai=v0.15.2
-volcano=v1.14.1
-cache="${XDG_CACHE_HOME:-$HOME/.cache}/coppice/schedulers/kai-$kai-volcano-$volcano"
+cache="${XDG_CACHE_HOME:-$HOME/.cache}/coppice/schedulers"
 export CGO_ENABLED=0
 
 # Leaves a writable copy of the module $1 as the working directory.
@@ -21,21 +20,26 @@ unpack() {
   cd source
 }
 
-mkdir -p "$cache"
-if [ ! -e "$cache/kai/complete" ]; then
-  unpack "github.com/kai-scheduler/KAI-scheduler@$kai"
-  go build -trimpath -ldflags=-s -o ../kai/ ./cmd/scheduler ./cmd/binder
-  cp -R deployments/kai-scheduler/crds ../kai/
-  touch ../kai/complete
-fi
-if [ ! -e "$cache/volcano/complete" ]; then
-  unpack "volcano.sh/volcano@$volcano"
+build_kai() {
+  unpack "github.com/kai-scheduler/KAI-scheduler@$1"
+  go build -trimpath -ldflags=-s -o "$2/" ./cmd/scheduler ./cmd/binder
+  cp -R deployments/kai-scheduler/crds "$2/"
+}
+
+build_volcano() {
+  unpack "volcano.sh/volcano@$1"
   # The published module lacks the staging folder that its go.mod points at.
-  go mod edit -replace "volcano.sh/apis=volcano.sh/apis@$volcano"
-  go build -mod=mod -trimpath -ldflags=-s -o ../volcano/ ./cmd/scheduler
-  cp -R config/crd/volcano/bases ../volcano/crds
-  cp installer/helm/chart/volcano/config/volcano-scheduler.conf ../volcano/
-  touch ../volcano/complete
-fi
+  go mod edit -replace "volcano.sh/apis=volcano.sh/apis@$1"
+  go build -mod=mod -trimpath -ldflags=-s -o "$2/" ./cmd/scheduler
+  cp -R config/crd/volcano/bases "$2/crds"
+  cp installer/helm/chart/volcano/config/volcano-scheduler.conf "$2/"
+}
+
+mkdir -p "$cache"
+for release in "$@"; do
+  [ ! -e "$cache/$release/complete" ] || continue
+  "build_${release%%-*}" "${release#*-}" "$cache/$release"
+  touch "$cache/$release/complete"
+done
 rm -rf "$cache/source"
 echo "$cache"

@@ -10,6 +10,7 @@ import { installDefinitions } from "../../src/sandbox/install.ts";
 import { type Supervised, supervise } from "../../src/sandbox/processes.ts";
 import { type Cluster, type OwnCluster, ownClusterTest } from "../support/cluster.ts";
 import { readDocuments } from "../support/third-party.ts";
+import { releases } from "./releases.ts";
 
 const home = process.env.COPPICE_SCHEDULERS;
 if (!home) throw new Error("These tests need a network namespace. Run: npm run test:schedulers");
@@ -28,9 +29,9 @@ function queues(apiVersion: string): Resource<KubeObject & { spec: object }> {
   return { apiVersion, kind: "Queue", plural: "queues", namespaced: false };
 }
 
-export const kai: Peer = {
+export const kaiWith = (release: string, ...schedulerFlags: string[]): Peer => ({
   scheduler: "kai-scheduler",
-  folder: join(home, "kai"),
+  folder: join(home, release),
   async furnish(cluster) {
     for (const name of ["parent", "default-queue", "grove-queue"]) {
       await this.setQueue(cluster, name, "Open");
@@ -44,14 +45,20 @@ export const kai: Peer = {
     await api.apply(queues("scheduling.run.ai/v2"), { metadata: { name }, spec });
   },
   commands: {
-    scheduler: () => ["--listen-address=127.0.0.1:18080", "--plugin-server-port=18081"],
+    scheduler: () => [
+      "--listen-address=127.0.0.1:18080",
+      "--plugin-server-port=18081",
+      ...schedulerFlags,
+    ],
     binder: () => ["--metrics-bind-address=0", "--health-probe-bind-address=0"],
   },
-};
+});
+
+export const kai = kaiWith(releases.oldKai);
 
 export const volcano: Peer = {
   scheduler: "volcano",
-  folder: join(home, "volcano"),
+  folder: join(home, releases.volcano),
   async furnish(cluster) {
     for (const name of ["root", "default"]) await this.setQueue(cluster, name, "Open");
   },
@@ -65,7 +72,7 @@ export const volcano: Peer = {
     scheduler: ({ kubeconfig }) => [
       "--leader-elect=false",
       `--kubeconfig=${kubeconfig}`,
-      `--scheduler-conf=${join(home, "volcano", "volcano-scheduler.conf")}`,
+      `--scheduler-conf=${join(home, releases.volcano, "volcano-scheduler.conf")}`,
     ],
   },
 };

@@ -5,6 +5,7 @@
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { locateBinaries } from "../../src/sandbox/binaries/locate.ts";
+import { releases } from "./releases.ts";
 
 const cwd = fileURLToPath(new URL("../..", import.meta.url));
 const unshare = [...(process.getuid?.() === 0 ? [] : ["--map-root-user"]), "--net", "sh", "-c"];
@@ -18,7 +19,7 @@ async function runSuite(): Promise<number> {
     return 1;
   }
   // Whatever has to be downloaded is, while there is still a route out.
-  const install = spawnSync("sh", ["test/schedulers/install.sh"], {
+  const install = spawnSync("sh", ["test/schedulers/install.sh", ...Object.values(releases)], {
     cwd,
     encoding: "utf8",
     stdio: ["ignore", "pipe", "inherit"],

@@ -19,6 +19,8 @@ import { sameJson } from "../../plan/data/json.ts";
 import { domainKind, type ViewedKind, viewedKinds } from "../../plan/snapshot/kinds.ts";
 import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
 import type { View } from "../../plan/snapshot/views.ts";
+import type { StaleGangEviction } from "../../schedulers/backend.ts";
+import { KaiInstallation } from "./kai-installation.ts";
 
 export interface WatchOptions {
   readonly api: KubeApi;
@@ -31,7 +33,8 @@ export interface WatchOptions {
   onRestart(kind: string): void;
 }
 
-type Started = Pick<Informer<KubeObject, unknown>, "synced" | "stop">;
+type OwnOptions<T extends KubeObject, V> = Omit<InformerOptions<T, V>, "api" | "clock" | "log">;
+type Started = Pick<Informer<KubeObject, unknown>, "stop">;
 
 /** All of the engine's informers. */
 export class Watches implements Surroundings {
@@ -40,6 +43,9 @@ export class Watches implements Surroundings {
   readonly synced: Promise<void>;
   readonly #options: WatchOptions;
   readonly #started: Started[] = [];
+  /** What must be read before anything is written. */
+  readonly #awaited: Promise<unknown>[] = [];
+  readonly #kai: KaiInstallation | undefined;
   readonly #viewed = new Map<Resource, Informer<KubeObject, View>>();
   readonly #claimTemplates: Informer<ResourceClaimTemplate, ResourceClaimTemplateSpec>;
   #stopped = false;
@@ -55,7 +61,15 @@ export class Watches implements Surroundings {
       project: ({ spec }, previous) => (previous && sameJson(previous, spec) ? previous : spec),
       onChange: options.onSurroundings,
     });
+    if (options.settings.schedulers.includes("kai-scheduler")) {
+      this.#kai = new KaiInstallation((own) => this.#startUnawaited(own), options.onSurroundings);
+      this.#awaited.push(this.#kai.synced);
+    }
     this.synced = this.#sync();
+  }
+
+  get staleGangEviction(): StaleGangEviction | undefined {
+    return this.#kai?.staleGangEviction;
   }
 
   claimTemplate(namespace: string, name: string): ResourceClaimTemplateSpec | undefined {
@@ -78,7 +92,7 @@ export class Watches implements Surroundings {
 
   async #sync(): Promise<void> {
     if (!this.settings.autoMnnvl) await this.#watchLeftoverDomains();
-    await Promise.all(this.#started.map((informer) => informer.synced));
+    await Promise.all(this.#awaited);
   }
 
   /** Domains from when MNNVL was on still need their finalizer released, if we may see them. */
@@ -114,9 +128,13 @@ export class Watches implements Surroundings {
     });
   }
 
-  #start<T extends KubeObject, V>(
-    own: Omit<InformerOptions<T, V>, "api" | "clock" | "log">,
-  ): Informer<T, V> {
+  #start<T extends KubeObject, V>(own: OwnOptions<T, V>): Informer<T, V> {
+    const informer = this.#startUnawaited(own);
+    this.#awaited.push(informer.synced);
+    return informer;
+  }
+
+  #startUnawaited<T extends KubeObject, V>(own: OwnOptions<T, V>): Informer<T, V> {
     const { api, clock, log, onSurroundings, onRestart } = this.#options;
     const informer = new Informer<T, V>({
       ...own,

@@ -4,7 +4,7 @@ import { parseDuration } from "../../api/kubernetes/duration.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { mnnvlGroupOf } from "../../api/mnnvl.ts";
 import type { Settings } from "../../api/settings.ts";
-import type { Backend } from "../../schedulers/backend.ts";
+import type { Backend, StaleGangEviction } from "../../schedulers/backend.ts";
 import { backends } from "../../schedulers/index.ts";
 import { createMemo } from "../data/memo.ts";
 import { type ClaimSource, claimSourcesOf } from "../objects/claims.ts";
@@ -71,6 +71,7 @@ export interface Blueprint {
   readonly topology: Topology;
   readonly settings: Settings;
   readonly backend: Backend;
+  readonly staleGangEviction: StaleGangEviction | undefined;
   /** Whether Coppice places the gangs itself. */
   readonly placed: boolean;
   /** Whether anything enforces gangs, which makes the gate worth its write. */
@@ -103,7 +104,9 @@ export function blueprintOf(
   const editedAt = Date.parse(edit?.updateStartedAt ?? "") || undefined;
   const inputs = [record, stable, frozen, editedAt, topology.name, topology.binding, shortcoming];
 
-  return blueprints(set, [...inputs, ...[...claims.values()].map((it) => it.spec)], () => {
+  const { staleGangEviction } = surroundings;
+  const claimSpecs = [...claims.values()].map((it) => it.spec);
+  return blueprints(set, [...inputs, ...claimSpecs, staleGangEviction], () => {
     const records = snapshot.revisions.flatMap((revision) => revision.record ?? []);
     const roles = new Map(
       template.cliques.map((it) => [it.name, roleOf(set, it, record, stable, records)]),
@@ -140,6 +143,7 @@ export function blueprintOf(
       topology,
       settings,
       backend,
+      staleGangEviction,
       placed,
       enforced: placed || backend.enforcesGangs,
       shortcoming,

@@ -119,11 +119,12 @@ export function wantedGang(blueprint: Blueprint, order: GangOrder, view?: GangVi
 
 /** The object through which the set's scheduler, if it has one, learns of the gang. */
 export function schedulerObjects(
-  { backend, set, topology }: Blueprint,
+  { backend, set, topology, staleGangEviction }: Blueprint,
   gang: Wanted,
   { shape }: GangOrder,
   owner: GangView,
   stored: Companions,
+  bound: ReadonlyMap<string, number>,
 ): Wanted[] {
   if (!backend.gangObjects) return [];
   const { resource } = backend.gangObjects;
@@ -139,9 +140,11 @@ export function schedulerObjects(
   const external = topology.binding?.spec.schedulerTopologyBindings?.find(
     (entry) => entry.schedulerName === backend.name,
   );
+  const view = stored.get(companionKey(resource, name));
+  const state = { bound, storedSpec: view?.body.spec, eviction: staleGangEviction };
   const { labels, annotations, spec } = fieldsToKeep(
-    backend.gangObjects.build(draft, set, external?.topologyReference ?? topology.name),
-    stored.get(companionKey(resource, name))?.annotations,
+    backend.gangObjects.build(draft, set, external?.topologyReference ?? topology.name, state),
+    view?.annotations,
   );
   const reason = `${backend.name} schedules the gang`;
   return [{ resource, name, owner, labels, annotations, fields: { spec }, reason }];

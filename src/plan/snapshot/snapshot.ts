@@ -2,6 +2,7 @@ import type { ClusterTopologyBinding } from "../../api/index.ts";
 import type { ResourceClaimTemplateSpec } from "../../api/kubernetes/index.ts";
 import type { Resource } from "../../api/kubernetes/resource.ts";
 import type { Settings } from "../../api/settings.ts";
+import type { StaleGangEviction } from "../../schedulers/backend.ts";
 import { type Review, reviewSet } from "../blueprint/review.ts";
 import { stepTaken } from "../data/effort.ts";
 import { sameJson } from "../data/json.ts";
@@ -15,6 +16,8 @@ export interface Surroundings {
   readonly bindings: ReadonlyMap<string, ClusterTopologyBinding>;
   claimTemplate(namespace: string, name: string): ResourceClaimTemplateSpec | undefined;
   serves(resource: Resource): boolean;
+  /** Absent without KAI, and outside the operator. */
+  readonly staleGangEviction?: StaleGangEviction;
 }
 
 /** All that `planSet` reads. */

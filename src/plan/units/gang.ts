@@ -49,7 +49,8 @@ export function planGang(
   const upkeep = listed ? doing(write) : paceWrite(write, shares, awaited, now);
   if (!view) return upkeep;
 
-  const companions = schedulerObjects(blueprint, wanted, order, view, node.companions);
+  const bound = new Map(shares.map(({ clique, count }) => [clique.site.name, count.scheduled]));
+  const companions = schedulerObjects(blueprint, wanted, order, view, node.companions, bound);
   const scheduler = keepCompanions(blueprint.shortcoming ? [] : companions, node.companions);
   const informed = scheduler.work.length === 0 && node.companions.size >= companions.length;
   const scaled = entries.some((entry) => isScaled(entry.site) && entry.site.homeGang === name);

@@ -130,7 +130,8 @@ describe("refusals", () => {
 describe("queues", () => {
   const gang = { name: "w-0", labels: {}, annotations: {}, spec: { podgroups: [] } };
   const built = (scheduler: "kai-scheduler" | "volcano", given: PodCliqueSet) => {
-    const object = backends[scheduler].gangObjects?.build(gang, given, undefined);
+    const state = { bound: new Map(), storedSpec: undefined, eviction: undefined };
+    const object = backends[scheduler].gangObjects?.build(gang, given, undefined, state);
     if (!object) throw new Error(`${scheduler} builds nothing`);
     return object;
   };
