@@ -6,7 +6,7 @@ import { topologyVerdict } from "../blueprint/topology.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { RevisionRecord, SetView } from "../snapshot/views.ts";
-import { mergeConditions, type Verdict } from "./conditions.ts";
+import { mergeConditions, type Verdict, type Verdicts } from "./conditions.ts";
 import { lastErrorsOf, withinSizeLimit } from "./publish.ts";
 import { progressOf, type SetFacts, type UpdateProgress, updateVerdict } from "./set-update.ts";
 
@@ -18,9 +18,14 @@ export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): Pod
   const progress = blueprint.frozen ? stored?.updateProgress : progressOf(stored, facts, now);
   const latest = revisionName(set.name, blueprint.generationHash);
   const finished = counts.outdated === 0 && !isUpdating({ updateProgress: progress });
-  const verdicts = {
-    Ready: refusalOf(snapshot, blueprint.frozen) ?? readiness(facts, progress),
-    UpdateInProgress: updateVerdict(facts, progress, now),
+  const ready = refusalOf(snapshot, blueprint.frozen) ?? readiness(facts, progress);
+  const update = updateVerdict(facts, progress, now);
+  const eviction = blueprint.backend.evictionWarning?.(blueprint.staleGangEviction);
+  const verdicts: Verdicts = {
+    Ready: ready,
+    UpdateInProgress: update,
+    Stalled: stallIn(ready, update),
+    StaleGangEviction: eviction && ["True", eviction.reason, eviction.message],
     TopologyLevelsUnavailable: topologyVerdict(blueprint.topology, blueprint.set.spec.template),
   };
   return withinSizeLimit({
@@ -41,12 +46,17 @@ export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): Pod
 /** For a set of which nothing can be built, and no earlier version is on record. */
 export function refusedStatus(snapshot: Snapshot, now: number): PodCliqueSetStatus {
   const { set } = snapshot;
+  const ready = refusalOf(snapshot, true);
   return withinSizeLimit({
     availableReplicas: 0,
     updatedReplicas: 0,
     ...set.status,
     observedGeneration: seenGeneration(snapshot, true),
-    conditions: mergeConditions(set.status?.conditions, { Ready: refusalOf(snapshot, true) }, now),
+    conditions: mergeConditions(
+      set.status?.conditions,
+      { Ready: ready, Stalled: stallIn(ready) },
+      now,
+    ),
     lastErrors: lastErrorsOf(set),
   });
 }
@@ -58,6 +68,8 @@ export function startingStatus(
 ): PodCliqueSetStatus {
   const revision = revisionName(set.name, generationHash);
   return {
+    // Helm and Flux take a status without it, and without conditions, for that of a ready set.
+    observedGeneration: -1,
     availableReplicas: 0,
     updatedReplicas: 0,
     currentGenerationHash: generationHash,
@@ -76,6 +88,14 @@ function refusalOf({ set, review }: Snapshot, frozen: boolean): Verdict | undefi
   if (review.faults.length > 0) return ["False", "Invalid", describeFaults(review.faults)];
   if (!frozen) return undefined;
   return ["False", "Blocked", set.notes?.failure?.description ?? "its template is not recorded"];
+}
+
+const stallReasons = new Set(["Invalid", "ProgressDeadlineExceeded"]);
+
+/** It ends the wait of Helm and Flux with an error, so it is only for what somebody must mend. */
+function stallIn(...verdicts: readonly (Verdict | undefined)[]): Verdict | undefined {
+  const cause = verdicts.find((verdict) => verdict && stallReasons.has(verdict[1]));
+  return cause && ["True", cause[1], cause[2]];
 }
 
 function readiness({ blueprint, replicas }: SetFacts, progress: UpdateProgress): Verdict {
