@@ -1,10 +1,9 @@
-import { conditionOf } from "../../plan/status/conditions.ts";
 import type { LoadedSet } from "../cluster/load.ts";
 import { groupBy, sumOf } from "../collections.ts";
 import { type CliqueReport, type GroupReport, reportOn } from "../report/report.ts";
 import { isLive, podsOf } from "../report/walk.ts";
-import { counted } from "../terminal.ts";
 import { figure, type Line, progressBar, styled, table } from "../text.ts";
+import { type Verdict, verdictOn } from "./verdict.ts";
 
 export interface RoleProgress {
   /** A standalone clique or a group, over all replicas of the set. */
@@ -13,12 +12,9 @@ export interface RoleProgress {
   readonly desiredPods: number;
 }
 
-export interface Progress {
+export interface Progress extends Verdict {
   readonly name: string;
   readonly revision: number | undefined;
-  /** `Failed` needs somebody to act; `Waiting` may end by itself. */
-  readonly outcome: "Done" | "Waiting" | "Failed";
-  readonly message: string;
   readonly roles: readonly RoleProgress[];
 }
 
@@ -33,8 +29,7 @@ export function progressOf(loaded: LoadedSet): Progress {
       desiredPods: sumOf(own, (part) => part.desiredPods),
     }),
   );
-  const [outcome, message] = verdictOn(loaded, report.desiredPods - report.readyPods);
-  return { name: report.name, revision: report.revision, outcome, message, roles };
+  return { name: report.name, revision: report.revision, ...verdictOn(loaded, report), roles };
 }
 
 /** A surge is no progress until it has let an old pod go. */
@@ -42,36 +37,6 @@ function progressIn(part: CliqueReport | GroupReport): number {
   const pods = "pods" in part ? part.pods : podsOf(part);
   const outdated = pods.filter((pod) => isLive(pod) && pod.outdated).length;
   return Math.max(0, Math.min(part.updatedPods, part.desiredPods - outdated));
-}
-
-/** From the set's status alone, so that it agrees with `kubectl wait` and is of one moment. */
-function verdictOn(
-  { snapshot: { set, review } }: LoadedSet,
-  unready: number,
-): [Progress["outcome"], string] {
-  const ready = conditionOf(set.status, "Ready");
-  const update = conditionOf(set.status, "UpdateInProgress");
-  if (set.terminating) return ["Failed", "the set is being deleted"];
-  if (set.status?.observedGeneration !== set.generation) {
-    return ["Waiting", "the operator has not seen the last edit yet"];
-  }
-  if (ready?.reason === "Invalid") return ["Failed", `the set is invalid: ${ready.message}`];
-  if (update?.reason === "ProgressDeadlineExceeded") return ["Failed", update.message];
-  if (update?.reason === "Paused") return ["Waiting", "the update is paused"];
-  const failure = set.status.lastErrors?.[0]?.description;
-  if (update?.status === "True")
-    return ["Waiting", failure ?? (update.message || "replacing pods")];
-  if (ready?.status !== "True")
-    return ["Waiting", failure ?? ready?.message ?? "the set is not Ready"];
-  if (update?.reason === "Partitioned") return ["Done", `rolled out, but ${update.message}`];
-  if (unready > 0)
-    return ["Done", `Ready, with ${counted(unready, "pod")} beyond its minimum to come`];
-  const manual = review.set.spec.updateStrategy?.type === "OnDelete";
-  const behind = manual && set.status.updatedReplicas < review.set.spec.replicas;
-  return [
-    "Done",
-    behind ? "Ready; under OnDelete, old pods stay until you delete them" : "rolled out",
-  ];
 }
 
 export function renderProgress(

@@ -12,12 +12,16 @@ import { describeProgress, type Progress, progressOf, renderProgress } from "./p
 
 export interface RolloutStatusFlags extends ClusterFlags, OutputFlags {
   readonly watch: boolean;
-  /** In milliseconds; 0 is none. */
+  /** In milliseconds; 0 is none. Without it, only a wait that is blocked has an end. */
   readonly timeout?: number;
 }
 
+/** Twice the operator's longest backoff, so that a refusal that has been lifted is not reported. */
+const blockedPatience = 60_000;
+
 export function runRolloutStatus(argument: string, flags: RolloutStatusFlags): Promise<void> {
-  const signal = flags.timeout ? AbortSignal.timeout(flags.timeout) : undefined;
+  const givingUp = new AbortController();
+  const signal = flags.timeout ? AbortSignal.timeout(flags.timeout) : givingUp.signal;
   return withCluster(flags, async (session) => {
     const { api, namespace } = session;
     const set = await getSet(session, argument);
@@ -33,6 +37,15 @@ export function runRolloutStatus(argument: string, flags: RolloutStatusFlags): P
       else if (line !== logged) print([[line]]);
       logged = line;
     };
+    let blocker: string | undefined;
+    let timer: NodeJS.Timeout | undefined;
+    const timeBlocker = ({ blocked, message }: Progress): void => {
+      const current = blocked && flags.timeout === undefined ? message : undefined;
+      if (current === blocker) return;
+      blocker = current;
+      clearTimeout(timer);
+      if (current) timer = setTimeout(() => givingUp.abort(), blockedPatience).unref();
+    };
     if (flags.watch && progress.outcome === "Waiting") {
       show(progress);
       const watch = { ...forReports, namespace, name, signal, onOutage: screen.warn };
@@ -41,8 +54,11 @@ export function runRolloutStatus(argument: string, flags: RolloutStatusFlags): P
         progress = progressOf(loaded);
         if (progress.outcome !== "Waiting") break;
         show(progress);
+        timeBlocker(progress);
       }
       screen.live([]);
+      if (givingUp.signal.aborted && progress.blocked)
+        progress = { ...progress, outcome: "Failed" };
     }
 
     if (flags.output) printData(progress, flags.output);

@@ -1,9 +1,10 @@
-import { sumOf } from "../collections.ts";
+import { distinct, sumOf } from "../collections.ts";
 import { isFault } from "../report/pod-state.ts";
 import type { SetReport } from "../report/report.ts";
 import { isLive, podsOf } from "../report/walk.ts";
 import { counted, type Style } from "../terminal.ts";
-import { figure, heading, type Line, sections, styled, table, widthOf } from "../text.ts";
+import { figure, heading, type Line, sections, styled, table, widthOf, wrap } from "../text.ts";
+import type { StatusReport } from "./status-report.ts";
 import { drawTree, type Room } from "./tree.ts";
 
 export interface StatusLayout extends Room {
@@ -17,23 +18,40 @@ const mostTrees = 3;
 
 const unobserved: Line = [styled("yellow", "The operator has not seen the last edit yet.")];
 
-export function renderStatus(reports: readonly SetReport[], layout: StatusLayout): Line[] {
+export function renderStatus(reports: readonly StatusReport[], layout: StatusLayout): Line[] {
   const many = reports.length > mostTrees && layout.rows !== Infinity;
   const overview = many ? overviewOf(reports, layout) : [];
   const drawn = many ? reports.filter(needsAttention).slice(0, mostTrees) : reports;
-  const rows = Math.max(12, (layout.rows - overview.length) / drawn.length - 6);
-  const trees = drawn.map((report) =>
-    sections(
-      [...titleOf(report, layout), ...(report.observed ? [] : [unobserved])],
-      drawTree(report, { ...layout, rows }),
-      needsAttention(report) ? [[styled("dim", "For the cause: "), layout.whyCommand(report)]] : [],
-    ),
+  const warnings = distinct(reports.flatMap((report) => report.warnings)).flatMap((text) =>
+    notice("Warning: ", text, layout),
   );
-  return sections(overview, ...trees);
+  const share = (layout.rows - overview.length - warnings.length) / drawn.length;
+  const trees = drawn.map((report) => {
+    const undone = report.undone.flatMap((text) => notice("Not done: ", text, layout));
+    return sections(
+      [...titleOf(report, layout), ...(report.observed ? [] : [unobserved]), ...undone],
+      drawTree(report, { ...layout, rows: Math.max(12, share - 6 - undone.length) }),
+      needsAttention(report) ? [[styled("dim", "For the cause: "), layout.whyCommand(report)]] : [],
+    );
+  });
+  return sections(overview, ...trees, warnings);
 }
 
-function needsAttention({ phase, observed, readyPods, desiredPods }: SetReport): boolean {
-  return phase !== "Ready" || !observed || readyPods < desiredPods;
+function notice(label: string, text: string, { columns }: Room): Line[] {
+  return wrap(text, Math.max(20, columns - label.length)).map((part, index) => [
+    styled("yellow", index === 0 ? label : " ".repeat(label.length)),
+    part,
+  ]);
+}
+
+function needsAttention({
+  phase,
+  observed,
+  readyPods,
+  desiredPods,
+  undone,
+}: StatusReport): boolean {
+  return phase !== "Ready" || !observed || readyPods < desiredPods || undone.length > 0;
 }
 
 const tones: Readonly<Record<SetReport["phase"], Style>> = {
@@ -46,17 +64,22 @@ const tones: Readonly<Record<SetReport["phase"], Style>> = {
 };
 
 /** A set is Ready with its minimum, which must not hide the pods beyond it. */
-function stateOf(report: SetReport): Line {
+function stateOf(report: StatusReport): Line {
   const sick = podsOf(report).filter((pod) => isFault(pod.state)).length;
   const trouble = sick > 0 ? `, ${counted(sick, "pod")} in trouble` : "";
-  return [styled(tones[report.phase], report.phase), styled("red", trouble)];
+  const incomplete = report.phase === "Ready" && report.undone.length > 0 ? ", incomplete" : "";
+  return [
+    styled(tones[report.phase], report.phase),
+    styled("yellow", incomplete),
+    styled("red", trouble),
+  ];
 }
 
 function gpusOf(report: SetReport): number {
   return sumOf(podsOf(report).filter(isLive), (pod) => pod.gpus);
 }
 
-function titleOf(report: SetReport, { withNamespaces, columns }: StatusLayout): Line[] {
+function titleOf(report: StatusReport, { withNamespaces, columns }: StatusLayout): Line[] {
   const gpus = gpusOf(report);
   const facts = [
     `${figure(report.availableReplicas)}/${figure(report.desiredReplicas)} replicas`,
@@ -72,7 +95,7 @@ function titleOf(report: SetReport, { withNamespaces, columns }: StatusLayout): 
     : [title, [sizes]];
 }
 
-function overviewOf(reports: readonly SetReport[], { withNamespaces }: StatusLayout): Line[] {
+function overviewOf(reports: readonly StatusReport[], { withNamespaces }: StatusLayout): Line[] {
   const titles = ["NAME", "REPLICAS", "PODS", "GPUS", "REVISION", "STATE"];
   const rows = reports.map((report) => [
     withNamespaces ? report.namespace : "",

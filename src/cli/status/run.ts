@@ -6,10 +6,11 @@ import { findSets, setName } from "../cluster/sets.ts";
 import { watchSets } from "../cluster/watch.ts";
 import { naturally } from "../collections.ts";
 import { print, printData, remark, screenSize, warn } from "../output.ts";
-import { forReports, reportOn, type SetReport } from "../report/report.ts";
+import { forReports } from "../report/report.ts";
 import { createScreen } from "../screen.ts";
 import type { Line } from "../text.ts";
 import { renderStatus } from "./render.ts";
+import { type StatusReport, statusReportOn } from "./status-report.ts";
 
 export interface StatusFlags extends ClusterFlags, OutputFlags {
   readonly watch?: boolean;
@@ -54,22 +55,22 @@ async function follow(
   }
 }
 
-function reportsOn(loaded: readonly LoadedSet[]): SetReport[] {
+function reportsOn(loaded: readonly LoadedSet[]): StatusReport[] {
   return loaded
-    .map(reportOn)
+    .map(statusReportOn)
     .sort((a, b) => naturally(a.namespace, b.namespace) || naturally(a.name, b.name));
 }
 
 /** As with kubectl: one object if one was asked for, and else a list. */
 function dataOf(
-  reports: readonly SetReport[],
+  reports: readonly StatusReport[],
   name: string | undefined,
   flags: StatusFlags,
 ): unknown {
   return name !== undefined && !flags.allNamespaces ? (reports[0] ?? null) : { items: reports };
 }
 
-function draw(reports: readonly SetReport[], session: Session, flags: StatusFlags): Line[] {
+function draw(reports: readonly StatusReport[], session: Session, flags: StatusFlags): Line[] {
   const { rows, columns } = screenSize();
   return renderStatus(reports, {
     rows: flags.expand ? Infinity : rows - 2,

@@ -20,11 +20,14 @@ export function countdownCauses({ loaded, now }: Inquiry): Cause[] {
   if (!due) return [];
   const when = due.at > now ? `in ${lapse(due.at - now)}` : "now";
   const level = due.action.recycles === "set-replica" ? "set" : "group";
+  const sooner = conditionOf(loaded.snapshot.set.status, "StaleGangEviction")
+    ? ". If a pod lacks a node, KAI may evict the gang sooner"
+    : "";
   return [
     {
       code: "TerminationCountdown",
       summary: `Gang termination is due ${when}: every pod of that ${level} replica will restart`,
-      evidence: `It comes once ${due.action.reason}`,
+      evidence: `It comes once ${due.action.reason}${sooner}`,
       advice: "Get it back to minAvailable before then, or raise the template's terminationDelay.",
     },
   ];

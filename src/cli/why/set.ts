@@ -1,9 +1,6 @@
 import { describeFaults } from "../../api/findings.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
-import { distinct, sumOf } from "../collections.ts";
-import { cliquesOf, missingPods } from "../report/walk.ts";
-import { counted } from "../terminal.ts";
-import { listed } from "../text.ts";
+import { missingIn } from "../report/undone.ts";
 import type { Cause, Inquiry } from "./cause.ts";
 
 /** What keeps the operator from making the set's objects. */
@@ -44,12 +41,12 @@ export function setCauses({ loaded, report, flags }: Inquiry): Cause[] {
       },
     ];
   }
-  const short = cliquesOf(report).filter((clique) => missingPods(clique) > 0);
-  if (short.length === 0) return [];
+  const summary = missingIn(report);
+  if (!summary) return [];
   return [
     {
       code: "Creating",
-      summary: `${listed(distinct(short.map((it) => it.template)))} still ${short.length === 1 ? "lacks" : "lack"} ${counted(sumOf(short, missingPods), "pod")}`,
+      summary,
       evidence: ready?.status === "False" ? ready.message : undefined,
       advice: "The operator is creating them. If this lasts, read the set's events.",
       command: `kubectl describe pcs ${set.name}${flags}`,

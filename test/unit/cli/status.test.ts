@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
 import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
 import type { Listed } from "../../../src/cli/cluster/load.ts";
-import { reportOn, type SetReport } from "../../../src/cli/report/report.ts";
 import { renderStatus } from "../../../src/cli/status/render.ts";
+import { type StatusReport, statusReportOn } from "../../../src/cli/status/status-report.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
 import { World } from "../../support/plan-world.ts";
 import { deployed, loadedFrom, loadedOf, textOf } from "./loaded.ts";
 
-function draw(reports: SetReport[], rows = 22, columns = 80): string {
-  const whyCommand = ({ name }: SetReport) => `coppice why ${name}`;
+function draw(reports: StatusReport[], rows = 22, columns = 80): string {
+  const whyCommand = ({ name }: StatusReport) => `coppice why ${name}`;
   return textOf(renderStatus(reports, { rows, columns, withNamespaces: false, whyCommand }));
 }
 
@@ -25,7 +25,7 @@ function sicken(objects: Listed[], reasonAt: (position: number) => string | fals
 }
 
 test("a sound set is a tree without its pods", () => {
-  expect(draw([reportOn(loadedFrom(deployed(workload("mixed"))))])).toMatchInlineSnapshot(`
+  expect(draw([statusReportOn(loadedFrom(deployed(workload("mixed"))))])).toMatchInlineSnapshot(`
     "w  Ready  1/1 replicas · 10/10 pods · revision 1
 
     NAME              PODS  REVISION  GANG     STATE
@@ -45,7 +45,7 @@ test("in an update, each row has its revisions, and what is missing is said", ()
   const world = World.running(workload("mixed"));
   world.newPods = "starting";
   world.edit("2", "a").settle().remove("Pod", "w-0-x-1-c-2");
-  expect(draw([reportOn(loadedOf(world))])).toMatchInlineSnapshot(`
+  expect(draw([statusReportOn(loadedOf(world))])).toMatchInlineSnapshot(`
     "w  Updating  1/1 replicas · 8/10 pods · revision 2
 
     NAME               PODS  REVISION  GANG     STATE
@@ -78,7 +78,7 @@ test.for([
 ] as const)("%s fit a screen of 80 by 24, and the sick stand out", ([, set]) => {
   const objects = deployed(set);
   const drawn = (reasonAt: Parameters<typeof sicken>[1]) => {
-    const lines = draw([reportOn(loadedFrom(sicken(objects, reasonAt)))]).split("\n");
+    const lines = draw([statusReportOn(loadedFrom(sicken(objects, reasonAt)))]).split("\n");
     expect(lines.length).toBeLessThanOrEqual(22);
     expect(lines.filter((line) => line.length > 80 || line.includes("\x1b"))).toEqual([]);
     return lines.join("\n");
@@ -97,7 +97,7 @@ test.for([
 test("many sets are a table, with a tree only for those in trouble", () => {
   const reports = ["p", "q", "r", "s"].map((name) => {
     const objects = deployed(setOf(name, { cliques: [clique("a")] }));
-    return reportOn(loadedFrom(sicken(objects, () => name === "r" && "ErrImagePull")));
+    return statusReportOn(loadedFrom(sicken(objects, () => name === "r" && "ErrImagePull")));
   });
   expect(draw(reports)).toMatchInlineSnapshot(`
     "NAME  REPLICAS  PODS  GPUS  REVISION  STATE
@@ -118,6 +118,6 @@ test("many sets are a table, with a tree only for those in trouble", () => {
 });
 
 test("--expand shows every pod", () => {
-  const report = reportOn(loadedFrom(deployed(setOf("w", { cliques: [clique("a", 40)] }))));
+  const report = statusReportOn(loadedFrom(deployed(setOf("w", { cliques: [clique("a", 40)] }))));
   expect(draw([report], Infinity, Infinity).match(/─ w-0-a-/g)).toHaveLength(40);
 });
