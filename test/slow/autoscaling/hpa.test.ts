@@ -1,0 +1,95 @@
+import { expect } from "vitest";
+import { podCliqueScalingGroups, podCliqueSets } from "../../../src/api/index.ts";
+import { horizontalPodAutoscalers } from "../../../src/api/kubernetes/index.ts";
+import { Label } from "../../../src/api/labels.ts";
+import { ownClusterTest } from "../../support/cluster.ts";
+import { clique, setOf } from "../../support/cluster-sets.ts";
+import { type MetricsApi, serveMetrics } from "./metrics-api.ts";
+
+const flags = {
+  // A second `--controllers` adds to the first.
+  "kube-controller-manager": [
+    "--controllers=horizontal-pod-autoscaler-controller",
+    "--horizontal-pod-autoscaler-sync-period=1s",
+    "--horizontal-pod-autoscaler-downscale-stabilization=3s",
+  ],
+};
+
+const test = ownClusterTest({ flags, nodes: { count: 4 } }).extend<{ metricsApi: MetricsApi }>({
+  metricsApi: [
+    async ({ cluster }, use) => {
+      const metricsApi = await serveMetrics(cluster.api);
+      await use(metricsApi);
+      metricsApi.close();
+    },
+    { scope: "file" },
+  ],
+});
+
+/** What one replica should carry. */
+const share = 1000;
+const target = { type: "AverageValue", averageValue: String(share) };
+const scaling = {
+  minReplicas: 1,
+  maxReplicas: 20,
+  metrics: [{ type: "Resource", resource: { name: "memory", target } }],
+};
+
+const cliques = [clique("leader"), clique("worker", 3)];
+const group = { name: "x", cliqueNames: ["leader", "worker"], minAvailable: 1 };
+const ofGroup = { resource: podCliqueScalingGroups, name: "w-0-x", index: Label.groupReplicaIndex };
+const ofSet = { resource: podCliqueSets, name: "w", index: Label.replicaIndex };
+
+test.for([
+  {
+    what: "a group",
+    ...ofGroup,
+    set: setOf("w", {
+      cliques,
+      podCliqueScalingGroups: [{ ...group, replicas: 3, scaleConfig: scaling }],
+    }),
+  },
+  { what: "a set of cliques", ...ofSet, set: setOf("w", { cliques }, 3) },
+  {
+    what: "a set of groups",
+    ...ofSet,
+    set: setOf(
+      "w",
+      {
+        cliques: [clique("leader"), clique("worker")],
+        podCliqueScalingGroups: [{ ...group, replicas: 2 }],
+      },
+      3,
+    ),
+  },
+])(
+  "the HPA controller scales $what of 4 pods a replica to its load",
+  async ({ resource, name, index, set }, { ns, metricsApi }) => {
+    await ns.apply(set);
+    await ns.readyPods(12);
+    if (resource === podCliqueSets) {
+      const scaleTargetRef = { apiVersion: resource.apiVersion, kind: resource.kind, name };
+      await ns.create(horizontalPodAutoscalers, {
+        metadata: { name },
+        spec: { scaleTargetRef, ...scaling },
+      });
+    }
+    const recording = await ns.record(resource);
+    const mostAsked = () =>
+      Math.max(...recording.changes.map(({ object }) => object.spec.replicas));
+
+    // The replicas share the load, and each pod of a replica is as busy as the others.
+    for (const needed of [5, 2]) {
+      metricsApi.usage.set(ns.name, (ready) => {
+        const serving = new Set(ready.map(({ metadata }) => metadata.labels[index]));
+        return (needed * share) / Math.max(1, serving.size);
+      });
+      const replicas = async () => (await ns.get(resource, name)).spec.replicas;
+      await ns.eventually(async () => (await replicas()) === needed || mostAsked() > 5);
+      expect(mostAsked()).toBe(5);
+      await ns.readyPods(4 * needed);
+      await ns.stays(async () => expect(await replicas()).toBe(needed), 5);
+    }
+    expect(mostAsked()).toBe(5);
+  },
+);
