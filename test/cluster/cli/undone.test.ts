@@ -63,18 +63,29 @@ test("a partition is a success only if it lets a replica update", async ({ clust
   expect(await rollOut("2", 5)).toEqual(whole);
 });
 
-test("pods beyond the minimum that have no node are told, and are a success", async ({
-  cluster,
-  ns,
-}) => {
-  await ns.privateNodes(2);
-  await ns.apply(setOf("w", { cliques: [clique("a", 3, { minAvailable: 1 })] }));
-  await ns.readyPods(2, 3);
-  expect(await cliIn(cluster, ns)("rollout", "status", "w")).toMatchObject({
-    code: 0,
-    stdout: expect.stringContaining("rolled out, but 1 pod is still Pending, without a node"),
-  });
-});
+test.for([
+  { what: "a pod", pods: 3, replicas: 1 },
+  { what: "a set replica", pods: 1, replicas: 3 },
+])(
+  "an update that ends without $what that never had room is a success, and says so",
+  async ({ pods, replicas }, { cluster, ns }) => {
+    const at = (version: string) =>
+      setOf(
+        "w",
+        { cliques: [clique("a", pods, { minAvailable: 1, labels: { version } })] },
+        replicas,
+      );
+    await ns.privateNodes(2);
+    await ns.apply(at("1"));
+    await ns.readyPods(2, 3);
+    await ns.apply(at("2"));
+    expect(await cliIn(cluster, ns)("rollout", "status", "w", "--timeout=90s")).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("rolled out, but 1 pod is still Pending, without a node"),
+    });
+    expect(await ns.pods("version=2")).toHaveLength(3);
+  },
+);
 
 test("a missed deadline stalls the set until it is mended", async ({ cluster, ns }) => {
   const version = (progressDeadline: string, annotations?: StringMap) =>

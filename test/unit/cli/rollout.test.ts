@@ -32,3 +32,46 @@ test("a surge is no progress until an old pod has gone", () => {
     roles: [{ name: "a", updatedPods: 0, desiredPods: 2 }],
   });
 });
+
+const elastic = (replicas: number) => [clique("a", replicas, { minAvailable: 1 })];
+
+test("a new size is not rolled out before the clique and its pods have it", () => {
+  const world = World.running(setOf("w", { cliques: elastic(1) }));
+  world.setSpec({ template: { cliques: elastic(2) } });
+  world.patch("PodCliqueSet", "w", { status: { observedGeneration: 2 } });
+  const messages = new Set([progressOf(loadedOf(world)).message]);
+  world.settle(5, () => messages.add(progressOf(loadedOf(world)).message));
+  expect([...messages]).toEqual([
+    "w-0-a has not been resized yet",
+    "a still lacks 1 pod",
+    "rolled out",
+  ]);
+});
+
+test("a refusal is not given up on while a pod that may free its quota is terminating", () => {
+  const world = World.running(setOf("w", { cliques: elastic(2) }));
+  const failure = { code: "ERR_CREATE_POD", description: "exceeded quota", observedAt: "" };
+  world.patch("PodCliqueSet", "w", { status: { lastErrors: [failure] } });
+  expect(progressOf(loadedOf(world))).toMatchObject({ outcome: "Waiting", blocked: true });
+  world.turn("terminating", "w-0-a-1");
+  expect(progressOf(loadedOf(world))).toMatchObject({ outcome: "Waiting", blocked: false });
+});
+
+test("OnDelete is done, and says what it leaves", () => {
+  const world = World.running(setOf("w", { cliques: elastic(1) }));
+  world
+    .setSpec({ updateStrategy: { type: "OnDelete" } })
+    .edit("2", "a")
+    .settle();
+  expect(progressOf(loadedOf(world))).toMatchObject({
+    outcome: "Done",
+    message: "Ready, but under OnDelete, old pods stay until you delete them",
+  });
+});
+
+test("a replica that is added after an update, and has no node, is waited for", () => {
+  const world = World.running(setOf("w", { cliques: elastic(1) }));
+  world.edit("2", "a").settle(30);
+  world.newPods = "pending";
+  expect(progressOf(loadedOf(world.setSpec({ replicas: 2 }).settle())).outcome).toBe("Waiting");
+});
