@@ -28,7 +28,7 @@ export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): Pod
     StaleGangEviction: eviction && ["True", eviction.reason, eviction.message],
     TopologyLevelsUnavailable: topologyVerdict(blueprint.topology, blueprint.set.spec.template),
   };
-  return withinSizeLimit({
+  return fitted({
     observedGeneration: seenGeneration(snapshot, blueprint.frozen),
     replicas: blueprint.frozen ? counts.present : blueprint.set.spec.replicas,
     availableReplicas: counts.ready,
@@ -40,6 +40,21 @@ export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): Pod
     updateProgress: progress,
     conditions: mergeConditions(stored?.conditions, verdicts, now),
     lastErrors: lastErrorsOf(set),
+  });
+}
+
+const mostBytes = 2000;
+
+/** Where cutting its messages is not enough, it names only the first replica whose turn it is. */
+export function fitted(status: PodCliqueSetStatus): PodCliqueSetStatus {
+  const clipped = withinSizeLimit(status);
+  const progress = status.updateProgress;
+  const turns = progress?.currentlyUpdating ?? [];
+  if (!progress || turns.length <= 1 || Buffer.byteLength(JSON.stringify(clipped)) <= mostBytes)
+    return clipped;
+  return withinSizeLimit({
+    ...status,
+    updateProgress: { ...progress, currentlyUpdating: turns.slice(0, 1) },
   });
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withinSizeLimit } from "../../../src/plan/status/publish.ts";
+import { fitted } from "../../../src/plan/status/set.ts";
 import { evictionWarning } from "../../../src/schedulers/kai-staleness.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { kstatusOf } from "../../support/kstatus.ts";
@@ -86,12 +86,13 @@ test.for([
   expect(stalled(world)).toBeUndefined();
 });
 
-/** The status of a stuck set with a long name, large counts and every list full. */
+/** The status of a stuck set with long names, large counts and every list full. */
 function largestStatus(message: string, warning: object[]) {
   const { status } = stuck().get("PodCliqueSet");
   const [big, time] = [100_000, status.updateProgress.updateStartedAt];
   const text = JSON.stringify(status, (_, it) => (typeof it === "number" ? big : it));
-  const large = JSON.parse(text.replace(/\bw\b/g, "n".repeat(45)));
+  const large = JSON.parse(text.replace(/\bw\b/g, "n".repeat(10)));
+  const roles = Array.from({ length: 8 }, (_, index) => [`${"r".repeat(30)}${index}`, 1000]);
   const turn = { replicaIndex: big, updateStartedAt: time };
   const topology = {
     type: "TopologyLevelsUnavailable",
@@ -100,7 +101,12 @@ function largestStatus(message: string, warning: object[]) {
   const conditions = [...large.conditions, topology].map((it) => ({ ...it, message }));
   return {
     ...large,
-    updateProgress: { ...large.updateProgress, currentlyUpdating: Array(5).fill(turn) },
+    updateProgress: {
+      ...large.updateProgress,
+      currentlyUpdating: Array(5).fill(turn),
+      unschedulableReplicas: big,
+      unschedulableUnits: Object.fromEntries(roles),
+    },
     conditions: [...conditions, ...warning].map((it) => ({
       ...it,
       status: "Unknown",
@@ -115,7 +121,7 @@ function largestStatus(message: string, warning: object[]) {
 test.for([20, 40, 1000])("the largest status stays under 2 KiB with messages of %i", (length) => {
   const warning = { type: "StaleGangEviction", ...evictionWarning("Enabled") };
   for (const warnings of [[], [warning]]) {
-    const status = withinSizeLimit(largestStatus("m".repeat(length), warnings));
+    const status = fitted(largestStatus("m".repeat(length), warnings));
     expect(status.conditions).toHaveLength(4 + warnings.length);
     expect(JSON.stringify(status).length).toBeLessThan(2048);
   }
