@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { podCliqueSets } from "../../src/api/index.ts";
-import { events } from "../../src/api/kubernetes/index.ts";
+import { podCliqueSets, podCliques } from "../../src/api/index.ts";
+import { events, pods } from "../../src/api/kubernetes/index.ts";
 import { conditionOf } from "../support/cluster.ts";
 import { kaiWith, testWith } from "./peers.ts";
 import { releases } from "./releases.ts";
@@ -47,5 +47,14 @@ test.for(["clique", "group", "group packed in a rack"] as const)(
     await ns.readyPods(3);
   },
 );
+
+test("a replacement waits with a waking role, until that is scaled back to 0", async ({ ns }) => {
+  const { serving } = await wakeWithoutRoom(ns, "clique");
+  await ns.delete(pods, serving[0].metadata.name);
+  await ns.readyPods(0, 3);
+  await ns.stays(async () => (await boundPods(ns)) === 0, 5);
+  await ns.scale(podCliques, `${ns.name}-0-b`, 0);
+  await ns.readyPods(1);
+});
 
 defineScenarios(test, kai);
