@@ -1,6 +1,7 @@
 import type { PodCliqueSetStatus } from "../api/index.ts";
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "./actions.ts";
 import { type Blueprint, blueprintOf } from "./blueprint/blueprint.ts";
+import { storeReplicaCount } from "./blueprint/replica-count.ts";
 import { lastRecord } from "./blueprint/review.ts";
 import { pruneHistory, type Recording, recordTemplate } from "./blueprint/revisions.ts";
 import { sameJson } from "./data/json.ts";
@@ -113,6 +114,7 @@ function planBlueprint(snapshot: Snapshot, blueprint: Blueprint, now: number): O
   return combine([
     publishSet(snapshot, (premature && interim) || status, now),
     frozen ? idle : doing(claims.work, identity.work, turns.work),
+    storeReplicaCount(set, desired),
     replicas.outcome,
     wakingAt(Math.min(...timers.filter((time) => now < time))),
     frozen

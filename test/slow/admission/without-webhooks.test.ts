@@ -5,7 +5,11 @@ import { ownClusterTest, uidsOf } from "../../support/cluster.ts";
 import { createFor, send } from "../../support/cluster-edits.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 
-const test = ownClusterTest({ nodes: { count: 2 }, operator: { webhooks: false } });
+const test = ownClusterTest({
+  nodes: { count: 2 },
+  operator: { webhooks: false },
+  flags: { "kube-controller-manager": ["--controllers=horizontal-pod-autoscaler-controller"] },
+});
 
 const { apiVersion, kind } = podCliqueSets;
 const counted = { apiVersion, kind, ...setOf("w", { cliques: [clique("a")] }, 2) };
@@ -23,6 +27,11 @@ describe.sequential("without webhooks", () => {
       else await send(ns, command, uncounted);
       expect((await ns.ready("w")).status?.replicas).toBe(2);
       expect(uidsOf(await ns.pods())).toEqual(before);
+
+      // Below its minimum, an autoscaler needs no metrics: only to read and write `/scale`.
+      await ns.eventually(() => ns.kubectl(["get", "pcs", "w", "--subresource=scale"]));
+      await ns.kubectl(["autoscale", "pcs", "w", "--min=3", "--max=4"]);
+      expect(uidsOf(await ns.readyPods(3))).toEqual(expect.arrayContaining(before));
     });
   });
 
