@@ -8,7 +8,7 @@ metadata:
   name: {{ .Values.clusterRole.name | quote }}
   labels: {{- include "coppice.labels" (list . .Values.clusterRole.labels) | nindent 4 }}
 rules:
-  # What users write. A set is patched only to release Grove's finalizer.
+  # What users write. A set is patched only to release Grove's finalizer, or to store an omitted spec.replicas.
   - apiGroups: [grove.io]
     resources: [podcliquesets]
     verbs: [get, list, watch, patch]

@@ -29,8 +29,9 @@ Examples:
   coppice rollout history chat --revision 3`;
 
 const undoHelp = `
-It restores what pods are made from: each clique's labels, annotations and podSpec, and the
-priorityClassName. Replica counts and budgets stay as they are, and a restart is not taken back.
+It restores what pods are made from: each clique's labels, annotations and podSpec, the
+priorityClassName, and the replicas and minAvailable of groups' members. Other counts and budgets
+stay as they are, and a restart is not taken back.
 
 Examples:
   coppice rollout undo chat

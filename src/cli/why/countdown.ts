@@ -19,14 +19,14 @@ export function countdownCauses({ loaded, now }: Inquiry): Cause[] {
   const due = breached ? nextTermination(loaded.snapshot, now) : undefined;
   if (!due) return [];
   const when = due.at > now ? `in ${lapse(due.at - now)}` : "now";
-  const level = due.action.recycles === "set-replica" ? "set" : "group";
+  const scope = due.action.recycles?.replace("-", " ");
   const sooner = conditionOf(loaded.snapshot.set.status, "StaleGangEviction")
     ? ". If a pod lacks a node, KAI may evict the gang sooner"
     : "";
   return [
     {
       code: "TerminationCountdown",
-      summary: `Gang termination is due ${when}: every pod of that ${level} replica will restart`,
+      summary: `Gang termination is due ${when}: every pod of that ${scope} will restart`,
       evidence: `It comes once ${due.action.reason}${sooner}`,
       advice: "Get it back to minAvailable before then, or raise the template's terminationDelay.",
     },

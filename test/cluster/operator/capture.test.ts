@@ -5,7 +5,7 @@ import { Label } from "../../../src/api/labels.ts";
 import { sharedPath, clusterTest as test } from "../../support/cluster.ts";
 import { childrenIn } from "../../support/cluster-children.ts";
 
-// Kinds, a label and a variable that the captured Grove did not have yet.
+// Kinds, labels and a variable that the captured Grove did not have yet.
 const newKinds = ["ControllerRevision", "PodDisruptionBudget"];
 const newVariable = "GROVE_PCSG_POD_INDEX";
 
@@ -15,7 +15,12 @@ function essentials(objects: readonly object[], namespace: string) {
   const described = {};
   for (const { kind, metadata, spec } of items) {
     if (kind === "PodCliqueSet" || newKinds.includes(kind)) continue;
-    const { [Label.groupPodIndex]: _, [Label.templateHash]: hash, ...labels } = metadata.labels;
+    const {
+      [Label.groupPodIndex]: _,
+      [Label.representative]: __,
+      [Label.templateHash]: hash,
+      ...labels
+    } = metadata.labels;
     described[`${kind} ${kind === "Pod" ? spec.hostname : metadata.name}`] = {
       labels,
       hasHash: hash !== undefined,

@@ -19,9 +19,13 @@ const setStatus = (status: object) => (ns: TestNamespace, name: string) =>
 
 test.for([
   { how: "deleted", harm: (ns: TestNamespace, name: string) => ns.delete(pods, name) },
-  { how: "failed", harm: setStatus({ phase: "Failed" }) },
+  { how: "failed", kept: 1, harm: setStatus({ phase: "Failed" }) },
   { how: "succeeded", harm: setStatus({ phase: "Succeeded" }) },
-  { how: "evicted by its kubelet", harm: setStatus({ phase: "Failed", reason: "Evicted" }) },
+  {
+    how: "evicted by its kubelet",
+    kept: 1,
+    harm: setStatus({ phase: "Failed", reason: "Evicted" }),
+  },
   {
     how: "evicted through the API",
     harm: (ns: TestNamespace, name: string) =>
@@ -30,19 +34,34 @@ test.for([
         JSON.stringify({ apiVersion: "policy/v1", kind: "Eviction", metadata: { name } }),
       ),
   },
-])("a pod that is $how is replaced, alone, under its hostname", async ({ harm }, { ns }) => {
-  await ns.apply(setOf("s", { cliques: [clique("a", 3, { minAvailable: 1 })] }));
-  const before = await ns.readyPods(3);
-  const isVictim = (pod: Pod) => pod.spec?.hostname === "s-0-a-1";
-  const victim = before.find(isVictim)?.metadata;
-  await harm(ns, `${victim?.name}`);
-  await ns.eventually(async () => !uidsOf(await ns.pods()).includes(`${victim?.uid}`));
-  const after = await ns.readyPods(3);
-  expect(await hostnamesIn(ns)).toEqual(["s-0-a-0", "s-0-a-1", "s-0-a-2"]);
-  expect(uidsOf(after.filter((pod) => !isVictim(pod)))).toEqual(
-    uidsOf(before.filter((pod) => !isVictim(pod))),
-  );
-});
+])(
+  "a pod that is $how is replaced, alone, under its hostname",
+  async ({ harm, kept = 0 }, { ns }) => {
+    await ns.apply(setOf("s", { cliques: [clique("a", 3, { minAvailable: 1 })] }));
+    const before = await ns.readyPods(3);
+    const isVictim = (pod: Pod) => pod.spec?.hostname === "s-0-a-1";
+    const victim = before.find(isVictim)?.metadata;
+    await harm(ns, `${victim?.name}`);
+    const after = await ns.eventually(async () => {
+      const all = await ns.pods();
+      const [old, others] = [true, false].map((it) =>
+        all.filter(({ metadata }) => (metadata.uid === victim?.uid) === it),
+      );
+      expect(old.map(({ status }) => status?.phase)).toEqual(Array(kept).fill("Failed"));
+      expect(
+        others
+          .filter(isReady)
+          .map(({ spec }) => spec?.hostname)
+          .sort(),
+      ).toEqual(["s-0-a-0", "s-0-a-1", "s-0-a-2"]);
+      expect(others).toHaveLength(3);
+      return others;
+    });
+    expect(uidsOf(after.filter((pod) => !isVictim(pod)))).toEqual(
+      uidsOf(before.filter((pod) => !isVictim(pod))),
+    );
+  },
+);
 
 test("a terminating pod is replaced without waiting for it", async ({ ns }) => {
   const annotations = { [SandboxAnnotation.stopSeconds]: "3600" };

@@ -23,14 +23,14 @@ test("status counts what runs, at every level and in kubectl's columns", async (
       replicas: 1,
       availableReplicas: 1,
       updatedReplicas: 1,
-      hpaPodSelector: selector,
+      hpaPodSelector: `${selector},${Label.representative}=true`,
     });
     expect(group.status).toMatchObject({
       replicas: 2,
       scheduledReplicas: 2,
       availableReplicas: 2,
       updatedReplicas: 2,
-      selector: `${selector},${Label.group}=w-0-x`,
+      selector: `${selector},${Label.group}=w-0-x,${Label.groupPodIndex}=0`,
     });
     expect(a.status).toMatchObject({
       observedGeneration: 1,

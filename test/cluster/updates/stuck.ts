@@ -79,8 +79,8 @@ export function stuckUpdates(test: typeof scenarioTest): void {
       await w.annotate(broken, failsBy("crash"));
       await w.running(0, 3 * unitPods);
       await w.edit(toVersion(role, "v2", keepsStarting));
-      await w.until(() => w.pods().filter(isStarting).length === 3);
-      expect(w.removed()).toHaveLength(3 * unitPods);
+      await w.until(() => w.pods().filter((pod) => versionOf(pod) === "v2").length === 3);
+      await w.until(() => expect(w.removed()).toHaveLength(3 * unitPods));
     },
   );
 
