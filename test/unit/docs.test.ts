@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 
 const manual = readdirSync("docs").filter((name) => name.endsWith(".md"));
-const pages = ["README.md", ...manual.map((name) => join("docs", name))];
+const pages = ["README.md", "CHANGELOG.md", ...manual.map((name) => join("docs", name))];
 const { scripts } = JSON.parse(readFileSync("package.json", "utf8"));
 
 const read = (page: string) => readFileSync(page, "utf8");

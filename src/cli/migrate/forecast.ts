@@ -4,7 +4,7 @@ import { podHostname } from "../../api/names.ts";
 import { blueprintOf } from "../../plan/blueprint/blueprint.ts";
 import { recordTemplate } from "../../plan/blueprint/revisions.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
-import { isStopped, type PodView, type View } from "../../plan/snapshot/views.ts";
+import type { PodView, View } from "../../plan/snapshot/views.ts";
 import type { Listed, LoadedSet } from "../cluster/load.ts";
 import { rehearse } from "../plan/rehearse.ts";
 import { Stage } from "../plan/stage.ts";
@@ -63,8 +63,7 @@ export function forecastSet({ objects, snapshot }: LoadedSet, now: number): Fore
   const inherited = new Set(staying.map(({ object }) => object.metadata.uid));
   const gone: { view: View; reason: string }[] = [];
   const stage = new Stage(staying, surroundings, now, (before, after, reason) => {
-    const stopped = before?.view.type === "pod" && isStopped(before.view);
-    if (before && !after && !stopped && inherited.has(before.view.uid))
+    if (before && !after && inherited.has(before.view.uid))
       gone.push({ view: before.view, reason });
   });
   rehearse(stage, () => undefined);

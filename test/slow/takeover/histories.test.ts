@@ -216,13 +216,13 @@ describe.skipIf(withoutCaptures).sequential("the operator", () => {
       { history: "scaled in while Grove was down", lost: /^demo-1-/ },
       { history: "edited while Grove was down", lost: /-fe-/ },
       { history: "with other counts in its template", lost: /none/ },
-      { history: "with an evicted pod", lost: /-fe-2/ },
+      { history: "with an evicted pod", lost: /none/, failed: 1 },
       { history: "with a gang half made", lost: /none/ },
       { history: "with MNNVL asked for the old way", lost: /none/ },
-    ])("$history", async ({ history, lost }) => {
+    ])("$history", async ({ history, lost, failed = 0 }) => {
       const { ns, old } = inherited[history];
       await ns.ready("demo");
-      const now = await ns.readyPods(12);
+      const now = await ns.readyPods(12, 12 + failed);
       expect(hostnames(goneFrom(old, now))).toEqual(hostnames(old).filter((it) => lost.test(it)));
       await ns.eventually(async () => expect(await ns.list(podGangs)).toHaveLength(2), 20);
     });
