@@ -22,7 +22,8 @@ Examples:
 Pod annotations:
   sandbox.coppice.dev/start-seconds  time spent in the startup probe
   sandbox.coppice.dev/stop-seconds   time spent terminating
-  sandbox.coppice.dev/fail           crash, unready or image-pull
+  sandbox.coppice.dev/fail           crash, exit, unready, sidecar-unready, init-retry,
+                                     init-crash, image-pull or evicted
 
 Environment:
   COPPICE_KUBE_BIN  a directory with those programs; else they are found on PATH, or fetched once

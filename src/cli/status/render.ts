@@ -1,4 +1,5 @@
 import { distinct, sumOf } from "../collections.ts";
+import { renderFailedPods } from "../report/failed-pods.ts";
 import { isFault } from "../report/pod-state.ts";
 import type { SetReport } from "../report/report.ts";
 import { isLive, podsOf } from "../report/walk.ts";
@@ -9,8 +10,8 @@ import { drawTree, type Room } from "./tree.ts";
 
 export interface StatusLayout extends Room {
   readonly withNamespaces: boolean;
-  /** The command that explains a set. */
-  whyCommand(report: SetReport): string;
+  /** Ends a suggested command, so that it reaches the same cluster and namespace. */
+  flagsFor(namespace: string): string;
 }
 
 /** With more sets than this, sound ones get a row in a table instead of a tree. */
@@ -28,10 +29,17 @@ export function renderStatus(reports: readonly StatusReport[], layout: StatusLay
   const share = (layout.rows - overview.length - warnings.length) / drawn.length;
   const trees = drawn.map((report) => {
     const undone = report.undone.flatMap((text) => notice("Not done: ", text, layout));
+    const flags = layout.flagsFor(report.namespace);
+    const failed = renderFailedPods(report, flags, layout.columns);
+    const why: Line = [styled("dim", "For the cause: "), `coppice why ${report.name}${flags}`];
     return sections(
       [...titleOf(report, layout), ...(report.observed ? [] : [unobserved]), ...undone],
-      drawTree(report, { ...layout, rows: Math.max(12, share - 6 - undone.length) }),
-      needsAttention(report) ? [[styled("dim", "For the cause: "), layout.whyCommand(report)]] : [],
+      drawTree(report, {
+        ...layout,
+        rows: Math.max(12, share - 6 - undone.length - failed.length),
+      }),
+      failed,
+      needsAttention(report) ? [why] : [],
     );
   });
   return sections(overview, ...trees, warnings);

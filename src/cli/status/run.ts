@@ -76,7 +76,7 @@ function draw(reports: readonly StatusReport[], session: Session, flags: StatusF
     rows: flags.expand ? Infinity : rows - 2,
     columns: flags.expand ? Infinity : columns,
     withNamespaces: session.scope === undefined,
-    whyCommand: ({ name, namespace }) => `coppice why ${name}${session.flagsFor(namespace)}`,
+    flagsFor: (namespace) => session.flagsFor(namespace),
   });
 }
 

@@ -5,7 +5,10 @@ import { withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";
 import { QuietExit } from "../errors.ts";
 import { print, printData, screenSize, warn } from "../output.ts";
+import { renderFailedPods } from "../report/failed-pods.ts";
 import { forReports, reportOn } from "../report/report.ts";
+import { failedPodsOf } from "../report/walk.ts";
+import { sections } from "../text.ts";
 import { diagnose } from "./diagnose.ts";
 import { awaitOperator, noOperator } from "./operator.ts";
 import { renderWhy } from "./render.ts";
@@ -28,8 +31,13 @@ export function runWhy(argument: string, flags: ClusterFlags & OutputFlags): Pro
           ...found.filter((it) => it.code !== "Creating"),
         ]
       : found;
-    if (flags.output) printData({ namespace, name, phase, causes }, flags.output);
-    else print(renderWhy(report, causes, screenSize().columns));
+    const failedPods = failedPodsOf(report);
+    if (flags.output) printData({ namespace, name, phase, causes, failedPods }, flags.output);
+    else {
+      const { columns } = screenSize();
+      const failed = renderFailedPods(report, session.flagsFor(namespace), columns);
+      print(sections(renderWhy(report, causes, columns), failed));
+    }
     if (causes.length > 0) throw new QuietExit();
   });
 }

@@ -156,6 +156,26 @@ clusterTest(
   },
 );
 
+clusterTest("a pod that failed earlier is no cause, but is pointed to", async ({ cluster, ns }) => {
+  await ns.apply(setOf("w", { cliques: [clique("a", 1, withGpus(8))] }));
+  const [{ metadata }] = await ns.readyPods(1);
+  await ns.patch(pods, metadata.name, { metadata: failing("evicted") });
+  await ns.readyPods(1, 2);
+  await ns.ready("w");
+
+  const coppice = cliIn(cluster, ns);
+  for (const command of ["status", "why"]) {
+    const { code, stdout } = await coppice(command, "w");
+    expect(code).toBe(0);
+    expect(stdout).toContain(`${metadata.name}: Evicted: The node was low on resource`);
+    expect(stdout).toContain(`$ kubectl describe pod ${metadata.name}`);
+  }
+  expect((await coppice("status", "w")).stdout).toContain(
+    "Ready  1/1 replicas · 1/1 pods · 8 GPUs",
+  );
+  expect((await coppice.json("topology", "w")).gangs).toMatchObject([{ pods: 1, gpus: 8 }]);
+});
+
 clusterTest("a lost node", async ({ cluster, ns }) => {
   const nodes = await ns.privateNodes(2);
   await ns.apply(setOf("w", { cliques: [clique("a", 2, { minAvailable: 1 })] }));

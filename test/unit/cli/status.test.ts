@@ -8,8 +8,8 @@ import { World } from "../../support/plan-world.ts";
 import { deployed, loadedFrom, loadedOf, textOf } from "./loaded.ts";
 
 function draw(reports: StatusReport[], rows = 22, columns = 80): string {
-  const whyCommand = ({ name }: StatusReport) => `coppice why ${name}`;
-  return textOf(renderStatus(reports, { rows, columns, withNamespaces: false, whyCommand }));
+  const flagsFor = () => "";
+  return textOf(renderStatus(reports, { rows, columns, withNamespaces: false, flagsFor }));
 }
 
 /** Gives some pods, by their position, a container that waits for this reason. */
