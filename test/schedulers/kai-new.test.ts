@@ -51,6 +51,7 @@ test.for(["clique", "group", "group packed in a rack"] as const)(
 test("a replacement waits with a waking role, until that is scaled back to 0", async ({ ns }) => {
   const { serving } = await wakeWithoutRoom(ns, "clique");
   await ns.delete(pods, serving[0].metadata.name);
+  await ns.eventually(async () => (await boundPods(ns)) === 0);
   await ns.readyPods(0, 3);
   await ns.stays(async () => (await boundPods(ns)) === 0, 5);
   await ns.scale(podCliques, `${ns.name}-0-b`, 0);

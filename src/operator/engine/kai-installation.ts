@@ -4,6 +4,7 @@ import {
   customResourceDefinitions,
 } from "../../api/kubernetes/index.ts";
 import type { KubeObject, Resource, StringMap } from "../../api/kubernetes/resource.ts";
+import type { Cancel, Clock } from "../../kube/clock.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import type { Informer, InformerOptions } from "../../kube/informer.ts";
 import type { StaleGangEviction } from "../../schedulers/backend.ts";
@@ -25,6 +26,12 @@ export const schedulingShards: Resource<SchedulingShard> = {
   namespaced: false,
 };
 
+/**
+ * For about a second after a CRD changes, open watches still prune by its old schema. A field
+ * written then is stored, but the cache would never show it.
+ */
+const schemaSettlingTime = 5000;
+
 /** One answer for each object of a kind. */
 interface Answers {
   /** Resolves on the first list, or its refusal: a role written by hand may lack the right. */
@@ -38,9 +45,20 @@ export class KaiInstallation {
   readonly synced: Promise<unknown>;
   readonly #hasField: Answers;
   readonly #neverEvicts: Answers;
+  #cancelSettling: Cancel | undefined;
 
-  constructor(start: StartInformer, onChange: () => void) {
-    this.#hasField = watchAnswers(start, onChange, {
+  constructor(start: StartInformer, clock: Clock, onChange: () => void) {
+    const onDefinition = (had?: boolean, has?: boolean): void => {
+      if (had === false && has) {
+        this.#cancelSettling?.();
+        this.#cancelSettling = clock.after(schemaSettlingTime, () => {
+          this.#cancelSettling = undefined;
+          onChange();
+        });
+      }
+      onChange();
+    };
+    this.#hasField = watchAnswers(start, onDefinition, {
       resource: customResourceDefinitions,
       fieldSelector: "metadata.name=podgroups.scheduling.run.ai",
       project: hasGracePeriod,
@@ -52,11 +70,15 @@ export class KaiInstallation {
     this.synced = Promise.all([this.#hasField.synced, this.#neverEvicts.synced]);
   }
 
+  stop(): void {
+    this.#cancelSettling?.();
+  }
+
   /** Undefined while KAI is not installed. */
   get staleGangEviction(): StaleGangEviction | undefined {
     const [definitions, shards] = [this.#hasField.read(), this.#neverEvicts.read()];
     if (definitions?.length === 0) return undefined;
-    if (definitions?.[0]) return "PerPodGroup";
+    if (definitions?.[0] && !this.#cancelSettling) return "PerPodGroup";
     if (shards?.length && shards.every(Boolean)) return "Disabled";
     return definitions && shards ? "Enabled" : "Unknown";
   }
@@ -72,7 +94,7 @@ function hasGracePeriod({ spec }: CustomResourceDefinition): boolean {
 
 function watchAnswers<T extends KubeObject>(
   start: StartInformer,
-  onChange: () => void,
+  onChange: (before?: boolean, after?: boolean) => void,
   question: Pick<InformerOptions<T, boolean>, "resource" | "fieldSelector" | "project">,
 ): Answers {
   let onRefused = (): void => {};

@@ -62,7 +62,11 @@ export class Watches implements Surroundings {
       onChange: options.onSurroundings,
     });
     if (options.settings.schedulers.includes("kai-scheduler")) {
-      this.#kai = new KaiInstallation((own) => this.#startUnawaited(own), options.onSurroundings);
+      this.#kai = new KaiInstallation(
+        (own) => this.#startUnawaited(own),
+        options.clock,
+        options.onSurroundings,
+      );
       this.#awaited.push(this.#kai.synced);
     }
     this.synced = this.#sync();
@@ -87,6 +91,7 @@ export class Watches implements Surroundings {
 
   stop(): void {
     this.#stopped = true;
+    this.#kai?.stop();
     for (const informer of this.#started) informer.stop();
   }
 
