@@ -34,16 +34,16 @@ export type HealthCase = keyof typeof readings;
 
 /** From the status alone, as after a restart of the operator. */
 export function readingOf(pod: Pod): Reading {
-  const { unhealthy, wasReady, crashingSince } = healthOf(pod);
-  return { state: plightOf(pod).state, unhealthy, wasReady, crashing: crashingSince < Infinity };
+  const { unhealthy, wasReady, failingSince } = healthOf(pod);
+  return { state: plightOf(pod).state, unhealthy, wasReady, crashing: failingSince < Infinity };
 }
 
 export function expectReading(pod: Pod, name: HealthCase): void {
   expect(readingOf(pod), JSON.stringify(pod.status)).toEqual(readings[name]);
   const readiness = pod.status?.conditions?.find(({ type }) => type === "Ready");
-  const { wasReady, downSince, crashingSince } = healthOf(pod);
+  const { wasReady, downSince, failingSince } = healthOf(pod);
   const since = wasReady ? readiness?.lastTransitionTime : pod.metadata.creationTimestamp;
   expect(downSince).toBe(Date.parse(since ?? ""));
   // However many crashes followed the one that took it down.
-  if (name === "a crash loop after serving") expect(crashingSince).toBeLessThanOrEqual(downSince);
+  if (name === "a crash loop after serving") expect(failingSince).toBeLessThanOrEqual(downSince);
 }

@@ -6,7 +6,7 @@ const minute = 60_000;
 /** Times are cut to the second, so one more is needed to be sure. */
 const [longDowntime, shortDowntime] = [10 * minute + 1000, minute + 1000];
 
-export type Downtime = Pick<PodHealth, "wasReady" | "unhealthy" | "downSince" | "crashingSince">;
+export type Downtime = Pick<PodHealth, "wasReady" | "unhealthy" | "downSince" | "failingSince">;
 
 /**
  * The time from which that holds for something that is not Ready. `brokenAt` is when the update
@@ -14,12 +14,12 @@ export type Downtime = Pick<PodHealth, "wasReady" | "unhealthy" | "downSince" | 
  * come back without each other.
  */
 export function expendableFrom(it: Downtime, editedAt: number, brokenAt = Infinity): number {
-  if ((it.wasReady ? it.crashingSince : it.downSince) <= editedAt) return 0;
+  if ((it.wasReady ? it.failingSince : it.downSince) <= editedAt) return 0;
   const lostItsPeers = (it.wasReady || it.unhealthy) && it.downSince >= brokenAt;
   return it.downSince + (lostItsPeers ? shortDowntime : longDowntime);
 }
 
 /** For what has no pod to tell its story. */
 export function downSince(since: number, wasReady: boolean): Downtime {
-  return { wasReady, unhealthy: false, downSince: since, crashingSince: Infinity };
+  return { wasReady, unhealthy: false, downSince: since, failingSince: Infinity };
 }

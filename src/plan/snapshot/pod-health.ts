@@ -8,8 +8,8 @@ export interface PodHealth {
   readonly wasReady: boolean;
   /** Since when it has not been Ready. */
   readonly downSince: number;
-  /** Since when it has been crashing, without being Ready in between. */
-  readonly crashingSince: number;
+  /** Since when it has been crashing or failing to pull an image, without being Ready in between. */
+  readonly failingSince: number;
   /** The scheduler has found no room for it. */
   readonly unschedulable: boolean;
 }
@@ -18,7 +18,7 @@ const healthy: PodHealth = {
   unhealthy: false,
   wasReady: true,
   downSince: Infinity,
-  crashingSince: Infinity,
+  failingSince: Infinity,
   unschedulable: false,
 };
 
@@ -35,14 +35,16 @@ export function healthOf(pod: Pod, previous?: PodHealth): PodHealth {
   if (podCondition(pod, "Ready")?.status === "True") return healthy;
   const outage = outageOf(pod, previous);
   const fault = faultOf(pod, outage);
-  const seen = previous?.crashingSince ?? Infinity;
-  let crashingSince = Infinity;
-  if (fault?.type === "Crashing") crashingSince = seen < Infinity ? seen : fault.since;
+  const seen = previous?.failingSince ?? Infinity;
+  const pulling = containersOf(pod).some(({ status }) => cannotPull(status))
+    ? outage.downSince
+    : Infinity;
+  const failing = fault?.type === "Crashing" ? fault.since : pulling;
   return {
     unhealthy: fault !== undefined,
     wasReady: outage.wasReady,
     downSince: outage.downSince,
-    crashingSince,
+    failingSince: failing < Infinity && seen < Infinity ? seen : failing,
     unschedulable: podCondition(pod, "PodScheduled")?.reason === "Unschedulable",
   };
 }
@@ -99,6 +101,10 @@ function containersOf({ spec, status }: Pod): ContainerReport[] {
   return [...inits, ...mains];
 }
 
+export function cannotPull({ state }: ContainerStatus): boolean {
+  return /Image|Registry/.test(state?.waiting?.reason ?? "");
+}
+
 function hasCrashed({ status, runsOnce }: ContainerReport): boolean {
   const { state, lastState, restartCount, ready } = status;
   if (state?.waiting?.reason === "CrashLoopBackOff") return true;
@@ -132,7 +138,10 @@ function failsProbe(pod: Pod, container: ContainerReport, wasReady: boolean): bo
   if (runsOnce || !status.started || status.ready) return false;
   const unreadySince = timeOf(podCondition(pod, "ContainersReady")?.lastTransitionTime);
   const loading = unreadySince <= timeOf(status.state?.running?.startedAt);
-  return wasReady || !loading || spec?.startupProbe !== undefined;
+  // A sidecar is meant to be up before the containers that it serves.
+  const mains = pod.status?.containerStatuses ?? [];
+  const isLate = !mains.includes(status) && mains.length > 0 && mains.every((it) => it.ready);
+  return wasReady || !loading || isLate || spec?.startupProbe !== undefined;
 }
 
 /** NaN if absent, so that it is neither before nor after any other. */

@@ -64,7 +64,7 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     unhealthy: health.unhealthy,
     wasReady: health.wasReady,
     downSince: health.downSince,
-    crashingSince: health.crashingSince,
+    failingSince: health.failingSince,
     unschedulable: health.unschedulable,
     trouble: ready ? undefined : troubleOf(pod),
   };

@@ -98,10 +98,10 @@ function hasNothingToLose({ place, pod }: Takedown, { now, past }: Moment): bool
   // Times are stored to the second.
   const editedAt = (past.startOf(place.census)?.at ?? -Infinity) + 1000;
   const isHopeless = (it: Stored<Pod>, patience = 10 * minute) => {
-    const { everReady, downSince, crashingSince } = past.storyOf(it);
+    const { everReady, downSince, failingSince } = past.storyOf(it);
     return (
       !isReady(it) &&
-      ((everReady ? crashingSince : downSince) <= editedAt || downSince + patience <= now)
+      ((everReady ? failingSince : downSince) <= editedAt || downSince + patience <= now)
     );
   };
   const { replica, clique, unit = [] } = place;

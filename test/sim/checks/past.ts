@@ -44,7 +44,7 @@ export interface Story {
   readonly everReady: boolean;
   readonly downSince: number;
   /** Since when it has been crashing, without being Ready in between. */
-  readonly crashingSince: number;
+  readonly failingSince: number;
 }
 
 /** A set's last update, as it stood when the operator acknowledged it. */
@@ -77,7 +77,7 @@ export class Past {
     const stories = this.#stories.get(metadata.uid) ?? [];
     const known = stories.findLast((it) => it.version <= Number(metadata.resourceVersion));
     return (
-      known ?? { everReady: false, downSince: this.#world.clock.now(), crashingSince: Infinity }
+      known ?? { everReady: false, downSince: this.#world.clock.now(), failingSince: Infinity }
     );
   }
 
@@ -202,11 +202,11 @@ export class Past {
     const last = this.storyOf(pod);
     const crashing = pod.status?.containerStatuses?.[0]?.lastState !== undefined;
     const story = isReady(pod)
-      ? { everReady: true, downSince: Infinity, crashingSince: Infinity }
+      ? { everReady: true, downSince: Infinity, failingSince: Infinity }
       : {
           everReady: last.everReady,
           downSince: Math.min(last.downSince, now),
-          crashingSince: Math.min(last.crashingSince, crashing ? now : Infinity),
+          failingSince: Math.min(last.failingSince, crashing ? now : Infinity),
         };
     const { uid, resourceVersion } = pod.metadata;
     this.#stories.set(uid, [

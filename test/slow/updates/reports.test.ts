@@ -76,7 +76,7 @@ test("edits and reverts at any moment end on the last template, one set replica 
   expect(Math.min(...whole)).toBe(6);
 });
 
-test("on its replica's turn every unready outdated pod goes at once, and Ready ones in turn", async ({
+test("on its replica's turn every failing outdated pod goes at once, and the others in turn", async ({
   ns,
   w,
 }) => {
@@ -93,8 +93,9 @@ test("on its replica's turn every unready outdated pod goes at once, and Ready o
   await w.running(2, 7);
 
   await w.edit(toVersion("a", "v2"));
-  await w.until(() => w.pods().filter((pod) => versionOf(pod) === "v2").length === 5);
+  await w.until(() => w.pods().filter((pod) => versionOf(pod) === "v2").length === 3);
   await w.rest();
+  expect(hostnamesOf(w.removed()).slice(1)).toEqual(["w-0-a-0", "w-0-a-1", "w-0-a-3"]);
   expect(hostnamesOf(w.pods().filter(isReady))).toEqual(["w-0-a-5", "w-0-a-6"]);
   await nodes.open();
   await w.finished(7);

@@ -52,7 +52,7 @@ function podOf({ main, init, side, down = 1, containersReady, startupProbe, gate
 const initRetry = { restartCount: 1, lastState: exited(1, 4, 6) };
 
 /** The result is whether it is unhealthy, and since when it has been crashing. */
-const rows: [rule: string, given: Given, unhealthy: boolean, crashingSince?: number][] = [
+const rows: [rule: string, given: Given, unhealthy: boolean, failingSince?: number][] = [
   ["loading without a startup probe", { main: { state: runs(5) } }, false],
   ["in its startup probe", { main: { state: runs(5), started: false }, startupProbe: true }, false],
   ["past its startup probe", { main: { state: runs(5) }, startupProbe: true }, true],
@@ -76,7 +76,7 @@ const rows: [rule: string, given: Given, unhealthy: boolean, crashingSince?: num
     true,
     6,
   ],
-  ["a sidecar that loads", { main: serving, side: { state: runs(4) } }, false],
+  ["a sidecar that alone is unready", { main: serving, side: { state: runs(4) } }, true],
   ["a sidecar that was ready", { main: serving, side: { state: runs(4) }, down: 15 }, true],
   ["a first exit, with code 0", { main: { state: exited(0, 4, 7) } }, true, 7],
   ["the run after it", { main: { state: runs(8), lastState: exited(0, 4, 7) } }, true, 7],
@@ -114,12 +114,12 @@ const rows: [rule: string, given: Given, unhealthy: boolean, crashingSince?: num
   ["a gate that is not met", { main: serving, containersReady: true, gate: "False" }, false],
 ];
 
-test.for(rows)("%s", ([, given, unhealthy, crashingSince = Infinity]) => {
+test.for(rows)("%s", ([, given, unhealthy, failingSince = Infinity]) => {
   expect(healthOf(podOf(given))).toEqual({
     unhealthy,
     wasReady: given.down !== undefined,
     downSince: (given.down ?? 0) * 1000,
-    crashingSince: crashingSince * 1000,
+    failingSince: failingSince * 1000,
     unschedulable: false,
   });
 });
@@ -130,5 +130,5 @@ test("the first crash is remembered while the crashes last, and no longer", () =
   const first = healthOf(inInit(exited(1, 8, 12)));
   const again = healthOf(inInit(exited(1, 25, 28)), first);
   const over = healthOf(inInit(exited(0, 50, 52)), again);
-  expect([again, over].map((it) => it.crashingSince)).toEqual([12_000, Infinity]);
+  expect([again, over].map((it) => it.failingSince)).toEqual([12_000, Infinity]);
 });
