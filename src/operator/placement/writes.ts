@@ -41,7 +41,7 @@ export function* writesOf(gang: Gang, ledger: Ledger, latest: Latest): Generator
     return;
   }
 
-  const pinning = gang.request.releasable && !isShort(gang.standing) && mayBegin(gang, latest);
+  const pinning = gang.request.releasable && !isShort(gang.standing) && isStillWhole(gang, latest);
   for (const { placed } of gang.standing) {
     for (const { view, occupant } of placed) {
       const reason = gang.doomed.get(view.uid);
@@ -71,9 +71,8 @@ export function* writesOf(gang: Gang, ledger: Ledger, latest: Latest): Generator
   }
 }
 
-/** A standing is as old as the last round. The first pin commits the gang, so it gets a fresh count. */
-function mayBegin({ trial, standing }: Gang, latest: Latest): boolean {
-  if (trial?.pinning !== false) return true;
+/** A standing is as old as the last round, so a pin gets a fresh count. */
+function isStillWhole({ standing }: Gang, latest: Latest): boolean {
   const remains = ({ view }: GangPod): boolean => latest(view)?.terminating === false;
   return standing.every(({ placed, request }) => placed.filter(remains).length >= request.minimum);
 }
