@@ -102,7 +102,9 @@ export const setStatus = object("The workload as it is.", {
     }),
   ),
   conditions: optional(
-    conditions("Ready, Stalled, UpdateInProgress and TopologyLevelsUnavailable."),
+    conditions(
+      "Ready, Stalled, UpdateInProgress, TopologyLevelsUnavailable and StaleGangEviction.",
+    ),
   ),
   lastErrors,
   podGangStatuses: optional(

@@ -19,7 +19,8 @@ Examples:
 
 Exit codes:
   0  the set is Ready, and updated as far as its strategy goes; or --no-watch found it under way
-  1  a progressDeadline or --timeout has passed, or the set is invalid or gone`;
+  1  a progressDeadline or --timeout has passed; a write stays refused or pods stay missing;
+     the partition holds back every replica; or the set is invalid or gone`;
 
 const historyHelp = `
 A template that comes back gets a new number, as with a Deployment.
@@ -58,7 +59,11 @@ const edits = (): Promise<typeof import("../rollout/edits.ts")> => import("../ro
 
 export function rolloutCommand(): Command {
   const status = subcommand("status", "Follow an update until it is done", statusHelp)
-    .option("--timeout <time>", "give up after this long, such as 10m (default: never)", duration)
+    .option(
+      "--timeout <time>",
+      "give up after this long, such as 10m (default: none, but a refused write ends the wait after 1m)",
+      duration,
+    )
     .option("--no-watch", "show where it stands, and don't wait")
     .addOption(new Option("-w, --watch").default(true).hideHelp())
     .addOption(outputOption())
