@@ -7,6 +7,7 @@ interface Options {
   readonly seeds: number;
   readonly from: number;
   readonly seed?: number;
+  readonly check?: string;
   readonly keepGoing?: boolean;
   readonly shrink: boolean;
 }
@@ -27,14 +28,14 @@ async function replay(seed: number, shrinks: boolean): Promise<boolean> {
   return violation === undefined;
 }
 
-async function sweep({ seeds, from, keepGoing, shrink }: Options): Promise<boolean> {
+async function sweep({ seeds, from, check = "", keepGoing, shrink }: Options): Promise<boolean> {
   const totals = new Map<string, number>();
   let failures = 0;
   for (let seed = from; seed < from + seeds; seed++) {
     const scenario = generateScenario(seed);
     const { violation, tally } = await run(scenario);
     for (const [what, count] of tally) totals.set(what, (totals.get(what) ?? 0) + count);
-    if (violation && !keepGoing) {
+    if (violation?.check.startsWith(check) && !keepGoing) {
       console.log(
         shrink ? await explain(scenario, violation, 60) : describeFailure(seed, violation),
       );
@@ -54,6 +55,7 @@ const options = new Command("npm run sim --")
   .description("Runs the operator against a model cluster, with faults chosen by a seed.")
   .option("--seeds <count>", "how many seeds to run", wholeNumber, 1_000)
   .option("--from <seed>", "the first of them", wholeNumber, 0)
+  .option("--check <name>", "go on until a check whose name starts so fails")
   .option("--keep-going", "list every failing seed, instead of explaining the first")
   .option(
     "--seed <seed>",

@@ -23,7 +23,9 @@ function planting({ file, find, put }: PlantedFault): Plugin {
   };
 }
 
-for (const fault of faults) {
+const [only = ""] = process.argv.slice(2);
+
+for (const fault of faults.filter(({ name }) => name.includes(only))) {
   await build({
     entryPoints: [join(root, "test/sim/main.ts")],
     bundle: true,
@@ -34,9 +36,12 @@ for (const fault of faults) {
     logLevel: "error",
     plugins: [planting(fault)],
   });
-  const args = [outfile, "--seeds", seeds, "--no-shrink"];
+  const { check, from = 0 } = fault;
+  const args = [outfile, "--from", `${from}`, "--seeds", seeds, "--check", check, "--no-shrink"];
   const { stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
-  const failure = stdout.split("\n").find((line) => line.startsWith("Seed "));
-  console.log(`${fault.name}\n  ${failure ?? (stderr || `NOT CAUGHT in ${seeds} seeds`)}`);
+  const failure = stdout.split("\n").find((line) => line.includes(` breaks check ${check}`));
+  console.log(
+    `${fault.name}\n  ${failure ?? (stderr || `NOT CAUGHT by check ${check} in ${seeds} seeds`)}`,
+  );
   if (failure === undefined) process.exitCode = 1;
 }

@@ -3,6 +3,10 @@ export interface PlantedFault {
   readonly file: string;
   readonly find: string;
   readonly put: string;
+  /** The check that must catch it, or how its name starts. */
+  readonly check: string;
+  /** Where the search for a failing seed begins: near one that was found, to keep it short. */
+  readonly from?: number;
 }
 
 /** One case of each kind of fault that the design rules out. */
@@ -12,102 +16,119 @@ export const faults: readonly PlantedFault[] = [
     file: "src/plan/units/component.ts",
     find: "done: !outdated &&",
     put: "done: (updating && view.status.updatedReplicas >= desired) || !outdated &&",
+    check: "1",
   },
   {
     name: "Classification has a gap: an outdated pod in its startup probe is overlooked",
     file: "src/plan/units/outdated-pods.ts",
     find: "pods.filter((pod) => candidacyOf(pod, times) === kind)",
     put: "pods.filter((pod) => candidacyOf(pod, times) === kind && classify(pod) !== 'starting')",
+    check: "8",
   },
   {
     name: "Identity is worked out twice: a pod takes its clique's owner for its set",
     file: "src/plan/objects/pod.ts",
     find: "[Label.clique]: site.name,",
     put: "[Label.clique]: site.name, [Label.partOf]: site.owner.name,",
+    check: "8",
   },
   {
     name: "The user's object is churned: a set's status is written at every change",
     file: "src/plan/set.ts",
     find: "const due = set.statusSince +",
     put: "const due = 0 *",
+    check: "no churn",
   },
   {
     name: "Status grows with the fleet: it lists every updated clique",
     file: "src/plan/status/set-update.ts",
     find: "...cliqueProgress(tally),",
     put: "...cliqueProgress(tally), updatedPodCliques: Array(tally.updatedCliques).fill('name'),",
+    check: "7",
   },
   {
     name: "Not Ready is taken for worthless: a clique's old pods go when their probe fails",
     file: "src/plan/units/outdated-pods.ts",
     find: '? "sound" : "unready"',
     put: '? "sound" : "expendable"',
+    check: "2 (in flight)",
   },
   {
     name: "The same for a group's old replicas",
     file: "src/plan/units/outdated-replica.ts",
     find: "if (idle || from <= now)",
     put: "if (idle || !ready)",
+    check: "2 (in flight)",
   },
   {
     name: "A surge is not counted as in flight",
     file: "src/plan/units/component.ts",
     find: "const inFlight = target -",
     put: "const inFlight = desired -",
+    check: "2 (in flight)",
   },
   {
     name: "A crash after the edit is taken for one before it",
     file: "src/plan/rollout/expendable.ts",
     find: "it.downSince) <= editedAt)",
     put: "it.downSince) < Infinity)",
+    check: "2 (in flight)",
   },
   {
     name: "A drained pod comes back on a template that has not served",
     file: "src/plan/units/retention.ts",
     find: "const owed = rollout.served ?",
     put: "const owed = true ?",
+    check: "2 (lost unit",
   },
   {
     name: "So does a group replica after a gang termination",
     file: "src/plan/units/revision.ts",
     find: "(served || onDelete)",
     put: "true",
+    check: "2 (lost unit",
   },
   {
     name: "Units that never had room spend the budget",
     file: "src/plan/rollout/shortage.ts",
     find: "return excused > 0 ?",
     put: "return false ?",
+    check: "2 (held by a lack of room)",
   },
   {
     name: "A broken set replica takes the turn of one that is half updated",
     file: "src/plan/rollout/turns.ts",
     find: '["down", "short", "begun", "opened", "unscheduled", "unavailable",',
     put: '["unscheduled", "unavailable", "down", "short", "begun", "opened",',
+    check: "2 (budget of set replicas)",
   },
   {
     name: "An edit resizes a member in every group replica at once",
     file: "src/plan/units/revision.ts",
     find: "const size = runningSize(role, view);",
     put: "const size = role.template.spec;",
+    check: "2 (resized in place)",
   },
   {
     name: "A pause or a partition does not hold a member's size back",
     file: "src/plan/units/revision.ts",
     find: "heldTemplate(role, view, cohorts), size }",
     put: "heldTemplate(role, view, cohorts), size: role.template.spec }",
+    check: "2 (resized in place)",
   },
   {
     name: "A member's new size outdates nothing",
     file: "src/plan/units/survey.ts",
     find: "|| isResized(survey)",
     put: "",
+    check: "1",
   },
   {
     name: "A gang that has lost its place is released without its minimum",
     file: "src/plan/units/gang.ts",
     find: "if (short) {",
     put: "if (short && !view.status?.lastScheduled) {",
+    check: "3 (partial gang)",
   },
   {
     name: "Placement gives back the nodes of a running gang when one replacement is pinned",
@@ -115,5 +136,6 @@ export const faults: readonly PlantedFault[] = [
     find: "  for (const uid of gang.doomed.keys()) {",
     put: `if (placed.some((it) => !it.occupant.bound)) for (const it of placed) if (it.occupant.bound) gang.doomed.set(it.occupant.uid, "planted");
       for (const uid of []) {`,
+    check: "5",
   },
 ];
