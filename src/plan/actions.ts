@@ -42,6 +42,8 @@ export interface Create extends Purpose {
   readonly name: string;
   /** The executor completes the object's `generateName`, and keeps that name for retries. */
   readonly randomSuffix?: boolean;
+  /** For a pod, the hash of its template. */
+  readonly template?: string;
   /** An unowned object that already has the name may be taken over. */
   readonly adoptable?: boolean;
   readonly owner: BaseView;

@@ -118,7 +118,7 @@ export class World {
     for (const action of actions) {
       const target = action.verb === "create" ? describeAction(action) : action.target.uid;
       if (action.verb === "create" && action.randomSuffix && this.refuses(action.object())) {
-        if (this.#noteRefusal(action.owner.name)) touched.add(target);
+        if (this.#noteRefusal(action.owner.name, action.template)) touched.add(target);
         continue;
       }
       if (!touched.has(target)) this.#apply(action);
@@ -259,10 +259,12 @@ export class World {
   }
 
   /** False if that is no news. */
-  #noteRefusal(clique: string): boolean {
-    if (this.#objects.get(`PodClique/${clique}`)?.view.notes?.failure) return false;
-    const failure = { code: "ERR_CREATE_POD", description: "no", observedAt: timestamp(this.now) };
-    this.note("PodClique", clique, { failure });
+  #noteRefusal(clique: string, template = ""): boolean {
+    const known = this.#objects.get(`PodClique/${clique}`)?.view.notes?.refusedSince;
+    if (known?.[template]) return false;
+    const observedAt = timestamp(this.now);
+    const failure = { code: "ERR_CREATE_POD", description: "no", observedAt };
+    this.note("PodClique", clique, { failure, refusedSince: { ...known, [template]: observedAt } });
     return true;
   }
 
@@ -312,8 +314,11 @@ export class World {
     const previous = known?.uid === object.metadata.uid ? known : undefined;
     const kind = this.#kinds.find((it) => it.resource === resource);
     if (!kind) throw new Error(`${resource.kind} is not watched`);
-    const failure = previous?.notes?.failure;
-    const view = { ...kind.project(object, previous, this.now), notes: failure && { failure } };
+    const { failure, refusedSince } = previous?.notes ?? {};
+    const view = {
+      ...kind.project(object, previous, this.now),
+      notes: failure && { failure, refusedSince },
+    };
     // As its successor arrives, a pod that is terminating goes, and one that has stopped moves aside.
     if (known?.type === "pod" && !previous && isStopped(known)) this.#stopped.set(known.uid, known);
     else if (known) this.#builder.remove(known);

@@ -15,6 +15,8 @@ const retrySpacing = 100;
 export interface Failure {
   readonly subject: string | undefined;
   readonly error: LastError;
+  /** The template hash, if it is a pod that could not be created. */
+  readonly template: string | undefined;
 }
 
 interface Lane {
@@ -114,6 +116,7 @@ function failureOf(action: Action, error: unknown, now: number): Failure {
   const { kind } = action.verb === "create" ? action.resource : action.target.resource;
   return {
     subject: action.subject?.uid,
+    template: action.verb === "create" ? action.template : undefined,
     error: {
       code: `ERR_${action.verb}_${kind}`.toUpperCase(),
       description: clip(`could not ${describeAction(action)}: ${messageOf(error)}`, 1000),

@@ -63,7 +63,11 @@ export class Reporter {
         ),
     );
     for (const uid of [...(this.#noted.get(set) ?? []), ...notes.keys()]) {
-      this.#catalog.note(uid, { failure: notes.get(uid) });
+      const refusals = failures.flatMap(({ subject, template, error }) =>
+        subject === uid && template ? [[template, error.observedAt]] : [],
+      );
+      const refusedSince = refusals.length > 0 ? Object.fromEntries(refusals) : undefined;
+      this.#catalog.note(uid, { failure: notes.get(uid), refusedSince });
     }
     if (notes.size > 0) this.#noted.set(set, new Set(notes.keys()));
     else this.#noted.delete(set);

@@ -25,6 +25,8 @@ export interface Notes {
   /** A write that takes it down may have landed, or may yet: budgets count it as down. */
   readonly disrupted?: boolean;
   readonly failure?: LastError;
+  /** On a clique, by template hash: since when pods of that template could not be created. */
+  readonly refusedSince?: Readonly<Record<string, string>>;
   readonly verdict?: GangVerdict;
 }
 

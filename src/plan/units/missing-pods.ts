@@ -42,7 +42,7 @@ export function createMissing(
         if (!resting.has(index)) yield create(survey, clique, index, former, usual);
       }
       // A create in flight looks like a vacancy. Were both kinds offered, a new pod could pass for an old one.
-      if (old.size > 0 && !clique.notes?.failure) return;
+      if (old.size > 0 && !clique.notes?.refusedSince) return;
       for (const [position, index] of vacancies.filter((it) => !old.has(it)).entries()) {
         const gang = (position < stepRoom && site.replica.step?.gang) || usual;
         if (!resting.has(index)) yield create(survey, clique, index, template, gang);
@@ -89,6 +89,7 @@ function create(
     name: podHostname(site.name, index),
     randomSuffix: true,
     owner: clique,
+    template: template.hash,
     object: () => buildPod({ site, template, clique, index, gang, representative }),
     reason: `its clique has no pod with index ${index}`,
     lane: `create Pod ${site.role.name} ${template.hash}`,

@@ -88,9 +88,10 @@ export function refusedPods(
   { count, hash }: { readonly count: number; readonly hash: string },
   { now, editedAt }: UpdateTimes,
 ): OutdatedPods {
-  const failure = survey.view?.notes?.failure;
-  if (!failure) return noPods;
-  const from = expendableFrom(downSince(Date.parse(failure.observedAt), false), editedAt);
+  const refusals = Object.entries(survey.view?.notes?.refusedSince ?? {});
+  const [, since] = refusals.find(([refused]) => refused !== survey.site.role.latest.hash) ?? [];
+  if (!since) return noPods;
+  const from = expendableFrom(downSince(Date.parse(since), false), editedAt);
   const kind = from <= now ? "expendable" : "unready";
   const unit = { ...unitOf(survey, hash), ready: false, replace: () => none };
   return {

@@ -109,10 +109,11 @@ export function mayBeReady(survey: Survey): boolean {
   return mayProveSound(survey) || (view !== undefined && count.ready >= minimum);
 }
 
-/** Whether its pods are exactly those that it should have. */
+/** Whether its pods are exactly those that it should have, and may create. */
 export function isComplete(survey: Survey): boolean {
   const { view, template, live, count, desired, hasStrangers } = survey;
-  return view?.hash === template.hash && live === count.pods && live >= desired && !hasStrangers;
+  const staffed = live >= desired || view?.notes?.refusedSince !== undefined;
+  return view?.hash === template.hash && live === count.pods && staffed && !hasStrangers;
 }
 
 /** Walks every live pod, so plans call it only once the counts show that there is work. */
@@ -156,7 +157,7 @@ export function maturityOf(survey: Survey, minReady: number, now: number): Matur
 
 /** Its pods that have no room: in the cluster, or in a quota that refuses to let them be created. */
 export function unschedulableIn({ view, count }: Survey, target: number): number {
-  return count.unschedulable + (view?.notes?.failure ? Math.max(0, target - count.pods) : 0);
+  return count.unschedulable + (view?.notes?.refusedSince ? Math.max(0, target - count.pods) : 0);
 }
 
 /** Whether it has its minimum scheduled, or had until it lost pods that are still known of. */

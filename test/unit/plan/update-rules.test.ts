@@ -251,7 +251,7 @@ test("pods that a quota refuses don't hold an update up", () => {
   const counts = new Set();
   world.settle().edit("2", "a");
   world.settle(20, () => counts.add(world.names("Pod").length));
-  expect(world.podsAt("2")).toHaveLength(3);
+  expect([world.podsAt("2").length, hasEnded(world)]).toEqual([3, true]);
   expect(Math.min(...counts)).toBeGreaterThanOrEqual(2);
 });
 
@@ -273,4 +273,24 @@ test("a replica that waits long for its turn is not late", () => {
     world.turn("ready", ...world.podsAt("2"));
   }
   expect(hasEnded(world.settle())).toBe(true);
+});
+
+test("nor do those that it refuses a member, beyond its minimum", () => {
+  const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["a"] }];
+  const cliques = [clique("a", 2, { minAvailable: 1 })];
+  const world = new World(setOf("w", { cliques, podCliqueScalingGroups }, 2));
+  world.refuses = (pod) => pod.spec.hostname === "w-0-x-0-a-1";
+  world.settle().edit("2", "a").settle(20);
+  expect([oldPods(world), hasEnded(world)]).toEqual([[], true]);
+});
+
+test("a refusal of the new template does not keep drained pods from coming back old", () => {
+  const world = slow(layouts[0].template(4));
+  world.refuses = (pod) => pod.metadata.annotations?.revision === "bad";
+  world.newPods = "ready";
+  world.edit("bad", "a").settle(700);
+  for (let drains = 0; drains < 3; drains++) {
+    for (const pod of world.names("Pod")) world.remove("Pod", pod, true);
+    expect(oldPods(world.settle())).toHaveLength(3);
+  }
 });
