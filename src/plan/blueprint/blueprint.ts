@@ -13,6 +13,7 @@ import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { BaseView, RevisionRecord } from "../snapshot/views.ts";
 import { longestPatience } from "../status/publish.ts";
 import { isAuthorChecked } from "./review.ts";
+import { unchangedSince } from "./revisions.ts";
 import {
   type CliqueRevision,
   memberSizes,
@@ -31,6 +32,8 @@ export interface Role {
   /** As of the last finished update: what a replica that is held back is built from. */
   readonly stable: CliqueRevision;
   readonly byHash: ReadonlyMap<string, PodTemplate>;
+  /** The second of the edit that last changed it, once that is on record. */
+  readonly editedAt: number | undefined;
   /** The roles that it starts after. */
   readonly dependencies: readonly string[];
   /** Some role starts after it. */
@@ -109,7 +112,13 @@ export function blueprintOf(
   return blueprints(set, [...inputs, ...claimSpecs, staleGangEviction], () => {
     const records = snapshot.revisions.flatMap((revision) => revision.record ?? []);
     const roles = new Map(
-      template.cliques.map((it) => [it.name, roleOf(set, it, record, stable, records)]),
+      template.cliques.map((it) => [
+        it.name,
+        {
+          ...roleOf(set, it, record, stable, records),
+          editedAt: unchangedSince(it.name, snapshot.revisions) ?? editedAt,
+        },
+      ]),
     );
     const rolesNamed = (names: readonly string[]): Role[] =>
       names.flatMap((n) => roles.get(n) ?? []);
@@ -167,7 +176,7 @@ function roleOf(
   record: RevisionRecord,
   stable: RevisionRecord,
   records: readonly RevisionRecord[],
-): Role {
+): Omit<Role, "editedAt"> {
   const { name } = clique;
   const latest = recordedTemplate(record, name);
   if (!latest) throw new Error(`revision ${record.generationHash} lacks the clique ${name}`);

@@ -105,6 +105,19 @@ function draftRecord(snapshot: Snapshot): RevisionRecord {
   };
 }
 
+/** When a clique became what it is, if the last edit left it alone. `revisions` is newest first. */
+export function unchangedSince(
+  clique: string,
+  revisions: readonly RevisionView[],
+): number | undefined {
+  const contentIn = ({ record }: RevisionView): unknown =>
+    record && [record.cliqueHashes[clique], memberSizes(record.template)[clique]];
+  const latest = revisions[0] && contentIn(revisions[0]);
+  const changed = revisions.findIndex((revision) => !sameJson(contentIn(revision), latest));
+  const alike = changed < 0 ? revisions : revisions.slice(0, changed);
+  return alike.length > 1 ? Math.min(...alike.map(({ createdAt }) => createdAt)) : undefined;
+}
+
 /** Drops the revisions past the history limit, except those that something still needs. */
 export function pruneHistory(snapshot: Snapshot, hashesInUse: readonly string[]): Action[] {
   const { set, review } = snapshot;

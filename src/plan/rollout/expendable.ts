@@ -6,7 +6,7 @@ const minute = 60_000;
 /** Times are cut to the second, so one more is needed to be sure. */
 const [longDowntime, shortDowntime] = [10 * minute + 1000, minute + 1000];
 
-export type Downtime = Pick<PodHealth, "wasReady" | "unhealthy" | "downSince" | "failingSince">;
+export type Downtime = Pick<PodHealth, "wasReady" | "downSince" | "failingSince">;
 
 /**
  * The time from which that holds for something that is not Ready. `brokenAt` is when the update
@@ -15,11 +15,15 @@ export type Downtime = Pick<PodHealth, "wasReady" | "unhealthy" | "downSince" | 
  */
 export function expendableFrom(it: Downtime, editedAt: number, brokenAt = Infinity): number {
   if ((it.wasReady ? it.failingSince : it.downSince) <= editedAt) return 0;
-  const lostItsPeers = (it.wasReady || it.unhealthy) && it.downSince >= brokenAt;
-  return it.downSince + (lostItsPeers ? shortDowntime : longDowntime);
+  // One that is still starting has lost nothing yet.
+  const lostAt = it.wasReady ? it.downSince : it.failingSince;
+  return Math.min(
+    it.downSince + longDowntime,
+    lostAt >= brokenAt ? lostAt + shortDowntime : Infinity,
+  );
 }
 
 /** For what has no pod to tell its story. */
 export function downSince(since: number, wasReady: boolean): Downtime {
-  return { wasReady, unhealthy: false, downSince: since, failingSince: Infinity };
+  return { wasReady, downSince: since, failingSince: Infinity };
 }

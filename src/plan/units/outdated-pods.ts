@@ -1,11 +1,13 @@
 /** Sorts a standalone clique's outdated pods by how an update may take them. */
 import { none, type Rope } from "../data/rope.ts";
 import { deletePod } from "../objects/pod.ts";
+import type { Budget } from "../rollout/budget.ts";
 import { type Candidates, noCandidates, type Unit } from "../rollout/component.ts";
 import { downSince, expendableFrom } from "../rollout/expendable.ts";
 import { vintageOf } from "../rollout/versions.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
 import { classify, oldestFirst } from "./pod-class.ts";
+import type { Retention } from "./retention.ts";
 import { isCondemned, podsOf, type Survey } from "./survey.ts";
 
 export interface OutdatedPods {
@@ -37,7 +39,22 @@ export function candidacyOf(pod: PodView, times: UpdateTimes): keyof Candidates 
   return pod.ready ? "sound" : "unready";
 }
 
-export function outdatedPods(
+export function candidatesIn(
+  survey: Survey,
+  view: CliqueView,
+  { retained, lost }: Retention,
+  { maxSurge }: Budget,
+  times: UpdateTimes,
+): OutdatedPods {
+  const { held, blueprint } = survey.site.replica;
+  if (held || blueprint.strategy === "OnDelete") return noPods;
+  // Lost pods come back before anything else goes.
+  return retained && lost > 0
+    ? refusedPods(survey, { count: lost, hash: retained.podTemplateHash }, times)
+    : outdatedPods(survey, view, maxSurge > 0, times);
+}
+
+function outdatedPods(
   survey: Survey,
   view: CliqueView,
   surges: boolean,
@@ -83,7 +100,7 @@ export function outdatedPods(
  * Lost pods that should come back on an older template, but can't be created. They go as pods that
  * are not Ready would, or a refusal of the old template would hold back the one that mends it.
  */
-export function refusedPods(
+function refusedPods(
   survey: Survey,
   { count, hash }: { readonly count: number; readonly hash: string },
   { now, editedAt }: UpdateTimes,

@@ -37,7 +37,7 @@ export function outdatedReplica(
     },
   };
 
-  const editedAt = first.site.replica.blueprint.editedAt ?? now;
+  const editedAt = Math.max(...members.map(({ site }) => site.role.editedAt ?? now));
   const from = Math.min(
     ...members.map((it, position) =>
       hopelessFrom(it, pasts[position]?.wasReady ?? false, editedAt),
@@ -59,13 +59,18 @@ function hopelessFrom(member: Survey, reportedReady: boolean, editedAt: number):
     return expendableFrom(downSince(startedAt, false), editedAt);
   }
   // The replica has served, so a replacement that is merely starting is still worth waiting for.
-  const isComingBack = (pod: PodView): boolean => pod.wasReady || !(pod.trouble || pod.gated);
+  const ofPod = (pod: PodView): number =>
+    expendableFrom(pod.trouble || pod.gated ? pod : { ...pod, wasReady: true }, editedAt);
   const breachedAt = lastRise(view.status?.conditions ?? [], "MinAvailableBreached");
-  const missing = downSince(breachedAt ? Date.parse(breachedAt) : Infinity, true);
-  const down = [
-    ...pods.filter((pod) => !pod.ready).map((pod) => ({ ...pod, wasReady: isComingBack(pod) })),
-    ...Array<typeof missing>(Math.max(0, desired - pods.length)).fill(missing),
-  ];
-  const times = down.map((it) => expendableFrom(it, editedAt)).sort((a, b) => a - b);
-  return times[Math.max(desired, pods.length) - minimum] ?? Infinity;
+  const ofMissing = expendableFrom(
+    downSince(breachedAt ? Date.parse(breachedAt) : Infinity, true),
+    editedAt,
+  );
+  const times = [
+    ...pods.filter((pod) => !pod.ready).map(ofPod),
+    ...Array<number>(Math.max(0, desired - pods.length)).fill(ofMissing),
+  ].sort((a, b) => a - b);
+  // It can spare so many pods. The next one to be given up decides.
+  const spare = Math.max(desired, pods.length) - minimum;
+  return times[spare] ?? Infinity;
 }

@@ -17,7 +17,7 @@ import { total } from "./census.ts";
 import { isAboutToGrow, maintainClique } from "./clique.ts";
 import { type ComponentPlan, type Pace, planComponent, type Units } from "./component.ts";
 import { dependenciesOf } from "./dependencies.ts";
-import { outdatedPods, refusedPods } from "./outdated-pods.ts";
+import { candidatesIn } from "./outdated-pods.ts";
 import { noRetention, type Retention, release, retentionOf } from "./retention.ts";
 import { standaloneTemplate } from "./revision.ts";
 import { sharesOf } from "./shares.ts";
@@ -85,7 +85,7 @@ function planPods(
   now: number,
 ): Units<PodCliqueStatus> {
   const { site, desired, minimum, count, live, outdated } = survey;
-  const { blueprint, held } = site.replica;
+  const { held } = site.replica;
   const { budget, updating } = pace;
   const { available, updated, isAvailable, wakeAt } = maturityOf(survey, pace.minReady, now);
   const target = targetOf(survey, pace, isAvailable);
@@ -98,13 +98,10 @@ function planPods(
   const broken = updating && outdated.pods + lost + updated < minimum;
   const times = {
     now,
-    editedAt: blueprint.editedAt ?? now,
+    editedAt: site.role.editedAt ?? now,
     brokenAt: broken ? Date.parse(firstStartedAt ?? updateStartedAt) : undefined,
   };
-  const old =
-    retained && lost > 0
-      ? refusedPods(survey, { count: lost, hash: retained.podTemplateHash }, times)
-      : outdatedPods(survey, view, budget.maxSurge > 0, times);
+  const old = candidatesIn(survey, view, retention, budget, times);
   // Until a surplus is gone and a larger size is stored, the counts don't say what would be left.
   const steady =
     live <= target && live === count.pods && !isAboutToGrow(survey) && !survey.hasStrangers;

@@ -183,6 +183,17 @@ describe.each(layouts)("in a $kind", ({ size, template }) => {
     expect(world.names("Pod").filter((pod) => isReady(world, pod))).toHaveLength(3 * size);
   });
 
+  test("an edit of another role is no reason to give up a stuck one's old pods", () => {
+    const { cliques, ...rest } = template(4);
+    const world = slow({ ...rest, cliques: [...cliques, clique("b")] }, 2).edit("bad", "a");
+    const old = oldPods(world.settle()).filter((pod) => pod.includes("-a-"));
+    world
+      .turn("crashing", ...old)
+      .settle()
+      .edit("2", "b");
+    expect(oldPods(world.settle(60))).toEqual(expect.arrayContaining(old));
+  });
+
   test("templates that fit nowhere cost one unit, however many edits there are", () => {
     const world = cramped(setOf("w", template(4)), 3 * size);
     for (const revision of ["2", "3", "4"]) world.edit(revision, "a").settle(60);
@@ -214,6 +225,8 @@ describe("an engine of standalone cliques, Ready only when all run one version",
     const world = engine("RollingRecreate").settle();
     for (const pod of oldPods(world)) world.remove("Pod", pod);
     expect(oldPods(world.settle(500))).toHaveLength(2);
+    world.patch("Pod", "w-0-k-2", { status: { containerStatuses: [{ started: true }] } });
+    expect(oldPods(world.settle())).toHaveLength(2);
   });
 });
 
