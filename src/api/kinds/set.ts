@@ -80,9 +80,7 @@ export const setStatus = object("The workload as it is.", {
       updatedPodCliqueScalingGroupsCount: optional(counter("Groups that run the target template.")),
       totalPodCliqueScalingGroupsCount: optional(counter("Groups in all.")),
       replicasWithRoom: optional(
-        int32(
-          "How many replicas have had room since it began, if not all. The others don't count against it.",
-        ),
+        int32("How many replicas have had room since it began. The others don't count against it."),
       ),
       unitsWithRoom: optional(
         counts(

@@ -51,25 +51,33 @@ function add(a: Demand = noDemand, b: Demand): Demand {
   };
 }
 
-/** How many had room. What has room for all is left out. */
+/** How many have had room at once since the update began. */
 export type Room = Pick<
   NonNullable<PodCliqueSetStatus["updateProgress"]>,
   "replicasWithRoom" | "unitsWithRoom"
 >;
 
-/** The room at an update's start, or with `stored`, as it has grown since. */
-export function roomOf({ replicas, roles }: Demands, stored?: Room): Room {
-  const short = ({ desired, scheduled, unschedulable }: Demand, known = desired): number[] => {
-    const room = stored ? Math.max(known, scheduled) : desired - unschedulable;
-    return room < desired ? [room] : [];
-  };
-  const known = new Map(Object.entries(stored?.unitsWithRoom ?? {}));
-  const units = [...roles].flatMap(([role, demand]) =>
-    short(demand, known.get(role)).map((room) => [role, room]),
-  );
+export function roomAtStart({ replicas, roles }: Demands): Room {
+  const shortFirst = [...roles].sort(([, a], [, b]) => b.unschedulable - a.unschedulable);
   return {
-    replicasWithRoom: short(replicas, stored?.replicasWithRoom)[0],
-    unitsWithRoom: units.length > 0 ? Object.fromEntries(units.slice(0, mostRoles)) : undefined,
+    replicasWithRoom: replicas.scheduled,
+    unitsWithRoom: Object.fromEntries(
+      shortFirst.slice(0, mostRoles).map(([role, it]) => [role, it.scheduled]),
+    ),
+  };
+}
+
+/** Room that has been found counts from then on, and room that was scaled away does not. */
+export function roomSince(start: Room, { replicas, roles }: Demands): Room {
+  const since = (had: number, demand: Demand | undefined): number =>
+    demand ? Math.min(demand.desired, Math.max(had, demand.scheduled)) : had;
+  const { replicasWithRoom, unitsWithRoom } = start;
+  if (replicasWithRoom === undefined) return {};
+  return {
+    replicasWithRoom: since(replicasWithRoom, replicas),
+    unitsWithRoom: Object.fromEntries(
+      Object.entries(unitsWithRoom ?? {}).map(([role, had]) => [role, since(had, roles.get(role))]),
+    ),
   };
 }
 

@@ -124,6 +124,6 @@ interface Wordy {
   readonly lastErrors?: readonly LastError[];
 }
 
-const sizeLimit = 2000;
+export const sizeLimit = 2000;
 /** What is left for texts when every other field is at its largest. */
 const surelyFits = 200;

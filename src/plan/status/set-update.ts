@@ -6,7 +6,7 @@ import { take } from "../data/rope.ts";
 import { endOfSecond, timestamp } from "../data/text.ts";
 import { defaultDeadline } from "../rollout/budget.ts";
 import { isUpdating, noActiveUpdate } from "../rollout/progress.ts";
-import { type Room, roomOf } from "../rollout/shortage.ts";
+import { type Room, roomAtStart, roomSince } from "../rollout/shortage.ts";
 import { inOrder, type Turns } from "../rollout/turns.ts";
 import type { Replicas } from "../units/replica.ts";
 import type { Verdict } from "./conditions.ts";
@@ -35,13 +35,14 @@ export interface UpdateStart {
 export function updateStart(
   stored: PodCliqueSetStatus | undefined,
   { editedAt }: Blueprint,
-  { demands }: Replicas,
+  { demands, counts }: Replicas,
 ): UpdateStart {
-  const { replicasWithRoom, unitsWithRoom, currentlyUpdating } = stored?.updateProgress ?? {};
+  const { replicasWithRoom, unitsWithRoom } = stored?.updateProgress ?? {};
   const known = { replicasWithRoom, unitsWithRoom };
   const recorded = editedAt !== undefined && isUpdating(stored);
   // A further edit must not take what the one before has cost for a shortage that it found.
-  const room = roomOf(demands, recorded || currentlyUpdating ? known : undefined);
+  const continues = recorded || (replicasWithRoom !== undefined && counts.updating > 0);
+  const room = continues ? roomSince(known, demands) : roomAtStart(demands);
   return { room, recordedFrom: recorded && sameJson(room, known) ? editedAt + 1000 : Infinity };
 }
 

@@ -7,7 +7,7 @@ import { isUpdating } from "../rollout/progress.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { RevisionRecord, SetView } from "../snapshot/views.ts";
 import { mergeConditions, type Verdict, type Verdicts } from "./conditions.ts";
-import { lastErrorsOf, withinSizeLimit } from "./publish.ts";
+import { lastErrorsOf, sizeLimit, withinSizeLimit } from "./publish.ts";
 import { progressOf, type SetFacts, type UpdateProgress, updateVerdict } from "./set-update.ts";
 
 export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): PodCliqueSetStatus {
@@ -43,14 +43,12 @@ export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): Pod
   });
 }
 
-const mostBytes = 2000;
-
 /** Where cutting its messages is not enough, it names only the first replica whose turn it is. */
 export function fitted(status: PodCliqueSetStatus): PodCliqueSetStatus {
   const clipped = withinSizeLimit(status);
   const progress = status.updateProgress;
   const turns = progress?.currentlyUpdating ?? [];
-  if (!progress || turns.length <= 1 || Buffer.byteLength(JSON.stringify(clipped)) <= mostBytes)
+  if (!progress || turns.length <= 1 || Buffer.byteLength(JSON.stringify(clipped)) <= sizeLimit)
     return clipped;
   return withinSizeLimit({
     ...status,

@@ -194,9 +194,26 @@ describe.each(layouts)("in a $kind", ({ size, template }) => {
     expect(oldPods(world.settle(60))).toEqual(expect.arrayContaining(old));
   });
 
+  test.each([0, 4])("a scale-out without room, %i s into an update, does not hold it", (after) => {
+    const world = cramped(setOf("w", template(3)), 3 * size).edit("2", "a");
+    const first = after > 0 ? runOn(3 * size, world, after) : Infinity;
+    world.setSpec({ template: template(4) }).edit("2", "a");
+    expect(Math.min(first, runOn(3 * size, world, 60))).toBe(2 * size);
+    expect([oldPods(world), hasEnded(world)]).toEqual([[], true]);
+  });
+
   test("templates that fit nowhere cost one unit, however many edits there are", () => {
     const world = cramped(setOf("w", template(4)), 3 * size);
-    for (const revision of ["2", "3", "4"]) world.edit(revision, "a").settle(60);
+    for (const revision of ["2", "3", "4"]) {
+      world
+        .setSpec({ updateStrategy: { paused: true } })
+        .settle()
+        .edit(revision, "a");
+      world
+        .settle()
+        .setSpec({ updateStrategy: { paused: false } })
+        .settle(60);
+    }
     expect([oldPods(world).length, hasEnded(world)]).toEqual([2 * size, false]);
   });
 
