@@ -98,8 +98,8 @@ export const faults: readonly PlantedFault[] = [
   {
     name: "A broken set replica takes the turn of one that is half updated",
     file: "src/plan/rollout/turns.ts",
-    find: '["down", "short", "begun", "opened", "unscheduled", "unavailable",',
-    put: '["unscheduled", "unavailable", "down", "short", "begun", "opened",',
+    find: "ranks.map((rank) => queue[rank])",
+    put: "['unscheduled', 'unavailable', ...ranks.slice(0, 4), 'untouched'].map((rank) => queue[rank])",
     check: "2 (budget of set replicas)",
   },
   {

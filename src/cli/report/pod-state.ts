@@ -6,7 +6,7 @@ import type {
 } from "../../api/kubernetes/index.ts";
 import { gangGate } from "../../api/labels.ts";
 import { startupNames } from "../../api/names.ts";
-import { faultOf, podCondition } from "../../plan/snapshot/pod-health.ts";
+import { cannotPull, faultOf, podCondition } from "../../plan/snapshot/pod-health.ts";
 
 /** In the words that are shown. */
 export type PodState =
@@ -91,10 +91,11 @@ export function plightOf(pod: Pod): PodPlight {
 
 const ordinaryWaits = new Set(["ContainerCreating", "PodInitializing", "CrashLoopBackOff"]);
 
-function blockageOf({ name: container, state }: ContainerStatus): PodPlight | undefined {
+function blockageOf(status: ContainerStatus): PodPlight | undefined {
+  const { name: container, state } = status;
   const { reason, message } = state?.waiting ?? {};
   if (!reason || ordinaryWaits.has(reason)) return undefined;
-  return /Image|Registry/.test(reason)
+  return cannotPull(status)
     ? { state: "Image pull failing", container, detail: message ?? reason }
     : { state: "Cannot start", container, detail: message ? `${reason}: ${message}` : reason };
 }

@@ -1,6 +1,6 @@
 import { blueprintOf } from "../../plan/blueprint/blueprint.ts";
 import { lastRecord } from "../../plan/blueprint/review.ts";
-import { type Component, roomIn } from "../../plan/rollout/component.ts";
+import { budgetLeftIn, type Component } from "../../plan/rollout/component.ts";
 import { assess } from "../../plan/set.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
@@ -69,7 +69,9 @@ function budgetCause({ loaded: { snapshot }, now }: Inquiry, message: string): C
     const summary = "The update waits, as unavailable replicas have spent the set's budget";
     return { code: "BudgetSpent", summary, evidence: message, advice };
   }
-  const spent = updatingComponents(snapshot, now).find((it) => it.outdated && roomIn(it) <= 0);
+  const spent = updatingComponents(snapshot, now).find(
+    (it) => it.outdated && budgetLeftIn(it) <= 0,
+  );
   if (!spent) return undefined;
   const { name, available, desired, grouped, budget } = spent;
   return {

@@ -9,7 +9,7 @@ import { isScaled, type ReplicaSite, type Step } from "../objects/site.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
 import type { Share } from "../units/shares.ts";
-import { affordable, type Component, type Move, roomIn, type Unit } from "./component.ts";
+import { affordable, budgetLeftIn, type Component, type Move, type Unit } from "./component.ts";
 import { nextMove, type Quotas } from "./proportion.ts";
 import { choose, endedBy, type OldVersion, oldVersions } from "./versions.ts";
 
@@ -98,10 +98,10 @@ export function advanceCoherently(
 
   const { extras, minimums } = moveOf(changed, versions);
   if (extras.some((count) => count > 0)) {
-    const counts = changed.map((it, index) => Math.min(extras[index] ?? 0, roomIn(it)));
+    const counts = changed.map((it, index) => Math.min(extras[index] ?? 0, budgetLeftIn(it)));
     return taking(changed.map((it, index) => choose(it, index, counts[index] ?? 0, { versions })));
   }
-  if (changed.some((it, index) => roomIn(it) < (minimums[index] ?? 0))) return taking([]);
+  if (changed.some((it, index) => budgetLeftIn(it) < (minimums[index] ?? 0))) return taking([]);
   const choice = { versions, ending: endedBy(versions, minimums) };
   const units = changed.flatMap((it, index) => choose(it, index, minimums[index] ?? 0, choice));
   return { units: [], work: units.length > 0 ? beginStep(site, step.nextSequence, units) : none };

@@ -77,8 +77,8 @@ export interface Component {
   /** The write that opens it. Nothing is taken down before that is stored. */
   begin(): Action;
   replace(units: readonly Unit[]): Rope<Action>;
-  /** Closes it, if all is updated and at most `lacking` units have no room. */
-  endWithout(lacking: number): Rope<Action>;
+  /** Closes it, if every unit is replaced, and available but for so many that have no room. */
+  endWithout(excused: number | "all"): Rope<Action>;
 }
 
 /** What a strategy does next: for each component the units that go, and any write of its own. */
@@ -88,7 +88,7 @@ export interface Move {
 }
 
 /** How many more serving units may go down. */
-export function roomIn({ available, desired, budget, excused }: Component): number {
+export function budgetLeftIn({ available, desired, budget, excused }: Component): number {
   return available - (desired - excused) + budget.maxUnavailable;
 }
 
@@ -97,14 +97,14 @@ export function slotsIn({ budget, inFlight, excused }: Component): number {
   return budget.maxUnavailable + budget.maxSurge - (inFlight - excused);
 }
 
-/** As many of these as its limits allow. Losing one that is not Ready costs a slot, but no room. */
+/** As many of these as its limits allow. Losing one that is not Ready costs a slot, but no availability. */
 export function affordable(component: Component, candidates: Rope<Unit>): Unit[] {
   const units: Unit[] = [];
   const slots = slotsIn(component);
-  let room = roomIn(component);
+  let budgetLeft = budgetLeftIn(component);
   if (slots <= 0) return units;
   for (const unit of unroll<Unit>(candidates)) {
-    if (unit.ready && room-- <= 0) break;
+    if (unit.ready && budgetLeft-- <= 0) break;
     if (units.push(unit) >= slots) break;
   }
   return units;
@@ -113,6 +113,6 @@ export function affordable(component: Component, candidates: Rope<Unit>): Unit[]
 /** A takedown of unknown outcome is repeated only while the limits still cover it. */
 export function repeatable(component: Component): Unit[] {
   if (slotsIn(component) < 0) return [];
-  const covered = roomIn(component) >= 0;
+  const covered = budgetLeftIn(component) >= 0;
   return [...unroll<Unit>(component.candidates.inDoubt)].filter((unit) => covered || !unit.ready);
 }

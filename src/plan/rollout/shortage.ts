@@ -29,7 +29,9 @@ export function demandsOf(components: readonly Component[]): Demands {
     replicas: {
       desired: 1,
       scheduled: Number(components.every((it) => it.scheduled >= it.minimum)),
-      unschedulable: Number(components.some((it) => it.desired - it.unschedulable < it.minimum)),
+      unschedulable: Number(
+        components.some((it) => it.scheduled < it.minimum && it.unschedulable > 0),
+      ),
     },
     roles: new Map(components.map((it) => [it.role, it])),
   };
@@ -105,6 +107,6 @@ export function excusedReplicas({ demands: { replicas }, room }: Shortage): numb
 
 /** The replica is one of those excused, so even its pods that have room may never be Ready. */
 export function isExcusedReplica(components: readonly Component[], shortage: Shortage): boolean {
-  const lacksMinimum = components.some((it) => it.desired - it.excused < it.minimum);
+  const lacksMinimum = components.some((it) => it.scheduled < it.minimum && it.excused > 0);
   return lacksMinimum && excusedReplicas(shortage) === shortage.demands.replicas.unschedulable;
 }

@@ -128,7 +128,7 @@ export function takeTurns(queue: Queue, budget: SetBudget): Turns {
   const short = countShort(mapLazily(queue.short, judged), maxUnavailable + 1);
   const spare = maxUnavailable - (budget.unavailable - excusedReplicas(shortage)) - short;
 
-  let room = spare;
+  let budgetLeft = spare;
   let budgetSpent = false;
   const turns: Contender[] = [];
   const work: Rope<Action>[] = [];
@@ -136,7 +136,7 @@ export function takeTurns(queue: Queue, budget: SetBudget): Turns {
     // One that is short, or may not be down after all, is counted already: the budget must still cover that.
     const mayBeUp = contender.ready || contender.awaitsAdoption;
     const uncounted = contender.serving && !isShort(contender);
-    const mayTakeDown = uncounted ? room-- > 0 : !mayBeUp || spare >= 0;
+    const mayTakeDown = uncounted ? budgetLeft-- > 0 : !mayBeUp || spare >= 0;
     budgetSpent ||= !mayTakeDown;
     if (!mayTakeDown && !isOpen(contender)) continue;
     turns.push(contender);
@@ -196,7 +196,7 @@ function advance(contender: Contender, mayTakeDown: boolean, budget: SetBudget):
         ...(mayGoOn ? repeatable(it) : []),
         ...(next?.units[index] ?? []),
       ]),
-      it.endWithout(forgone ? Infinity : it.excused),
+      it.endWithout(forgone ? "all" : it.excused),
     ]),
     next?.work ?? none,
   ];

@@ -10,7 +10,6 @@ export interface Headcount {
   /** Ready, and not being taken down by a write of ours. */
   readonly serving: number;
   readonly unhealthy: number;
-  /** Refused by the scheduler, or at our gate. */
   readonly unschedulable: number;
   readonly representatives: number;
   /** At our gate. */
@@ -98,7 +97,7 @@ function cohortOf(pod: PodView): Cohort {
     ready: Number(pod.ready),
     serving: Number(isServing(pod)),
     unhealthy: Number(pod.unhealthy),
-    unschedulable: Number(!pod.scheduled && (pod.unschedulable || pod.gated)),
+    unschedulable: Number(!pod.scheduled && pod.unschedulable && !pod.gated),
     representatives: Number(pod.representative),
     gated: Number(pod.gated),
     held: Number(pod.gates.length > 0),

@@ -23,6 +23,7 @@ import type { CliqueView, GroupView, Incarnation } from "../snapshot/views.ts";
 import type { Verdict } from "../status/conditions.ts";
 import { writeStatus } from "../status/publish.ts";
 import type { Share } from "./shares.ts";
+import { schedulingTime } from "./survey.ts";
 import type { Tally } from "./tally.ts";
 
 /** What a standalone clique or a scaling group tells its set replica. */
@@ -116,8 +117,6 @@ export interface Units<Status>
   release?(count: number, status: Status): Status | undefined;
 }
 
-const schedulingTime = 5000;
-
 export function planComponent<Status extends ComponentStatus>(
   replica: ReplicaSite,
   subject: Subject<Status>,
@@ -156,14 +155,14 @@ export function planComponent<Status extends ComponentStatus>(
   const { status, stalled, wakeAt } = report(progress);
 
   const scheduled = Math.min(desired, units.scheduled);
-  // All that it still waits for is room, and its scheduler has had time to find some.
-  const lacksOnlyRoom = updating && !standing.outdated && units.unschedulable > 0;
-  const givesUpAt = lacksOnlyRoom ? units.lastArrivedAt + schedulingTime : Infinity;
-  const mayEndWithout = (lacking: number): boolean =>
-    now >= givesUpAt &&
-    available + lacking >= desired &&
-    (lacking >= desired || available + units.unschedulable >= target) &&
-    units.lasting + lacking + budget.maxUnavailable >= desired;
+  // With all its units replaced, it gives up on room once the scheduler has had time to find some.
+  const replaced = updating && !standing.outdated && available < target;
+  const givesUpAt = replaced ? units.lastArrivedAt + schedulingTime : Infinity;
+  const lacksOnlyRoom = (excused: number): boolean => {
+    const nothingStarts = available + units.unschedulable >= target;
+    const surgeMayGo = units.lasting + excused + budget.maxUnavailable >= desired;
+    return nothingStarts && surgeMayGo && available + excused >= desired;
+  };
   return {
     outcome: combine([
       units.publish(status),
@@ -210,8 +209,8 @@ export function planComponent<Status extends ComponentStatus>(
         const released = chosen.length > 0 ? units.release?.(chosen.length, status) : undefined;
         return released ? [write(released)] : chosen.map((unit) => unit.replace());
       },
-      endWithout: (lacking) => {
-        if (!mayEndWithout(lacking)) return none;
+      endWithout: (excused) => {
+        if (now < givesUpAt || (excused !== "all" && !lacksOnlyRoom(excused))) return none;
         const ended = nextProgress(blueprint, view.status, { ...standing, done: true }, now);
         return [write(report(ended).status)];
       },

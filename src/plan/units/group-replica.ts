@@ -11,13 +11,13 @@ import type { Incarnation } from "../snapshot/views.ts";
 import { censusOf, total } from "./census.ts";
 import { planGang, retireGangs } from "./gang.ts";
 import { resizeOnDelete, terminate } from "./group-restart.ts";
-import { type GroupSite, groupClaims } from "./group-site.ts";
+import { type GroupSite, groupClaims, queuesForRoom } from "./group-site.ts";
 import { type GroupReplicas, noGroupReplicas } from "./group-sum.ts";
 import { homeGangOf } from "./inherited-gang.ts";
 import { planMember, surveyMembers } from "./member.ts";
 import { outdatedReplica } from "./outdated-replica.ts";
 import { hostGangOf } from "./shares.ts";
-import { isOutdated, mayBeReady, mayProveSound, type Survey, unschedulableIn } from "./survey.ts";
+import { isOutdated, mayBeReady, mayProveSound, type Survey } from "./survey.ts";
 import { addTallies, tallyClique, tallyRetired } from "./tally.ts";
 
 export function planGroupReplica(
@@ -26,6 +26,19 @@ export function planGroupReplica(
   node: GroupReplicaNode,
   now: number,
 ): GroupReplicas {
+  const plan = planMembers(group, index, node, now);
+  if (!queuesForRoom(group) || !plan.isEmpty) return plan;
+  const waiting = planMembers({ ...group, provisioned: false }, index, node, now);
+  const counts = { ...waiting.counts, unschedulable: 1 };
+  return { ...waiting, counts, queued: [plan.outcome] };
+}
+
+function planMembers(
+  group: GroupSite,
+  index: number,
+  node: GroupReplicaNode,
+  now: number,
+): GroupReplicas & { readonly isEmpty: boolean } {
   const { replica, role, view } = group;
   const { blueprint } = replica;
   const { minAvailable } = role.template;
@@ -96,9 +109,8 @@ export function planGroupReplica(
       present: 1,
       scheduled: Number(all(({ count, minimum }) => count.scheduled >= minimum)),
       wasScheduled: Number(plans.every((plan) => plan.wasScheduled)),
-      unschedulable: Number(
-        members.some((it) => it.desired - unschedulableIn(it, it.desired) < it.minimum),
-      ),
+      unschedulable: Number(plans.some((plan) => plan.lacksRoom)),
+      placing: Number(isPlacing(members)),
       ready: Number(ready),
       mayBeReady: Number(allMayBeReady),
       serving: Number(serving),
@@ -122,7 +134,14 @@ export function planGroupReplica(
     vintages: old?.candidacy === "sound" ? new Map([[old.unit.vintage, 1]]) : noVintages,
     overdue: breach && breach.dueAt <= now ? terminate(unit, breach, now) : none,
     beyond: none,
+    queued: none,
+    isEmpty: restarted && !outdated && !ready && all(({ count }) => count.pods === 0),
   };
+}
+
+function isPlacing(members: readonly Survey[]): boolean {
+  const released = members.some(({ count }) => count.pods > count.held);
+  return released && members.some(({ count, minimum }) => count.scheduled < minimum);
 }
 
 export function retireGroupReplica(

@@ -59,6 +59,15 @@ export function hasServed({ blueprint }: ReplicaSite, { status }: GroupView): bo
   return podCliqueSetGenerationHash === blueprint.generationHash && updatedUnits > 0;
 }
 
+/**
+ * Where nothing enforces gangs, replicas that wait side by side would split the room that an update
+ * frees, and neither would run. So a restarted one gets its pods only in its turn.
+ */
+export function queuesForRoom({ replica, role, view, pace }: GroupSite): boolean {
+  const hasRun = view.status?.milestones?.readyAt !== undefined;
+  return pace.updating && hasRun && role.pods > 1 && !replica.held && !replica.blueprint.enforced;
+}
+
 /** All that a group replica's plan reads from its site, to be compared by identity. */
 export function inputsOf(site: GroupSite): unknown[] {
   const { replica, view, desired, pace, provisioned, precedents, served } = site;
@@ -75,6 +84,7 @@ export function inputsOf(site: GroupSite): unknown[] {
     pace.updating,
     provisioned,
     served,
+    queuesForRoom(site),
     ...revisions,
   ];
 }

@@ -1,4 +1,4 @@
-import { type Action, idle } from "../actions.ts";
+import { type Action, idle, type Outcome } from "../actions.ts";
 import { join, none, type Rope } from "../data/rope.ts";
 import { type Candidates, joinCandidates, noCandidates } from "../rollout/component.ts";
 import { addVintages, noVintages, type Vintages } from "../rollout/versions.ts";
@@ -13,6 +13,8 @@ const noReplicas = {
   wasScheduled: 0,
   /** With a member that lacks its minimum for want of room. */
   unschedulable: 0,
+  /** With pods at the scheduler, and short of its minimum. */
+  placing: 0,
   ready: 0,
   /** Ready, or may be once what was orphaned is adopted. */
   mayBeReady: 0,
@@ -50,6 +52,8 @@ export interface GroupReplicas extends Sum<keyof ReplicaCounts> {
   readonly vintages: Vintages;
   /** The terminations of those whose breach has outlasted the delay. */
   readonly overdue: Rope<Action>;
+  /** What would give pods to those that wait their turn for room. */
+  readonly queued: Rope<Outcome>;
   /** Those just past the group's replica count, whose fate depends on the surge. */
   readonly beyond: Rope<{ readonly index: number; readonly node: GroupReplicaNode }>;
 }
@@ -65,6 +69,7 @@ export const noGroupReplicas: GroupReplicas = {
   delay: undefined,
   vintages: noVintages,
   overdue: none,
+  queued: none,
   beyond: none,
 };
 
@@ -81,6 +86,7 @@ export function mergeGroupReplicas(parts: readonly GroupReplicas[]): GroupReplic
     delay: parts.find((part) => part.delay)?.delay,
     vintages: addVintages(parts.map((part) => part.vintages)),
     overdue: join(parts.map((part) => part.overdue)),
+    queued: join(parts.map((part) => part.queued)),
     beyond: join(parts.map((part) => part.beyond)),
   };
 }

@@ -3,7 +3,7 @@ import { limits } from "../../api/limits.ts";
 import { componentName } from "../../api/names.ts";
 import { type Action, combine, doing } from "../actions.ts";
 import type { GroupRole } from "../blueprint/blueprint.ts";
-import { none, type Rope, unroll } from "../data/rope.ts";
+import { none, type Rope, take, unroll } from "../data/rope.ts";
 import { keepExactly, wantedClaims } from "../objects/claims.ts";
 import { wantedGroup } from "../objects/group.ts";
 import { keep } from "../objects/keep.ts";
@@ -159,6 +159,11 @@ function planReplicas(
     outcome: combine([
       doing(terminations),
       all.outcome,
+      doing(
+        take(all.queued, budget.maxUnavailable + budget.maxSurge - all.counts.placing).map(
+          (it) => it.work,
+        ),
+      ),
       doing(mayCreate ? createReplicas(site, node, target, now) : none),
     ]),
     tally,

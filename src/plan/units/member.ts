@@ -10,7 +10,7 @@ import { dependenciesOf, type Place } from "./dependencies.ts";
 import type { GroupSite } from "./group-site.ts";
 import { memberRevision } from "./revision.ts";
 import { type Share, sharesOf } from "./shares.ts";
-import { maturityOf, runningIn, type Survey, surveyClique } from "./survey.ts";
+import { maturityOf, runningIn, type Survey, surveyClique, unschedulableIn } from "./survey.ts";
 import { restartIfWaking } from "./waking.ts";
 
 export interface GroupReplica {
@@ -69,6 +69,8 @@ interface MemberPlan {
   readonly outcome: Outcome;
   readonly shares: readonly Share[];
   readonly mature: boolean;
+  /** It lacks its minimum for want of room. */
+  readonly lacksRoom: boolean;
   readonly wasScheduled: boolean;
   readonly wasReady: boolean;
   /** It is breached, and that counts against its group replica. */
@@ -91,7 +93,13 @@ export function planMember(
     now,
   );
   if (!view) {
-    const nothing = { mature: false, wasScheduled: false, wasReady: false, breach: undefined };
+    const nothing = {
+      mature: false,
+      lacksRoom: false,
+      wasScheduled: false,
+      wasReady: false,
+      breach: undefined,
+    };
     return { ...nothing, outcome: upkeep, shares, breached: true };
   }
 
@@ -100,15 +108,17 @@ export function planMember(
   const progress = nextProgress(blueprint, view.status, standing, now);
   const status = cliqueStatus(survey, view, { progress, shielded: 0 }, now);
   const { available, wakeAt } = maturityOf(survey, minReady, now);
+  const unschedulable = unschedulableIn(survey, desired, now);
   return {
     outcome: combine([
       upkeep,
       publishClique(survey, view, status, now),
       restartIfWaking(survey, view, status, now),
-      wakingAt(wakeAt),
+      wakingAt(Math.min(wakeAt, unschedulable.wakeAt)),
     ]),
     shares,
     mature: available >= minimum,
+    lacksRoom: desired - unschedulable.pods < minimum,
     wasScheduled: desired === 0 || status.milestones !== undefined,
     breached: isBreached(survey) && !status.waking,
     wasReady: desired === 0 || status.milestones?.readyAt !== undefined,

@@ -2,6 +2,7 @@
  * Until the target template has served in a standalone clique, a pod that is lost comes back on the
  * one that it had. A vacancy does not say whether it was lost or taken by the update. So the status
  * stores how many pods stay old, as a Deployment's old ReplicaSet does, and the update lowers that first.
+ * With 4 pods and 1 taken it is 3: if a drain then takes all, 3 come back old and 1 new.
  */
 import type { PodCliqueStatus } from "../../api/index.ts";
 import type { CliqueView } from "../snapshot/views.ts";

@@ -102,6 +102,7 @@ function planPods(
     brokenAt: broken ? Date.parse(firstStartedAt ?? updateStartedAt) : undefined,
   };
   const old = candidatesIn(survey, view, retention, budget, times);
+  const unschedulable = unschedulableIn(survey, target, now);
   // Until a surplus is gone and a larger size is stored, the counts don't say what would be left.
   const steady =
     live <= target && live === count.pods && !isAboutToGrow(survey) && !survey.hasStrangers;
@@ -111,7 +112,10 @@ function planPods(
   };
   return {
     ...staffed,
-    outcome: combine([staffed.outcome, wakingAt(Math.min(wakeAt, old.wakeAt))]),
+    outcome: combine([
+      staffed.outcome,
+      wakingAt(Math.min(wakeAt, old.wakeAt, unschedulable.wakeAt)),
+    ]),
     target,
     ready: count.ready,
     serving: count.serving,
@@ -121,7 +125,7 @@ function planPods(
     untouched: outdated.pods + lost - old.counts.expendable - old.counts.inDoubt,
     unready: old.counts.unready,
     scheduled: count.scheduled,
-    unschedulable: unschedulableIn(survey, target),
+    unschedulable: unschedulable.pods,
     lastArrivedAt: count.lastArrivedAt,
     delay: updateDelayOf(survey),
     complete: live === desired,

@@ -1,6 +1,6 @@
 import type { CliqueSize, PodTemplate } from "../blueprint/templates.ts";
 import { replicasFor } from "../objects/clique.ts";
-import type { CliqueSite } from "../objects/site.ts";
+import { type CliqueSite, isScaled } from "../objects/site.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
 import {
   type BaseView,
@@ -155,9 +155,21 @@ export function maturityOf(survey: Survey, minReady: number, now: number): Matur
   return { isAvailable, available: serving - young.length, updated, wakeAt };
 }
 
-/** Its pods that have no room: in the cluster, or in a quota that refuses to let them be created. */
-export function unschedulableIn({ view, count }: Survey, target: number): number {
-  return count.unschedulable + (view?.notes?.refusedSince ? Math.max(0, target - count.pods) : 0);
+/** How long a scheduler, or a gang's gate, may take before pods count as having no room. */
+export const schedulingTime = 5000;
+
+/** Its pods that have no room: on the nodes, for their gang, or in a quota that refuses them. */
+export function unschedulableIn(
+  { site, view, count }: Survey,
+  target: number,
+  now: number,
+): { readonly pods: number; readonly wakeAt: number } {
+  const refused = view?.notes?.refusedSince ? Math.max(0, target - count.pods) : 0;
+  const gated = isScaled(site) && !site.replica.baseScheduled ? 0 : count.gated;
+  const gatedFrom = gated > 0 ? count.lastArrivedAt + schedulingTime : 0;
+  return now < gatedFrom
+    ? { pods: count.unschedulable + refused, wakeAt: gatedFrom }
+    : { pods: count.unschedulable + refused + gated, wakeAt: Infinity };
 }
 
 /** Whether it has its minimum scheduled, or had until it lost pods that are still known of. */

@@ -70,12 +70,14 @@ function updateWithoutRoom(random: Random, { gangs }: ClusterDesign): Step[] {
   const set = "web";
   const generated = generateSet(random);
   const unpaced = generated.components.map((it) => ({ ...it, rollingUpdate: undefined }));
-  // Only built-in placement keeps freed room from another role or replica, or from half of a unit.
-  const onePodEach = { ...unpaced[0], members: unpaced[0].members?.slice(0, 1) };
+  // Only built-in placement keeps freed room from another role or replica. The simulator's stand-in
+  // for KAI and Volcano would also split it between two group replicas.
+  const [first] = unpaced;
+  const alone = gangs === "unenforced" ? first : { ...first, members: first.members?.slice(0, 1) };
   const design =
     gangs === "built-in"
       ? { replicas: generated.replicas, components: unpaced }
-      : { replicas: 1, components: [onePodEach] };
+      : { replicas: 1, components: [alone] };
   const which = fraction(random);
   return [
     { after: 0, set, do: "create", design },

@@ -104,8 +104,8 @@ function largestStatus(message: string, warning: object[]) {
     updateProgress: {
       ...large.updateProgress,
       currentlyUpdating: Array(5).fill(turn),
-      unschedulableReplicas: big,
-      unschedulableUnits: Object.fromEntries(roles),
+      replicasWithRoom: big,
+      unitsWithRoom: Object.fromEntries(roles),
     },
     conditions: [...conditions, ...warning].map((it) => ({
       ...it,

@@ -72,6 +72,8 @@ test("an update replaces a pod in any state, exactly once", () => {
     fc.property(podStatus, (status) => {
       const world = World.running(setOf("w", { cliques: [clique("a", 2)] }));
       world.patch("Pod", "w-0-a-1", { status: null }).patch("Pod", "w-0-a-1", { status });
+      // One that has stopped comes back as it was, before the update begins.
+      if (["Failed", "Succeeded"].includes(status.phase)) world.settle().forget();
       world.edit("2", "a").settle();
       expect(world.podsAt("2")).toEqual(["w-0-a-0", "w-0-a-1"]);
       expect(world.wrote("create Pod").sort()).toEqual(["w-0-a-0", "w-0-a-1"]);

@@ -146,11 +146,12 @@ describe.each(layouts)("in a $kind", ({ size, template }) => {
     ).toHaveLength(2 * size);
   });
 
-  /** Whole-node pods, which get nodes oldest first. Returns the fewest pods that were Ready. */
-  function runOn(nodes: number, world: World, seconds: number): number {
+  /** Whole-node pods, bound oldest first, or across units. Returns the fewest pods that were Ready. */
+  function runOn(nodes: number, world: World, seconds: number, splitsUnits = false): number {
     world.newPods = "unschedulable";
     let fewest = Infinity;
     const ready = () => world.names("Pod").filter((pod) => isReady(world, pod));
+    const rank = (pod) => (splitsUnits ? Number(pod.at(-1)) : 0);
     const serial = (pod) => Number(world.get("Pod", pod).metadata.uid.slice(4));
     for (let second = 0; second < seconds; second += 2) {
       world.settle(2);
@@ -158,7 +159,7 @@ describe.each(layouts)("in a $kind", ({ size, template }) => {
       const waiting = world
         .names("Pod")
         .filter((it) => !isReady(world, it) && !world.get("Pod", it).spec.schedulingGates)
-        .sort((a, b) => serial(a) - serial(b));
+        .sort((a, b) => rank(a) - rank(b) || serial(a) - serial(b));
       world.turn("ready", ...waiting.slice(0, nodes - ready().length));
     }
     return fewest;
@@ -178,7 +179,7 @@ describe.each(layouts)("in a $kind", ({ size, template }) => {
   ])("four units on room for three are updated $what", ({ units, sets, type, rollingUpdate }) => {
     const world = cramped(setOf("w", template(units, rollingUpdate), sets), 3 * size);
     world.setSpec({ updateStrategy: { type } }).edit("2", "a");
-    expect(runOn(3 * size, world, 80)).toBe(2 * size);
+    expect(runOn(3 * size, world, 80, size > 1 && sets === 1 && !rollingUpdate)).toBe(2 * size);
     expect([oldPods(world), hasEnded(world)]).toEqual([[], true]);
     expect(world.names("Pod").filter((pod) => isReady(world, pod))).toHaveLength(3 * size);
   });
