@@ -107,7 +107,7 @@ export interface Units<Status>
   readonly delay: string | undefined;
   /** Exactly the units that it should have exist. */
   readonly complete: boolean;
-  /** Outdated pods are live in units that were scaled away. */
+  /** Pods that are to go are still live, in units that were scaled away or are restarting. */
   readonly retiring: boolean;
   /** A breach in its status may restart its set replica. */
   readonly breachCounts: boolean;
@@ -156,8 +156,9 @@ export function planComponent<Status extends ComponentStatus>(
 
   const scheduled = Math.min(desired, units.scheduled);
   // With all its units replaced, it gives up on room once the scheduler has had time to find some.
-  const replaced = updating && !standing.outdated && available < target;
-  const givesUpAt = replaced ? units.lastArrivedAt + schedulingTime : Infinity;
+  const replaced = !standing.outdated && units.untouched + units.expendableUnits === 0;
+  const givesUpAt =
+    updating && replaced && available < target ? units.lastArrivedAt + schedulingTime : Infinity;
   const lacksOnlyRoom = (excused: number): boolean => {
     const nothingStarts = available + units.unschedulable >= target;
     const surgeMayGo = units.lasting + excused + budget.maxUnavailable >= desired;

@@ -29,7 +29,7 @@ export function planGroupReplica(
   const plan = planMembers(group, index, node, now);
   if (!queuesForRoom(group) || !plan.isEmpty) return plan;
   const waiting = planMembers({ ...group, provisioned: false }, index, node, now);
-  const counts = { ...waiting.counts, unschedulable: 1 };
+  const counts = { ...waiting.counts, waiting: 1 };
   return { ...waiting, counts, queued: [plan.outcome] };
 }
 
@@ -110,6 +110,11 @@ function planMembers(
       scheduled: Number(all(({ count, minimum }) => count.scheduled >= minimum)),
       wasScheduled: Number(plans.every((plan) => plan.wasScheduled)),
       unschedulable: Number(plans.some((plan) => plan.lacksRoom)),
+      waiting: Number(
+        !replica.baseScheduled &&
+          scaledGang !== undefined &&
+          members.some(({ count }) => count.gated > 0),
+      ),
       placing: Number(isPlacing(members)),
       ready: Number(ready),
       mayBeReady: Number(allMayBeReady),
@@ -124,7 +129,7 @@ function planMembers(
       unbreached: Number(unbreached),
       replacing: Number(replacing && !unbreached),
       adopting: Number(mayBeUnbreached && !unbreached && !replacing),
-      retiring: 0,
+      retiring: Number(group.pace.updating && members.some(({ live, count }) => live > count.pods)),
       failing: Number(breach !== undefined),
     },
     shares: shares.filter((share) => share.gang !== scaledGang),

@@ -13,6 +13,8 @@ const noReplicas = {
   wasScheduled: 0,
   /** With a member that lacks its minimum for want of room. */
   unschedulable: 0,
+  /** Waiting for others to be placed first: the base gang, or the replicas ahead of it. */
+  waiting: 0,
   /** With pods at the scheduler, and short of its minimum. */
   placing: 0,
   ready: 0,
@@ -34,7 +36,7 @@ const noReplicas = {
   replacing: 0,
   /** Breached only as long as pods that are not its own yet don't count. */
   adopting: 0,
-  /** Scaled away, with outdated pods still live. */
+  /** Scaled away or restarting, with pods still live that are to go. */
   retiring: 0,
   /** With a breach that leads to gang termination. */
   failing: 0,

@@ -178,7 +178,8 @@ function planReplicas(
     untouched: all.counts.outdated - all.counts.expendable - all.counts.inDoubt,
     unready: all.counts.unready,
     scheduled: all.counts.scheduled,
-    unschedulable: all.counts.unschedulable,
+    // Those that wait behind one without room have none either.
+    unschedulable: all.counts.unschedulable && all.counts.unschedulable + all.counts.waiting,
     lastArrivedAt: all.lastArrivedAt,
     delay: all.delay,
     complete: tally.unsettled === 0,

@@ -100,7 +100,7 @@ export function planMember(
       wasReady: false,
       breach: undefined,
     };
-    return { ...nothing, outcome: upkeep, shares, breached: true };
+    return { ...nothing, outcome: upkeep, shares, breached: desired > 0 };
   }
 
   // A member has no turn of its own: only under OnDelete does an edit leave a record on it.

@@ -129,7 +129,7 @@ function planPods(
     lastArrivedAt: count.lastArrivedAt,
     delay: updateDelayOf(survey),
     complete: live === desired,
-    retiring: false,
+    retiring: updating && live > count.pods,
     breachCounts: !survey.hasStrangers,
     outdated: isOutdated(survey) || lost > 0,
     outdatedUnits: outdated.pods + lost,
