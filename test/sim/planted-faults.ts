@@ -24,6 +24,7 @@ export const faults: readonly PlantedFault[] = [
     find: "pods.filter((pod) => candidacyOf(pod, times) === kind)",
     put: "pods.filter((pod) => candidacyOf(pod, times) === kind && classify(pod) !== 'starting')",
     check: "8",
+    from: 65,
   },
   {
     name: "Identity is worked out twice: a pod takes its clique's owner for its set",
@@ -59,6 +60,7 @@ export const faults: readonly PlantedFault[] = [
     find: "if (idle || from <= now)",
     put: "if (idle || !ready)",
     check: "2 (in flight)",
+    from: 43,
   },
   {
     name: "A surge is not counted as in flight",
@@ -66,6 +68,7 @@ export const faults: readonly PlantedFault[] = [
     find: "const inFlight = target -",
     put: "const inFlight = desired -",
     check: "2 (in flight)",
+    from: 29,
   },
   {
     name: "A crash after the edit is taken for one before it",
@@ -80,6 +83,7 @@ export const faults: readonly PlantedFault[] = [
     find: "const owed = rollout.served ?",
     put: "const owed = true ?",
     check: "2 (lost unit",
+    from: 29,
   },
   {
     name: "So does a group replica after a gang termination",
@@ -87,6 +91,7 @@ export const faults: readonly PlantedFault[] = [
     find: "(served || onDelete)",
     put: "true",
     check: "2 (lost unit",
+    from: 79,
   },
   {
     name: "Units that never had room spend the budget",
@@ -94,6 +99,7 @@ export const faults: readonly PlantedFault[] = [
     find: "return excused > 0 ?",
     put: "return false ?",
     check: "2 (held by a lack of room)",
+    from: 19,
   },
   {
     name: "A broken set replica takes the turn of one that is half updated",
@@ -101,6 +107,7 @@ export const faults: readonly PlantedFault[] = [
     find: "ranks.map((rank) => queue[rank])",
     put: "['unscheduled', 'unavailable', ...ranks.slice(0, 4), 'untouched'].map((rank) => queue[rank])",
     check: "2 (budget of set replicas)",
+    from: 456,
   },
   {
     name: "An edit resizes a member in every group replica at once",
@@ -115,6 +122,7 @@ export const faults: readonly PlantedFault[] = [
     find: "heldTemplate(role, view, cohorts), size }",
     put: "heldTemplate(role, view, cohorts), size: role.template.spec }",
     check: "2 (resized in place)",
+    from: 117,
   },
   {
     name: "A member's new size outdates nothing",
@@ -126,16 +134,16 @@ export const faults: readonly PlantedFault[] = [
   {
     name: "A gang that has lost its place is released without its minimum",
     file: "src/plan/units/gang.ts",
-    find: "if (short) {",
-    put: "if (short && !view.status?.lastScheduled) {",
+    find: "const releasable = !hold",
+    put: "const releasable = view.status?.lastScheduled !== undefined || !hold",
     check: "3 (partial gang)",
   },
   {
-    name: "Placement gives back the nodes of a running gang when one replacement is pinned",
-    file: "src/operator/placement/trials.ts",
-    find: "  for (const uid of gang.doomed.keys()) {",
-    put: `if (placed.some((it) => !it.occupant.bound)) for (const it of placed) if (it.occupant.bound) gang.doomed.set(it.occupant.uid, "planted");
-      for (const uid of []) {`,
+    name: "Ready pods are dropped, as if their placement had failed, when a replacement is pinned",
+    file: "src/plan/units/clique.ts",
+    find: "if (live <= target) return none;",
+    put: `const pinned = site.replica.blueprint.placed && count.scheduled + count.gated < count.pods;
+      if (live <= target) return remove(() => podsOf(survey).filter((it) => pinned && it.ready), "planted");`,
     check: "5",
   },
 ];

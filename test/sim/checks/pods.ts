@@ -44,8 +44,8 @@ export function gangRelease(enforced: boolean): Rule {
   return (intent, moment) => {
     const pod = releasedPod(intent);
     if (pod === undefined || moment.past.holdsItsPlace(gangOf(pod))) return undefined;
-    // A release and a deletion may leave together, and land in either order.
-    const picture = moment.picture.beforeDeletes ?? moment.picture;
+    // A release and a takedown may leave together, and land in either order.
+    const picture = moment.picture.beforeTakedowns ?? moment.picture;
     const place = placesIn(takeCensus(picture, setNameOf(pod))).find(
       ({ clique }) => clique.object?.metadata.uid === controllerUid(pod),
     );

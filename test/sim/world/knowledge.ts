@@ -15,7 +15,7 @@ import { keyOf } from "../model/storage.ts";
 /** The cluster as someone sees it. */
 export interface Picture {
   all<T extends KubeObject>(resource: Resource<T>): Stored<T>[];
-  readonly beforeDeletes?: Picture;
+  readonly beforeTakedowns?: Picture;
 }
 
 interface Shelf {
@@ -37,10 +37,10 @@ export class Knowledge implements Picture {
   readonly #gone = new Set<string>();
   readonly #underWay = new Set<ApiRequest>();
 
-  /** The same, but what it has asked to delete is still there. */
-  readonly beforeDeletes: Picture = { all: (resource) => this.all(resource, false) };
+  /** The same, but what it has only asked to take down is as it was. */
+  readonly beforeTakedowns: Picture = { all: (resource) => this.all(resource, false) };
 
-  all<T extends KubeObject>(resource: Resource<T>, deletes = true): Stored<T>[] {
+  all<T extends KubeObject>(resource: Resource<T>, takedowns = true): Stored<T>[] {
     const known = new Map<string, Stored>();
     for (const [key, { object }] of this.#shelf(resource).entries) {
       if (object && !this.#gone.has(object.metadata.uid)) known.set(key, object);
@@ -49,7 +49,8 @@ export class Knowledge implements Picture {
       if (written.kind !== resource.kind) continue;
       const key = keyOf({ namespace, name });
       const before = known.get(key);
-      if (verb === "delete" && deletes) known.delete(key);
+      if (!takedowns && (verb === "delete" || resource.kind === "PodClique")) continue;
+      if (verb === "delete") known.delete(key);
       else if (verb === "create" && !before) known.set(key, body as Stored);
       else if (verb === "patch" && before) known.set(key, stored(mergePatch(before, body)));
     }
