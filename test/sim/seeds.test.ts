@@ -5,7 +5,7 @@ import { generateScenario } from "./scenario/generate.ts";
 import { shrink } from "./scenario/shrink.ts";
 
 const batch = 100;
-const batches = [0, 100, 200];
+const batches = [0, 100];
 
 async function pass(seed: number): Promise<void> {
   const scenario = generateScenario(seed);

@@ -1,10 +1,10 @@
 import { expect } from "vitest";
 import { podCliqueSets, podCliques } from "../../../src/api/index.ts";
-import { memberSizeTests, sized } from "../../cluster/admission/member-size.ts";
 import { clusterTest as test } from "../../support/cluster.ts";
 import { send } from "../../support/cluster-edits.ts";
+import { memberSizeTests, sized } from "./member-size.ts";
 
-memberSizeTests(test, ["apply", "replace", "patch"]);
+memberSizeTests(test, ["apply", "apply --server-side", "replace", "patch"]);
 
 test.for(["apply", "apply --server-side", "replace"])(
   "kubectl %s may state the old default with the new size",

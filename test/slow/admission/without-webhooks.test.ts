@@ -1,9 +1,9 @@
 import { describe, expect } from "vitest";
 import { podCliqueSets } from "../../../src/api/index.ts";
-import { memberSizeTests } from "../../cluster/admission/member-size.ts";
 import { ownClusterTest, uidsOf } from "../../support/cluster.ts";
 import { createFor, send } from "../../support/cluster-edits.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
+import { memberSizeTests } from "./member-size.ts";
 
 const test = ownClusterTest({
   nodes: { count: 2 },

@@ -1,11 +1,11 @@
 import { expect } from "vitest";
 import { type PodCliqueSet, podCliqueSets } from "../../../src/api/index.ts";
 import { resourceClaimTemplates } from "../../../src/api/kubernetes/index.ts";
-import { resize, runsAt, sized } from "../../cluster/admission/member-size.ts";
 import { cliIn, fileOf } from "../../support/cli.ts";
 import { clusterTest as test } from "../../support/cluster.ts";
 import { createFor, send } from "../../support/cluster-edits.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
+import { resize, runsAt, sized } from "../admission/member-size.ts";
 
 /** A group of three replicas, each a leader and its workers. */
 function engine(workers: number, image = "v1", paused?: boolean): PodCliqueSet {

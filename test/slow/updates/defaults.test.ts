@@ -1,11 +1,11 @@
 import { describe, expect } from "vitest";
-import { stuckUpdates } from "../../cluster/updates/stuck.ts";
 import { ownClusterTest } from "../../support/cluster.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { failsBy, keepsStarting, toVersion } from "../../support/scenario/edits.ts";
 import { withScenario } from "../../support/scenario/scenario.ts";
 import { cliqueSet } from "../../support/scenario/sets.ts";
 import { isStarting, versionOf, versionsOf } from "../../support/scenario/world.ts";
+import { stuckUpdates } from "./stuck.ts";
 
 const test = withScenario(
   ownClusterTest({ nodes: { count: 4 }, operator: { config: { scheduler: {} } } }),
