@@ -33,5 +33,7 @@ test.skipIf(!waits)("helm --wait ends when the set is ready", async ({ cluster, 
   await ns.eventually(async () => (await ns.pods()).length === 0);
   expect(await install("90s")).toMatchObject({ code: 0 });
   expect(conditionOf(await ns.get(podCliqueSets, "demo"), "Ready")?.status).toBe("True");
-  expect((await ns.pods()).filter(isReady)).toHaveLength(6);
+  // Ready means the minimum: the scaled gang may come a moment later.
+  expect((await ns.pods()).filter(isReady).length).toBeGreaterThanOrEqual(4);
+  await ns.readyPods(6);
 });
