@@ -79,11 +79,12 @@ function lackingClique(
   });
   if (unlisted || stepSequence(gang)) return unlisted?.name;
   const isBase = gang === replicaName(census.set.metadata.name, replica.index);
-  // A coherent step answers for the cliques that it has taken over.
+  // A coherent step answers for the cliques that it has taken from this gang.
   const inSteps = moment.picture
     .all(podGangs)
     .filter(({ metadata }) => stepSequence(metadata.name))
-    .flatMap(({ spec }) => spec.podgroups.map(({ name }) => name));
+    .flatMap(({ spec }) => spec.podgroups.map(({ name }) => name))
+    .filter((name) => !object.spec.podgroups.some((it) => it.name === name));
   return (isBase ? baseCliques(replica) : unit)?.find(
     (it) => it.pods.length < it.minimum && !inSteps.includes(it.name),
   )?.name;
