@@ -76,6 +76,11 @@ const rows: [rule: string, given: Given, unhealthy: boolean, failingSince?: numb
     true,
     6,
   ],
+  [
+    "a sidecar that loads beside a container that does",
+    { main: { state: runs(5) }, side: { state: runs(4) } },
+    false,
+  ],
   ["a sidecar that alone is unready", { main: serving, side: { state: runs(4) } }, true],
   ["a sidecar that was ready", { main: serving, side: { state: runs(4) }, down: 15 }, true],
   ["a first exit, with code 0", { main: { state: exited(0, 4, 7) } }, true, 7],
