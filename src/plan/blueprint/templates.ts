@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { DefaultedClique, DefaultedTemplate } from "../../api/defaults.ts";
+import { type DefaultedClique, type DefaultedTemplate, membersOf } from "../../api/defaults.ts";
 import type { PodSpec } from "../../api/kubernetes/index.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { canonicalJson, normalisePodSpec } from "../../api/normalise.ts";
@@ -33,11 +33,11 @@ export interface CliqueRevision {
 
 /** By name, the size of each member of a group. */
 export function memberSizes(template: DefaultedTemplate): Record<string, CliqueSize> {
-  const members = (template.podCliqueScalingGroups ?? []).flatMap((group) => group.cliqueNames);
   return Object.fromEntries(
-    template.cliques
-      .filter(({ name }) => members.includes(name))
-      .map(({ name, spec: { replicas, minAvailable } }) => [name, { replicas, minAvailable }]),
+    membersOf(template).map(({ name, spec: { replicas, minAvailable } }) => [
+      name,
+      { replicas, minAvailable },
+    ]),
   );
 }
 

@@ -1,5 +1,6 @@
 import { describeFaults } from "../../api/findings.ts";
 import type { PodCliqueSetStatus } from "../../api/index.ts";
+import { defaultSetStatus } from "../../api/kinds/set.ts";
 import { Label, selectorOf, setLabels } from "../../api/labels.ts";
 import { revisionName } from "../../api/names.ts";
 import { topologyVerdict } from "../blueprint/topology.ts";
@@ -81,10 +82,7 @@ export function startingStatus(
 ): PodCliqueSetStatus {
   const revision = revisionName(set.name, generationHash);
   return {
-    // Helm and Flux take a status without it, and without conditions, for that of a ready set.
-    observedGeneration: -1,
-    availableReplicas: 0,
-    updatedReplicas: 0,
+    ...defaultSetStatus,
     currentGenerationHash: generationHash,
     ...set.status,
     currentRevision: revision,
