@@ -208,6 +208,39 @@ const rules: Record<string, (tools: ReturnType<typeof toolsFor>) => Promise<void
     expect(versions[1]).toBe(left.metadata.resourceVersion);
   },
 
+  async "a dry run answers as the write would, and stores nothing"({ api, clique, named }) {
+    const dryRun = { dryRun: true };
+    const { metadata, spec } = await clique("a");
+    const create = (name: string) =>
+      api.create(podCliques, { metadata: named(name), spec }, dryRun);
+    const imagined = (await create("b")).metadata;
+    expect([imagined.uid, imagined.resourceVersion]).toEqual([expect.any(String), undefined]);
+    expect(await api.get(podCliques, named("b"))).toBeUndefined();
+    expect(await outcome(create("a"))).toBe("409 AlreadyExists");
+    expect(await api.patch(podCliques, metadata, { spec: { replicas: 2 } }, dryRun)).toMatchObject({
+      metadata: { resourceVersion: metadata.resourceVersion, generation: 2 },
+      spec: { replicas: 2 },
+    });
+    expect((await api.get(podCliques, metadata))?.spec).toEqual(spec);
+  },
+
+  async "a watch from a future version is silent, and ends at its time-out"({
+    api,
+    configMap,
+    namespace,
+  }) {
+    const now = Number((await configMap("a")).metadata.resourceVersion);
+    const heardFrom = async (version: number) => {
+      const heard: string[] = [];
+      const options = { namespace, resourceVersion: String(version), timeoutSeconds: 1 };
+      await api.watch(configMaps, options, ({ type }) => heard.push(type)).done;
+      return heard;
+    };
+    const future = heardFrom(now + 1e9);
+    await configMap("b");
+    expect(await future).toEqual([]);
+  },
+
   async "background deletion takes the owner first, and goes by uid"({ api, configMap, gone }) {
     const owner = await configMap("owner");
     await configMap("grandchild", ownedBy(await configMap("child", ownedBy(owner))));

@@ -77,6 +77,9 @@ export function startGarbageCollector(
     server.delete(object, { propagationPolicy: cascades ? "Foreground" : "Background" }, actor);
   }
 
+  storage.onRestore(() => {
+    for (const { metadata } of storage.everything()) enqueue(metadata.uid);
+  });
   storage.onChange(({ before, object, removed }) => {
     const { uid } = object.metadata;
     const hasDependents = object.kind !== "Pod";

@@ -9,7 +9,7 @@ import {
   type Transport,
 } from "../../../src/kube/transport.ts";
 import { eventOf, selectionOf } from "./selection.ts";
-import { failure, type ModelServer } from "./server.ts";
+import { expired, failure, type ModelServer } from "./server.ts";
 import type { Change } from "./storage.ts";
 
 /** What becomes of one request. */
@@ -51,6 +51,8 @@ const refusals: Partial<Record<Fate, ApiResponse>> = {
   "timeout-then-committed": failure(504, "Timeout", "injected time-out"),
 };
 const bookmarkMilliseconds = 60_000;
+/** A watch with a time-out gets a last bookmark this long before it ends. */
+const lastBookmarkMilliseconds = 2_000;
 
 /** One process's way to the model server, with all that can go wrong on it. */
 export class Network implements Transport {
@@ -61,12 +63,18 @@ export class Network implements Transport {
   readonly #streams = new Set<Stream>();
   readonly #heldUntil = new Map<string, number>();
   #severed = false;
+  /** A request that began before the last restore has lost its connection. */
+  #restores = 0;
 
   constructor(server: ModelServer, clock: Clock, actor: string, conditions: Conditions = {}) {
     this.#server = server;
     this.#clock = clock;
     this.#actor = actor;
     this.#conditions = conditions;
+    server.storage.onRestore(() => {
+      this.#restores++;
+      this.breakWatches("cut");
+    });
   }
 
   /** The process is dead: what it sent still arrives, but it sends and hears nothing more. */
@@ -88,9 +96,14 @@ export class Network implements Transport {
   send(request: ApiRequest): Promise<ApiResponse> {
     return new Promise((resolve, reject) => {
       if (this.#severed) return;
-      const fate = this.#conditions.fate?.(request) ?? "answered";
+      const fate = this.#fateOf(request);
+      const restores = this.#restores;
+      const connected = () => restores === this.#restores;
       const handle = () => this.#server.handle(request, this.#actor);
-      const execute = () => this.#conditions.execute?.(request, handle) ?? handle();
+      const execute = () =>
+        connected() ? (this.#conditions.execute?.(request, handle) ?? handle()) : undefined;
+      const webhooks = fate === "refused" ? [] : this.#server.webhooksFor(request, this.#actor);
+      const admission = webhooks.reduce((sum, { delay }) => sum + delay, 0);
       this.#hop(() => {
         const executed =
           fate === "answered" || fate.startsWith("committed") ? execute() : undefined;
@@ -100,10 +113,10 @@ export class Network implements Transport {
         const response = fate === "answered" ? executed : refusals[fate];
         this.#hop(() => {
           if (this.#severed) return;
-          if (response) resolve(response);
+          if (response && connected()) resolve(response);
           else reject(new ConnectionError(fate, { maybeSent: fate !== "refused" }));
         });
-      });
+      }, admission);
     });
   }
 
@@ -111,6 +124,8 @@ export class Network implements Transport {
     const { storage, missing } = this.#server;
     const { kind, apiVersion } = request.resource;
     const selects = selectionOf(request);
+    const from = Number(request.query?.resourceVersion ?? storage.version);
+    const timeout = Number(request.query?.timeoutSeconds ?? 0) * 1000;
     const queue: RawEvent[] = [];
     let flowing = !this.#severed;
     let settle = (_error?: unknown) => {};
@@ -121,7 +136,7 @@ export class Network implements Transport {
     const dry = () => {
       flowing = false;
       unsubscribe();
-      cancelBookmark();
+      for (const cancel of timers) cancel();
     };
     const end = (error?: unknown) => {
       dry();
@@ -147,15 +162,18 @@ export class Network implements Transport {
       if (event && queue.push(event) === 1) this.#hop(deliver);
     };
     const offer = (change: Change) => {
-      const { object } = change;
-      if (object.kind === kind && object.apiVersion === apiVersion) push(eventOf(change, selects));
+      const { object, version } = change;
+      if (version > from && object.kind === kind && object.apiVersion === apiVersion)
+        push(eventOf(change, selects));
     };
     const bookmark = () => {
-      push({
-        type: "BOOKMARK",
-        object: { metadata: { resourceVersion: String(storage.version) } },
-      });
-      cancelBookmark = this.#clock.after(bookmarkMilliseconds, bookmark);
+      const metadata = { resourceVersion: String(storage.version) };
+      // A watch from a version that the server has yet to reach hears nothing at all.
+      if (storage.version >= from) push({ type: "BOOKMARK", object: { metadata } });
+    };
+    const heartbeat = () => {
+      bookmark();
+      timers.push(this.#clock.after(bookmarkMilliseconds, heartbeat));
     };
     const stream: Stream = {
       kind,
@@ -163,27 +181,36 @@ export class Network implements Transport {
         if (fault === "silent") dry();
         if (fault === "closed") end();
         if (fault === "cut") end(new ConnectionError("the watch was cut", { maybeSent: true }));
-        if (fault === "expired") emit({ type: "ERROR", object: failure(410, "Expired", "").body });
+        if (fault === "expired") emit({ type: "ERROR", object: expired.body });
       },
     };
 
     const unsubscribe = storage.onChange(offer);
-    let cancelBookmark = this.#clock.after(bookmarkMilliseconds, bookmark);
+    const timers = [this.#clock.after(bookmarkMilliseconds, heartbeat)];
+    if (timeout > 0) {
+      timers.push(
+        this.#clock.after(timeout - lastBookmarkMilliseconds, bookmark),
+        this.#clock.after(timeout, end),
+      );
+    }
     this.#streams.add(stream);
-    const fate = this.#conditions.fate?.(request) ?? "answered";
+    const fate = this.#fateOf(request);
     if (this.#severed) dry();
     else if (missing.has(apiVersion)) end(failureOf(failure(404, "NotFound", "no such resource")));
     else if (fate !== "answered") {
       const refusal = refusals[fate];
       end(refusal ? failureOf(refusal) : new ConnectionError(fate, { maybeSent: false }));
-    }
-    const from = Number(request.query?.resourceVersion);
-    for (const change of storage.history(request.resource))
-      if (change.version > from) offer(change);
+    } else if (from < storage.compacted) push({ type: "ERROR", object: expired.body });
+    for (const change of storage.history(request.resource)) offer(change);
     return { done, cancel: () => end() };
   }
 
-  #hop(arrive: () => void): void {
-    this.#clock.after(this.#conditions.latency?.() ?? 0, arrive);
+  #fateOf(request: ApiRequest): Fate {
+    if (this.#clock.now() < this.#server.downUntil) return "refused";
+    return this.#conditions.fate?.(request) ?? "answered";
+  }
+
+  #hop(arrive: () => void, delay = 0): void {
+    this.#clock.after(delay + (this.#conditions.latency?.() ?? 0), arrive);
   }
 }

@@ -1,6 +1,7 @@
 import type { KubeObject, Resource } from "../../../src/api/kubernetes/resource.ts";
 import type { Clock } from "../../../src/kube/clock.ts";
 import type { ApiRequest, ApiResponse } from "../../../src/kube/transport.ts";
+import { admit, isDryRun, type Webhook } from "./admission.ts";
 import { mergePatch, same, stored } from "./json.ts";
 import { rulesOf, type Stored } from "./kinds.ts";
 import { selectionOf } from "./selection.ts";
@@ -26,6 +27,18 @@ export function timestamp(milliseconds: number): string {
   return `${new Date(milliseconds).toISOString().slice(0, 19)}Z`;
 }
 
+/** How one create, update or patch is handled. */
+interface Handling {
+  readonly actor: string;
+  readonly subresource?: string;
+  readonly webhooks?: readonly Webhook[];
+  readonly dryRun?: boolean;
+}
+
+export const expired = failure(410, "Expired", "too old resource version");
+
+const denied = (reason: string) =>
+  failure(403, "Forbidden", `admission webhook denied the request: ${reason}`);
 const ok = (body: unknown): ApiResponse => ({ status: 200, body });
 const modified = failure(409, "Conflict", "the object has been modified");
 const otherUid = failure(409, "Conflict", "Precondition failed: UID");
@@ -37,24 +50,31 @@ export class ModelServer {
   readonly missing = new Set<string>();
   /** Pages are cut to this size, whatever the client asks for. */
   longestPage = Number.POSITIVE_INFINITY;
+  readonly webhooks = new Set<Webhook>();
+  /** Until then, connections are refused. */
+  downUntil = 0;
   readonly #clock: Clock;
-  readonly #snapshots: { readonly items: Stored[]; readonly version: number }[] = [];
+  readonly #snapshots = new Map<number, { readonly items: Stored[]; readonly version: number }>();
+  #lists = 0;
   #uids = 0;
 
   constructor(clock: Clock) {
     this.#clock = clock;
+    this.storage.onRestore(() => this.#snapshots.clear());
+  }
+
+  webhooksFor(request: ApiRequest, actor: string): Webhook[] {
+    return [...this.webhooks].filter((webhook) => webhook.matches(request, actor));
   }
 
   handle(request: ApiRequest, actor: string): ApiResponse {
     const { verb, resource, namespace, name = "", subresource } = request;
     if (this.missing.has(resource.apiVersion)) return failure(404, "NotFound", "no such resource");
     if (verb === "list") return this.#list(request);
+    const webhooks = this.webhooksFor(request, actor);
+    const handling = { actor, subresource, webhooks, dryRun: isDryRun(request) };
+    if (verb === "create") return this.#create(resource, request.body as KubeObject, handling);
     const found = this.storage.get(resource, { namespace, name });
-    if (verb === "create") {
-      if (found)
-        return failure(409, "AlreadyExists", `${resource.plural} "${name}" already exists`);
-      return this.#create(resource, request.body as KubeObject, actor);
-    }
     if (verb !== "get" && verb !== "update" && verb !== "patch" && verb !== "delete") {
       throw new Error(`the model has no ${verb}`);
     }
@@ -62,18 +82,19 @@ export class ModelServer {
     if (verb === "delete") return this.delete(found, request.body ?? {}, actor);
     if (subresource === "scale") return this.#scale(found, request, actor);
     if (verb === "get") return ok(found);
-    if (verb === "patch") return this.patch(found, request.body ?? {}, actor, subresource);
+    if (verb === "patch")
+      return this.#update(found, mergePatch(found, request.body ?? {}), handling);
 
     const next = request.body as Stored;
     if (next.metadata.uid && next.metadata.uid !== found.metadata.uid) return otherUid;
     if (!next.metadata.resourceVersion && !rulesOf(found.kind).builtIn) {
       return failure(422, "Invalid", "metadata.resourceVersion: must be specified for an update");
     }
-    return this.#update(found, next, actor, subresource);
+    return this.#update(found, next, handling);
   }
 
   patch(found: Stored, patch: object, actor: string, subresource?: string): ApiResponse {
-    return this.#update(found, mergePatch(found, patch), actor, subresource);
+    return this.#update(found, mergePatch(found, patch), { actor, subresource });
   }
 
   delete(found: Stored, options: DeleteBody, actor: string): ApiResponse {
@@ -117,12 +138,12 @@ export class ModelServer {
     if (token === undefined) {
       const items = this.storage.all(request.resource).filter(selectionOf(request));
       items.sort((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));
-      this.#snapshots.push({ items, version: this.storage.version });
+      this.#snapshots.set(++this.#lists, { items, version: this.storage.version });
     }
-    const [id, from] = token
-      ? String(token).split(":").map(Number)
-      : [this.#snapshots.length - 1, 0];
-    const { items, version } = this.#snapshots[id];
+    const [id, from] = token ? String(token).split(":").map(Number) : [this.#lists, 0];
+    const snapshot = this.#snapshots.get(id);
+    if (snapshot === undefined) return expired;
+    const { items, version } = snapshot;
     const to = from + Math.min(this.longestPage, Number(request.query?.limit ?? items.length));
     const metadata = {
       resourceVersion: String(version),
@@ -131,23 +152,35 @@ export class ModelServer {
     return ok({ items: items.slice(from, to), metadata });
   }
 
-  #create({ apiVersion, kind }: Resource, body: KubeObject, actor: string): ApiResponse {
+  #create(resource: Resource, asked: KubeObject, handling: Handling): ApiResponse {
+    const { apiVersion, kind, plural } = resource;
+    const body = admit(asked, handling.webhooks ?? []);
+    if (typeof body === "string") return denied(body);
     const rules = rulesOf(kind);
     const invalid = invalidMetadata(body);
     if (invalid) return failure(422, "Invalid", invalid);
+    if (this.storage.get(resource, body.metadata))
+      return failure(409, "AlreadyExists", `${plural} "${body.metadata.name}" already exists`);
     const metadata = {
       ...withoutEmpty(body.metadata),
       uid: `uid-${++this.#uids}`,
-      resourceVersion: "",
       generation: rules.hasStatus ? 1 : undefined,
       creationTimestamp: timestamp(this.#clock.now()),
     };
-    const object = { ...body, apiVersion, kind, metadata };
+    // Storage gives it a version, so a dry run's answer has none.
+    const object = { ...body, apiVersion, kind, metadata } as Stored;
     const created = rules.created?.(object) ?? { ...object, status: undefined };
-    return { status: 201, body: this.storage.put(created, actor) };
+    return { status: 201, body: this.#put(created, handling) };
   }
 
-  #update(found: Stored, asked: Stored, actor: string, subresource?: string): ApiResponse {
+  #put(object: Stored, { actor, dryRun }: Handling): Stored {
+    return dryRun ? stored(object) : this.storage.put(object, actor);
+  }
+
+  #update(found: Stored, sent: Stored, handling: Handling): ApiResponse {
+    const { actor, subresource, webhooks = [], dryRun } = handling;
+    const asked = admit(sent, webhooks);
+    if (typeof asked === "string") return denied(asked);
     const rules = rulesOf(found.kind);
     const { labels, annotations, finalizers, ownerReferences, ...claimed } = asked.metadata;
     if (claimed.resourceVersion && claimed.resourceVersion !== found.metadata.resourceVersion) {
@@ -169,15 +202,15 @@ export class ModelServer {
     if (same(next, found)) return ok(found);
 
     if (next.metadata.deletionGracePeriodSeconds === 0 && !next.metadata.finalizers) {
-      this.storage.remove(found, actor);
+      if (!dryRun) this.storage.remove(found, actor);
       return ok(next);
     }
     const { generation } = found.metadata;
     if (generation === undefined || same(next.spec, found.spec)) {
-      return ok(this.storage.put(next, actor));
+      return ok(this.#put(next, handling));
     }
     const raised = { ...next, metadata: { ...next.metadata, generation: generation + 1 } };
-    return ok(this.storage.put(raised, actor));
+    return ok(this.#put(raised, handling));
   }
 
   #scale(found: Stored, { verb, body }: ApiRequest, actor: string): ApiResponse {

@@ -14,6 +14,11 @@ export interface Change {
 
 export type KindName = Pick<Resource, "apiVersion" | "kind">;
 
+export interface Backup {
+  readonly version: number;
+  readonly objects: readonly Stored[];
+}
+
 interface Shelf {
   readonly objects: Map<string, Stored>;
   readonly history: Change[];
@@ -28,11 +33,18 @@ export class Storage {
   readonly #shelves = new Map<string, Map<string, Shelf>>();
   readonly #byUid = new Map<string, Stored>();
   readonly #listeners = new Set<(change: Change) => void>();
+  readonly #restoreListeners = new Set<() => void>();
   /** It starts just short of a third digit, where comparing versions as text goes wrong. */
   #version = 90;
+  #compacted = 0;
 
   get version(): number {
     return this.#version;
+  }
+
+  /** No watch can start before this version. */
+  get compacted(): number {
+    return this.#compacted;
   }
 
   get<T extends KubeObject>(resource: Resource<T>, name: ObjectName): Stored<T> | undefined {
@@ -59,6 +71,33 @@ export class Storage {
   onChange(listener: (change: Change) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
+  }
+
+  /** A restore is no change: whoever keeps a cache must read everything again. */
+  onRestore(listener: () => void): void {
+    this.#restoreListeners.add(listener);
+  }
+
+  backup(): Backup {
+    return { version: this.#version, objects: [...this.everything()] };
+  }
+
+  /** `bump` is added to the version, as by `etcdutl snapshot restore --bump-revision`. */
+  restore({ version, objects }: Backup, bump = 0): void {
+    this.#shelves.clear();
+    this.#byUid.clear();
+    for (const object of objects) {
+      this.#shelf(object).objects.set(keyOf(object.metadata), object);
+      this.#byUid.set(object.metadata.uid, object);
+    }
+    this.#version = version + bump;
+    this.#compacted = this.#version;
+    for (const listener of this.#restoreListeners) listener();
+  }
+
+  /** Stands for so many writes to kinds that nobody here watches. */
+  skipVersions(count: number): void {
+    this.#version += count;
   }
 
   put(object: Stored, actor: string): Stored {
