@@ -52,6 +52,8 @@ export interface EngineOptions {
   readonly effort?: number;
   /** How many of a namespace's pods may wait for kube-scheduler before its deploys pause. */
   readonly queuedPods?: number;
+  /** For built-in placement's own watches, if they are to be told from those that feed plans. */
+  readonly placementApi?: KubeApi;
 }
 
 export interface EngineStats extends WorkloadStats {
@@ -163,6 +165,7 @@ class RunningEngine implements Engine {
   #startAdmitter(): Admitter {
     return startAdmitter({
       ...this.#options,
+      api: this.#options.placementApi ?? this.#options.api,
       planAhead: (sets) => this.#planAhead(sets),
       requestsOf: (set) => unroll<GangRequest>(this.#planOf(set).requests),
       isGrowing: (set) => this.#isGrowing(set),

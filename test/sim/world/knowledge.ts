@@ -71,7 +71,7 @@ export class Knowledge implements Picture {
       },
       watch: (request, onEvent) =>
         transport.watch(request, (event) => {
-          if (feedsPlans(request)) this.#hearEvent(request.resource, event);
+          this.#hearEvent(request.resource, event);
           onEvent(event);
         }),
     };
@@ -89,7 +89,7 @@ export class Knowledge implements Picture {
       const uid = (request.body as DeleteBody).preconditions?.uid;
       if (uid && (status === 404 || status === 200)) this.#gone.add(uid);
     } else if (status >= 300) return;
-    else if (verb === "list" && feedsPlans(request)) this.#hearPage(request, body as ListBody);
+    else if (verb === "list") this.#hearPage(request, body as ListBody);
     else if (isWrite(verb) && isFinalized(object)) this.#gone.add(object.metadata.uid);
     else if (isWrite(verb) || verb === "get") this.#learn(resource, object, false);
   }
@@ -120,9 +120,4 @@ export class Knowledge implements Picture {
     this.#shelves.set(kind, shelf);
     return shelf;
   }
-}
-
-/** Built-in placement has its own watch of everybody's pods, which may run ahead of the planner's. */
-function feedsPlans({ resource, query }: ApiRequest): boolean {
-  return resource.kind !== "Pod" || query?.labelSelector !== undefined;
 }

@@ -98,6 +98,8 @@ export function startOperator(world: World, witness: Witness): Operator {
     const api = createClient({ ...wire, send }, ownClock);
     startEngine({
       api,
+      // Its watch of pods may run ahead of the planner's, so what it hears is no knowledge.
+      placementApi: createClient(network, ownClock),
       clock: ownClock,
       log: loggerFor(witness),
       settings: world.settings,
