@@ -5,6 +5,12 @@ export const limits = {
   groupReplicas: 100_000,
   setReplicas: 100_000,
   podsPerSet: 200_000,
+  /** Of every kind. It leaves room for the most pods in the widest shape, with an autoscaler each. */
+  objectsPerSet: 800_000,
+  /** What a set's objects copy from its template: as much as etcd is meant to hold in all. */
+  storedBytesPerSet: 8 * 2 ** 30,
+  /** The part of that which the operator keeps in memory, where it takes several times as much. */
+  cachedBytesPerSet: 128 * 2 ** 20,
   /** The entries of all of a set's `resourceSharing` lists together. */
   sharedClaims: 256,
   /** One refusal or condition names this many faults, and counts the rest. */

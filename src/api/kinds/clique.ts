@@ -41,6 +41,9 @@ export const cliqueSpec = object(
 export const cliqueStatus = object("What the clique's live pods are doing.", {
   observedGeneration,
   replicas: optional(int32("Live pods.")),
+  scaledReplicas: optional(
+    int32("The size in force, if not the template's. It stays if a scale-out passes a limit."),
+  ),
   readyReplicas: counter("Pods that are Ready."),
   scheduledReplicas: counter("Pods that have a node."),
   scheduleGatedReplicas: counter("Pods that wait at a scheduling gate."),

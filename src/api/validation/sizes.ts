@@ -1,4 +1,5 @@
 import type { DefaultedScaling, DefaultedSet } from "../defaults.ts";
+import { footprintOfSet, footprintsOf, limitPassedBy } from "../footprint.ts";
 import { MetricSpec } from "../kubernetes/schemas.generated.ts";
 import { limits } from "../limits.ts";
 import { checkQuantities } from "./formats.ts";
@@ -112,16 +113,19 @@ function checkScaling(
   });
 }
 
-/** An idle clique or group counts as one, since it is still an object to keep. */
-function checkTotal({ set, cliques }: Subject, report: Report): void {
-  const perReplica = cliques.reduce(
-    (sum, { spec, group }) => sum + (spec.replicas || 1) * (group?.replicas || 1),
-    0,
-  );
-  const total = perReplica * set.spec.replicas;
-  if (Math.max(total, perReplica) <= limits.podsPerSet) return;
-  const [path, count] =
-    perReplica > limits.podsPerSet ? [templatePath, perReplica] : ["spec.replicas", total];
-  const message = `makes ${count} pods, and the limit is ${limits.podsPerSet}; lower replicas, or split the set`;
-  report.refuse(path, "TooMany", message);
+/** One replica must fit even where there is none yet. */
+function checkTotal({ set }: Subject, report: Report): void {
+  const footprints = footprintsOf(set);
+  const sizes = [
+    [templatePath, 1],
+    ["spec.replicas", set.spec.replicas],
+  ] as const;
+  for (const [path, replicas] of sizes) {
+    const footprint = footprintOfSet(footprints, replicas);
+    const limit = limitPassedBy(footprint);
+    if (!limit) continue;
+    const message = `makes ${footprint.pods} pods and ${footprint.objects} objects in all, and passes the limit of ${limit}; lower replicas, or split the set`;
+    report.refuse(path, "TooMany", message);
+    return;
+  }
 }

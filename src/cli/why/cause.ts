@@ -6,6 +6,7 @@ export const causeCodes = [
   "Deleting",
   "NoOperator",
   "Invalid",
+  "PastLimit",
   "Blocked",
   "Quota",
   "WriteRefused",

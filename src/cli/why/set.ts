@@ -1,11 +1,13 @@
 import { describeFaults } from "../../api/findings.ts";
+import type { Refusal } from "../../plan/snapshot/scales.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
+import { describeRefusals, tooManyReplicas } from "../../plan/status/refused-scale.ts";
 import { missingIn } from "../report/undone.ts";
 import type { Cause, Inquiry } from "./cause.ts";
 
 /** What keeps the operator from making the set's objects. */
 export function setCauses({ loaded, report, flags }: Inquiry): Cause[] {
-  const { set, review } = loaded.snapshot;
+  const { set, review, refusedScales } = loaded.snapshot;
   const ready = conditionOf(set.status, "Ready");
   if (set.terminating) {
     return [
@@ -17,8 +19,12 @@ export function setCauses({ loaded, report, flags }: Inquiry): Cause[] {
       },
     ];
   }
-  if (report.phase === "Invalid") {
+  const overscaled = scaleCauses(refusedScales, flags);
+  // A set that is itself scaled past a limit calls that Invalid too.
+  const onlyScaled = review.faults.length === 0 && refusedScales.some(({ view }) => view === set);
+  if (report.phase === "Invalid" && !onlyScaled) {
     return [
+      ...overscaled,
       {
         code: "Invalid",
         summary: "The set is invalid, so the operator only keeps what already runs",
@@ -29,8 +35,29 @@ export function setCauses({ loaded, report, flags }: Inquiry): Cause[] {
     ];
   }
 
-  const failures = (set.status?.lastErrors ?? []).map((it) => refusal(it.description, flags));
-  if (failures.length > 0) return failures;
+  return [...overscaled, ...creationCauses({ loaded, report, flags })];
+}
+
+function scaleCauses(refusals: readonly Refusal[], flags: string): Cause[] {
+  const largest = refusals.at(-1);
+  if (!largest) return [];
+  const { view, kept, limit } = largest;
+  return [
+    {
+      code: "PastLimit",
+      summary: `${view.name} is scaled past the set's limit of ${limit}`,
+      evidence: describeRefusals(refusals),
+      advice: "Scale it back, or lower its autoscaler's maxReplicas. What it has keeps running.",
+      command: `kubectl scale ${view.resource.plural} ${view.name} --replicas=${kept}${flags}`,
+    },
+  ];
+}
+
+function creationCauses({ loaded, report, flags }: Omit<Inquiry, "now">): Cause[] {
+  const { status } = loaded.snapshot.set;
+  const ready = conditionOf(status, "Ready");
+  const failures = (status?.lastErrors ?? []).filter((it) => it.code !== tooManyReplicas);
+  if (failures.length > 0) return failures.map((it) => refusal(it.description, flags));
   if (ready?.reason === "Blocked") {
     return [
       {
@@ -49,7 +76,7 @@ export function setCauses({ loaded, report, flags }: Inquiry): Cause[] {
       summary,
       evidence: ready?.status === "False" ? ready.message : undefined,
       advice: "The operator is creating them. If this lasts, read the set's events.",
-      command: `kubectl describe pcs ${set.name}${flags}`,
+      command: `kubectl describe pcs ${report.name}${flags}`,
     },
   ];
 }

@@ -4,6 +4,7 @@ import { parseDuration } from "../../api/kubernetes/duration.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { mnnvlGroupOf } from "../../api/mnnvl.ts";
 import type { Settings } from "../../api/settings.ts";
+import { dependenciesOf } from "../../api/startup.ts";
 import type { Backend, StaleGangEviction } from "../../schedulers/backend.ts";
 import { backends } from "../../schedulers/index.ts";
 import { createMemo } from "../data/memo.ts";
@@ -195,20 +196,6 @@ function roleOf(
     awaited: set.spec.template.cliques.some((other) => dependenciesOf(set, other).includes(name)),
     mnnvlGroup: mnnvlGroupOf(set, clique),
   };
-}
-
-function dependenciesOf(set: DefaultedSet, clique: DefaultedClique): readonly string[] {
-  const { cliques, cliqueStartupType } = set.spec.template;
-  switch (cliqueStartupType) {
-    case "CliqueStartupTypeAnyOrder":
-      return [];
-    case "CliqueStartupTypeExplicit":
-      return clique.spec.startsAfter ?? [];
-    case "CliqueStartupTypeInOrder": {
-      const before = cliques[cliques.indexOf(clique) - 1];
-      return before ? [before.name] : [];
-    }
-  }
 }
 
 function shortcomingOf(

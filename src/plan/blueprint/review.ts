@@ -1,5 +1,6 @@
 import { type DefaultedSet, withDefaults } from "../../api/defaults.ts";
 import type { Fault } from "../../api/findings.ts";
+import { type Footprints, footprintsOf } from "../../api/footprint.ts";
 import type { Settings } from "../../api/settings.ts";
 import { checkAdmissible } from "../admissible.ts";
 import { createMemo } from "../data/memo.ts";
@@ -16,6 +17,8 @@ export interface Review {
   /** The set as last recorded: what keeps running while `set` can't be acted on. */
   readonly recorded: DefaultedSet | undefined;
   readonly layout: Layout | undefined;
+  /** Of the template in force, as is the layout. */
+  readonly footprints: Footprints | undefined;
 }
 
 const reviews = createMemo<Review>();
@@ -37,7 +40,9 @@ export function reviewSet(
     const set = recorded
       ? withDefaults(withoutStoredDefaults(intent), withSizesOf(intent, unrecorded, recorded))
       : withDefaults(intent);
-    const { faults } = checkAdmissible(set, {
+    // A set that runs and is scaled past a limit is not invalid: it keeps its size.
+    const judged = record ? withReplicas(set, Math.min(replicas, 1)) : set;
+    const { faults } = checkAdmissible(judged, {
       takenOver,
       // Only the template is recorded, so the rest must not pass for an old fault.
       previous: recorded && {
@@ -47,8 +52,25 @@ export function reviewSet(
       settings: { ...settings, defaultScheduler: record?.scheduler ?? settings.defaultScheduler },
     });
     const inForce = faults.length === 0 ? set : recorded;
-    return { set, faults, recorded, layout: inForce && layoutOf(view.name, inForce.spec.template) };
+    const layout = inForce && layoutOf(view.name, inForce.spec.template);
+    return { set, faults, recorded, layout, footprints: inForce && footprintsOf(inForce) };
   });
+}
+
+function withReplicas(set: DefaultedSet, replicas: number): DefaultedSet {
+  return { ...set, spec: { ...set.spec, replicas } };
+}
+
+/** The review of a set that keeps `replicas`, and is invalid if it passes a limit even so. */
+export function heldTo(review: Review, replicas: number, passed: string | undefined): Review {
+  const { set, recorded, faults } = review;
+  const message = `at the sizes that its parts are scaled to, the set passes the limit of ${passed}; scale them in, or undo the edit`;
+  return {
+    ...review,
+    set: withReplicas(set, replicas),
+    recorded: recorded && withReplicas(recorded, replicas),
+    faults: passed ? [...faults, { path: "spec", type: "TooMany", message }] : faults,
+  };
 }
 
 /**

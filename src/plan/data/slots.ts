@@ -9,6 +9,8 @@ export interface Summary {
 }
 
 export interface Fold<T, S extends Summary> {
+  /** Where it is remembered. Each place is meant for one kind of fold of an array. */
+  readonly memo?: "plan" | "sizes";
   /** Everything that `leaf` reads besides its arguments and the time, compared by identity. */
   readonly inputs: readonly unknown[];
   readonly now: number;
@@ -20,13 +22,18 @@ interface Node<T> {
   readonly size: number;
   readonly value?: T;
   readonly children?: readonly (Node<T> | undefined)[];
-  memo?: { readonly inputs: readonly unknown[]; readonly summary: Summary };
+  plan?: Remembered;
+  sizes?: Remembered;
+}
+
+interface Remembered {
+  readonly inputs: readonly unknown[];
+  readonly summary: Summary;
 }
 
 /**
  * An immutable sparse array that remembers its last fold in every subtree. An edit copies one path,
  * so folding again costs O(log n): this is what makes planning incremental while it stays pure.
- * Each array is meant for one kind of fold.
  */
 export class Slots<T> {
   static readonly empty = new Slots<never>(undefined, 1);
@@ -125,7 +132,8 @@ function foldNode<T, S extends Summary>(
   span: number,
   fold: Fold<T, S>,
 ): S {
-  const { memo } = node;
+  const place = fold.memo ?? "plan";
+  const memo = node[place];
   if (memo && sameInputs(memo.inputs, fold.inputs)) {
     if (fold.now < (memo.summary.wakeAt ?? Infinity)) return memo.summary as S;
   }
@@ -134,7 +142,7 @@ function foldNode<T, S extends Summary>(
     if (child) parts.push(foldNode(child, start + (position * span) / width, span / width, fold));
   });
   const summary = (parts.length === 1 ? parts[0] : undefined) ?? fold.merge(parts);
-  node.memo = { inputs: fold.inputs, summary };
+  node[place] = { inputs: fold.inputs, summary };
   if (node.value !== undefined) stepTaken();
   return summary;
 }

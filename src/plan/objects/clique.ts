@@ -6,8 +6,8 @@ import { computeDomainName } from "../../api/names.ts";
 import type { PodTemplate } from "../blueprint/templates.ts";
 import { covers, mergePatch, pickKeys } from "../data/json.ts";
 import { createMemo } from "../data/memo.ts";
-import { sharePodSpec } from "../snapshot/project.ts";
-import type { CliqueView, Incarnation, LabelledView } from "../snapshot/views.ts";
+import { sharePodSpec, wholeNumber } from "../snapshot/project.ts";
+import type { CliqueView, GroupView, Incarnation } from "../snapshot/views.ts";
 import type { Wanted } from "./keep.ts";
 import { copiedKeys, isBookkeeping, type WantedMap, withCopied } from "./metadata.ts";
 import { cliquePodSpec } from "./pod-spec.ts";
@@ -72,16 +72,22 @@ export function incarnationAnnotations({ value, recycles, alone }: Incarnation):
   };
 }
 
+/** The size that its template last gave it. */
+export function declaredSize(view: CliqueView | GroupView): number | undefined {
+  return wholeNumber(view.annotations[Annotation.templateReplicas]);
+}
+
 /** A child follows its template's `replicas` only until someone, or an autoscaler, scales it. */
+export function followsTemplate(view: CliqueView | GroupView, autoscaled: boolean): boolean {
+  return !autoscaled && !view.refusedScale && declaredSize(view) === view.spec.replicas;
+}
+
 export function replicasFor(
   declared: number,
   autoscaled: boolean,
-  view: (LabelledView & { readonly spec: { readonly replicas?: number } }) | undefined,
+  view: CliqueView | GroupView | undefined,
 ): number {
-  const live = view?.spec.replicas;
-  if (live === undefined) return declared;
-  const untouched = view?.annotations[Annotation.templateReplicas] === String(live);
-  return untouched && !autoscaled ? declared : live;
+  return !view || followsTemplate(view, autoscaled) ? declared : (view.spec.replicas ?? declared);
 }
 
 export interface WantedClique extends Wanted {

@@ -3,12 +3,14 @@ import type { ResourceClaimTemplateSpec } from "../../api/kubernetes/index.ts";
 import type { Resource } from "../../api/kubernetes/resource.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { StaleGangEviction } from "../../schedulers/backend.ts";
-import { type Review, reviewSet } from "../blueprint/review.ts";
+import { heldTo, type Review, reviewSet } from "../blueprint/review.ts";
 import { stepTaken } from "../data/effort.ts";
 import { sameJson } from "../data/json.ts";
+import { createMemo } from "../data/memo.ts";
 import { type Layout, locate } from "./address.ts";
+import { atKeptSize, judgeScales, type Refusal } from "./scales.ts";
 import { emptySet, file, type SetNode } from "./tree.ts";
-import type { ChildView, RevisionView, SetView, View } from "./views.ts";
+import type { ChildView, RefusedScale, RevisionView, SetView, View } from "./views.ts";
 
 /** What a set's plan reads outside the set. Each value keeps its identity while unchanged. */
 export interface Surroundings {
@@ -27,6 +29,8 @@ export interface Snapshot {
   readonly revisions: readonly RevisionView[];
   readonly review: Review;
   readonly tree: SetNode;
+  /** The review and the tree show each of these at the size that it keeps. */
+  readonly refusedScales: readonly Refusal[];
   readonly surroundings: Surroundings;
 }
 
@@ -39,6 +43,9 @@ export class SnapshotBuilder {
   #tree = emptySet;
   /** The children that have yet to be filed under a new layout. */
   #unfiled: Iterable<ChildView> = [];
+  /** By UID: the children that are filed at another size than they ask for. */
+  readonly #held = new Map<string, RefusedScale>();
+  readonly #heldReviews = createMemo<Review>();
 
   get set(): SetView | undefined {
     return this.#set;
@@ -59,6 +66,7 @@ export class SnapshotBuilder {
       this.#revisions = [...this.#revisions, view].sort((a, b) => b.number - a.number);
     } else {
       this.#children.set(view.uid, view);
+      this.#held.delete(view.uid);
       this.#file(view, true);
     }
   }
@@ -70,6 +78,7 @@ export class SnapshotBuilder {
       this.#revisions = this.#revisions.filter((revision) => revision.uid !== view.uid);
     } else {
       this.#children.delete(view.uid);
+      this.#held.delete(view.uid);
       this.#file(view, false, deleted);
     }
   }
@@ -82,6 +91,7 @@ export class SnapshotBuilder {
     if (!sameJson(review.layout, this.#layout)) {
       this.#layout = review.layout;
       this.#tree = emptySet;
+      this.#held.clear();
       this.#unfiled = this.#children.values();
     }
     // A Map's iterator keeps its place when this loop is left, and ends for good once it is through.
@@ -89,7 +99,32 @@ export class SnapshotBuilder {
       this.#file(view, true);
       stepTaken();
     }
-    return { set, revisions: this.#revisions, review, tree: this.#tree, surroundings };
+    const { refusals, passed } = judgeScales(set, review, this.#tree);
+    this.#hold(refusals);
+    const kept = refusals.find((it) => it.view === set)?.kept;
+    const hold = (): Review => heldTo(review, kept ?? review.set.spec.replicas, passed);
+    return {
+      set,
+      revisions: this.#revisions,
+      review:
+        kept === undefined && !passed ? review : this.#heldReviews(review, [kept, passed], hold),
+      tree: this.#tree,
+      refusedScales: refusals,
+      surroundings,
+    };
+  }
+
+  /** Files anew only the children whose verdict has changed, so that plans of the others stand. */
+  #hold(refusals: readonly Refusal[]): void {
+    const refused = new Map(refusals.map(({ view, ...scale }) => [view.uid, scale]));
+    for (const uid of new Set([...this.#held.keys(), ...refused.keys()])) {
+      const [view, scale] = [this.#children.get(uid), refused.get(uid)];
+      if (view?.type !== "clique" && view?.type !== "group") continue;
+      if (sameJson(scale, this.#held.get(uid))) continue;
+      if (scale) this.#held.set(uid, scale);
+      else this.#held.delete(uid);
+      this.#file(scale ? atKeptSize(view, scale) : view, true);
+    }
   }
 
   #file(view: ChildView, present: boolean, deleted = false): void {

@@ -84,14 +84,24 @@ export interface Incarnation {
   readonly alone?: boolean;
 }
 
+/** A `spec.replicas` that would take its set past a limit. */
+export interface RefusedScale {
+  readonly asked: number;
+  /** What plans read as its `spec.replicas`. */
+  readonly kept: number;
+  readonly limit: string;
+}
+
 export interface GroupView extends StatusView<PodCliqueScalingGroupStatus> {
   readonly type: "group";
+  readonly refusedScale?: RefusedScale;
   readonly spec: PodCliqueScalingGroupSpec;
   readonly incarnation: Incarnation;
 }
 
 export interface CliqueView extends StatusView<PodCliqueStatus> {
   readonly type: "clique";
+  readonly refusedScale?: RefusedScale;
   readonly spec: PodCliqueSpec;
   /** Equal for pod specs that mean the same. */
   readonly podSpecText: string;

@@ -1,13 +1,15 @@
 import type { PodCliqueStatus } from "../../api/index.ts";
 import { Label, selectorOf, setLabels } from "../../api/labels.ts";
 import type { Outcome } from "../actions.ts";
+import { declaredSize } from "../objects/clique.ts";
 import { hasMilestones, isWaking, nextMilestones } from "../recovery.ts";
 import { isUpdating, type Progress } from "../rollout/progress.ts";
 import type { CliqueView } from "../snapshot/views.ts";
 import { total } from "../units/census.ts";
 import { hasHadItsPlace, isResized, type Survey } from "../units/survey.ts";
 import { mergeConditions, type Verdict } from "./conditions.ts";
-import { allLost, isUrgent, lastErrorsOf, publish } from "./publish.ts";
+import { allLost, isUrgent, publish } from "./publish.ts";
+import { errorsOf } from "./refused-scale.ts";
 
 export interface CliqueUpdate {
   readonly progress: Progress | undefined;
@@ -31,6 +33,7 @@ export function cliqueStatus(
   const { site, count, desired, minimum, live } = survey;
   const { blueprint } = site.replica;
   const stored = view.status;
+  const declared = declaredSize(view) ?? site.size.replicas;
   // A member answers for the template that it has; its group shows whether that is the latest.
   const { hash } = site.member ? survey.template : site.role.latest;
   const updated = total(survey.cohorts.filter((cohort) => cohort.hash === hash)).pods;
@@ -57,6 +60,7 @@ export function cliqueStatus(
   return {
     observedGeneration: view.generation,
     replicas: live,
+    scaledReplicas: view.spec.replicas === declared ? undefined : desired,
     readyReplicas: count.ready,
     scheduledReplicas: count.scheduled,
     scheduleGatedReplicas: count.held,
@@ -76,7 +80,7 @@ export function cliqueStatus(
     waking: isWaking(stored, site.size.replicas === 0, reached),
     milestones: nextMilestones(stored?.milestones, site.incarnation, reached, now),
     conditions: mergeConditions(stored?.conditions, verdicts, now),
-    lastErrors: lastErrorsOf(view),
+    lastErrors: errorsOf(view, now),
   };
 }
 

@@ -1,23 +1,14 @@
-import type { LastError, PodCliqueScalingGroupStatus } from "../../api/index.ts";
+import type { PodCliqueScalingGroupStatus } from "../../api/index.ts";
 import { Label, selectorOf, setLabels } from "../../api/labels.ts";
-import { limits } from "../../api/limits.ts";
 import type { Outcome } from "../actions.ts";
-import { timestamp } from "../data/text.ts";
 import { isWaking, nextMilestones } from "../recovery.ts";
 import { isUpdating, type Progress } from "../rollout/progress.ts";
-import type { GroupView } from "../snapshot/views.ts";
 import type { GroupSite } from "../units/group-site.ts";
 import type { ReplicaCounts } from "../units/group-sum.ts";
 import type { Tally } from "../units/tally.ts";
 import { mergeConditions, type Verdict } from "./conditions.ts";
-import {
-  allLost,
-  cliqueProgress,
-  isUrgent,
-  lastErrorsOf,
-  publish,
-  withinSizeLimit,
-} from "./publish.ts";
+import { allLost, cliqueProgress, isUrgent, publish, withinSizeLimit } from "./publish.ts";
+import { errorsOf } from "./refused-scale.ts";
 
 export interface GroupFacts {
   /** Of its regular replicas; surge is left out, so that no count passes `spec.replicas`. */
@@ -74,7 +65,7 @@ export function groupStatus(
     milestones,
     waking: isWaking(stored, role.template.replicas === 0, reached),
     conditions: mergeConditions(stored?.conditions, verdicts, now),
-    lastErrors: refusedScale(view, desired, now) ?? lastErrorsOf(view),
+    lastErrors: errorsOf(view, now),
   });
 }
 
@@ -92,14 +83,6 @@ export function publishGroup(
     urgent: isUrgent(view.status, status),
     announce: ourDoing ? undefined : allLost(view, counts.scheduled),
   });
-}
-
-function refusedScale(view: GroupView, desired: number, now: number): LastError[] | undefined {
-  if (view.spec.replicas === desired) return undefined;
-  const code = "ERR_TOO_MANY_REPLICAS";
-  const description = `spec.replicas: ${view.spec.replicas} would pass the limit of ${limits.podsPerSet} pods, so the group stays at ${desired}; scale it back`;
-  const known = view.status?.lastErrors?.find((error) => error.code === code);
-  return [{ code, description, observedAt: known?.observedAt ?? timestamp(now) }];
 }
 
 function breachVerdict(counts: ReplicaCounts, minimum: number, updating: boolean): Verdict {

@@ -9,6 +9,7 @@ import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { RevisionRecord, SetView } from "../snapshot/views.ts";
 import { mergeConditions, type Verdict, type Verdicts } from "./conditions.ts";
 import { lastErrorsOf, sizeLimit, withinSizeLimit } from "./publish.ts";
+import { describeRefusals, errorsOf } from "./refused-scale.ts";
 import { progressOf, type SetFacts, type UpdateProgress, updateVerdict } from "./set-update.ts";
 
 export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): PodCliqueSetStatus {
@@ -40,7 +41,7 @@ export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): Pod
     updateRevision: latest,
     updateProgress: progress,
     conditions: mergeConditions(stored?.conditions, verdicts, now),
-    lastErrors: lastErrorsOf(set),
+    lastErrors: errorsOf(set, now, describeRefusals(snapshot.refusedScales)),
   });
 }
 
@@ -95,8 +96,10 @@ function seenGeneration({ set, review }: Snapshot, frozen: boolean): number | un
   return frozen && review.faults.length === 0 ? set.status?.observedGeneration : set.generation;
 }
 
-function refusalOf({ set, review }: Snapshot, frozen: boolean): Verdict | undefined {
+function refusalOf({ set, review, refusedScales }: Snapshot, frozen: boolean): Verdict | undefined {
   if (review.faults.length > 0) return ["False", "Invalid", describeFaults(review.faults)];
+  const ownScale = describeRefusals(refusedScales.filter(({ view }) => view === set));
+  if (ownScale) return ["False", "Invalid", ownScale];
   if (!frozen) return undefined;
   return ["False", "Blocked", set.notes?.failure?.description ?? "its template is not recorded"];
 }

@@ -1,5 +1,4 @@
 import type { PodCliqueScalingGroupStatus } from "../../api/index.ts";
-import { limits } from "../../api/limits.ts";
 import { componentName } from "../../api/names.ts";
 import { type Action, combine, doing } from "../actions.ts";
 import type { GroupRole } from "../blueprint/blueprint.ts";
@@ -9,48 +8,17 @@ import { wantedGroup } from "../objects/group.ts";
 import { keep } from "../objects/keep.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { noCandidates } from "../rollout/component.ts";
-import { isUpdating } from "../rollout/progress.ts";
 import { noVintages, vintageOf } from "../rollout/versions.ts";
-import { emptyGroupReplica, type GroupNode, type GroupReplicaNode } from "../snapshot/tree.ts";
-import { childOf, type GroupView } from "../snapshot/views.ts";
+import { emptyGroupReplica, type GroupNode } from "../snapshot/tree.ts";
+import { childOf } from "../snapshot/views.ts";
 import { groupStatus, publishGroup } from "../status/group.ts";
 import { type ComponentPlan, planComponent, type Units } from "./component.ts";
 import { planGroupReplica, retireGroupReplica } from "./group-replica.ts";
 import { type GroupSite, groupClaims, hasServed, inputsOf, precedentsOf } from "./group-site.ts";
 import { type GroupReplicas, mergeGroupReplicas, noGroupReplicas } from "./group-sum.ts";
 import { batchSize } from "./missing-pods.ts";
+import { sizeOf } from "./survey.ts";
 import { addTallies, emptyTally, tallyMissing } from "./tally.ts";
-
-/** A group scaled past the limits keeps the size that it had. */
-export function groupSize(
-  { template, pods }: GroupRole,
-  view: GroupView | undefined,
-  replicas: GroupNode["replicas"] | undefined,
-): { desired: number; minimum: number } {
-  const asked = Math.max(0, view?.spec.replicas ?? template.replicas);
-  const allowed = asked <= limits.groupReplicas && asked * pods <= limits.podsPerSet;
-  const desired = allowed
-    ? asked
-    : formerSize(view?.status?.replicas ?? template.replicas, view, replicas);
-  return { desired, minimum: Math.min(template.minAvailable, desired) };
-}
-
-/** Status can lag behind a scale-out. During an update, what exists may include surge. */
-function formerSize(
-  reported: number,
-  view: GroupView | undefined,
-  replicas: GroupNode["replicas"] | undefined,
-): number {
-  if (isUpdating(view?.status)) return reported;
-  let size = reported;
-  while (isStanding(replicas?.get(size))) size++;
-  return size;
-}
-
-/** A retired replica keeps its slot until its last pod has terminated. */
-function isStanding(node: GroupReplicaNode | undefined): boolean {
-  return [...(node?.cliques.values() ?? [])].some(({ clique }) => clique && !clique.terminating);
-}
 
 export function planGroup(
   replica: ReplicaSite,
@@ -63,7 +31,7 @@ export function planGroup(
   const wanted = wantedGroup(replica, role, node.group);
   const own = doing(mayWrite ? keep(wanted, node.group, { spec: node.group?.spec }) : none);
   const view = childOf(blueprint.owner, node.group);
-  const { desired, minimum } = groupSize(role, view, node.replicas);
+  const { desired, minimum } = sizeOf(role.template, view?.spec.replicas);
   const name = componentName(blueprint.name, replica.index, role.name);
   if (!view) {
     const tally = tallyMissing(

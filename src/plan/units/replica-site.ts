@@ -7,9 +7,9 @@ import { isUpdating } from "../rollout/progress.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
 import { type Place, standingOf } from "./dependencies.ts";
-import { groupSize } from "./group.ts";
 import { homeGangOf } from "./inherited-gang.ts";
 import { representativeOf } from "./representative.ts";
+import { sizeOf } from "./survey.ts";
 
 /** Works out what the parts of a set replica must know of each other before any is planned. */
 export function replicaSite(
@@ -48,7 +48,7 @@ export function replicaSite(
     const groupName = componentName(set, index, group.name);
     const exist = view !== undefined;
     for (const role of group.members) base.set(role.name, { cliques: [], exist, watchable: exist });
-    const { minimum } = groupSize(group, view, groupNode?.replicas);
+    const { minimum } = sizeOf(group.template, view?.spec.replicas);
     for (let member = 0; member < minimum; member++) {
       const cliques = groupNode?.replicas.get(member)?.cliques;
       const siblings = [...(cliques?.values() ?? [])].map(

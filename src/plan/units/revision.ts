@@ -1,11 +1,9 @@
 /** Which revision a PodClique holds, and so makes its pods from. */
-import { Annotation } from "../../api/labels.ts";
 import type { Role } from "../blueprint/blueprint.ts";
 import type { CliqueRevision, CliqueSize, PodTemplate } from "../blueprint/templates.ts";
-import { inheritedMetadata } from "../objects/clique.ts";
+import { declaredSize, inheritedMetadata } from "../objects/clique.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { isUpdating } from "../rollout/progress.ts";
-import { wholeNumber } from "../snapshot/project.ts";
 import type { CliqueView, Incarnation } from "../snapshot/views.ts";
 import type { Cohort } from "./census.ts";
 
@@ -63,7 +61,7 @@ export function memberRevision(
 
 /** A member's PodClique is the record of the size that it was last given. */
 export function runningSize({ template }: Role, view: CliqueView): CliqueSize {
-  const replicas = wholeNumber(view.annotations[Annotation.templateReplicas]);
+  const replicas = declaredSize(view);
   if (replicas === undefined || replicas === template.spec.replicas) return template.spec;
   return { replicas, minAvailable: view.spec.minAvailable ?? 1 };
 }

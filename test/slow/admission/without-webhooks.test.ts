@@ -1,8 +1,8 @@
 import { describe, expect } from "vitest";
-import { podCliqueSets } from "../../../src/api/index.ts";
-import { ownClusterTest, uidsOf } from "../../support/cluster.ts";
+import { podCliqueSets, podCliques } from "../../../src/api/index.ts";
+import { conditionOf, ownClusterTest, uidsOf } from "../../support/cluster.ts";
 import { createFor, send } from "../../support/cluster-edits.ts";
-import { clique, setOf } from "../../support/cluster-sets.ts";
+import { clique, setOf, withClaims } from "../../support/cluster-sets.ts";
 import { memberSizeTests } from "./member-size.ts";
 
 const test = ownClusterTest({
@@ -19,6 +19,17 @@ const commands = ["apply", "apply --server-side", "replace", "patch"];
 describe.sequential("without webhooks", () => {
   describe.concurrent("while the operator runs", () => {
     memberSizeTests(test, commands);
+
+    test("a set past the limit on objects gets the refusal's text, and no pods", async ({ ns }) => {
+      await ns.apply(withClaims(100_000));
+      await ns.eventually(async () =>
+        expect(conditionOf(await ns.get(podCliqueSets, "w"), "Ready")).toMatchObject({
+          reason: "Invalid",
+          message: expect.stringContaining("limit of 800000 objects"),
+        }),
+      );
+      expect(await ns.list(podCliques)).toEqual([]);
+    });
 
     test.for(commands)("kubectl %s without spec.replicas keeps them", async (command, { ns }) => {
       await createFor(ns, command, counted);

@@ -1,0 +1,16 @@
+import type { DefaultedClique, DefaultedSet } from "./defaults.ts";
+
+/** The cliques of the template that this one starts after. */
+export function dependenciesOf(set: DefaultedSet, clique: DefaultedClique): readonly string[] {
+  const { cliques, cliqueStartupType } = set.spec.template;
+  switch (cliqueStartupType) {
+    case "CliqueStartupTypeAnyOrder":
+      return [];
+    case "CliqueStartupTypeExplicit":
+      return clique.spec.startsAfter ?? [];
+    case "CliqueStartupTypeInOrder": {
+      const before = cliques[cliques.indexOf(clique) - 1];
+      return before ? [before.name] : [];
+    }
+  }
+}
