@@ -23,7 +23,7 @@ interface Definition {
 
 /** The kinds that get a type and a `Resource` constant, by API version. */
 const kinds: Readonly<Record<string, string>> = {
-  v1: "ConfigMap Event Namespace Node Pod ResourceQuota Secret Service ServiceAccount",
+  v1: "ConfigMap Event LimitRange Namespace Node Pod ResourceQuota Secret Service ServiceAccount",
   "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration ValidatingWebhookConfiguration",
   "apps/v1": "ControllerRevision",
   "authorization.k8s.io/v1": "SubjectAccessReview",

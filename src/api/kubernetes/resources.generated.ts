@@ -6,6 +6,8 @@ export const configMaps: Resource<kinds.ConfigMap> = { apiVersion: "v1", kind: "
 
 export const events: Resource<kinds.Event> = { apiVersion: "v1", kind: "Event", plural: "events", namespaced: true };
 
+export const limitRanges: Resource<kinds.LimitRange> = { apiVersion: "v1", kind: "LimitRange", plural: "limitranges", namespaced: true };
+
 export const namespaces: Resource<kinds.Namespace> = { apiVersion: "v1", kind: "Namespace", plural: "namespaces", namespaced: false };
 
 export const nodes: Resource<kinds.Node> = { apiVersion: "v1", kind: "Node", plural: "nodes", namespaced: false };

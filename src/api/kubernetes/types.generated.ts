@@ -51,6 +51,26 @@ export interface Event {
   readonly type?: string;
 }
 
+export interface LimitRangeItem {
+  readonly default?: Readonly<Record<string, Quantity>>;
+  readonly defaultRequest?: Readonly<Record<string, Quantity>>;
+  readonly max?: Readonly<Record<string, Quantity>>;
+  readonly maxLimitRequestRatio?: Readonly<Record<string, Quantity>>;
+  readonly min?: Readonly<Record<string, Quantity>>;
+  readonly type: string;
+}
+
+export interface LimitRangeSpec {
+  readonly limits: readonly LimitRangeItem[];
+}
+
+export interface LimitRange {
+  readonly apiVersion?: string;
+  readonly kind?: string;
+  readonly metadata: ObjectMeta;
+  readonly spec?: LimitRangeSpec;
+}
+
 export interface NamespaceSpec {
   readonly finalizers?: readonly string[];
 }
