@@ -113,6 +113,10 @@ rules:
     resources: [deployments]
     resourceNames: [grove-operator]
     verbs: [list, watch]
+  # Whether an object of those names could be an operator's, or only a tenant's.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles, clusterrolebindings]
+    verbs: [list, watch]
   {{- if not (include "coppice.manualCertificates" .) }}
 
   # Automatic certificates.
@@ -181,6 +185,10 @@ kind: ClusterRoleBinding
 metadata:
   name: {{ .Values.clusterRoleBinding.name | quote }}
   labels: {{- include "coppice.labels" (list . .Values.clusterRoleBinding.labels) | nindent 4 }}
+  {{- with and $config.leaderElection.enabled $config.leaderElection.resourceNamespace }}
+  annotations:
+    coppice.dev/lease-namespace: {{ . | quote }}
+  {{- end }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole

@@ -44,6 +44,8 @@ export const Annotation = {
   step: "coppice.dev/step",
   /** On a gang: the nodes that built-in placement promised to its pods. */
   placement: "coppice.dev/placement",
+  /** On an operator's ClusterRoleBinding: where its Lease is, if not beside its account. */
+  leaseNamespace: "coppice.dev/lease-namespace",
   /** Set on a clique's template to roll its pods without changing them. */
   restartedAt: "coppice.dev/restarted-at",
 } as const;

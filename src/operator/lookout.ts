@@ -4,6 +4,7 @@ import { hasStatus } from "../kube/errors.ts";
 import { Informer } from "../kube/informer.ts";
 import type { Logger } from "../kube/log.ts";
 import { type Sign, type SignSource, signSources } from "./rival.ts";
+import { mayHostWriter, type WriterNamespaces, watchWriterNamespaces } from "./writers.ts";
 
 /** Keeps watch for rival operators. */
 export interface Lookout {
@@ -22,16 +23,21 @@ export async function startLookout(options: {
 }): Promise<Lookout> {
   const { api, clock, log, elected } = options;
   let rival: Sign | undefined;
+  let writers: WriterNamespaces;
   let cancelLapse: Cancel = () => {};
   let notify = (): void => {};
+
+  function counts(sign: Sign | undefined): boolean {
+    if (!sign || !mayHostWriter(writers, sign.namespace)) return false;
+    return sign.until > clock.now() && (sign.operator === "Grove" || !elected);
+  }
 
   function look(): void {
     const signs = informers.flatMap((informer) =>
       [...informer.store.values()].flatMap(({ sign }) => sign ?? []),
     );
-    rival = signs.find(
-      (sign) => sign.until > clock.now() && (sign.operator === "Grove" || !elected),
-    );
+    const found = signs.find(counts);
+    rival = found && { ...found, unchecked: !writers };
     cancelLapse();
     if (rival) cancelLapse = clock.after(rival.until - clock.now(), look);
     notify();
@@ -64,11 +70,22 @@ export async function startLookout(options: {
             if (previous && previous.version === version) return previous;
             return { version, sign: source.read(object, clock.now(), previous !== undefined) };
           },
-          onChange: look,
+          onChange(_, after) {
+            // A tenant's changes cost no search.
+            if (rival || counts(after?.sign)) look();
+          },
         }),
     );
   for (const informer of informers) informer.start();
-  await Promise.all(informers.map((informer) => informer.synced));
+  let stopWriters: Cancel = () => {};
+  const writersTried = new Promise<void>((resolve) => {
+    stopWriters = watchWriterNamespaces({ api, clock, log }, (latest) => {
+      writers = latest;
+      look();
+      resolve();
+    });
+  });
+  await Promise.all([writersTried, ...informers.map((informer) => informer.synced)]);
 
   return {
     rival: () => rival,
@@ -80,6 +97,7 @@ export async function startLookout(options: {
         notify();
       }),
     stop() {
+      stopWriters();
       cancelLapse();
       for (const informer of informers) informer.stop();
     },

@@ -1,11 +1,13 @@
 /**
  * Who else would reconcile this cluster. Two operators that hash templates differently replace
  * each other's pods for ever, and a Lease keeps them apart only if both use the same one.
+ * Any tenant can make an object of these names, so it counts only where `writers.ts` says.
  */
 import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
 import type { KubeApi } from "../kube/api.ts";
 import { type Lease, leases } from "../kube/lease.ts";
 import { defaultLeaseName } from "./config/config.ts";
+import { readWriterNamespaces, scopesOf } from "./writers.ts";
 
 /** An object which shows that an operator is running. */
 export interface Sign {
@@ -17,6 +19,8 @@ export interface Sign {
   readonly holder?: string;
   /** When it lapses unless it is renewed. */
   readonly until: number;
+  /** It counts only because RBAC can't be read. */
+  readonly unchecked?: boolean;
 }
 
 export interface SignSource<T extends KubeObject = KubeObject> {
@@ -78,28 +82,41 @@ const groveDeployments: SignSource<Deployment> = {
 
 export const signSources: readonly SignSource[] = [heldLeases, groveDeployments];
 
-/** Every sign of a running Grove. It lists Leases and Deployments in all namespaces, by name. */
+/** Every sign of a running Grove. */
 export async function findRivals(api: KubeApi, now: number): Promise<Sign[]> {
-  const found = await Promise.all(signSources.map((source) => liveSigns(api, source, now)));
-  return found.flat().filter((sign) => sign.operator === "Grove");
+  return (await liveSigns(api, signSources, now)).filter((sign) => sign.operator === "Grove");
 }
 
 /** The Lease of a leading Coppice, whatever its name. One without leader election has none. */
 export async function findLeader(api: KubeApi, now: number): Promise<Sign | undefined> {
   const source = { ...heldLeases, fieldSelector: "metadata.namespace!=kube-node-lease" };
-  return (await liveSigns(api, source, now)).find((sign) => sign.operator === "Coppice");
+  return (await liveSigns(api, [source], now)).find((sign) => sign.operator === "Coppice");
 }
 
 /** What was seen, and what to do about it. */
-export function describeRival({ operator, kind, namespace, name, holder }: Sign): string {
+export function describeRival(sign: Sign): string {
+  const { operator, kind, namespace, name, holder } = sign;
+  const runs = sign.unchecked
+    ? `ClusterRoles or ClusterRoleBindings can't be read, so ${operator} is taken to be running`
+    : `${operator} is running`;
   return kind === "Lease"
-    ? `${operator} is running: ${JSON.stringify(holder)} holds the Lease ${namespace}/${name}. Stop it first.`
-    : `${operator} is running as the Deployment ${namespace}/${name}. Stop it with: kubectl -n ${namespace} scale deployment ${name} --replicas=0`;
+    ? `${runs}: ${JSON.stringify(holder)} holds the Lease ${namespace}/${name}. Stop it first.`
+    : `${runs} as the Deployment ${namespace}/${name}. Stop it with: kubectl -n ${namespace} scale deployment ${name} --replicas=0`;
 }
 
-async function liveSigns(api: KubeApi, source: SignSource, now: number): Promise<Sign[]> {
-  const objects = await api.list(source.resource, { fieldSelector: source.fieldSelector });
-  return objects
-    .flatMap((object) => source.read(object, now, false) ?? [])
-    .filter((sign) => sign.until > now);
+async function liveSigns(
+  api: KubeApi,
+  sources: readonly SignSource[],
+  now: number,
+): Promise<Sign[]> {
+  const writers = await readWriterNamespaces(api);
+  const found = await Promise.all(
+    sources.flatMap(({ resource, fieldSelector, read }) =>
+      scopesOf(writers).map(async (namespace) => {
+        const objects = await api.list(resource, { namespace, fieldSelector });
+        return objects.flatMap((object) => read(object, now, false) ?? []);
+      }),
+    ),
+  );
+  return found.flat().flatMap((sign) => (sign.until > now ? { ...sign, unchecked: !writers } : []));
 }

@@ -6,6 +6,7 @@ import { customResourceDefinitions as crds } from "../../../src/api/kubernetes/i
 import { deployments, findRivals } from "../../../src/operator/rival.ts";
 import { chartDirectory, helm } from "../../support/chart.ts";
 import { type Cluster, coppice, ownClusterTest, run } from "../../support/cluster.ts";
+import { groveRights } from "../../support/grove-rights.ts";
 import { scratch } from "../../support/scratch.ts";
 import { operatorFlags, replica } from "./fixture.ts";
 
@@ -30,10 +31,13 @@ const marks = {
   "kustomize.toolkit.fluxcd.io/prune": "disabled",
 };
 
-function chartWith(template: object): string {
+function chartWith(...objects: object[]): string {
   const directory = scratch({ "Chart.yaml": "apiVersion: v2\nname: grove\nversion: 0.0.1" });
   mkdirSync(join(directory, "templates"));
-  writeFileSync(join(directory, "templates/all.yaml"), JSON.stringify(template));
+  writeFileSync(
+    join(directory, "templates/all.yaml"),
+    objects.map((it) => JSON.stringify(it)).join("\n---\n"),
+  );
   return directory;
 }
 
@@ -70,7 +74,7 @@ describe.sequential("from an empty cluster on", () => {
     const template = { metadata: { labels }, spec: { containers } };
     const spec = { selector: { matchLabels: labels }, template };
     const { apiVersion, kind } = deployments;
-    const grove = chartWith({ apiVersion, kind, metadata: operator, spec });
+    const grove = chartWith({ apiVersion, kind, metadata: operator, spec }, groveRights("default"));
     await runHelm(cluster, "install", "grove", grove);
     expect(await findRivals(cluster.api, Date.now())).toMatchObject([operator]);
 

@@ -5,6 +5,8 @@ import { fileURLToPath } from "node:url";
 import { describe, expect } from "vitest";
 import { podCliqueSets, podCliques } from "../../../src/api/index.ts";
 import {
+  clusterRoleBindings,
+  clusterRoles,
   mutatingWebhookConfigurations as mutating,
   pods,
   roleBindings,
@@ -16,9 +18,11 @@ import { leases } from "../../../src/kube/lease.ts";
 import { webhookConfigurations } from "../../../src/operator/admission/registrations.ts";
 import { fromBase64, toBase64 } from "../../../src/operator/certificates/secret.ts";
 import { defaultLeaseName } from "../../../src/operator/config/config.ts";
+import { deployments, findLeader, findRivals } from "../../../src/operator/rival.ts";
 import { freePort } from "../../../src/sandbox/ports.ts";
 import { eventually, ownClusterTest, run, stays } from "../../support/cluster.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
+import { groveRights } from "../../support/grove-rights.ts";
 import { scratch } from "../../support/scratch.ts";
 import { chartKubeconfig, operatorFlags, replica } from "./fixture.ts";
 
@@ -50,6 +54,7 @@ describe.sequential("as a process", () => {
     const renewTime = new Date().toISOString().replace("Z", "000Z");
     const spec = { holderIdentity: "grove-operator-x_1", leaseDurationSeconds: 3600, renewTime };
     await cluster.api.create(leases, { metadata: groves, spec });
+    await cluster.api.create(clusterRoleBindings, groveRights(ns.name));
     const [health, metrics] = [await freePort(), await freePort()];
     const server = { healthProbes: { port: health }, metrics: { port: metrics } };
     const flags = operatorFlags(await chartKubeconfig(cluster), { server });
@@ -68,6 +73,67 @@ describe.sequential("as a process", () => {
     expect(served).toContain('requests_total{verb="create",resource="pods",code="201"} 2');
     expect(served).toMatch(/^coppice_leader 1$.*^coppice_sets 1$/ms);
     expect(served).toMatch(/^coppice_plan_duration_seconds_count [1-9]/m);
+  });
+
+  test("a tenant's namesakes hold it back only if they get Grove's rights, or may have", async ({
+    cluster,
+    ns,
+    onTestFinished,
+  }) => {
+    const { api } = cluster;
+    const flags = operatorFlags(await chartKubeconfig(cluster), {});
+    const name = "grove-operator";
+    const labels = { app: name };
+    // The name of an account that has the rights, in another namespace.
+    const podSpec = { serviceAccountName: name, containers: [{ name, image: name }] };
+    const template = { metadata: { labels }, spec: podSpec };
+    const spec = { replicas: 1, selector: { matchLabels: labels }, template };
+    await ns.create(deployments, { metadata: { name }, spec });
+    const renewTime = new Date().toISOString().replace("Z", "000Z");
+    const held = { holderIdentity: "coppice_x_1", leaseDurationSeconds: 3600, renewTime };
+    await ns.create(leases, { metadata: { name: defaultLeaseName }, spec: held });
+    const rights = groveRights(ns.name);
+    // All that a namespace's administrator can grant.
+    await ns.create(roleBindings, {
+      metadata: { name, annotations: { "coppice.dev/lease-namespace": ns.name } },
+      roleRef: rights.roleRef,
+      subjects: [ns.name, "default"].map((namespace) => ({
+        kind: "ServiceAccount",
+        namespace,
+        name,
+      })),
+    });
+    const operator = replica(flags, onTestFinished);
+    await ns.apply(demo);
+    await ns.ready("w");
+    await ns.patch(leases, defaultLeaseName, { spec: { holderIdentity: "grove-operator-x_1" } });
+    await ns.scale(podCliqueSets, "w", 2);
+    await ns.readyPods(4);
+    expect(await findRivals(api, Date.now())).toEqual([]);
+    await ns.patch(leases, defaultLeaseName, { spec: held });
+    expect(await findLeader(api, Date.now())).toBeUndefined();
+    expect(operator.output.stderr).not.toContain("Not reconciling");
+
+    await api.create(clusterRoleBindings, rights);
+    await operator.logs("Not reconciling");
+    await ns.scale(podCliqueSets, "w", 3);
+    expect(await findRivals(api, Date.now())).toMatchObject([{ namespace: ns.name }]);
+    expect(await findLeader(api, Date.now())).toMatchObject({ namespace: ns.name });
+    await stays(async () => expect(await ns.list(podCliques)).toHaveLength(2), { seconds: 0.5 });
+    await api.delete(clusterRoleBindings, rights.metadata);
+    await ns.readyPods(6);
+    operator.child.kill("SIGTERM");
+    await operator.done;
+
+    const [role] = await api.list(clusterRoles, { labelSelector: "coppice.dev/operator" });
+    const rules = role.rules?.filter(({ resources }) => !resources?.includes("clusterroles"));
+    const ours = { metadata: { name: role.metadata.name }, rules };
+    await api.apply(clusterRoles, ours, { fieldManager: "kubectl" });
+    const unsure = replica(flags, onTestFinished);
+    await unsure.logs("Not reconciling. ClusterRoles or ClusterRoleBindings can't be read");
+    expect(unsure.output.stderr).not.toContain('"Reconciling"');
+    await chartKubeconfig(cluster);
+    await unsure.logs('"Reconciling"');
   });
 
   test("a leader that was paused writes nothing when it wakes", async ({

@@ -5,6 +5,7 @@ import { podCliqueSets } from "../../../src/api/index.ts";
 import { webhookConfigurations } from "../../../src/operator/admission/registrations.ts";
 import { chartDirectory, helm } from "../../support/chart.ts";
 import { coppice, eventually, type OwnCluster, run } from "../../support/cluster.ts";
+import { groveRights } from "../../support/grove-rights.ts";
 
 const namespace = "grove";
 const name = "grove-operator";
@@ -21,6 +22,7 @@ function writeStandIn(directory: string, ca: string): void {
   const { mutating, validating } = webhookConfigurations({ url: "", ca });
   const clientConfig = { service: { namespace, name } };
   const objects = [
+    groveRights(namespace),
     {
       apiVersion: "apps/v1",
       kind: "Deployment",

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { customResourceDefinitions } from "../../../src/api/crds.ts";
+import { Annotation } from "../../../src/api/labels.ts";
 import { webhookConfigurations } from "../../../src/operator/admission/registrations.ts";
 import { configFrom } from "../../../src/operator/config/config.ts";
 import { version } from "../../../src/operator/version.ts";
@@ -91,6 +92,9 @@ describe.skipIf(!helm)("with helm installed", () => {
     expect(configMap.metadata.name).not.toBe(release().configMap.metadata.name);
     expect(all("Deployment")[0].metadata.labels.team).toBe("ml");
     expect(all("Role")[1].metadata.namespace).toBe("locks");
+    expect(all("RoleBinding")[0].metadata.annotations).toEqual({
+      [Annotation.leaseNamespace]: "locks",
+    });
     expect(all("PriorityClass")[0].value).toBe(1_000_000_000);
     expect(all("ServiceMonitor")).toHaveLength(1);
     expect(all("PrometheusRule")[0].spec).toEqual(parse(chartFile("monitoring/alerts.yaml")));

@@ -1,5 +1,11 @@
 import { expect, test } from "vitest";
-import { configMaps } from "../../../src/api/kubernetes/index.ts";
+import {
+  clusterRoleBindings,
+  clusterRoles,
+  configMaps,
+  type PolicyRule,
+  type Subject,
+} from "../../../src/api/kubernetes/index.ts";
 import type { KubeApi } from "../../../src/kube/api.ts";
 import { sleep } from "../../../src/kube/clock.ts";
 import { FencedError } from "../../../src/kube/errors.ts";
@@ -17,13 +23,31 @@ const timing = {
   retryMilliseconds: 2000,
 };
 
-function world() {
+const writing = { apiGroups: ["grove.io"], resources: ["podcliques"], verbs: ["create"] };
+const account = (namespace: string) => ({ kind: "ServiceAccount", namespace, name: "operator" });
+
+async function world(entitled = ["ours", "theirs"]) {
   const cluster = modelCluster();
   const { clock, finish } = cluster;
   const { api: admin } = cluster.client();
 
+  async function grant(
+    name: string,
+    subjects: Subject[],
+    rule: PolicyRule = writing,
+    annotations = {},
+  ) {
+    const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name };
+    await finish(
+      admin.create(clusterRoleBindings, { metadata: { name, annotations }, roleRef, subjects }),
+    );
+    await finish(admin.create(clusterRoles, { metadata: { name }, rules: [rule] }));
+    await clock.advance(100);
+  }
+  await grant("operators", entitled.map(account));
+
   async function replica({ elected = true, stopMilliseconds = 0 } = {}) {
-    const { api, network } = cluster.client();
+    const { api, network, sent, fates } = cluster.client();
     const lookout = await finish(startLookout({ api, clock, log, elected }));
     const state = { working: false, api: undefined as KubeApi | undefined };
     const election = elected ? { ...timing, name, namespace: undefined } : undefined;
@@ -39,7 +63,7 @@ function world() {
     const { stop, done } = lead({ api, clock, log, lookout, election, namespace: "ours", begin });
     const outcome = done.catch((error) => error);
     await clock.advance(100);
-    return Object.assign(state, { network, stop, outcome });
+    return Object.assign(state, { network, sent, fates, stop, outcome });
   }
 
   function grove(namespace: string) {
@@ -58,11 +82,11 @@ function world() {
     return finish(write());
   }
 
-  return { clock, finish, admin, replica, grove, deploy };
+  return { clock, finish, admin, replica, grove, deploy, grant };
 }
 
 test("the next leader begins only once the last one's writes have finished", async () => {
-  const { clock, replica } = world();
+  const { clock, replica } = await world();
   const [a, b] = [await replica({ stopMilliseconds: 4000 }), await replica()];
   a.stop();
   await clock.advance(3900);
@@ -72,7 +96,7 @@ test("the next leader begins only once the last one's writes have finished", asy
 });
 
 test("a leader that wakes from a pause writes nothing, and ends with code 6", async () => {
-  const { clock, finish, replica } = world();
+  const { clock, finish, replica } = await world();
   const a = await replica();
   clock.jump(10_000);
   const write = (a.api as KubeApi).create(configMaps, configMap("late"));
@@ -81,7 +105,7 @@ test("a leader that wakes from a pause writes nothing, and ends with code 6", as
 });
 
 test.each(["ours", "theirs"])("it waits for a Grove with a Lease in %s", async (namespace) => {
-  const { clock, finish, admin, replica, grove } = world();
+  const { clock, finish, admin, replica, grove } = await world();
   const rival = grove(namespace);
   await finish(rival.elected);
   const a = await replica();
@@ -100,7 +124,7 @@ test.each(["ours", "theirs"])("it waits for a Grove with a Lease in %s", async (
 });
 
 test("a Grove whose clock is an hour behind still counts once it renews", async () => {
-  const { clock, finish, admin, replica } = world();
+  const { clock, finish, admin, replica } = await world();
   const metadata = { namespace: "theirs", name };
   const renewal = () => ({
     spec: { holderIdentity: "pod_1", renewTime: new Date(clock.now() - 3_600_000).toISOString() },
@@ -113,7 +137,7 @@ test("a Grove whose clock is an hour behind still counts once it renews", async 
 });
 
 test("it gives way, Lease and all, to a Grove that comes back, and resumes when that goes", async () => {
-  const { clock, finish, admin, replica, deploy } = world();
+  const { clock, finish, admin, replica, deploy } = await world();
   const leader = () => finish(findLeader(admin, clock.now()));
   const a = await replica();
   expect(await leader()).toMatchObject({ namespace: "ours" });
@@ -124,13 +148,13 @@ test("it gives way, Lease and all, to a Grove that comes back, and resumes when 
 });
 
 test("Coppice's own Deployment is no rival", async () => {
-  const { replica, deploy } = world();
+  const { replica, deploy } = await world();
   await deploy(2, ["operator", "--config=c"]);
   expect((await replica()).working).toBe(true);
 });
 
 test("an operator outside the election gives way to an elected one", async () => {
-  const { clock, replica } = world();
+  const { clock, replica } = await world();
   const laptop = await replica({ elected: false });
   expect(laptop.working).toBe(true);
   const inCluster = await replica();
@@ -138,4 +162,58 @@ test("an operator outside the election gives way to an elected one", async () =>
   inCluster.stop();
   await clock.advance(1000);
   expect(laptop.working).toBe(true);
+});
+
+test.each<[string, boolean, Subject, Partial<PolicyRule>?]>([
+  ["an account's user name", true, { kind: "User", name: "system:serviceaccount:theirs:a" }],
+  ["the namespace's accounts", true, { kind: "Group", name: "system:serviceaccounts:theirs" }],
+  ["all accounts", true, { kind: "Group", name: "system:serviceaccounts" }],
+  ["everybody", true, { kind: "Group", name: "system:authenticated" }],
+  ["wildcards", true, account("theirs"), { apiGroups: ["*"], resources: ["*"], verbs: ["*"] }],
+  ["a person", false, { kind: "User", name: "theirs" }],
+  ["another namespace", false, account("theirs-2")],
+  ["reading", false, account("theirs"), { verbs: ["get", "list", "watch"] }],
+  ["one name", false, account("theirs"), { resourceNames: ["a"] }],
+  ["sets", false, account("theirs"), { resources: ["podcliquesets", "podcliques/scale"] }],
+  ["another API group", false, account("theirs"), { apiGroups: ["apps"] }],
+])("whether a later grant for %s makes a rival: %s", async (_, counts, subject, rule) => {
+  const { clock, finish, admin, replica, deploy, grant } = await world(["ours"]);
+  await deploy(1);
+  const a = await replica();
+  expect(a.working).toBe(true);
+  await grant("later", [subject], { ...writing, ...rule });
+  expect(a.working).toBe(!counts);
+  expect(await finish(findRivals(admin, clock.now()))).toHaveLength(counts ? 1 : 0);
+});
+
+test("a tenant's changes cause no request", async () => {
+  const { clock, replica, deploy, grove } = await world(["ours"]);
+  const a = await replica({ elected: false });
+  const before = a.sent.length;
+  grove("theirs");
+  for (const replicas of [1, 2, 3]) await deploy(replicas);
+  await clock.advance(30_000);
+  expect([a.working, a.sent.length]).toEqual([true, before]);
+});
+
+test("while RBAC can't be followed, any namesake counts", async () => {
+  const { clock, replica, deploy } = await world(["ours"]);
+  await deploy(1);
+  const a = await replica({ elected: false });
+  a.fates.after = "error";
+  a.network.breakWatches("cut", "ClusterRoleBinding");
+  await clock.advance(60_000);
+  expect(a.working).toBe(false);
+  a.fates.after = "answered";
+  await clock.advance(10_000);
+  expect(a.working).toBe(true);
+});
+
+test("a Lease away from its operator's account counts where the ClusterRoleBinding says", async () => {
+  const { replica, grant } = await world([]);
+  await replica();
+  const laptop = await replica({ elected: false });
+  expect(laptop.working).toBe(true);
+  await grant("chart", [account("system")], writing, { "coppice.dev/lease-namespace": "ours" });
+  expect(laptop.working).toBe(false);
 });

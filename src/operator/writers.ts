@@ -1,0 +1,133 @@
+/**
+ * Where something could run that may write PodCliques across the cluster. This reads RBAC rather
+ * than asking for access reviews: a tenant can then cause no request and no wait, a Lease needs no
+ * known author, and a right that is granted later is seen at once.
+ */
+import { podCliques } from "../api/index.ts";
+import {
+  type ClusterRole,
+  type ClusterRoleBinding,
+  clusterRoleBindings,
+  clusterRoles,
+  type Subject,
+} from "../api/kubernetes/index.ts";
+import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
+import { Annotation } from "../api/labels.ts";
+import type { KubeApi } from "../kube/api.ts";
+import type { Cancel, Clock } from "../kube/clock.ts";
+import { hasStatus } from "../kube/errors.ts";
+import { Informer } from "../kube/informer.ts";
+import type { Logger } from "../kube/log.ts";
+
+/**
+ * The namespaces of such service accounts: whoever runs a pod in one can take the account. It has
+ * `anywhere` if every account has the right, and is undefined while RBAC can't be read.
+ */
+export type WriterNamespaces = ReadonlySet<string> | undefined;
+
+const anywhere = "*";
+const writes = ["create", "update", "patch", "delete", "deletecollection"];
+const relistAfter = 1000;
+
+export function mayHostWriter(writers: WriterNamespaces, namespace: string): boolean {
+  return !writers || writers.has(anywhere) || writers.has(namespace);
+}
+
+/** The namespaces to list, where undefined is the whole cluster. */
+export function scopesOf(writers: WriterNamespaces): (string | undefined)[] {
+  return !writers || writers.has(anywhere) ? [undefined] : [...writers];
+}
+
+export async function readWriterNamespaces(api: KubeApi): Promise<WriterNamespaces> {
+  try {
+    const [roles, bindings] = await Promise.all([
+      api.list(clusterRoles),
+      api.list(clusterRoleBindings),
+    ]);
+    const writing = new Set(roles.filter(writesCliques).map(({ metadata }) => metadata.name));
+    return namespacesWith(bindings.map(grantOf), (role) => writing.has(role));
+  } catch (error) {
+    if (hasStatus(error, 403)) return undefined;
+    throw error;
+  }
+}
+
+/** Reports after each change, from the first list or failure on. */
+export function watchWriterNamespaces(
+  options: { readonly api: KubeApi; readonly clock: Clock; readonly log: Logger },
+  report: (writers: WriterNamespaces) => void,
+): Cancel {
+  let cancel: Cancel;
+
+  function start(): void {
+    function onChange(): void {
+      if (!roles.served || !grants.served) return;
+      report(namespacesWith(grants.store.values(), (name) => roles.store.get({ name }) === true));
+    }
+    function onError(listed: boolean): void {
+      report(undefined);
+      if (!listed) return;
+      // A watch that resumes does not say when it has caught up. A new list does.
+      cancel();
+      cancel = options.clock.after(relistAfter, start);
+    }
+    function follow<T extends KubeObject, V>(
+      resource: Resource<T>,
+      project: (object: T) => V,
+    ): Informer<T, V> {
+      const handlers = { onChange, onServed: onChange, onError: () => onError(informer.served) };
+      const informer: Informer<T, V> = new Informer({ ...options, ...handlers, resource, project });
+      informer.start();
+      return informer;
+    }
+    const roles = follow(clusterRoles, writesCliques);
+    const grants = follow(clusterRoleBindings, grantOf);
+    cancel = () => {
+      roles.stop();
+      grants.stop();
+    };
+  }
+
+  start();
+  return () => cancel();
+}
+
+/** An aggregated role's rules are filled in by Kubernetes. */
+function writesCliques({ rules }: ClusterRole): boolean {
+  const [group = ""] = podCliques.apiVersion.split("/");
+  const hasAny = (granted: readonly string[] = [], ...wanted: string[]): boolean =>
+    granted.some((it) => it === "*" || wanted.includes(it));
+  return (rules ?? []).some(
+    ({ apiGroups, resources, verbs, resourceNames }) =>
+      hasAny(apiGroups, group) &&
+      hasAny(resources, podCliques.plural) &&
+      hasAny(verbs, ...writes) &&
+      !resourceNames?.length,
+  );
+}
+
+interface Grant {
+  readonly role: string;
+  readonly namespaces: readonly string[];
+}
+
+function grantOf({ metadata, roleRef, subjects = [] }: ClusterRoleBinding): Grant {
+  // The RoleBinding beside a Lease can't vouch for it, as a tenant may bind any account.
+  const leaseNamespace = metadata.annotations?.[Annotation.leaseNamespace];
+  const namespaces = [...subjects.map(accountNamespaceOf), leaseNamespace];
+  return { role: roleRef.name, namespaces: namespaces.flatMap((it) => it || []) };
+}
+
+function accountNamespaceOf({ kind, name, namespace }: Subject): string | undefined {
+  if (kind === "ServiceAccount") return namespace;
+  if (kind === "User") return /^system:serviceaccount:([^:]+):/.exec(name)?.[1];
+  if (name === "system:authenticated" || name === "system:serviceaccounts") return anywhere;
+  return /^system:serviceaccounts:(.+)/.exec(name)?.[1];
+}
+
+function namespacesWith(
+  grants: Iterable<Grant>,
+  isWriting: (role: string) => boolean,
+): Set<string> {
+  return new Set([...grants].flatMap((it) => (isWriting(it.role) ? it.namespaces : [])));
+}
