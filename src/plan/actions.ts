@@ -1,6 +1,6 @@
 import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
 import type { JsonObject } from "./data/json.ts";
-import { join, none, type Rope } from "./data/rope.ts";
+import { join, joinByKey, none, type Rope } from "./data/rope.ts";
 import type { GangRequest } from "./release.ts";
 import type { BaseView } from "./snapshot/views.ts";
 
@@ -77,6 +77,8 @@ export type Action = Create | Patch | Delete;
 export interface Outcome {
   /** Writes that move the cluster towards the declared state. */
   readonly work: Rope<Action>;
+  /** More such writes, by sort. `offerBatches` moves the first of each sort into `work`. */
+  readonly batched: ReadonlyMap<string, Rope<Action>>;
   /** Writes that only describe it. They wait for the work, and so skip passing states. */
   readonly reports: Rope<Action>;
   /** Gangs for built-in placement to look at. */
@@ -85,7 +87,13 @@ export interface Outcome {
   readonly wakeAt: number;
 }
 
-export const idle: Outcome = { work: none, reports: none, requests: none, wakeAt: Infinity };
+export const idle: Outcome = {
+  work: none,
+  batched: new Map(),
+  reports: none,
+  requests: none,
+  wakeAt: Infinity,
+};
 
 export function doing(...work: readonly Rope<Action>[]): Outcome {
   const joined = join(work);
@@ -101,6 +109,7 @@ export function combine(outcomes: readonly Outcome[]): Outcome {
   if (busy.length <= 1) return busy[0] ?? idle;
   return {
     work: join(busy.map((outcome) => outcome.work)),
+    batched: joinByKey(busy.map((outcome) => outcome.batched)),
     reports: join(busy.map((outcome) => outcome.reports)),
     requests: join(busy.map((outcome) => outcome.requests)),
     wakeAt: busy.reduce((soonest, outcome) => Math.min(soonest, outcome.wakeAt), Infinity),

@@ -1,5 +1,6 @@
 import type { PodCliqueSetStatus } from "../api/index.ts";
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "./actions.ts";
+import { batchSize, offerBatches } from "./batches.ts";
 import { type Blueprint, blueprintOf } from "./blueprint/blueprint.ts";
 import { storeReplicaCount } from "./blueprint/replica-count.ts";
 import { lastRecord } from "./blueprint/review.ts";
@@ -7,8 +8,9 @@ import { pruneHistory, type Recording, recordTemplate } from "./blueprint/revisi
 import { sameJson } from "./data/json.ts";
 import { createMemo } from "./data/memo.ts";
 import { none, type Rope } from "./data/rope.ts";
-import { keepAll, setClaims, wantedClaims } from "./objects/claims.ts";
-import { type Kept, keepCompanions } from "./objects/keep.ts";
+import { keepClaims, lackingClaims, setClaims } from "./objects/claims.ts";
+import { keepCompanions } from "./objects/keep.ts";
+import { keyOfLacks, type Lack } from "./objects/lack.ts";
 import { startupCompanions } from "./objects/startup.ts";
 import { countOf } from "./rollout/budget.ts";
 import { takeTurns } from "./rollout/turns.ts";
@@ -18,7 +20,6 @@ import { conditionOf } from "./status/conditions.ts";
 import { passing, statusInterval, withinSizeLimit, writeStatus } from "./status/publish.ts";
 import { refusedStatus, setStatus, startingStatus } from "./status/set.ts";
 import { deadlineOf, type SetFacts, updateStart } from "./status/set-update.ts";
-import { batchSize } from "./units/missing-pods.ts";
 import { mergeReplicas, planReplica, type Replicas, retireReplica } from "./units/replica.ts";
 import { addTallies, tallyMissing } from "./units/tally.ts";
 
@@ -62,16 +63,16 @@ export function assess(
   { tree, set }: Snapshot,
   blueprint: Blueprint,
   now: number,
-): SetFacts & { readonly claims: Kept; readonly recordedFrom: number } {
+): SetFacts & { readonly lacking: readonly Lack[]; readonly recordedFrom: number } {
   const { frozen } = blueprint;
   const { replicas: desired, updateStrategy } = blueprint.set.spec;
-  const claims = keepAll(wantedClaims(blueprint, setClaims(blueprint), "all"), tree.companions);
+  const lacking = lackingClaims(setClaims(blueprint), "all", tree.companions);
   const existing = tree.replicas.fold<Replicas>({
-    inputs: [blueprint, claims.complete],
+    inputs: [blueprint, keyOfLacks(lacking)],
     now,
     leaf: (node, index) =>
       index < desired || frozen
-        ? planReplica(blueprint, index, node, claims.complete, now)
+        ? planReplica(blueprint, index, node, lacking, now)
         : retireReplica(blueprint, node),
     merge: mergeReplicas,
   });
@@ -85,7 +86,7 @@ export function assess(
     shortage: { demands: replicas.demands, room },
     recorded: now >= recordedFrom,
   });
-  return { blueprint, replicas, turns, room, claims, recordedFrom };
+  return { blueprint, replicas, turns, room, lacking, recordedFrom };
 }
 
 function planBlueprint(snapshot: Snapshot, blueprint: Blueprint, now: number): Outcome {
@@ -93,14 +94,15 @@ function planBlueprint(snapshot: Snapshot, blueprint: Blueprint, now: number): O
   const { frozen } = blueprint;
   const desired = blueprint.set.spec.replicas;
   const facts = assess(snapshot, blueprint, now);
-  const { replicas, turns, claims } = facts;
+  const { replicas, turns, lacking } = facts;
+  const claims = keepClaims(blueprint, setClaims(blueprint), "all", tree.companions);
   const identity = keepCompanions(startupCompanions(blueprint, tree.companions), tree.companions);
   const creations: Rope<Action> = [
     function* () {
       let offered = 0;
       for (const index of tree.replicas.vacancies(desired)) {
         if (offered++ >= batchSize) return;
-        yield planReplica(blueprint, index, emptyReplica, claims.complete, now).outcome.work;
+        yield planReplica(blueprint, index, emptyReplica, lacking, now).outcome.work;
       }
     },
   ];
@@ -113,9 +115,9 @@ function planBlueprint(snapshot: Snapshot, blueprint: Blueprint, now: number): O
   const timers = [facts.recordedFrom, deadlineOf(facts, status.updateProgress)];
   return combine([
     publishSet(snapshot, (premature && interim) || status, now),
-    frozen ? idle : doing(claims.work, identity.work, turns.work),
+    frozen ? idle : doing(identity.work, turns.work),
     storeReplicaCount(set, desired),
-    replicas.outcome,
+    offerBatches(combine([claims, replicas.outcome])),
     wakingAt(Math.min(...timers.filter((time) => now < time))),
     frozen
       ? idle

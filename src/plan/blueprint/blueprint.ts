@@ -82,6 +82,9 @@ export interface Blueprint {
   readonly enforced: boolean;
   /** What the cluster lacks for new pods to be made or released. */
   readonly shortcoming: string | undefined;
+  /** Whether its scheduler's objects can be made, and whether ComputeDomains can. */
+  readonly makesGangObjects: boolean;
+  readonly makesDomains: boolean;
   /** How long a new child's first status waits for something worth reporting. */
   readonly patience: number;
 }
@@ -102,7 +105,9 @@ export function blueprintOf(
   const topology = topologyOf(template, surroundings);
   const claims = claimSourcesOf(set, surroundings, isAuthorChecked(snapshot));
   const backend = backends[record.scheduler];
-  const shortcoming = shortcomingOf(snapshot, set, backend, claims);
+  const unschedulable = schedulerShortcoming(snapshot, backend);
+  const makesDomains = surroundings.serves(computeDomains);
+  const shortcoming = unschedulable ?? deviceShortcoming(set, makesDomains, claims);
   const { currentGenerationHash, updateProgress } = snapshot.set.status ?? {};
   const edit = currentGenerationHash === record.generationHash ? updateProgress : undefined;
   const editedAt = Date.parse(edit?.updateStartedAt ?? "") || undefined;
@@ -110,7 +115,7 @@ export function blueprintOf(
 
   const { staleGangEviction } = surroundings;
   const claimSpecs = [...claims.values()].map((it) => it.spec);
-  return blueprints(set, [...inputs, ...claimSpecs, staleGangEviction], () => {
+  return blueprints(set, [...inputs, ...claimSpecs, staleGangEviction, makesDomains], () => {
     const records = snapshot.revisions.flatMap((revision) => revision.record ?? []);
     const roles = new Map(
       template.cliques.map((it) => [
@@ -157,6 +162,8 @@ export function blueprintOf(
       placed,
       enforced: placed || backend.enforcesGangs,
       shortcoming,
+      makesGangObjects: unschedulable === undefined,
+      makesDomains,
       patience: patienceFor(podsPerReplica * set.spec.replicas),
     };
   });
@@ -198,14 +205,8 @@ function roleOf(
   };
 }
 
-function shortcomingOf(
-  { surroundings }: Snapshot,
-  set: DefaultedSet,
-  backend: Backend,
-  claims: ReadonlyMap<string, ClaimSource>,
-): string | undefined {
+function schedulerShortcoming({ surroundings }: Snapshot, backend: Backend): string | undefined {
   const { settings } = surroundings;
-  const { cliques } = set.spec.template;
   if (!settings.schedulers.includes(backend.name)) {
     return `its scheduler, ${backend.name}, is not among the operator's scheduler.profiles`;
   }
@@ -213,7 +214,15 @@ function shortcomingOf(
   if (gangKind && !surroundings.serves(gangKind)) {
     return `the cluster does not serve ${gangKind.apiVersion} ${gangKind.kind}: install ${backend.name}`;
   }
-  if (cliques.some((clique) => mnnvlGroupOf(set, clique)) && !surroundings.serves(computeDomains)) {
+  return undefined;
+}
+
+function deviceShortcoming(
+  set: DefaultedSet,
+  makesDomains: boolean,
+  claims: ReadonlyMap<string, ClaimSource>,
+): string | undefined {
+  if (!makesDomains && set.spec.template.cliques.some((clique) => mnnvlGroupOf(set, clique))) {
     return "MNNVL needs the operator's network.autoMNNVLEnabled and NVIDIA's DRA driver";
   }
   return [...claims.values()].find((source) => source.problem)?.problem;

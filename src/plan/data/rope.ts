@@ -13,6 +13,15 @@ export function join<T extends object>(ropes: readonly Rope<T>[]): Rope<T> {
   return filled.length > 1 ? filled : (filled[0] ?? none);
 }
 
+export function joinByKey<T extends object>(
+  maps: readonly ReadonlyMap<string, Rope<T>>[],
+): ReadonlyMap<string, Rope<T>> {
+  const filled = maps.filter((map) => map.size > 0);
+  if (filled.length <= 1) return filled[0] ?? maps[0] ?? new Map();
+  const keys = new Set(filled.flatMap((map) => [...map.keys()]));
+  return new Map([...keys].map((key) => [key, join(filled.map((map) => map.get(key) ?? none))]));
+}
+
 export function* unroll<T extends object>(strands: Iterable<Strand<T>>): Generator<T, void> {
   for (const strand of strands) {
     if (Array.isArray(strand)) yield* unroll<T>(strand);

@@ -4,12 +4,15 @@ import { type ResourceClaimTemplateSpec, resourceClaims } from "../../api/kubern
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { Component, childLabels, Finalizer, Label, setLabels } from "../../api/labels.ts";
 import { claimName, computeDomainName } from "../../api/names.ts";
+import { combine, idle, type Outcome } from "../actions.ts";
+import { batched, batchedByKind } from "../batches.ts";
 import type { Blueprint } from "../blueprint/blueprint.ts";
 import { isObject } from "../data/json.ts";
 import type { Surroundings } from "../snapshot/snapshot.ts";
 import { type Companions, companionKey } from "../snapshot/tree.ts";
 import type { BaseView } from "../snapshot/views.ts";
-import { discardCompanions, type Kept, keepCompanions, type Wanted } from "./keep.ts";
+import { discardCompanions, keep, type Wanted } from "./keep.ts";
+import { isNeededBy, type Lack, lackOf } from "./lack.ts";
 import { isBookkeeping } from "./metadata.ts";
 import type { CliqueSite } from "./site.ts";
 
@@ -73,36 +76,55 @@ export const setClaims = ({ owner, set }: Blueprint): ClaimHolder => ({
   indexLabel: Label.replicaIndex,
 });
 
-/** With `"all"`, the holder's `AllReplicas` claims; with an index, its `PerReplica` ones. */
-export function wantedClaims(
-  blueprint: Blueprint,
-  { owner, entries = [], labels, indexLabel }: ClaimHolder,
-  index: number | "all",
-): Wanted[] {
+export const cliqueClaims = ({ name, role }: CliqueSite, owner: BaseView): ClaimHolder => ({
+  owner,
+  entries: role.template.resourceSharing,
+  labels: { [Label.clique]: name },
+  indexLabel: Label.podIndex,
+});
+
+/** `"all"` stands for a holder's `AllReplicas` claims, and an index for its `PerReplica` ones. */
+type Scope = number | "all";
+
+interface Claim extends Pick<Wanted, "resource" | "name"> {
+  readonly entry: ResourceSharing;
+  readonly index: Scope;
+}
+
+export function claimsAt({ owner, entries = [] }: ClaimHolder, index: Scope): Claim[] {
   return entries
     .filter((entry) => (entry.scope === "AllReplicas") === (index === "all"))
-    .map((entry): Wanted => {
-      const template = blueprint.claims.get(sourceKey(entry))?.spec;
-      const own = {
-        ...setLabels(blueprint.name),
-        [Label.component]: Component.claim,
-        ...labels,
-        ...(index !== "all" && { [indexLabel]: String(index) }),
-      };
-      return {
-        resource: resourceClaims,
-        name: claimName(owner.name, index, entry.name),
-        owner,
-        labels: own,
-        initial: template && { spec: template.spec },
-        initialMetadata: template && {
-          labels: stringsOf(template.metadata?.labels),
-          annotations: stringsOf(template.metadata?.annotations),
-        },
-        adoptable: true,
-        reason: `${owner.name} shares ${entry.name}`,
-      };
-    });
+    .map((entry) => claimOf(owner, entry, index));
+}
+
+function claimOf(owner: BaseView, entry: ResourceSharing, index: Scope): Claim {
+  return { resource: resourceClaims, name: claimName(owner.name, index, entry.name), entry, index };
+}
+
+function wantedClaim(
+  blueprint: Blueprint,
+  { owner, labels, indexLabel }: ClaimHolder,
+  { resource, name, entry, index }: Claim,
+): Wanted {
+  const template = blueprint.claims.get(sourceKey(entry))?.spec;
+  return {
+    resource,
+    name,
+    owner,
+    labels: {
+      ...setLabels(blueprint.name),
+      [Label.component]: Component.claim,
+      ...labels,
+      ...(index !== "all" && { [indexLabel]: String(index) }),
+    },
+    initial: template && { spec: template.spec },
+    initialMetadata: template && {
+      labels: stringsOf(template.metadata?.labels),
+      annotations: stringsOf(template.metadata?.annotations),
+    },
+    adoptable: true,
+    reason: `${owner.name} shares ${entry.name}`,
+  };
 }
 
 function stringsOf(map: unknown): StringMap {
@@ -112,34 +134,85 @@ function stringsOf(map: unknown): StringMap {
   );
 }
 
-const nothingToKeep: Kept = { work: [], complete: true };
-
-/** Like `keepCompanions`, but a claim whose template is missing is left waiting. */
-export function keepAll(wanted: readonly Wanted[], stored: Companions): Kept {
-  const possible = wanted.filter(
-    (it) =>
-      it.resource !== resourceClaims ||
-      it.initial ||
-      stored.has(companionKey(it.resource, it.name)),
+export function lackingClaims(holder: ClaimHolder, index: Scope, stored: Companions): Lack[] {
+  return claimsAt(holder, index).flatMap(({ resource, name, entry: { filter } }) =>
+    lackOf({ resource, name, filter }, holder.owner, stored),
   );
-  const { work, complete } = keepCompanions(possible, stored);
-  return { work, complete: complete && possible.length === wanted.length };
 }
 
-/** Keeps these of `owner`'s companions, and deletes the others. */
-export function keepExactly(wanted: readonly Wanted[], stored: Companions, owner: BaseView): Kept {
-  if (wanted.length === 0 && stored.size === 0) return nothingToKeep;
-  const { work, complete } = keepAll(wanted, stored);
-  return { work: [...work, ...discardCompanions(wanted, stored, owner)], complete };
+/** A claim whose template is missing is left waiting. The others are worked out on demand. */
+function create(
+  blueprint: Blueprint,
+  holder: ClaimHolder,
+  entry: ResourceSharing,
+  indices: readonly Scope[],
+): Outcome {
+  if (blueprint.frozen || !blueprint.claims.get(sourceKey(entry))?.spec) return idle;
+  return batched(`create ${resourceClaims.kind} ${sourceKey(entry)}`, [
+    function* () {
+      for (const index of indices) {
+        const claim = claimOf(holder.owner, entry, index);
+        yield keep(wantedClaim(blueprint, holder, claim), undefined, false);
+      }
+    },
+  ]);
+}
+
+/** For indices that have no claim yet. */
+export function createClaims(
+  blueprint: Blueprint,
+  holder: ClaimHolder,
+  indices: readonly number[],
+): Outcome {
+  const entries = holder.entries?.filter(({ scope }) => scope === "PerReplica") ?? [];
+  return combine(entries.map((entry) => create(blueprint, holder, entry, indices)));
+}
+
+export function keepClaims(
+  blueprint: Blueprint,
+  holder: ClaimHolder,
+  index: Scope,
+  stored: Companions,
+): Outcome {
+  if (blueprint.frozen) return idle;
+  return combine(
+    claimsAt(holder, index).map((claim) => {
+      const view = stored.get(companionKey(claim.resource, claim.name));
+      if (!view) return create(blueprint, holder, claim.entry, [index]);
+      const work = keep(wantedClaim(blueprint, holder, claim), view, true);
+      return batchedByKind(work, sourceKey(claim.entry));
+    }),
+  );
+}
+
+/** Keeps the holder's claims, and deletes its others in `stored`. */
+export function keepOnlyClaims(
+  blueprint: Blueprint,
+  holder: ClaimHolder,
+  index: Scope,
+  stored: Companions,
+): Outcome {
+  if (!holder.entries && stored.size === 0) return idle;
+  return combine([
+    keepClaims(blueprint, holder, index, stored),
+    discardClaims(blueprint, holder, claimsAt(holder, index), stored),
+  ]);
+}
+
+export function discardClaims(
+  { frozen }: Blueprint,
+  { owner }: ClaimHolder,
+  spared: readonly Claim[],
+  stored: Companions,
+): Outcome {
+  return frozen ? idle : batchedByKind(discardCompanions(spared, stored, owner));
 }
 
 /** The shared claims of one pod, in the order in which it lists them. */
 export function claimsOfPod(site: CliqueSite, podIndex: number): string[] {
   const { replica, role, member } = site;
-  const admits = ({ filter }: ResourceSharing): boolean =>
-    !filter ||
-    (filter.childCliqueNames ?? []).includes(role.name) ||
-    (member !== undefined && (filter.childScalingGroupNames ?? []).includes(member.group.name));
+  const admits = (entry: ResourceSharing): boolean =>
+    isNeededBy(entry, role.name, member?.group.name);
   const level = (
     owner: string,
     index: number,
@@ -156,6 +229,15 @@ export function claimsOfPod(site: CliqueSite, podIndex: number): string[] {
     ...(member ? level(member.groupName, member.index, member.group.template.resourceSharing) : []),
     ...level(site.name, podIndex, role.template.resourceSharing),
   ];
+}
+
+export function lackingDomains(blueprint: Blueprint, replica: number, stored: Companions): Lack[] {
+  return [...blueprint.roles.values()].flatMap(({ name: clique, mnnvlGroup }) => {
+    if (!mnnvlGroup) return [];
+    const name = computeDomainName(blueprint.name, replica, mnnvlGroup);
+    const filter = { childCliqueNames: [clique] };
+    return lackOf({ resource: computeDomains, name, filter }, blueprint.owner, stored);
+  });
 }
 
 export function wantedDomains(blueprint: Blueprint, replica: number): Wanted[] {

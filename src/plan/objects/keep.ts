@@ -144,7 +144,7 @@ export function keepCompanions(wanted: readonly Wanted[], stored: Companions): K
 
 /** Deletes those of `owner`'s companions that are not wanted. */
 export function discardCompanions(
-  wanted: readonly Wanted[],
+  wanted: readonly Pick<Wanted, "resource" | "name">[],
   stored: Companions,
   owner: BaseView | undefined,
 ): readonly Delete[] {

@@ -1,6 +1,7 @@
 import type { Blueprint, GroupRole, Role } from "../blueprint/blueprint.ts";
 import type { CliqueSize } from "../blueprint/templates.ts";
 import type { BaseView, Incarnation } from "../snapshot/views.ts";
+import type { Lack } from "./lack.ts";
 
 /** The gang of a coherent step that is under way. */
 export interface Step {
@@ -21,8 +22,8 @@ export interface ReplicaSite {
   /** Its update has begun, and is free to go on. */
   readonly rolling: boolean;
   readonly incarnation: Incarnation;
-  /** The set's and the replica's claims and ComputeDomains exist. */
-  readonly provisioned: boolean;
+  /** Of the set's and the replica's claims and ComputeDomains. */
+  readonly lacking: readonly Lack[];
   readonly baseGang: string;
   readonly baseScheduled: boolean;
   readonly base: ReadonlyMap<string, BaseRole>;
@@ -67,8 +68,10 @@ export interface CliqueSite {
   readonly incarnation: Incarnation;
   /** The PodCliques that it starts after. */
   readonly startsAfter: readonly Dependency[];
-  /** The claims and ComputeDomains above it exist. */
-  readonly provisioned: boolean;
+  /** Of the claims and ComputeDomains above it. */
+  readonly lacking: readonly Lack[];
+  /** Its group replica is about to be scaled away, or waits its turn for room: nothing is created. */
+  readonly withheld: boolean;
   /** Its pods' init containers would see the truth about those cliques. */
   readonly watchable: boolean;
 }

@@ -70,6 +70,8 @@ export interface Component {
   /** What its sound candidates run, and what their replacements will. */
   readonly vintages: Vintages;
   readonly latest: Vintage;
+  /** It has the claims and ComputeDomains that its units share, and so can replace what it takes down. */
+  readonly equipped: boolean;
   /** What its update waits for, in plain words. */
   readonly delay: string | undefined;
   /** Its stored `updateProgress` is open. */

@@ -182,8 +182,10 @@ function advance(contender: Contender, mayTakeDown: boolean, budget: SetBudget):
   const updating = components.filter((component) => component.updating);
   const coherent = site.blueprint.strategy === "Coherent";
   const halfTaken = coherent && isHalfTaken(step);
-  // Without its claims and ComputeDomains, a replica can't replace what it takes down.
-  const mayGoOn = (mayTakeDown || (coherent && isPressing(site, step))) && site.provisioned;
+  const mayGoOn =
+    (mayTakeDown || (coherent && isPressing(site, step))) &&
+    site.lacking.length === 0 &&
+    updating.every((it) => it.equipped);
   // A step is for every outdated role, and one that is yet to be adopted can't be judged.
   const mayChoose = mayGoOn && !(coherent && contender.awaitsAdoption && !halfTaken);
   const strategy = coherent ? advanceCoherently : advanceInParallel;

@@ -8,6 +8,8 @@ import type { ChildView, CompanionView } from "./views.ts";
 export interface Layout {
   readonly set: string;
   readonly standalone: readonly string[];
+  /** The cliques that make claims for each pod. */
+  readonly claiming: readonly string[];
   readonly groups: readonly {
     readonly name: string;
     readonly minAvailable: number;
@@ -21,6 +23,8 @@ export interface Address {
   readonly group?: string;
   readonly groupReplica?: number;
   readonly clique?: string;
+  /** In a clique that makes claims for each pod. */
+  readonly podIndex?: number;
   readonly gang?: string;
 }
 
@@ -31,14 +35,17 @@ export function layoutOf(set: string, template: DefaultedTemplate): Layout {
   const standalone = template.cliques
     .map((clique) => clique.name)
     .filter((name) => !groups.some((group) => group.cliqueNames.includes(name)));
-  return { set, standalone, groups };
+  const claiming = template.cliques
+    .filter((clique) => clique.resourceSharing?.some(({ scope }) => scope === "PerReplica"))
+    .map((clique) => clique.name);
+  return { set, standalone, claiming, groups };
 }
 
 /** Undefined for a name that the set would never generate. */
 export function locate(layout: Layout, view: ChildView): Address | undefined {
   switch (view.type) {
     case "pod":
-      return locateClique(layout, view.clique);
+      return locateInClique(layout, view.clique, view.index);
     case "clique":
       return locateClique(layout, view.name);
     case "group":
@@ -62,6 +69,15 @@ function locateClique(layout: Layout, name: string): Address | undefined {
     }
   }
   return undefined;
+}
+
+function locateInClique(
+  layout: Layout,
+  clique: string,
+  podIndex: number | undefined,
+): Address | undefined {
+  const address = locateClique(layout, clique);
+  return layout.claiming.includes(address?.clique ?? "") ? { ...address, podIndex } : address;
 }
 
 function locateGroup(layout: Layout, name: string): Address | undefined {
@@ -92,9 +108,9 @@ function locateCompanion(layout: Layout, view: CompanionView): Address | undefin
   return { replica: splitName(layout.set, view.name)?.index };
 }
 
-function locateClaim(layout: Layout, { labels }: CompanionView): Address | undefined {
+function locateClaim(layout: Layout, { name, labels }: CompanionView): Address | undefined {
   const clique = labels[Label.clique];
-  if (clique !== undefined) return locateClique(layout, clique);
+  if (clique !== undefined) return locateInClique(layout, clique, splitName(clique, name)?.index);
   const group = labels[Label.group];
   if (group === undefined) return { replica: wholeNumber(labels[Label.replicaIndex]) };
   const address = locateGroup(layout, group);

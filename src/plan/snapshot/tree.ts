@@ -53,6 +53,14 @@ export interface CliqueNode {
   readonly terminating: PodSlots;
   /** The last pod that this operator saw vanish, until its replacement has a node. */
   readonly gone: PodSlots;
+  /** By pod index. Empty unless the clique makes claims for each pod. */
+  readonly claims: Slots<ClaimsNode>;
+}
+
+export interface ClaimsNode {
+  readonly companions: Companions;
+  /** A live pod has its index. */
+  readonly occupied: true | undefined;
 }
 
 /** By `companionKey`. */
@@ -65,6 +73,7 @@ export function companionKey(resource: Resource, name: string): string {
 const nothing: ReadonlyMap<string, never> = new Map<string, never>();
 const companions = nothing;
 
+export const noCompanions: Companions = nothing;
 export const emptySet: SetNode = { companions, replicas: Slots.empty };
 export const emptyGroupReplica: GroupReplicaNode = { companions, gangs: nothing, cliques: nothing };
 export const emptyReplica: ReplicaNode = { ...emptyGroupReplica, groups: nothing };
@@ -77,7 +86,9 @@ export const emptyClique: CliqueNode = {
   stopped: Slots.empty,
   terminating: Slots.empty,
   gone: Slots.empty,
+  claims: Slots.empty,
 };
+const emptyClaims: ClaimsNode = { companions, occupied: undefined };
 
 /** Puts a view into the tree, or takes it out. */
 export interface Filing {
@@ -131,12 +142,20 @@ function fileInGang(node: GangNode, filing: Filing): GangNode {
 }
 
 function fileInClique(node: CliqueNode, filing: Filing): CliqueNode {
-  const { view, present, deleted } = filing;
+  const { address, view, present, deleted } = filing;
   if (view.type === "clique") {
     const gone = deleted || view.spec.replicas === 0 ? Slots.empty : node.gone;
     return { ...node, gone, clique: present ? view : undefined };
   }
-  if (view.type !== "pod") return fileCompanion(node, filing);
+  const filed = view.type === "pod" ? filePod(node, view, filing) : node;
+  const index = address.podIndex;
+  if (index === undefined) return fileCompanion(filed, filing);
+  const { companions } = fileCompanion(node.claims.get(index) ?? emptyClaims, filing);
+  const claims: ClaimsNode = { companions, occupied: filed.live.get(index) && true };
+  return { ...filed, claims: node.claims.with(index, unlessEmpty(claims)) };
+}
+
+function filePod(node: CliqueNode, view: PodView, { present, deleted }: Filing): CliqueNode {
   const bin = view.terminating ? "terminating" : isStopped(view) ? "stopped" : "live";
   const others = (node[bin].get(view.index) ?? []).filter((pod) => pod.uid !== view.uid);
   const pods = present ? [...others, view] : others;

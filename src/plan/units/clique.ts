@@ -1,14 +1,14 @@
-import { Label } from "../../api/labels.ts";
 import { type Action, combine, doing, idle, type Outcome } from "../actions.ts";
 import { createMemo } from "../data/memo.ts";
 import { none, type Rope } from "../data/rope.ts";
-import { keepExactly, wantedClaims } from "../objects/claims.ts";
+import { cliqueClaims, keepOnlyClaims } from "../objects/claims.ts";
 import { wantedClique } from "../objects/clique.ts";
-import { adopt, type Kept, keep } from "../objects/keep.ts";
+import { adopt, keep } from "../objects/keep.ts";
 import { deletePod, indexLabels } from "../objects/pod.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
 import { censusOf, isServing } from "./census.ts";
-import { createMissing, type Staffing } from "./missing-pods.ts";
+import { createMissing, nextVacancies, type Staffing } from "./missing-pods.ts";
+import { hasPodClaims, keepPodClaims } from "./pod-claims.ts";
 import { leastWorthFirst } from "./pod-class.ts";
 import { keepRepresentative } from "./representative.ts";
 import { planStoppedPods } from "./stopped-pods.ts";
@@ -17,7 +17,7 @@ import { isCondemned, podsOf, type Survey } from "./survey.ts";
 /** Keeps one PodClique as declared, and staffed with one pod for each index. */
 export function maintainClique(survey: Survey, staffing: Staffing, now: number): Outcome {
   const { site, node, view } = survey;
-  const { frozen } = site.replica.blueprint;
+  const { blueprint } = site.replica;
   const { own, growth } = keepClique(survey);
   if (!view) return own;
 
@@ -25,17 +25,24 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
   const adoptions = unowned.flat().flatMap((it) => (it.controller ? [] : adopt(it, view)));
   const stopped = planStoppedPods(node, view, now);
 
-  const claims = keepClaims(survey, view, staffing.target);
-  const sized = growth >= 0 && view.spec.replicas === survey.desired;
+  // A smaller size that is on its way from the template would undo what is made above it.
+  const next = nextVacancies(survey, staffing.target + Math.min(0, growth));
+  const holder = cliqueClaims(site, view);
   const mayCreate =
-    sized && site.provisioned && site.watchable && claims.complete && !survey.hasStrangers;
+    view.spec.replicas === survey.desired &&
+    !site.withheld &&
+    site.watchable &&
+    survey.lacking.length === 0 &&
+    !survey.hasStrangers;
+  const equipped = new Set(mayCreate ? next.filter((it) => hasPodClaims(survey, holder, it)) : []);
   return combine([
     own,
+    keepOnlyClaims(blueprint, holder, "all", node.companions),
+    keepPodClaims(survey, view, staffing.target, next).outcome,
     doing(
       adoptions,
       removeUnwanted(survey, view, staffing.target + Math.max(0, growth)),
-      frozen ? none : claims.work,
-      mayCreate ? createMissing(survey, view, staffing, stopped.resting) : none,
+      createMissing(survey, view, staffing, { next, equipped, resting: stopped.resting }),
       relabel(survey),
       keepRepresentative(survey, staffing.target),
     ),
@@ -59,8 +66,7 @@ function keepClique({ site, node, template, desired }: Survey): CliqueUpkeep {
     const own = doing(keep(wanted, node.clique, wanted.specAgrees));
     return { own, growth: wanted.replicas - desired };
   };
-  if (replica.blueprint.frozen || (!node.clique && !site.provisioned))
-    return { own: idle, growth: 0 };
+  if (replica.blueprint.frozen || (!node.clique && site.withheld)) return { own: idle, growth: 0 };
   if (!node.clique) return compare();
   const inputs = [
     replica.blueprint,
@@ -144,21 +150,4 @@ function relabel(survey: Survey): Rope<Action> {
       reason: "its index in its group replica has changed",
       patch: () => ({ metadata: { labels: indexLabels(site, pod.index) } }),
     }));
-}
-
-/** A per-pod claim stays for as long as a pod has its index. */
-function keepClaims(survey: Survey, owner: CliqueView, target: number): Kept {
-  const { site, node } = survey;
-  const { blueprint } = site.replica;
-  const entries = site.role.template.resourceSharing;
-  if (!entries) return keepExactly([], node.companions, owner);
-  const holder = {
-    owner,
-    entries,
-    labels: { [Label.clique]: site.name },
-    indexLabel: Label.podIndex,
-  };
-  const indices = new Set([...Array(target).keys(), ...podsOf(survey).map((pod) => pod.index)]);
-  const wanted = ["all" as const, ...indices].flatMap((it) => wantedClaims(blueprint, holder, it));
-  return keepExactly(wanted, node.companions, owner);
 }

@@ -7,6 +7,7 @@ import type { Condition } from "../../api/kubernetes/index.ts";
 import { combine, type Outcome, type Patch, wakingAt } from "../actions.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { incarnationAnnotations } from "../objects/clique.ts";
+import { describeLack, type Lack } from "../objects/lack.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { type Breach, eligibleBreach } from "../recovery.ts";
 import { type Budget, budgetOf, surgeOf } from "../rollout/budget.ts";
@@ -66,6 +67,8 @@ export interface Subject<Status> {
   readonly template: { readonly name: string; readonly rollingUpdate?: RollingUpdate };
   readonly desired: number;
   readonly minimum: number;
+  /** A claim or a ComputeDomain that its units share, and that no new one can have. */
+  readonly lack: Lack | undefined;
   planUnits(pace: Pace): Units<Status>;
 }
 
@@ -123,7 +126,7 @@ export function planComponent<Status extends ComponentStatus>(
   now: number,
 ): ComponentPlan {
   const { blueprint, held } = replica;
-  const { view, desired, minimum } = subject;
+  const { view, desired, minimum, lack } = subject;
   const updating = blueprint.strategy !== "OnDelete" && isUpdating(view.status);
   const budget = budgetOf(subject.template.rollingUpdate, blueprint, subject);
   const units = subject.planUnits({
@@ -145,7 +148,9 @@ export function planComponent<Status extends ComponentStatus>(
     updatedUnits,
   };
   const maturing = available < units.serving ? maturingIn(view.name) : undefined;
-  const delay = explained(units.delay ?? tally.delay ?? maturing, view, units, inFlight, budget);
+  const delay = lack
+    ? describeLack(lack)
+    : explained(units.delay ?? tally.delay ?? maturing, view, units, inFlight, budget);
   const report = (progress: Progress | undefined) => {
     const update = reportUpdate(progress, budget, replica, { ...standing, delay }, now);
     return { ...update, status: units.status(progress, update.verdict) };
@@ -193,6 +198,7 @@ export function planComponent<Status extends ComponentStatus>(
       candidates: units.candidates,
       vintages: units.vintages,
       latest: units.latest,
+      equipped: !lack,
       updating,
       stalled,
       progressedAt: updating ? progress?.lastProgressedAt : undefined,

@@ -1,53 +1,64 @@
 import { computeDomains } from "../../api/index.ts";
-import type { Action } from "../actions.ts";
+import { type Action, combine, idle, type Outcome } from "../actions.ts";
+import { batchedByKind } from "../batches.ts";
 import type { Blueprint } from "../blueprint/blueprint.ts";
 import { createMemo } from "../data/memo.ts";
-import { keepExactly, setClaims, wantedClaims, wantedDomains } from "../objects/claims.ts";
+import {
+  claimsAt,
+  keepClaims,
+  lackingClaims,
+  lackingDomains,
+  setClaims,
+  wantedDomains,
+} from "../objects/claims.ts";
 import { replicaCompanions } from "../objects/companions.ts";
-import type { Wanted } from "../objects/keep.ts";
-import { type Companions, cliquesIn, companionKey, type ReplicaNode } from "../snapshot/tree.ts";
-import { type CompanionView, childOf } from "../snapshot/views.ts";
+import { discardCompanions, keepCompanions } from "../objects/keep.ts";
+import type { Lack } from "../objects/lack.ts";
+import { type Companions, cliquesIn, type ReplicaNode } from "../snapshot/tree.ts";
 
-/** A set replica's claims and ComputeDomains. */
-interface Devices {
-  /** Without those that the cluster can't make. */
-  readonly wanted: readonly Wanted[];
-  /** One that its pods can't do without. */
-  readonly lacking: Wanted | undefined;
+interface Upkeep {
+  readonly kept: Outcome;
+  readonly discards: readonly Action[];
 }
 
-const devices = createMemo<Devices>();
-const upkeeps = createMemo<readonly Action[]>();
+const upkeeps = createMemo<Upkeep>();
 
-export function devicesOf(blueprint: Blueprint, index: number, companions: Companions): Devices {
-  return devices(companions, [blueprint, index], () => {
-    const all = [
-      ...wantedClaims(blueprint, setClaims(blueprint), index),
-      ...wantedDomains(blueprint, index),
-    ];
-    const stored = (it: Wanted): CompanionView | undefined =>
-      companions.get(companionKey(it.resource, it.name));
-    return {
-      wanted: blueprint.shortcoming ? all.filter(stored) : all,
-      lacking: all.find((device) => !childOf(blueprint.owner, stored(device))),
-    };
-  });
+/** Of a set replica's own claims and ComputeDomains. */
+export function lackingDevices(
+  blueprint: Blueprint,
+  index: number,
+  companions: Companions,
+): Lack[] {
+  return [
+    ...lackingClaims(setClaims(blueprint), index, companions),
+    ...lackingDomains(blueprint, index, companions),
+  ];
 }
 
 /** Keeps a set replica's Service, autoscalers, disruption budgets and devices. */
 export function keepEquipment(
   blueprint: Blueprint,
   index: number,
-  companions: Companions,
+  node: ReplicaNode,
   groupPods: readonly number[],
-): readonly Action[] {
-  return upkeeps(companions, [blueprint, index, ...groupPods], () => {
-    const wanted = [
-      ...replicaCompanions(blueprint, index, companions, groupPods),
-      ...devicesOf(blueprint, index, companions).wanted,
-    ];
-    return keepExactly(wanted, companions, blueprint.owner).work;
+): Outcome {
+  if (blueprint.frozen) return idle;
+  const { companions } = node;
+  const { kept, discards } = upkeeps(companions, [blueprint, index, ...groupPods], () => {
+    const holder = setClaims(blueprint);
+    const others = replicaCompanions(blueprint, index, companions, groupPods);
+    const domains = wantedDomains(blueprint, index);
+    const possible = blueprint.makesDomains ? [...others, ...domains] : others;
+    const wanted = [...others, ...domains, ...claimsAt(holder, index)];
+    return {
+      kept: combine([
+        batchedByKind(keepCompanions(possible, companions).work),
+        keepClaims(blueprint, holder, index, companions),
+      ]),
+      discards: discardCompanions(wanted, companions, blueprint.owner),
+    };
   });
+  return combine([kept, batchedByKind(discards.filter((action) => !cutsOffPods(action, node)))]);
 }
 
 /** A ComputeDomain goes after the last pod that uses it, terminating ones included. */

@@ -51,7 +51,7 @@ export function planGang(
 
   const bound = new Map(shares.map(({ clique, count }) => [clique.site.name, count.scheduled]));
   const companions = schedulerObjects(blueprint, wanted, order, view, node.companions, bound);
-  const scheduler = keepCompanions(blueprint.shortcoming ? [] : companions, node.companions);
+  const scheduler = keepCompanions(blueprint.makesGangObjects ? companions : [], node.companions);
   const informed = scheduler.work.length === 0 && node.companions.size >= companions.length;
   const scaled = entries.some((entry) => isScaled(entry.site) && entry.site.homeGang === name);
   const hold = holdOn(site, view, shares, scaled, vanishedLevel(blueprint, entries));
@@ -59,7 +59,7 @@ export function planGang(
   const release = blueprint.placed
     ? offer(site, view, shares, { scaled, releasable })
     : doing(releasable ? liftGates(name, shares) : none);
-  const { shortcoming } = blueprint;
+  const shortcoming = blueprint.makesGangObjects ? undefined : blueprint.shortcoming;
   const blocked =
     !informed && shortcoming ? { reason: "Blocked", message: shortcoming } : undefined;
   const status = publishGang(view, shares, hold ?? blocked, { now, patience: blueprint.patience });

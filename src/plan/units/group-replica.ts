@@ -1,7 +1,7 @@
 import { groupReplicaName, scaledGangName } from "../../api/names.ts";
 import { combine, doing, idle, wakingAt } from "../actions.ts";
 import { none } from "../data/rope.ts";
-import { keepExactly, wantedClaims } from "../objects/claims.ts";
+import { keepOnlyClaims, lackingClaims } from "../objects/claims.ts";
 import { discard, discardCompanions } from "../objects/keep.ts";
 import { earliest } from "../recovery.ts";
 import { noCandidates } from "../rollout/component.ts";
@@ -28,7 +28,7 @@ export function planGroupReplica(
 ): GroupReplicas {
   const plan = planMembers(group, index, node, now);
   if (!queuesForRoom(group) || !plan.isEmpty) return plan;
-  const waiting = planMembers({ ...group, provisioned: false }, index, node, now);
+  const waiting = planMembers(group, index, node, now, true);
   const counts = { ...waiting.counts, waiting: 1 };
   return { ...waiting, counts, queued: [plan.outcome] };
 }
@@ -38,6 +38,7 @@ function planMembers(
   index: number,
   node: GroupReplicaNode,
   now: number,
+  queued = false,
 ): GroupReplicas & { readonly isEmpty: boolean } {
   const { replica, role, view } = group;
   const { blueprint } = replica;
@@ -46,18 +47,14 @@ function planMembers(
     index >= minAvailable
       ? homeGangOf(blueprint, scaledGangName(view.name, index, minAvailable), node, view)
       : undefined;
-  const claims = keepExactly(
-    wantedClaims(blueprint, groupClaims(group), index),
-    node.companions,
-    view,
-  );
-  const site = claims.complete ? group : { ...group, provisioned: false };
-  const place = { index, node, scaledGang };
-  const members = surveyMembers(site, place);
+  const holder = groupClaims(group);
+  const lacking = [...group.lacking, ...lackingClaims(holder, index, node.companions)];
+  const place = { index, node, scaledGang, lacking, withheld: index >= group.shrinksTo || queued };
+  const members = surveyMembers(group, place);
   const unit = {
     name: groupReplicaName(view.name, index),
     members,
-    restarted: (raised: Incarnation) => surveyMembers(site, place, raised),
+    restarted: (raised: Incarnation) => surveyMembers(group, place, raised),
   };
   const outdated = members.some((member) => member.view && isOutdated(member));
   const fellowship = { awaitsUpdate: outdated, host: hostGangOf(members) };
@@ -93,7 +90,7 @@ function planMembers(
   const old = outdated && !awaitsAdoption ? outdatedReplica(unit, plans, now) : undefined;
   const resize = resizeOnDelete(unit, now);
   const outcome = combine([
-    doing(blueprint.frozen ? none : claims.work),
+    keepOnlyClaims(blueprint, holder, index, node.companions),
     ...(resize ? [doing([resize])] : plans.map((plan) => plan.outcome)),
     gang,
     doing(retireGangs(replica, node, (name) => name === scaledGang && own.length > 0)),

@@ -2,6 +2,7 @@ import { Label } from "../../api/labels.ts";
 import type { GroupRole } from "../blueprint/blueprint.ts";
 import type { CliqueRevision } from "../blueprint/templates.ts";
 import type { ClaimHolder } from "../objects/claims.ts";
+import { keyOfLacks, type Lack } from "../objects/lack.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { GroupNode } from "../snapshot/tree.ts";
@@ -19,7 +20,10 @@ export interface GroupSite {
   /** How many more replicas are on their way from the template. */
   readonly growth: number;
   readonly pace: Pace;
-  readonly provisioned: boolean;
+  /** Of its own claims, and the claims and ComputeDomains above it. */
+  readonly lacking: readonly Lack[];
+  /** The smaller `replicas` that is on its way from the template, or else `Infinity`. */
+  readonly shrinksTo: number;
   /** For each member. */
   readonly precedents: readonly (CliqueRevision | undefined)[];
   /** One of its replicas has been available on the latest revision, since its update began. */
@@ -70,7 +74,7 @@ export function queuesForRoom({ replica, role, view, pace }: GroupSite): boolean
 
 /** All that a group replica's plan reads from its site, to be compared by identity. */
 export function inputsOf(site: GroupSite): unknown[] {
-  const { replica, view, desired, pace, provisioned, precedents, served } = site;
+  const { replica, view, desired, pace, lacking, shrinksTo, precedents, served } = site;
   const revisions = precedents.flatMap((it) => [
     it?.template,
     it?.size.replicas,
@@ -82,7 +86,8 @@ export function inputsOf(site: GroupSite): unknown[] {
     view.uid,
     desired,
     pace.updating,
-    provisioned,
+    keyOfLacks(lacking),
+    shrinksTo,
     served,
     queuesForRoom(site),
     ...revisions,

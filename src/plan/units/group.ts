@@ -1,11 +1,13 @@
 import type { PodCliqueScalingGroupStatus } from "../../api/index.ts";
 import { componentName } from "../../api/names.ts";
 import { type Action, combine, doing } from "../actions.ts";
+import { batchSize } from "../batches.ts";
 import type { GroupRole } from "../blueprint/blueprint.ts";
 import { none, type Rope, take, unroll } from "../data/rope.ts";
-import { keepExactly, wantedClaims } from "../objects/claims.ts";
+import { keepOnlyClaims, lackingClaims } from "../objects/claims.ts";
 import { wantedGroup } from "../objects/group.ts";
 import { keep } from "../objects/keep.ts";
+import { isNeededBy } from "../objects/lack.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { noCandidates } from "../rollout/component.ts";
 import { noVintages, vintageOf } from "../rollout/versions.ts";
@@ -16,7 +18,6 @@ import { type ComponentPlan, planComponent, type Units } from "./component.ts";
 import { planGroupReplica, retireGroupReplica } from "./group-replica.ts";
 import { type GroupSite, groupClaims, hasServed, inputsOf, precedentsOf } from "./group-site.ts";
 import { type GroupReplicas, mergeGroupReplicas, noGroupReplicas } from "./group-sum.ts";
-import { batchSize } from "./missing-pods.ts";
 import { sizeOf } from "./survey.ts";
 import { addTallies, emptyTally, tallyMissing } from "./tally.ts";
 
@@ -27,7 +28,7 @@ export function planGroup(
   now: number,
 ): ComponentPlan {
   const { blueprint } = replica;
-  const mayWrite = !blueprint.frozen && (node.group !== undefined || replica.provisioned);
+  const mayWrite = !blueprint.frozen;
   const wanted = wantedGroup(replica, role, node.group);
   const own = doing(mayWrite ? keep(wanted, node.group, { spec: node.group?.spec }) : none);
   const view = childOf(blueprint.owner, node.group);
@@ -43,29 +44,40 @@ export function planGroup(
     return { outcome: own, tally, shares: none, mayBeReady, live: undefined };
   }
 
-  const claims = keepExactly(
-    wantedClaims(blueprint, groupClaims({ role, view }), "all"),
-    node.companions,
-    view,
+  const holder = groupClaims({ role, view });
+  const lacking = [...replica.lacking, ...lackingClaims(holder, "all", node.companions)];
+  const lack = lacking.find((it) =>
+    role.members.some(({ name }) => isNeededBy(it, name, role.name)),
   );
-  // A smaller `replicas` from the template is on its way, and would undo what is made meanwhile.
-  const shrinking = mayWrite && wanted.replicas < view.spec.replicas;
-  const provisioned = replica.provisioned && claims.complete && !shrinking;
+  // A smaller `replicas` from the template is on its way, and would undo what is made above it.
+  const shrinksTo = mayWrite && wanted.replicas < view.spec.replicas ? wanted.replicas : Infinity;
   // A larger one may be, too.
   const growth = Math.max(0, wanted.replicas - view.spec.replicas);
   const precedents = precedentsOf(replica, role, node);
   const served = hasServed(replica, view);
-  const group = { replica, role, view, desired, minimum, growth, provisioned, precedents, served };
+  const group = {
+    replica,
+    role,
+    view,
+    desired,
+    minimum,
+    growth,
+    lacking,
+    shrinksTo,
+    precedents,
+    served,
+  };
   const plan = planComponent(
     replica,
     {
       ...group,
       template: role.template,
+      lack: desired > 0 ? lack : undefined,
       planUnits: (pace) => planReplicas({ ...group, pace }, node, now),
     },
     now,
   );
-  const upkeep = doing(blueprint.frozen ? none : claims.work);
+  const upkeep = keepOnlyClaims(blueprint, holder, "all", node.companions);
   return { ...plan, outcome: combine([own, upkeep, plan.outcome]) };
 }
 
@@ -74,7 +86,7 @@ function planReplicas(
   node: GroupNode,
   now: number,
 ): Units<PodCliqueScalingGroupStatus> {
-  const { replica, role, view, desired, minimum, growth, provisioned, pace } = site;
+  const { replica, role, view, desired, minimum, growth, shrinksTo, pace } = site;
   const { blueprint } = replica;
   const { updating, budget } = pace;
   const mostKept = desired + (updating ? budget.maxSurge : 0) + growth;
@@ -122,7 +134,7 @@ function planReplicas(
   const restartsAlone = desired - counts.failing >= minimum || view.status?.waking;
   const terminations = restartsAlone ? all.overdue : none;
   const { expendable, inDoubt } = all.candidates;
-  const mayCreate = missing > 0 && provisioned && !blueprint.frozen;
+  const mayCreate = missing > 0 && !blueprint.frozen;
   return {
     outcome: combine([
       doing(terminations),
@@ -132,7 +144,7 @@ function planReplicas(
           (it) => it.work,
         ),
       ),
-      doing(mayCreate ? createReplicas(site, node, target, now) : none),
+      doing(mayCreate ? createReplicas(site, node, Math.min(target, shrinksTo), now) : none),
     ]),
     tally,
     shares: all.shares,

@@ -1,5 +1,6 @@
 import { memberName } from "../../api/names.ts";
 import { combine, type Outcome, wakingAt } from "../actions.ts";
+import type { CliqueSite } from "../objects/site.ts";
 import { type Breach, eligibleBreach, highestOf, highestShared } from "../recovery.ts";
 import { nextProgress } from "../rollout/progress.ts";
 import { type CliqueNode, emptyClique, type GroupReplicaNode } from "../snapshot/tree.ts";
@@ -13,7 +14,7 @@ import { type Share, sharesOf } from "./shares.ts";
 import { maturityOf, runningIn, type Survey, surveyClique, unschedulableIn } from "./survey.ts";
 import { restartIfWaking } from "./waking.ts";
 
-export interface GroupReplica {
+export interface GroupReplica extends Pick<CliqueSite, "lacking" | "withheld"> {
   readonly index: number;
   readonly node: GroupReplicaNode;
   /** Undefined if it is in the base gang. */
@@ -22,8 +23,8 @@ export interface GroupReplica {
 
 /** With `raised`, as they will be once their group replica restarts with that incarnation. */
 export function surveyMembers(
-  { replica, role: group, view: owner, precedents, served, provisioned }: GroupSite,
-  { index, node, scaledGang }: GroupReplica,
+  { replica, role: group, view: owner, precedents, served }: GroupSite,
+  { index, node, scaledGang, lacking, withheld }: GroupReplica,
   raised?: Incarnation,
 ): Survey[] {
   const nodeOf = (role: string): CliqueNode => node.cliques.get(role) ?? emptyClique;
@@ -49,7 +50,8 @@ export function surveyMembers(
       size,
       homeGang: scaledGang ?? replica.baseGang,
       incarnation,
-      provisioned,
+      lacking,
+      withheld,
       ...dependenciesOf(replica, role, scaledGang ? { member, placeOf } : undefined),
     };
     const survey = surveyClique(site, nodeOf(role.name), running, template);

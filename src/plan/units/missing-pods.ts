@@ -2,6 +2,7 @@
 import { pods } from "../../api/kubernetes/index.ts";
 import { podHostname } from "../../api/names.ts";
 import type { Action, Create } from "../actions.ts";
+import { batchSize } from "../batches.ts";
 import type { PodTemplate } from "../blueprint/templates.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { buildPod } from "../objects/pod.ts";
@@ -10,9 +11,6 @@ import type { CliqueView } from "../snapshot/views.ts";
 import { isRepresentative } from "./representative.ts";
 import type { Retention } from "./retention.ts";
 import type { Survey } from "./survey.ts";
-
-/** How many missing things a plan offers at once: enough to fill the executor, and no more. */
-export const batchSize = 128;
 
 export interface Staffing {
   /** Its replicas, and any surge. */
@@ -23,29 +21,43 @@ export interface Staffing {
   readonly retention?: Retention;
 }
 
+/** The indices to fill next. */
+export function nextVacancies({ node, live }: Survey, target: number): number[] {
+  const vacancies: number[] = [];
+  if (live >= target) return vacancies;
+  for (const index of node.live.vacancies(target)) {
+    if (vacancies.push(index) >= Math.min(target - live, batchSize)) break;
+  }
+  return vacancies;
+}
+
+export interface Vacancies {
+  readonly next: readonly number[];
+  /** Those of them that have their claims. */
+  readonly equipped: ReadonlySet<number>;
+  readonly resting: ReadonlySet<number>;
+}
+
 export function createMissing(
   survey: Survey,
   clique: CliqueView,
-  { target, stepRoom, gang: usual, retention }: Staffing,
-  resting: ReadonlySet<number>,
+  { stepRoom, gang: usual, retention }: Staffing,
+  { next, equipped, resting }: Vacancies,
 ): Rope<Action> {
-  const { site, node, template, live } = survey;
-  if (live >= target) return none;
+  const { site, template } = survey;
+  if (equipped.size === 0) return none;
+  const isOpen = (index: number): boolean => equipped.has(index) && !resting.has(index);
   return [
     function* () {
-      const vacancies: number[] = [];
-      for (const index of node.live.vacancies(target)) {
-        if (vacancies.push(index) >= Math.min(target - live, batchSize)) break;
-      }
-      const old = comingBackOld(survey, vacancies, retention);
+      const old = comingBackOld(survey, next, retention);
       for (const [index, former] of old) {
-        if (!resting.has(index)) yield create(survey, clique, index, former, usual);
+        if (isOpen(index)) yield create(survey, clique, index, former, usual);
       }
       // A create in flight looks like a vacancy. Were both kinds offered, a new pod could pass for an old one.
-      if (old.size > 0 && !clique.notes?.refusedSince) return;
-      for (const [position, index] of vacancies.filter((it) => !old.has(it)).entries()) {
+      if ([...old.keys()].some((it) => equipped.has(it)) && !clique.notes?.refusedSince) return;
+      for (const [position, index] of next.filter((it) => !old.has(it)).entries()) {
         const gang = (position < stepRoom && site.replica.step?.gang) || usual;
-        if (!resting.has(index)) yield create(survey, clique, index, template, gang);
+        if (isOpen(index)) yield create(survey, clique, index, template, gang);
       }
     },
   ];

@@ -1,5 +1,6 @@
 import { componentName, memberName, replicaName } from "../../api/names.ts";
 import type { Blueprint, Role } from "../blueprint/blueprint.ts";
+import { keyOfLacks, type Lack } from "../objects/lack.ts";
 import type { BaseRole, Dependency, ReplicaSite } from "../objects/site.ts";
 import { highestShared } from "../recovery.ts";
 import { activeStep } from "../rollout/coherent.ts";
@@ -16,7 +17,7 @@ export function replicaSite(
   blueprint: Blueprint,
   index: number,
   node: ReplicaNode,
-  provisioned: boolean,
+  lacking: readonly Lack[],
 ): ReplicaSite {
   const { owner, name: set } = blueprint;
   const components = [
@@ -81,7 +82,7 @@ export function replicaSite(
     baseGang,
     incarnation.value,
     incarnation.recycles,
-    provisioned,
+    keyOfLacks(lacking),
     baseScheduled,
     rolling,
     representative,
@@ -97,7 +98,7 @@ export function replicaSite(
     held,
     rolling,
     incarnation,
-    provisioned,
+    lacking,
     baseGang,
     baseScheduled,
     base,

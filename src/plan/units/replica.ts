@@ -1,8 +1,9 @@
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions.ts";
 import type { Blueprint } from "../blueprint/blueprint.ts";
 import { createExpiringMemo } from "../data/memo.ts";
-import { join, none, type Rope, unroll } from "../data/rope.ts";
+import { join, type Rope, unroll } from "../data/rope.ts";
 import { discard, discardCompanions } from "../objects/keep.ts";
+import type { Lack } from "../objects/lack.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { asTermination, earliest, raise } from "../recovery.ts";
 import { lastStepSequence } from "../rollout/coherent.ts";
@@ -10,7 +11,7 @@ import { addDemands, type Demands, demandsOf } from "../rollout/shortage.ts";
 import { emptyQueue, enqueue, mergeQueues, type Queue } from "../rollout/turns.ts";
 import { emptyClique, emptyGang, emptyGroup, type ReplicaNode } from "../snapshot/tree.ts";
 import type { ComponentPlan, LiveComponent } from "./component.ts";
-import { cutsOffPods, devicesOf, keepEquipment } from "./equipment.ts";
+import { cutsOffPods, keepEquipment, lackingDevices } from "./equipment.ts";
 import { planGang, retireGangs } from "./gang.ts";
 import { planGroup } from "./group.ts";
 import { replicaSite } from "./replica-site.ts";
@@ -77,12 +78,11 @@ export function planReplica(
   blueprint: Blueprint,
   index: number,
   node: ReplicaNode,
-  setProvisioned: boolean,
+  setLacks: readonly Lack[],
   now: number,
 ): Replicas {
-  const { frozen } = blueprint;
-  const { lacking } = devicesOf(blueprint, index, node.companions);
-  const site = replicaSite(blueprint, index, node, setProvisioned && !lacking);
+  const lacking = [...setLacks, ...lackingDevices(blueprint, index, node.companions)];
+  const site = replicaSite(blueprint, index, node, lacking);
 
   const remembered = (role: object, part: object, plan: () => ComponentPlan): ComponentPlan =>
     componentPlans(part, [blueprint, role, index, site.key, site.progressedAt], now, plan);
@@ -101,9 +101,8 @@ export function planReplica(
   const tally = addTallies(plans.map((plan) => plan.tally));
   const gangs = byGang(join(plans.map((plan) => plan.shares)));
   const groupPods = plans.slice(blueprint.standalone.length).map((plan) => plan.tally.pods);
-  const equipment = keepEquipment(blueprint, index, node.companions, groupPods);
   const outcome = combine([
-    doing(frozen ? none : equipment.filter((action) => !cutsOffPods(action, node))),
+    keepEquipment(blueprint, index, node, groupPods),
     whole ? terminate(site, components, tally, now) : idle,
     ...plans.map((plan) => plan.outcome),
     planGangs(site, gangs, node, now),
@@ -119,8 +118,7 @@ export function planReplica(
     shares: gangs.get(site.step?.gang ?? "") ?? [],
     nextSequence: lastStepSequence(node) + 1,
   };
-  const blocker = lacking && `${lacking.resource.kind} ${lacking.name} is missing or being deleted`;
-  const delay = blocker ?? components.find((it) => it.updating && it.delay)?.delay;
+  const delay = components.find((it) => it.updating && it.delay)?.delay;
   const contender = { site, components, step, ready, awaitsAdoption, serving, delay };
   const stalled = components.find((it) => it.stalled);
   return {
@@ -141,10 +139,10 @@ export function planReplica(
     queue: due ? enqueue(contender, tally.scheduledPods) : emptyQueue,
     outage: ready
       ? undefined
-      : (blocker ?? plans.find((plan) => !plan.live?.ready && plan.tally.delay)?.tally.delay),
+      : plans.find((plan) => !plan.live?.ready && plan.tally.delay)?.tally.delay,
     stall:
       stalled &&
-      `${stalled.name} is past its progressDeadline: ${blocker ?? stalled.delay ?? "it waits for its budget"}`,
+      `${stalled.name} is past its progressDeadline: ${stalled.delay ?? "it waits for its budget"}`,
     progressedAt: latestOf(components),
     demands: demandsOf(components),
   };

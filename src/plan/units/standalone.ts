@@ -42,7 +42,7 @@ export function planStandalone(
   node: CliqueNode,
   now: number,
 ): ComponentPlan {
-  const { blueprint, provisioned } = replica;
+  const { blueprint, lacking } = replica;
   const name = componentName(blueprint.name, replica.index, role.name);
   const own = childOf(blueprint.owner, node.clique)?.incarnation;
   const site = {
@@ -54,7 +54,8 @@ export function planStandalone(
     size: role.template.spec,
     homeGang: replica.baseGang,
     incarnation: highestOf([replica.incarnation, own]),
-    provisioned,
+    lacking,
+    withheld: false,
     ...dependenciesOf(replica, role),
   };
   const running = runningIn(node, blueprint.owner, site.incarnation);
@@ -63,7 +64,8 @@ export function planStandalone(
   if (!view) return { ...staff(survey, desired, noRetention, now), live: undefined };
   const { template } = role;
   const planUnits = (pace: Pace): Units<PodCliqueStatus> => planPods(survey, view, pace, now);
-  return planComponent(replica, { view, template, desired, minimum, planUnits }, now);
+  const [lack] = survey.lacking;
+  return planComponent(replica, { view, template, desired, minimum, lack, planUnits }, now);
 }
 
 function staff(

@@ -1,5 +1,7 @@
 import type { CliqueSize, PodTemplate } from "../blueprint/templates.ts";
+import { cliqueClaims, lackingClaims } from "../objects/claims.ts";
 import { replicasFor } from "../objects/clique.ts";
+import { describeLack, isNeededBy, type Lack } from "../objects/lack.ts";
 import { type CliqueSite, isScaled } from "../objects/site.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
 import {
@@ -36,6 +38,8 @@ export interface Survey {
    */
   readonly hasStrangers: boolean;
   readonly highestIncarnation: number;
+  /** Of the claims and ComputeDomains that all its pods need. */
+  readonly lacking: readonly Lack[];
 }
 
 /** The clique in `node`, if it is `owner`'s, and its pods of this incarnation. */
@@ -62,12 +66,18 @@ export function surveyClique(
   const live = total(own).pods;
   // A member's pods are counted against the size that it is about to be given.
   const replicas = site.member ? replicasFor(site.size.replicas, false, view) : view?.spec.replicas;
+  const size = sizeOf(site.size, replicas);
+  const lacking = [
+    ...site.lacking.filter((it) => isNeededBy(it, site.role.name, site.member?.group.name)),
+    ...(view ? lackingClaims(cliqueClaims(site, view), "all", node.companions) : []),
+  ];
   return {
     site,
     node,
     view,
     template,
-    ...sizeOf(site.size, replicas),
+    ...size,
+    lacking: size.desired > 0 ? lacking : [],
     live,
     cohorts,
     count: total(cohorts),
@@ -191,8 +201,15 @@ export function updateDelayOf({ site, cohorts }: Survey): string | undefined {
 }
 
 /** What it is waiting for, in plain words. */
-export function delayOf({ site, view, count, desired }: Survey): string | undefined {
+export function delayOf({
+  site,
+  view,
+  count,
+  desired,
+  lacking: [lack],
+}: Survey): string | undefined {
   if (!view) return `PodClique ${site.name} does not exist yet`;
+  if (lack && count.pods < desired) return describeLack(lack);
   const pod = count.firstUnready;
   if (!pod?.trouble && count.pods < desired) {
     return `PodClique ${site.name} has ${count.pods} of ${desired} pods`;
