@@ -45,6 +45,8 @@ export function watchEach(access: Access): Follow {
       resource: podCliques,
       namespace: clique.namespace,
       fieldSelector: `metadata.name=${clique.name}`,
+      // Thousands of pods may wait at once, and each new watch is a TLS handshake.
+      watchSeconds: 90,
       project,
       onChange: (_before, after) => onState(after),
     });

@@ -39,12 +39,12 @@ export class ConnectionError extends Error {
   }
 }
 
-/** The write was not sent, because this process may no longer be the leader. */
+/** The write was not sent, because this process may no longer lead, or may be out of date. */
 export class FencedError extends Error {
   override readonly name = "FencedError";
 
   constructor() {
-    super("the write was not sent: this process is no longer the leader");
+    super("the write was not sent: this process may not write now");
   }
 }
 

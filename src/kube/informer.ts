@@ -1,15 +1,15 @@
 import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
-import type { KubeApi, Page, Selection } from "./api.ts";
+import type { KubeApi, Page, Selection, WatchEvent } from "./api.ts";
 import { backoffDelay } from "./backoff.ts";
 import type { Cancel, Clock } from "./clock.ts";
-import { isExpired, isNotFound, messageOf } from "./errors.ts";
+import { hasStatus, isExpired, isNotFound, messageOf } from "./errors.ts";
 import type { Logger } from "./log.ts";
 import { askedDelay } from "./requests.ts";
 import { parseSelector } from "./selector.ts";
 import { type Store, type StoreOptions, WatchedStore } from "./store.ts";
 
-/** `closed` by the server, too long `silent`, `expired` (so a list follows), or `failed`. */
-export type RestartReason = "closed" | "silent" | "expired" | "failed";
+/** How a watch broke: `closed` before its time, still open when `overdue`, `expired`, or `failed`. */
+export type RestartReason = "closed" | "overdue" | "expired" | "failed";
 
 export interface InformerOptions<T extends KubeObject, V>
   extends Selection,
@@ -20,24 +20,37 @@ export interface InformerOptions<T extends KubeObject, V>
   readonly resource: Resource<T>;
   /** While the server lacks this kind, it counts as synced and empty. */
   readonly optional?: boolean;
+  /** Narrows the selection by what no selector can say. The rest takes no memory. */
+  filter?(object: T): boolean;
+  /** The least that each watch lasts. A dead connection is noticed only at its end. */
+  readonly watchSeconds?: number;
   /** Called when `served` changes, once the store shows it. */
   onServed?(served: boolean): void;
+  /** A watch broke, and a list follows. */
   onRestart?(reason: RestartReason): void;
+  /** A list is in the store. */
+  onListed?(): void;
+  /** A list shows that the server went back in time. The store is about to follow it. */
+  onRewind?(): void;
   /** Told of each failed list or watch. The informer keeps trying. */
   onError?(error: unknown): void;
 }
 
 const retryBackoff = { first: 200, longest: 5_000 };
 const missingKindRetry = { first: 5_000, longest: 5_000 };
-/** Bookmarks come about each minute; where they don't, reconnecting costs little. */
-const longestSilence = 90_000;
+const defaultWatchSeconds = 30;
+/** How much sooner or later than asked the server may end a watch, in milliseconds. */
+const leeway = { early: 1_000, late: 15_000 };
 const shortestHealthyWatch = 1_000;
 /** A relist with no more changes than this appears all at once. */
 const changesPerTurn = 1_000;
 /** Nothing acts on a first list until it is whole, and every kind has one at the same time. */
 const firstChangesPerTurn = 200;
 
-/** Keeps a store in step with one kind: lists, watches, resumes, and lists again when it must. */
+/**
+ * Keeps a store in step with one kind. A watch that the server ends on time is resumed. After any
+ * other end the server may have another history, which its versions don't tell, so a list follows.
+ */
 export class Informer<T extends KubeObject, V> {
   readonly store: Store<T, V>;
   /** Resolves once the first list is in the store. It never rejects. */
@@ -48,6 +61,7 @@ export class Informer<T extends KubeObject, V> {
   readonly #log: Logger;
   #state: "new" | "running" | "stopped" = "new";
   #served = false;
+  #current = false;
   #failures = 0;
   #markSynced = (): void => {};
   /** Ends the current watch or pause. */
@@ -62,8 +76,10 @@ export class Informer<T extends KubeObject, V> {
     this.#store = new WatchedStore({
       project: options.project,
       onChange: options.onChange,
-      selects: ({ metadata }) =>
-        matches(metadata.labels) && (!namespace || (metadata.namespace ?? namespace) === namespace),
+      selects: (object) =>
+        matches(object.metadata.labels) &&
+        (!namespace || (object.metadata.namespace ?? namespace) === namespace) &&
+        this.#passes(object),
     });
     this.store = this.#store;
     this.synced = new Promise((resolve) => {
@@ -74,6 +90,18 @@ export class Informer<T extends KubeObject, V> {
   /** Whether the server had the kind at the last list. */
   get served(): boolean {
     return this.#served;
+  }
+
+  /** False until the first list is in the store, and from a break until the next one is. */
+  get current(): boolean {
+    return this.#current;
+  }
+
+  /** Lists again, for a caller who has other reasons to doubt the store. */
+  relist(): void {
+    if (!this.#current) return;
+    this.#current = false;
+    this.#interrupt();
   }
 
   start(): void {
@@ -92,26 +120,23 @@ export class Informer<T extends KubeObject, V> {
   }
 
   async #run(): Promise<void> {
-    const { clock, onRestart, onError } = this.#options;
-    let mustList = true;
+    const { clock, onError } = this.#options;
     while (!this.#stopped) {
       let asked = 0;
       try {
-        if (mustList) await this.#list();
+        if (!this.#current || !this.#served) await this.#list();
         if (!this.#served) {
           await this.#pause(backoffDelay(1, missingKindRetry, clock));
           continue;
         }
-        mustList = false;
-        const reason = await this.#watch();
-        if (!this.#stopped) onRestart?.(reason);
+        await this.#watch();
       } catch (error) {
         if (this.#stopped) return;
-        const expired: boolean = isExpired(error) || (!mustList && isNotFound(error));
-        if (!mustList) onRestart?.(expired ? "expired" : "failed");
-        mustList ||= expired;
+        const expired = isExpired(error) || (this.#current && isNotFound(error));
+        // A list would add to the load of a server that asks for less.
+        if (this.#current && !hasStatus(error, 429)) this.#broke(expired ? "expired" : "failed");
+        else this.#failures++;
         asked = askedDelay(error);
-        this.#failures++;
         if (!expired) {
           this.#logFailure(error);
           onError?.(error);
@@ -122,14 +147,24 @@ export class Informer<T extends KubeObject, V> {
     }
   }
 
+  #broke(reason: RestartReason): void {
+    this.#current = false;
+    this.#failures++;
+    this.#options.onRestart?.(reason);
+  }
+
   async #list(): Promise<void> {
     const relist = this.#store.relist();
     let page: Page<T> | undefined;
     do {
       page = await this.#nextPage(page);
       if (this.#stopped) return;
-      for (const item of page?.items ?? []) this.#guarded(item, () => relist.add(item));
+      for (const item of page?.items ?? []) {
+        this.#guarded(item, () => this.#passes(item) && relist.add(item));
+      }
     } while (page?.continue !== undefined);
+    if (page && relist.wentBack(page.resourceVersion)) this.#options.onRewind?.();
+    if (this.#stopped) return;
 
     const perTurn = this.#served ? changesPerTurn : firstChangesPerTurn;
     let changes = 0;
@@ -142,6 +177,8 @@ export class Informer<T extends KubeObject, V> {
       this.#served = served;
       this.#options.onServed?.(served);
     }
+    this.#current = true;
+    this.#options.onListed?.();
     this.#markSynced();
   }
 
@@ -156,42 +193,43 @@ export class Informer<T extends KubeObject, V> {
     }
   }
 
-  async #watch(): Promise<RestartReason> {
-    if (this.#stopped) return "closed";
-    const { api, clock, resource } = this.#options;
+  async #watch(): Promise<void> {
+    if (this.#stopped || !this.#current) return;
+    const { api, clock, resource, watchSeconds = defaultWatchSeconds } = this.#options;
+    const timeoutSeconds = Math.round(watchSeconds * (1 + clock.random() / 3));
     const startedAt = clock.now();
-    let heardAt = startedAt;
-    let reason: RestartReason = "closed";
-    const options = {
-      ...this.#selection,
-      resourceVersion: this.#store.position,
-      timeoutSeconds: Math.round(300 * (1 + clock.random())),
-    };
-    const watch = api.watch(resource, options, (event) => {
-      heardAt = clock.now();
-      this.#failures = 0;
-      this.#guarded(event.object, () => this.#store.apply(event));
+    const endsAt = startedAt + timeoutSeconds * 1000;
+    const options = { ...this.#selection, resourceVersion: this.#store.position, timeoutSeconds };
+    const watch = api.watch(resource, options, (event) =>
+      this.#guarded(event.object, () => this.#store.apply(this.#filtered(event))),
+    );
+    let overdue = false;
+    const cancelDeadline = clock.after(endsAt + leeway.late - startedAt, () => {
+      overdue = true;
+      watch.cancel();
     });
-    const checkSilence = (): void => {
-      const left = Math.min(longestSilence, heardAt + longestSilence - clock.now());
-      if (left > 0) {
-        cancelCheck = clock.after(left, checkSilence);
-      } else {
-        reason = "silent";
-        watch.cancel();
-      }
-    };
-    let cancelCheck = clock.after(longestSilence, checkSilence);
     this.#interrupt = watch.cancel;
     try {
       await watch.done;
     } finally {
-      cancelCheck();
+      cancelDeadline();
+      // A server that hangs up at once must not be asked in a tight loop.
       if (clock.now() - startedAt >= shortestHealthyWatch) this.#failures = 0;
     }
-    // A server that hangs up at once, with nothing to say, must not be asked in a tight loop.
-    if (heardAt === startedAt && clock.now() - startedAt < shortestHealthyWatch) this.#failures++;
-    return reason;
+    if (this.#stopped) return;
+    // A process that was frozen may read the end before its timer fires.
+    if (overdue || clock.now() > endsAt + leeway.late) this.#broke("overdue");
+    else if (clock.now() < endsAt - leeway.early) this.#broke("closed");
+  }
+
+  #passes(object: T): boolean {
+    return this.#options.filter?.(object) ?? true;
+  }
+
+  /** As with a selector, an object outside the filter counts as deleted. */
+  #filtered(event: WatchEvent<T>): WatchEvent<T> {
+    const passes = event.type === "BOOKMARK" || this.#passes(event.object);
+    return passes ? event : { type: "DELETED", object: event.object };
   }
 
   #pause(milliseconds: number): Promise<void> {

@@ -21,7 +21,8 @@ export interface Sessions {
 
 const reloadMilliseconds = 60_000;
 const reloadPatience = 1_000;
-const sharedConnections = 64;
+/** Twice the executor's slots, so that slow writes never make a read wait. */
+const sharedConnections = 128;
 
 export function createSessions(access: Access, clock: Clock): Sessions {
   const dispatchers = new Set<Dispatcher>();

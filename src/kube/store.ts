@@ -6,6 +6,8 @@ import { compareVersions } from "./versions.ts";
 /** The newest that we know of one kind, from its watch and from the answers to our own writes. */
 export interface Store<T extends KubeObject, V> {
   readonly size: number;
+  /** The version up to which the watch has told everything. */
+  readonly position: string;
   get(name: ObjectName): V | undefined;
   values(): IterableIterator<V>;
   /** The resourceVersion behind `get`, which moves even when the view doesn't change. */
@@ -28,6 +30,8 @@ export interface StoreOptions<T, V> {
 /** A list in progress. The store shows nothing of it before `commit`. */
 export interface Relist<T> {
   add(object: T): void;
+  /** Whether the list contradicts what was known when it began, as after a restore of etcd. */
+  wentBack(resourceVersion: string): boolean;
   /** Each step makes one change; removals come first, so that a pause never shows too much. */
   commit(resourceVersion: string | undefined): Generator<void>;
 }
@@ -44,7 +48,7 @@ interface Entry<V> {
 const rememberedDeletions = 1_024;
 
 /**
- * Each name has one entry, which only ever moves forward in the kind's history. An entry beyond the
+ * Each name has one entry, which only a list can move back in the kind's history. An entry beyond the
  * watch's position is an overlay; older events pass under it, and it ends when the watch reaches it.
  */
 export class WatchedStore<T extends KubeObject, V> implements Store<T, V> {
@@ -55,6 +59,8 @@ export class WatchedStore<T extends KubeObject, V> implements Store<T, V> {
   /** What a relist has yet to commit. */
   #staged = new Map<string, Entry<V>>();
   #position = "";
+  /** The highest version that an answer has shown. */
+  #answered = "";
   #size = 0;
 
   constructor(options: StoreOptions<T, V>) {
@@ -65,7 +71,6 @@ export class WatchedStore<T extends KubeObject, V> implements Store<T, V> {
     return this.#size;
   }
 
-  /** The version up to which the watch has told everything. */
   get position(): string {
     return this.#position;
   }
@@ -92,6 +97,7 @@ export class WatchedStore<T extends KubeObject, V> implements Store<T, V> {
     const { uid = "", resourceVersion = "" } = object.metadata;
     const key = keyOf(object.metadata);
     this.#commitStaged(key);
+    this.#answered = newest(this.#answered, resourceVersion);
     if (isFinalized(object)) {
       this.recordGone(object.metadata, uid);
     } else if (isAfter(resourceVersion, this.#position) && this.#isNews(key, resourceVersion)) {
@@ -132,36 +138,53 @@ export class WatchedStore<T extends KubeObject, V> implements Store<T, V> {
     }
   }
 
+  /** A list wins over all that was known when it began. Only later answers can be newer. */
   relist(): Relist<T> {
     const listed = new Set<string>();
     const changed = new Map<string, Entry<V>>();
+    const horizon = newest(this.#position, this.#answered);
+    const deleted = new Set(this.#deleted);
+    for (const { uid, gone } of this.#entries.values()) if (gone) deleted.add(uid);
+    let contradicted = false;
+    const wentBack = (version: string): boolean => contradicted || isAfter(horizon, version);
     return {
       add: (object) => {
+        const { uid = "", resourceVersion: version = "" } = object.metadata;
         const key = keyOf(object.metadata);
         listed.add(key);
         const known = this.#entries.get(key);
-        if (known?.version !== object.metadata.resourceVersion) {
+        if (deleted.has(uid)) {
+          changed.set(key, { uid, version, view: this.#options.project(object, undefined) });
+          contradicted = true;
+        } else if (known?.version !== version || known.uid !== uid) {
           changed.set(key, this.#entryFor(key, object));
+          const own = known?.version ?? "";
+          contradicted ||= !isAfter(own, horizon) && !isAfter(version, newest(own, this.#position));
         }
       },
-      commit: (version) => this.#commit(listed, changed, version),
+      wentBack,
+      commit: (version) => {
+        if (version === undefined || wentBack(version)) this.#forgetHistory(listed, changed);
+        return this.#commit(listed, changed, version ?? "");
+      },
     };
+  }
+
+  /** The versions and deletions that we know of mean nothing any more. */
+  #forgetHistory(listed: ReadonlySet<string>, changed: ReadonlyMap<string, Entry<V>>): void {
+    this.#deleted.clear();
+    this.#answered = "";
+    for (const [key, { uid, view }] of this.#entries) {
+      if (!listed.has(key) || changed.has(key)) this.#entries.set(key, { uid, view, version: "" });
+    }
   }
 
   *#commit(
     listed: ReadonlySet<string>,
     changed: Map<string, Entry<V>>,
-    version: string | undefined,
+    version: string,
   ): Generator<void> {
-    // The kind is no longer served, or etcd was restored: the versions we hold mean nothing now.
-    if (version === undefined || isAfter(this.#position, version)) {
-      this.#deleted.clear();
-      for (const [key, { uid, view, version: own }] of this.#entries) {
-        const stands = listed.has(key) && !changed.has(key);
-        this.#entries.set(key, { uid, view, version: stands ? own : "" });
-      }
-    }
-    this.#position = version ?? "";
+    this.#position = version;
     this.#staged = changed;
     for (const [key, entry] of this.#entries) {
       if (isAfter(entry.version, this.#position)) continue;
@@ -230,4 +253,8 @@ function keyOf({ namespace, name }: ObjectName): string {
 
 function isAfter(a: string, b: string): boolean {
   return compareVersions(a, b) > 0;
+}
+
+function newest(a: string, b: string): string {
+  return isAfter(a, b) ? a : b;
 }

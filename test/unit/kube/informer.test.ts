@@ -26,17 +26,37 @@ function watching(options: Partial<InformerOptions<ConfigMap, string>> = {}) {
 test.each([
   ["closed", "closed"],
   ["cut", "failed"],
-  ["silent", "silent"],
-] as const)("a %s watch resumes where it was, without a list", async (fault, reason) => {
-  const { clock, put, network, changes, restarts, verbs } = watching();
+  ["silent", "overdue"],
+] as const)("a list follows a %s watch", async (fault, reason) => {
+  const { clock, put, network, changes, restarts, verbs, informer } = watching();
   put(configMap("a"));
   await clock.advance(5_000);
   network.breakWatches(fault);
   put(configMap("a", "2"));
-  await clock.advance(100_000);
-  expect(changes).toEqual([">a1", "a1>a2"]);
-  expect(restarts).toEqual([reason]);
-  expect(verbs()).toEqual(["list", "watch", "watch"]);
+  await clock.advance(55_000, () => restarts.length > 0);
+  expect([restarts, informer.current]).toEqual([[reason], false]);
+  await clock.advance(1_000);
+  expect([changes, informer.current]).toEqual([[">a1", "a1>a2"], true]);
+  expect(verbs()).toEqual(["list", "watch", "list", "watch"]);
+});
+
+test("a watch that ends on time is resumed, without a list", async () => {
+  const { clock, put, changes, restarts, verbs } = watching();
+  await clock.advance(300_000);
+  put(configMap("a"));
+  await clock.advance(1);
+  expect([changes, restarts]).toEqual([[">a1"], []]);
+  expect(verbs().lastIndexOf("list")).toBe(0);
+  expect(verbs().length).toBeGreaterThan(5);
+});
+
+test("a filter works as a selector does", async () => {
+  const { clock, put, changes } = watching({ filter: ({ data }) => data?.value !== "out" });
+  put(configMap("listed", "out"));
+  await clock.advance(1);
+  for (const value of ["out", "1", "out"]) put(configMap("a", value));
+  await clock.advance(1);
+  expect(changes).toEqual([">a1", "a1>"]);
 });
 
 test("an expired watch lists again, and reports only the difference, removals first", async () => {
@@ -66,7 +86,7 @@ test("a server that hangs up at once is asked ever less often", async () => {
     await clock.advance(10);
     network.breakWatches("closed");
   }
-  expect(sent.length).toBeLessThan(12);
+  expect(sent.filter(({ verb }) => verb === "watch").length).toBeLessThan(12);
 });
 
 test("an object that leaves the selector is removed", async () => {

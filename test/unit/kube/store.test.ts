@@ -98,6 +98,7 @@ test("under any order of answers, events and relists, the store shows the newest
           listing = () => {
             watched = version;
             for (const event of history.slice(0, version)) tell(viewOf(event.object));
+            expect(relist.wentBack(String(version))).toBe(false);
             return relist.commit(String(version));
           };
         } else if (step.do === "bookmark" && !listing) {
@@ -156,13 +157,24 @@ test("the answer to removing the last finalizer counts as the object's end", () 
   expect(store.size).toBe(0);
 });
 
-test("after etcd is restored, a list with lower versions replaces what was known", () => {
+const [a50, b51] = [object("a", "u", 50), object("b", "v", 51)];
+
+test.each([
+  ["a lower version", [object("a", "u", 7)], 9, true],
+  ["an older object under a bumped version", [object("a", "u", 7), b51], 1000, true],
+  ["an object whose deletion was watched", [a50, b51, object("c", "w", 8)], 1000, true],
+  ["an object that an answer said was gone", [a50, b51, object("d", "x", 70)], 1000, true],
+  ["less than an answer showed", [a50, b51], 55, true],
+  ["only later changes", [object("a", "u", 61), object("f", "z", 62)], 62, false],
+])("a list that shows %s wins over what was known", (_what, listed, version, wentBack) => {
   const { store } = recordingStore();
-  store.apply({ type: "ADDED", object: object("a", "u", 50) });
-  store.apply({ type: "ADDED", object: object("b", "v", 51) });
+  for (const object of [a50, b51]) store.apply({ type: "ADDED", object });
+  store.recordGone({ name: "d" }, "x");
+  store.recordWrite(object("e", "y", 60));
   const relist = store.relist();
-  relist.add(object("a", "u", 7));
-  Array.from(relist.commit("9"));
-  expect([...store.values()]).toEqual([{ name: "a", uid: "u", version: 7 }]);
-  expect(store.position).toBe("9");
+  for (const item of listed) relist.add(item);
+  expect(relist.wentBack(String(version))).toBe(wentBack);
+  Array.from(relist.commit(String(version)));
+  expect(new Set(store.values())).toEqual(new Set(listed.map(viewOf)));
+  expect(store.position).toBe(String(version));
 });
