@@ -79,6 +79,8 @@ export const managerName = "grove-operator";
 export const managedSelector = `${Label.managedBy}=${managerName}`;
 export const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration";
 export const gangGate = "grove.io/podgang-pending-creation";
+/** In each container's environment: the name of its set. */
+export const setVariable = "GROVE_PCS_NAME";
 
 /** The labels on everything that belongs to a set. */
 export function setLabels(set: string): Record<string, string> {

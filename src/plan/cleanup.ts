@@ -1,7 +1,7 @@
 import { Finalizer } from "../api/labels.ts";
 import type { Action } from "./actions.ts";
 import { hasOurKindOfOwner } from "./objects/keep.ts";
-import type { BaseView } from "./snapshot/views.ts";
+import type { BaseView, View } from "./snapshot/views.ts";
 
 const ourFinalizers = new Set<string>(Object.values(Finalizer));
 
@@ -13,17 +13,30 @@ export interface Remains {
 }
 
 /** Whether `cleanUp` may have something to do for this view, now or when its pods have gone. */
-export function needsCleanUp(view: BaseView, remains: Remains): boolean {
+export function needsCleanUp(view: View, remains: Remains): boolean {
   if (view.terminating) return view.finalizers.some((finalizer) => ourFinalizers.has(finalizer));
+  return isMisnamed(view) || hasLostOwner(view, remains);
+}
+
+function hasLostOwner(view: View, remains: Remains): boolean {
   return hasOurKindOfOwner(view) && !remains.exists(view.controller?.uid ?? "");
+}
+
+/** No clique counts such a pod, so nothing else would bound their number. */
+function isMisnamed(view: View): boolean {
+  return view.type === "pod" && view.misnamed;
 }
 
 /**
  * Finishes deletions, whichever set they belong to and whether or not it still exists. The garbage
  * collector would get there too, but takes minutes for a large set.
  */
-export function cleanUp(view: BaseView, remains: Remains): Action | undefined {
+export function cleanUp(view: View, remains: Remains): Action | undefined {
   if (!needsCleanUp(view, remains)) return undefined;
+  if (!view.terminating && !hasLostOwner(view, remains)) {
+    const reason = `its hostname is not one that ${view.controller?.name} gives its pods`;
+    return { verb: "delete", target: view, ifUnchanged: true, reason };
+  }
   if (!view.terminating) {
     const reason = `its owner ${view.controller?.name} is gone`;
     // An orphaning delete strips the owner reference first, which the precondition notices.

@@ -1,5 +1,5 @@
 import { type EnvVar, type Pod, type PodSpec, pods } from "../../api/kubernetes/index.ts";
-import { Annotation, gangGate, Label } from "../../api/labels.ts";
+import { Annotation, gangGate, Label, setVariable } from "../../api/labels.ts";
 import { claimReference, podHostname } from "../../api/names.ts";
 import type { Delete } from "../actions.ts";
 import type { PodTemplate } from "../blueprint/templates.ts";
@@ -89,7 +89,7 @@ function variablesOf({ replica, name, member }: CliqueSite): EnvVar[] {
   const { blueprint } = replica;
   const domain = `${blueprint.owner.namespace}.svc.${blueprint.settings.clusterDomain}`;
   return [
-    { name: "GROVE_PCS_NAME", value: blueprint.name },
+    { name: setVariable, value: blueprint.name },
     { name: "GROVE_PCS_INDEX", value: String(replica.index) },
     { name: "GROVE_PCLQ_NAME", value: name },
     { name: "GROVE_HEADLESS_SERVICE", value: `${replica.name}.${domain}` },

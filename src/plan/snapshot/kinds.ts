@@ -29,7 +29,7 @@ import {
   projectRevision,
   projectSet,
 } from "./project.ts";
-import { projectPod } from "./project-pod.ts";
+import { isCliquePod, projectPod } from "./project-pod.ts";
 import type { CompanionView, View } from "./views.ts";
 
 /** A kind that snapshots are made of. */
@@ -37,6 +37,10 @@ export interface ViewedKind {
   readonly resource: Resource;
   /** Our own kinds have none, so that a child that lost its labels is still seen, and repaired. */
   readonly labelSelector?: string;
+  /** The operator reads the whole kind and keeps what passes this, in place of `labelSelector`. */
+  filter?(object: KubeObject): boolean;
+  /** A plan that rests on an old view of it could cost pods. */
+  readonly essential?: boolean;
   /** A cluster may lack it. */
   readonly optional?: boolean;
   project(object: KubeObject, previous: View | undefined, now: number): View;
@@ -47,7 +51,7 @@ function kind<T extends KubeObject, V extends View>(
   project: (object: T, previous: V | undefined, now: number) => V,
   labelSelector?: string,
 ): ViewedKind {
-  return { resource, labelSelector, project: project as ViewedKind["project"] };
+  return { resource, labelSelector, essential: true, project: project as ViewedKind["project"] };
 }
 
 function companion(resource: Resource, optional = false): ViewedKind {
@@ -56,7 +60,7 @@ function companion(resource: Resource, optional = false): ViewedKind {
     previous: CompanionView | undefined,
     now: number,
   ): CompanionView => projectCompanion(resource, object, previous, now);
-  return { ...kind(resource, project, managedSelector), optional };
+  return { ...kind(resource, project, managedSelector), essential: false, optional };
 }
 
 export const domainKind = companion(computeDomains, true);
@@ -79,7 +83,7 @@ export function viewedKinds(settings: Settings): ViewedKind[] {
     kind(podCliqueScalingGroups, projectGroup),
     kind(podCliques, projectClique),
     kind(podGangs, projectGang),
-    kind(pods, projectPod, managedSelector),
+    { ...kind(pods, projectPod, managedSelector), filter: isCliquePod },
     kind(controllerRevisions, projectRevision, managedSelector),
     ...always.map((resource) => companion(resource)),
     ...[resourceClaims, ...gangObjects].map((resource) => companion(resource, true)),

@@ -1,6 +1,14 @@
 import { podCliques } from "../../api/index.ts";
 import { type ContainerStatus, type Pod, pods } from "../../api/kubernetes/index.ts";
-import { Annotation, gangGate, Label } from "../../api/labels.ts";
+import type { KubeObject, StringMap } from "../../api/kubernetes/resource.ts";
+import {
+  Annotation,
+  Component,
+  gangGate,
+  Label,
+  managerName,
+  setVariable,
+} from "../../api/labels.ts";
 import { mnnvlClaim } from "../../api/mnnvl.ts";
 import { splitName } from "../../api/names.ts";
 import { defaultScheduler } from "../../schedulers/default-scheduler.ts";
@@ -13,6 +21,17 @@ import { isStopped, type PodView } from "./views.ts";
 const noGates: readonly string[] = [];
 const ordinaryWaits = new Set(["ContainerCreating", "PodInitializing"]);
 
+/** Labels can be changed, so a pod also counts by its owner. */
+export function isCliquePod({ metadata: { labels, ownerReferences = [] } }: KubeObject): boolean {
+  return (
+    labels?.[Label.managedBy] === managerName ||
+    ownerReferences.some(
+      ({ controller, apiVersion, kind }) =>
+        controller && kind === podCliques.kind && apiVersion === podCliques.apiVersion,
+    )
+  );
+}
+
 export function projectPod(pod: Pod, previous: PodView | undefined, now: number): PodView {
   const base = baseView(pods, pod, previous, now);
   const labels = pod.metadata.labels ?? {};
@@ -24,7 +43,13 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
   const readiness = podCondition(pod, "Ready");
   const health = healthOf(pod, previous);
   const ready = readiness?.status === "True";
-  const gang = labels[Label.gang] ?? "";
+  const misnamed = hostname?.rest !== "";
+  const set = foreign || misnamed ? undefined : (declaredSet(pod, clique) ?? base.set);
+  // A pod is still what it was when someone takes these away.
+  const gang = labels[Label.gang] ?? previous?.gang ?? "";
+  const hash = labels[Label.templateHash] ?? previous?.hash ?? "";
+  const stamped = wholeNumber(pod.metadata.annotations?.[Annotation.incarnation]);
+  const incarnation = stamped ?? previous?.incarnation ?? 0;
   const podGroup = pod.metadata.annotations?.[podGroupAnnotation];
   const phase = pod.status?.phase ?? "Pending";
   const nodeName = pod.spec?.nodeName || undefined;
@@ -34,7 +59,7 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     name: base.name,
     uid: base.uid,
     resourceVersion: base.resourceVersion,
-    set: foreign || hostname?.rest !== "" ? undefined : base.set,
+    set,
     controller: base.controller,
     otherOwners: base.otherOwners,
     finalizers: base.finalizers,
@@ -45,13 +70,18 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     clique,
     index: hostname?.index ?? 0,
     groupPodIndex: wholeNumber(labels[Label.groupPodIndex]),
-    hash: labels[Label.templateHash] ?? "",
+    hash,
+    misnamed: misnamed && base.controller?.kind === podCliques.kind,
+    mislabelled:
+      incarnation !== (stamped ?? 0) ||
+      hash !== (labels[Label.templateHash] ?? "") ||
+      (set !== undefined && !isSelected(labels, set, clique)),
     representative: labels[Label.representative] === "true",
     gang,
     astray: pod.spec?.schedulerName === kai.name && podGroup !== undefined && podGroup !== gang,
     domain: pod.spec?.resourceClaims?.find(({ name }) => name === mnnvlClaim)
       ?.resourceClaimTemplateName,
-    incarnation: wholeNumber(pod.metadata.annotations?.[Annotation.incarnation]) ?? 0,
+    incarnation,
     gates,
     gated: gates.includes(gangGate),
     phase,
@@ -68,6 +98,26 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     unschedulable: health.unschedulable,
     trouble: ready ? undefined : troubleOf(pod),
   };
+}
+
+/** Unlike its labels, a pod's variables can't be edited. An orphan goes by its labels alone. */
+function declaredSet({ metadata, spec }: Pod, clique: string): string | undefined {
+  if (!metadata.ownerReferences?.length) return undefined;
+  const set = spec?.containers[0]?.env?.find(({ name }) => name === setVariable)?.value;
+  return set && splitName(set, clique) ? set : undefined;
+}
+
+/** Whether it has the labels by which its Service, gang, autoscaler and disruption budget find it. */
+function isSelected(labels: StringMap, set: string, clique: string): boolean {
+  const isMember = labels[Label.component] === Component.memberClique;
+  return (
+    labels[Label.managedBy] === managerName &&
+    labels[Label.partOf] === set &&
+    labels[Label.clique] === clique &&
+    wholeNumber(labels[Label.replicaIndex]) === splitName(set, clique)?.index &&
+    Label.gang in labels &&
+    (!isMember || (Label.group in labels && Label.groupReplicaIndex in labels))
+  );
 }
 
 function awaitsKubeScheduler(pod: Pod): boolean {

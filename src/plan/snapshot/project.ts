@@ -14,8 +14,14 @@ import {
   controllerRevisions,
   type PodSpec,
 } from "../../api/kubernetes/index.ts";
-import type { KubeObject, Resource, StringMap } from "../../api/kubernetes/resource.ts";
+import type {
+  KubeObject,
+  OwnerReference,
+  Resource,
+  StringMap,
+} from "../../api/kubernetes/resource.ts";
 import { Annotation, Label, lastAppliedAnnotation, managerName } from "../../api/labels.ts";
+import { splitName } from "../../api/names.ts";
 import { canonicalJson, normalisePodSpec } from "../../api/normalise.ts";
 import { defaultedMinimums } from "../../api/stated-minimums.ts";
 import { pickKeys, sameJson } from "../data/json.ts";
@@ -47,15 +53,13 @@ export function baseView(
   now: number,
 ): BaseView {
   const controller = metadata.ownerReferences?.find((owner) => owner.controller);
-  const managed = metadata.labels?.[Label.managedBy] === managerName;
-  const labelled = managed ? metadata.labels?.[Label.partOf] : undefined;
   return {
     resource,
     namespace: metadata.namespace ?? "",
     name: metadata.name,
     uid: metadata.uid ?? "",
     resourceVersion: metadata.resourceVersion ?? "",
-    set: controller?.kind === podCliqueSets.kind ? controller.name : labelled,
+    set: setOf(metadata, controller, previous),
     controller: controller && { kind: controller.kind, name: controller.name, uid: controller.uid },
     otherOwners: (controller ? undefined : metadata.ownerReferences) ?? noItems,
     finalizers: metadata.finalizers ?? noItems,
@@ -63,6 +67,20 @@ export function baseView(
     createdAt: Date.parse(metadata.creationTimestamp ?? "") || 0,
     knownSince: previous?.knownSince ?? now,
   };
+}
+
+/** A child stays in its set whatever is done to its labels, as far as that can be known. */
+function setOf(
+  { name, labels }: KubeObject["metadata"],
+  controller: OwnerReference | undefined,
+  previous: BaseView | undefined,
+): string | undefined {
+  if (controller?.kind === podCliqueSets.kind) return controller.name;
+  const labelled = labels?.[Label.partOf];
+  if (controller?.apiVersion === podCliqueSets.apiVersion) {
+    return [labelled, previous?.set].find((set) => set && splitName(set, name));
+  }
+  return labels?.[Label.managedBy] === managerName ? labelled : undefined;
 }
 
 export function wholeNumber(text: string | undefined): number | undefined {
@@ -111,9 +129,8 @@ export function projectSet(set: PodCliqueSet, previous: SetView | undefined, now
   const metadata = { name, namespace, uid, generation, labels, annotations };
   const known = { metadata, defaultedMinimums: defaultedMinimums(set) };
   const fresh = { apiVersion: set.apiVersion, kind: set.kind, ...known, spec: set.spec };
-  // The generation stands for the spec.
-  const unchanged = previous && sameJson(previous.intent, { ...previous.intent, ...known });
-  const intent = unchanged ? previous.intent : fresh;
+  // The generation can't stand for the spec: after a restore of etcd, it is given out again.
+  const intent = previous && sameJson(previous.intent, fresh) ? previous.intent : fresh;
   return { ...view, type: "set", set: name, intent };
 }
 
@@ -157,7 +174,7 @@ export function projectClique(
     type: "clique",
     spec: { ...clique.spec, podSpec },
     podSpecText: text,
-    hash: view.labels[Label.templateHash] ?? "",
+    hash: view.labels[Label.templateHash] ?? previous?.hash ?? "",
     incarnation: incarnationOf(clique),
   };
 }

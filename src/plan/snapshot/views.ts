@@ -123,6 +123,10 @@ export interface PodView extends BaseView, PodHealth {
   readonly index: number;
   readonly groupPodIndex: number | undefined;
   readonly hash: string;
+  /** A PodClique controls it, but its hostname gives it no index there. */
+  readonly misnamed: boolean;
+  /** It has lost a label or an annotation by which it is known. */
+  readonly mislabelled: boolean;
   /** It stands for its set replica in the set's `/scale` selector. */
   readonly representative: boolean;
   readonly gang: string;

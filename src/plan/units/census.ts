@@ -17,6 +17,7 @@ export interface Headcount {
   /** At anyone's gate. */
   readonly held: number;
   readonly astray: number;
+  readonly mislabelled: number;
   readonly digest: number;
   readonly lastReadyAt: number;
   readonly lastArrivedAt: number;
@@ -51,6 +52,7 @@ const nobody: Headcount = {
   gated: 0,
   held: 0,
   astray: 0,
+  mislabelled: 0,
   digest: 0,
   lastReadyAt: 0,
   lastArrivedAt: 0,
@@ -70,6 +72,7 @@ function add(a: Headcount, b: Headcount): Headcount {
     gated: a.gated + b.gated,
     held: a.held + b.held,
     astray: a.astray + b.astray,
+    mislabelled: a.mislabelled + b.mislabelled,
     digest: a.digest + b.digest,
     lastReadyAt: Math.max(a.lastReadyAt, b.lastReadyAt),
     lastArrivedAt: Math.max(a.lastArrivedAt, b.lastArrivedAt),
@@ -102,6 +105,7 @@ function cohortOf(pod: PodView): Cohort {
     gated: Number(pod.gated),
     held: Number(pod.gates.length > 0),
     astray: Number(pod.astray),
+    mislabelled: Number(pod.mislabelled),
     digest: nameDigest(pod.name),
     lastReadyAt: pod.readySince,
     lastArrivedAt: pod.knownSince,

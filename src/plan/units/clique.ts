@@ -4,12 +4,13 @@ import { none, type Rope } from "../data/rope.ts";
 import { cliqueClaims, keepOnlyClaims } from "../objects/claims.ts";
 import { wantedClique } from "../objects/clique.ts";
 import { adopt, keep } from "../objects/keep.ts";
-import { deletePod, indexLabels } from "../objects/pod.ts";
+import { deletePod } from "../objects/pod.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
 import { censusOf, isServing } from "./census.ts";
 import { createMissing, nextVacancies, type Staffing } from "./missing-pods.ts";
 import { hasPodClaims, keepPodClaims } from "./pod-claims.ts";
 import { leastWorthFirst } from "./pod-class.ts";
+import { keepPodLabels } from "./pod-labels.ts";
 import { keepRepresentative } from "./representative.ts";
 import { planStoppedPods } from "./stopped-pods.ts";
 import { isCondemned, podsOf, type Survey } from "./survey.ts";
@@ -43,7 +44,7 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
       adoptions,
       removeUnwanted(survey, view, staffing.target + Math.max(0, growth)),
       createMissing(survey, view, staffing, { next, equipped, resting: stopped.resting }),
-      relabel(survey),
+      keepPodLabels(survey, view),
       keepRepresentative(survey, staffing.target),
     ),
     stopped.outcome,
@@ -135,19 +136,4 @@ function indispensableLast({ site, minimum }: Survey, pods: PodView[]): PodView[
     ),
   );
   return pods.toSorted((a, b) => Number(cores.has(a)) - Number(cores.has(b)));
-}
-
-/** Scaling one member shifts the group-wide indices of those after it, without a restart. */
-function relabel(survey: Survey): Rope<Action> {
-  const { site, cohorts } = survey;
-  const offset = site.member?.offset;
-  if (offset === undefined || cohorts.every((cohort) => cohort.offset === offset)) return none;
-  return podsOf(survey)
-    .filter((pod) => pod.groupPodIndex !== offset + pod.index && !isCondemned(survey, pod))
-    .map((pod) => ({
-      verb: "patch",
-      target: pod,
-      reason: "its index in its group replica has changed",
-      patch: () => ({ metadata: { labels: indexLabels(site, pod.index) } }),
-    }));
 }
