@@ -5,11 +5,13 @@ import type { SetReport } from "../report/report.ts";
 export const causeCodes = [
   "Deleting",
   "NoOperator",
+  "PlanFailed",
   "Invalid",
   "PastLimit",
   "Blocked",
   "Quota",
   "WriteRefused",
+  "WriteAltered",
   "TopologyLevelUnavailable",
   "NoRoom",
   "PlacementRefused",

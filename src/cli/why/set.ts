@@ -1,4 +1,6 @@
+import { alteredSuffix, planErrorCode } from "../../api/error-codes.ts";
 import { describeFaults } from "../../api/findings.ts";
+import type { LastError } from "../../api/index.ts";
 import type { Refusal } from "../../plan/snapshot/scales.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
 import { describeRefusals, tooManyReplicas } from "../../plan/status/refused-scale.ts";
@@ -57,7 +59,7 @@ function creationCauses({ loaded, report, flags }: Omit<Inquiry, "now">): Cause[
   const { status } = loaded.snapshot.set;
   const ready = conditionOf(status, "Ready");
   const failures = (status?.lastErrors ?? []).filter((it) => it.code !== tooManyReplicas);
-  if (failures.length > 0) return failures.map((it) => refusal(it.description, flags));
+  if (failures.length > 0) return failures.map((it) => failureCause(it, flags));
   if (ready?.reason === "Blocked") {
     return [
       {
@@ -81,7 +83,26 @@ function creationCauses({ loaded, report, flags }: Omit<Inquiry, "now">): Cause[
   ];
 }
 
-function refusal(evidence: string, flags: string): Cause {
+function failureCause({ code, description: evidence }: LastError, flags: string): Cause {
+  if (code === planErrorCode) {
+    return {
+      code: "PlanFailed",
+      summary: "The operator has set this set aside, and leaves its pods as they are",
+      evidence,
+      advice:
+        "This is a fault of Coppice's. Report it with the operator's log, and undo the last edit.",
+    };
+  }
+  if (code.endsWith(alteredSuffix)) {
+    return {
+      code: "WriteAltered",
+      summary: "Something changes a field that the operator depends on",
+      evidence,
+      advice:
+        "Exempt the set's objects from the policy that changes it. The operator keeps trying.",
+      command: `kubectl get mutatingwebhookconfigurations${flags}`,
+    };
+  }
   if (/(exceeded|failed) quota/.test(evidence)) {
     return {
       code: "Quota",

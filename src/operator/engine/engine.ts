@@ -5,17 +5,10 @@ import type { Clock } from "../../kube/clock.ts";
 import { outcomeUnknown } from "../../kube/errors.ts";
 import type { EventRecorder } from "../../kube/events.ts";
 import type { Logger } from "../../kube/log.ts";
-import {
-  type Action,
-  idle,
-  type Outcome,
-  type TerminationScope,
-  wakingAt,
-} from "../../plan/actions.ts";
-import { isExhaustion, withEffort } from "../../plan/data/effort.ts";
+import type { Action, Outcome, TerminationScope } from "../../plan/actions.ts";
+import { withEffort } from "../../plan/data/effort.ts";
 import { unroll } from "../../plan/data/rope.ts";
 import type { GangRequest } from "../../plan/release.ts";
-import { planSet } from "../../plan/set.ts";
 import type { BaseView, View } from "../../plan/snapshot/views.ts";
 import { startAdmitter } from "../placement/admitter.ts";
 import { startTopologySync } from "../topology/sync.ts";
@@ -24,6 +17,7 @@ import { Bereaved } from "./bereaved.ts";
 import { Catalog, setKeyOf } from "./catalog.ts";
 import { Doubts } from "./doubts.ts";
 import { Executor, type Offer } from "./executor.ts";
+import { Plans } from "./plans.ts";
 import { isDisruptive, Reporter } from "./reporter.ts";
 import type { Standing } from "./rota.ts";
 import { SchedulerQueue } from "./scheduler-queue.ts";
@@ -46,7 +40,7 @@ export interface EngineOptions {
   readonly settings: Settings;
   readonly events: EventRecorder;
   readonly observer?: EngineObserver;
-  /** How many writes may be in flight. */
+  /** How many writes one namespace may have in flight. */
   readonly concurrency?: number;
   /** How many replicas and pods are planned before the event loop gets a turn. */
   readonly effort?: number;
@@ -69,14 +63,40 @@ export interface Engine {
   stop(): Promise<void>;
 }
 
-const retryAfterCrash = 30_000;
 const defaultEffort = 200;
 /** About a second's work for a stock kube-scheduler. */
 const defaultQueuedPods = 64;
 
 /** watches -> catalog -> snapshot -> plan -> executor -> API server, and back into the stores. */
 export function startEngine(options: EngineOptions): Engine {
-  return new RunningEngine(options);
+  const retiring = new Set<Promise<void>>();
+  let markSynced = (): void => {};
+  const synced = new Promise<void>((resolve) => {
+    markSynced = resolve;
+  });
+
+  function start(): RunningEngine {
+    const started = new RunningEngine(options, startAfresh);
+    void started.synced.then(markSynced);
+    return started;
+  }
+
+  /** All that it remembers is of a history that no longer happened, such as which owners are gone. */
+  function startAfresh(): void {
+    options.log.warn("The API server went back in time, as after a restore; starting afresh");
+    const stopped = engine.stop().finally(() => retiring.delete(stopped));
+    retiring.add(stopped);
+    engine = start();
+  }
+
+  let engine = start();
+  return {
+    synced,
+    stats: () => engine.stats(),
+    async stop() {
+      await Promise.all([engine.stop(), ...retiring]);
+    },
+  };
 }
 
 class RunningEngine implements Engine {
@@ -84,8 +104,7 @@ class RunningEngine implements Engine {
   readonly #options: EngineOptions;
   readonly #catalog = new Catalog((before, after) => this.#onChange(before, after));
   readonly #sweeper = new Sweeper(this.#catalog, (set) => this.#executor.wake(set));
-  /** Dropped when anything that a plan read changes. */
-  readonly #plans = new Map<string, Outcome>();
+  readonly #plans: Plans;
   readonly #bereaved: Bereaved;
   readonly #doubts: Doubts;
   readonly #executor: Executor;
@@ -95,9 +114,11 @@ class RunningEngine implements Engine {
   readonly #admitter: Admitter | undefined;
   readonly #topology: { stop(): Promise<void> };
   #open = false;
+  #rewound = false;
 
-  constructor(options: EngineOptions) {
-    const { api, clock, log, settings, events, observer, concurrency = 32 } = options;
+  constructor(options: EngineOptions, onRewind: () => void) {
+    const { clock, log, settings, events, observer, concurrency = 32 } = options;
+    const mayWrite = (): boolean => !this.#rewound && this.#watches.current;
     this.#options = options;
     this.#bereaved = new Bereaved(this.#catalog, clock);
     this.#doubts = new Doubts(clock);
@@ -105,9 +126,10 @@ class RunningEngine implements Engine {
     this.#executor = new Executor({
       clock,
       concurrency,
+      mayWrite,
       standingOf: (set) => this.#standingOf(set),
       offerOf: (set) => this.#offerOf(set),
-      perform: (action) => this.#perform(action),
+      perform: (action, dryRunFirst) => this.#perform(action, dryRunFirst),
       onSettled: (action, result, failure) => reporter.settled(action, result, failure),
       onFailures: (set, failures) => reporter.standing(set, failures),
     });
@@ -122,15 +144,29 @@ class RunningEngine implements Engine {
       onView: (before, after) => this.#catalog.update(before, after),
       onSurroundings: () => this.#touchAll(),
       onRestart: (kind) => observer?.watchRestarted(kind),
+      onListed: () => this.#open && this.#executor.start(),
+      onRewind: () => {
+        this.#rewound = true;
+        onRewind();
+      },
+    });
+    this.#plans = new Plans({
+      catalog: this.#catalog,
+      clock,
+      log,
+      surroundings: this.#watches,
+      onPlanned: (seconds) => observer?.planned(seconds),
+      onSetAside: (set) => this.#executor.wake(set),
     });
     const storeOf = this.#watches.storeOf.bind(this.#watches);
     this.#writer = new Writer({
-      api,
+      api: options.api.fenced(mayWrite),
       clock,
       bereaved: this.#bereaved,
       doubts: this.#doubts,
       sweeper: this.#sweeper,
       storeOf,
+      relist: () => this.#watches.relist(),
     });
     this.#topology = startTopologySync(options);
     this.#admitter = settings.gangPlacement ? this.#startAdmitter() : undefined;
@@ -167,7 +203,7 @@ class RunningEngine implements Engine {
       ...this.#options,
       api: this.#options.placementApi ?? this.#options.api,
       planAhead: (sets) => this.#planAhead(sets),
-      requestsOf: (set) => unroll<GangRequest>(this.#planOf(set).requests),
+      requestsOf: (set) => this.#plans.read<GangRequest>(set, this.#plans.of(set).requests),
       isGrowing: (set) => this.#isGrowing(set),
       latest: <V extends BaseView>(view: V) => this.#catalog.get(view.uid) as V | undefined,
       wake: (set) => this.#executor.wake(set),
@@ -178,7 +214,7 @@ class RunningEngine implements Engine {
   /** Creates that keep failing don't count: other gangs must not wait for those. */
   #isGrowing(set: string): boolean {
     if (this.#catalog.sets.get(set)?.set?.notes?.failure) return false;
-    for (const { verb } of unroll<Action>(this.#planOf(set).work))
+    for (const { verb } of this.#plans.read<Action>(set, this.#plans.of(set).work))
       if (verb === "create") return true;
     return false;
   }
@@ -199,7 +235,7 @@ class RunningEngine implements Engine {
   }
 
   #touch(set: string): void {
-    this.#plans.delete(set);
+    this.#plans.drop(set);
     this.#executor.wake(set);
     if (this.#open) this.#admitter?.requestsChanged(set);
   }
@@ -208,32 +244,9 @@ class RunningEngine implements Engine {
     for (const set of this.#catalog.sets.keys()) this.#touch(set);
   }
 
-  #planOf(set: string): Outcome {
-    const { clock, observer } = this.#options;
-    const now = clock.now();
-    const known = this.#plans.get(set);
-    if (known && now < known.wakeAt) return known;
-    const builder = this.#catalog.sets.get(set);
-    if (!builder?.set) return idle;
-
-    const startedAt = performance.now();
-    let plan: Outcome;
-    try {
-      const snapshot = builder.snapshot(this.#watches);
-      plan = snapshot ? planSet(snapshot, now) : idle;
-    } catch (error) {
-      if (isExhaustion(error)) throw error;
-      this.#logCrash(set, error);
-      plan = wakingAt(now + retryAfterCrash);
-    }
-    observer?.planned((performance.now() - startedAt) / 1000);
-    this.#plans.set(set, plan);
-    return plan;
-  }
-
   #planAhead(sets: Iterable<string>): boolean {
     const planAll = (): boolean => {
-      for (const set of sets) this.#planOf(set);
+      for (const set of sets) this.#plans.of(set);
       return true;
     };
     return withEffort(this.#options.effort ?? defaultEffort, planAll) ?? false;
@@ -246,33 +259,21 @@ class RunningEngine implements Engine {
 
   #offerOf(set: string): Offer | undefined {
     if (!this.#planAhead([set])) return undefined;
-    const plan = this.#planOf(set);
+    const plan = this.#plans.of(set);
     return { actions: this.#actionsOf(set, plan), wakeAt: plan.wakeAt };
   }
 
-  *#actionsOf(set: string, plan: Outcome): Generator<Action> {
-    // Parts of a plan are worked out only here.
-    try {
-      yield* this.#admitter?.actionsFor(set) ?? [];
-      yield* this.#sweeper.actionsFor(set);
-      yield* unroll<Action>([plan.work, plan.reports]);
-    } catch (error) {
-      this.#logCrash(set, error);
-    }
+  #actionsOf(set: string, plan: Outcome): Generator<Action> {
+    if (this.#plans.isSetAside(set)) return unroll<Action>(plan.work);
+    const placements = (): Iterable<Action> => this.#admitter?.actionsFor(set) ?? [];
+    const leftovers = (): Iterable<Action> => this.#sweeper.actionsFor(set);
+    return this.#plans.read<Action>(set, [placements, leftovers, plan.work, plan.reports]);
   }
 
-  /** One set that trips the planner must not stop the others. */
-  #logCrash(set: string, error: unknown): void {
-    this.#options.log.error(
-      { set, err: error },
-      "Could not plan this set; its pods are left as they are",
-    );
-  }
-
-  async #perform(action: Action): Promise<Result> {
+  async #perform(action: Action, dryRunFirst: boolean): Promise<Result> {
     const target = action.verb !== "create" && isDisruptive(action) ? action.target : undefined;
     if (target) this.#catalog.note(target.uid, { disrupted: true });
-    const result = await this.#writer.perform(action);
+    const result = await this.#writer.perform(action, dryRunFirst);
     if (target) this.#settleDisruption(target, result);
     if (result.status === "done" && action.recycles)
       this.#options.observer?.gangTerminated(action.recycles);

@@ -3,7 +3,7 @@ import { ConnectionError, FencedError } from "../../kube/errors.ts";
 import type { Action } from "../../plan/actions.ts";
 import { Backlog } from "./backlog.ts";
 import { type Failure, Lanes } from "./lanes.ts";
-import { Rota, type Standing } from "./rota.ts";
+import { namespaceOf, Rota, type Standing } from "./rota.ts";
 import type { Result } from "./writer.ts";
 
 /** What a set wants now, most urgent first, and when to ask again if nothing changes. */
@@ -14,11 +14,14 @@ export interface Offer {
 
 export interface ExecutorOptions {
   readonly clock: Clock;
+  /** How many writes one namespace may have in flight. All together may have twice as many. */
   readonly concurrency: number;
+  /** While it says no, nothing is planned or written. Call `start` when that may have changed. */
+  mayWrite(): boolean;
   standingOf(set: string): Standing;
   /** Nothing while the plan is unfinished. Asking again continues it. */
   offerOf(set: string): Offer | undefined;
-  perform(action: Action): Promise<Result>;
+  perform(action: Action, dryRunFirst: boolean): Promise<Result>;
   onSettled(action: Action, result: Result, failure: Failure | undefined): void;
   /** The failures that stand for a set, whenever that may have changed. */
   onFailures(set: string, failures: readonly Failure[]): void;
@@ -31,7 +34,7 @@ export interface ExecutorOptions {
 const timeSlice = 20;
 
 /**
- * While more than a quarter of the slots are taken, the API server has enough to do and runs are
+ * While more than a quarter of `concurrency` is in flight, the API server has enough to do and runs are
  * this far apart. A plan costs much the same for one answer as for many.
  */
 const busyInterval = 80;
@@ -66,6 +69,7 @@ export class Executor {
   /** By target: one write at a time to any object. */
   readonly #inFlight = new Map<string, Promise<void>>();
   readonly #inFlightBySet = new Map<string, number>();
+  readonly #inFlightByNamespace = new Map<string, number>();
   #state: "waiting" | "running" | "stopped" = "waiting";
   #nextRun: Alarm | undefined;
   #lastRunAt = -Infinity;
@@ -73,7 +77,7 @@ export class Executor {
 
   constructor(options: ExecutorOptions) {
     this.#options = options;
-    this.#rota = new Rota(options.clock, options.standingOf);
+    this.#rota = new Rota(options.clock, options.standingOf, (it) => this.#hasRoom(it));
   }
 
   get queueDepth(): number {
@@ -117,11 +121,10 @@ export class Executor {
   }
 
   #schedule(): void {
-    const { clock, concurrency } = this.#options;
+    const { clock, concurrency, mayWrite } = this.#options;
     const { size } = this.#inFlight;
     const planning = this.#planning.size > 0;
-    if (this.#state !== "running" || !(planning || this.#rota.hasNext) || size >= concurrency)
-      return;
+    if (this.#state !== "running" || !mayWrite() || !(planning || this.#rota.hasNext)) return;
     const now = clock.now();
     const interval = size > concurrency / 4 ? busyInterval : timeSlice;
     // A plan's next instalment need only let the event loop turn.
@@ -136,13 +139,20 @@ export class Executor {
     this.#nextRun = { at, cancel };
   }
 
+  /** A namespace takes a slot only while it leaves as many free as it holds, however slow its writes. */
+  #hasRoom(namespace: string): boolean {
+    const free = 2 * this.#options.concurrency - this.#inFlight.size;
+    return (this.#inFlightByNamespace.get(namespace) ?? 0) < free;
+  }
+
   #run(): void {
-    const { clock, concurrency } = this.#options;
+    const { clock, mayWrite } = this.#options;
+    if (!mayWrite()) return;
     const rounds = new Map<string, Round>();
     this.#continuePlan();
     this.#lastRunAt = clock.now();
     const deadline = this.#lastRunAt + timeSlice;
-    while (this.#inFlight.size < concurrency && clock.now() <= deadline) {
+    while (clock.now() <= deadline) {
       const set = this.#rota.take();
       if (set === undefined) return;
       if (this.#planning.has(set)) continue;
@@ -218,6 +228,7 @@ export class Executor {
     const { clock, perform, onSettled } = this.#options;
     const target = targetOf(action);
     const lane = laneOf(action, target);
+    const dryRunFirst = this.#lanes.get(set)?.wasAltered(lane) ?? false;
     this.#lanes.get(set)?.enter(lane);
     this.#backlog.add(set, action, clock.now(), this.#rota.newSetsBeside(set));
     this.#countInFlight(set, 1);
@@ -232,14 +243,19 @@ export class Executor {
       onSettled(action, result, this.#lanes.get(set)?.leave(lane, action, result));
       this.wake(set);
     };
-    this.#inFlight.set(target, perform(action).then(settle));
+    this.#inFlight.set(target, perform(action, dryRunFirst).then(settle));
   }
 
   #countInFlight(set: string, change: number): void {
-    const count = (this.#inFlightBySet.get(set) ?? 0) + change;
-    if (count > 0) this.#inFlightBySet.set(set, count);
-    else this.#inFlightBySet.delete(set);
+    addTo(this.#inFlightBySet, set, change);
+    addTo(this.#inFlightByNamespace, namespaceOf(set), change);
   }
+}
+
+function addTo(counts: Map<string, number>, key: string, change: number): void {
+  const count = (counts.get(key) ?? 0) + change;
+  if (count > 0) counts.set(key, count);
+  else counts.delete(key);
 }
 
 function targetOf(action: Action): string {

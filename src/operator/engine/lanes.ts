@@ -1,9 +1,17 @@
+import { alteredSuffix } from "../../api/error-codes.ts";
 import type { LastError } from "../../api/index.ts";
 import { type Backoff, backoffDelay } from "../../kube/backoff.ts";
 import type { Clock } from "../../kube/clock.ts";
-import { ConnectionError, hasStatus, messageOf, outcomeUnknown } from "../../kube/errors.ts";
+import {
+  ConnectionError,
+  FencedError,
+  hasStatus,
+  messageOf,
+  outcomeUnknown,
+} from "../../kube/errors.ts";
 import { type Action, describeAction } from "../../plan/actions.ts";
 import { clip, timestamp } from "../../plan/data/text.ts";
+import { AlteredError } from "./answers.ts";
 import type { Result } from "./writer.ts";
 
 const afterRefusal: Backoff = { first: 250, longest: 30_000 };
@@ -27,6 +35,8 @@ interface Lane {
   failure: Failure | undefined;
   /** The plan has done without it since its last write, so its failure may be of no concern. */
   muted?: boolean;
+  /** One of its writes was altered on its way. */
+  altered?: boolean;
 }
 
 /** Backoff and slow start for one set. A lane is remembered only while it is in trouble. */
@@ -51,6 +61,10 @@ export class Lanes {
     return lane.failure ? Math.max(lane.notBefore, this.#nextRetryAt) : lane.notBefore;
   }
 
+  wasAltered(name: string): boolean {
+    return this.#lanes.get(name)?.altered === true;
+  }
+
   enter(name: string): void {
     const lane = this.#lanes.get(name);
     if (!lane) return;
@@ -67,14 +81,15 @@ export class Lanes {
       return undefined;
     }
     const now = this.#clock.now();
-    // Writes that were in flight together fail together, and count once.
-    if (known && known.inFlight === 0 && now < known.notBefore) return undefined;
-    const lane = known ?? { setbacks: 0, notBefore: 0, inFlight: 0, failure: undefined };
+    const lane: Lane = known ?? { setbacks: 0, notBefore: 0, inFlight: 0, failure: undefined };
     this.#lanes.set(name, lane);
+    lane.altered ||= result.error instanceof AlteredError;
+    // Writes that were in flight together fail together, and count once.
+    if (lane.inFlight === 0 && now < lane.notBefore) return undefined;
     lane.inFlight = 0;
     lane.muted = false;
     lane.setbacks++;
-    if (result.status === "stale") {
+    if (result.status === "stale" || result.error instanceof FencedError) {
       lane.notBefore =
         lane.setbacks > 2 ? now + backoffDelay(lane.setbacks - 2, afterTrouble, this.#clock) : now;
       return undefined;
@@ -114,11 +129,12 @@ function isPassing(error: unknown): boolean {
 
 function failureOf(action: Action, error: unknown, now: number): Failure {
   const { kind } = action.verb === "create" ? action.resource : action.target.resource;
+  const altered = error instanceof AlteredError ? alteredSuffix : "";
   return {
     subject: action.subject?.uid,
     template: action.verb === "create" ? action.template : undefined,
     error: {
-      code: `ERR_${action.verb}_${kind}`.toUpperCase(),
+      code: `ERR_${action.verb}_${kind}${altered}`.toUpperCase(),
       description: clip(`could not ${describeAction(action)}: ${messageOf(error)}`, 1000),
       observedAt: timestamp(now),
     },

@@ -23,6 +23,7 @@ interface Line {
 export class Rota {
   readonly #clock: Clock;
   readonly #standingOf: (set: string) => Standing;
+  readonly #hasRoom: (namespace: string) => boolean;
   /** None is empty. */
   readonly #lines = new Map<string, Line>();
   /** By set, the line that it waits in. */
@@ -37,7 +38,13 @@ export class Rota {
   /** Those of them that may have something to do. */
   readonly #continuing = new Set<string>();
 
-  constructor(clock: Clock, standingOf: (set: string) => Standing) {
+  /** A namespace without room is passed over, and keeps its places. */
+  constructor(
+    clock: Clock,
+    standingOf: (set: string) => Standing,
+    hasRoom: (namespace: string) => boolean,
+  ) {
+    this.#hasRoom = hasRoom;
     this.#clock = clock;
     this.#standingOf = standingOf;
   }
@@ -48,7 +55,7 @@ export class Rota {
 
   /** Whether `take` has a set to give. */
   get hasNext(): boolean {
-    return this.#continuing.size > 0 || this.#due.size > 0;
+    return (this.#first(this.#continuing) ?? this.#first(this.#due)) !== undefined;
   }
 
   /** How many new sets wait in its namespace. */
@@ -73,7 +80,7 @@ export class Rota {
   }
 
   take(): string | undefined {
-    return shift(this.#continuing) ?? this.#beginTurn();
+    return this.#shift(this.#continuing) ?? this.#beginTurn();
   }
 
   /** The set has made a write, and may have more to make. */
@@ -120,13 +127,25 @@ export class Rota {
   }
 
   #beginTurn(): string | undefined {
-    const line = shift(this.#due);
+    const line = this.#shift(this.#due);
     if (line === undefined) return undefined;
     const [set = ""] = this.#lines.get(line)?.sets ?? [];
     this.#owed.delete(line);
     this.#leaveLine(set);
     this.#turns.set(set, writesPerTurn);
     return set;
+  }
+
+  /** Sets and lines alike are named after their namespace. */
+  #first(queue: ReadonlySet<string>): string | undefined {
+    for (const name of queue) if (this.#hasRoom(namespaceOf(name))) return name;
+    return undefined;
+  }
+
+  #shift(queue: Set<string>): string | undefined {
+    const first = this.#first(queue);
+    if (first !== undefined) queue.delete(first);
+    return first;
   }
 
   #leaveLine(set: string): void {
@@ -155,16 +174,10 @@ export function namespaceOf(set: string): string {
 }
 
 function linesOf(namespace: string, standing: Standing): string[] {
-  const line = `${namespace} ${standing}`;
+  const line = `${namespace}/${standing}`;
   return standing === "new" ? [line, `${line} too`] : [line];
 }
 
 function pausableLines(namespace: string): string[] {
   return [...linesOf(namespace, "new"), ...linesOf(namespace, "flooding")];
-}
-
-function shift(queue: Set<string>): string | undefined {
-  const [first] = queue;
-  if (first !== undefined) queue.delete(first);
-  return first;
 }

@@ -31,6 +31,9 @@ export interface WatchOptions {
   /** Something that any set may read has changed. */
   onSurroundings(): void;
   onRestart(kind: string): void;
+  /** `current` may have turned true. */
+  onListed(): void;
+  onRewind(): void;
 }
 
 type OwnOptions<T extends KubeObject, V> = Omit<InformerOptions<T, V>, "api" | "clock" | "log">;
@@ -48,6 +51,7 @@ export class Watches implements Surroundings {
   readonly #kai: KaiInstallation | undefined;
   readonly #viewed = new Map<Resource, Informer<KubeObject, View>>();
   readonly #claimTemplates: Informer<ResourceClaimTemplate, ResourceClaimTemplateSpec>;
+  readonly #essential: Informer<KubeObject, View>[] = [];
   #stopped = false;
 
   constructor(options: WatchOptions) {
@@ -72,6 +76,11 @@ export class Watches implements Surroundings {
     this.synced = this.#sync();
   }
 
+  /** Whether plans may be trusted: no kind that decides about pods awaits a list. */
+  get current(): boolean {
+    return this.#essential.every((informer) => informer.current);
+  }
+
   get staleGangEviction(): StaleGangEviction | undefined {
     return this.#kai?.staleGangEviction;
   }
@@ -87,6 +96,10 @@ export class Watches implements Surroundings {
 
   storeOf(resource: Resource): Store<KubeObject, View> | undefined {
     return this.#viewed.get(resource)?.store;
+  }
+
+  relist(): void {
+    for (const informer of this.#viewed.values()) informer.relist();
   }
 
   stop(): void {
@@ -107,16 +120,17 @@ export class Watches implements Surroundings {
     if (page && !this.#stopped) this.#watchViews(domainKind);
   }
 
-  #watchViews({ resource, labelSelector, optional, project }: ViewedKind): void {
+  #watchViews({ resource, labelSelector, filter, optional, essential, project }: ViewedKind): void {
     const { clock, onView } = this.#options;
     const informer = this.#start<KubeObject, View>({
       resource,
-      labelSelector,
+      ...(filter ? { filter } : { labelSelector }),
       optional,
       project: (object, previous) => project(object, previous, clock.now()),
       onChange: onView,
     });
     this.#viewed.set(resource, informer);
+    if (essential) this.#essential.push(informer);
   }
 
   #watchBindings(): void {
@@ -140,12 +154,14 @@ export class Watches implements Surroundings {
   }
 
   #startUnawaited<T extends KubeObject, V>(own: OwnOptions<T, V>): Informer<T, V> {
-    const { api, clock, log, onSurroundings, onRestart } = this.#options;
+    const { api, clock, log, onSurroundings, onRestart, onListed, onRewind } = this.#options;
     const informer = new Informer<T, V>({
       ...own,
       api,
       clock,
       log,
+      onListed,
+      onRewind,
       onServed: onSurroundings,
       onRestart: () => onRestart(own.resource.kind),
     });

@@ -1,13 +1,16 @@
 import { podCliqueScalingGroups, podCliqueSets, podCliques, podGangs } from "../../api/index.ts";
-import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
+import type { KubeObject, ObjectName, Resource } from "../../api/kubernetes/resource.ts";
 import { Label } from "../../api/labels.ts";
 import type { KubeApi } from "../../kube/api.ts";
+import { isFinalized } from "../../kube/client.ts";
 import type { Clock } from "../../kube/clock.ts";
 import { isAlreadyExists, isConflict, isNotFound, outcomeUnknown } from "../../kube/errors.ts";
 import type { Store } from "../../kube/store.ts";
+import { compareVersions } from "../../kube/versions.ts";
 import type { Action, Create, Delete, Patch } from "../../plan/actions.ts";
-import { isObject } from "../../plan/data/json.ts";
+import { isObject, type JsonObject } from "../../plan/data/json.ts";
 import type { BaseView, View } from "../../plan/snapshot/views.ts";
+import { alteredIdentity, alteredPatch } from "./answers.ts";
 import type { Bereaved } from "./bereaved.ts";
 import type { Doubts } from "./doubts.ts";
 import type { Sweeper } from "./sweeper.ts";
@@ -25,6 +28,8 @@ export interface WriterOptions {
   readonly doubts: Doubts;
   readonly sweeper: Pick<Sweeper, "isGone" | "markGone">;
   storeOf(resource: Resource): Store<KubeObject, View> | undefined;
+  /** An answer has shown that the stores are ahead of the server. */
+  relist(): void;
 }
 
 const ownerKinds: readonly Resource[] = [
@@ -37,7 +42,7 @@ const ownerKinds: readonly Resource[] = [
 // Kubernetes' own alphabet for generated names: no vowels, so no words.
 const suffixAlphabet = "bcdfghjklmnpqrstvwxz2456789";
 
-/** Performs one action, and shows its answer in the stores before it resolves. It never retries. */
+/** Performs one action, checks its answer and shows it in the stores. It never retries. */
 export class Writer {
   readonly #options: WriterOptions;
 
@@ -45,17 +50,19 @@ export class Writer {
     this.#options = options;
   }
 
-  async perform(action: Action): Promise<Result> {
+  /** With `dryRunFirst`, a write that does harm when it is altered is made only if it would not be. */
+  async perform(action: Action, dryRunFirst: boolean): Promise<Result> {
     try {
-      return action.verb === "create" ? await this.#create(action) : await this.#change(action);
+      if (action.verb === "create") return await this.#create(action, dryRunFirst);
+      return await this.#change(action, dryRunFirst);
     } catch (error) {
       return { status: "failed", error };
     }
   }
 
-  async #create(action: Create): Promise<Result> {
+  async #create(action: Create, dryRunFirst: boolean): Promise<Result> {
     const { api, bereaved, doubts } = this.#options;
-    const { owner } = action;
+    const { owner, resource } = action;
     if (bereaved.take(owner.uid)) {
       await this.#refresh(owner);
       // Whatever the read showed, the next plan must see it first.
@@ -67,10 +74,15 @@ export class Writer {
       ? (doubts.nameFor(slot) ?? this.#generate(built))
       : action.name;
     const object = { ...built, metadata: { ...built.metadata, name } };
+    const position = this.#options.storeOf(resource)?.position ?? "";
+    let created: KubeObject;
     try {
-      const created = await api.create(action.resource, object);
-      doubts.forgetName(slot);
-      return this.#show(action.resource, created);
+      if (dryRunFirst) {
+        const foreseen = await api.create(resource, object, { dryRun: true });
+        const error = alteredIdentity(resource, object, foreseen);
+        if (error) return { status: "failed", error };
+      }
+      created = await api.create(resource, object);
     } catch (error) {
       if (action.randomSuffix && outcomeUnknown(error)) doubts.keepName(slot, name);
       if (!isAlreadyExists(error)) throw error;
@@ -78,6 +90,29 @@ export class Writer {
       doubts.forgetName(slot);
       return result;
     }
+    doubts.forgetName(slot);
+    const error = alteredIdentity(resource, object, created) ?? this.#outOfOrder(created, position);
+    if (!error) return this.#show(resource, created);
+    await this.#undo(resource, created);
+    return { status: "failed", error };
+  }
+
+  /** No store would ever show such an object, so it would be made again and again. */
+  #outOfOrder({ metadata }: KubeObject, position: string): Error | undefined {
+    const { resourceVersion = "" } = metadata;
+    if (compareVersions(resourceVersion, position) > 0) return undefined;
+    this.#options.relist();
+    return new Error(
+      `it came back at version ${resourceVersion}, though ${position} was seen before; if etcd was restored, restart every API server`,
+    );
+  }
+
+  /** If this fails too, the object is left to the plans that see it, and to its owner's deletion. */
+  async #undo(resource: Resource, created: KubeObject): Promise<void> {
+    const { uid = "" } = created.metadata;
+    await this.#remove(resource, created.metadata, { uid }).catch(() => {
+      this.#show(resource, created);
+    });
   }
 
   #generate({ metadata: { generateName = "" } }: KubeObject): string {
@@ -101,8 +136,10 @@ export class Writer {
       (it) => live.metadata.labels?.[it] === labels[it],
     );
     const reclaim = async (metadata: object): Promise<Result> => {
-      const patch = { metadata: { resourceVersion, labels, ...metadata } };
-      return this.#show(resource, await this.#options.api.patch(resource, live.metadata, patch));
+      const patch = { metadata: { labels, ...metadata } };
+      const { api } = this.#options;
+      const answer = await api.patch(resource, live.metadata, at(resourceVersion, patch));
+      return this.#showPatched(resource, patch, answer);
     };
     if (controller?.uid === owner.uid) {
       const intact = Object.entries(labels).every(
@@ -123,9 +160,10 @@ export class Writer {
     );
   }
 
-  async #change(action: Patch | Delete): Promise<Result> {
+  async #change(action: Patch | Delete, dryRunFirst: boolean): Promise<Result> {
     try {
-      return action.verb === "patch" ? await this.#patch(action) : await this.#delete(action);
+      if (action.verb === "patch") return await this.#patch(action, dryRunFirst);
+      return await this.#delete(action);
     } catch (error) {
       if (!isConflict(error) && !isNotFound(error)) throw error;
       await this.#refresh(action.target);
@@ -133,36 +171,45 @@ export class Writer {
     }
   }
 
-  async #patch({ target, patch, subresource, adoptBy }: Patch): Promise<Result> {
+  async #patch(action: Patch, dryRunFirst: boolean): Promise<Result> {
+    const { api } = this.#options;
+    const { target, subresource, adoptBy, disrupts } = action;
     if (adoptBy && !(await this.#isAlive(adoptBy))) return { status: "stale" };
     const { resource, resourceVersion } = target;
-    const body = patch();
-    const metadata = { ...(isObject(body.metadata) ? body.metadata : {}), resourceVersion };
-    const patched = await this.#options.api.patch(
-      resource,
-      target,
-      { ...body, metadata },
-      { subresource },
-    );
-    if (
-      patched.metadata.resourceVersion === resourceVersion &&
-      !patched.metadata.deletionTimestamp
-    ) {
-      throw new Error(
-        `the API server dropped the change; the CRD of ${resource.kind} may be too old`,
-      );
-    }
-    return this.#show(resource, patched);
+    const patch = action.patch();
+    const send = (dryRun?: boolean): Promise<KubeObject> =>
+      api.patch(resource, target, at(resourceVersion, patch), { subresource, dryRun });
+    // Other patches are worth making even if only a part of them takes.
+    const error = dryRunFirst && disrupts && alteredIdentity(resource, patch, await send(true));
+    if (error) return { status: "failed", error };
+    const answer = await send();
+    const result = this.#showPatched(resource, patch, answer);
+    const unchanged = answer.metadata.resourceVersion === resourceVersion && !isFinalized(answer);
+    if (unchanged && result.status === "done") throw new Error("the API server dropped the change");
+    return result;
+  }
+
+  #showPatched(resource: Resource, patch: JsonObject, answer: KubeObject): Result {
+    const done = this.#show(resource, answer);
+    const error = isFinalized(answer) ? undefined : alteredPatch(resource, patch, answer);
+    return error ? { status: "failed", error } : done;
   }
 
   async #delete({ target, ifUnchanged, ifOwnerGone }: Delete): Promise<Result> {
     if (ifOwnerGone && !(await this.#isOwnerGone(target))) return { status: "stale" };
-    const { resource, uid } = target;
     const resourceVersion = ifUnchanged ? target.resourceVersion : undefined;
-    const options = { uid, resourceVersion, propagation: "Background" } as const;
-    const lingering = await this.#options.api.delete(resource, target, options);
+    return this.#remove(target.resource, target, { uid: target.uid, resourceVersion });
+  }
+
+  async #remove(
+    resource: Resource,
+    name: ObjectName,
+    preconditions: { readonly uid: string; readonly resourceVersion?: string },
+  ): Promise<Result> {
+    const options = { ...preconditions, propagation: "Background" } as const;
+    const lingering = await this.#options.api.delete(resource, name, options);
     if (lingering) return this.#show(resource, lingering);
-    this.#options.storeOf(resource)?.recordGone(target, uid);
+    this.#options.storeOf(resource)?.recordGone(name, preconditions.uid);
     return { status: "done" };
   }
 
@@ -198,4 +245,10 @@ export class Writer {
     this.#options.storeOf(resource)?.recordWrite(object);
     return { status: "done", object };
   }
+}
+
+/** The patch, to hold only at this version. */
+function at(resourceVersion: string | undefined, patch: JsonObject): JsonObject {
+  const metadata = isObject(patch.metadata) ? patch.metadata : {};
+  return { ...patch, metadata: { ...metadata, resourceVersion } };
 }

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Binaries, ServerName } from "../binaries/binaries.ts";
 import { type SandboxDirectory, writePrivate } from "../directory.ts";
@@ -46,6 +46,8 @@ export interface ControlPlane {
   startControllers(): Promise<void>;
   /** Kills the API server, runs `whileDown`, and starts it again at the same address. */
   restartApiServer(whileDown?: () => Promise<unknown>): Promise<void>;
+  /** Kills every component, runs `whileDown`, and starts them again, as a restore of etcd asks. */
+  restart(whileDown: () => unknown): Promise<void>;
   pidOf(name: ServerName): number | undefined;
   stop(): Promise<void>;
 }
@@ -72,20 +74,36 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
   }
 
   // The state is thrown away, so a graceful stop would only be slower.
-  async function stop(): Promise<void> {
-    stopped = true;
+  async function killAll(): Promise<void> {
     await Promise.all([...running.values()].map((child) => child.stop("SIGKILL")));
   }
 
+  async function stop(): Promise<void> {
+    stopped = true;
+    await killAll();
+  }
+
   try {
-    const etcd = await start("etcd", etcdFlags());
+    const socket = join(directory.state, etcdSocket);
+    const startEtcd = async (): Promise<void> => {
+      rmSync(socket, { force: true });
+      await untilReady("etcd", await start("etcd", etcdFlags()), () => existsSync(socket), signal);
+    };
+    await startEtcd();
     const port = await freePort();
     const { admin, operator } = await writeCredentials(directory, port);
-    await untilReady("etcd", etcd, () => existsSync(join(directory.state, etcdSocket)), signal);
 
     const startApiServer = async (): Promise<void> => {
       const child = await start("kube-apiserver", apiServerFlags(port));
       await untilReady("kube-apiserver", child, () => answers(admin, "/readyz"), signal);
+    };
+    const startControllers = async (): Promise<void> => {
+      const name = "kube-controller-manager";
+      const manager = await start(name, controllerManagerFlags(rateLimits));
+      await start("kube-scheduler", schedulerFlags(rateLimits));
+      // No pod is admitted before its service account exists.
+      const account = "/api/v1/namespaces/default/serviceaccounts/default";
+      await untilReady(name, manager, () => answers(admin, account), signal);
     };
     await startApiServer();
     writePrivate(directory.kubeconfig, kubeconfigText(admin));
@@ -95,14 +113,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
       operator,
       stop,
       pidOf: (name) => running.get(name)?.pid,
-      async startControllers() {
-        const name = "kube-controller-manager";
-        const manager = await start(name, controllerManagerFlags(rateLimits));
-        await start("kube-scheduler", schedulerFlags(rateLimits));
-        // No pod is admitted before its service account exists.
-        const account = "/api/v1/namespaces/default/serviceaccounts/default";
-        await untilReady(name, manager, () => answers(admin, account), signal);
-      },
+      startControllers,
       async restartApiServer(whileDown) {
         await running.get("kube-apiserver")?.stop("SIGKILL");
         try {
@@ -110,6 +121,13 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
         } finally {
           await startApiServer();
         }
+      },
+      async restart(whileDown) {
+        await killAll();
+        await whileDown();
+        await startEtcd();
+        await startApiServer();
+        await startControllers();
       },
     };
   } catch (error) {

@@ -30,6 +30,7 @@ function rig(
   const executor = new Executor({
     clock: { ...systemClock, now: () => Date.now() },
     concurrency,
+    mayWrite: () => true,
     standingOf: (set) => ["new", "flooding"].find((it) => set.includes(it)) ?? "ordinary",
     offerOf(set) {
       state.plans++;
@@ -58,11 +59,24 @@ const names = (prefix: string, count: number) =>
   Array.from({ length: count }, (_, index) => `${prefix}${index}`);
 
 test("writes are bounded, made once each, and shared fairly between sets", async () => {
-  const { state } = rig({ large: names("a", 100), small: names("b", 3) });
+  const { state } = rig({ "ns/large": names("a", 100), "ns/small": names("b", 3) });
   await vi.runAllTimersAsync();
   expect(state.mostInFlight).toBe(4);
   expect(state.tried).toHaveLength(103);
   expect(state.tried.indexOf("b2")).toBeLessThan(20);
+});
+
+test("namespaces whose writes hang leave slots for one that comes later", async () => {
+  const slow = names("slow", 4).map((it) => [`${it}/s`, names("a", 100)]);
+  const wanted = { ...Object.fromEntries(slow), "other/s": [] };
+  const takes = (name) => (name[0] === "a" ? 8_000 : 10);
+  const { executor, state } = rig(wanted, undefined, { concurrency: 32, takes });
+  await vi.advanceTimersByTimeAsync(1_000);
+  wanted["other/s"] = names("b", 10);
+  executor.wake("other/s");
+  await vi.advanceTimersByTimeAsync(1_000);
+  expect(wanted["other/s"]).toEqual([]);
+  expect(state.mostInFlight).toBeLessThanOrEqual(64);
 });
 
 test("small sets are finished one after another, and namespaces alternate", async () => {
@@ -213,6 +227,7 @@ test.each([
     const executor = new Executor({
       clock: { ...systemClock, now: () => Date.now() },
       concurrency: 4,
+      mayWrite: () => true,
       standingOf: () => "ordinary",
       offerOf() {
         const uids = underWay.size > 0 ? [] : ["quick", "slow"];

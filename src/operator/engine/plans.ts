@@ -1,0 +1,119 @@
+import { planErrorCode } from "../../api/error-codes.ts";
+import type { LastError } from "../../api/index.ts";
+import type { Clock } from "../../kube/clock.ts";
+import { messageOf } from "../../kube/errors.ts";
+import type { Logger } from "../../kube/log.ts";
+import { idle, type Outcome } from "../../plan/actions.ts";
+import { isExhaustion } from "../../plan/data/effort.ts";
+import { type Rope, unroll } from "../../plan/data/rope.ts";
+import { clip, timestamp } from "../../plan/data/text.ts";
+import { planSet } from "../../plan/set.ts";
+import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
+import { reportUnplanned } from "../../plan/status/unplanned.ts";
+import type { Catalog } from "./catalog.ts";
+
+export interface PlansOptions {
+  readonly catalog: Catalog;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly surroundings: Surroundings;
+  onPlanned(seconds: number): void;
+  /** The set's plan has been replaced by one that only reports an error. */
+  onSetAside(set: string): void;
+}
+
+interface Crash {
+  readonly error: LastError;
+  /** An edit ends the wait. */
+  readonly intent: unknown;
+  readonly retryAt: number;
+}
+
+const retryAfterCrash = 30_000;
+
+/** Each set's current plan. One that throws is set aside with its error, and the rest carry on. */
+export class Plans {
+  readonly #options: PlansOptions;
+  readonly #plans = new Map<string, Outcome>();
+  readonly #crashes = new Map<string, Crash>();
+
+  constructor(options: PlansOptions) {
+    this.#options = options;
+  }
+
+  /** Something that its plan read has changed. */
+  drop(set: string): void {
+    this.#plans.delete(set);
+    if (!this.#options.catalog.sets.has(set)) this.#crashes.delete(set);
+  }
+
+  isSetAside(set: string): boolean {
+    return this.#crashOf(set) !== undefined;
+  }
+
+  of(set: string): Outcome {
+    const now = this.#options.clock.now();
+    const known = this.#plans.get(set);
+    if (known && now < known.wakeAt) return known;
+    const plan = this.#make(set, now);
+    if (this.#options.catalog.sets.has(set)) this.#plans.set(set, plan);
+    return plan;
+  }
+
+  /** Parts of a plan are worked out only as they are read, so they can throw here too. */
+  *read<T extends object>(set: string, part: Rope<T>): Generator<T> {
+    try {
+      yield* unroll<T>(part);
+    } catch (error) {
+      this.#setAside(set, error);
+      this.#plans.delete(set);
+      this.#options.onSetAside(set);
+    }
+  }
+
+  #make(set: string, now: number): Outcome {
+    const { catalog, surroundings, onPlanned } = this.#options;
+    const builder = catalog.sets.get(set);
+    const view = builder?.set;
+    if (!view) return idle;
+    const report = ({ error, retryAt }: Crash): Outcome =>
+      reportUnplanned(view, error, retryAt, now);
+    const crash = this.#crashOf(set);
+    if (crash) return report(crash);
+    this.#crashes.delete(set);
+    const startedAt = performance.now();
+    try {
+      const snapshot = builder.snapshot(surroundings);
+      const plan = snapshot ? planSet(snapshot, now) : idle;
+      onPlanned((performance.now() - startedAt) / 1000);
+      return plan;
+    } catch (error) {
+      return report(this.#setAside(set, error));
+    }
+  }
+
+  #crashOf(set: string): Crash | undefined {
+    const { catalog, clock } = this.#options;
+    const crash = this.#crashes.get(set);
+    const stands = crash && clock.now() < crash.retryAt;
+    return stands && crash.intent === catalog.sets.get(set)?.set?.intent ? crash : undefined;
+  }
+
+  #setAside(set: string, err: unknown): Crash {
+    const { catalog, clock, log } = this.#options;
+    if (isExhaustion(err)) throw err;
+    log.error({ set, err }, "Could not plan this set; its pods are left as they are");
+    const view = catalog.sets.get(set)?.set;
+    const description = clip(`could not plan this set: ${messageOf(err)}`, 1000);
+    // The same error keeps its time, so that retries don't rewrite the status.
+    const stored = view?.status?.lastErrors?.find((it) => it.description === description);
+    const error = stored ?? {
+      code: planErrorCode,
+      description,
+      observedAt: timestamp(clock.now()),
+    };
+    const crash = { error, intent: view?.intent, retryAt: clock.now() + retryAfterCrash };
+    this.#crashes.set(set, crash);
+    return crash;
+  }
+}

@@ -1,0 +1,76 @@
+import { expect, test } from "vitest";
+import { podCliqueSets } from "../../../src/api/index.ts";
+import { pods } from "../../../src/api/kubernetes/index.ts";
+import { defaultSettings } from "../../../src/api/settings.ts";
+import { silentLogger } from "../../../src/kube/log.ts";
+import { isWrite } from "../../../src/kube/transport.ts";
+import { startEngine } from "../../../src/operator/engine/engine.ts";
+import { epoch } from "../../sim/model/virtual-clock.ts";
+import { clique, setOf } from "../../support/cluster-sets.ts";
+import { modelCluster, named } from "../kube/fixture.ts";
+
+function running(settings = {}) {
+  const cluster = modelCluster();
+  const [operator, user] = [cluster.client(), cluster.client()];
+  const events: string[] = [];
+  startEngine({
+    api: operator.api,
+    clock: cluster.clock,
+    log: silentLogger,
+    settings: { ...defaultSettings, ...settings },
+    events: { record: ({ reason }) => events.push(reason), stop: async () => {} },
+  });
+  return {
+    ...cluster,
+    ...operator,
+    events,
+    create: (name: string) =>
+      cluster.finish(
+        user.api.create(podCliqueSets, {
+          ...setOf(name, { cliques: [clique("a", 2)] }),
+          metadata: named(name),
+        }),
+      ),
+    errorsOf: (name: string) =>
+      cluster.server.storage.get(podCliqueSets, named(name))?.status?.lastErrors,
+    pods: () => cluster.finish(user.api.list(pods)),
+  };
+}
+
+test("a set whose plan throws is set aside with its error, and the rest carry on", async () => {
+  let throws = 0;
+  let mended = false;
+  const { clock, create, errorsOf, pods, events } = running({
+    wasAdmitted(createdAt) {
+      if (mended || createdAt >= epoch + 1_000) return false;
+      throws++;
+      throw new Error("a bug");
+    },
+  });
+  await create("broken");
+  await clock.advance(2_000);
+  await create("sound");
+  await clock.advance(100_000);
+  expect(errorsOf("broken")).toMatchObject([
+    { code: "ERR_PLAN", description: "could not plan this set: a bug" },
+  ]);
+  expect(events.filter((it) => it === "PlanFailed")).toHaveLength(1);
+  expect([(await pods()).length, throws]).toEqual([2, 4]);
+
+  mended = true;
+  await clock.advance(35_000);
+  expect([(await pods()).length, errorsOf("broken")]).toEqual([4, undefined]);
+});
+
+test("after a watch of pods breaks, nothing is written until they are listed again", async () => {
+  const { clock, create, network, sent, pods } = running();
+  await clock.advance(5_000);
+  sent.length = 0;
+  network.breakWatches("cut", "Pod");
+  await create("s");
+  await clock.advance(5_000);
+  expect(await pods()).toHaveLength(2);
+  const listed = sent.findIndex(({ verb, resource }) => verb === "list" && resource.kind === "Pod");
+  expect(sent.findIndex(({ verb }) => isWrite(verb))).toBeGreaterThan(listed);
+  expect(listed).toBeGreaterThanOrEqual(0);
+});
