@@ -26,7 +26,7 @@ export interface InformerOptions<T extends KubeObject, V>
   readonly watchSeconds?: number;
   /** Called when `served` changes, once the store shows it. */
   onServed?(served: boolean): void;
-  /** A watch broke, and a list follows. */
+  /** A watch broke, or a try to get it back failed. */
   onRestart?(reason: RestartReason): void;
   /** A list is in the store. */
   onListed?(): void;
@@ -134,8 +134,7 @@ export class Informer<T extends KubeObject, V> {
         if (this.#stopped) return;
         const expired = isExpired(error) || (this.#current && isNotFound(error));
         // A list would add to the load of a server that asks for less.
-        if (this.#current && !hasStatus(error, 429)) this.#broke(expired ? "expired" : "failed");
-        else this.#failures++;
+        this.#broke(expired ? "expired" : "failed", !hasStatus(error, 429));
         asked = askedDelay(error);
         if (!expired) {
           this.#logFailure(error);
@@ -147,10 +146,10 @@ export class Informer<T extends KubeObject, V> {
     }
   }
 
-  #broke(reason: RestartReason): void {
-    this.#current = false;
+  #broke(reason: RestartReason, mustList = true): void {
+    if (mustList) this.#current = false;
     this.#failures++;
-    this.#options.onRestart?.(reason);
+    if (this.#served) this.#options.onRestart?.(reason);
   }
 
   async #list(): Promise<void> {

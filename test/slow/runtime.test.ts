@@ -11,20 +11,21 @@ import { eventually, ownClusterTest } from "../support/cluster.ts";
 
 const test = ownClusterTest({ operator: false });
 
-/** An informer whose lists are counted, and whose watch can be ended and then held back. */
-function watching(api: KubeApi, namespace: string) {
-  const seen = { lists: 0, changes: [] as string[], restarts: [] as string[] };
+/** An informer whose lists are counted, and whose watch can be broken and its next list held back. */
+function watching(api: KubeApi, namespace: string, watchSeconds?: number) {
+  const seen = { lists: 0, watches: 0, changes: [] as string[], restarts: [] as string[] };
   let watch: Watch | undefined;
   let held = false;
   const informer = new Informer<ConfigMap, string>({
     api: {
       ...api,
       page(resource, options) {
+        if (held) throw new Error("held back by the test");
         if (!options?.continue) seen.lists++;
         return api.page(resource, { ...options, limit: 1 });
       },
       watch(...args) {
-        if (held) throw new Error("held back by the test");
+        seen.watches++;
         watch = api.watch(...args);
         return watch;
       },
@@ -34,6 +35,7 @@ function watching(api: KubeApi, namespace: string) {
     resource: configMaps,
     namespace,
     labelSelector: "watched",
+    watchSeconds,
     project: ({ metadata, data }) => `${metadata.name}${data?.value}`,
     onChange: (before = "", after = "") => seen.changes.push(`${before}>${after}`),
     onRestart: (reason) => seen.restarts.push(reason),
@@ -56,27 +58,30 @@ function watching(api: KubeApi, namespace: string) {
   };
 }
 
-test.sequential("a watch resumes where it ended, missing nothing", async ({ cluster, ns }) => {
-  const { informer, seen, put, without } = watching(cluster.api, ns.name);
-  await informer.synced;
-  await without(async () => {
-    for (const value of "123") await put("a", value);
-  });
-  await eventually(() => expect(seen.changes).toEqual([">a1", "a1>a2", "a2>a3"]));
-  expect(seen.lists).toBe(1);
-  informer.stop();
-});
-
-test.sequential("informers survive a restart, listing again if they must", async ({
+test.sequential("a watch that the server ends is resumed, and a broken one is not", async ({
   cluster,
   ns,
 }) => {
+  const { informer, seen, put, without } = watching(cluster.api, ns.name, 2);
+  await informer.synced;
+  for (const value of "123") {
+    await put("a", value);
+    await eventually(() => seen.watches > Number(value));
+  }
+  expect(seen).toMatchObject({ changes: [">a1", "a1>a2", "a2>a3"], lists: 1, restarts: [] });
+
+  await without(() => put("a", "4"));
+  await eventually(() => expect(seen.changes.at(-1)).toBe("a3>a4"));
+  await eventually(() => seen.lists > 1);
+  informer.stop();
+});
+
+test.sequential("informers survive a restart", async ({ cluster, ns }) => {
   const { api, close } = await connect({ kubeconfig: cluster.kubeconfig });
   const [live, behind] = [watching(api, ns.name), watching(api, ns.name)];
   for (const name of "abc") await live.put(name, "1");
   await eventually(() => expect(behind.informer.store.size).toBe(3));
 
-  // A restarted server has no history from before its start.
   await behind.without(async () => {
     await live.put("a", "2");
     await api.delete(configMaps, { namespace: ns.name, name: "b" });
@@ -87,7 +92,6 @@ test.sequential("informers survive a restart, listing again if they must", async
     await eventually(() => expect([...informer.store.values()].sort()).toEqual(["a2", "c1", "d1"]));
     informer.stop();
   }
-  expect(behind.seen.restarts).toContain("expired");
   expect(behind.seen.changes.slice(3)).toEqual(["b1>", "a1>a2", ">d1"]);
   await close();
 });

@@ -73,7 +73,11 @@ export function createMetrics(): Metrics {
     requestBuckets,
     "verb",
   );
-  const restarts = counter("watch_restarts", "Watches that had to be opened again.", "kind");
+  const restarts = counter(
+    "watch_restarts",
+    "Watches that broke, and failed tries to mend them.",
+    "kind",
+  );
   const planTime = timer("plan_duration", "Time to plan one set.", planBuckets);
   const schedulingTime = timer(
     "gang_scheduling",

@@ -46,7 +46,7 @@ const revisionOf = async ({ api }: OwnCluster) =>
   Number((await api.page(configMaps, { limit: 1 })).resourceVersion);
 
 describe.sequential("under a running operator", () => {
-  test.for(["at its old revision", "past the revision that the operator saw"])(
+  test.for(["at its old revision", "and overtakes the operator", "with a bump and a compaction"])(
     "etcd is restored %s, and no restored pod is lost",
     async (how, { ns, cluster }) => {
       await ns.apply(running("one"));
@@ -59,7 +59,7 @@ describe.sequential("under a running operator", () => {
 
       if (how === "at its old revision") await restore();
       else {
-        // As after `--bump-revision`, which this etcd may lack, versions alone tell it nothing.
+        // This etcd may lack `--bump-revision`, so writes raise it while the operator is frozen.
         const seen = await revisionOf(cluster);
         const { pid } = cluster.operator.process;
         process.kill(pid, "SIGSTOP");
@@ -68,6 +68,8 @@ describe.sequential("under a running operator", () => {
           for (let n = 0; (await revisionOf(cluster)) < seen + 50; n++) {
             await ns.create(configMaps, { metadata: { name: `filler-${n}` } });
           }
+          // A server that starts at this revision refuses to watch from any before it.
+          if (how.includes("compaction")) await cluster.sandbox.controlPlane.restartApiServer();
         } finally {
           process.kill(pid, "SIGCONT");
         }

@@ -50,6 +50,15 @@ test("a watch that ends on time is resumed, without a list", async () => {
   expect(verbs().length).toBeGreaterThan(5);
 });
 
+test("each list that fails after a break counts as a restart, so that an alert can fire", async () => {
+  const { clock, network, fates, restarts } = watching();
+  await clock.advance(5_000);
+  fates.after = "error";
+  network.breakWatches("cut");
+  await clock.advance(600_000);
+  expect(restarts.length).toBeGreaterThan(30);
+});
+
 test("a filter works as a selector does", async () => {
   const { clock, put, changes } = watching({ filter: ({ data }) => data?.value !== "out" });
   put(configMap("listed", "out"));
