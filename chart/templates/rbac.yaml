@@ -77,6 +77,11 @@ rules:
     resources: [resourceclaimtemplates]
     verbs: [get, list, watch]
 
+  # What the startup order's init container must ask for.
+  - apiGroups: [""]
+    resources: [limitranges]
+    verbs: [list, watch]
+
   # Gang placement.
   - apiGroups: [""]
     resources: [nodes, namespaces]

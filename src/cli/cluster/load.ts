@@ -1,5 +1,5 @@
 import { clusterTopologyBindings, type PodCliqueSet, podCliqueSets } from "../../api/index.ts";
-import { resourceClaimTemplates } from "../../api/kubernetes/index.ts";
+import { limitRanges, resourceClaimTemplates } from "../../api/kubernetes/index.ts";
 import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import { managedSelector, selectorOf, setLabels } from "../../api/labels.ts";
 import type { Settings } from "../../api/settings.ts";
@@ -135,13 +135,17 @@ export async function loadSurroundings(
 ): Promise<Surroundings> {
   const note = (right: MissingRight): void => void unread.push(right);
   const optional = viewedKinds(settings).filter((kind) => kind.optional);
-  const [bindings = [], templates = [], ...served] = await Promise.all([
+  const [bindings = [], templates = [], ranges = [], ...served] = await Promise.all([
     ifReadable(api.list(clusterTopologyBindings), note),
     ifReadable(api.list(resourceClaimTemplates, { namespace }), note),
+    // They only size the init container of new pods, which no forecast across namespaces shows.
+    namespace ? ifReadable(api.list(limitRanges, { namespace })) : undefined,
     ...optional.map(({ resource }) => api.serves(resource)),
   ]);
+  const items = ranges.flatMap(({ spec }) => spec?.limits ?? []);
   return {
     settings,
+    limitRanges: () => items,
     bindings: new Map(bindings.map((binding) => [binding.metadata.name, binding])),
     claimTemplate: (inNamespace, name) =>
       templates.find(({ metadata }) => metadata.namespace === inNamespace && metadata.name === name)

@@ -91,6 +91,7 @@ export function surroundingsOf(
   const surroundings: Surroundings = {
     settings: { ...given, gangPlacement: false, topologyAware: given.topologyAware && !blind },
     bindings,
+    limitRanges: (namespace) => seen?.surroundings.limitRanges?.(namespace),
     serves(resource) {
       if (seen) return seen.surroundings.serves(resource);
       unseen.add(`This takes the cluster to serve ${resource.apiVersion} ${resource.kind}.`);

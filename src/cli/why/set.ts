@@ -6,6 +6,7 @@ import { conditionOf } from "../../plan/status/conditions.ts";
 import { describeRefusals, tooManyReplicas } from "../../plan/status/refused-scale.ts";
 import { missingIn } from "../report/undone.ts";
 import type { Cause, Inquiry } from "./cause.ts";
+import { startupMemoryCause } from "./startup-memory.ts";
 
 /** What keeps the operator from making the set's objects. */
 export function setCauses({ loaded, report, flags }: Inquiry): Cause[] {
@@ -59,7 +60,11 @@ function creationCauses({ loaded, report, flags }: Omit<Inquiry, "now">): Cause[
   const { status } = loaded.snapshot.set;
   const ready = conditionOf(status, "Ready");
   const failures = (status?.lastErrors ?? []).filter((it) => it.code !== tooManyReplicas);
-  if (failures.length > 0) return failures.map((it) => failureCause(it, flags));
+  if (failures.length > 0) {
+    return failures.map(
+      (it) => startupMemoryCause(it.description, loaded, flags) ?? failureCause(it, flags),
+    );
+  }
   if (ready?.reason === "Blocked") {
     return [
       {

@@ -143,6 +143,7 @@ class RunningEngine implements Engine {
       ...options,
       onView: (before, after) => this.#catalog.update(before, after),
       onSurroundings: () => this.#touchAll(),
+      onNamespace: (namespace) => this.#touchAll(`${namespace}/`),
       onRestart: (kind) => observer?.watchRestarted(kind),
       onListed: () => this.#open && this.#executor.start(),
       onRewind: () => {
@@ -240,8 +241,8 @@ class RunningEngine implements Engine {
     if (this.#open) this.#admitter?.requestsChanged(set);
   }
 
-  #touchAll(): void {
-    for (const set of this.#catalog.sets.keys()) this.#touch(set);
+  #touchAll(prefix = ""): void {
+    for (const set of this.#catalog.sets.keys()) if (set.startsWith(prefix)) this.#touch(set);
   }
 
   #planAhead(sets: Iterable<string>): boolean {

@@ -4,6 +4,7 @@ import {
   computeDomains,
 } from "../../api/index.ts";
 import {
+  type LimitRangeItem,
   type ResourceClaimTemplate,
   type ResourceClaimTemplateSpec,
   resourceClaimTemplates,
@@ -21,6 +22,7 @@ import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
 import type { View } from "../../plan/snapshot/views.ts";
 import type { StaleGangEviction } from "../../schedulers/backend.ts";
 import { KaiInstallation } from "./kai-installation.ts";
+import { LimitRanges } from "./limit-ranges.ts";
 
 export interface WatchOptions {
   readonly api: KubeApi;
@@ -30,6 +32,8 @@ export interface WatchOptions {
   onView(before: View | undefined, after: View | undefined): void;
   /** Something that any set may read has changed. */
   onSurroundings(): void;
+  /** The same, for the sets of one namespace. */
+  onNamespace(namespace: string): void;
   onRestart(kind: string): void;
   /** `current` may have turned true. */
   onListed(): void;
@@ -49,6 +53,7 @@ export class Watches implements Surroundings {
   /** What must be read before anything is written. */
   readonly #awaited: Promise<unknown>[] = [];
   readonly #kai: KaiInstallation | undefined;
+  readonly #limitRanges: LimitRanges;
   readonly #viewed = new Map<Resource, Informer<KubeObject, View>>();
   readonly #claimTemplates: Informer<ResourceClaimTemplate, ResourceClaimTemplateSpec>;
   readonly #essential: Informer<KubeObject, View>[] = [];
@@ -65,6 +70,8 @@ export class Watches implements Surroundings {
       project: ({ spec }, previous) => (previous && sameJson(previous, spec) ? previous : spec),
       onChange: options.onSurroundings,
     });
+    this.#limitRanges = new LimitRanges((own) => this.#startUnawaited(own), options.onNamespace);
+    this.#awaited.push(this.#limitRanges.synced);
     if (options.settings.schedulers.includes("kai-scheduler")) {
       this.#kai = new KaiInstallation(
         (own) => this.#startUnawaited(own),
@@ -87,6 +94,10 @@ export class Watches implements Surroundings {
 
   claimTemplate(namespace: string, name: string): ResourceClaimTemplateSpec | undefined {
     return this.#claimTemplates.store.get({ namespace, name });
+  }
+
+  limitRanges(namespace: string): readonly LimitRangeItem[] | undefined {
+    return this.#limitRanges.itemsIn(namespace);
   }
 
   serves(resource: Resource): boolean {

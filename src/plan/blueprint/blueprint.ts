@@ -1,6 +1,7 @@
 import type { DefaultedClique, DefaultedGroup, DefaultedSet } from "../../api/defaults.ts";
 import { computeDomains } from "../../api/index.ts";
 import { parseDuration } from "../../api/kubernetes/duration.ts";
+import type { LimitRangeItem } from "../../api/kubernetes/index.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { mnnvlGroupOf } from "../../api/mnnvl.ts";
 import type { Settings } from "../../api/settings.ts";
@@ -72,6 +73,7 @@ export interface Blueprint {
   readonly standalone: readonly Role[];
   readonly groups: readonly GroupRole[];
   readonly claims: ReadonlyMap<string, ClaimSource>;
+  readonly limitRanges: readonly LimitRangeItem[];
   readonly topology: Topology;
   readonly settings: Settings;
   readonly backend: Backend;
@@ -114,59 +116,65 @@ export function blueprintOf(
   const inputs = [record, stable, frozen, editedAt, topology.name, topology.binding, shortcoming];
 
   const { staleGangEviction } = surroundings;
+  const limitRanges = surroundings.limitRanges?.(snapshot.set.namespace);
   const claimSpecs = [...claims.values()].map((it) => it.spec);
-  return blueprints(set, [...inputs, ...claimSpecs, staleGangEviction, makesDomains], () => {
-    const records = snapshot.revisions.flatMap((revision) => revision.record ?? []);
-    const roles = new Map(
-      template.cliques.map((it) => [
-        it.name,
-        {
-          ...roleOf(set, it, record, stable, records),
-          editedAt: unchangedSince(it.name, snapshot.revisions) ?? editedAt,
-        },
-      ]),
-    );
-    const rolesNamed = (names: readonly string[]): Role[] =>
-      names.flatMap((n) => roles.get(n) ?? []);
-    const layout = layoutOf(set.metadata.name, template);
-    const standalone = rolesNamed(layout.standalone);
-    const groups = (template.podCliqueScalingGroups ?? []).map((group): GroupRole => {
-      const members = rolesNamed(group.cliqueNames);
-      return { name: group.name, template: group, members, pods: podsOf(members) };
-    });
-    const podsPerReplica = groups.reduce(
-      (sum, group) => sum + group.pods * group.template.replicas,
-      podsOf(standalone),
-    );
-    const { settings } = surroundings;
-    const placed = settings.gangPlacement && backend.name === "default-scheduler";
-    return {
-      name: set.metadata.name,
-      owner: snapshot.set,
-      set,
-      frozen,
-      generationHash: record.generationHash,
-      editedAt,
-      history: records.map((it) => it.cliqueHashes),
-      strategy: updateStrategy?.type ?? "RollingRecreate",
-      terminationDelay: parseDuration(template.terminationDelay) ?? Infinity,
-      layout,
-      roles,
-      standalone,
-      groups,
-      claims,
-      topology,
-      settings,
-      backend,
-      staleGangEviction,
-      placed,
-      enforced: placed || backend.enforcesGangs,
-      shortcoming,
-      makesGangObjects: unschedulable === undefined,
-      makesDomains,
-      patience: patienceFor(podsPerReplica * set.spec.replicas),
-    };
-  });
+  return blueprints(
+    set,
+    [...inputs, ...claimSpecs, staleGangEviction, makesDomains, limitRanges],
+    () => {
+      const records = snapshot.revisions.flatMap((revision) => revision.record ?? []);
+      const roles = new Map(
+        template.cliques.map((it) => [
+          it.name,
+          {
+            ...roleOf(set, it, record, stable, records),
+            editedAt: unchangedSince(it.name, snapshot.revisions) ?? editedAt,
+          },
+        ]),
+      );
+      const rolesNamed = (names: readonly string[]): Role[] =>
+        names.flatMap((n) => roles.get(n) ?? []);
+      const layout = layoutOf(set.metadata.name, template);
+      const standalone = rolesNamed(layout.standalone);
+      const groups = (template.podCliqueScalingGroups ?? []).map((group): GroupRole => {
+        const members = rolesNamed(group.cliqueNames);
+        return { name: group.name, template: group, members, pods: podsOf(members) };
+      });
+      const podsPerReplica = groups.reduce(
+        (sum, group) => sum + group.pods * group.template.replicas,
+        podsOf(standalone),
+      );
+      const { settings } = surroundings;
+      const placed = settings.gangPlacement && backend.name === "default-scheduler";
+      return {
+        name: set.metadata.name,
+        owner: snapshot.set,
+        set,
+        frozen,
+        generationHash: record.generationHash,
+        editedAt,
+        history: records.map((it) => it.cliqueHashes),
+        strategy: updateStrategy?.type ?? "RollingRecreate",
+        terminationDelay: parseDuration(template.terminationDelay) ?? Infinity,
+        layout,
+        roles,
+        standalone,
+        groups,
+        claims,
+        limitRanges: limitRanges ?? [],
+        topology,
+        settings,
+        backend,
+        staleGangEviction,
+        placed,
+        enforced: placed || backend.enforcesGangs,
+        shortcoming,
+        makesGangObjects: unschedulable === undefined,
+        makesDomains,
+        patience: patienceFor(podsPerReplica * set.spec.replicas),
+      };
+    },
+  );
 }
 
 function podsOf(roles: readonly Role[]): number {

@@ -17,6 +17,7 @@ import { type Companions, companionKey } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
 import type { Wanted } from "./keep.ts";
 import type { CliqueSite } from "./site.ts";
+import { startupResources } from "./startup-resources.ts";
 
 const { container, tokenVolume, infoVolume } = startupNames;
 const rbacGroup = "rbac.authorization.k8s.io";
@@ -32,11 +33,7 @@ export function withStartupWait(spec: PodSpec, site: CliqueSite): PodSpec {
     args: startsAfter.map(({ clique, count }) => `--podcliques=${clique}:${count}`),
     // Its own clique's `startsAfter` tells it whether an absent dependency will come back.
     env: [{ name: "GROVE_PCLQ_NAME", value: name }],
-    // Equal requests and limits satisfy quotas, and leave a Guaranteed pod Guaranteed.
-    resources: {
-      requests: { cpu: "100m", memory: "128Mi" },
-      limits: { cpu: "100m", memory: "128Mi" },
-    },
+    resources: startupResources(spec, replica.blueprint.limitRanges),
     securityContext: {
       runAsNonRoot: true,
       runAsUser: 65532,

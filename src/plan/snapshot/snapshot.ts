@@ -1,5 +1,5 @@
 import type { ClusterTopologyBinding } from "../../api/index.ts";
-import type { ResourceClaimTemplateSpec } from "../../api/kubernetes/index.ts";
+import type { LimitRangeItem, ResourceClaimTemplateSpec } from "../../api/kubernetes/index.ts";
 import type { Resource } from "../../api/kubernetes/resource.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { StaleGangEviction } from "../../schedulers/backend.ts";
@@ -17,6 +17,8 @@ export interface Surroundings {
   readonly settings: Settings;
   readonly bindings: ReadonlyMap<string, ClusterTopologyBinding>;
   claimTemplate(namespace: string, name: string): ResourceClaimTemplateSpec | undefined;
+  /** The items of all the namespace's LimitRanges, if it has any in sight. */
+  limitRanges?(namespace: string): readonly LimitRangeItem[] | undefined;
   serves(resource: Resource): boolean;
   /** Absent without KAI, and outside the operator. */
   readonly staleGangEviction?: StaleGangEviction;
