@@ -27,7 +27,6 @@ export type WriterNamespaces = ReadonlySet<string> | undefined;
 
 const anywhere = "*";
 const writes = ["create", "update", "patch", "delete", "deletecollection"];
-const relistAfter = 1000;
 
 export function mayHostWriter(writers: WriterNamespaces, namespace: string): boolean {
   return !writers || writers.has(anywhere) || writers.has(namespace);
@@ -57,39 +56,38 @@ export function watchWriterNamespaces(
   options: { readonly api: KubeApi; readonly clock: Clock; readonly log: Logger },
   report: (writers: WriterNamespaces) => void,
 ): Cancel {
-  let cancel: Cancel;
-
-  function start(): void {
-    function onChange(): void {
-      if (!roles.served || !grants.served) return;
-      report(namespacesWith(grants.store.values(), (name) => roles.store.get({ name }) === true));
-    }
-    function onError(listed: boolean): void {
-      report(undefined);
-      if (!listed) return;
-      // A watch that resumes does not say when it has caught up. A new list does.
-      cancel();
-      cancel = options.clock.after(relistAfter, start);
-    }
-    function follow<T extends KubeObject, V>(
-      resource: Resource<T>,
-      project: (object: T) => V,
-    ): Informer<T, V> {
-      const handlers = { onChange, onServed: onChange, onError: () => onError(informer.served) };
-      const informer: Informer<T, V> = new Informer({ ...options, ...handlers, resource, project });
-      informer.start();
-      return informer;
-    }
-    const roles = follow(clusterRoles, writesCliques);
-    const grants = follow(clusterRoleBindings, grantOf);
-    cancel = () => {
-      roles.stop();
-      grants.stop();
-    };
+  function refresh(): void {
+    const isWriting = (name: string): boolean => roles.store.get({ name }) === true;
+    if (roles.current && grants.current) report(namespacesWith(grants.store.values(), isWriting));
   }
 
-  start();
-  return () => cancel();
+  function follow<T extends KubeObject, V>(
+    resource: Resource<T>,
+    project: (object: T) => V,
+  ): Informer<T, V> {
+    const informer: Informer<T, V> = new Informer({
+      ...options,
+      resource,
+      project,
+      onChange: refresh,
+      onListed: refresh,
+      onRestart: () => report(undefined),
+      onError() {
+        // A watch that was turned away does not say when it has caught up. A list does.
+        informer.relist();
+        report(undefined);
+      },
+    });
+    informer.start();
+    return informer;
+  }
+
+  const roles = follow(clusterRoles, writesCliques);
+  const grants = follow(clusterRoleBindings, grantOf);
+  return () => {
+    roles.stop();
+    grants.stop();
+  };
 }
 
 /** An aggregated role's rules are filled in by Kubernetes. */

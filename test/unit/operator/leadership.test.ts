@@ -189,11 +189,13 @@ test.each<[string, boolean, Subject, Partial<PolicyRule>?]>([
 test("a tenant's changes cause no request", async () => {
   const { clock, replica, deploy, grove } = await world(["ours"]);
   const a = await replica({ elected: false });
-  const before = a.sent.length;
+  // Watches are renewed by the clock.
+  const requests = () => a.sent.filter(({ verb }) => verb !== "watch").length;
+  const before = requests();
   grove("theirs");
   for (const replicas of [1, 2, 3]) await deploy(replicas);
   await clock.advance(30_000);
-  expect([a.working, a.sent.length]).toEqual([true, before]);
+  expect([a.working, requests()]).toEqual([true, before]);
 });
 
 test("while RBAC can't be followed, any namesake counts", async () => {
