@@ -1,4 +1,4 @@
-import { plainScalar } from "./scalars.ts";
+import { plainScalar } from "../../api/yaml/scalars.ts";
 
 export type DataFormat = "json" | "yaml";
 

@@ -1,10 +1,11 @@
-import { LineCounter } from "yaml";
 import { isObject } from "../../api/json.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
-import { documentsIn } from "./documents.ts";
+import { quote } from "../../api/validation/report.ts";
+import { documentsIn } from "../../api/yaml/documents.ts";
+import { Reading } from "../../api/yaml/reading.ts";
+import type { Tree } from "../../api/yaml/tree.ts";
 import { ManifestError, type PathSegment, type Position, splitPath } from "./position.ts";
 import { decodeText, displayName, filesAt, largestFileBytes, readBytes } from "./text.ts";
-import { childrenOf, type Reading, type Tree } from "./tree.ts";
 
 /** Only `apiVersion`, `kind` and the name have been checked. A name that is absent is empty. */
 export interface ManifestObject extends KubeObject {
@@ -22,15 +23,23 @@ export interface Manifest {
 
 export type OnWarning = (position: Position, message: string) => void;
 
-/** Reads the objects in files, directories and `-`, as `kubectl -f` does. Throws `ManifestError`. */
+/** A dump of `largestFileBytes` has up to 2 million. */
+const mostTokens = 2_500_000;
+
+/**
+ * Reads the objects in files, directories and `-`, as `kubectl -f` does. Throws `ManifestError`.
+ * Those that are not `wanted` are let go file by file.
+ */
 export async function readManifests(
   paths: readonly string[],
   onWarning?: OnWarning,
+  wanted: (object: ManifestObject) => boolean = () => true,
 ): Promise<Manifest[]> {
   const perFile: Manifest[][] = [];
   for (const path of new Set(paths)) {
     for (const file of await filesAt(path)) {
-      perFile.push(parseManifests(await readBytes(file), displayName(file), onWarning));
+      const manifests = parseManifests(await readBytes(file), displayName(file), onWarning);
+      perFile.push(manifests.filter(({ object }) => wanted(object)));
     }
   }
   return perFile.flat();
@@ -39,37 +48,35 @@ export async function readManifests(
 /** The one document in a file that holds no Kubernetes object, such as a configuration. */
 export async function readDocument(path: string): Promise<unknown> {
   const file = displayName(path);
-  const text = decodeText(await readBytes(path), file);
-  const [tree, ...more] = documentsIn(text, readingOf(text, file));
+  const [tree, ...more] = documentsIn(readingOf(await readBytes(path), file));
   if (tree === undefined || more.length > 0)
     throw new ManifestError(file, "must hold one document");
   return tree.value;
 }
 
 export function parseManifests(bytes: Uint8Array, file: string, onWarning?: OnWarning): Manifest[] {
-  const text = decodeText(bytes, file);
-  const reading = readingOf(text, file, onWarning);
-  return Array.from(documentsIn(text, reading), (tree) => manifestsIn(tree, reading)).flat();
+  const reading = readingOf(bytes, file, onWarning);
+  const positionAt = (offset: number): Position => ({ file, ...reading.placeOf(offset) });
+  return Array.from(documentsIn(reading), (tree) => manifestsIn(tree, positionAt)).flat();
 }
 
-function readingOf(text: string, file: string, onWarning?: OnWarning): Reading {
-  const lines = new LineCounter();
-  lines.addNewLine(0);
-  for (const { index } of text.matchAll(/\n/g)) lines.addNewLine(index + 1);
-  const positionAt = (offset: number): Position => {
-    const { line, col } = lines.linePos(offset);
-    return { file, line, column: col };
-  };
-  return {
-    positionAt,
-    warn: (offset, message) => onWarning?.(positionAt(offset), message),
-    expansionLeft: largestFileBytes,
-  };
+function readingOf(bytes: Uint8Array, file: string, onWarning?: OnWarning): Reading {
+  return new Reading(decodeText(bytes, file), {
+    mostExpansion: largestFileBytes,
+    mostTokens,
+    refusal: (place, problem) => new ManifestError({ file, ...place }, problem),
+    onRepeat: (place, key) =>
+      onWarning?.({ file, ...place }, `${quote(key)} is repeated; the last one counts`),
+  });
 }
 
 /** `implied` is what a typed list, such as a PodList, says of its items. */
-function manifestsIn(tree: Tree, reading: Reading, implied: object = {}): Manifest[] {
-  const locate: Manifest["locate"] = (path = []) => reading.positionAt(offsetOf(tree, path));
+function manifestsIn(
+  tree: Tree,
+  positionAt: (offset: number) => Position,
+  implied: object = {},
+): Manifest[] {
+  const locate: Manifest["locate"] = (path = []) => positionAt(offsetOf(tree, path));
   if (!isObject(tree.value)) {
     const found = Array.isArray(tree.value) ? 'a list; separate objects with "---"' : "plain text";
     throw new ManifestError(locate(), `expected a Kubernetes object, but this is ${found}`);
@@ -84,8 +91,8 @@ function manifestsIn(tree: Tree, reading: Reading, implied: object = {}): Manife
   const kind = requireText("kind", object.kind);
   if (kind.endsWith("List") && (object.items === null || Array.isArray(object.items))) {
     const ofItems = kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) };
-    const items = childrenOf(tree.children?.get("items"));
-    return items.flatMap((item) => manifestsIn(item, reading, ofItems));
+    const items = tree.fields?.get("items")?.items ?? [];
+    return items.flatMap((item) => manifestsIn(item, positionAt, ofItems));
   }
   const metadata = isObject(object.metadata) ? object.metadata : {};
   // Some kinds have no name, such as a Kustomization, and must not spoil the rest of their file.
@@ -101,8 +108,10 @@ function offsetOf(root: Tree, path: string | readonly PathSegment[]): number {
   while (segments.length > 0) {
     // A key with dots in it, such as a label's, may have been split.
     const keyOf = (last: number): string => segments.slice(0, last + 1).join(".");
-    const last = segments.findIndex((_, index) => tree.children?.has(keyOf(index)));
-    const child = last < 0 ? undefined : tree.children?.get(keyOf(last));
+    const childAt = (last: number): Tree | undefined =>
+      tree.items ? tree.items[Number(keyOf(last))] : tree.fields?.get(keyOf(last));
+    const last = segments.findIndex((_, index) => childAt(index));
+    const child = last < 0 ? undefined : childAt(last);
     if (child === undefined) break;
     segments.splice(0, last + 1);
     [tree, offset] = [child, child.keyOffset ?? child.offset];

@@ -1,10 +1,8 @@
+import type { Place } from "../../api/yaml/reading.ts";
 import { CliError, ExitCode } from "../errors.ts";
 
-/** Lines and columns count from 1. */
-export interface Position {
+export interface Position extends Place {
   readonly file: string;
-  readonly line: number;
-  readonly column: number;
 }
 
 export function formatPosition({ file, line, column }: Position): string {

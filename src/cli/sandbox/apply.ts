@@ -26,6 +26,7 @@ export async function applyManifests(
   signal: AbortSignal,
 ): Promise<void> {
   const opened = new Set<string>();
+  const uids = new Set(manifests.map(({ object }) => object.metadata.uid));
 
   async function apply(manifest: Manifest, onWarning: (warning: string) => void): Promise<void> {
     const { apiVersion, kind, metadata } = manifest.object;
@@ -59,7 +60,7 @@ export async function applyManifests(
     const owners = Array.isArray(metadata.ownerReferences) ? metadata.ownerReferences : [];
     const owner = owners.find((reference) => reference?.controller);
     // In a dump of a cluster, children come with their owner, which will make them anew.
-    if (owner && manifests.some(({ object }) => object.metadata.uid === owner.uid)) continue;
+    if (owner && uids.has(owner.uid)) continue;
     await apply(manifest, (warning) => warn(`${about()}: ${warning}`)).catch((error: unknown) => {
       throw new CliError(`${about(faultyField(error))} was refused: ${messageOf(error)}`);
     });

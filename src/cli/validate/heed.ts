@@ -1,18 +1,26 @@
 /** The checks of `validate`, for commands that go on to use what they read. */
 import type { Findings } from "../../api/findings.ts";
 import { QuietExit } from "../errors.ts";
-import { type Manifest, readManifests } from "../manifests/manifests.ts";
+import { type Manifest, type ManifestObject, readManifests } from "../manifests/manifests.ts";
 import { print } from "../output.ts";
 import { isOurs, shapeFaults } from "./check.ts";
-import { type Problem, problemsOf, renderProblem } from "./problems.ts";
+import { type Problem, Problems, problemsOf, renderProblem } from "./problems.ts";
 
-/** Reads objects of any kind, and stops if one of ours does not fit its schema. */
-export async function readWellFormed(paths: readonly string[]): Promise<Manifest[]> {
-  const manifests = await readManifests(paths, (position, message) =>
-    show([{ ...position, severity: "warning", message }]),
+/** Reads our objects and the `wanted` of other kinds, and stops if one of ours does not fit its schema. */
+export async function readWellFormed(
+  paths: readonly string[],
+  wanted: (object: ManifestObject) => boolean = () => true,
+): Promise<Manifest[]> {
+  const problems = new Problems();
+  const manifests = await readManifests(
+    paths,
+    (position, message) => problems.add({ ...position, severity: "warning", message }),
+    (object) => isOurs(object) || wanted(object),
   );
-  const ours = manifests.filter(({ object }) => isOurs(object));
-  show(ours.flatMap((it) => problemsOf(it, { faults: shapeFaults(it.object), warnings: [] })));
+  for (const manifest of manifests.filter(({ object }) => isOurs(object))) {
+    problems.add(...problemsOf(manifest, { faults: shapeFaults(manifest.object), warnings: [] }));
+  }
+  show(problems.listed());
   return manifests;
 }
 

@@ -1,6 +1,7 @@
 import type { Settings } from "../../api/settings.ts";
 import type { OutputFlags } from "../cluster/flags.ts";
 import { settingsFrom } from "../cluster/settings.ts";
+import { sumOf } from "../collections.ts";
 import { CliError, ExitCode, QuietExit } from "../errors.ts";
 import { readManifests } from "../manifests/manifests.ts";
 import { ManifestError } from "../manifests/position.ts";
@@ -9,7 +10,7 @@ import { print, printData } from "../output.ts";
 import { counted } from "../terminal.ts";
 import { type Line, styled } from "../text.ts";
 import { checkObject, isOurs } from "./check.ts";
-import { byPosition, type Problem, problemsOf, renderProblem } from "./problems.ts";
+import { type Problem, Problems, problemsOf, renderProblem } from "./problems.ts";
 
 export interface ValidateFlags extends OutputFlags {
   readonly filename?: readonly string[];
@@ -23,6 +24,8 @@ interface Verdict {
   readonly objects: readonly { kind: string; name: string; valid: boolean }[];
   /** Objects of other kinds. */
   readonly skipped: number;
+  /** Also those that `problems` leaves out. */
+  readonly errors: number;
   readonly problems: readonly Problem[];
 }
 
@@ -44,24 +47,24 @@ export async function runValidate(files: readonly string[], flags: ValidateFlags
     );
   }
 
-  const problems = verdicts.flatMap((verdict) => verdict.problems);
-  const valid = problems.every(({ severity }) => severity === "warning" && !flags.strict);
+  const errors = sumOf(verdicts, (verdict) => verdict.errors);
+  const valid = flags.strict ? verdicts.every((it) => it.problems.length === 0) : errors === 0;
   if (flags.output) printData({ valid, files: verdicts }, flags.output);
-  else print([...verdicts.flatMap(renderVerdict), ...totalOf(problems)]);
+  else print([...verdicts.flatMap(renderVerdict), ...totalOf(errors)]);
   if (valid) return;
   throw new QuietExit(verdicts.every((it) => it.readable) ? ExitCode.failed : ExitCode.usage);
 }
 
 async function judge(file: string, settings: Settings): Promise<Verdict> {
-  const problems: Problem[] = [];
+  const problems = new Problems();
   const manifests = await readManifests([file], (position, message) => {
-    problems.push({ ...position, severity: "warning", message });
+    problems.add({ ...position, severity: "warning", message });
   });
   const ours = manifests.filter(({ object }) => isOurs(object));
   const objects = ours.map((manifest) => {
     const { kind, metadata } = manifest.object;
     const findings = checkObject(manifest.object, settings);
-    problems.push(...problemsOf(manifest, findings));
+    problems.add(...problemsOf(manifest, findings));
     return { kind, name: metadata.name, valid: findings.faults.length === 0 };
   });
   const skipped = manifests.length - ours.length;
@@ -70,7 +73,8 @@ async function judge(file: string, settings: Settings): Promise<Verdict> {
     readable: true,
     objects,
     skipped,
-    problems: problems.sort(byPosition),
+    errors: problems.errorCount,
+    problems: problems.listed(),
   };
 }
 
@@ -79,7 +83,14 @@ function unreadable(path: string): (error: unknown) => Verdict {
     if (!(error instanceof ManifestError)) throw error;
     const where = typeof error.where === "string" ? { file: error.where } : error.where;
     const problems = [{ ...where, severity: "error", message: error.problem } as const];
-    return { file: displayName(path), readable: false, objects: [], skipped: 0, problems };
+    return {
+      file: displayName(path),
+      readable: false,
+      objects: [],
+      skipped: 0,
+      errors: 1,
+      problems,
+    };
   };
 }
 
@@ -94,7 +105,6 @@ function renderVerdict({ file, objects, skipped, problems }: Verdict): Line[] {
   ];
 }
 
-function totalOf(problems: readonly Problem[]): Line[] {
-  const errors = problems.filter(({ severity }) => severity === "error").length;
+function totalOf(errors: number): Line[] {
   return errors > 0 ? [[styled("red", `✗ ${counted(errors, "error")}`)]] : [];
 }

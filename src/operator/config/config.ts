@@ -1,3 +1,4 @@
+import { limits } from "../../api/limits.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { LogLevel } from "../../kube/log.ts";
 import { ConfigError } from "../exit.ts";
@@ -68,8 +69,13 @@ export function configFrom(
     report.ignored.push("authorizer.enabled: it is a webhook, and server.webhooks has no port");
   }
   root.reportUnread();
-  if (report.faults.length > 0) throw new ConfigError(source, report.faults);
-  return { config, ignored: report.ignored };
+  if (report.faults.length > 0) throw new ConfigError(source, firstOf(report.faults, "faults"));
+  return { config, ignored: firstOf(report.ignored, "fields") };
+}
+
+function firstOf(lines: readonly string[], noun: string): readonly string[] {
+  const more = lines.length - limits.faultsListed;
+  return more > 1 ? [...lines.slice(0, limits.faultsListed), `${more} more ${noun}`] : lines;
 }
 
 function readClient(from: Section): OperatorConfig["client"] {

@@ -1,13 +1,16 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { parseAllDocuments, type YAMLError } from "yaml";
-import { strayAt } from "../../api/yaml-strays.ts";
+import { quote } from "../../api/validation/report.ts";
+import { documentsIn } from "../../api/yaml/documents.ts";
+import { type Place, Reading } from "../../api/yaml/reading.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { ConfigError } from "../exit.ts";
 import { configFrom, type ReadConfig, type Surroundings } from "./config.ts";
 
 /** As much as a ConfigMap holds. */
 const largestFile = 1024 * 1024;
+/** A file that sets every field has about a hundredth of this. */
+const mostTokens = 100_000;
 
 /** Reads an OperatorConfiguration in YAML or JSON. Without a path, it gives the defaults. */
 export async function loadConfig(
@@ -26,21 +29,19 @@ async function readDocument(path: string): Promise<unknown> {
   const bytes = await buffer(createReadStream(path, { end: largestFile }));
   if (bytes.length > largestFile) throw new Error("it is larger than 1 MiB");
   const text = decode(bytes).replace(/\r\n?/g, "\n");
-  // Kubernetes reads YAML 1.1, in which `yes` and `off` are booleans.
-  const documents = parseAllDocuments(text, { version: "1.1" })
-    .map((document) => {
-      const [error] = document.errors;
-      if (error) throw new Error(`it is not YAML or JSON: ${explain(error, text)}`);
-      return document.toJS();
-    })
-    .filter((document) => document !== null);
+  const refusal = ({ line }: Place, problem: string): Error =>
+    new Error(`line ${line}: ${problem}`);
+  const reading = new Reading(text, {
+    mostExpansion: largestFile,
+    mostTokens,
+    refusal,
+    onRepeat(place, key) {
+      throw refusal(place, `${quote(key)} is repeated; remove one`);
+    },
+  });
+  const documents = Array.from(documentsIn(reading), ({ value }) => value);
   if (documents.length === 1) return documents[0];
   throw new Error(`it must hold one OperatorConfiguration, and has ${documents.length} documents`);
-}
-
-function explain({ message, pos: [offset], linePos }: YAMLError, text: string): string {
-  const stray = strayAt(text, offset);
-  return stray ? `line ${linePos?.[0].line}: ${stray}` : message.replace(/:\n.*/s, "");
 }
 
 function decode(bytes: Buffer): string {

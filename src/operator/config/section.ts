@@ -127,7 +127,7 @@ export class Section {
   }
 
   #pathOf(name: string): string {
-    const step = /^[\w-]+$/.test(name) ? name : show(name);
+    const step = /^[\w-]{1,80}$/.test(name) ? name : show(name);
     return this.#path === "" ? step : `${this.#path}.${step}`;
   }
 }

@@ -163,7 +163,7 @@ describe("files", () => {
   test.each([
     ["an empty file", "", "has 0 documents"],
     ["two documents", `${text}---\n${text}`, "has 2 documents"],
-    ["a repeated key", `${text}kind: x`, "unique at line 5"],
+    ["a repeated key", `${text}kind: x`, 'line 5: "kind" is repeated'],
     ["a no-break space", text.replace(": ", ":\u00a0"), "line 1: this line has a no-break space"],
     ["a code fence", `\`\`\`yaml\n${text}\`\`\``, "line 1: this is a Markdown code fence"],
     ["a comment in JSON", '// mine\n{"kind": "x"}', "line 1: JSON has no comments"],

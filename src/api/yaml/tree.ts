@@ -1,6 +1,6 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
-import { isObject } from "../../api/json.ts";
-import { ManifestError, type Position } from "./position.ts";
+import { isObject } from "../json.ts";
+import { deepestNesting, type Reading } from "./reading.ts";
 import { plainScalar } from "./scalars.ts";
 
 /** A value, and where in the text it and its parts were written. Aliases share their anchor's. */
@@ -12,25 +12,16 @@ export interface Tree {
   /** Roughly its size as JSON, with aliases expanded. */
   readonly size: number;
   readonly depth: number;
-  /** By key or index. */
-  readonly children?: ReadonlyMap<string, Tree>;
+  /** A mapping's. */
+  readonly fields?: ReadonlyMap<string, Tree>;
+  /** A list's. */
+  readonly items?: readonly Tree[];
 }
-
-export interface Reading {
-  positionAt(offset: number): Position;
-  warn(offset: number, message: string): void;
-  /** How many more bytes aliases may stand for. One budget serves a whole file. */
-  expansionLeft: number;
-}
-
-export const deepestNesting = 200;
 
 /** Turns one parsed YAML document into JSON data, in time proportional to its text. */
 export function treeOf(root: ParsedNode, reading: Reading): Tree {
   /** Undefined while the anchored node is still being read. */
   const anchors = new Map<string, Tree | undefined>();
-  const refusal = (offset: number, problem: string): ManifestError =>
-    new ManifestError(reading.positionAt(offset), problem);
 
   function read(node: ParsedNode | null, fallbackOffset: number): Tree {
     if (node === null) return { value: null, offset: fallbackOffset, size: 4, depth: 0 };
@@ -45,7 +36,7 @@ export function treeOf(root: ParsedNode, reading: Reading): Tree {
         offset,
         node.items.map((item) => read(item, offset)),
       );
-    if (tree.depth > deepestNesting) throw refusal(offset, "this is nested too deeply");
+    if (tree.depth > deepestNesting) throw reading.tooDeep(offset);
     if (node.anchor) anchors.set(node.anchor, tree);
     return tree;
   }
@@ -56,24 +47,26 @@ export function treeOf(root: ParsedNode, reading: Reading): Tree {
       const problem = anchors.has(name)
         ? `the alias *${name} is inside its own anchor, so it would expand for ever`
         : `no anchor &${name} comes before *${name} in this document; quote it if it is text`;
-      throw refusal(offset, problem);
+      throw reading.refusal(offset, problem);
     }
-    reading.expansionLeft -= tree.size;
-    if (reading.expansionLeft < 0) throw refusal(offset, "aliases make this file too large");
+    reading.countExpansion(offset, tree.size);
     return tree;
   }
 
   function readScalar(node: Scalar.Parsed, offset: number): Tree {
     const value = scalarValue(node);
     if (typeof value === "number" && !Number.isFinite(value)) {
-      throw refusal(offset, `Kubernetes has no number ${node.source}; quote it if it is text`);
+      throw reading.refusal(
+        offset,
+        `Kubernetes has no number ${node.source}; quote it if it is text`,
+      );
     }
     return { value, offset, size: node.source.length + 3, depth: 0 };
   }
 
   function readMap(node: YAMLMap.Parsed, offset: number): Tree {
     const fields = new Map<string, Tree>();
-    const written = new Set<string>();
+    const written = new Map<string, number>();
     for (const pair of node.items) {
       const key = read(pair.key, offset);
       const tree = read(pair.value, key.offset);
@@ -82,29 +75,25 @@ export function treeOf(root: ParsedNode, reading: Reading): Tree {
         for (const [name, field] of mergedFields(tree, key.offset)) fields.set(name, field);
         continue;
       }
-      if (typeof key.value === "object") throw refusal(key.offset, keyProblem(node));
+      if (typeof key.value === "object") throw reading.refusal(key.offset, keyProblem(node));
       const name = String(key.value);
-      if (written.has(name)) reading.warn(key.offset, `"${name}" is repeated; the last one counts`);
-      written.add(name);
-      fields.set(name, { ...tree, keyOffset: key.offset });
+      const earlier = written.get(name) ?? 0;
+      if (earlier === 1) reading.repeat(key.offset, name);
+      written.set(name, earlier + 1);
+      fields.set(name, keyed(tree, key.offset));
     }
-    const entries = [...fields].map(([name, field]) => [name, field.value]);
-    return branch(Object.fromEntries(entries), offset, fields);
+    return mapping(offset, fields);
   }
 
   function mergedFields(tree: Tree, offset: number): (readonly [string, Tree])[] {
-    const maps = Array.isArray(tree.value) ? childrenOf(tree).reverse() : [tree];
+    const maps = tree.items?.toReversed() ?? [tree];
     if (!maps.every(({ value }) => isObject(value))) {
-      throw refusal(offset, "<< takes a mapping or a list of mappings");
+      throw reading.refusal(offset, "<< takes a mapping or a list of mappings");
     }
-    return maps.flatMap((map) => [...(map.children ?? [])]);
+    return maps.flatMap((map) => [...(map.fields ?? [])]);
   }
 
   return read(root, 0);
-}
-
-export function childrenOf(tree: Tree | undefined): Tree[] {
-  return [...(tree?.children?.values() ?? [])];
 }
 
 function keyProblem(map: YAMLMap.Parsed): string {
@@ -120,20 +109,27 @@ function scalarValue({ tag, type, source }: Scalar.Parsed): unknown {
   return resolves ? plainScalar(source) : source;
 }
 
-function list(offset: number, items: readonly Tree[]): Tree {
-  const children = new Map(items.map((item, index) => [String(index), item]));
-  return branch(
-    items.map((item) => item.value),
-    offset,
-    children,
-  );
+/** Spelt out, since a spread takes several times the time and memory. */
+function keyed({ value, offset, size, depth, fields, items }: Tree, keyOffset: number): Tree {
+  return { value, offset, size, depth, fields, items, keyOffset };
 }
 
-function branch(value: unknown, offset: number, children: ReadonlyMap<string, Tree>): Tree {
+function list(offset: number, items: readonly Tree[]): Tree {
   let [size, depth] = [2, 0];
-  for (const [name, child] of children) {
-    size += name.length + child.size;
-    depth = Math.max(depth, child.depth + 1);
+  for (const item of items) {
+    size += 1 + item.size;
+    depth = Math.max(depth, item.depth + 1);
   }
-  return { value, offset, size, depth, children };
+  return { value: items.map((item) => item.value), offset, size, depth, items };
+}
+
+function mapping(offset: number, fields: ReadonlyMap<string, Tree>): Tree {
+  const entries: [string, unknown][] = [];
+  let [size, depth] = [2, 0];
+  for (const [name, field] of fields) {
+    entries.push([name, field.value]);
+    size += name.length + field.size;
+    depth = Math.max(depth, field.depth + 1);
+  }
+  return { value: Object.fromEntries(entries), offset, size, depth, fields };
 }
