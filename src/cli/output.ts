@@ -41,6 +41,6 @@ export function printData(data: unknown, format: DataFormat): void {
   process.stdout.write(formatData(data, format));
 }
 
-export function printObjects(items: readonly object[], format: DataFormat): void {
-  process.stdout.write(formatObjects(items, format));
+export function printObjects(items: Iterable<object>, format: DataFormat): void {
+  for (const text of formatObjects(items, format)) process.stdout.write(text);
 }

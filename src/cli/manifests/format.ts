@@ -13,10 +13,17 @@ export function formatData(data: unknown, format: DataFormat): string {
   return `${escaped}\n`;
 }
 
-/** YAML documents, or a JSON `List`. */
-export function formatObjects(items: readonly object[], format: DataFormat): string {
-  if (format === "json") return formatData({ apiVersion: "v1", kind: "List", items }, format);
-  return items.map((item) => formatData(item, format)).join("---\n");
+/** YAML documents, or a JSON `List`. An object at a time, as all together may not fit in a string. */
+export function* formatObjects(items: Iterable<object>, format: DataFormat): Iterable<string> {
+  const json = format === "json";
+  if (json) yield '{\n  "apiVersion": "v1",\n  "kind": "List",\n  "items": [';
+  let separator = "";
+  for (const item of items) {
+    const text = formatData(item, format);
+    yield separator + (json ? `\n${text.trimEnd()}`.replaceAll("\n", "\n    ") : text);
+    separator = json ? "," : "---\n";
+  }
+  if (json) yield "\n  ]\n}\n";
 }
 
 /** Block style for plain data, many times quicker than the library. The first line is not indented. */

@@ -15,13 +15,13 @@ import { asSubmitted, checkWritten } from "../validate/check.ts";
 import { heed } from "../validate/heed.ts";
 import { appliedLocally, appliedOnServer } from "./applied.ts";
 import type { Proposal } from "./forecast.ts";
-import { readClaimTemplates, surroundingsOf } from "./surroundings.ts";
+import { type Filed, readClaimTemplates, surroundingsOf } from "./surroundings.ts";
 
 export interface Submission {
   readonly manifest: Manifest;
   readonly namespace: string;
-  /** All that the files hold, which would be applied with it. */
-  readonly others: readonly Manifest[];
+  /** What else the files hold, which would be applied with it. */
+  readonly others: Filed;
   readonly settings: Settings;
 }
 

@@ -10,12 +10,14 @@ import { print, printData, printObjects, warn } from "../output.ts";
 import { createScreen } from "../screen.ts";
 import { figure, sections } from "../text.ts";
 import { readWellFormed } from "../validate/heed.ts";
+import { Allowance } from "./allowance.ts";
 import { type Forecast, type Foreseen, foresee, type Proposal } from "./forecast.ts";
 import { merged } from "./merge.ts";
 import { proposeLive, proposeOffline, type Submission } from "./proposal.ts";
 import { podRefusals } from "./refusals.ts";
 import { renderForecast } from "./render.ts";
 import type { Staged } from "./stage.ts";
+import { filedIn, isSurrounding } from "./surroundings.ts";
 
 export interface PlanFlags extends ClusterFlags, OutputFlags {
   readonly filename: readonly string[];
@@ -28,8 +30,9 @@ export interface PlanFlags extends ClusterFlags, OutputFlags {
 const wouldRestart = 3;
 
 export async function runPlan(flags: PlanFlags): Promise<void> {
-  const others = await readWellFormed(flags.filename);
-  const sets = others.filter(({ object }) => object.kind === podCliqueSets.kind);
+  const manifests = await readWellFormed(flags.filename, isSurrounding);
+  const others = filedIn(manifests);
+  const sets = manifests.filter(({ object }) => object.kind === podCliqueSets.kind);
   if (sets.length === 0) {
     const files = flags.filename.map(displayName).join(", ");
     throw new CliError(`there is no PodCliqueSet in ${files}`, ExitCode.usage);
@@ -43,22 +46,25 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
       namespace: namespaceOf(manifest, flags) ?? fallback,
     }));
 
-  if (flags.offline) {
-    const foreseen = submit("default").map((it) => foresee(proposeOffline(it), Date.now()));
-    if (flags.failOnRestart)
-      warn("--offline sees no running pod, so --fail-on-restart never fails");
-    if (!flags.output) return print(sections(...foreseen.map((it) => renderForecast(it.forecast))));
-    for (const { forecast } of foreseen) {
-      for (const note of forecast.unseen) warn(`${forecast.name}: ${note}`);
-    }
-    return printObjects(objectsIn(foreseen), flags.output);
-  }
+  if (flags.offline) return planOffline(flags, submit("default"));
   const forecasts = await forecastLive(flags, submit);
   if (flags.output) printData({ items: forecasts }, flags.output);
   else print(sections(...forecasts.map(renderForecast)));
   if (flags.failOnRestart && forecasts.some(({ restarted }) => restarted.pods > 0)) {
     throw new QuietExit(wouldRestart);
   }
+}
+
+function planOffline(flags: PlanFlags, submissions: readonly Submission[]): void {
+  const allowance = new Allowance();
+  const proposals = submissions.map((submission) => {
+    const proposal = proposeOffline(submission);
+    allowance.take(proposal, submission.manifest);
+    return proposal;
+  });
+  if (flags.failOnRestart) warn("--offline sees no running pod, so --fail-on-restart never fails");
+  if (flags.output) printObjects(objectsOf(proposals), flags.output);
+  else print(sections(...proposals.map((it) => renderForecast(foresee(it, Date.now()).forecast))));
 }
 
 async function forecastLive(
@@ -69,8 +75,10 @@ async function forecastLive(
   const { withCluster } = await import("../cluster/session.ts");
   return withCluster(flags, async (session) => {
     const forecasts: Forecast[] = [];
+    const allowance = new Allowance();
     for (const submission of submit(session.namespace)) {
       const proposal = await proposeLive(session, submission);
+      allowance.take(proposal, submission.manifest);
       const { forecast, objects, newPods } = foreseeAloud(proposal);
       const refusals = await podRefusals(session.api, newPods);
       if (refusals.length > 0) {
@@ -117,12 +125,15 @@ function namespaceOf({ object, locate }: Manifest, { namespace }: PlanFlags): st
 }
 
 /** Without what only a real cluster could fill in. */
-function objectsIn(foreseen: readonly Foreseen[]): object[] {
+function* objectsOf(proposals: readonly Proposal[]): Iterable<object> {
   const unfilled = { uid: null, resourceVersion: null, generation: null, creationTimestamp: null };
   const bare = ({ object }: Staged): object => merged(object, { metadata: unfilled, status: null });
-  return foreseen.flatMap(({ objects }) =>
-    [...groupBy(objects, ({ view }) => view.resource).values()].flatMap((alike) =>
-      alike.sort((a, b) => naturally(a.view.name, b.view.name)).map(bare),
-    ),
-  );
+  for (const proposal of proposals) {
+    const { forecast, objects } = foresee(proposal, Date.now());
+    for (const note of forecast.unseen) warn(`${forecast.name}: ${note}`);
+    for (const alike of groupBy(objects, ({ view }) => view.resource).values()) {
+      alike.sort((a, b) => naturally(a.view.name, b.view.name));
+      for (const staged of alike) yield bare(staged);
+    }
+  }
 }

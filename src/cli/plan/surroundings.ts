@@ -16,7 +16,7 @@ import type { KubeApi } from "../../kube/api.ts";
 import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
 import { backendOf } from "../../schedulers/index.ts";
 import { ifReadable } from "../cluster/rights.ts";
-import type { Manifest } from "../manifests/manifests.ts";
+import type { Manifest, ManifestObject } from "../manifests/manifests.ts";
 import { asSubmitted } from "../validate/check.ts";
 
 export interface Assumed {
@@ -31,6 +31,32 @@ type ClaimTemplates = ReadonlyMap<string, ResourceClaimTemplateSpec | undefined>
 export interface Seen {
   readonly surroundings: Surroundings;
   readonly claimTemplates: ClaimTemplates;
+}
+
+/** What the files hold besides sets. A template with no namespace is filed as `/name`. */
+export interface Filed {
+  readonly bindings: ReadonlyMap<string, ClusterTopologyBinding>;
+  readonly claimTemplates: ClaimTemplates;
+}
+
+export function isSurrounding({ kind }: ManifestObject): boolean {
+  return kind === clusterTopologyBindings.kind || kind === resourceClaimTemplates.kind;
+}
+
+export function filedIn(files: readonly Manifest[]): Filed {
+  const all = <T extends KubeObject>({ kind }: Resource<T>): T[] =>
+    files.filter(({ object }) => object.kind === kind).map(({ object }) => asSubmitted<T>(object));
+  return {
+    bindings: new Map(
+      all<ClusterTopologyBinding>(clusterTopologyBindings).map((it) => [it.metadata.name, it]),
+    ),
+    claimTemplates: new Map(
+      all<ResourceClaimTemplate>(resourceClaimTemplates).map(({ metadata, spec }) => [
+        `${metadata.namespace ?? ""}/${metadata.name}`,
+        spec,
+      ]),
+    ),
+  };
 }
 
 const standIn: ResourceClaimTemplateSpec = { spec: {} };
@@ -64,21 +90,13 @@ export async function readClaimTemplates(
 /** No gang is placed here: pods are taken to find room. Offline, nothing is `seen`. */
 export function surroundingsOf(
   set: PodCliqueSet,
-  files: readonly Manifest[],
+  files: Filed,
   given: Surroundings["settings"],
   seen?: Seen,
 ): Assumed {
-  const inFiles = <T extends KubeObject>({ kind }: Resource<T>): T[] =>
-    files.filter(({ object }) => object.kind === kind).map(({ object }) => asSubmitted<T>(object));
-  const bindings = new Map(seen?.surroundings.bindings);
-  for (const binding of inFiles<ClusterTopologyBinding>(clusterTopologyBindings)) {
-    bindings.set(binding.metadata.name, binding);
-  }
-  const templates = new Map(seen?.claimTemplates);
-  for (const { metadata, spec } of inFiles<ResourceClaimTemplate>(resourceClaimTemplates)) {
-    templates.set(`${metadata.namespace ?? set.metadata.namespace}/${metadata.name}`, spec);
-  }
-
+  const bindings = seen
+    ? new Map([...seen.surroundings.bindings, ...files.bindings])
+    : files.bindings;
   const unseen = new Set<string>();
   const { template } = set.spec;
   const binding = topologyNameOf(template, [...bindings.keys()]) ?? "";
@@ -99,7 +117,10 @@ export function surroundingsOf(
     },
     claimTemplate(namespace, name) {
       const key = `${namespace}/${name}`;
-      if (templates.has(key)) return templates.get(key);
+      const filed = namespace === set.metadata.namespace ? [key, `/${name}`] : [key];
+      const inFiles = filed.find((it) => files.claimTemplates.has(it));
+      if (inFiles) return files.claimTemplates.get(inFiles);
+      if (seen?.claimTemplates.has(key)) return seen.claimTemplates.get(key);
       unseen.add(
         `The ResourceClaimTemplate ${key} is not in sight. This takes it to exist, and leaves its claims empty.`,
       );

@@ -144,7 +144,9 @@ test.for(["yaml", "json"] as const)("what is printed as %s reads back the same",
   }));
   fc.assert(
     fc.property(value, (spec) => {
-      const printed = formatObjects([{ ...thing, spec, absent: undefined }, thing], format);
+      const printed = [
+        ...formatObjects([{ ...thing, spec, absent: undefined }, thing], format),
+      ].join("");
       expect(printed).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
       expect(objects(printed)).toEqual([{ ...thing, spec }, thing]);
     }),
