@@ -92,12 +92,10 @@ export function progressBar(fraction: number, width: number): Line {
   ];
 }
 
-/** Such as "a, b and c", or "a, b, c and 7 more". */
-export function listed(items: readonly string[], most = 3): string {
+/** Such as "a, b and c", or "a, b, c and 7 more". `items` may be only the first of `total`. */
+export function listed(items: readonly string[], most = 3, total = items.length): string {
   const shown =
-    items.length > most + 1
-      ? [...items.slice(0, most), `${figure(items.length - most)} more`]
-      : items;
+    total > most + 1 ? [...items.slice(0, most), `${figure(total - most)} more`] : items;
   return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join("");
 }
 

@@ -19,13 +19,16 @@ export function* documentsIn(reading: Reading): Iterable<Tree> {
 /** What the lexer adds to the text, to steer the parser. */
 const markers: ReadonlySet<string> = new Set([CST.SCALAR, CST.DOCUMENT, CST.FLOW_END]);
 
+/** Each may start a list or mapping, which costs several times what another token does. */
+const openers: ReadonlySet<string> = new Set("[{-?");
+
 function lex(start: number, end: number, reading: Reading): string[] {
   const lexemes: string[] = [];
   let offset = start;
   for (const lexeme of new Lexer().lex(reading.text.slice(start, end))) {
     lexemes.push(lexeme);
     if (lexeme === "" || markers.has(lexeme)) continue;
-    reading.countToken(offset);
+    reading.countToken(offset, openers.has(lexeme));
     offset += lexeme.length;
   }
   return lexemes;

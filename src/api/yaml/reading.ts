@@ -20,6 +20,7 @@ export interface Reader {
 export const deepestNesting = 200;
 /** Of one list or mapping, and the documents of a file. */
 export const mostEntries = 100_000;
+const mostOpeners = 400_000;
 
 /** One file's text while it is read. Its budgets serve all of its documents together. */
 export class Reading {
@@ -28,6 +29,7 @@ export class Reading {
   #lines: LineCounter | undefined;
   #expansion = 0;
   #tokens = 0;
+  #openers = 0;
   #documents = 0;
 
   constructor(text: string, reader: Reader) {
@@ -65,11 +67,20 @@ export class Reading {
     throw this.refusal(offset, problem);
   }
 
-  countToken(offset: number): void {
+  countToken(offset: number, opens: boolean): void {
     const most = this.#reader.mostTokens;
-    if (++this.#tokens <= most) return;
-    const what = "tokens (keys, values, indents and punctuation) in one file";
-    throw this.pastLimit(offset, most, what, "make it smaller");
+    if (++this.#tokens > most) {
+      const what = "tokens (keys, values, indents and punctuation) in one file";
+      throw this.pastLimit(offset, most, what, "make it smaller");
+    }
+    if (opens && ++this.#openers > mostOpeners) {
+      throw this.pastLimit(
+        offset,
+        mostOpeners,
+        "opening brackets and dashes in one file",
+        "split it up",
+      );
+    }
   }
 
   countDocument(offset: number): void {

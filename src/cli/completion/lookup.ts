@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import { parse } from "yaml";
 import { clusterTopologyBindings, podCliqueSets } from "../../api/index.ts";
 import { namespaces } from "../../api/kubernetes/index.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
+import { settingsIn } from "../../api/yaml/settings-file.ts";
 import type { ClusterFlags } from "../cluster/flags.ts";
 import { type Session, withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";
@@ -61,7 +61,7 @@ async function contextsIn(kubeconfig: string | undefined): Promise<string[]> {
     listed.split(delimiter).map((file) => readFile(file, "utf8").catch(() => "")),
   );
   return texts.flatMap((text) => {
-    const config: { contexts?: readonly { name: unknown }[] } | null = parse(text);
+    const [config] = settingsIn(text) as { contexts?: readonly { name: unknown }[] }[];
     return (config?.contexts ?? []).map(({ name }) => String(name));
   });
 }

@@ -6,45 +6,53 @@ import { formatPosition } from "../manifests/position.ts";
 import { figure } from "../text.ts";
 import type { Proposal } from "./forecast.ts";
 
-const mostObjects = 100_000;
-const mostBytes = 512 * 2 ** 20;
+const bounds = {
+  objects: { most: 100_000, unit: "objects" },
+  mebibytes: { most: 512, unit: "MiB of objects" },
+  /** Unlike the rest of a template, these are copied for each pod. */
+  keys: { most: 5_000_000, unit: "labels and annotations" },
+} as const;
+
+type Measure = keyof typeof bounds;
 
 /**
  * A rehearsal makes every object in memory, and a few lines can ask for a million. So one command
  * may add only so much to what runs, which it plans at any size.
  */
 export class Allowance {
-  #objects = 0;
-  #bytes = 0;
+  readonly #taken: Record<Measure, number> = { objects: 0, mebibytes: 0, keys: 0 };
 
-  /** Throws if the set, with those before it, passes a limit. */
-  take({ set, live, children }: Proposal, { locate }: Manifest): void {
-    const defaulted = withDefaults(set, live);
-    const whole = footprintOfSet(footprintsOf(defaulted), defaulted.spec.replicas);
-    // With its revision.
-    const objects = whole.objects + 1;
-    const added = Math.max(0, objects - children.length);
-    const earlier = this.#objects > 0;
-    this.#objects += added;
-    this.#bytes += (whole.storedBytes * added) / objects;
-
-    const [asked, limit] =
-      this.#objects > mostObjects
-        ? [`${figure(this.#objects)} objects`, figure(mostObjects)]
-        : this.#bytes > mostBytes
-          ? [`${mebibytes(this.#bytes)} of objects`, mebibytes(mostBytes)]
-          : [];
-    if (!limit) return;
-    const [who, fix] = earlier
-      ? ["this set and those before it", "fewer sets or replicas"]
-      : ["this set", "fewer replicas"];
-    throw new CliError(
-      `${formatPosition(locate("spec.replicas"))}: ${who} would add ${asked}, and the limit of a plan is ${limit}; plan ${fix}, and check the full size with "coppice validate"`,
-      ExitCode.usage,
-    );
+  /** Throws if the set, with those before it, passes a limit. Only so many replicas are `rehearsed`. */
+  take(proposal: Proposal, { locate }: Manifest, rehearsed = Infinity): void {
+    const [who, what] =
+      this.#taken.objects > 0
+        ? ["this set and those before it", "sets or replicas"]
+        : ["this set", "replicas"];
+    const added = addedBy(proposal, rehearsed);
+    for (const measure of Object.keys(bounds) as Measure[]) {
+      const { most, unit } = bounds[measure];
+      this.#taken[measure] += added[measure];
+      if (this.#taken[measure] <= most) continue;
+      const problem = `${who} would add more than ${figure(most)} ${unit}, which is the limit of a plan`;
+      const fix = `plan fewer ${what}, and check the full size with "coppice validate"`;
+      throw new CliError(`${formatPosition(locate())}: ${problem}; ${fix}`, ExitCode.usage);
+    }
   }
 }
 
-function mebibytes(bytes: number): string {
-  return `${figure(Math.ceil(bytes / 2 ** 20))} MiB`;
+function addedBy({ set, live, children }: Proposal, rehearsed: number): Record<Measure, number> {
+  const defaulted = withDefaults(set, live);
+  const { replicas, template } = defaulted.spec;
+  const whole = footprintOfSet(footprintsOf(defaulted), Math.min(replicas, rehearsed));
+  const withRevision = whole.objects + 1;
+  const objects = Math.max(0, withRevision - children.length);
+  const keys = template.cliques.map(
+    ({ labels = {}, annotations = {} }) =>
+      Object.keys(labels).length + Object.keys(annotations).length,
+  );
+  return {
+    objects,
+    mebibytes: (whole.storedBytes / 2 ** 20) * (objects / withRevision),
+    keys: objects * Math.max(0, ...keys),
+  };
 }

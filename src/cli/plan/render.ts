@@ -16,7 +16,8 @@ import type { Amount, ObjectChange } from "./difference.ts";
 import type { Forecast, Takedown } from "./forecast.ts";
 import type { Gauged } from "./gauge.ts";
 
-export function renderForecast(forecast: Forecast): Line[] {
+/** `totals` counts the objects of each kind, where the forecast lists only the first. */
+export function renderForecast(forecast: Forecast, totals?: ReadonlyMap<string, number>): Line[] {
   const { changes, otherChanges, steps } = forecast;
   const part = (title: string, lines: readonly Line[]): Line[] =>
     lines.length > 0 ? [[styled("cyan", title)], ...indented(lines)] : [];
@@ -32,7 +33,7 @@ export function renderForecast(forecast: Forecast): Line[] {
     part(changes.length > 0 ? "Other changes" : "Changes", others),
     part("Order", renderSteps(steps)),
     part("Ready capacity", steps.length > 0 ? renderCapacity(forecast) : []),
-    part("Objects", renderObjects(forecast)),
+    part("Objects", renderObjects(forecast, totals)),
     notesOn(forecast).map((note) => [styled("yellow", "Note: "), note]),
   );
 }
@@ -124,17 +125,21 @@ const signs: Readonly<Record<ObjectChange["verb"], readonly [Style, string]>> = 
   delete: ["red", "-"],
 };
 
-function renderObjects({ objects, added, isNew, capacity, steps }: Forecast): Line[] {
+function renderObjects(
+  { objects, added, isNew, capacity, steps }: Forecast,
+  totals: ReadonlyMap<string, number> | undefined,
+): Line[] {
   // Else the headline or the order has already told why.
   const withReasons = !isNew && steps.length === 0;
   const alike = groupBy(objects, ({ verb, kind }) => `${verb} ${kind}`);
   const rows = [...alike.values()].map((same): Row => {
     const [{ verb, kind, reason }] = same.sort((a, b) => naturally(a.name, b.name));
     const names = same.map(({ name }) => name);
-    const brief = listed(names, names.slice(0, 3).join().length > 45 ? 1 : 3);
+    const total = totals?.get(kind) ?? same.length;
+    const brief = listed(names, names.slice(0, 3).join().length > 45 ? 1 : 3, total);
     return [
       styled(...signs[verb]),
-      figure(same.length),
+      figure(total),
       kind,
       brief,
       styled("dim", withReasons ? reason : ""),

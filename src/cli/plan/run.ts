@@ -13,6 +13,7 @@ import { readWellFormed } from "../validate/heed.ts";
 import { Allowance } from "./allowance.ts";
 import { type Forecast, type Foreseen, foresee, type Proposal } from "./forecast.ts";
 import { merged } from "./merge.ts";
+import { renderNewSet, sampledReplicas } from "./new-set.ts";
 import { proposeLive, proposeOffline, type Submission } from "./proposal.ts";
 import { podRefusals } from "./refusals.ts";
 import { renderForecast } from "./render.ts";
@@ -49,7 +50,7 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
   if (flags.offline) return planOffline(flags, submit("default"));
   const forecasts = await forecastLive(flags, submit);
   if (flags.output) printData({ items: forecasts }, flags.output);
-  else print(sections(...forecasts.map(renderForecast)));
+  else print(sections(...forecasts.map((it) => renderForecast(it))));
   if (flags.failOnRestart && forecasts.some(({ restarted }) => restarted.pods > 0)) {
     throw new QuietExit(wouldRestart);
   }
@@ -59,12 +60,12 @@ function planOffline(flags: PlanFlags, submissions: readonly Submission[]): void
   const allowance = new Allowance();
   const proposals = submissions.map((submission) => {
     const proposal = proposeOffline(submission);
-    allowance.take(proposal, submission.manifest);
+    allowance.take(proposal, submission.manifest, flags.output ? undefined : sampledReplicas);
     return proposal;
   });
   if (flags.failOnRestart) warn("--offline sees no running pod, so --fail-on-restart never fails");
   if (flags.output) printObjects(objectsOf(proposals), flags.output);
-  else print(sections(...proposals.map((it) => renderForecast(foresee(it, Date.now()).forecast))));
+  else print(sections(...proposals.map((it) => renderNewSet(it, Date.now()))));
 }
 
 async function forecastLive(

@@ -1,8 +1,7 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { quote } from "../../api/validation/report.ts";
-import { documentsIn } from "../../api/yaml/documents.ts";
-import { type Place, Reading } from "../../api/yaml/reading.ts";
+import { errorAt, settingsIn } from "../../api/yaml/settings-file.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { ConfigError } from "../exit.ts";
 import { configFrom, type ReadConfig, type Surroundings } from "./config.ts";
@@ -28,18 +27,12 @@ export async function loadConfig(
 async function readDocument(path: string): Promise<unknown> {
   const bytes = await buffer(createReadStream(path, { end: largestFile }));
   if (bytes.length > largestFile) throw new Error("it is larger than 1 MiB");
-  const text = decode(bytes).replace(/\r\n?/g, "\n");
-  const refusal = ({ line }: Place, problem: string): Error =>
-    new Error(`line ${line}: ${problem}`);
-  const reading = new Reading(text, {
-    mostExpansion: largestFile,
+  const documents = settingsIn(decode(bytes), {
     mostTokens,
-    refusal,
     onRepeat(place, key) {
-      throw refusal(place, `${quote(key)} is repeated; remove one`);
+      throw errorAt(place, `${quote(key)} is repeated; remove one`);
     },
   });
-  const documents = Array.from(documentsIn(reading), ({ value }) => value);
   if (documents.length === 1) return documents[0];
   throw new Error(`it must hold one OperatorConfiguration, and has ${documents.length} documents`);
 }

@@ -43,9 +43,11 @@ describe("files as people save them", () => {
     expect(objects(saved).map(withoutServerFields)).toEqual([thing]);
   });
 
-  test("a repeated key is a warning, and the last one counts", () => {
+  test("a repeated key is one warning, and the last one counts", () => {
     const warnings: unknown[] = [];
-    const [read] = parseManifests(Buffer.from(`${head}x: 1\nx: 2`), "f", (at) => warnings.push(at));
+    const [read] = parseManifests(Buffer.from(`${head}x: 1\nx: 3\nx: 2`), "f", (at) =>
+      warnings.push(at),
+    );
     expect(read?.object.x).toBe(2);
     expect(warnings).toEqual([{ file: "f", line: 6, column: 1 }]);
   });
@@ -89,7 +91,12 @@ describe("a refusal says where and why", () => {
     ["an alias in its own anchor", `${head}x: &x [*x]`, /for ever/],
     ["a billion laughs", `${head}l0: &l0 ha\n${laughs.join("\n")}`, /too large/],
     ["nesting by alias", `${head}l0: &l0 ha\n${ladder.join("\n")}`, /too deeply/],
-    ["nesting", "[".repeat(1_000_000), /too deeply/],
+    ["nesting", "[".repeat(1000), /too deeply; the limit is 200/],
+    ["a flood of brackets", "]".repeat(100_000), /:1:1: unexpected/],
+    ["a flood of bad escapes", `x: "${"\\q".repeat(1_000_000)}"`, /:1:5: invalid escape/],
+    ["a long stray token", `[]\n"${"x".repeat(100_000)}"`, /^.{20,300}$/],
+    ["a long list", `x:\n${"-\n".repeat(100_002)}`, /:2:1: more than 100,000 entries.*split/],
+    ["many collections", "[]".repeat(400_001), /more than 400,000 opening brackets/],
     ["a cut-off file", json.slice(0, -3), /f.yaml:\d+:\d+: /],
   ])("%s", ([, input, message]) => {
     expect(() => parse(input)).toThrow(message);

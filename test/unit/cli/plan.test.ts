@@ -1,8 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import type { PodCliqueSet } from "../../../src/api/index.ts";
+import { type PodCliqueSet, podCliqueSets } from "../../../src/api/index.ts";
 import { Label, lastAppliedAnnotation } from "../../../src/api/labels.ts";
 import type { Listed } from "../../../src/cli/cluster/load.ts";
+import { groupBy } from "../../../src/cli/collections.ts";
+import { parseManifests } from "../../../src/cli/manifests/manifests.ts";
+import { Allowance } from "../../../src/cli/plan/allowance.ts";
 import { appliedLocally } from "../../../src/cli/plan/applied.ts";
 import { foresee } from "../../../src/cli/plan/forecast.ts";
 import { merged } from "../../../src/cli/plan/merge.ts";
@@ -183,6 +186,17 @@ test("a file is merged as by kubectl apply: what it dropped goes, and what it ne
   expect(appliedLocally(file, live).spec).toEqual({ ...withoutReplicas, replicas: 7 });
 });
 
+test("what already runs does not count against the limit of a plan", () => {
+  const [manifest] = parseManifests(Buffer.from("apiVersion: v1\nkind: Set"), "f");
+  const live = chat({ group: { replicas: 40_000 } });
+  const take = (running: number) => () => {
+    const children = Array<Listed>(running);
+    new Allowance().take({ set: live, live, children, surroundings }, manifest);
+  };
+  expect(take(160_000)).not.toThrow();
+  expect(take(50_000)).toThrow("100,000 objects");
+});
+
 describe("--offline", () => {
   const offline = (content: string | object, ...flags: string[]) =>
     cli("plan", "--offline", "-f", fileOf(content), ...flags);
@@ -228,6 +242,45 @@ describe("--offline", () => {
     expect(stdout).toMatch(new RegExp(`Note: .*${note}`));
     expect(stdout).not.toContain("would not turn Ready");
     expect((await offline(set, "-o", "yaml")).stderr).toContain(note);
+  });
+
+  test("counts any number of set replicas, as a whole rehearsal would", async () => {
+    const resourceSharing = [
+      { name: "disk", scope: "AllReplicas" },
+      { name: "nic", scope: "PerReplica" },
+    ];
+    const { metadata, spec } = chat({ router: { resourceSharing } });
+    const template = { ...spec.template, resourceSharing };
+    const wide = (replicas: number) => ({ metadata, spec: { replicas, template } });
+
+    const rows = (await offline(wide(12))).stdout.matchAll(/\+ +(\d+) +(\w+)/g);
+    const { items } = JSON.parse((await offline(wide(12), "-o", "json")).stdout);
+    const made = groupBy<{ kind: string }, string>(items, ({ kind }) => kind);
+    expect(new Map(Array.from(rows, ([, count, kind]) => [kind, Number(count)]))).toEqual(
+      new Map(Array.from(made, ([kind, all]) => [kind, all.length])),
+    );
+
+    const { stdout } = await offline(wide(20_000));
+    expect(stdout).toContain("200,000 pods with 960,000 GPUs");
+    expect(stdout).toMatch(/20,000 +Service +w-0, w-1, w-2 and 19,997 more/);
+    expect(stdout).toContain("80,000 router and 120,000 engine");
+  });
+
+  const annotations = Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [`k${n}`, ""]));
+  const heavy = { containers: [{ name: "main", image: "app", args: ["x".repeat(100_000)] }] };
+  const { apiVersion, kind } = podCliqueSets;
+  const large = (pods: number, extra = {}) => setOf("w", { cliques: [clique("a", pods, extra)] });
+  const half = JSON.stringify({ apiVersion, kind, ...large(60_000) });
+
+  test.for<[string, string | object, string]>([
+    ["wide", chat({ spec: { replicas: 20_000 } }), "this set would add more than 100,000 objects"],
+    ["deep", chat({ group: { replicas: 50_000 } }), "100,000 objects"],
+    ["heavy", large(6000, { podSpec: heavy }), "512 MiB"],
+    ["annotated", large(6000, { annotations }), "5,000,000 labels"],
+    ["together", half + half, "and those before it would add more than 100,000 objects"],
+  ])("refuses to make more than a plan may: %s", async ([, content, limit]) => {
+    const stderr = expect.stringMatching(`${limit}.*; plan fewer`);
+    expect(await offline(content, "-o", "yaml")).toEqual({ code: 2, stdout: "", stderr });
   });
 
   test("says that it can't see a restart", async () => {

@@ -73,6 +73,21 @@ test("a warning fails only --strict", async () => {
   expect(await validate(repeated, "--strict")).toEqual({ code: 1, output });
 });
 
+test("of very many problems it lists the errors first, and counts them all", async () => {
+  const repeats = `apiVersion: v1\nkind: Thing\nx:\n${"- {a: 1, a: 1}\n".repeat(1500)}`;
+  const text = `${repeats}---\n${inContainer("imag: b")}`;
+  const { code, output } = await validate(text);
+  expect(code).toBe(1);
+  expect(output.match(/"a" is repeated/g)).toHaveLength(999);
+  expect(output).toMatch(/unknown field.*\nf: warning: .* 501 more left out\n.*\n✗ 1 error\n$/);
+  expect((await cli("plan", "--offline", "-f", fileOf(text))).stderr).toContain("501 more");
+});
+
+test("a huge key is not printed whole", async () => {
+  const { output } = await validate(`${valid}  ? x]${".a".repeat(100_000)}\n  : 1`);
+  expect(output).toMatch(/^f:.{500,700}\n✗ 1 error\n$/);
+});
+
 test("--config decides which features are on", async () => {
   const onVolcano = `${valid}            schedulerName: volcano\n`;
   const config = fileOf(

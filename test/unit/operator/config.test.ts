@@ -147,6 +147,14 @@ describe("files", () => {
   const load = (content: string | Uint8Array) =>
     loadConfig(join(scratch({ c: content }), "c"), pod);
   const text = `${header}authorizer:\n  enabled: yes\n`;
+  const unknownFields = (count: number) =>
+    Array.from({ length: count }, (_, index) => `k${index}: 1\n`).join("");
+
+  test("names the first unknown fields, and counts the rest", async () => {
+    const { config, ignored } = await load(text + unknownFields(1000));
+    expect(config.authorizer.enabled).toBe(true);
+    expect(ignored.slice(99)).toEqual([expect.stringMatching(/^k99: /), "900 more fields"]);
+  });
 
   test.each([
     ["YAML 1.1", text],
@@ -168,6 +176,13 @@ describe("files", () => {
     ["a code fence", `\`\`\`yaml\n${text}\`\`\``, "line 1: this is a Markdown code fence"],
     ["a comment in JSON", '// mine\n{"kind": "x"}', "line 1: JSON has no comments"],
     ["a huge file", "#".repeat(2 ** 21), "larger than 1 MiB"],
+    ["80,000 keys", header + unknownFields(80_000), "line 20001: more than 100,000 tokens"],
+    ["deep nesting", "[".repeat(1000), "the limit is 200 levels"],
+    [
+      "many faults",
+      `${header}scheduler: {profiles: [${"{},".repeat(500)}]}`,
+      "\n  400 more faults",
+    ],
   ])("refuses %s", async (_, content, why) => {
     await expect(load(content)).rejects.toMatchObject({
       exitCode: 2,

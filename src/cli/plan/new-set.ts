@@ -1,0 +1,45 @@
+import { distinct } from "../collections.ts";
+import type { Line } from "../text.ts";
+import { type Forecast, foresee, type Proposal } from "./forecast.ts";
+import type { Gauged } from "./gauge.ts";
+import { renderForecast } from "./render.ts";
+
+/** Enough for every name that a summary shows. */
+export const sampledReplicas = 5;
+
+function sampleOf(proposal: Proposal, most: number): Proposal {
+  const { set } = proposal;
+  if ((set.spec.replicas ?? 0) <= most) return proposal;
+  return { ...proposal, set: { ...set, spec: { ...set.spec, replicas: most } } };
+}
+
+/** A new set's summary. Its replicas are alike, so each past the first few adds what the last did. */
+export function renderNewSet(proposal: Proposal, now: number): Line[] {
+  const { forecast } = foresee(sampleOf(proposal, sampledReplicas), now);
+  const more = (proposal.set.spec.replicas ?? 0) - sampledReplicas;
+  if (more <= 0) return renderForecast(forecast);
+  const { forecast: fewer } = foresee(sampleOf(proposal, sampledReplicas - 1), now);
+
+  const whole = (countIn: (it: Forecast) => number): number =>
+    countIn(forecast) + more * (countIn(forecast) - countIn(fewer));
+  const cliques = Object.entries(forecast.capacity.cliques).map(
+    ([name, gauged]): [string, Gauged] => [
+      name,
+      { ...gauged, after: whole((it) => it.capacity.cliques[name]?.after ?? 0) },
+    ],
+  );
+  const kinds = distinct(forecast.objects.map(({ kind }) => kind));
+  return renderForecast(
+    {
+      ...forecast,
+      added: { pods: whole((it) => it.added.pods), gpus: whole((it) => it.added.gpus) },
+      capacity: { ...forecast.capacity, cliques: Object.fromEntries(cliques) },
+    },
+    new Map(
+      kinds.map((kind) => [
+        kind,
+        whole((it) => it.objects.filter((each) => each.kind === kind).length),
+      ]),
+    ),
+  );
+}
