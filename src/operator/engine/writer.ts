@@ -93,7 +93,7 @@ export class Writer {
     doubts.forgetName(slot);
     const error = alteredIdentity(resource, object, created) ?? this.#outOfOrder(created, position);
     if (!error) return this.#show(resource, created);
-    await this.#undo(resource, created);
+    await this.#undo(resource, object, created);
     return { status: "failed", error };
   }
 
@@ -108,11 +108,19 @@ export class Writer {
   }
 
   /** If this fails too, the object is left to the plans that see it, and to its owner's deletion. */
-  async #undo(resource: Resource, created: KubeObject): Promise<void> {
-    const { uid = "" } = created.metadata;
-    await this.#remove(resource, created.metadata, { uid }).catch(() => {
+  async #undo(resource: Resource, sent: KubeObject, created: KubeObject): Promise<void> {
+    const { uid = "", resourceVersion, finalizers = [] } = created.metadata;
+    // Out of sight, it would never be released from a finalizer of ours.
+    const others = finalizers.filter((it) => !sent.metadata.finalizers?.includes(it));
+    try {
+      if (others.length < finalizers.length) {
+        const release = at(resourceVersion, { metadata: { finalizers: others } });
+        await this.#options.api.patch(resource, created.metadata, release);
+      }
+      await this.#remove(resource, created.metadata, { uid });
+    } catch {
       this.#show(resource, created);
-    });
+    }
   }
 
   #generate({ metadata: { generateName = "" } }: KubeObject): string {

@@ -22,6 +22,7 @@ import { managedSelector } from "../../api/labels.ts";
 import type { Settings } from "../../api/settings.ts";
 import { backends } from "../../schedulers/index.ts";
 import {
+  isOurs,
   projectClique,
   projectCompanion,
   projectGang,
@@ -29,7 +30,7 @@ import {
   projectRevision,
   projectSet,
 } from "./project.ts";
-import { isCliquePod, projectPod } from "./project-pod.ts";
+import { projectPod } from "./project-pod.ts";
 import type { CompanionView, View } from "./views.ts";
 
 /** A kind that snapshots are made of. */
@@ -83,8 +84,8 @@ export function viewedKinds(settings: Settings): ViewedKind[] {
     kind(podCliqueScalingGroups, projectGroup),
     kind(podCliques, projectClique),
     kind(podGangs, projectGang),
-    { ...kind(pods, projectPod, managedSelector), filter: isCliquePod },
-    kind(controllerRevisions, projectRevision, managedSelector),
+    { ...kind(pods, projectPod, managedSelector), filter: isOurs },
+    { ...kind(controllerRevisions, projectRevision, managedSelector), filter: isOurs },
     ...always.map((resource) => companion(resource)),
     ...[resourceClaims, ...gangObjects].map((resource) => companion(resource, true)),
     ...(settings.autoMnnvl ? [domainKind] : []),

@@ -1,6 +1,6 @@
 import { podCliques } from "../../api/index.ts";
 import { type ContainerStatus, type Pod, pods } from "../../api/kubernetes/index.ts";
-import type { KubeObject, StringMap } from "../../api/kubernetes/resource.ts";
+import type { StringMap } from "../../api/kubernetes/resource.ts";
 import {
   Annotation,
   Component,
@@ -20,17 +20,6 @@ import { isStopped, type PodView } from "./views.ts";
 
 const noGates: readonly string[] = [];
 const ordinaryWaits = new Set(["ContainerCreating", "PodInitializing"]);
-
-/** Labels can be changed, so a pod also counts by its owner. */
-export function isCliquePod({ metadata: { labels, ownerReferences = [] } }: KubeObject): boolean {
-  return (
-    labels?.[Label.managedBy] === managerName ||
-    ownerReferences.some(
-      ({ controller, apiVersion, kind }) =>
-        controller && kind === podCliques.kind && apiVersion === podCliques.apiVersion,
-    )
-  );
-}
 
 export function projectPod(pod: Pod, previous: PodView | undefined, now: number): PodView {
   const base = baseView(pods, pod, previous, now);

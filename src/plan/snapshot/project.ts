@@ -69,6 +69,15 @@ export function baseView(
   };
 }
 
+/** Labels can be changed, so a child also counts by its owner. */
+export function isOurs({ metadata: { labels, ownerReferences } }: KubeObject): boolean {
+  return labels?.[Label.managedBy] === managerName || !!ownerReferences?.some(isOurController);
+}
+
+function isOurController({ controller, apiVersion }: OwnerReference): boolean {
+  return controller === true && apiVersion.startsWith("grove.io/");
+}
+
 /** A child stays in its set whatever is done to its labels, as far as that can be known. */
 function setOf(
   { name, labels }: KubeObject["metadata"],
@@ -77,7 +86,7 @@ function setOf(
 ): string | undefined {
   if (controller?.kind === podCliqueSets.kind) return controller.name;
   const labelled = labels?.[Label.partOf];
-  if (controller?.apiVersion === podCliqueSets.apiVersion) {
+  if (controller && isOurController(controller)) {
     return [labelled, previous?.set].find((set) => set && splitName(set, name));
   }
   return labels?.[Label.managedBy] === managerName ? labelled : undefined;

@@ -22,6 +22,11 @@ function failure(ns: TestNamespace, field: string) {
   });
 }
 
+async function replace(ns: TestNamespace, { metadata }) {
+  await ns.delete(pods, metadata.name);
+  await ns.eventually(async () => !uidsOf(await ns.readyPods(4)).includes(metadata.uid));
+}
+
 test.for([
   { kind: pods, field: Label.managedBy, mutate: label(Label.managedBy, "policy") },
   { kind: pods, field: Label.partOf, mutate: label(Label.partOf, "platform") },
@@ -145,6 +150,21 @@ test("running pods that a new policy relabels are kept, and counted", async ({
   await ns.ready("s");
 });
 
+test("a set whose revision a new policy relabels is still healed", async ({
+  cluster,
+  ns,
+  onTestFinished,
+}) => {
+  await ns.apply(four);
+  const [victim] = await ns.readyPods(4);
+  const relabel = label(Label.managedBy, "policy");
+  await foreignWebhook({ cluster, ns, onTestFinished }, [controllerRevisions.plural], relabel);
+  const [revision] = await ns.list(controllerRevisions);
+  await ns.patch(controllerRevisions, revision.metadata.name, {});
+  await failure(ns, Label.managedBy);
+  await replace(ns, victim);
+});
+
 test("one namespace's slow webhook holds up no repair in another", async ({
   cluster,
   ns,
@@ -159,8 +179,7 @@ test("one namespace's slow webhook holds up no repair in another", async ({
   await slow.apply(setOf("s", { cliques: [clique("a", 100)] }));
   await slow.eventually(() => webhook.writes >= 24);
 
-  await ns.delete(pods, victim.metadata.name);
-  await ns.eventually(async () => !uidsOf(await ns.readyPods(4)).includes(victim.metadata.uid));
+  await replace(ns, victim);
   expect(webhook.timedOut).toBe(0);
   await slow.close();
 });

@@ -1,7 +1,7 @@
 import { describe, expect } from "vitest";
 import { computeDomains, podCliqueSets } from "../../../src/api/index.ts";
 import { events, pods } from "../../../src/api/kubernetes/index.ts";
-import { Annotation } from "../../../src/api/labels.ts";
+import { Annotation, Label } from "../../../src/api/labels.ts";
 import { untilServed } from "../../../src/sandbox/install.ts";
 import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
 import { playDriver, provide } from "../../cluster/devices/drivers.ts";
@@ -15,6 +15,7 @@ import {
   uidsOf,
 } from "../../support/cluster.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
+import { foreignWebhook } from "../../support/cluster-webhook.ts";
 
 let started: Promise<unknown> | undefined;
 const test = ownClusterTest({ operator: false, nodes: { count: 16 } }).extend({
@@ -71,6 +72,23 @@ const intact = (count: number) => (domains) =>
   expect(domains.filter(({ metadata }) => !metadata.deletionTimestamp)).toHaveLength(count);
 
 describe.concurrent("with MNNVL on", () => {
+  test("a domain that a policy relabels is taken back, finalizer and all", async ({
+    ns,
+    cluster,
+    onTestFinished,
+  }) => {
+    const relabel = ({ metadata }) =>
+      Object.assign(metadata.labels, { [Label.managedBy]: "policy" });
+    const webhook = await foreignWebhook(
+      { cluster, ns, onTestFinished },
+      [computeDomains.plural],
+      relabel,
+    );
+    await ns.apply(engine());
+    await ns.eventually(() => webhook.dryRuns > 0);
+    await expectDomains(ns, []);
+  });
+
   test("domains and claims are what Grove made", async ({ ns, skip }) => {
     const { inputs, outputs } = readCapture(sharedPath("captures/backends/mnnvl.yaml", skip));
     await ns.apply(inputs[0]);
