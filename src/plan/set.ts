@@ -16,6 +16,7 @@ import { countOf } from "./rollout/budget.ts";
 import { takeTurns } from "./rollout/turns.ts";
 import type { Snapshot } from "./snapshot/snapshot.ts";
 import { emptyReplica } from "./snapshot/tree.ts";
+import { announceBlocked } from "./status/blocked.ts";
 import { conditionOf } from "./status/conditions.ts";
 import { passing, statusInterval, withinSizeLimit, writeStatus } from "./status/publish.ts";
 import { refusedStatus, setStatus, startingStatus } from "./status/set.ts";
@@ -115,7 +116,7 @@ function planBlueprint(snapshot: Snapshot, blueprint: Blueprint, now: number): O
   const timers = [facts.recordedFrom, deadlineOf(facts, status.updateProgress)];
   return combine([
     publishSet(snapshot, (premature && interim) || status, now),
-    frozen ? idle : doing(identity.work, turns.work),
+    frozen ? idle : doing(identity, turns.work),
     storeReplicaCount(set, desired),
     offerBatches(combine([claims, replicas.outcome])),
     wakingAt(Math.min(...timers.filter((time) => now < time))),
@@ -148,7 +149,7 @@ function publishSet(
   const unsettled = conditionOf(status, "Ready")?.reason === "ReplicasUnavailable";
   const due = set.statusSince + (set.status || unsettled ? statusInterval : 0);
   if (now < due) return wakingAt(due);
-  const write = writeStatus(set, status);
+  const write = writeStatus(set, status, announceBlocked(set, status));
   // A new set may have waited long for its turn, which begins with its first revision.
   const begun = Math.max(set.statusSince, revisions.at(-1)?.knownSince ?? 0);
   return doing([unsettled ? passing(set, write, begun) : write]);

@@ -101,7 +101,7 @@ export const setStatus = object("The workload as it is.", {
   ),
   conditions: optional(
     conditions(
-      "Ready, Stalled, UpdateInProgress, TopologyLevelsUnavailable and StaleGangEviction.",
+      "Ready, Stalled, Blocked, UpdateInProgress, TopologyLevelsUnavailable and StaleGangEviction.",
     ),
   ),
   lastErrors,

@@ -1,4 +1,5 @@
 import { type Cause, type CauseCode, deepestFirst, type Inquiry } from "./cause.ts";
+import { claimCauses } from "./claims.ts";
 import { countdownCauses } from "./countdown.ts";
 import { gangCauses } from "./gangs.ts";
 import { podCauses } from "./pods.ts";
@@ -12,7 +13,11 @@ export function diagnose(inquiry: Inquiry): Cause[] {
   // A gang's word on its room goes before that of its pods.
   const checks = [gangCauses, podCauses, updateCauses, countdownCauses];
   const byCode = new Map<CauseCode, Cause>();
-  for (const cause of [...own, ...checks.flatMap((check) => check(inquiry))]) {
+  for (const cause of [
+    ...claimCauses(inquiry),
+    ...own,
+    ...checks.flatMap((check) => check(inquiry)),
+  ]) {
     if (!byCode.has(cause.code)) byCode.set(cause.code, cause);
   }
   if (byCode.size === 0 && inquiry.report.readyPods < inquiry.report.desiredPods) {

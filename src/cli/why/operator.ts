@@ -55,7 +55,9 @@ function undoneWork(loaded: LoadedSet, report: SetReport): string | undefined {
   if (report.phase === "Deleting") return undefined;
   if (!status) return "The set has no status";
   const excused =
-    status.lastErrors?.length || /Blocked|Invalid/.test(conditionOf(status, "Ready")?.reason ?? "");
+    status.lastErrors?.length ||
+    conditionOf(status, "Blocked") ||
+    /Blocked|Invalid/.test(conditionOf(status, "Ready")?.reason ?? "");
   if (excused) return undefined;
   if (!report.observed) {
     return `The set is at generation ${generation}, and its status at ${status.observedGeneration}`;

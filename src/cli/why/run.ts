@@ -6,9 +6,10 @@ import { getSet } from "../cluster/sets.ts";
 import { QuietExit } from "../errors.ts";
 import { print, printData, screenSize, warn } from "../output.ts";
 import { renderFailedPods } from "../report/failed-pods.ts";
-import { forReports, reportOn } from "../report/report.ts";
+import { reportOn } from "../report/report.ts";
 import { failedPodsOf } from "../report/walk.ts";
 import { sections } from "../text.ts";
+import { kindsToAsk } from "./claims.ts";
 import { diagnose } from "./diagnose.ts";
 import { awaitOperator, noOperator } from "./operator.ts";
 import { renderWhy } from "./render.ts";
@@ -16,9 +17,10 @@ import { renderWhy } from "./render.ts";
 export function runWhy(argument: string, flags: ClusterFlags & OutputFlags): Promise<void> {
   return withCluster(flags, async (session) => {
     const { api } = session;
-    const { loaded, neglect } = await awaitOperator(api, async () =>
-      loadSet(api, await getSet(session, argument), forReports),
-    );
+    const { loaded, neglect } = await awaitOperator(api, async () => {
+      const set = await getSet(session, argument);
+      return loadSet(api, set, kindsToAsk(set));
+    });
     for (const right of loaded.unread) {
       warn(`a cause may be missed, as you may not ${describeRight(right)}`);
     }

@@ -84,12 +84,16 @@ export interface Blueprint {
   readonly enforced: boolean;
   /** What the cluster lacks for new pods to be made or released. */
   readonly shortcoming: string | undefined;
-  /** Whether its scheduler's objects can be made, and whether ComputeDomains can. */
+  /** Whether its scheduler's objects can be made, and whether any ComputeDomains that it needs can. */
   readonly makesGangObjects: boolean;
   readonly makesDomains: boolean;
+  /** The API server refuses a claim or a ComputeDomain, as a quota would. */
+  readonly devicesRefused: boolean;
   /** How long a new child's first status waits for something worth reporting. */
   readonly patience: number;
 }
+
+const deviceRefusals = new Set(["ERR_CREATE_RESOURCECLAIM", "ERR_CREATE_COMPUTEDOMAIN"]);
 
 const blueprints = createMemo<Blueprint>();
 
@@ -108,8 +112,10 @@ export function blueprintOf(
   const claims = claimSourcesOf(set, surroundings, isAuthorChecked(snapshot));
   const backend = backends[record.scheduler];
   const unschedulable = schedulerShortcoming(snapshot, backend);
-  const makesDomains = surroundings.serves(computeDomains);
-  const shortcoming = unschedulable ?? deviceShortcoming(set, makesDomains, claims);
+  const usesMnnvl = template.cliques.some((clique) => mnnvlGroupOf(set, clique));
+  const makesDomains = !usesMnnvl || surroundings.serves(computeDomains);
+  const devicesRefused = deviceRefusals.has(snapshot.set.notes?.failure?.code ?? "");
+  const shortcoming = unschedulable ?? deviceShortcoming(makesDomains, claims);
   const { currentGenerationHash, updateProgress } = snapshot.set.status ?? {};
   const edit = currentGenerationHash === record.generationHash ? updateProgress : undefined;
   const editedAt = Date.parse(edit?.updateStartedAt ?? "") || undefined;
@@ -120,7 +126,7 @@ export function blueprintOf(
   const claimSpecs = [...claims.values()].map((it) => it.spec);
   return blueprints(
     set,
-    [...inputs, ...claimSpecs, staleGangEviction, makesDomains, limitRanges],
+    [...inputs, ...claimSpecs, staleGangEviction, makesDomains, devicesRefused, limitRanges],
     () => {
       const records = snapshot.revisions.flatMap((revision) => revision.record ?? []);
       const roles = new Map(
@@ -171,6 +177,7 @@ export function blueprintOf(
         shortcoming,
         makesGangObjects: unschedulable === undefined,
         makesDomains,
+        devicesRefused,
         patience: patienceFor(podsPerReplica * set.spec.replicas),
       };
     },
@@ -226,11 +233,10 @@ function schedulerShortcoming({ surroundings }: Snapshot, backend: Backend): str
 }
 
 function deviceShortcoming(
-  set: DefaultedSet,
   makesDomains: boolean,
   claims: ReadonlyMap<string, ClaimSource>,
 ): string | undefined {
-  if (!makesDomains && set.spec.template.cliques.some((clique) => mnnvlGroupOf(set, clique))) {
+  if (!makesDomains) {
     return "MNNVL needs the operator's network.autoMNNVLEnabled and NVIDIA's DRA driver";
   }
   return [...claims.values()].find((source) => source.problem)?.problem;

@@ -126,20 +126,11 @@ export function discard(
     : [];
 }
 
-export interface Kept {
-  readonly work: readonly Action[];
-  /** Whether all that is wanted exists. */
-  readonly complete: boolean;
-}
-
-export function keepCompanions(wanted: readonly Wanted[], stored: Companions): Kept {
-  let complete = true;
-  const work = wanted.flatMap((companion) => {
+export function keepCompanions(wanted: readonly Wanted[], stored: Companions): readonly Action[] {
+  return wanted.flatMap((companion) => {
     const view = stored.get(companionKey(companion.resource, companion.name));
-    complete &&= childOf(companion.owner, view) !== undefined;
     return keep(companion, view, view?.body ?? {});
   });
-  return { work, complete };
 }
 
 /** Deletes those of `owner`'s companions that are not wanted. */

@@ -1,4 +1,5 @@
 import type { ResourceSharing } from "../../api/index.ts";
+import { resourceClaims } from "../../api/kubernetes/index.ts";
 import type { Resource } from "../../api/kubernetes/resource.ts";
 import { type Companions, companionKey } from "../snapshot/tree.ts";
 import { type BaseView, childOf } from "../snapshot/views.ts";
@@ -35,6 +36,14 @@ export function isNeededBy(
 /** Equal for equal lists of one owner's lacks. */
 export function keyOfLacks(lacks: readonly Lack[]): string {
   return lacks.map(({ resource, name, terminating }) => [resource.kind, name, terminating]).join();
+}
+
+export function isTerminatingClaim(lack: Lack | undefined): lack is Lack {
+  return lack?.resource === resourceClaims && lack.terminating;
+}
+
+export function gravest(lacks: readonly (Lack | undefined)[]): Lack | undefined {
+  return lacks.find(isTerminatingClaim) ?? lacks.find((lack) => lack !== undefined);
 }
 
 export function describeLack({ resource, name, terminating }: Lack): string {

@@ -1,6 +1,7 @@
 import type { Action } from "../actions.ts";
 import { join, none, type Rope, unroll } from "../data/rope.ts";
 import type { GangEntry } from "../objects/gang.ts";
+import type { Lack } from "../objects/lack.ts";
 import type { Budget } from "./budget.ts";
 import type { Vintage, Vintages } from "./versions.ts";
 
@@ -70,8 +71,8 @@ export interface Component {
   /** What its sound candidates run, and what their replacements will. */
   readonly vintages: Vintages;
   readonly latest: Vintage;
-  /** It has the claims and ComputeDomains that its units share, and so can replace what it takes down. */
-  readonly equipped: boolean;
+  /** A claim or a ComputeDomain without which it can't replace what it takes down. */
+  readonly lack: Lack | undefined;
   /** What its update waits for, in plain words. */
   readonly delay: string | undefined;
   /** Its stored `updateProgress` is open. */

@@ -182,10 +182,9 @@ function advance(contender: Contender, mayTakeDown: boolean, budget: SetBudget):
   const updating = components.filter((component) => component.updating);
   const coherent = site.blueprint.strategy === "Coherent";
   const halfTaken = coherent && isHalfTaken(step);
-  const mayGoOn =
-    (mayTakeDown || (coherent && isPressing(site, step))) &&
-    site.lacking.length === 0 &&
-    updating.every((it) => it.equipped);
+  // A coherent step can't do without any of its roles.
+  const lacking = coherent && updating.some((it) => it.lack);
+  const mayGoOn = (mayTakeDown || (coherent && isPressing(site, step))) && !lacking;
   // A step is for every outdated role, and one that is yet to be adopted can't be judged.
   const mayChoose = mayGoOn && !(coherent && contender.awaitsAdoption && !halfTaken);
   const strategy = coherent ? advanceCoherently : advanceInParallel;
@@ -195,7 +194,7 @@ function advance(contender: Contender, mayTakeDown: boolean, budget: SetBudget):
     ...updating.map((it, index) => [
       it.replace([
         ...expendableOf(it),
-        ...(mayGoOn ? repeatable(it) : []),
+        ...(mayGoOn && !it.lack ? repeatable(it) : []),
         ...(next?.units[index] ?? []),
       ]),
       it.endWithout(forgone ? "all" : it.excused),
@@ -206,7 +205,7 @@ function advance(contender: Contender, mayTakeDown: boolean, budget: SetBudget):
 
 function advanceInParallel(components: readonly Component[]): Move {
   const units = components.map((it) =>
-    affordable(it, [it.candidates.unready, it.candidates.sound]),
+    it.lack ? [] : affordable(it, [it.candidates.unready, it.candidates.sound]),
   );
   return { units, work: none };
 }

@@ -4,9 +4,11 @@ import { defaultSetStatus } from "../../api/kinds/set.ts";
 import { Label, selectorOf, setLabels } from "../../api/labels.ts";
 import { revisionName } from "../../api/names.ts";
 import { topologyVerdict } from "../blueprint/topology.ts";
+import { isTerminatingClaim } from "../objects/lack.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { RevisionRecord, SetView } from "../snapshot/views.ts";
+import { blockedVerdict, describeTerminating } from "./blocked.ts";
 import { mergeConditions, type Verdict, type Verdicts } from "./conditions.ts";
 import { lastErrorsOf, sizeLimit, withinSizeLimit } from "./publish.ts";
 import { describeRefusals, errorsOf } from "./refused-scale.ts";
@@ -27,6 +29,7 @@ export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): Pod
     Ready: ready,
     UpdateInProgress: update,
     Stalled: stallIn(ready, update),
+    Blocked: blockedVerdict(replicas.tally.terminatingClaim),
     StaleGangEviction: eviction && ["True", eviction.reason, eviction.message],
     TopologyLevelsUnavailable: topologyVerdict(blueprint.topology, blueprint.set.spec.template),
   };
@@ -45,17 +48,24 @@ export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): Pod
   });
 }
 
-/** Where cutting its messages is not enough, it names only the first replica whose turn it is. */
+/**
+ * Where cutting its messages is not enough, it names only the first replica whose turn it is. Then
+ * it does without `Blocked`, which `Ready` repeats once a replica is down for it.
+ */
 export function fitted(status: PodCliqueSetStatus): PodCliqueSetStatus {
-  const clipped = withinSizeLimit(status);
+  const fits = (it: PodCliqueSetStatus): boolean =>
+    Buffer.byteLength(JSON.stringify(it)) <= sizeLimit;
+  const whole = withinSizeLimit(status);
+  if (fits(whole)) return whole;
   const progress = status.updateProgress;
-  const turns = progress?.currentlyUpdating ?? [];
-  if (!progress || turns.length <= 1 || Buffer.byteLength(JSON.stringify(clipped)) <= sizeLimit)
-    return clipped;
-  return withinSizeLimit({
-    ...status,
-    updateProgress: { ...progress, currentlyUpdating: turns.slice(0, 1) },
-  });
+  const updateProgress = progress && {
+    ...progress,
+    currentlyUpdating: progress.currentlyUpdating?.slice(0, 1),
+  };
+  const shorter = withinSizeLimit({ ...status, updateProgress });
+  if (fits(shorter)) return shorter;
+  const conditions = status.conditions?.filter(({ type }) => type !== "Blocked");
+  return withinSizeLimit({ ...status, updateProgress, conditions });
 }
 
 /** For a set of which nothing can be built, and no earlier version is on record. */
@@ -113,11 +123,13 @@ function stallIn(...verdicts: readonly (Verdict | undefined)[]): Verdict | undef
 }
 
 function readiness({ blueprint, replicas }: SetFacts, progress: UpdateProgress): Verdict {
-  const { counts, outage } = replicas;
+  const { counts, outage, tally } = replicas;
   const desired = blueprint.set.spec.replicas;
   const available = `${counts.ready} of ${desired} replicas are available`;
   if (counts.ready < desired) {
     if (blueprint.shortcoming) return ["False", "Blocked", blueprint.shortcoming];
+    if (isTerminatingClaim(tally.lack))
+      return ["False", "Blocked", describeTerminating(tally.lack.name)];
     return ["False", "ReplicasUnavailable", outage ? `${available}; ${outage}` : available];
   }
   const held = counts.due === 0 && counts.outdated + counts.updating > 0;

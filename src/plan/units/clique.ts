@@ -4,23 +4,30 @@ import { none, type Rope } from "../data/rope.ts";
 import { cliqueClaims, keepOnlyClaims } from "../objects/claims.ts";
 import { wantedClique } from "../objects/clique.ts";
 import { adopt, keep } from "../objects/keep.ts";
+import { gravest, isTerminatingClaim } from "../objects/lack.ts";
 import { deletePod } from "../objects/pod.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
 import { censusOf, isServing } from "./census.ts";
 import { createMissing, nextVacancies, type Staffing } from "./missing-pods.ts";
-import { hasPodClaims, keepPodClaims } from "./pod-claims.ts";
+import { keepPodClaims, podLackAt } from "./pod-claims.ts";
 import { leastWorthFirst } from "./pod-class.ts";
 import { keepPodLabels } from "./pod-labels.ts";
 import { keepRepresentative } from "./representative.ts";
 import { planStoppedPods } from "./stopped-pods.ts";
 import { isCondemned, podsOf, type Survey } from "./survey.ts";
+import { type Tally, tallyClique } from "./tally.ts";
 
 /** Keeps one PodClique as declared, and staffed with one pod for each index. */
-export function maintainClique(survey: Survey, staffing: Staffing, now: number): Outcome {
+export function maintainClique(
+  survey: Survey,
+  staffing: Staffing,
+  now: number,
+): { readonly outcome: Outcome; readonly tally: Tally } {
   const { site, node, view } = survey;
   const { blueprint } = site.replica;
   const { own, growth } = keepClique(survey);
-  if (!view) return own;
+  const tally = tallyClique(survey, staffing.retention?.retained?.podTemplateHash);
+  if (!view) return { outcome: own, tally };
 
   const unowned = [...(survey.hasStrangers ? node.live.values() : []), ...node.stopped.values()];
   const adoptions = unowned.flat().flatMap((it) => (it.controller ? [] : adopt(it, view)));
@@ -35,11 +42,13 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
     site.watchable &&
     survey.lacking.length === 0 &&
     !survey.hasStrangers;
-  const equipped = new Set(mayCreate ? next.filter((it) => hasPodClaims(survey, holder, it)) : []);
-  return combine([
+  const podLacks = next.map((index) => podLackAt(survey, holder, index));
+  const equipped = new Set(mayCreate ? next.filter((_, position) => !podLacks[position]) : []);
+  const podClaims = keepPodClaims(survey, view, staffing.target, next);
+  const outcome = combine([
     own,
     keepOnlyClaims(blueprint, holder, "all", node.companions),
-    keepPodClaims(survey, view, staffing.target, next).outcome,
+    podClaims.outcome,
     doing(
       adoptions,
       removeUnwanted(survey, view, staffing.target + Math.max(0, growth)),
@@ -49,6 +58,11 @@ export function maintainClique(survey: Survey, staffing: Staffing, now: number):
     ),
     stopped.outcome,
   ]);
+  const lacks = {
+    lack: next.length > 0 ? gravest([...survey.lacking, ...podLacks]) : undefined,
+    terminatingClaim: [...survey.lacking, podClaims.terminating].find(isTerminatingClaim)?.name,
+  };
+  return { outcome, tally: { ...tally, ...lacks } };
 }
 
 interface CliqueUpkeep {

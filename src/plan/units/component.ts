@@ -7,7 +7,7 @@ import type { Condition } from "../../api/kubernetes/index.ts";
 import { combine, type Outcome, type Patch, wakingAt } from "../actions.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { incarnationAnnotations } from "../objects/clique.ts";
-import { describeLack, type Lack } from "../objects/lack.ts";
+import type { Lack } from "../objects/lack.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { type Breach, eligibleBreach } from "../recovery.ts";
 import { type Budget, budgetOf, surgeOf } from "../rollout/budget.ts";
@@ -148,9 +148,7 @@ export function planComponent<Status extends ComponentStatus>(
     updatedUnits,
   };
   const maturing = available < units.serving ? maturingIn(view.name) : undefined;
-  const delay = lack
-    ? describeLack(lack)
-    : explained(units.delay ?? tally.delay ?? maturing, view, units, inFlight, budget);
+  const delay = explained(units.delay ?? tally.delay ?? maturing, view, units, inFlight, budget);
   const report = (progress: Progress | undefined) => {
     const update = reportUpdate(progress, budget, replica, { ...standing, delay }, now);
     return { ...update, status: units.status(progress, update.verdict) };
@@ -198,7 +196,7 @@ export function planComponent<Status extends ComponentStatus>(
       candidates: units.candidates,
       vintages: units.vintages,
       latest: units.latest,
-      equipped: !lack,
+      lack,
       updating,
       stalled,
       progressedAt: updating ? progress?.lastProgressedAt : undefined,

@@ -52,7 +52,7 @@ export function keepEquipment(
     const wanted = [...others, ...domains, ...claimsAt(holder, index)];
     return {
       kept: combine([
-        batchedByKind(keepCompanions(possible, companions).work),
+        batchedByKind(keepCompanions(possible, companions)),
         keepClaims(blueprint, holder, index, companions),
       ]),
       discards: discardCompanions(wanted, companions, blueprint.owner),

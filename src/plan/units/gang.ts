@@ -52,7 +52,7 @@ export function planGang(
   const bound = new Map(shares.map(({ clique, count }) => [clique.site.name, count.scheduled]));
   const companions = schedulerObjects(blueprint, wanted, order, view, node.companions, bound);
   const scheduler = keepCompanions(blueprint.makesGangObjects ? companions : [], node.companions);
-  const informed = scheduler.work.length === 0 && node.companions.size >= companions.length;
+  const informed = scheduler.length === 0 && node.companions.size >= companions.length;
   const scaled = entries.some((entry) => isScaled(entry.site) && entry.site.homeGang === name);
   const hold = holdOn(site, view, shares, scaled, vanishedLevel(blueprint, entries));
   const releasable = !hold && listed && informed;
@@ -64,7 +64,7 @@ export function planGang(
     !informed && shortcoming ? { reason: "Blocked", message: shortcoming } : undefined;
   const status = publishGang(view, shares, hold ?? blocked, { now, patience: blueprint.patience });
   const regroup = informed && companions.length > 0 ? gatherStrays(site, name, shares) : none;
-  return combine([upkeep, doing(scheduler.work, regroup), release, status]);
+  return combine([upkeep, doing(scheduler, regroup), release, status]);
 }
 
 function referencesAllowed(shares: readonly Share[]): number {

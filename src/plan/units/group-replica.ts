@@ -18,7 +18,7 @@ import { planMember, surveyMembers } from "./member.ts";
 import { outdatedReplica } from "./outdated-replica.ts";
 import { hostGangOf } from "./shares.ts";
 import { isOutdated, mayBeReady, mayProveSound, type Survey } from "./survey.ts";
-import { addTallies, tallyClique, tallyRetired } from "./tally.ts";
+import { addTallies, tallyRetired } from "./tally.ts";
 
 export function planGroupReplica(
   group: GroupSite,
@@ -59,7 +59,7 @@ function planMembers(
   const outdated = members.some((member) => member.view && isOutdated(member));
   const fellowship = { awaitsUpdate: outdated, host: hostGangOf(members) };
   const plans = members.map((member) => planMember(member, fellowship, group.pace.minReady, now));
-  const tally = addTallies(members.map((member) => tallyClique(member)));
+  const tally = addTallies(plans.map((plan) => plan.tally));
 
   const all = (test: (member: Survey) => boolean): boolean =>
     members.every((it) => it.view && test(it));

@@ -12,6 +12,7 @@ import type { GroupSite } from "./group-site.ts";
 import { memberRevision } from "./revision.ts";
 import { type Share, sharesOf } from "./shares.ts";
 import { maturityOf, runningIn, type Survey, surveyClique, unschedulableIn } from "./survey.ts";
+import type { Tally } from "./tally.ts";
 import { restartIfWaking } from "./waking.ts";
 
 export interface GroupReplica extends Pick<CliqueSite, "lacking" | "withheld"> {
@@ -69,6 +70,7 @@ interface Fellowship {
 
 interface MemberPlan {
   readonly outcome: Outcome;
+  readonly tally: Tally;
   readonly shares: readonly Share[];
   readonly mature: boolean;
   /** It lacks its minimum for want of room. */
@@ -89,7 +91,7 @@ export function planMember(
   const { site, view, desired, minimum } = survey;
   const { blueprint, held } = site.replica;
   const { shares, gang, stepRoom } = sharesOf(survey, desired, awaitsUpdate ? desired : 0, host);
-  const upkeep = maintainClique(
+  const { outcome: upkeep, tally } = maintainClique(
     survey,
     { target: desired, gang, stepRoom: awaitsUpdate ? 0 : stepRoom },
     now,
@@ -102,7 +104,7 @@ export function planMember(
       wasReady: false,
       breach: undefined,
     };
-    return { ...nothing, outcome: upkeep, shares, breached: desired > 0 };
+    return { ...nothing, outcome: upkeep, tally, shares, breached: desired > 0 };
   }
 
   // A member has no turn of its own: only under OnDelete does an edit leave a record on it.
@@ -118,6 +120,7 @@ export function planMember(
       restartIfWaking(survey, view, status, now),
       wakingAt(Math.min(wakeAt, unschedulable.wakeAt)),
     ]),
+    tally,
     shares,
     mature: available >= minimum,
     lacksRoom: desired - unschedulable.pods < minimum,

@@ -8,6 +8,7 @@ import {
   keepOnlyClaims,
   lackingClaims,
 } from "../objects/claims.ts";
+import { gravest, isTerminatingClaim, type Lack } from "../objects/lack.ts";
 import { noCompanions } from "../snapshot/tree.ts";
 import type { CliqueView } from "../snapshot/views.ts";
 import type { Survey } from "./survey.ts";
@@ -15,6 +16,7 @@ import type { Survey } from "./survey.ts";
 interface PodClaims {
   readonly wakeAt?: never;
   readonly outcome: Outcome;
+  readonly terminating?: Lack;
 }
 
 /**
@@ -32,21 +34,26 @@ export function keepPodClaims(
   const known = node.claims.fold<PodClaims>({
     inputs: [blueprint, view.uid, target],
     now: 0,
-    leaf: ({ companions, occupied }, index) => ({
-      outcome:
-        occupied || index < target
-          ? keepOnlyClaims(blueprint, holder, index, companions)
-          : discardClaims(blueprint, holder, [], companions),
+    leaf({ companions, occupied }, index) {
+      if (!occupied && index >= target) {
+        return { outcome: discardClaims(blueprint, holder, [], companions) };
+      }
+      return {
+        outcome: keepOnlyClaims(blueprint, holder, index, companions),
+        terminating: lackingClaims(holder, index, companions).find(isTerminatingClaim),
+      };
+    },
+    merge: (parts) => ({
+      outcome: combine(parts.map((part) => part.outcome)),
+      terminating: parts.find((part) => part.terminating)?.terminating,
     }),
-    merge: (parts) => ({ outcome: combine(parts.map((part) => part.outcome)) }),
   });
   const bare = vacancies.filter((index) => !node.claims.get(index));
   const first = bare.length > 0 ? createClaims(blueprint, holder, bare) : idle;
   return { ...known, outcome: combine([known.outcome, first]) };
 }
 
-/** Whether a pod with this index would find all its own claims. */
-export function hasPodClaims({ node }: Survey, holder: ClaimHolder, index: number): boolean {
-  const stored = node.claims.get(index)?.companions ?? noCompanions;
-  return lackingClaims(holder, index, stored).length === 0;
+/** Which of its own claims a pod with this index would miss, if any. */
+export function podLackAt({ node }: Survey, holder: ClaimHolder, index: number): Lack | undefined {
+  return gravest(lackingClaims(holder, index, node.claims.get(index)?.companions ?? noCompanions));
 }

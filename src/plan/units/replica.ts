@@ -3,7 +3,7 @@ import type { Blueprint } from "../blueprint/blueprint.ts";
 import { createExpiringMemo } from "../data/memo.ts";
 import { join, type Rope, unroll } from "../data/rope.ts";
 import { discard, discardCompanions } from "../objects/keep.ts";
-import type { Lack } from "../objects/lack.ts";
+import { describeLack, type Lack } from "../objects/lack.ts";
 import type { ReplicaSite } from "../objects/site.ts";
 import { asTermination, earliest, raise } from "../recovery.ts";
 import { lastStepSequence } from "../rollout/coherent.ts";
@@ -118,7 +118,13 @@ export function planReplica(
     shares: gangs.get(site.step?.gang ?? "") ?? [],
     nextSequence: lastStepSequence(node) + 1,
   };
-  const delay = components.find((it) => it.updating && it.delay)?.delay;
+  const delayOf = ({ lack, delay }: LiveComponent): string | undefined =>
+    lack ? describeLack(lack) : delay;
+  const delay = components
+    .filter((it) => it.updating)
+    .map(delayOf)
+    .find(Boolean);
+  const down = plans.find((plan) => !plan.live?.ready && plan.tally.delay)?.tally;
   const contender = { site, components, step, ready, awaitsAdoption, serving, delay };
   const stalled = components.find((it) => it.stalled);
   return {
@@ -137,12 +143,10 @@ export function planReplica(
       lookUpdated: Number(components.some((it) => it.looksUpdated)),
     },
     queue: due ? enqueue(contender, tally.scheduledPods) : emptyQueue,
-    outage: ready
-      ? undefined
-      : plans.find((plan) => !plan.live?.ready && plan.tally.delay)?.tally.delay,
+    outage: down?.lack ? describeLack(down.lack) : down?.delay,
     stall:
       stalled &&
-      `${stalled.name} is past its progressDeadline: ${stalled.delay ?? "it waits for its budget"}`,
+      `${stalled.name} is past its progressDeadline: ${delayOf(stalled) ?? "it waits for its budget"}`,
     progressedAt: latestOf(components),
     demands: demandsOf(components),
   };

@@ -33,7 +33,6 @@ import {
   unschedulableIn,
   updateDelayOf,
 } from "./survey.ts";
-import { tallyClique } from "./tally.ts";
 import { restartIfWaking } from "./waking.ts";
 
 export function planStandalone(
@@ -75,8 +74,7 @@ function staff(
   now: number,
 ): Omit<ComponentPlan, "live"> {
   const { shares, gang, stepRoom } = sharesOf(survey, target, survey.outdated.pods);
-  const outcome = maintainClique(survey, { target, gang, stepRoom, retention }, now);
-  const tally = tallyClique(survey, retention.retained?.podTemplateHash);
+  const { outcome, tally } = maintainClique(survey, { target, gang, stepRoom, retention }, now);
   return { outcome, tally, shares, mayBeReady: mayBeReady(survey) };
 }
 

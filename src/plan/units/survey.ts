@@ -1,7 +1,7 @@
 import type { CliqueSize, PodTemplate } from "../blueprint/templates.ts";
 import { cliqueClaims, lackingClaims } from "../objects/claims.ts";
 import { replicasFor } from "../objects/clique.ts";
-import { describeLack, isNeededBy, type Lack } from "../objects/lack.ts";
+import { isNeededBy, type Lack } from "../objects/lack.ts";
 import { type CliqueSite, isScaled } from "../objects/site.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
 import {
@@ -119,10 +119,17 @@ export function mayBeReady(survey: Survey): boolean {
   return mayProveSound(survey) || (view !== undefined && count.ready >= minimum);
 }
 
+/** Whether the API server turns away its missing pods, or the claims that they need. */
+function isRefused({ site, view, lacking }: Survey): boolean {
+  const { devicesRefused, layout } = site.replica.blueprint;
+  const needsNewDevices = lacking.length > 0 || layout.claiming.includes(site.role.name);
+  return view?.notes?.refusedSince !== undefined || (devicesRefused && needsNewDevices);
+}
+
 /** Whether its pods are exactly those that it should have, and may create. */
 export function isComplete(survey: Survey): boolean {
   const { view, template, live, count, desired, hasStrangers } = survey;
-  const staffed = live >= desired || view?.notes?.refusedSince !== undefined;
+  const staffed = live >= desired || isRefused(survey);
   return view?.hash === template.hash && live === count.pods && staffed && !hasStrangers;
 }
 
@@ -170,11 +177,12 @@ export const schedulingTime = 5000;
 
 /** Its pods that have no room: on the nodes, for their gang, or in a quota that refuses them. */
 export function unschedulableIn(
-  { site, view, count }: Survey,
+  survey: Survey,
   target: number,
   now: number,
 ): { readonly pods: number; readonly wakeAt: number } {
-  const refused = view?.notes?.refusedSince ? Math.max(0, target - count.pods) : 0;
+  const { site, count } = survey;
+  const refused = isRefused(survey) ? Math.max(0, target - count.pods) : 0;
   const gated = isScaled(site) && !site.replica.baseScheduled ? 0 : count.gated;
   const gatedFrom = gated > 0 ? count.lastArrivedAt + schedulingTime : 0;
   return now < gatedFrom
@@ -201,15 +209,8 @@ export function updateDelayOf({ site, cohorts }: Survey): string | undefined {
 }
 
 /** What it is waiting for, in plain words. */
-export function delayOf({
-  site,
-  view,
-  count,
-  desired,
-  lacking: [lack],
-}: Survey): string | undefined {
+export function delayOf({ site, view, count, desired }: Survey): string | undefined {
   if (!view) return `PodClique ${site.name} does not exist yet`;
-  if (lack && count.pods < desired) return describeLack(lack);
   const pod = count.firstUnready;
   if (!pod?.trouble && count.pods < desired) {
     return `PodClique ${site.name} has ${count.pods} of ${desired} pods`;

@@ -1,4 +1,5 @@
 import { combine, type Outcome } from "../actions.ts";
+import { gravest, type Lack } from "../objects/lack.ts";
 import type { CliqueNode, GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
 import type { BaseView } from "../snapshot/views.ts";
 import { censusOf } from "./census.ts";
@@ -18,6 +19,10 @@ export interface Tally {
   readonly hashes: readonly string[];
   /** The first thing that is not ready, in plain words. */
   readonly delay: string | undefined;
+  /** What missing pods wait for. One that is terminating goes first, as it takes a person. */
+  readonly lack: Lack | undefined;
+  /** One that pods need, whether or not any is missing yet. */
+  readonly terminatingClaim: string | undefined;
 }
 
 export const emptyTally: Tally = {
@@ -29,6 +34,8 @@ export const emptyTally: Tally = {
   highestIncarnation: 0,
   hashes: [],
   delay: undefined,
+  lack: undefined,
+  terminatingClaim: undefined,
 };
 
 export function addTallies(tallies: readonly Tally[]): Tally {
@@ -42,6 +49,8 @@ export function addTallies(tallies: readonly Tally[]): Tally {
     highestIncarnation: Math.max(a.highestIncarnation, b.highestIncarnation),
     hashes: union(a.hashes, b.hashes),
     delay: a.delay ?? b.delay,
+    lack: gravest([a.lack, b.lack]),
+    terminatingClaim: a.terminatingClaim ?? b.terminatingClaim,
   }));
 }
 
@@ -53,6 +62,7 @@ export function tallyClique(survey: Survey, retainedHash = survey.template.hash)
   const { view, count, minimum, template, cohorts, highestIncarnation } = survey;
   const updated = view?.hash === template.hash && !isOutdated(survey) && count.ready >= minimum;
   return {
+    ...emptyTally,
     cliques: 1,
     updatedCliques: Number(updated),
     pods: Math.max(survey.desired, survey.live),

@@ -15,6 +15,12 @@ const deviceClasses = {
 };
 const slices = { apiVersion, kind: "ResourceSlice", plural: "resourceslices", namespaced: false };
 
+export const each = (name: string, more = {}) => [{ name, scope: "PerReplica", ...more }];
+export const all = (name: string, more = {}) => [{ name, scope: "AllReplicas", ...more }];
+export const inline = (templateSpec, name = "dev") => ({
+  resourceClaimTemplates: [{ name, templateSpec }],
+});
+
 export const asking = (deviceClassName: string) => ({
   devices: { requests: [{ name: "dev", exactly: { deviceClassName } }] },
 });

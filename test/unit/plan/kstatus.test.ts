@@ -98,7 +98,8 @@ function largestStatus(message: string, warning: object[]) {
     type: "TopologyLevelsUnavailable",
     reason: "ClusterTopologyLevelsUnavailable",
   };
-  const conditions = [...large.conditions, topology].map((it) => ({ ...it, message }));
+  const blocked = { type: "Blocked", reason: "ClaimTerminating" };
+  const conditions = [...large.conditions, topology, blocked].map((it) => ({ ...it, message }));
   return {
     ...large,
     updateProgress: {
@@ -122,7 +123,9 @@ test.for([20, 40, 1000])("the largest status stays under 2 KiB with messages of 
   const warning = { type: "StaleGangEviction", ...evictionWarning("Enabled") };
   for (const warnings of [[], [warning]]) {
     const status = fitted(largestStatus("m".repeat(length), warnings));
-    expect(status.conditions).toHaveLength(4 + warnings.length);
+    expect(status.conditions.filter(({ type }) => type !== "Blocked")).toHaveLength(
+      4 + warnings.length,
+    );
     expect(JSON.stringify(status).length).toBeLessThan(2048);
   }
 });
