@@ -14,14 +14,9 @@ import {
 import { hostnamesIn } from "../../support/cluster-children.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
 import { resourceOf } from "../../support/grove-objects.ts";
-import { asking, provide } from "./drivers.ts";
+import { all, asking, each, inline, provide } from "./drivers.ts";
 import { expectSameDevices, readCapture } from "./grove-output.ts";
 
-const each = (name: string, more = {}) => [{ name, scope: "PerReplica", ...more }];
-const all = (name: string, more = {}) => [{ name, scope: "AllReplicas", ...more }];
-const inline = (templateSpec, name = "dev") => ({
-  resourceClaimTemplates: [{ name, templateSpec }],
-});
 const claimsOf = (pod) => pod.spec.resourceClaims?.map((it) => it.resourceClaimName) ?? [];
 const expectClaims = (ns: TestNamespace, names: string[]) =>
   ns.eventually(async () => expect(namesOf(await ns.list(resourceClaims))).toEqual(names));
@@ -235,37 +230,34 @@ test("a filter's clique names never match a group", async ({ ns }) => {
   });
 });
 
-test("an update waits while a replica lacks a claim that its new pods would need", async ({
+test("an update waits where its new pods would lack a claim, and goes on elsewhere", async ({
   ns,
   cluster,
 }) => {
-  const template = { metadata: { name: "dev" }, spec: await provide(cluster, ns) };
-  const resourceSharing = each("dev", { filter: { childCliqueNames: ["idle"] } });
-  const set = (rev) =>
-    setOf("w", {
-      resourceSharing,
-      cliques: [clique("a", 1, { annotations: { rev } }), clique("idle", 0)],
-    });
-  await ns.create(resourceClaimTemplates, template);
+  const template = inline(await provide(cluster, ns));
+  const resourceSharing = each("dev", { filter: { childCliqueNames: ["a"] } });
+  const set = (rev) => {
+    const cliques = ["a", "b"].map((name) => clique(name, 1, { annotations: { rev } }));
+    return setOf("w", { ...template, resourceSharing, cliques });
+  };
   await ns.apply(set("1"));
-  const before = await ns.readyPods(1);
-  await ns.delete(resourceClaimTemplates, "dev");
-  // A set that runs stays Ready, so it takes others to show that the operator has seen each loss.
-  const witness = (name, more) => setOf(name, { resourceSharing: each("dev"), ...more });
-  await ns.apply(witness("blocked", { cliques: [clique("a")] }));
-  await ns.apply(witness("healing", { ...inline(template.spec), cliques: [clique("a", 0)] }));
-  await expectBlocked(ns, "blocked");
-  await ns.delete(podCliqueSets, "blocked");
-  await expectClaims(ns, ["healing-0-dev", "w-0-dev"]);
-  for (const name of ["w-0-dev", "healing-0-dev"]) await ns.delete(resourceClaims, name);
-  await expectClaims(ns, ["healing-0-dev"]);
+  await ns.readyPods(2);
+  const holders = () => ns.pods(`${Label.clique}=w-0-a`);
+  const before = await holders();
+  await ns.delete(resourceClaims, "w-0-dev");
+  await ns.eventually(
+    async () => conditionOf(await ns.get(podCliqueSets, "w"), "Blocked") !== undefined,
+  );
 
   await ns.apply(set("2"));
-  await ns.eventually(
-    async () => (await ns.get(podCliqueSets, "w")).status.observedGeneration === 2,
-  );
-  await ns.stays(async () => expect(uidsOf(await ns.pods())).toEqual(uidsOf(before)), 1);
-  await ns.create(resourceClaimTemplates, template);
+  await ns.eventually(async () => {
+    const revisions = (await ns.pods()).map((pod) => pod.metadata.annotations.rev);
+    expect(revisions).toEqual(["1", "2"]);
+    const { message } = conditionOf(await ns.get(podCliqueSets, "w"), "UpdateInProgress");
+    expect(message).toContain("ResourceClaim w-0-dev is being deleted");
+  });
+  await ns.stays(async () => expect(await holders()).toEqual(before), 1);
+  await ns.delete(pods, before[0].metadata.name);
   await ns.ready("w");
-  expect((await ns.readyPods(1))[0].metadata.annotations.rev).toBe("2");
+  expect((await ns.readyPods(2)).map((pod) => pod.metadata.annotations.rev)).toEqual(["2", "2"]);
 });
