@@ -92,7 +92,7 @@ function failureCause({ code, description: evidence }: LastError, flags: string)
   if (code === planErrorCode) {
     return {
       code: "PlanFailed",
-      summary: "The operator has set this set aside, and leaves its pods as they are",
+      summary: "The operator cannot plan the set, and leaves its pods as they are",
       evidence,
       advice:
         "This is a fault of Coppice's. Report it with the operator's log, and undo the last edit.",

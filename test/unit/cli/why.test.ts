@@ -34,6 +34,10 @@ function withGang(reason: string, message: string, status = "False") {
   return running().patch("PodGang", "w-0", { status: { conditions } });
 }
 
+function withError(code: string, description: string) {
+  return running().patch("PodCliqueSet", "w", { status: { lastErrors: [{ code, description }] } });
+}
+
 function updating(world: World, newPods: World["newPods"]) {
   world.newPods = newPods;
   return world.edit("2", "a").settle();
@@ -69,12 +73,21 @@ const cases: [name: string, world: () => World, codes: CauseCode[], words: RegEx
   ],
   [
     "a policy that refuses pods",
-    () =>
-      running().patch("PodCliqueSet", "w", {
-        status: { lastErrors: [{ description: 'violates PodSecurity "restricted"' }] },
-      }),
+    () => withError("ERR_CREATE_POD", 'violates PodSecurity "restricted"'),
     ["WriteRefused"],
     /violates PodSecurity/,
+  ],
+  [
+    "a policy that changes pods",
+    () => withError("ERR_CREATE_POD_ALTERED", "spec.hostname was sent as"),
+    ["WriteAltered"],
+    /spec.hostname.*Exempt.*kubectl get mutatingwebhookconfigurations/,
+  ],
+  [
+    "a plan that threw",
+    () => withError("ERR_PLAN", "could not plan this set: a bug"),
+    ["PlanFailed"],
+    /leaves its pods as they are.*a bug/,
   ],
   [
     "a level that left the binding",
