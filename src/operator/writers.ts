@@ -71,12 +71,8 @@ export function watchWriterNamespaces(
       project,
       onChange: refresh,
       onListed: refresh,
-      onRestart: () => report(undefined),
-      onError() {
-        // A watch that was turned away does not say when it has caught up. A list does.
-        informer.relist();
-        report(undefined);
-      },
+      // In passing trouble what was last read stands, or each break would let a tenant stop us.
+      onError: (error) => (!informer.served || hasStatus(error, 403)) && report(undefined),
     });
     informer.start();
     return informer;

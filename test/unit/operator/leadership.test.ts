@@ -198,17 +198,18 @@ test("a tenant's changes cause no request", async () => {
   expect([a.working, requests()]).toEqual([true, before]);
 });
 
-test("while RBAC can't be followed, any namesake counts", async () => {
-  const { clock, replica, deploy } = await world(["ours"]);
+test("a break in the watch of RBAC gives a tenant no say, and hides no grant", async () => {
+  const { clock, replica, deploy, grant } = await world(["ours"]);
   await deploy(1);
   const a = await replica({ elected: false });
   a.fates.after = "error";
   a.network.breakWatches("cut", "ClusterRoleBinding");
   await clock.advance(60_000);
-  expect(a.working).toBe(false);
+  expect(a.working).toBe(true);
+  await grant("later", [account("theirs")]);
   a.fates.after = "answered";
   await clock.advance(10_000);
-  expect(a.working).toBe(true);
+  expect(a.working).toBe(false);
 });
 
 test("a Lease away from its operator's account counts where the ClusterRoleBinding says", async () => {
