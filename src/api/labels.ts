@@ -1,4 +1,5 @@
 /** Every label, annotation, gate and finalizer that Coppice reads or writes. */
+import type { StringMap } from "./kubernetes/resource.ts";
 
 export const Label = {
   managedBy: "app.kubernetes.io/managed-by",
@@ -99,4 +100,16 @@ export function selectorOf(labels: Readonly<Record<string, string>>): string {
   return Object.entries(labels)
     .map(([key, value]) => `${key}=${value}`)
     .join(",");
+}
+
+/** The value of `Annotation.copiedKeys`. */
+export function listKeys(copied: {
+  readonly labels?: StringMap;
+  readonly annotations?: StringMap;
+}): string {
+  const keys = [
+    ...Object.keys(copied.labels ?? {}).map((key) => `label:${key}`),
+    ...Object.keys(copied.annotations ?? {}).map((key) => `annotation:${key}`),
+  ];
+  return keys.sort().join(",");
 }

@@ -11,6 +11,8 @@ export const limits = {
   storedBytesPerSet: 8 * 2 ** 30,
   /** The part of that which the operator keeps in memory, where it takes several times as much. */
   cachedBytesPerSet: 128 * 2 ** 20,
+  /** A PodGang lists each of its PodCliques, and more would not fit in one object of etcd. */
+  cliquesPerGang: 20_000,
   /** The entries of all of a set's `resourceSharing` lists together. */
   sharedClaims: 256,
   /** One refusal or condition names this many faults, and counts the rest. */

@@ -107,9 +107,10 @@ function checkFilter(
     report.refuse(path, "Required", "list at least one name, or remove the filter");
   }
   for (const list of ["childCliqueNames", "childScalingGroupNames"] as const) {
+    const fix = `use one of ${choices(known[list])}`;
     filter[list]?.forEach((name, index) => {
       if (known[list].has(name)) return;
-      const message = `${quote(name)} is not a child of this level; use one of ${choices(known[list])}`;
+      const message = `${quote(name)} is not a child of this level; ${fix}`;
       report.refuse(`${path}.${list}[${index}]`, "NotFound", message);
     });
   }

@@ -4,6 +4,7 @@ import { parseDuration } from "../kubernetes/duration.ts";
 import type { StringMap } from "../kubernetes/index.ts";
 import type { Schema } from "../kubernetes/schema.ts";
 import { isLabelKey, isLabelValue } from "../kubernetes/syntax.ts";
+import { listKeys } from "../labels.ts";
 import { quote, type Report } from "./report.ts";
 
 export const dnsLabelRule =
@@ -14,6 +15,7 @@ export const labelKeyRule = `after an optional prefix such as example.com/, use 
 
 /** Kubernetes allows 256 KiB in all, and the operator adds a little of its own. */
 const mostAnnotationBytes = 240 * 1024;
+const mostBytesWithKeys = 255 * 1024;
 
 export function checkLabels(path: string, labels: StringMap | undefined, report: Report): void {
   for (const [key, value] of Object.entries(labels ?? {})) {
@@ -31,9 +33,8 @@ export function checkAnnotations(
   annotations: StringMap | undefined,
   report: Report,
 ): void {
-  let bytes = 0;
-  for (const [key, value] of Object.entries(annotations ?? {})) {
-    bytes += key.length + Buffer.byteLength(value);
+  const bytes = bytesIn(annotations);
+  for (const key of Object.keys(annotations ?? {})) {
     if (!isLabelKey(key.toLowerCase())) {
       report.refuse(path, "Invalid", `${quote(key)} is not an annotation key; ${labelKeyRule}`);
     }
@@ -42,6 +43,22 @@ export function checkAnnotations(
     const message = `has ${bytes} bytes, and the limit is ${mostAnnotationBytes}; move large values to a ConfigMap`;
     report.refuse(path, "TooMany", message);
   }
+}
+
+function bytesIn(annotations: StringMap = {}): number {
+  return Buffer.byteLength(Object.entries(annotations).flat().join(""));
+}
+
+/** A clique's or group's object lists the keys that it was given, in one more annotation. */
+export function checkCopiedKeys(
+  part: { readonly path: string; readonly labels?: StringMap; readonly annotations?: StringMap },
+  report: Report,
+): void {
+  const own = bytesIn(part.annotations);
+  const bytes = own + listKeys(part).length;
+  if (own > mostAnnotationBytes || bytes <= mostBytesWithKeys) return;
+  const message = `its annotations and the list of its label and annotation keys have ${bytes} bytes, and the limit is ${mostBytesWithKeys}; use fewer keys`;
+  report.refuseIfNew(part.path, "TooMany", message);
 }
 
 /** Returns the milliseconds of a valid duration. */

@@ -56,13 +56,10 @@ function checkMembers({ cliques, groups }: Subject, report: Report): void {
     }
     return cliqueNames.map((value, index) => ({ path: `${path}.cliqueNames[${index}]`, value }));
   });
+  const fix = `use one of ${choices(known)}`;
   for (const { path, value } of members) {
     if (known.has(value)) continue;
-    report.refuse(
-      path,
-      "NotFound",
-      `no clique is named ${quote(value)}; use one of ${choices(known)}`,
-    );
+    report.refuse(path, "NotFound", `no clique is named ${quote(value)}; ${fix}`);
   }
   report.refuseRepeats(members, "list a clique once, in one group");
 }

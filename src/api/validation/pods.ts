@@ -3,7 +3,13 @@ import type { Container, PodSpec } from "../index.ts";
 import * as schemas from "../kubernetes/schemas.generated.ts";
 import { isDnsLabel, isDnsSubdomain } from "../kubernetes/syntax.ts";
 import { operatorLabels } from "../labels.ts";
-import { checkAnnotations, checkLabels, checkQuantities, dnsLabelRule } from "./formats.ts";
+import {
+  checkAnnotations,
+  checkCopiedKeys,
+  checkLabels,
+  checkQuantities,
+  dnsLabelRule,
+} from "./formats.ts";
 import { choices, quote, type Report } from "./report.ts";
 import type { Subject } from "./subject.ts";
 
@@ -19,8 +25,9 @@ export function checkPods({ template, cliques, groups }: Subject, report: Report
     const message = `${quote(priorityClassName)} cannot name a PriorityClass; ${dnsLabelRule}`;
     report.refuseIfNew(`${template.path}.priorityClassName`, "Invalid", message);
   }
-  for (const { path, annotations } of [...groups, ...cliques]) {
-    checkAnnotations(`${path}.annotations`, annotations, report);
+  for (const part of [...groups, ...cliques]) {
+    checkAnnotations(`${part.path}.annotations`, part.annotations, report);
+    checkCopiedKeys(part, report);
   }
   for (const { path, labels, spec } of cliques) {
     checkLabels(`${path}.labels`, labels, report);

@@ -57,6 +57,14 @@ export function checkCounts(subject: Subject, report: Report): void {
     }
   }
   if (report.faultCount === before) checkTotal(subject, report);
+  if (report.faultCount === before) checkBaseGang(subject, report);
+}
+
+function checkBaseGang({ cliques }: Subject, report: Report): void {
+  const count = cliques.reduce((sum, { group }) => sum + (group?.minAvailable ?? 1), 0);
+  if (count <= limits.cliquesPerGang) return;
+  const message = `puts ${count} PodCliques in one gang, and the limit is ${limits.cliquesPerGang}; lower minAvailable`;
+  report.refuseIfNew(`${templatePath}.podCliqueScalingGroups`, "TooMany", message);
 }
 
 export function checkRange(

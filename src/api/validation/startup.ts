@@ -31,11 +31,12 @@ function checkDependencies(
     path: `${clique.path}.spec.startsAfter[${index}]`,
     value,
   }));
+  const fix = `use one of ${choices(known.keys())}`;
   for (const { path, value } of entries) {
     if (value === clique.name) {
       report.refuse(path, "Invalid", "a clique cannot wait for itself; remove this entry");
     } else if (!known.has(value)) {
-      const message = `no clique is named ${quote(value)}; use one of ${choices(known.keys())}`;
+      const message = `no clique is named ${quote(value)}; ${fix}`;
       report.refuse(path, "NotFound", message);
     }
   }
@@ -46,9 +47,11 @@ function checkCycles(known: ReadonlyMap<string, CliqueAt>, report: Report): void
   const finished = new Set<CliqueAt>();
   const visit = (clique: CliqueAt, trail: readonly CliqueAt[]): void => {
     if (finished.has(clique)) return;
+    const followed = new Set<CliqueAt>();
     clique.spec.startsAfter?.forEach((name, index) => {
       const next = known.get(name);
-      if (!next || next === clique) return;
+      if (!next || next === clique || followed.has(next)) return;
+      followed.add(next);
       if (!trail.includes(next)) {
         visit(next, [...trail, clique]);
         return;

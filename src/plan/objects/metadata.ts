@@ -1,5 +1,5 @@
 import type { OwnerReference, StringMap } from "../../api/kubernetes/resource.ts";
-import { Annotation, operatorLabels } from "../../api/labels.ts";
+import { Annotation, listKeys, operatorLabels } from "../../api/labels.ts";
 import type { BaseView, LabelledView } from "../snapshot/views.ts";
 
 /** `null` means that the key must be absent. Keys not mentioned are other people's. */
@@ -41,17 +41,13 @@ export function withCopied(
 ): WantedMetadata {
   const removals = (kind: KeyKind): WantedMap =>
     Object.fromEntries(copiedKeys(stored, kind).map((key) => [key, null]));
-  const keys = [
-    ...Object.keys(copied.labels).map((key) => `label:${key}`),
-    ...Object.keys(copied.annotations).map((key) => `annotation:${key}`),
-  ];
   return {
     labels: { ...removals("label"), ...copied.labels, ...own.labels },
     annotations: {
       ...removals("annotation"),
       ...copied.annotations,
       ...own.annotations,
-      [Annotation.copiedKeys]: keys.sort().join(",") || null,
+      [Annotation.copiedKeys]: listKeys(copied) || null,
     },
   };
 }

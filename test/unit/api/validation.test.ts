@@ -82,6 +82,26 @@ test.each([
   ],
   ["no cliques", { [C]: [], [G]: [] }, `Required ${C}`],
   [
+    "more keys than a PodClique can list",
+    { [`${C}[0].labels`]: Object.fromEntries(names(30_000).map((name) => [name, ""])) },
+    `TooMany ${C}[0]`,
+  ],
+  [
+    "a base gang that no PodGang can list",
+    { [`${G}[0].replicas`]: 20_001, [`${G}[0].minAvailable`]: 20_001 },
+    `TooMany ${G}`,
+  ],
+  [
+    "a large template in too many pods",
+    { [`${pod}.containers[0].args`]: ["x".repeat(500_000)], "spec.replicas": 10_000 },
+    "TooMany spec.replicas",
+  ],
+  [
+    "large annotations on too many cliques",
+    { [`${C}[0].annotations`]: { note: "x".repeat(200_000) }, "spec.replicas": 1000 },
+    "TooMany spec.replicas",
+  ],
+  [
     "a huge template",
     { [`${pod}.containers[0].args`]: ["x".repeat(limits.templateBytes)] },
     `TooMany ${T}`,
