@@ -2,6 +2,7 @@ import type { KubeObject, ObjectName, Resource } from "../api/kubernetes/resourc
 import type { KubeApi, Page, PageOptions, WatchEvent, WriteOptions } from "./api.ts";
 import type { Clock } from "./clock.ts";
 import { isExpired, isNotFound } from "./errors.ts";
+import { createPager } from "./paging.ts";
 import { createSender, type RequestPolicy, type Send } from "./requests.ts";
 import { type ApiRequest, failureOf, type Transport, type WriteVerb } from "./transport.ts";
 
@@ -19,8 +20,6 @@ interface DiscoveryBody {
   readonly resources: readonly { name: string; kind: string; namespaced: boolean }[];
 }
 
-/** A page is parsed in one turn of the event loop, and the pages of several kinds can come together. */
-const pageSize = 250;
 const mostListRestarts = 3;
 
 export function createClient(
@@ -37,6 +36,8 @@ function clientOn(
   clientOptions: ClientOptions,
   fence?: () => boolean,
 ): KubeApi {
+  const sendPage = createPager(send);
+
   async function find<T>(request: ApiRequest): Promise<T | undefined> {
     try {
       return (await send(request, fence)).body as T;
@@ -56,9 +57,9 @@ function clientOn(
     resource: Resource<T>,
     options: PageOptions = {},
   ): Promise<Page<T>> {
-    const { namespace, labelSelector, fieldSelector, limit = pageSize } = options;
-    const query = { labelSelector, fieldSelector, limit, continue: options.continue };
-    const { body } = await send({ verb: "list", resource, namespace, query });
+    const { namespace, labelSelector, fieldSelector, limit } = options;
+    const query = { labelSelector, fieldSelector, continue: options.continue };
+    const { body } = await sendPage({ verb: "list", resource, namespace, query }, limit);
     const { items, metadata } = body as ListBody<T>;
     return {
       // Lists of built-in kinds leave out each item's type.

@@ -21,11 +21,13 @@ export function exchange(
   dispatcher: Dispatcher,
   options: Dispatcher.DispatchOptions,
   stream?: Stream,
+  mostBytes = Infinity,
 ): Promise<Answer> {
   return new Promise((resolve, reject) => {
     let head: Head = { status: 0, headers: {} };
     let controller: Dispatcher.DispatchController | undefined;
     const chunks: Buffer[] = [];
+    let bytes = 0;
     stream?.signal.throwIfAborted();
     stream?.signal.addEventListener("abort", () => {
       controller?.abort(stream.signal.reason);
@@ -40,8 +42,13 @@ export function exchange(
       onResponseStart(_controller, status, headers) {
         head = { status, headers };
       },
-      onResponseData(_controller, chunk) {
-        if (stream && head.status === 200) stream.write(chunk);
+      onResponseData(reading, chunk) {
+        bytes += chunk.length;
+        if (bytes > mostBytes) {
+          const text = `the answer has more than ${mostBytes} bytes`;
+          resolve({ status: 413, headers: {}, text });
+          reading.abort(new Error(text));
+        } else if (stream && head.status === 200) stream.write(chunk);
         else chunks.push(chunk);
       },
       onResponseEnd() {

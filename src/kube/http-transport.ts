@@ -69,7 +69,7 @@ export function createHttpTransport(access: Access, clock: Clock, agent: string)
       bodyTimeout: stream ? 0 : answerMilliseconds,
     };
     const dispatcher = stream || isUrgent(request) ? session.dedicated : session.shared;
-    return exchange(dispatcher, options, stream).catch(broken);
+    return exchange(dispatcher, options, stream, request.mostBytes).catch(broken);
   }
 
   async function ask(request: ApiRequest, stream?: Stream): Promise<Answer> {

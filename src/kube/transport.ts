@@ -17,6 +17,8 @@ export interface ApiRequest {
   readonly body?: object;
   /** Makes a `patch` a strategic merge patch. */
   readonly strategic?: boolean;
+  /** A longer answer is dropped, and reads as a 413. */
+  readonly mostBytes?: number;
 }
 
 export interface ApiResponse {
