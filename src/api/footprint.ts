@@ -50,7 +50,7 @@ export function limitPassedBy(footprint: Footprint): string | undefined {
   if (footprint.storedBytes > storedBytesPerSet)
     return `${storedBytesPerSet / 2 ** 30} GiB in copies of the template`;
   if (footprint.cachedBytes > cachedBytesPerSet)
-    return `${cachedBytesPerSet / 2 ** 20} MiB in copies of metadata and other settings`;
+    return `${cachedBytesPerSet / 2 ** 20} MiB in copies of metadata and settings`;
   return undefined;
 }
 
@@ -91,7 +91,12 @@ function cached(bytes: number): Footprint {
 export function footprintsOf(set: DefaultedSet): Footprints {
   const { template } = set.spec;
   const { podCliqueScalingGroups: groups = [], resourceClaimTemplates = [] } = template;
-  const inline = new Map(resourceClaimTemplates.map((it) => [it.name, bytesOf(it.templateSpec)]));
+  const inline = new Map(
+    resourceClaimTemplates.map(({ name, templateSpec: { metadata, spec } }) => [
+      name,
+      addFootprints([cached(bytesOf(metadata)), { objects: 1, storedBytes: bytesOf(spec) }]),
+    ]),
+  );
   const claims = (
     { resourceSharing = [] }: { readonly resourceSharing?: readonly ResourceSharing[] },
     scope: ResourceSharing["scope"],
@@ -99,7 +104,7 @@ export function footprintsOf(set: DefaultedSet): Footprints {
     addFootprints(
       resourceSharing
         .filter((entry) => entry.scope === scope)
-        .map(({ name }) => ({ ...cached(inline.get(name) ?? 0), objects: 1 })),
+        .map(({ name }) => inline.get(name) ?? { objects: 1 }),
     );
   /** A standalone clique's or a group's autoscaler and disruption budget. */
   const companions = (scaling: object | undefined): Footprint => ({

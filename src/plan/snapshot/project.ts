@@ -13,6 +13,7 @@ import {
   type ControllerRevision,
   controllerRevisions,
   type PodSpec,
+  resourceClaims,
 } from "../../api/kubernetes/index.ts";
 import type {
   KubeObject,
@@ -222,6 +223,8 @@ export function projectCompanion(
   previous: CompanionView | undefined,
   now: number,
 ): CompanionView {
-  const body = pickKeys<unknown>({ ...object }, (field) => keptFields.has(field));
+  // A claim's spec is never compared, and a template from outside the set may make it large.
+  const compared = resource === resourceClaims ? {} : { ...object };
+  const body = pickKeys<unknown>(compared, (field) => keptFields.has(field));
   return { ...labelledView(resource, object, previous, now), type: "companion", body };
 }
