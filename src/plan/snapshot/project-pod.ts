@@ -34,9 +34,9 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
   const ready = readiness?.status === "True";
   const misnamed = hostname?.rest !== "";
   const set = foreign || misnamed ? undefined : (declaredSet(pod, clique) ?? base.set);
-  // A pod is still what it was when someone takes these away.
-  const gang = labels[Label.gang] ?? previous?.gang ?? "";
-  const hash = labels[Label.templateHash] ?? previous?.hash ?? "";
+  // A pod is still what it was when someone removes or overwrites these.
+  const gang = previous?.gang || gangOf(labels, set);
+  const hash = previous?.hash || (labels[Label.templateHash] ?? "");
   const stamped = wholeNumber(pod.metadata.annotations?.[Annotation.incarnation]);
   const incarnation = stamped ?? previous?.incarnation ?? 0;
   const podGroup = pod.metadata.annotations?.[podGroupAnnotation];
@@ -64,6 +64,8 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     mislabelled:
       incarnation !== (stamped ?? 0) ||
       hash !== (labels[Label.templateHash] ?? "") ||
+      gang !== labels[Label.gang] ||
+      wholeNumber(labels[Label.podIndex]) !== hostname?.index ||
       (set !== undefined && !isSelected(labels, set, clique)),
     representative: labels[Label.representative] === "true",
     gang,
@@ -96,6 +98,12 @@ function declaredSet({ metadata, spec }: Pod, clique: string): string | undefine
   return set && splitName(set, clique) ? set : undefined;
 }
 
+/** A gang's name begins with its set's. Any other value is someone else's doing. */
+function gangOf(labels: StringMap, set: string | undefined): string {
+  const gang = labels[Label.gang] ?? "";
+  return set === undefined || gang.startsWith(`${set}-`) ? gang : "";
+}
+
 /** Whether it has the labels by which its Service, gang, autoscaler and disruption budget find it. */
 function isSelected(labels: StringMap, set: string, clique: string): boolean {
   const isMember = labels[Label.component] === Component.memberClique;
@@ -104,7 +112,6 @@ function isSelected(labels: StringMap, set: string, clique: string): boolean {
     labels[Label.partOf] === set &&
     labels[Label.clique] === clique &&
     wholeNumber(labels[Label.replicaIndex]) === splitName(set, clique)?.index &&
-    Label.gang in labels &&
     (!isMember || (Label.group in labels && Label.groupReplicaIndex in labels))
   );
 }

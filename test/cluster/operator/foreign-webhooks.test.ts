@@ -119,6 +119,9 @@ test.for([
   { lost: "managed-by", labels: { [Label.managedBy]: null } },
   { lost: "part-of", labels: { [Label.partOf]: "other" } },
   { lost: "its replica's index", labels: { [Label.replicaIndex]: null } },
+  { lost: "its own index", labels: { [Label.podIndex]: null } },
+  { lost: "its hash", labels: { [Label.templateHash]: "other" } },
+  { lost: "its gang", labels: { [Label.gang]: "other" } },
   { lost: "every label", labels: null },
 ])("a pod that loses $lost gets it back, and has no twin", async ({ labels }, { ns }) => {
   await ns.apply(four);
