@@ -11,6 +11,7 @@ import { startGarbageCollector } from "../sim/model/garbage-collector.ts";
 import { Network } from "../sim/model/network.ts";
 import { ModelServer } from "../sim/model/server.ts";
 import { bareClusterTest } from "../support/cluster.ts";
+import { foreignWebhook } from "../support/cluster-webhook.ts";
 
 const podSpec = { containers: [{ name: "main", image: "app" }] };
 const hold = "example.com/hold";
@@ -44,6 +45,10 @@ function toolsFor(api: KubeApi, namespace: string) {
     gone: (resource: Resource, name: string) =>
       until(async () => (await api.get(resource, named(name))) === undefined),
   };
+}
+
+function toolsOn(server: ModelServer): ReturnType<typeof toolsFor> {
+  return toolsFor(createClient(new Network(server, systemClock, "test"), systemClock), "ns");
 }
 
 async function until(holds: () => Promise<unknown> | unknown): Promise<void> {
@@ -284,9 +289,37 @@ describe.each(Object.entries(rules))("%s", (_rule, check) => {
   test("on the model", async () => {
     const server = new ModelServer(systemClock);
     startGarbageCollector(server, systemClock, () => 0);
-    await check(
-      toolsFor(createClient(new Network(server, systemClock, "test"), systemClock), "ns"),
-    );
+    await check(toolsOn(server));
   });
   bareClusterTest("on the real server", ({ cluster, ns }) => check(toolsFor(cluster.api, ns.name)));
+});
+
+describe("admission also changes a dry run, and a patch that it undoes is not stored", () => {
+  const labels = { team: "theirs" };
+
+  async function check({ api, clique, named }: ReturnType<typeof toolsFor>): Promise<void> {
+    const { metadata, spec } = await clique("a", { labels: { team: "ours" } });
+    const imagined = await api.create(podCliques, { metadata: named("b"), spec }, { dryRun: true });
+    expect([metadata.labels, imagined.metadata.labels]).toEqual([labels, labels]);
+    const undone = await api.patch(podCliques, metadata, {
+      metadata: { labels: { team: "ours" } },
+    });
+    expect(undone.metadata).toMatchObject({ labels, resourceVersion: metadata.resourceVersion });
+  }
+
+  test("on the model", async () => {
+    const server = new ModelServer(systemClock);
+    server.webhooks.add({
+      delay: 0,
+      matches: () => true,
+      review: (object) => ({ ...object, metadata: { ...object.metadata, labels } }),
+    });
+    await check(toolsOn(server));
+  });
+  bareClusterTest("on the real server", async ({ cluster, ns, onTestFinished }) => {
+    await foreignWebhook({ cluster, ns, onTestFinished }, [podCliques.plural], ({ metadata }) =>
+      Object.assign(metadata, { labels }),
+    );
+    await check(toolsFor(cluster.api, ns.name));
+  });
 });

@@ -1,15 +1,17 @@
 /** Shows that the simulator can fail: plants known faults in a bundle, leaving the sources alone. */
-import { spawnSync } from "node:child_process";
-import { readFile } from "node:fs/promises";
+import { execFile } from "node:child_process";
+import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { build, type Plugin } from "esbuild";
-import { faults, type PlantedFault } from "./planted-faults.ts";
+import { type Edit, faults, type PlantedFault } from "./planted-faults.ts";
 
 const root = join(import.meta.dirname, "../..");
-const outfile = join(root, "node_modules/.cache/coppice/planted.mjs");
+/** From here, a bundle finds its packages. */
+const cache = join(root, "node_modules/.cache/coppice");
 const seeds = "500";
 
-function planting({ file, find, put }: PlantedFault): Plugin {
+function planting({ file, find, put }: Edit): Plugin {
   return {
     name: "plant",
     setup(bundler) {
@@ -23,9 +25,8 @@ function planting({ file, find, put }: PlantedFault): Plugin {
   };
 }
 
-const [only = ""] = process.argv.slice(2);
-
-for (const fault of faults.filter(({ name }) => name.includes(only))) {
+async function hunt(fault: PlantedFault, outfile: string): Promise<void> {
+  const { name, also, check, from = 0 } = fault;
   await build({
     entryPoints: [join(root, "test/sim/main.ts")],
     bundle: true,
@@ -34,14 +35,30 @@ for (const fault of faults.filter(({ name }) => name.includes(only))) {
     packages: "external",
     outfile,
     logLevel: "error",
-    plugins: [planting(fault)],
+    plugins: [fault, ...(also ? [also] : [])].map(planting),
   });
-  const { check, from = 0 } = fault;
   const args = [outfile, "--from", `${from}`, "--seeds", seeds, "--check", check, "--no-shrink"];
-  const { stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
+  const [stdout, stderr] = await new Promise<string[]>((resolve) => {
+    execFile(process.execPath, args, (_failed, ...output) => resolve(output));
+  });
   const failure = stdout.split("\n").find((line) => line.includes(` breaks check ${check}`));
   console.log(
-    `${fault.name}\n  ${failure ?? (stderr || `NOT CAUGHT by check ${check} in ${seeds} seeds`)}`,
+    `${name}\n  ${failure ?? (stderr || `NOT CAUGHT by check ${check} in ${seeds} seeds`)}`,
   );
   if (failure === undefined) process.exitCode = 1;
+}
+
+const [only = ""] = process.argv.slice(2);
+const queue = faults.filter(({ name }) => name.includes(only)).values();
+
+await mkdir(cache, { recursive: true });
+const folder = await mkdtemp(join(cache, "planted-"));
+try {
+  await Promise.all(
+    Array.from({ length: availableParallelism() }, async (_, worker) => {
+      for (const fault of queue) await hunt(fault, join(folder, `${worker}.mjs`));
+    }),
+  );
+} finally {
+  await rm(folder, { recursive: true });
 }

@@ -1,13 +1,24 @@
-export interface PlantedFault {
-  readonly name: string;
+export interface Edit {
   readonly file: string;
   readonly find: string;
   readonly put: string;
+}
+
+export interface PlantedFault extends Edit {
+  readonly name: string;
+  /** A second safeguard, which would otherwise make up for the first. */
+  readonly also?: Edit;
   /** The check that must catch it, or how its name starts. */
   readonly check: string;
   /** Where the search for a failing seed begins: near one that was found, to keep it short. */
   readonly from?: number;
 }
+
+const uncheckedCreate: Edit = {
+  file: "src/operator/engine/writer.ts",
+  find: "alteredIdentity(resource, object, created) ??",
+  put: "",
+};
 
 /** One case of each kind of fault that the design rules out. */
 export const faults: readonly PlantedFault[] = [
@@ -145,5 +156,61 @@ export const faults: readonly PlantedFault[] = [
     put: `const pinned = site.replica.blueprint.placed && count.scheduled + count.gated < count.pods;
       if (live <= target) return remove(() => podsOf(survey).filter((it) => pinned && it.ready), "planted");`,
     check: "5",
+  },
+  {
+    name: "A broken watch is resumed, as if the server could not have gone back",
+    file: "src/kube/informer.ts",
+    find: "!hasStatus(error, 429)",
+    put: "expired",
+    check: "10",
+    from: 40,
+  },
+  {
+    name: "After a restore, a list does not win over the cache",
+    file: "src/kube/store.ts",
+    find: "=> contradicted || isAfter(horizon, version)",
+    put: "=> false",
+    check: "5 (restored pod lost)",
+    from: 10,
+  },
+  {
+    name: "The answer to a create is not checked",
+    ...uncheckedCreate,
+    check: "9 (endless creates)",
+    from: 3,
+  },
+  {
+    name: "Nor does a pod count once a webhook has overwritten its label",
+    file: "src/plan/snapshot/kinds.ts",
+    find: "projectPod, managedSelector), filter: isOurs",
+    put: "projectPod, managedSelector)",
+    also: uncheckedCreate,
+    check: "4",
+    from: 70,
+  },
+  {
+    name: "Nor is a pod deleted that was given another hostname",
+    file: "src/plan/cleanup.ts",
+    find: "&& view.misnamed",
+    put: "&& false",
+    also: uncheckedCreate,
+    check: "9 (endless pods)",
+    from: 3,
+  },
+  {
+    name: "The answer to a patch is not checked",
+    file: "src/operator/engine/writer.ts",
+    find: "alteredPatch(resource, patch, answer)",
+    put: "undefined",
+    check: "9 (endless writes)",
+    from: 157,
+  },
+  {
+    name: "A pod that loses its labels does not get them back",
+    file: "src/plan/units/pod-labels.ts",
+    find: "count.mislabelled === 0",
+    put: "true",
+    check: "8",
+    from: 4,
   },
 ];

@@ -9,6 +9,7 @@ import { startKubelets } from "./world/kubelets.ts";
 import { startOperator } from "./world/operator.ts";
 import { startScheduler } from "./world/scheduler.ts";
 import { createUsers } from "./world/users.ts";
+import { createWebhooks } from "./world/webhooks.ts";
 import { createWorld } from "./world/world.ts";
 
 export interface RunResult {
@@ -36,9 +37,10 @@ export async function run(scenario: Scenario, options = { history: false }): Pro
   const scheduler = startScheduler(world);
   const kubelets = startKubelets(world);
   const users = createUsers(world);
+  const webhooks = createWebhooks(world);
   const collector = world.random("collector");
   startGarbageCollector(world.server, clock, () => collector.int(1, world.design.collection));
-  const orphaned = new Set<string>();
+  const orphaned = world.backups.include(new Set<string>());
   storage.onChange((change) => {
     world.note(() => describeChange(change));
     const freed = change.actor === "garbage-collector" && !change.object.metadata.ownerReferences;
@@ -48,11 +50,16 @@ export async function run(scenario: Scenario, options = { history: false }): Pro
 
   function play(step: Step): void {
     world.note(() => `== ${describeStep(step)}`);
+    referee.stepped();
     if (step.do === "expect-updated") referee.report(unfinishedUpdate(storage, step.set));
     else if ("set" in step) users.act(step);
     else if (step.do === "pod") kubelets.strike(step.which, step.mishap, step.for);
     else if (step.do === "crowd") scheduler.crowd(step.nodes, step.for);
     else if (step.do === "lookalike") users.plantLookalike(step.which);
+    else if (step.do === "relabel") users.relabel(step);
+    else if (step.do === "webhook") webhooks.install(step);
+    else if (step.do === "backup") world.backups.take();
+    else if (step.do === "restore") world.backups.restore(step);
     else operator.inject(step);
   }
 
@@ -80,6 +87,8 @@ export async function run(scenario: Scenario, options = { history: false }): Pro
   // A mishap that is to outlast an update's patience must not be healed first.
   const last = scenario.steps.at(-1);
   await wait(Math.max(aftermath / 4, last?.do === "pod" ? last.for : 0));
+  await clock.advance(longestConvergence, () => over() || !webhooks.anyPassing());
+  referee.stepped();
   if (!over()) world.note(() => "== faults end");
   if (!over()) for (const actor of [operator, scheduler, kubelets, users]) actor.heal();
   await wait(aftermath);

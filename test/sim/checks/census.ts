@@ -14,6 +14,8 @@ import { Annotation, Label } from "../../../src/api/labels.ts";
 import { componentName, memberName } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
 import type { Picture } from "../world/knowledge.ts";
+import { labelOf } from "../world/marks.ts";
+import { foreignHostname } from "../world/webhooks.ts";
 import { controllerUid } from "../world/world.ts";
 
 export interface Clique {
@@ -71,7 +73,10 @@ export function takeCensus(picture: Picture, name: string | undefined): Census |
   const set = picture.all(podCliqueSets).find(({ metadata }) => metadata.name === name);
   if (set === undefined || set.metadata.deletionTimestamp) return undefined;
   const [allCliques, allGroups] = [picture.all(podCliques), picture.all(podCliqueScalingGroups)];
-  const livePods = picture.all(pods).filter(isLive);
+  // A pod under another hostname can't fill its index, and can't be mended.
+  const livePods = picture
+    .all(pods)
+    .filter((it) => isLive(it) && it.spec.hostname !== foreignHostname);
   const { cliques: roles, podCliqueScalingGroups: groups = [] } = set.spec.template;
 
   const childrenOf = <T extends Stored>(owner: Stored | undefined, objects: readonly T[]) =>
@@ -162,6 +167,6 @@ export function componentsOf({ standalone, groups }: Replica): Component[] {
   return [...standalone, ...groups];
 }
 
-export function setNameOf({ kind, metadata }: Stored): string | undefined {
-  return kind === podCliqueSets.kind ? metadata.name : metadata.labels?.[Label.partOf];
+export function setNameOf(object: Stored): string | undefined {
+  return object.kind === podCliqueSets.kind ? object.metadata.name : labelOf(object, Label.partOf);
 }

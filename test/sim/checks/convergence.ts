@@ -6,6 +6,8 @@ import { replicaName, stepSequence } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
 import type { Storage } from "../model/storage.ts";
 import { namespace } from "../scenario/manifest.ts";
+import { hasLostLabel, labelOf } from "../world/marks.ts";
+import { foreignHostname } from "../world/webhooks.ts";
 import { controllerUid } from "../world/world.ts";
 import { type Census, type Clique, isExtra, type Place, placesIn, takeCensus } from "./census.ts";
 import { rootOf } from "./ownership.ts";
@@ -15,7 +17,7 @@ import { gangOf, hasOpenUpdate, indexOf, isReady, isUpToDate, rolls } from "./st
 /** The first way in which the cluster falls short. `orphaned` holds the uids that users set free. */
 export function shortfall(storage: Storage, orphaned: ReadonlySet<string>): Violation | undefined {
   for (const object of storage.everything()) {
-    if (object.metadata.labels?.[Label.managedBy] !== managerName) continue;
+    if (labelOf(object, Label.managedBy) !== managerName) continue;
     const root = rootOf(object, storage);
     if (root?.kind === podCliqueSets.kind || root?.kind === "ReplicaSet") continue;
     if (root && orphaned.has(root.metadata.uid)) continue;
@@ -46,6 +48,7 @@ function* problemsOf(census: Census, storage: Storage): Generator<string> {
   for (const place of places) yield* childProblems(place);
   yield* gangProblems(census, places, storage);
   yield* companionProblems(census, storage);
+  yield* damage(census, storage);
 
   const { metadata, spec, status } = census.set;
   const updated = census.replicas.filter((replica) =>
@@ -155,6 +158,21 @@ function* companionProblems({ set, replicas }: Census, storage: Storage): Genera
     if (replicaIndexOf(object, set) >= replicas.length) {
       yield `${object.kind} ${object.metadata.name} outlives its replica`;
     }
+  }
+}
+
+/** What webhooks and users did to the set's objects has been undone. */
+function* damage(census: Census, storage: Storage): Generator<string> {
+  const { set, replicas } = census;
+  // A hash that nobody remembers comes back only with a new pod.
+  const replaces = replicas.every((replica) => rolls(census, replica));
+  const labels = Object.values(Label).filter((key) => replaces || key !== Label.templateHash);
+  for (const object of storage.everything()) {
+    if (rootOf(object, storage) !== set || object.metadata.deletionTimestamp) continue;
+    const { kind, metadata, spec } = object;
+    const lost = labels.find((key) => hasLostLabel(object, key));
+    if (lost) yield `${kind} ${metadata.name} has lost its label ${lost}`;
+    if (Object(spec).hostname === foreignHostname) yield `${metadata.name} has a wrong hostname`;
   }
 }
 

@@ -4,6 +4,7 @@ import { parseDuration } from "../../../src/api/kubernetes/duration.ts";
 import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
 import { stepSequence } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
+import { wasDamaged } from "../world/marks.ts";
 import { pinnedNode } from "../world/scheduler.ts";
 import { checkBudgets, type Takedown } from "./budgets.ts";
 import { baseCliques, type Clique, type Group, isExtra, type Place, placesIn } from "./census.ts";
@@ -86,13 +87,16 @@ function podDeletion({ metadata }: Stored, moment: Moment): Takedown | Violation
   const others = (ready ? serving : staying)(clique, due).filter((pod) => pod !== victim);
   const isDuplicate = others.some((pod) => indexOf(pod) === indexOf(victim));
   if (isDuplicate || isFailedPlacement(victim, moment)) return undefined;
+  // A create that a webhook has spoilt is undone.
+  if (wasDamaged(victim) && !moment.past.storyOf(victim).everReady) return undefined;
   const spare = others.length >= clique.replicas;
   const outdated = !isCurrent(victim, clique) && rolls(census, replica);
   if (!outdated || unit !== undefined) {
     const late = outdated && !unit?.some(isUpToDate);
-    return !ready || spare || late
-      ? undefined
-      : violated(needless, `${metadata.name} is Ready and wanted`);
+    if (spare || late) return undefined;
+    if (moment.past.wasRestoredReady(victim))
+      return violated("5 (restored pod lost)", `${metadata.name} came back Ready, and is wanted`);
+    return ready ? violated(needless, `${metadata.name} is Ready and wanted`) : undefined;
   }
   const replaced =
     others.filter((pod) => isReady(pod) && isCurrent(pod, clique)).length >= clique.replicas;

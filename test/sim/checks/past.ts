@@ -11,6 +11,7 @@ import { Label } from "../../../src/api/labels.ts";
 import type { Stored } from "../model/kinds.ts";
 import type { Change } from "../model/storage.ts";
 import { versionOf } from "../scenario/manifest.ts";
+import { labelOf } from "../world/marks.ts";
 import { operatorActor } from "../world/operator.ts";
 import { controllerUid, type World } from "../world/world.ts";
 import {
@@ -57,20 +58,39 @@ export interface Start {
 
 export class Past {
   readonly #world: World;
-  readonly #stories = new Map<string, (Story & { readonly version: number })[]>();
-  readonly #starts = new Map<string, Start>();
+  readonly #stories: Map<string, (Story & { readonly version: number })[]>;
+  readonly #starts: Map<string, Start>;
   /** By set replica, the cliques and groups that an update has left short since they were whole. */
-  readonly #disrupted = new Map<string, string[]>();
-  readonly #touched = new Set<string>();
-  readonly #served = new Set<string>();
-  readonly #oldPods = new Map<string, { readonly target: string; count: number }>();
-  readonly #setsWithLostRecords = new Set<string | undefined>();
-  readonly #placedGangs = new Set<string>();
-  readonly #podsOfWholeGangs = new Set<string>();
+  readonly #disrupted: Map<string, string[]>;
+  readonly #touched: Set<string>;
+  readonly #served: Set<string>;
+  readonly #oldPods: Map<string, { readonly target: string; count: number }>;
+  readonly #setsWithLostRecords: Set<string | undefined>;
+  readonly #placedGangs: Set<string>;
+  readonly #podsOfWholeGangs: Set<string>;
+  #restoredReady: ReadonlySet<string> = new Set();
 
   constructor(world: World) {
+    const { backups, storage } = world;
     this.#world = world;
-    world.storage.onChange((change) => this.#remember(change));
+    this.#stories = backups.include(new Map());
+    this.#starts = backups.include(new Map());
+    this.#disrupted = backups.include(new Map());
+    this.#touched = backups.include(new Set());
+    this.#served = backups.include(new Set());
+    this.#oldPods = backups.include(new Map());
+    this.#setsWithLostRecords = backups.include(new Set());
+    this.#placedGangs = backups.include(new Set());
+    this.#podsOfWholeGangs = backups.include(new Set());
+    storage.onChange((change) => this.#remember(change));
+    storage.onRestore(() => {
+      this.#restoredReady = new Set(
+        storage
+          .all(pods)
+          .filter(isReady)
+          .map((it) => it.metadata.uid),
+      );
+    });
   }
 
   storyOf({ metadata }: Stored<Pod>): Story {
@@ -79,6 +99,11 @@ export class Past {
     return (
       known ?? { everReady: false, downSince: this.#world.clock.now(), failingSince: Infinity }
     );
+  }
+
+  /** Whether the last restore brought it back Ready. Its kubelet may be starting it again. */
+  wasRestoredReady({ metadata }: Stored<Pod>): boolean {
+    return this.#restoredReady.has(metadata.uid);
   }
 
   startOf({ set }: Census): Start | undefined {
@@ -242,13 +267,13 @@ export class Past {
       .find((it) => it.metadata.name === name);
     const members = this.#podsOf(name).filter(counts);
     const sizeOf = (clique: string) =>
-      members.filter((it) => it.metadata.labels?.[Label.clique] === clique).length;
+      members.filter((it) => labelOf(it, Label.clique) === clique).length;
     return gang?.spec.podgroups.every((it) => sizeOf(it.name) >= it.minReplicas) ?? false;
   }
 
   #turnedReady(pod: Stored<Pod>): void {
     const census = takeCensus(this.#world.storage, setNameOf(pod));
-    const clique = pod.metadata.labels?.[Label.clique];
+    const clique = labelOf(pod, Label.clique);
     const version = versionOf(pod.spec, pod.metadata.annotations);
     const role = clique?.split(/-\d+-/).at(-1);
     this.#served.add(`${setNameOf(pod)} ${role} ${version}`);

@@ -1,9 +1,10 @@
 import { podCliqueSets } from "../../../src/api/index.ts";
 import type { ApiRequest } from "../../../src/kube/transport.ts";
-import { mergePatch, stored } from "../model/json.ts";
+import { isDryRun } from "../model/admission.ts";
+import { mergePatch, same, stored } from "../model/json.ts";
 import type { Stored } from "../model/kinds.ts";
-import type { Picture } from "../world/knowledge.ts";
-import type { Arrival, Witness } from "../world/operator.ts";
+import type { Knowledge, Picture } from "../world/knowledge.ts";
+import { type Arrival, operatorActor, type Witness } from "../world/operator.ts";
 import type { World } from "../world/world.ts";
 import { servingAround } from "./budgets.ts";
 import { type Census, setNameOf, takeCensus } from "./census.ts";
@@ -12,8 +13,10 @@ import { disruption, takedownIn } from "./disruption.ts";
 import { trespass } from "./ownership.ts";
 import { Past } from "./past.ts";
 import { gangRelease, podCount } from "./pods.ts";
+import { blindWrite } from "./restore.ts";
 import { lostPod, memberRevision } from "./revisions.ts";
 import { type Intent, type Moment, type Rule, type Violation, violated } from "./rule.ts";
+import { Runaway } from "./runaway.ts";
 import { statusSize, updateEnd } from "./status.ts";
 
 /**
@@ -28,22 +31,31 @@ export class Referee implements Witness {
   readonly tally = new Map<string, number>();
   readonly #world: World;
   readonly #rules: readonly Rule[];
+  /** Those that hold whichever template a pod has. */
+  readonly #rulesOfPods: readonly Rule[];
   readonly #statusSent = new Map<string, { readonly at: number; readonly by: Picture }>();
   readonly #past: Past;
+  readonly #runaway: Runaway;
 
   constructor(world: World) {
     this.#world = world;
     const enforced = world.design.gangs !== "unenforced";
+    this.#rulesOfPods = [gangRelease(enforced), podCount];
     this.#rules = [
       updateEnd,
       disruption(enforced),
       lostPod,
       memberRevision,
-      gangRelease(enforced),
-      podCount,
+      ...this.#rulesOfPods,
       coherentStep,
     ];
     this.#past = new Past(world);
+    this.#runaway = new Runaway(world, (violation) => this.report(violation));
+  }
+
+  /** The scenario has taken a step. */
+  stepped(): void {
+    this.#runaway.reset();
   }
 
   said(level: "error" | "event", message: string): void {
@@ -58,34 +70,50 @@ export class Referee implements Witness {
     this.violation ??= { ...violation, message };
   }
 
-  sent(request: ApiRequest, known: Picture): Arrival {
-    const { storage, clock } = this.#world;
+  sent(request: ApiRequest, known: Knowledge): Arrival {
+    const { storage, server, clock } = this.#world;
     const { verb, resource, subresource, namespace, name = "" } = request;
-    const write = `${verb} ${resource.kind}${subresource ? `/${subresource}` : ""}`;
+    const what = `${verb} ${resource.kind}${subresource ? `/${subresource}` : ""}`;
+    const write = isDryRun(request) ? `${what} (dry run)` : what;
     this.#count(write, `${write} ${name}`);
     const sentAt = clock.now();
     const believed = intentOf(
       request,
       known.all(resource).find((it) => it.metadata.name === name),
     );
+    const subject = believed.after ?? believed.before;
+    const arrived = () => subject && this.#runaway.arrived(subject);
+    if (isDryRun(request)) {
+      return (handle) => {
+        arrived();
+        return handle();
+      };
+    }
+    const blind = blindWrite(request, known);
     const moment = this.#moment(believed, known);
-    const suspicions = this.#rules.filter((rule) => rule(believed, moment));
+    // A pod of unknown origin is replaced as if outdated, while the rules know its template.
+    const rules = known.hasUnidentifiedPod ? this.#rulesOfPods : this.#rules;
+    const suspicions = rules.filter((rule) => blind || rule(believed, moment));
     const believedCensus = subresource ? moment.census() : undefined;
 
     return (handle) => {
+      arrived();
       const intent = intentOf(request, storage.get(resource, { namespace, name }));
       const truth = this.#moment(intent, storage);
       const violations = suspicions.map((rule) => rule(intent, truth));
-      violations.push(trespass(intent, storage), statusSize(intent, truth));
+      violations.push(trespass(intent, storage), statusSize(intent, truth), blind);
       const takedown = takedownIn(intent, truth);
       const { version } = storage;
+      const reviewed = server.webhooksFor(request, operatorActor).length > 0;
       const response = handle();
       if (response.status >= 300) this.#world.note(() => `${response.status}: ${write} ${name}`);
       if (response.status === 422) {
         violations.splice(0, Infinity, refusal(intent, request, response.body));
       } else if (response.status >= 300) return response;
-      else if (storage.version === version) violations.splice(0, Infinity, idleWrite(request));
-      else if (resource.kind === podCliqueSets.kind)
+      else if (storage.version === version) {
+        const undone = reviewed && !same(intent.before, intent.after);
+        violations.splice(0, Infinity, undone ? undefined : idleWrite(request));
+      } else if (resource.kind === podCliqueSets.kind)
         violations.push(this.#pace(intent, sentAt, known));
 
       for (const violation of violations) this.report(violation, `${write} ${name}`);

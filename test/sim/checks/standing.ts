@@ -4,6 +4,7 @@ import type { Pod } from "../../../src/api/kubernetes/index.ts";
 import { Annotation, gangGate, Label } from "../../../src/api/labels.ts";
 import type { Stored } from "../model/kinds.ts";
 import { versionOf } from "../scenario/manifest.ts";
+import { annotationOf, labelOf } from "../world/marks.ts";
 import {
   type Census,
   type Clique,
@@ -23,8 +24,8 @@ export function readySince({ status }: Stored<Pod>): number {
 export const isReady = (pod: Stored<Pod>) => readySince(pod) < Infinity;
 export const isGated = ({ spec }: Stored<Pod>) =>
   spec.schedulingGates?.some(({ name }) => name === gangGate) === true;
-export const indexOf = ({ metadata }: Stored<Pod>) => Number(metadata.labels?.[Label.podIndex]);
-export const gangOf = ({ metadata }: Stored) => metadata.labels?.[Label.gang] ?? "";
+export const indexOf = (pod: Stored<Pod>) => Number(labelOf(pod, Label.podIndex));
+export const gangOf = (object: Stored) => labelOf(object, Label.gang) ?? "";
 
 export const targetOf = ({ template }: Clique) =>
   versionOf(template.spec.podSpec, template.annotations);
@@ -50,7 +51,7 @@ export function rolls({ set }: Census, { index }: Replica): boolean {
 }
 
 export function incarnationOf(object: Stored | undefined): number {
-  return Number(object?.metadata.annotations?.[Annotation.incarnation] ?? 0);
+  return Number((object && annotationOf(object, Annotation.incarnation)) ?? 0);
 }
 
 /** Pods below this have been ordered to restart, with their group replica or their set replica. */

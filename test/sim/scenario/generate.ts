@@ -12,6 +12,7 @@ import {
   type Step,
   type UserAction,
 } from "./scenario.ts";
+import { withUpsets } from "./upsets.ts";
 
 const watchedKinds = [
   "Pod",
@@ -55,7 +56,7 @@ export function generateScenario(seed: number): Scenario {
     if (random.chance(0.25)) designs.set(set, generateSet(random));
     steps.push(create(set, pause(random)));
   }
-  return { seed, cluster, steps };
+  return { seed, cluster, steps: withUpsets(createRandom(seed, "upsets"), steps) };
 }
 
 /** In mid-rollout, every pod fails its probe or crashes for a while, or is drained. */

@@ -1,6 +1,7 @@
 import type { RollingUpdate, UpdateStrategy } from "../../../src/api/index.ts";
 import type { Propagation } from "../../../src/kube/api.ts";
 import type { Fate, WatchFault } from "../model/network.ts";
+import type { Damage } from "../world/marks.ts";
 
 /** One run, as plain data: the same scenario always plays out the same way. */
 export interface Scenario {
@@ -84,7 +85,43 @@ export type Accident =
       readonly for: number;
     }
   | { readonly do: "crowd"; readonly nodes: number; readonly for: number }
-  | { readonly do: "lookalike"; readonly which: number };
+  | { readonly do: "lookalike"; readonly which: number }
+  | {
+      readonly do: "relabel";
+      readonly which: number | "all";
+      readonly labels: readonly string[];
+      readonly is: Damage;
+    };
+
+/** What a webhook does to an object. */
+export type Effect =
+  | { readonly label: string; readonly is: Damage }
+  | "strips-annotations"
+  | "sets-hostname"
+  | "adds-sidecar"
+  | "adds-label"
+  | "stamps-time";
+
+export interface Policy {
+  readonly do: "webhook";
+  readonly kinds: readonly string[];
+  readonly verbs: readonly ("create" | "patch")[];
+  readonly effects: readonly Effect[];
+  readonly refuses?: boolean;
+  readonly delay: number;
+  /** Without it, the webhook stays. */
+  readonly for?: number;
+}
+
+/** Back to the last backup. */
+export interface Restore {
+  readonly do: "restore";
+  /** The server's, beside the operator's, when that reconnects. `bumped` is compacted too. */
+  readonly version: "behind" | "overtaken" | "bumped";
+  readonly for: number;
+}
+
+export type Upset = Policy | { readonly do: "backup" } | Restore;
 
 export type Fault =
   | {
@@ -99,4 +136,4 @@ export type Fault =
   | { readonly do: "storm"; readonly fate: Fate; readonly share: number; readonly for: number };
 
 /** It happens `after` so many milliseconds from the step before. */
-export type Step = { readonly after: number } & (UserAction | Accident | Fault);
+export type Step = { readonly after: number } & (UserAction | Accident | Fault | Upset);

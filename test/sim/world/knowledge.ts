@@ -1,3 +1,4 @@
+import { pods } from "../../../src/api/kubernetes/index.ts";
 import type { KubeObject, Resource } from "../../../src/api/kubernetes/resource.ts";
 import { isFinalized } from "../../../src/kube/client.ts";
 import {
@@ -7,10 +8,12 @@ import {
   type RawEvent,
   type Transport,
 } from "../../../src/kube/transport.ts";
+import { isDryRun } from "../model/admission.ts";
 import { mergePatch, stored } from "../model/json.ts";
 import type { Stored } from "../model/kinds.ts";
 import type { DeleteBody } from "../model/server.ts";
 import { keyOf } from "../model/storage.ts";
+import { hasLostOrigin } from "./marks.ts";
 
 /** The cluster as someone sees it. */
 export interface Picture {
@@ -21,6 +24,8 @@ export interface Picture {
 interface Shelf {
   readonly entries: Map<string, { readonly version: number; readonly object: Stored | undefined }>;
   listed: Stored[];
+  /** A list has been heard to its end. */
+  whole: boolean;
 }
 
 interface ListBody {
@@ -35,6 +40,8 @@ interface ListBody {
 export class Knowledge implements Picture {
   readonly #shelves = new Map<string, Shelf>();
   readonly #gone = new Set<string>();
+  /** The pods that it has seen with the marks of their origin. */
+  readonly #identified = new Set<string>();
   readonly #underWay = new Set<ApiRequest>();
 
   /** The same, but what it has only asked to take down is as it was. */
@@ -57,9 +64,30 @@ export class Knowledge implements Picture {
     return [...known.values()] as Stored<T>[];
   }
 
+  /** The server was restored, and the process's connections broke. What it knew counts no more. */
+  forget(): void {
+    this.#shelves.clear();
+    this.#gone.clear();
+    this.#identified.clear();
+    this.#underWay.clear();
+  }
+
+  /** Whether some pod had lost those marks already when this process first saw it. */
+  get hasUnidentifiedPod(): boolean {
+    return [...this.#shelf(pods).entries.values()].some(
+      ({ object }) =>
+        object && !object.metadata.deletionTimestamp && !this.#identified.has(object.metadata.uid),
+    );
+  }
+
+  hasListed(resource: Resource): boolean {
+    return this.#shelf(resource).whole;
+  }
+
   listeningTo(transport: Transport): Transport {
     return {
       send: async (request) => {
+        if (isDryRun(request)) return transport.send(request);
         if (isWrite(request.verb)) this.#underWay.add(request);
         try {
           const response = await transport.send(request);
@@ -98,6 +126,7 @@ export class Knowledge implements Picture {
     const shelf = this.#shelf(resource);
     shelf.listed = query?.continue ? [...shelf.listed, ...items] : items;
     if (metadata.continue) return;
+    shelf.whole = true;
     const version = Number(metadata.resourceVersion);
     for (const object of shelf.listed) this.#learn(resource, object, false);
     const listed = new Set(shelf.listed.map((object) => keyOf(object.metadata)));
@@ -112,11 +141,12 @@ export class Knowledge implements Picture {
     const key = keyOf(object.metadata);
     const version = Number(object.metadata.resourceVersion);
     if (version < (entries.get(key)?.version ?? 0)) return;
+    if (resource === pods && !hasLostOrigin(object)) this.#identified.add(object.metadata.uid);
     entries.set(key, { version, object: removed ? undefined : object });
   }
 
   #shelf({ kind }: Resource): Shelf {
-    const shelf = this.#shelves.get(kind) ?? { entries: new Map(), listed: [] };
+    const shelf = this.#shelves.get(kind) ?? { entries: new Map(), listed: [], whole: false };
     this.#shelves.set(kind, shelf);
     return shelf;
   }

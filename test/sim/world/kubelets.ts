@@ -5,10 +5,12 @@ import { parseNeeds } from "../../../src/initc/flags.ts";
 import type { Follow } from "../../../src/initc/follow.ts";
 import { waitForCliques } from "../../../src/initc/wait.ts";
 import { silentLogger } from "../../../src/kube/log.ts";
+import { isLive } from "../checks/census.ts";
 import type { Stored } from "../model/kinds.ts";
 import { timestamp } from "../model/server.ts";
 import { namespace } from "../scenario/manifest.ts";
 import type { Mishap } from "../scenario/scenario.ts";
+import { labelOf } from "./marks.ts";
 import { chosen, controllerUid, type World } from "./world.ts";
 
 const actor = "kubelet";
@@ -39,22 +41,24 @@ export interface Kubelets {
 export function startKubelets(world: World): Kubelets {
   const { clock, server, storage, design } = world;
   const random = world.random(actor);
-  const stuck = new Set<string>();
+  const stuck = world.backups.include(new Set<string>());
   const ailing = new Set<string>();
-  const waits = new Map<string, () => void>();
+  /** The pods that really run, whatever etcd says: where, and how to stop each. */
+  const running = new Map<string, { readonly node: string | undefined; stop(): void }>();
   const podWith = (uid: string) => storage.withUid(uid) as Stored<Pod> | undefined;
   const statesNow = new Map<string, State>();
+  const reported = world.backups.include(new Map<string, State>());
 
   function enter(uid: string, state: State): void {
     const pod = podWith(uid);
-    if (
-      !pod ||
-      pod.metadata.deletionTimestamp ||
-      [state, "failed"].includes(statesNow.get(uid) ?? "")
-    ) {
-      return;
-    }
+    if (!pod || !running.has(uid) || statesNow.get(uid) === "failed") return;
     statesNow.set(uid, state);
+    report(pod, state);
+  }
+
+  function report(pod: Stored<Pod>, state: State): void {
+    if (reported.get(pod.metadata.uid) === state) return;
+    reported.set(pod.metadata.uid, state);
     const { phase, ...container } = states[state];
     const status = state === "ready" ? "True" : "False";
     const now = timestamp(clock.now());
@@ -95,11 +99,15 @@ export function startKubelets(world: World): Kubelets {
 
   function run({ metadata: { uid }, spec }: Stored<Pod>): void {
     const { image = "" } = spec.containers[0];
-    const later = (state: State, then?: () => void) =>
-      clock.after(random.int(1, design.podStart / 2), () => {
+    const cancels: (() => void)[] = [];
+    running.set(uid, { node: spec.nodeName, stop: () => cancels.forEach((it) => void it()) });
+    const later = (state: State, then?: () => void) => {
+      const arrive = () => {
         enter(uid, state);
         then?.();
-      });
+      };
+      cancels.push(clock.after(random.int(1, design.podStart / 2), arrive));
+    };
     const start = () => {
       if (image === "unpullable") later(image);
       else if (image === "hangs") later("starting");
@@ -120,13 +128,24 @@ export function startKubelets(world: World): Kubelets {
       needs,
       follow,
     });
-    waits.set(uid, wait.cancel);
+    cancels.push(wait.cancel);
     void wait.done.then(start);
+  }
+
+  function stop(uid: string): void {
+    running.get(uid)?.stop();
+    running.delete(uid);
+    statesNow.delete(uid);
+    ailing.delete(uid);
+  }
+
+  function terminate(uid: string): void {
+    if (!stuck.has(uid)) clock.after(random.int(1, design.podStop), () => remove(uid));
   }
 
   function remove(uid: string): void {
     const pod = podWith(uid);
-    if (pod) server.delete(pod, { gracePeriodSeconds: 0 }, actor);
+    if (pod?.metadata.deletionTimestamp) server.delete(pod, { gracePeriodSeconds: 0 }, actor);
   }
 
   function recover(uid: string): void {
@@ -149,21 +168,36 @@ export function startKubelets(world: World): Kubelets {
     if (object.kind !== pods.kind || before === undefined) return;
     const [was, pod] = [before as Stored<Pod>, object as Stored<Pod>];
     const { uid, deletionTimestamp } = pod.metadata;
-    if (removed || deletionTimestamp) waits.get(uid)?.();
+    if (removed || deletionTimestamp) stop(uid);
     if (removed) return;
     if (pod.spec.nodeName && !was.spec.nodeName) run(pod);
-    if (deletionTimestamp && !was.metadata.deletionTimestamp && !stuck.has(uid)) {
-      clock.after(random.int(1, design.podStop), () => remove(uid));
+    if (deletionTimestamp && !was.metadata.deletionTimestamp) terminate(uid);
+  });
+
+  // What runs goes on, and is reported again. What was stopped since the backup starts again.
+  storage.onRestore(() => {
+    for (const [uid, { node }] of running) if (podWith(uid)?.spec.nodeName !== node) stop(uid);
+    for (const pod of storage.all(pods)) {
+      const { uid, deletionTimestamp } = pod.metadata;
+      if (deletionTimestamp) terminate(uid);
+      else if (running.has(uid)) clock.after(random.int(1, 10_000), () => reportAgain(uid));
+      else if (pod.spec.nodeName && isLive(pod) && pod.metadata.labels) run(pod);
     }
   });
 
+  function reportAgain(uid: string): void {
+    const [pod, state] = [podWith(uid), statesNow.get(uid)];
+    if (pod && state) report(pod, state);
+  }
+
   return {
     strike(which, mishap, milliseconds) {
-      const candidates = storage.all(pods).filter(({ metadata }) => {
+      const candidates = storage.all(pods).filter((pod) => {
+        const { metadata } = pod;
         const needsReady = mishap === "flaps" || mishap === "crashes";
         const state = statesNow.get(metadata.uid);
         const fits = mishap === "deleted" || (needsReady ? state === "ready" : state !== undefined);
-        return fits && !metadata.deletionTimestamp && metadata.labels?.[Label.clique];
+        return fits && !metadata.deletionTimestamp && labelOf(pod, Label.clique);
       });
       const victims = which === "all" ? candidates : [chosen(candidates, which) ?? []].flat();
       for (const pod of victims) afflict(pod, mishap, milliseconds);

@@ -6,7 +6,7 @@ import { type ApiRequest, type ApiResponse, isWrite } from "../../../src/kube/tr
 import { startEngine } from "../../../src/operator/engine/engine.ts";
 import { type Fate, Network } from "../model/network.ts";
 import type { Fault } from "../scenario/scenario.ts";
-import { Knowledge, type Picture } from "./knowledge.ts";
+import { Knowledge } from "./knowledge.ts";
 import type { World } from "./world.ts";
 
 export const operatorActor = "operator";
@@ -14,7 +14,7 @@ export const operatorActor = "operator";
 /** Whoever judges the operator's writes. */
 export interface Witness {
   /** Called as a write first goes out. What it returns wraps the write's arrival at the server. */
-  sent(request: ApiRequest, known: Picture): Arrival;
+  sent(request: ApiRequest, known: Knowledge): Arrival;
   /** The operator logged an error, or recorded an event. */
   said(level: "error" | "event", message: string): void;
 }
@@ -64,6 +64,7 @@ export function startOperator(world: World, witness: Witness): Operator {
     let alive = true;
     const arrivals = new WeakMap<ApiRequest, Arrival>();
     const knowledge = new Knowledge();
+    world.storage.onRestore(() => knowledge.forget());
     const network = new Network(world.server, clock, operatorActor, {
       latency: () => random.int(1, design.hop),
       lateness: () => random.int(1, random.pick([100, 5_000, 30_000])),

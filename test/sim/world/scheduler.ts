@@ -35,14 +35,20 @@ export function startScheduler(world: World): Scheduler {
   const used = new Map(nodeNames.map((name) => [name, 0]));
   const freeOn = (node: string) => gpusPerNode - (used.get(node) ?? 0);
 
-  function soon(uid: string, act: (pod: Stored<Pod>) => void): void {
+  function soon(uid: string): void {
     if (attended.has(uid)) return;
     attended.add(uid);
     clock.after(random.int(1, 300), () => {
       attended.delete(uid);
       const pod = storage.withUid(uid) as Stored<Pod> | undefined;
-      if (pod && !pod.metadata.deletionTimestamp) act(pod);
+      if (pod && !pod.metadata.deletionTimestamp) attend(pod);
     });
+  }
+
+  function attend(pod: Stored<Pod>): void {
+    const { schedulingGates: gates = [], nodeName } = pod.spec;
+    if (gates.some(({ name }) => name === foreignGate)) liftForeignGate(pod);
+    else if (gates.length === 0 && !nodeName) schedule(pod);
   }
 
   function liftForeignGate(pod: Stored<Pod>): void {
@@ -76,11 +82,19 @@ export function startScheduler(world: World): Scheduler {
     if (!removed) charge(pod, 1);
     if (removed || pod.status?.phase === "Failed") {
       unschedulable.delete(uid);
-      for (const waiting of unschedulable) soon(waiting, schedule);
+      for (const waiting of unschedulable) soon(waiting);
     } else if (pod.spec.schedulingGates?.length) {
-      if (pod.spec.schedulingGates.some(({ name }) => name === foreignGate))
-        soon(uid, liftForeignGate);
-    } else if (!pod.spec.nodeName && !unschedulable.has(uid)) soon(uid, schedule);
+      if (pod.spec.schedulingGates.some(({ name }) => name === foreignGate)) soon(uid);
+    } else if (!pod.spec.nodeName && !unschedulable.has(uid)) soon(uid);
+  });
+
+  storage.onRestore(() => {
+    used.clear();
+    unschedulable.clear();
+    for (const pod of storage.all(pods)) {
+      charge(pod, 1);
+      soon(pod.metadata.uid);
+    }
   });
 
   function leave(uid: string): void {

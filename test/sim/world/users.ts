@@ -12,7 +12,13 @@ import { checkSet } from "../../../src/api/validation/index.ts";
 import { mergePatch } from "../model/json.ts";
 import type { Stored } from "../model/kinds.ts";
 import { manifestOf, namespace, noteAnnotation, withAllowedPaces } from "../scenario/manifest.ts";
-import { brokenImages, type SetDesign, type UserAction } from "../scenario/scenario.ts";
+import {
+  type Accident,
+  brokenImages,
+  type SetDesign,
+  type UserAction,
+} from "../scenario/scenario.ts";
+import { damaged } from "./marks.ts";
 import { chosen, type World } from "./world.ts";
 
 const actor = "user";
@@ -22,6 +28,8 @@ export interface Users {
   act(action: UserAction): void;
   /** Copies one of our pods, labels and all, under a foreign owner. */
   plantLookalike(which: number): void;
+  /** Removes or overwrites labels of live pods. */
+  relabel(accident: Accident & { do: "relabel" }): void;
   /** Corrects broken templates, and lets the correction reach every pod. */
   heal(): void;
 }
@@ -141,7 +149,7 @@ export function createUsers(world: World): Users {
 
     plantLookalike(which) {
       const original = chosen(
-        storage.all(pods).filter((it) => it.metadata.labels),
+        storage.all(pods).filter((it) => it.metadata.labels?.[Label.clique]),
         which,
       );
       if (original === undefined) return;
@@ -155,6 +163,16 @@ export function createUsers(world: World): Users {
       const metadata = { namespace, name, labels: original.metadata.labels, ownerReferences };
       const spec = { ...original.spec, nodeName: undefined, affinity: undefined };
       world.create(pods, { metadata, spec }, actor);
+    },
+
+    relabel({ which, labels, is }) {
+      const live = storage
+        .all(pods)
+        .filter((it) => it.metadata.ownerReferences && !it.metadata.deletionTimestamp);
+      for (const pod of which === "all" ? live : [chosen(live, which) ?? []].flat()) {
+        const body = damaged(pod, "labels", labels, is);
+        server.handle({ verb: "update", resource: pods, ...pod.metadata, body }, actor);
+      }
     },
 
     heal() {

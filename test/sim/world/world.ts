@@ -7,12 +7,14 @@ import { ModelServer } from "../model/server.ts";
 import type { Storage } from "../model/storage.ts";
 import { VirtualClock } from "../model/virtual-clock.ts";
 import type { ClusterDesign, Scenario } from "../scenario/scenario.ts";
+import { Backups } from "./backups.ts";
 
 /** What every actor of one run shares. */
 export interface World {
   readonly clock: VirtualClock;
   readonly server: ModelServer;
   readonly storage: Storage;
+  readonly backups: Backups;
   readonly design: ClusterDesign;
   readonly settings: Settings;
   random(stream: string): Random;
@@ -29,6 +31,7 @@ export function createWorld({ seed, cluster }: Scenario, note: World["note"]): W
     clock,
     server,
     storage: server.storage,
+    backups: new Backups(server, clock),
     design: cluster,
     settings: settingsFor(cluster),
     random: (stream) => createRandom(seed, stream),
