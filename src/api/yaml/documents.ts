@@ -19,8 +19,8 @@ export function* documentsIn(reading: Reading): Iterable<Tree> {
 /** What the lexer adds to the text, to steer the parser. */
 const markers: ReadonlySet<string> = new Set([CST.SCALAR, CST.DOCUMENT, CST.FLOW_END]);
 
-/** Each may start a list or mapping, which costs several times what another token does. */
-const openers: ReadonlySet<string> = new Set("[{-?");
+/** Each may start a collection or an entry, which costs several times what another token does. */
+const openers: ReadonlySet<string> = new Set("[{-?,");
 
 function lex(start: number, end: number, reading: Reading): string[] {
   const lexemes: string[] = [];

@@ -20,7 +20,7 @@ export interface Reader {
 export const deepestNesting = 200;
 /** Of one list or mapping, and the documents of a file. */
 export const mostEntries = 100_000;
-const mostOpeners = 400_000;
+const mostOpeners = 600_000;
 
 /** One file's text while it is read. Its budgets serve all of its documents together. */
 export class Reading {
@@ -77,7 +77,7 @@ export class Reading {
       throw this.pastLimit(
         offset,
         mostOpeners,
-        "opening brackets and dashes in one file",
+        "opening brackets, dashes and commas in one file",
         "split it up",
       );
     }

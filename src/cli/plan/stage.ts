@@ -103,7 +103,9 @@ export class Stage {
       generation: 1,
       creationTimestamp: timestamp(this.now),
     };
-    this.#put(kind, merged(merged<unknown>({}, object) as KubeObject, { metadata }), action.reason);
+    // A wanted object has `null` for what must be absent. Pods have none, and are many.
+    const stored = action.resource === pods ? object : merged<KubeObject | null>(null, object);
+    this.#put(kind, merged(stored as KubeObject, { metadata }), action.reason);
     return true;
   }
 

@@ -96,7 +96,7 @@ describe("a refusal says where and why", () => {
     ["a flood of bad escapes", `x: "${"\\q".repeat(1_000_000)}"`, /:1:5: invalid escape/],
     ["a long stray token", `[]\n"${"x".repeat(100_000)}"`, /^.{20,300}$/],
     ["a long list", `x:\n${"-\n".repeat(100_002)}`, /:2:1: more than 100,000 entries.*split/],
-    ["many collections", "[]".repeat(400_001), /more than 400,000 opening brackets/],
+    ["many collections", "[".repeat(600_001), /more than 600,000 opening brackets/],
     ["a cut-off file", json.slice(0, -3), /f.yaml:\d+:\d+: /],
   ])("%s", ([, input, message]) => {
     expect(() => parse(input)).toThrow(message);

@@ -219,6 +219,11 @@ test("impersonating a group is refused, not ignored", async () => {
   await expect(kubeconfigAccess([join(folder({ config }), "config")])).rejects.toThrow(/as-groups/);
 });
 
+test("a file that is no kubeconfig is given up at a limit", async () => {
+  const file = join(folder({ config: "[".repeat(1000) }), "config");
+  await expect(kubeconfigAccess([file])).rejects.toThrow(/config: line 1: .*200 levels/);
+});
+
 test("a broken kubeconfig is named, and not quoted", async () => {
   const file = join(folder({ config: "users:\n  - token: hunter2\n bad: [" }), "config");
   const { message } = await kubeconfigAccess([file]).catch((error) => error);
