@@ -52,8 +52,8 @@ export function recordTemplate(snapshot: Snapshot): Recording {
     revisions.find((view) => view.name === name),
     number,
   );
-  const orphans = usable.filter((view) => view !== stored && !view.controller);
-  const work = [...own, ...orphans.flatMap((view) => keepRevision(view, view.number))];
+  const older = usable.filter((view) => view !== stored && view.name !== name);
+  const work = [...own, ...older.flatMap((view) => keepRevision(view, view.number))];
   return { latest: stored?.number === number ? childOf(set, stored) : undefined, work };
 }
 

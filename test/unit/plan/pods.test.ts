@@ -219,6 +219,15 @@ describe("gates", () => {
 });
 
 describe("repair", () => {
+  test("an old revision gets back a label that it lost", () => {
+    const world = World.running(workload("strict"));
+    const { metadata } = world.get("ControllerRevision", world.names("ControllerRevision")[0]);
+    const labels = { "app.kubernetes.io/managed-by": "other" };
+    world.edit("v2", "a").settle();
+    world.patch("ControllerRevision", metadata.name, { metadata: { labels } }).settle();
+    expect(world.get("ControllerRevision", metadata.name).metadata.labels).toEqual(metadata.labels);
+  });
+
   test("an edited clique is restored, and others' labels stay", () => {
     const world = World.running(workload("strict"));
     const before = world.get("PodClique", "w-0-x-0-b");
