@@ -63,6 +63,15 @@ const cases: [name: string, world: () => World, codes: CauseCode[], words: RegEx
     /only keeps what already runs.*spec.template.cliques.*kubectl edit pcs w -n test/,
   ],
   [
+    "a scale past the limit on pods",
+    () =>
+      World.running(setOf("w", { cliques: [clique("a", 3)] }))
+        .setSpec({ replicas: 100_000 })
+        .settle(),
+    ["PastLimit"],
+    /limit of 200000 pods.*kubectl scale podcliquesets w --replicas=1 -n test/,
+  ],
+  [
     "a claim template that is missing",
     () => {
       const resourceSharing = [{ name: "absent", scope: "AllReplicas" }] as const;
