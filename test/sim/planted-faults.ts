@@ -28,6 +28,7 @@ export const faults: readonly PlantedFault[] = [
     find: "done: !outdated &&",
     put: "done: (updating && view.status.updatedReplicas >= desired) || !outdated &&",
     check: "1",
+    from: 6,
   },
   {
     name: "Classification has a gap: an outdated pod in its startup probe is overlooked",
@@ -42,6 +43,11 @@ export const faults: readonly PlantedFault[] = [
     file: "src/plan/objects/pod.ts",
     find: "[Label.clique]: site.name,",
     put: "[Label.clique]: site.name, [Label.partOf]: site.owner.name,",
+    also: {
+      file: "src/plan/snapshot/project-pod.ts",
+      find: "declaredSet(pod, clique) ??",
+      put: "",
+    },
     check: "8",
   },
   {
@@ -64,6 +70,7 @@ export const faults: readonly PlantedFault[] = [
     find: '? "sound" : "unready"',
     put: '? "sound" : "expendable"',
     check: "2 (in flight)",
+    from: 10,
   },
   {
     name: "The same for a group's old replicas",
@@ -87,6 +94,7 @@ export const faults: readonly PlantedFault[] = [
     find: "it.downSince) <= editedAt)",
     put: "it.downSince) < Infinity)",
     check: "2 (in flight)",
+    from: 10,
   },
   {
     name: "A drained pod comes back on a template that has not served",
@@ -126,6 +134,7 @@ export const faults: readonly PlantedFault[] = [
     find: "const size = runningSize(role, view);",
     put: "const size = role.template.spec;",
     check: "2 (resized in place)",
+    from: 4,
   },
   {
     name: "A pause or a partition does not hold a member's size back",
@@ -141,6 +150,7 @@ export const faults: readonly PlantedFault[] = [
     find: "|| isResized(survey)",
     put: "",
     check: "1",
+    from: 5,
   },
   {
     name: "A gang that has lost its place is released without its minimum",
@@ -148,6 +158,7 @@ export const faults: readonly PlantedFault[] = [
     find: "const releasable = !hold",
     put: "const releasable = view.status?.lastScheduled !== undefined || !hold",
     check: "3 (partial gang)",
+    from: 3,
   },
   {
     name: "Ready pods are dropped, as if their placement had failed, when a replacement is pinned",
@@ -156,6 +167,7 @@ export const faults: readonly PlantedFault[] = [
     put: `const pinned = site.replica.blueprint.placed && count.scheduled + count.gated < count.pods;
       if (live <= target) return remove(() => podsOf(survey).filter((it) => pinned && it.ready), "planted");`,
     check: "5",
+    from: 5,
   },
   {
     name: "A broken watch is resumed, as if the server could not have gone back",
