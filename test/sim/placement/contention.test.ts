@@ -71,7 +71,7 @@ test("gangs that lost their pods and can't return don't hold each other's nodes"
 
 test("a replacement doesn't wait for a predecessor that is stuck, if there is room", async () => {
   const rig = new Rig(8);
-  rig.stopMilliseconds = 1e9;
+  rig.stopMilliseconds = () => 1e9;
   rig.apply(setOf("w", { cliques: [clique("a", 4, packed({ preferred: "rack" }))] }));
   await rig.wait(10);
   rig.server.delete(rig.running()[0], {}, "user");

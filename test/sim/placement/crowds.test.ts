@@ -14,7 +14,7 @@ test("a gang's pins do not wait for a slow scheduler", async () => {
 
 test("a lost pod is replaced ahead of its namespace's new sets", async () => {
   const rig = new Rig(3, 0, 110);
-  rig.stopMilliseconds = 1;
+  rig.stopMilliseconds = () => 1;
   rig.apply(setOf("serving", { cliques: [clique("worker", 2)] }));
   await rig.wait(10);
   for (let index = 0; index < 300; index++) {

@@ -44,7 +44,7 @@ test("a base gang takes the room kept for a scaled gang that waits for it", asyn
 
 test("a rolled unit waits for its own rack rather than move to one that is too small", async () => {
   const rig = new Rig(6);
-  rig.stopMilliseconds = 20_000;
+  rig.stopMilliseconds = () => 20_000;
   rig.apply(elasticInRack("1"));
   await rig.wait(10);
   rig.apply(elasticInRack("2"));
@@ -150,7 +150,7 @@ test("a base gang keeps its place in line while its group is scaled in", async (
   rig.drain("w-0-x-0-b-0");
   rig.apply(setOf("low", { cliques: [clique("a")] }));
   await rig.wait(10);
-  rig.stopMilliseconds = 900_000;
+  rig.stopMilliseconds = () => 900_000;
   rig.apply(sized(1));
   await rig.wait(2);
   rig.cordon([2], false);
@@ -163,7 +163,7 @@ test("a base gang does not hold out for room for a gang that was scaled away", a
   rig.cordon([2, 3, 4, 5, 6, 7]);
   rig.apply(sized(2));
   await rig.wait(10);
-  rig.stopMilliseconds = 900_000;
+  rig.stopMilliseconds = () => 900_000;
   rig.drain("w-0-x-0-b-0");
   await rig.wait(10);
   rig.apply(sized(1));
@@ -175,7 +175,7 @@ test("a minimum takes its extra pods' room without waiting for a pod on a draine
   const rig = new Rig(2);
   rig.apply(setOf("w", { cliques: [clique("a", 2, { minAvailable: 1, podSpec: slowToStop })] }));
   await rig.wait(10);
-  rig.stopMilliseconds = 900_000;
+  rig.stopMilliseconds = () => 900_000;
   rig.drain("w-0-a-0");
   rig.server.delete(rig.pod("w-0-a-1"), { gracePeriodSeconds: 0 }, "user");
   await rig.wait(10);

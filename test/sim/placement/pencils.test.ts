@@ -112,7 +112,7 @@ async function besideHeldBack(set, later: keyof typeof templates): Promise<Rig> 
 
 test("a replacement waits for its predecessor's room rather than take that room", async () => {
   const rig = await besideHeldBack(version("one"), "scaled gangs");
-  rig.stopMilliseconds = 20_000;
+  rig.stopMilliseconds = () => 20_000;
   rig.apply(version("two"));
   await rig.wait(60);
   rig.apply(setOf("w", withScaledGangs(5, 3), 1));
@@ -122,7 +122,7 @@ test("a replacement waits for its predecessor's room rather than take that room"
 
 test.for(["drained", "deleted"])("but not if its predecessor's node is %s", async (fate) => {
   const rig = await besideHeldBack(version("app", slowToStop), "scaled gangs");
-  rig.stopMilliseconds = 900_000;
+  rig.stopMilliseconds = () => 900_000;
   rig.drain("v-0-a-0");
   if (fate === "deleted") rig.delete(nodes, "node-9");
   await rig.wait(30);
@@ -137,7 +137,7 @@ test.for([
   },
 ] as const)("nor once the $later are scaled away", async ({ later, smaller }) => {
   const rig = await besideHeldBack(version("one", slowToStop), later);
-  rig.stopMilliseconds = 900_000;
+  rig.stopMilliseconds = () => 900_000;
   rig.apply(version("two", slowToStop));
   await rig.wait(20);
   expect(rig.running("v")).toHaveLength(0);
@@ -157,7 +157,7 @@ test("replacements give up a preference rather than take that room", async () =>
   const inTwoRacks = [8, 12];
   rig.cordon(inTwoRacks, false);
   await rig.wait(5);
-  rig.stopMilliseconds = 20_000;
+  rig.stopMilliseconds = () => 20_000;
   for (const pod of ["v-0-a-0", "v-0-a-1"]) rig.drain(pod);
   await rig.wait(120);
   rig.apply(setOf("w", withScaledGangs(6, 4), 1));
@@ -195,7 +195,7 @@ test.for([
       await rig.wait(10);
       rig.cordon(closed, false);
       // A base gang would not wait for its scaled gangs' old pods to terminate.
-      rig.stopMilliseconds = 1;
+      rig.stopMilliseconds = () => 1;
       await replaceBesideHeldBack(rig, () => rig.drain(first));
       const outcome = [rig.running("w").length, rig.running("v").length, rig.faults];
       expect(outcome, `seed ${seed}`).toEqual([8, left, []]);
@@ -246,7 +246,7 @@ test.for([
     rig.cordon(range(0, 8), false);
     rig.apply(setOf("w", withScaledGangs(8, 8 - pencilled), 2));
     await rig.wait(20);
-    rig.stopMilliseconds = 900_000;
+    rig.stopMilliseconds = () => 900_000;
     for (const pod of drained) rig.drain(pod);
     for (const pod of lost) rig.server.delete(rig.pod(pod), { gracePeriodSeconds: 0 }, "user");
     await rig.wait(10);

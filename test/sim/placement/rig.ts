@@ -48,7 +48,7 @@ export class Rig {
   rejects: (node: string) => boolean = () => false;
   /** Milliseconds for one hop between the operator and the API server. */
   latency: () => number = () => this.random.int(1, 20);
-  stopMilliseconds = 2000;
+  stopMilliseconds: () => number = () => this.random.int(1, 2000);
   scheduleMilliseconds = 100;
   /** The UIDs of the pods bound or pinned to each node. */
   readonly #claims = new MultiMap<string, string>();
@@ -185,7 +185,7 @@ export class Rig {
     if (node && (removed || pod.status?.phase === "Failed")) this.#claims.delete(node, uid);
     if (removed) return;
     if (deletionTimestamp && !before?.metadata.deletionTimestamp) {
-      this.#later(uid, this.stopMilliseconds, (now) =>
+      this.#later(uid, this.stopMilliseconds(), (now) =>
         this.server.delete(now, { gracePeriodSeconds: 0 }, "kubelet"),
       );
     } else if (node && !pinnedNode(before?.spec)) {
@@ -198,7 +198,9 @@ export class Rig {
       // A pin may land just after its set and gang were deleted.
       if (gang && recorded !== node)
         this.faults.push(`${name} was pinned to ${node}, but ${recorded} is recorded`);
-      this.#later(uid, this.scheduleMilliseconds, (now) => this.#schedule(now, node));
+      this.#later(uid, this.random.int(1, this.scheduleMilliseconds), (now) =>
+        this.#schedule(now, node),
+      );
     }
   }
 
@@ -227,8 +229,8 @@ export class Rig {
     );
   }
 
-  #later(uid: string, longest: number, act: (pod: Stored<Pod>) => unknown): void {
-    this.clock.after(this.random.int(1, longest), () => {
+  #later(uid: string, milliseconds: number, act: (pod: Stored<Pod>) => unknown): void {
+    this.clock.after(milliseconds, () => {
       const pod = this.server.storage.withUid(uid);
       if (pod) act(pod as Stored<Pod>);
     });
