@@ -12,6 +12,8 @@ export interface PodGroupRequest {
   readonly minimum: number;
   /** How many pods it will have once replacements on their way exist. */
   readonly expected: number;
+  /** The size of the whole PodClique, whose pods a coherent update spreads over several gangs. */
+  readonly replicas: number;
   /** What its next pod is made from. */
   readonly podSpec: PodSpec;
   /** Its live pods, without those that are about to be replaced. */

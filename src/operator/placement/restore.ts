@@ -106,9 +106,11 @@ function restoreHolds(gang: Gang, { ledger, holds }: Books, history: History): v
 function reclaim(gang: Gang, { ledger, holds }: Books): void {
   const { set, replica } = gang;
   for (const group of gang.standing) {
-    const { clique, unplaced, missing } = group;
+    const { clique, request, unplaced, missing } = group;
     const placed = new Set([...ledger.placedIn(clique)].map((pod) => pod.member?.index));
-    for (let index = 0; holds.of(clique).size < unplaced.length + missing; index++) {
+    // A predecessor that still runs will hand its own room on.
+    const vacated = Math.min(unplaced.length + missing, request.replicas - placed.size);
+    for (let index = 0; holds.of(clique).size < vacated; index++) {
       if (placed.has(index) || holds.of(clique).has(index)) continue;
       const member = standIn(group, gang.request.gang.namespace);
       const unit = unitOf(gang, {

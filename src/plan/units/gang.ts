@@ -203,6 +203,7 @@ function offer(
       name: share.clique.site.name,
       minimum: share.minimum,
       expected: share.expected,
+      replicas: share.clique.desired,
       podSpec: podSpecOf(share.clique.site, share.clique.template).podSpec,
       pods: () => podsIn(share),
     })),

@@ -7,6 +7,13 @@ import { Rig } from "./rig.ts";
 const gangOf = (name: string, size: number, priorityClassName?: string) =>
   setOf(name, { cliques: [clique("a", size)], priorityClassName });
 const edited = { annotations: { revision: "2" } };
+const revisionsOf = (rig: Rig) =>
+  rig.running().map(({ metadata }) => metadata.annotations?.revision);
+
+function elastic(type: "RollingRecreate" | "Coherent", each: object) {
+  const set = workload("elastic", { each });
+  return { ...set, spec: { ...set.spec, updateStrategy: { type } } };
+}
 
 /** Plays once for each `stride`-th write at which the operator could be killed. */
 async function atEveryWrite(play: (writes: number) => Promise<Rig>, stride = 1): Promise<void> {
@@ -50,21 +57,34 @@ test.for(["RollingRecreate", "Coherent"] as const)(
   (type) =>
     atEveryWrite(async (writes) => {
       const rig = new Rig(10, writes);
-      const version = (each: object) => {
-        const set = workload("elastic", { each });
-        return { ...set, spec: { ...set.spec, updateStrategy: { type } } };
-      };
-      rig.apply(version({}));
+      rig.apply(elastic(type, {}));
       await rig.wait(10);
       rig.apply(gangOf("rival", 1, "high"));
       await rig.wait(10);
       rig.killAfter(writes);
-      rig.apply(version(edited));
+      rig.apply(elastic(type, edited));
       await rig.wait(120);
-      const revisions = rig.running().map(({ metadata }) => metadata.annotations?.revision);
-      expect(revisions, `killed after ${writes}`).toEqual(Array(10).fill("2"));
+      expect(revisionsOf(rig), `killed after ${writes}`).toEqual(Array(10).fill("2"));
       return rig;
     }, 7),
+);
+
+test.for([0, 1, 2, 3, 4, 5])(
+  "a coherent step that has not begun leaves the last one its room (seed %i)",
+  async (seed) => {
+    const rig = new Rig(10, seed);
+    rig.apply(elastic("Coherent", {}));
+    await rig.wait(10);
+    rig.apply(gangOf("rival", 1, "high"));
+    await rig.wait(10);
+    // The old base gang goes with its record of the nodes that the first step has yet to fill.
+    rig.server.storage.onChange(({ object: { kind, metadata }, removed }) => {
+      if (removed && kind === "PodGang" && metadata.name === "w-0") rig.kill();
+    });
+    rig.apply(elastic("Coherent", edited));
+    await rig.wait(120);
+    expect([revisionsOf(rig), rig.faults]).toEqual([Array(10).fill("2"), []]);
+  },
 );
 
 test("a first placement that can't be completed gives back its nodes", () =>
