@@ -48,7 +48,7 @@ export const faults: readonly PlantedFault[] = [
       find: "declaredSet(pod, clique) ??",
       put: "",
     },
-    check: "8",
+    check: "9",
   },
   {
     name: "The user's object is churned: a set's status is written at every change",
