@@ -8,6 +8,7 @@ export interface Head {
 export interface Answer extends Head {
   /** Empty if it was streamed. */
   readonly text: string;
+  readonly bytes: number;
 }
 
 export interface Stream {
@@ -46,7 +47,7 @@ export function exchange(
         bytes += chunk.length;
         if (bytes > mostBytes) {
           const text = `the answer has more than ${mostBytes} bytes`;
-          resolve({ status: 413, headers: {}, text });
+          resolve({ status: 413, headers: {}, text, bytes });
           reading.abort(new Error(text));
         } else if (stream && head.status === 200) stream.write(chunk);
         else chunks.push(chunk);
@@ -54,7 +55,7 @@ export function exchange(
       onResponseEnd() {
         // Its connection may serve another request by the time of a late abort.
         controller = undefined;
-        resolve({ ...head, text: Buffer.concat(chunks).toString() });
+        resolve({ ...head, text: Buffer.concat(chunks).toString(), bytes });
       },
       onResponseError: (_controller, error) => reject(error),
     });

@@ -79,11 +79,12 @@ export function createHttpTransport(access: Access, clock: Clock, agent: string)
     return dispatch(await sessions.current(), request, stream);
   }
 
-  function read({ status, headers, text }: Answer): ApiResponse {
+  function read({ status, headers, text, bytes }: Answer): ApiResponse {
     const retryAfter = Number.parseInt(String(headers["retry-after"]), 10);
     return {
       status,
       body: parseBody(text, status),
+      bytes,
       retryAfterSeconds: retryAfter >= 0 ? retryAfter : undefined,
       warnings: headers.warning === undefined ? undefined : parseWarnings(headers.warning),
     };

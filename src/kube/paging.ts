@@ -9,7 +9,10 @@ const mostBytes = 16 * 2 ** 20;
 
 export type SendPage = (request: ApiRequest, limit?: number) => Promise<ApiResponse>;
 
-/** Asks for fewer objects of a kind while its pages prove too large. */
+/**
+ * Sizes each page of a kind by the bytes of the one before. It grows by doubling at most, since a
+ * few small objects say little of those that follow.
+ */
 export function createPager(send: Send): SendPage {
   const sizes = new Map<string, number>();
   return async (request, asked = mostItems) => {
@@ -24,12 +27,19 @@ export function createPager(send: Send): SendPage {
           query,
           mostBytes: limit > 1 ? mostBytes : undefined,
         });
-        sizes.set(kind, Math.min(mostItems, size * 2));
+        sizes.set(kind, Math.min(mostItems, size * 2, itemsThatFit(page)));
         return page;
       } catch (error) {
         if (limit <= 1 || !hasStatus(error, 413)) throw error;
-        sizes.set(kind, Math.ceil(limit / 16));
+        // A dropped page does not tell how large its objects are, and the next one will.
+        sizes.set(kind, 1);
       }
     }
   };
+}
+
+/** How many objects like this page's would fill half a page, which leaves room for larger ones. */
+function itemsThatFit({ body, bytes }: ApiResponse): number {
+  const count = (body as { readonly items?: unknown[] | null }).items?.length;
+  return count && bytes ? Math.ceil((mostBytes / 2) * (count / bytes)) : mostItems;
 }

@@ -25,6 +25,8 @@ export interface ApiResponse {
   readonly status: number;
   /** Parsed JSON, or else the text. */
   readonly body: unknown;
+  /** The body's size as it came, if it came over a wire. */
+  readonly bytes?: number;
   readonly retryAfterSeconds?: number;
   readonly warnings?: readonly string[];
 }
