@@ -17,7 +17,7 @@ import type { Result } from "./writer.ts";
 const afterRefusal: Backoff = { first: 250, longest: 30_000 };
 const afterTrouble: Backoff = { first: 100, longest: 5_000 };
 
-/** However many of a set's lanes keep failing, they are retried no closer together than this. */
+/** However many of a set's lanes fail with one code, they are retried no closer together than this. */
 const retrySpacing = 100;
 
 export interface Failure {
@@ -39,11 +39,18 @@ interface Lane {
   altered?: boolean;
 }
 
+/** The next retry among the lanes that fail with one code. */
+interface Retry {
+  readonly at: number;
+  /** It has been due the longest. Plans keep their order, so the last lanes would starve otherwise. */
+  readonly first: Lane | undefined;
+}
+
 /** Backoff and slow start for one set. A lane is remembered only while it is in trouble. */
 export class Lanes {
   readonly #clock: Clock;
   readonly #lanes = new Map<string, Lane>();
-  #nextRetryAt = 0;
+  readonly #retries = new Map<string, Retry>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -58,7 +65,9 @@ export class Lanes {
     const lane = this.#lanes.get(name);
     if (!lane) return 0;
     if (lane.inFlight > 0) return Infinity;
-    return lane.failure ? Math.max(lane.notBefore, this.#nextRetryAt) : lane.notBefore;
+    const retry = lane.failure && this.#retries.get(lane.failure.error.code);
+    if (!retry) return lane.notBefore;
+    return Math.max(lane.notBefore, retry.at + (lane === retry.first ? 0 : retrySpacing));
   }
 
   wasAltered(name: string): boolean {
@@ -69,14 +78,21 @@ export class Lanes {
     const lane = this.#lanes.get(name);
     if (!lane) return;
     lane.inFlight++;
-    if (lane.failure) this.#nextRetryAt = this.#clock.now() + retrySpacing;
+    const code = lane.failure?.error.code;
+    if (code === undefined) return;
+    let first: Lane | undefined;
+    for (const other of this.#lanes.values()) {
+      if (other.failure?.error.code !== code || other.inFlight > 0 || other.muted) continue;
+      if (!first || other.notBefore < first.notBefore) first = other;
+    }
+    this.#retries.set(code, { at: this.#clock.now() + retrySpacing, first });
   }
 
   /** Returns the failure, if it is one that users should hear of. */
   leave(name: string, action: Action, result: Result): Failure | undefined {
     const known = this.#lanes.get(name);
     if (result.status === "done") {
-      if (known?.failure) this.#nextRetryAt = 0;
+      if (known?.failure) this.#retries.delete(known.failure.error.code);
       this.#lanes.delete(name);
       return undefined;
     }

@@ -62,6 +62,27 @@ test.for([
   },
 );
 
+test("hundreds of refused claims don't hold up a pod that was refused once", async ({
+  ns,
+  cluster,
+}) => {
+  await limitTo(ns, { "count/resourceclaims.resource.k8s.io": "16", pods: "2" });
+  const templateSpec = await provide(cluster, ns);
+  const names = [..."stuvwxyz"];
+  const a = clique("a", 2, {
+    annotations: { "sandbox.coppice.dev/stop-seconds": "2" },
+    resourceSharing: names.flatMap((name) => each(name)),
+  });
+  const resourceClaimTemplates = names.map((name) => ({ name, templateSpec }));
+  await ns.apply(setOf("w", { resourceClaimTemplates, cliques: [a] }));
+  await ns.readyPods(2);
+  await ns.scale(podCliques, "w-0-a", 50);
+  await ns.eventually(async () => (await ns.get(podCliqueSets, "w")).status?.lastErrors);
+
+  await lose(ns, "w-0-a-0", "w-0-a-1");
+  await ns.readyPods(2);
+});
+
 const onlyA = { filter: { childCliqueNames: ["a"] } };
 const cliques = (more = {}) => [clique("a", 3, { minAvailable: 2, ...more }), clique("b")];
 const grouped = (resourceSharing: object) => group({ cliqueNames: ["a", "b"], resourceSharing });

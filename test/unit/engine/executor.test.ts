@@ -198,6 +198,16 @@ test("a failing lane backs off one write at a time, holds up no other, and recov
   expect(state.failures).toEqual([]);
 });
 
+test("lanes that keep failing starve none that comes later in the plan", async () => {
+  const lanes = Array.from({ length: 600 }, (_, at) => String.fromCharCode(0x100 + at));
+  const wanted = { set: [...lanes, "z"] };
+  let refusals = 1;
+  const { state } = rig(wanted, (name) => name !== "z" || refusals-- > 0);
+  await vi.advanceTimersByTimeAsync(120_000);
+  expect(wanted.set).toEqual(lanes);
+  expect(state.tried.length).toBeLessThan(600 + 1300);
+});
+
 test("a failure is forgotten once the plan no longer wants the write", async () => {
   const wanted = { set: ["a0"] };
   const { executor, state } = rig(wanted, () => true);
