@@ -1,6 +1,6 @@
 /** Holds the API server's answer against the write, since any mutating webhook may have changed it. */
 import { podCliques } from "../../api/index.ts";
-import { controllerRevisions, pods } from "../../api/kubernetes/index.ts";
+import { controllerRevisions, pods, services } from "../../api/kubernetes/index.ts";
 import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import { Annotation, Component, Label } from "../../api/labels.ts";
 import { covers, isObject, type JsonObject, pickKeys } from "../../plan/data/json.ts";
@@ -40,7 +40,8 @@ export function alteredIdentity(
   const { labels, annotations, ownerReferences } = isObject(metadata) ? metadata : noFields;
   const identity = {
     metadata: {
-      labels: identifying(labels),
+      // Pods need their Service's DNS, which works under any labels. Its name keeps it single.
+      labels: resource === services ? undefined : identifying(labels),
       annotations: identifying(annotations),
       ownerReferences,
     },
@@ -59,8 +60,14 @@ export function alteredPatch(
   patch: JsonObject,
   answer: KubeObject,
 ): AlteredError | undefined {
+  // A pod's other labels are sent along with a repair, but never call for one.
+  const { metadata } = patch;
+  const wanted =
+    resource === pods && isObject(metadata)
+      ? { ...patch, metadata: { ...metadata, labels: identifying(metadata.labels) } }
+      : patch;
   // Plans compare a PodClique's containers whole, so there an addition is a change as well.
-  return errorOf(differenceOf(patch, answer, [], resource === podCliques));
+  return errorOf(differenceOf(wanted, answer, [], resource === podCliques));
 }
 
 const noFields: JsonObject = {};

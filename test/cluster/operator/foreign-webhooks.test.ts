@@ -105,6 +105,19 @@ test("a label that is always rewritten costs no pod, and its repair backs off", 
   expect(writes[4] - writes[0]).toBeGreaterThan(800);
 });
 
+test.for([Label.partOf, Label.managedBy])(
+  "a Service whose %s is rewritten stays, for the pods' DNS",
+  async (key, { cluster, ns, onTestFinished }) => {
+    await foreignWebhook({ cluster, ns, onTestFinished }, ["services"], label(key, "policy"));
+    const { changes } = await ns.record(services);
+    await ns.apply(four);
+    await failure(ns, key);
+    await ns.readyPods(4);
+    expect(await ns.list(services)).toHaveLength(1);
+    expect(changes.filter(({ type }) => type === "DELETED")).toEqual([]);
+  },
+);
+
 test("what a webhook adds to pods is welcome", async ({ cluster, ns, onTestFinished }) => {
   await foreignWebhook({ cluster, ns, onTestFinished }, ["pods"], (pod, { operation }) => {
     Object.assign(pod.metadata.labels, { mesh: "on", team: "theirs", [Label.name]: "policy" });
@@ -112,6 +125,14 @@ test("what a webhook adds to pods is welcome", async ({ cluster, ns, onTestFinis
   });
   await ns.apply(four);
   await ns.readyPods(4);
+  expect((await ns.ready("s")).status?.lastErrors).toBeUndefined();
+
+  await ns.scale(podCliques, "s-0-a", 40);
+  await ns.readyPods(40);
+  await ns.kubectl(["label", "pods", "--all", `${Label.managedBy}-`]);
+  await ns.eventually(async () =>
+    (await ns.pods()).every(({ metadata }) => metadata.labels?.[Label.managedBy]),
+  );
   expect((await ns.ready("s")).status?.lastErrors).toBeUndefined();
 });
 

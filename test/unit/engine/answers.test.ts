@@ -1,6 +1,10 @@
 import { expect, test } from "vitest";
 import { podCliques } from "../../../src/api/index.ts";
-import { horizontalPodAutoscalers, services } from "../../../src/api/kubernetes/index.ts";
+import {
+  horizontalPodAutoscalers,
+  resourceClaims,
+  services,
+} from "../../../src/api/kubernetes/index.ts";
 import { Label } from "../../../src/api/labels.ts";
 import { alteredIdentity, alteredPatch } from "../../../src/operator/engine/answers.ts";
 
@@ -14,7 +18,7 @@ test.each([
   [labelled({ [Label.component]: "resource-claim" }), labelled({}), `[${Label.component}]`],
   [labelled({ [Label.component]: "pcs-hpa", team: "a" }), labelled({}), ""],
 ])("the identity of %j, stored as %j", (sent, answer, field) => {
-  const message = alteredIdentity(services, sent, answer)?.message;
+  const message = alteredIdentity(resourceClaims, sent, answer)?.message;
   expect(message).toEqual(field ? expect.stringContaining(field) : undefined);
 });
 
