@@ -94,8 +94,12 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
 /** Unlike its labels, a pod's variables can't be edited. An orphan goes by its labels alone. */
 function declaredSet({ metadata, spec }: Pod, clique: string): string | undefined {
   if (!metadata.ownerReferences?.length) return undefined;
-  const set = spec?.containers[0]?.env?.find(({ name }) => name === setVariable)?.value;
-  return set && splitName(set, clique) ? set : undefined;
+  // A webhook may have put a sidecar first.
+  for (const { env } of spec?.containers ?? []) {
+    const set = env?.find(({ name }) => name === setVariable)?.value;
+    if (set && splitName(set, clique)) return set;
+  }
+  return undefined;
 }
 
 /** A gang's name begins with its set's. Any other value is someone else's doing. */

@@ -44,9 +44,11 @@ export function cliqueStatus(
     !isUpdating({ updateProgress: progress });
   const latest = converged && hash === site.role.latest.hash && !isResized(survey);
   const scheduled = count.scheduled >= minimum;
+  // Milestones also vouch that no pod of an earlier incarnation is left.
+  const placed = live === count.pods && hasHadItsPlace(survey);
   const reached = {
     idle: desired === 0,
-    scheduled: hasMilestones(stored?.milestones, site.incarnation) || hasHadItsPlace(survey),
+    scheduled: hasMilestones(stored?.milestones, site.incarnation) || placed,
     ready: count.ready >= minimum,
   };
   const targetsLatest = progress?.podCliqueSetGenerationHash === blueprint.generationHash;

@@ -22,8 +22,14 @@ export function leastWorthFirst(pods: readonly PodView[], latestHash: string): P
     (phaseWorth[pod.phase] ?? 0) * 4 +
     Number(pod.ready) * 2 +
     Number(pod.hash === latestHash);
+  // Of two with one index, the one that has its labels is the one that serves.
   return pods.toSorted(
-    (a, b) => worth(a) - worth(b) || b.index - a.index || b.createdAt - a.createdAt || byName(a, b),
+    (a, b) =>
+      worth(a) - worth(b) ||
+      b.index - a.index ||
+      Number(b.mislabelled) - Number(a.mislabelled) ||
+      b.createdAt - a.createdAt ||
+      byName(a, b),
   );
 }
 

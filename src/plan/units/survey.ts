@@ -13,6 +13,7 @@ import {
   type PodView,
 } from "../snapshot/views.ts";
 import { type Cohort, censusOf, type Headcount, isServing, total } from "./census.ts";
+import { inferOrigin } from "./origin.ts";
 import type { Running } from "./revision.ts";
 
 /** One PodClique and its pods, counted. Nothing here is remembered from an earlier pass. */
@@ -49,9 +50,12 @@ export function runningIn(
   due: Incarnation,
 ): Running {
   const view = childOf(owner, node.clique);
-  const cohorts = censusOf(node).cohorts.filter(
-    (cohort) => view && cohort.owner === view.uid && cohort.incarnation >= due.value,
-  );
+  const cohorts = censusOf(node)
+    .cohorts.map((cohort) => {
+      const origin = inferOrigin(cohort, view);
+      return origin ? { ...cohort, ...origin, mislabelled: cohort.pods } : cohort;
+    })
+    .filter((cohort) => view && cohort.owner === view.uid && cohort.incarnation >= due.value);
   return { view, cohorts };
 }
 
@@ -137,7 +141,11 @@ export function isComplete(survey: Survey): boolean {
 export function podsOf({ node, view }: Survey): PodView[] {
   const pods: PodView[] = [];
   for (const slot of view ? node.live.values() : []) {
-    for (const pod of slot) if (isOwnedBy(pod, view)) pods.push(pod);
+    for (const pod of slot) {
+      if (!isOwnedBy(pod, view)) continue;
+      const origin = inferOrigin(pod, view);
+      pods.push(origin ? { ...pod, ...origin, mislabelled: true } : pod);
+    }
   }
   return pods;
 }

@@ -1,0 +1,19 @@
+/** What a pod was made from, if it lost the marks of that before the operator saw it. */
+import { isUpdating } from "../rollout/progress.ts";
+import type { CliqueView, PodView } from "../snapshot/views.ts";
+
+type Origin = Pick<PodView, "hash" | "incarnation">;
+
+/**
+ * A missing mark is unknown, not old. The clique's status tells which incarnation all its pods have
+ * reached, and between updates which template. Undefined if that adds nothing.
+ */
+export function inferOrigin(marked: Origin, clique: CliqueView | undefined): Origin | undefined {
+  if (!clique) return undefined;
+  const { status } = clique;
+  const settled = status?.currentPodTemplateHash === clique.hash && !isUpdating(status);
+  const hash = marked.hash || (settled ? clique.hash : "");
+  const incarnation = marked.incarnation || (status?.milestones?.incarnation ?? 0);
+  const same = hash === marked.hash && incarnation === marked.incarnation;
+  return same ? undefined : { hash, incarnation };
+}
