@@ -1,16 +1,28 @@
-import { withDefaults } from "../../api/defaults.ts";
+import { type DefaultedSet, withDefaults } from "../../api/defaults.ts";
 import { footprintOfSet, footprintsOf } from "../../api/footprint.ts";
+import { podCliques } from "../../api/index.ts";
+import { pods } from "../../api/kubernetes/index.ts";
+import type { Resource } from "../../api/kubernetes/resource.ts";
+import { sumOf } from "../collections.ts";
 import { CliError, ExitCode } from "../errors.ts";
 import type { Manifest } from "../manifests/manifests.ts";
 import { formatPosition } from "../manifests/position.ts";
 import { figure } from "../text.ts";
 import type { Proposal } from "./forecast.ts";
 
+/** What these cost to rehearse, in pods: each is planned as a unit of its own, several times over. */
+const weights = { clique: 6, set: 25 } as const;
+
 const bounds = {
-  objects: { most: 100_000, unit: "objects" },
+  objects: {
+    most: 100_000,
+    unit: `objects (a PodClique counts as ${weights.clique}, a set as ${weights.set})`,
+  },
+  /** They are quick to plan, but take the most memory. */
+  pods: { most: 50_000, unit: "pods" },
   mebibytes: { most: 512, unit: "MiB of objects" },
   /** Unlike the rest of a template, these are copied for each pod. */
-  keys: { most: 5_000_000, unit: "labels and annotations" },
+  keys: { most: 2_000_000, unit: "labels and annotations" },
 } as const;
 
 type Measure = keyof typeof bounds;
@@ -20,7 +32,7 @@ type Measure = keyof typeof bounds;
  * may add only so much to what runs, which it plans at any size.
  */
 export class Allowance {
-  readonly #taken: Record<Measure, number> = { objects: 0, mebibytes: 0, keys: 0 };
+  readonly #taken: Record<Measure, number> = { objects: 0, pods: 0, mebibytes: 0, keys: 0 };
 
   /** Throws if the set, with those before it, passes a limit. Only so many replicas are `rehearsed`. */
   take(proposal: Proposal, { locate }: Manifest, rehearsed = Infinity): void {
@@ -43,16 +55,29 @@ export class Allowance {
 function addedBy({ set, live, children }: Proposal, rehearsed: number): Record<Measure, number> {
   const defaulted = withDefaults(set, live);
   const { replicas, template } = defaulted.spec;
-  const whole = footprintOfSet(footprintsOf(defaulted), Math.min(replicas, rehearsed));
+  const made = Math.min(replicas, rehearsed);
+  const whole = footprintOfSet(footprintsOf(defaulted), made);
   const withRevision = whole.objects + 1;
   const objects = Math.max(0, withRevision - children.length);
+  const lacking = (resource: Resource, wanted: number): number =>
+    Math.max(0, wanted - children.filter(({ kind }) => kind.resource === resource).length);
+  const cliques = lacking(podCliques, made * cliquesPerReplica(defaulted));
   const keys = template.cliques.map(
     ({ labels = {}, annotations = {} }) =>
       Object.keys(labels).length + Object.keys(annotations).length,
   );
   return {
-    objects,
+    objects: objects + cliques * (weights.clique - 1) + (live ? 0 : weights.set),
+    pods: lacking(pods, whole.pods),
     mebibytes: (whole.storedBytes / 2 ** 20) * (objects / withRevision),
     keys: objects * Math.max(0, ...keys),
   };
+}
+
+function cliquesPerReplica({ spec: { template } }: DefaultedSet): number {
+  const groups = template.podCliqueScalingGroups ?? [];
+  return sumOf(
+    template.cliques,
+    ({ name }) => groups.find(({ cliqueNames }) => cliqueNames.includes(name))?.replicas ?? 1,
+  );
 }

@@ -5,19 +5,21 @@ import type { Gauged } from "./gauge.ts";
 import { renderForecast } from "./render.ts";
 
 /** Enough for every name that a summary shows. */
-export const sampledReplicas = 5;
+const sampledReplicas = 5;
+/** The most that a summary rehearses: the sample, and one of a replica fewer. */
+export const summaryReplicas = 2 * sampledReplicas - 1;
 
-function sampleOf(proposal: Proposal, most: number): Proposal {
+function sampleOf(proposal: Proposal, replicas: number): Proposal {
   const { set } = proposal;
-  if ((set.spec.replicas ?? 0) <= most) return proposal;
-  return { ...proposal, set: { ...set, spec: { ...set.spec, replicas: most } } };
+  return { ...proposal, set: { ...set, spec: { ...set.spec, replicas } } };
 }
 
 /** A new set's summary. Its replicas are alike, so each past the first few adds what the last did. */
 export function renderNewSet(proposal: Proposal, now: number): Line[] {
+  const { replicas = 0 } = proposal.set.spec;
+  if (replicas <= summaryReplicas) return renderForecast(foresee(proposal, now).forecast);
+  const more = replicas - sampledReplicas;
   const { forecast } = foresee(sampleOf(proposal, sampledReplicas), now);
-  const more = (proposal.set.spec.replicas ?? 0) - sampledReplicas;
-  if (more <= 0) return renderForecast(forecast);
   const { forecast: fewer } = foresee(sampleOf(proposal, sampledReplicas - 1), now);
 
   const whole = (countIn: (it: Forecast) => number): number =>

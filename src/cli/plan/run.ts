@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { podCliqueSets } from "../../api/index.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { settingsFrom } from "../cluster/settings.ts";
@@ -13,7 +14,7 @@ import { readWellFormed } from "../validate/heed.ts";
 import { Allowance } from "./allowance.ts";
 import { type Forecast, type Foreseen, foresee, type Proposal } from "./forecast.ts";
 import { merged } from "./merge.ts";
-import { renderNewSet, sampledReplicas } from "./new-set.ts";
+import { renderNewSet, summaryReplicas } from "./new-set.ts";
 import { proposeLive, proposeOffline, type Submission } from "./proposal.ts";
 import { podRefusals } from "./refusals.ts";
 import { renderForecast } from "./render.ts";
@@ -31,6 +32,8 @@ export interface PlanFlags extends ClusterFlags, OutputFlags {
 const wouldRestart = 3;
 
 export async function runPlan(flags: PlanFlags): Promise<void> {
+  // Most of what a rehearsal allocates is soon garbage, and V8 would let it grow to four times the rest.
+  setFlagsFromString("--heap-growing-percent=60");
   const manifests = await readWellFormed(flags.filename, isSurrounding);
   const others = filedIn(manifests);
   const sets = manifests.filter(({ object }) => object.kind === podCliqueSets.kind);
@@ -60,7 +63,7 @@ function planOffline(flags: PlanFlags, submissions: readonly Submission[]): void
   const allowance = new Allowance();
   const proposals = submissions.map((submission) => {
     const proposal = proposeOffline(submission);
-    allowance.take(proposal, submission.manifest, flags.output ? undefined : sampledReplicas);
+    allowance.take(proposal, submission.manifest, flags.output ? undefined : summaryReplicas);
     return proposal;
   });
   if (flags.failOnRestart) warn("--offline sees no running pod, so --fail-on-restart never fails");

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { type PodCliqueSet, podCliqueSets } from "../../../src/api/index.ts";
+import { type PodCliqueSet, podCliqueSets, podCliques } from "../../../src/api/index.ts";
+import { pods } from "../../../src/api/kubernetes/index.ts";
 import { Label, lastAppliedAnnotation } from "../../../src/api/labels.ts";
 import type { Listed } from "../../../src/cli/cluster/load.ts";
 import { groupBy } from "../../../src/cli/collections.ts";
@@ -186,15 +187,43 @@ test("a file is merged as by kubectl apply: what it dropped goes, and what it ne
   expect(appliedLocally(file, live).spec).toEqual({ ...withoutReplicas, replicas: 7 });
 });
 
-test("what already runs does not count against the limit of a plan", () => {
+describe("the limit of a plan", () => {
   const [manifest] = parseManifests(Buffer.from("apiVersion: v1\nkind: Set"), "f");
-  const live = chat({ group: { replicas: 40_000 } });
-  const take = (running: number) => () => {
-    const children = Array<Listed>(running);
-    new Allowance().take({ set: live, live, children, surroundings }, manifest);
+  const take = (sets: readonly PodCliqueSet[]) => () => {
+    const allowance = new Allowance();
+    for (const set of sets)
+      allowance.take({ set, live: undefined, children: [], surroundings }, manifest);
   };
-  expect(take(160_000)).not.toThrow();
-  expect(take(50_000)).toThrow("100,000 objects");
+  const alone = (pods: number) => setOf("w", { cliques: [clique("a", pods)] });
+  const wide = (replicas: number) => [{ ...alone(1), spec: { ...alone(1).spec, replicas } }];
+  const deep = (replicas: number) => [
+    setOf("w", {
+      cliques: [clique("a", 1)],
+      podCliqueScalingGroups: [{ name: "g", cliqueNames: ["a"], replicas }],
+    }),
+  ];
+
+  test.for([
+    ["one clique", (pods: number) => [alone(pods)], 60_000],
+    ["set replicas", wide, 15_000],
+    ["group replicas", deep, 15_000],
+    ["sets of four", (pods: number) => Array(pods / 4).fill(alone(4)), 15_000],
+  ] as const)("admits 10,000 pods, and not what would be slow, in %s", ([, shape, tooMany]) => {
+    expect(take(shape(10_000))).not.toThrow();
+    expect(take(shape(tooMany))).toThrow("the limit of a plan");
+  });
+
+  test("does not count what already runs", () => {
+    const live = chat({ group: { replicas: 40_000 } });
+    const some = (resource: object, count: number): Listed[] =>
+      Array(count).fill({ kind: { resource } });
+    const grownFrom = (replicas: number) => () => {
+      const children = [...some(podCliques, replicas), ...some(pods, 2 * replicas)];
+      new Allowance().take({ set: live, live, children, surroundings }, manifest);
+    };
+    expect(grownFrom(40_000)).not.toThrow();
+    expect(grownFrom(20_000)).toThrow("100,000 objects");
+  });
 });
 
 describe("--offline", () => {
@@ -270,14 +299,14 @@ describe("--offline", () => {
   const heavy = { containers: [{ name: "main", image: "app", args: ["x".repeat(100_000)] }] };
   const { apiVersion, kind } = podCliqueSets;
   const large = (pods: number, extra = {}) => setOf("w", { cliques: [clique("a", pods, extra)] });
-  const half = JSON.stringify({ apiVersion, kind, ...large(60_000) });
+  const half = JSON.stringify({ apiVersion, kind, ...large(30_000) });
 
   test.for<[string, string | object, string]>([
     ["wide", chat({ spec: { replicas: 20_000 } }), "this set would add more than 100,000 objects"],
     ["deep", chat({ group: { replicas: 50_000 } }), "100,000 objects"],
     ["heavy", large(6000, { podSpec: heavy }), "512 MiB"],
-    ["annotated", large(6000, { annotations }), "5,000,000 labels"],
-    ["together", half + half, "and those before it would add more than 100,000 objects"],
+    ["annotated", large(6000, { annotations }), "2,000,000 labels"],
+    ["together", half + half, "and those before it would add more than 50,000 pods"],
   ])("refuses to make more than a plan may: %s", async ([, content, limit]) => {
     const stderr = expect.stringMatching(`${limit}.*; plan fewer`);
     expect(await offline(content, "-o", "yaml")).toEqual({ code: 2, stdout: "", stderr });
