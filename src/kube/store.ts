@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { KubeObject, ObjectName } from "../api/kubernetes/resource.ts";
 import type { WatchEvent } from "./api.ts";
 import { isFinalized } from "./client.ts";
@@ -160,6 +161,12 @@ export class WatchedStore<T extends KubeObject, V> implements Store<T, V> {
           changed.set(key, this.#entryFor(key, object));
           const own = known?.version ?? "";
           contradicted ||= !isAfter(own, horizon) && !isAfter(version, newest(own, this.#position));
+        } else if (known.view !== undefined) {
+          // After a restore a version is given out again, perhaps to the same object.
+          const entry = this.#entryFor(key, object);
+          if (isDeepStrictEqual(entry.view, known.view)) return;
+          changed.set(key, entry);
+          contradicted = true;
         }
       },
       wentBack,

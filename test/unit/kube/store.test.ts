@@ -178,3 +178,17 @@ test.each([
   expect(new Set(store.values())).toEqual(new Set(listed.map(viewOf)));
   expect(store.position).toBe(String(version));
 });
+
+test("a list wins where a restored server gave an object's version to other content", () => {
+  const { store, changes } = recordingStore((it) => ({ ...viewOf(it), ...it.metadata.labels }));
+  const relistWith = (image: string) => {
+    const relist = store.relist();
+    relist.add(object("a", "u", 50, { image }));
+    const wentBack = relist.wentBack("60");
+    Array.from(relist.commit("60"));
+    return wentBack;
+  };
+  store.apply({ type: "ADDED", object: object("a", "u", 50, { image: "v3" }) });
+  expect([relistWith("v3"), changes.length]).toEqual([false, 1]);
+  expect([relistWith("v2"), store.get({ name: "a" })]).toMatchObject([true, { image: "v2" }]);
+});
