@@ -170,7 +170,9 @@ function* damage(census: Census, storage: Storage): Generator<string> {
   for (const object of storage.everything()) {
     if (rootOf(object, storage) !== set || object.metadata.deletionTimestamp) continue;
     const { kind, metadata, spec } = object;
-    const lost = labels.find((key) => hasLostLabel(object, key));
+    // Nothing finds a pod by its name label, so others may have that one.
+    const isTheirs = (key: string) => kind === "Pod" && key === Label.name;
+    const lost = labels.find((key) => !isTheirs(key) && hasLostLabel(object, key));
     if (lost) yield `${kind} ${metadata.name} has lost its label ${lost}`;
     if (Object(spec).hostname === foreignHostname) yield `${metadata.name} has a wrong hostname`;
   }

@@ -59,6 +59,9 @@ function classify({ before, after }: Intent, moment: Moment): Takedown | Violati
   );
   if (place === undefined) return undefined;
   const isMember = place.unit !== undefined && holds(place.clique);
+  // A create that a webhook has spoilt is undone.
+  const isNew = moment.now - Date.parse(before.metadata.creationTimestamp ?? "") < 2_000;
+  if (after === undefined && wasDamaged(before) && isNew) return undefined;
   if (after === undefined)
     return isMember && isExtra(place) ? retirement(place) : stillWanted(before);
   if (restartsAlone(after)) {
