@@ -68,7 +68,6 @@ export const domainKind = companion(computeDomains, true);
 
 export function viewedKinds(settings: Settings): ViewedKind[] {
   const always = [
-    services,
     horizontalPodAutoscalers,
     podDisruptionBudgets,
     serviceAccounts,
@@ -86,6 +85,7 @@ export function viewedKinds(settings: Settings): ViewedKind[] {
     kind(podGangs, projectGang),
     { ...kind(pods, projectPod, managedSelector), filter: isOurs },
     { ...kind(controllerRevisions, projectRevision, managedSelector), filter: isOurs },
+    { ...companion(services), filter: isOurs },
     ...always.map((resource) => companion(resource)),
     ...[resourceClaims, ...gangObjects].map((resource) => companion(resource, true)),
     ...(settings.autoMnnvl ? [domainKind] : []),

@@ -106,7 +106,7 @@ test("a label that is always rewritten costs no pod, and its repair backs off", 
 });
 
 test.for([Label.partOf, Label.managedBy])(
-  "a Service whose %s is rewritten stays, for the pods' DNS",
+  "a Service whose %s is rewritten stays for the pods' DNS, and goes with them",
   async (key, { cluster, ns, onTestFinished }) => {
     await foreignWebhook({ cluster, ns, onTestFinished }, ["services"], label(key, "policy"));
     const { changes } = await ns.record(services);
@@ -115,6 +115,9 @@ test.for([Label.partOf, Label.managedBy])(
     await ns.readyPods(4);
     expect(await ns.list(services)).toHaveLength(1);
     expect(changes.filter(({ type }) => type === "DELETED")).toEqual([]);
+
+    await ns.scale(podCliqueSets, "s", 0);
+    await ns.eventually(async () => (await ns.list(services)).length === 0);
   },
 );
 
