@@ -53,11 +53,11 @@ export function workload(shape: keyof typeof shapes, options: WorkloadOptions = 
   return { ...set, spec: { ...set.spec, updateStrategy: { type: "OnDelete" } } };
 }
 
-/** The set `w`, whose one clique `a` has eight claims for each pod. No node has their device. */
-export function withClaims(pods: number): PodCliqueSet {
+/** The set `w`, whose one clique `a` has eight claims for each pod. */
+export function withClaims(pods: number, deviceClassName = "absent"): PodCliqueSet {
   const names = [..."stuvwxyz"];
   const resourceSharing = names.map((name) => ({ name, scope: "PerReplica" as const }));
-  const requests = [{ name: "gpu", exactly: { deviceClassName: "absent" } }];
+  const requests = [{ name: "gpu", exactly: { deviceClassName } }];
   return setOf("w", {
     cliques: [clique("a", pods, { minAvailable: 1, resourceSharing })],
     resourceClaimTemplates: names.map((name) => ({

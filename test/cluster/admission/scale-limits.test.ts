@@ -15,6 +15,7 @@ import {
   uidsOf,
 } from "../../support/cluster.ts";
 import { withClaims, workload } from "../../support/cluster-sets.ts";
+import { provide } from "../devices/drivers.ts";
 
 // No webhook sees `/scale`.
 
@@ -71,16 +72,17 @@ test.for([
 test("claims count, as a set is applied and as its clique is scaled", async ({ cluster, ns }) => {
   const limit = "limit of 800000 objects";
   await expect(ns.apply(withClaims(100_000))).rejects.toThrow(limit);
-  await ns.apply(withClaims(1));
+  const { spec } = await provide(cluster, ns);
+  await ns.apply(withClaims(1, spec.devices.requests[0].exactly.deviceClassName));
   await ns.eventually(() => ns.scale(podCliques, "w-0-a", 2).then(() => true));
-  const [lost, spared] = await ns.readyPods(0, 2);
+  const [lost, spared] = await ns.readyPods(2);
   await ns.scale(podCliques, "w-0-a", 100_000);
   await expectNamed(cluster, ns, limit);
 
   await ns.eventually(async () => Boolean((await ns.get(podCliques, "w-0-a")).status?.lastErrors));
   await ns.delete(pods, lost?.metadata.name ?? "");
   await ns.eventually(async () => {
-    const uids = uidsOf(await ns.readyPods(0, 2));
+    const uids = uidsOf(await ns.readyPods(2));
     expect(uids).toContain(spared?.metadata.uid);
     expect(uids).not.toContain(lost?.metadata.uid);
   });
