@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { podCliqueScalingGroups, podCliqueSets, podCliques } from "../../../src/api/index.ts";
 import { events, pods, resourceClaims } from "../../../src/api/kubernetes/index.ts";
+import { all, each, inline, provide } from "../../cluster/devices/drivers.ts";
 import { cliIn } from "../../support/cli.ts";
 import {
   conditionOf,
@@ -11,7 +12,6 @@ import {
 import { hostnamesIn } from "../../support/cluster-children.ts";
 import { limitTo } from "../../support/cluster-quota.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
-import { all, each, inline, provide } from "./drivers.ts";
 
 /** Resolves once they are gone. */
 async function lose(ns: TestNamespace, ...hostnames: string[]): Promise<void> {
