@@ -40,8 +40,11 @@ export async function serveMetrics(api: KubeApi): Promise<MetricsApi> {
     }
     const namespace = /\/namespaces\/([^/]+)\/pods$/.exec(pathname)?.[1];
     if (!namespace) return undefined;
+    // A load of 0 would scale the workload in before its test has begun.
+    const usageOf = usage.get(namespace);
+    if (!usageOf) return { apiVersion, kind: "PodMetricsList", items: [] };
     const ready = (await api.list(pods, { namespace })).filter(isReady);
-    const memory = String(Math.floor(usage.get(namespace)?.(ready) ?? 0));
+    const memory = String(Math.floor(usageOf(ready)));
     const selects = parseSelector(searchParams.get("labelSelector") ?? "");
     const items = ready
       .filter(({ metadata }) => selects(metadata.labels))
