@@ -189,6 +189,7 @@ test("a second edit, made while a pod is in its startup probe, reaches every pod
 
   await ns.ready("w");
   expect((await ns.readyPods(3)).map(versionOf)).toEqual(["3", "3", "3"]);
+  await history.caughtUp();
   expect(Math.min(...history.changes.map(({ all }) => all.filter(isReady).length))).toBe(2);
 });
 
@@ -214,6 +215,7 @@ test("killing the leader in mid-rollout loses nothing", async () => {
   }
   await ns.ready("w");
   expect((await findLeader(cluster.api, Date.now()))?.holder).not.toBe(before);
+  await history.caughtUp();
   expect(history.changes.filter(({ type }) => type === "ADDED")).toHaveLength(3);
   expect(Math.min(...history.changes.map(({ all }) => all.filter(isReady).length))).toBe(2);
 });

@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { KubeObject, Resource } from "../../src/api/kubernetes/index.ts";
 import type { KubeApi } from "../../src/kube/api.ts";
 import { systemClock } from "../../src/kube/clock.ts";
 import { Informer } from "../../src/kube/informer.ts";
 import { silentLogger } from "../../src/kube/log.ts";
+import { eventually } from "./cluster-waits.ts";
 
 export interface Change<T> {
   readonly type: "ADDED" | "MODIFIED" | "DELETED";
@@ -14,9 +16,14 @@ export interface Change<T> {
 export interface Recording<T> {
   /** In order, from when the recording began. It grows as they come. */
   readonly changes: readonly Change<T>[];
+  /** The changes, once they include all that a direct read has shown: a watch trails a read. */
+  caughtUp(): Promise<readonly Change<T>[]>;
   current(): T[];
   stop(): void;
 }
+
+const versionsOf = (objects: readonly KubeObject[]): Set<string | undefined> =>
+  new Set(objects.map(({ metadata }) => metadata.resourceVersion));
 
 export async function record<T extends KubeObject>(
   api: KubeApi,
@@ -41,5 +48,10 @@ export async function record<T extends KubeObject>(
   informer.start();
   await informer.synced;
   changes.length = 0;
-  return { changes, current, stop: () => informer.stop() };
+  const caughtUp = (): Promise<Change<T>[]> =>
+    eventually(async () => {
+      const listed = await api.list(resource, { namespace });
+      return isDeepStrictEqual(versionsOf(listed), versionsOf(current())) && changes;
+    });
+  return { changes, caughtUp, current, stop: () => informer.stop() };
 }

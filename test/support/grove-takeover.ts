@@ -105,6 +105,7 @@ export function testTakeovers(clusterOf: () => OwnCluster, config: object): void
 
       const replaced = old.filter((pod) => !uidsOf(now).includes(pod.metadata.uid));
       expect(byHostname(replaced)).toEqual(byHostname(old).filter(owed));
+      await seen.caughtUp();
       expect(seen.changes.filter(({ type }) => type === "ADDED")).toHaveLength(replaced.length);
       expect(byHostname(now)).toEqual(byHostname(old));
       const foretold = forecast.sets.find(({ namespace }) => namespace === ns.name)?.replaced;

@@ -44,10 +44,10 @@ test.for(["Background", "Foreground"] as const)(
   async (propagation, { ns }) => {
     await ns.apply(everyKind);
     await ns.readyPods(10);
-    const { changes } = await ns.record(pods);
+    const { caughtUp } = await ns.record(pods);
     await ns.delete(podCliqueSets, "w", { propagation });
     await nothingIsLeft(ns);
-    expect(changes.filter(({ type }) => type === "ADDED")).toEqual([]);
+    expect((await caughtUp()).filter(({ type }) => type === "ADDED")).toEqual([]);
   },
 );
 

@@ -87,6 +87,7 @@ test("the revision is recorded before the first pod", async ({ ns }) => {
   const [podLog, revisionLog] = [await ns.record(pods), await ns.record(controllerRevisions)];
   await ns.apply(workload("strict"));
   await ns.readyPods(10);
+  await Promise.all([podLog.caughtUp(), revisionLog.caughtUp()]);
   expect(revisionLog.current()).toHaveLength(1);
   // One etcd numbers the writes to every kind.
   const [revisionAt, podAt] = [revisionLog, podLog].map(({ changes }) =>

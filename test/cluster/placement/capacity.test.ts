@@ -30,6 +30,7 @@ test("a gang costs one record, and each pod one patch", async ({ ns }) => {
   const [gangs, watched] = [await ns.record(podGangs), await ns.record(pods)];
   await ns.apply(setOf("w", { cliques: [clique("a", 4, { minAvailable: 2 })] }));
   const placed = await ns.readyPods(4);
+  await Promise.all([gangs.caughtUp(), watched.caughtUp()]);
 
   const records = new Set(
     gangs.changes.flatMap(
@@ -129,7 +130,7 @@ test("a pod that kube-scheduler refuses is tried elsewhere, alone", async ({ ns 
     setOf("w", { cliques: [clique("a", 1), clique("b", 1, { podSpec: besideCache })] }),
   );
   await ns.ready("w");
-  const deleted = watched.changes
+  const deleted = (await watched.caughtUp())
     .filter(({ type }) => type === "DELETED")
     .map(({ object }) => object.spec?.hostname);
   expect(deleted).toEqual(["w-0-b-0"]);

@@ -75,8 +75,8 @@ test.for([
       });
     }
     const recording = await ns.record(resource);
-    const mostAsked = () =>
-      Math.max(...recording.changes.map(({ object }) => object.spec.replicas));
+    const mostAsked = async () =>
+      Math.max(...(await recording.caughtUp()).map(({ object }) => object.spec.replicas));
 
     // The replicas share the load, and each pod of a replica is as busy as the others.
     for (const needed of [5, 2]) {
@@ -85,11 +85,11 @@ test.for([
         return (needed * share) / Math.max(1, serving.size);
       });
       const replicas = async () => (await ns.get(resource, name)).spec.replicas;
-      await ns.eventually(async () => (await replicas()) === needed || mostAsked() > 5);
-      expect(mostAsked()).toBe(5);
+      await ns.eventually(async () => (await replicas()) === needed || (await mostAsked()) > 5);
+      expect(await mostAsked()).toBe(5);
       await ns.readyPods(4 * needed);
       await ns.stays(async () => expect(await replicas()).toBe(needed), 5);
     }
-    expect(mostAsked()).toBe(5);
+    expect(await mostAsked()).toBe(5);
   },
 );

@@ -127,7 +127,9 @@ clusterTest("plan foretells what then happens, and undo takes it back", async ({
     code: 0,
     stdout: expect.stringMatching(/x +━+ +2\/2.*✓ w is rolled out/s),
   });
-  const gone = recording.changes.filter(({ object }) => object.metadata.deletionTimestamp);
+  const gone = (await recording.caughtUp()).filter(
+    ({ object }) => object.metadata.deletionTimestamp,
+  );
   expect([...new Set(gone.map(({ object }) => object.metadata.name))]).toEqual(
     forecast.steps.flat().map(({ pod }) => pod),
   );

@@ -103,7 +103,7 @@ test("a missed deadline stalls the set until it is mended", async ({ cluster, ns
   const recording = await ns.record(podCliqueSets);
   const { metadata } = await ns.apply(version("1h"));
   await becomes("Current");
-  const since = recording.changes.filter(
+  const since = (await recording.caughtUp()).filter(
     (it) => it.object.metadata.generation === metadata.generation,
   );
   expect(since.map(({ object }) => kstatusOf(object))).not.toContain("Failed");

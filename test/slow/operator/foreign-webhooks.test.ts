@@ -46,11 +46,11 @@ test.for([
   "a $kind.kind that comes back with another $field is taken back, and the field is named",
   async ({ kind, field, mutate }, { cluster, ns, onTestFinished }) => {
     const webhook = await foreignWebhook({ cluster, ns, onTestFinished }, [kind.plural], mutate);
-    const { changes } = await ns.record(kind);
+    const { caughtUp } = await ns.record(kind);
     await ns.apply(four);
     await failure(ns, field);
     await ns.eventually(async () => webhook.dryRuns >= 2 && (await ns.list(kind)).length === 0);
-    expect(changes.filter(({ type }) => type === "ADDED").length).toBeLessThanOrEqual(4);
+    expect((await caughtUp()).filter(({ type }) => type === "ADDED").length).toBeLessThanOrEqual(4);
     const { causes } = await cliIn(cluster, ns).json("why", "s");
     expect(causes[0]).toMatchObject({
       code: "WriteAltered",
@@ -78,12 +78,12 @@ test("a pod that loses its incarnation is not made again and again", async ({
   await ns.ready("s");
   const strip = ({ metadata }) => delete metadata.annotations?.[Annotation.incarnation];
   const webhook = await foreignWebhook({ cluster, ns, onTestFinished }, ["pods"], strip);
-  const { changes } = await ns.record(pods);
+  const { caughtUp } = await ns.record(pods);
   await ns.apply(inGroup("two"));
   await failure(ns, Annotation.incarnation);
   await ns.eventually(() => webhook.dryRuns >= 2);
   await ns.readyPods(2);
-  expect(changes.filter(({ type }) => type === "ADDED").length).toBeLessThanOrEqual(2);
+  expect((await caughtUp()).filter(({ type }) => type === "ADDED").length).toBeLessThanOrEqual(2);
 });
 
 test("a label that is always rewritten costs no pod, and its repair backs off", async ({
@@ -109,12 +109,12 @@ test.for([Label.partOf, Label.managedBy])(
   "a Service whose %s is rewritten stays for the pods' DNS, and goes with them",
   async (key, { cluster, ns, onTestFinished }) => {
     await foreignWebhook({ cluster, ns, onTestFinished }, ["services"], label(key, "policy"));
-    const { changes } = await ns.record(services);
+    const { caughtUp } = await ns.record(services);
     await ns.apply(four);
     await failure(ns, key);
     await ns.readyPods(4);
     expect(await ns.list(services)).toHaveLength(1);
-    expect(changes.filter(({ type }) => type === "DELETED")).toEqual([]);
+    expect((await caughtUp()).filter(({ type }) => type === "DELETED")).toEqual([]);
 
     await ns.scale(podCliqueSets, "s", 0);
     await ns.eventually(async () => (await ns.list(services)).length === 0);
@@ -150,14 +150,14 @@ test.for([
 ])("a pod that loses $lost gets it back, and has no twin", async ({ labels }, { ns }) => {
   await ns.apply(four);
   const before = await ns.readyPods(4);
-  const { changes } = await ns.record(pods);
+  const { caughtUp } = await ns.record(pods);
   const { metadata } = before[1];
   await ns.patch(pods, metadata.name, { metadata: { labels } });
   await ns.eventually(async () =>
     expect((await ns.get(pods, metadata.name)).metadata.labels).toEqual(metadata.labels),
   );
   expect(uidsOf(await ns.pods())).toEqual(uidsOf(before));
-  expect(changes.filter(({ type }) => type !== "MODIFIED")).toEqual([]);
+  expect((await caughtUp()).filter(({ type }) => type !== "MODIFIED")).toEqual([]);
 });
 
 test("running pods that a new policy relabels are kept, and counted", async ({

@@ -43,10 +43,12 @@ describe.sequential("the operator", () => {
   test("creates a base gang's pods without a gate, which would guarantee nothing", async ({
     ns,
   }) => {
-    const { changes } = await ns.record(pods);
+    const { caughtUp } = await ns.record(pods);
     await ns.apply(workload("elastic"));
     await ns.readyPods(10);
-    const born = changes.filter(({ type }) => type === "ADDED").map(({ object }) => object);
+    const born = (await caughtUp())
+      .filter(({ type }) => type === "ADDED")
+      .map(({ object }) => object);
     const ofBase = born.filter(({ metadata }) => metadata.labels?.[Label.gang] === "w-0");
     expect(ofBase.map(({ spec }) => spec?.schedulingGates)).toEqual(Array(6).fill(undefined));
     expect(born).toHaveLength(10);
@@ -71,13 +73,13 @@ describe.sequential("the operator", () => {
   }) => {
     await ns.apply(workload("elastic"));
     const before = uidsOf(await ns.readyPods(10));
-    const { changes } = await ns.record(pods);
+    const { changes, caughtUp } = await ns.record(pods);
     await ns.scale(podCliqueSets, "w", 10);
     await ns.eventually(() => changes.length > 0);
     await cluster.sandbox.controlPlane.restartApiServer();
 
     expect(uidsOf(await ns.readyPods(100))).toEqual(expect.arrayContaining(before));
     await ns.ready("w");
-    expect(changes.filter(({ type }) => type === "DELETED")).toEqual([]);
+    expect((await caughtUp()).filter(({ type }) => type === "DELETED")).toEqual([]);
   });
 });

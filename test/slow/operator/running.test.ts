@@ -165,7 +165,7 @@ describe.sequential("as a process", () => {
     const history = await ns.record(podCliques);
     first.child.kill("SIGCONT");
     expect(await first.done).toMatchObject({ code: 6 });
-    expect([history.changes, (await ns.list(pods)).length]).toEqual([[], 2]);
+    expect([await history.caughtUp(), (await ns.list(pods)).length]).toEqual([[], 2]);
   });
 
   test("automatic certificates survive a race, a wipe and a new authority", async ({

@@ -79,8 +79,8 @@ async function expectRollout({ ns, podHistory }: Inherited, before: readonly Pod
   }, 5);
 }
 
-function expectSizesKept({ sizes, cliqueHistory }: Inherited): void {
-  const resized = cliqueHistory.changes.filter(
+async function expectSizesKept({ sizes, cliqueHistory }: Inherited): Promise<void> {
+  const resized = (await cliqueHistory.caughtUp()).filter(
     ({ type, object }) =>
       type !== "MODIFIED" || object.spec.replicas !== sizes[object.metadata.name],
   );
@@ -106,7 +106,7 @@ function testNothingRestarts(): void {
     await ns.stays(async () => {
       const live = (await ns.pods()).filter((pod) => !pod.metadata.deletionTimestamp);
       expect(uidsOf(live)).toEqual(uidsOf(before));
-      expectSizesKept(set);
+      await expectSizesKept(set);
     });
   });
 }
@@ -139,11 +139,11 @@ describe.sequential("once nothing holds it back", () => {
     }
     await expectRollout(set, before);
 
-    const [settled, from] = [await ns.pods(), podHistory.changes.length];
+    const [settled, from] = [await ns.pods(), (await podHistory.caughtUp()).length];
     const path = "/spec/template/cliques/0/spec/podSpec/containers/0/image";
     const edit = JSON.stringify([{ op: "replace", path, value: "app:3" }]);
     await ns.kubectl(["patch", "pcs", "w", "--type=json", "-p", edit]);
     await expectRollout(set, settled, from);
-    expectSizesKept(set);
+    await expectSizesKept(set);
   });
 });
