@@ -35,6 +35,8 @@ interface Memory {
   readonly harmed: ReadonlySet<string | undefined>;
   /** By UID, every `spec.replicas` that the operator may still be acting on. */
   readonly sizes: Map<string | undefined, number[]>;
+  /** By UID, the pods that a clique lacked when its scale-in was seen. Their creates may be in flight. */
+  readonly lacked: Map<string | undefined, Set<string>>;
   /** The units that some edit has outdated. */
   readonly outdated: Set<string>;
   /** By UID, how many units had nodes at the last edit, where some had none. */
@@ -50,12 +52,14 @@ export function breachesIn(moments: readonly Moment[], harmed: Memory["harmed"])
   const memory: Memory = {
     harmed,
     sizes: new Map(),
+    lacked: new Map(),
     outdated: new Set(),
     room: new Map(),
     released: new Set(),
     scheduled: new Set(),
   };
   return moments.flatMap((moment) => {
+    rememberLacked(moment, memory);
     remember(moment, memory);
     rememberRoom(moment, memory);
     const at = `${moment.object.metadata.name} at revision ${revisionOf(moment.object)}`;
@@ -75,6 +79,17 @@ function remember({ kind, object, after }: Moment, { sizes, outdated, scheduled 
   for (const gang of after.gangs) {
     if (hasMinimum(after, gang, (pod) => pod.spec?.nodeName)) scheduled.add(gang.metadata.name);
   }
+}
+
+function rememberLacked({ kind, object, after }: Moment, memory: Memory): void {
+  const clique = object as PodClique;
+  const { metadata, spec, status } = clique;
+  if (kind !== "cliques" || status?.observedGeneration !== metadata.generation) return;
+  const size = Math.max(...sizesOf(clique, memory));
+  if (size <= spec.replicas) return;
+  const length = size + budgetOf(after, clique, size).surge;
+  const hostnames = Array.from({ length }, (_, index) => `${metadata.name}-${index}`);
+  memory.lacked.set(metadata.uid, new Set(hostnames.filter((it) => !podsOf(after, it).length)));
 }
 
 /** Units that had no room when the update began don't count against it. */
@@ -186,7 +201,9 @@ const releasesWholeGangs: Invariant = ({ kind, object, previous, after }, memory
 const makesNoPodTooMany: Invariant = ({ kind, object, previous, after }, memory) => {
   const clique = named(after.cliques, labelOf(object, Label.clique));
   if (kind !== "pods" || previous || !clique) return undefined;
-  if (podsOf(after, (object as Pod).spec?.hostname).length > 1) return "its index was taken";
+  const hostname = `${(object as Pod).spec?.hostname}`;
+  if (podsOf(after, hostname).length > 1) return "its index was taken";
+  if (memory.lacked.get(clique.metadata.uid)?.delete(hostname)) return undefined;
   const size = Math.max(...sizesOf(clique, memory));
   const most = size + budgetOf(after, clique, size).surge;
   return podsOf(after, clique.metadata.name).length > most && `its clique may have only ${most}`;
