@@ -1,5 +1,4 @@
 import { describe, expect } from "vitest";
-import { mainPaths as recoveryPaths, replaced } from "../../cluster/recovery/main-paths.ts";
 import { mainPaths as updatePaths } from "../../cluster/updates/main-paths.ts";
 import { ownClusterTest } from "../../support/cluster.ts";
 import { workload } from "../../support/cluster-sets.ts";
@@ -14,6 +13,7 @@ import {
 import { withScenario } from "../../support/scenario/scenario.ts";
 import { cliqueSet } from "../../support/scenario/sets.ts";
 import { hasEnded, hostnamesOf, versionsOf } from "../../support/scenario/world.ts";
+import { mainPaths as recoveryPaths, replaced } from "./main-paths.ts";
 
 // As on a stock cluster: nothing enforces gangs. Without webhooks, sets can be edited while it is down.
 const test = withScenario(

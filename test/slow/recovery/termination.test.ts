@@ -1,18 +1,12 @@
 import { expect } from "vitest";
 import { podCliqueScalingGroups, podCliques } from "../../../src/api/index.ts";
-import {
-  kill,
-  mainPaths,
-  nothingRestarts,
-  replaced,
-  toldOf,
-} from "../../cluster/recovery/main-paths.ts";
 import { uidsOf } from "../../support/cluster.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
 import { briefDelay, failsBy, keepsStarting, toVersion } from "../../support/scenario/edits.ts";
 import { scenarioTest as test } from "../../support/scenario/scenario.ts";
 import { cliqueSet, components, groupSet } from "../../support/scenario/sets.ts";
 import { incarnationOf, isStarting, versionOf } from "../../support/scenario/world.ts";
+import { kill, mainPaths, nothingRestarts, replaced, toldOf } from "./main-paths.ts";
 
 mainPaths(test);
 

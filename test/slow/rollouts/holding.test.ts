@@ -2,7 +2,6 @@ import { expect } from "vitest";
 import { podCliqueScalingGroups, podCliques } from "../../../src/api/index.ts";
 import { type ControllerRevision, controllerRevisions } from "../../../src/api/kubernetes/index.ts";
 import { decodeRecord } from "../../../src/plan/snapshot/record.ts";
-import { replaced } from "../../cluster/recovery/main-paths.ts";
 import { uidsOf } from "../../support/cluster.ts";
 import type { Recording } from "../../support/cluster-recorder.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
@@ -17,6 +16,7 @@ import {
 import { scenarioTest as test } from "../../support/scenario/scenario.ts";
 import { cliqueSet, components } from "../../support/scenario/sets.ts";
 import { isStarting, replicaOf, versionsOf } from "../../support/scenario/world.ts";
+import { replaced } from "../recovery/main-paths.ts";
 
 /** Two pods a replica: one standalone, one in a group. */
 const pair = (replicas: number) => {
