@@ -25,6 +25,17 @@ export interface Recording<T> {
 const versionsOf = (objects: readonly KubeObject[]): Set<string | undefined> =>
   new Set(objects.map(({ metadata }) => metadata.resourceVersion));
 
+/** Whether what a watch has shown is what a list shows now. */
+export async function matchesList(
+  api: KubeApi,
+  resource: Resource,
+  namespace: string,
+  watched: () => readonly KubeObject[],
+): Promise<boolean> {
+  const listed = await api.list(resource, { namespace });
+  return isDeepStrictEqual(versionsOf(listed), versionsOf(watched()));
+}
+
 export async function record<T extends KubeObject>(
   api: KubeApi,
   resource: Resource<T>,
@@ -49,9 +60,6 @@ export async function record<T extends KubeObject>(
   await informer.synced;
   changes.length = 0;
   const caughtUp = (): Promise<Change<T>[]> =>
-    eventually(async () => {
-      const listed = await api.list(resource, { namespace });
-      return isDeepStrictEqual(versionsOf(listed), versionsOf(current())) && changes;
-    });
+    eventually(async () => (await matchesList(api, resource, namespace, current)) && changes);
   return { changes, caughtUp, current, stop: () => informer.stop() };
 }

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import {
   podCliqueScalingGroups,
   podCliqueSets,
@@ -7,6 +6,7 @@ import {
 } from "../../../src/api/index.ts";
 import { type KubeObject, pods, type Resource } from "../../../src/api/kubernetes/index.ts";
 import type { KubeApi, Watch } from "../../../src/kube/api.ts";
+import { matchesList } from "../cluster-recorder.ts";
 import type { World } from "./world.ts";
 
 const kinds: Record<keyof World, Resource> = {
@@ -83,11 +83,9 @@ export class History {
   }
 
   async isCaughtUp(): Promise<boolean> {
-    const revisions = (objects: readonly KubeObject[]) => objects.map(revisionOf).sort();
-    const agreements = Object.entries(kinds).map(async ([kind, resource]) => {
-      const listed = await this.#api.list(resource, { namespace: this.#namespace });
-      return isDeepStrictEqual(revisions(listed), revisions(this.now[kind as keyof World]));
-    });
+    const agreements = Object.entries(kinds).map(([kind, resource]) =>
+      matchesList(this.#api, resource, this.#namespace, () => this.now[kind as keyof World]),
+    );
     return (await Promise.all(agreements)).every(Boolean);
   }
 

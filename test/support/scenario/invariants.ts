@@ -6,6 +6,7 @@ import type {
 } from "../../../src/api/index.ts";
 import type { Pod } from "../../../src/api/kubernetes/index.ts";
 import { Annotation, gangGate, Label } from "../../../src/api/labels.ts";
+import { podHostname } from "../../../src/api/names.ts";
 import { isReady } from "../cluster-namespace.ts";
 import { type Moment, revisionOf } from "./history.ts";
 import {
@@ -81,6 +82,7 @@ function remember({ kind, object, after }: Moment, { sizes, outdated, scheduled 
   }
 }
 
+/** It reads the earlier sizes, so it runs before `remember` drops them. */
 function rememberLacked({ kind, object, after }: Moment, memory: Memory): void {
   const clique = object as PodClique;
   const { metadata, spec, status } = clique;
@@ -88,7 +90,7 @@ function rememberLacked({ kind, object, after }: Moment, memory: Memory): void {
   const size = Math.max(...sizesOf(clique, memory));
   if (size <= spec.replicas) return;
   const length = size + budgetOf(after, clique, size).surge;
-  const hostnames = Array.from({ length }, (_, index) => `${metadata.name}-${index}`);
+  const hostnames = Array.from({ length }, (_, index) => podHostname(metadata.name, index));
   memory.lacked.set(metadata.uid, new Set(hostnames.filter((it) => !podsOf(after, it).length)));
 }
 
