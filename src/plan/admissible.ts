@@ -7,7 +7,7 @@ import { type Fault, type Findings, mergeFindings } from "../api/findings.ts";
 import type { ClusterTopologyBinding } from "../api/index.ts";
 import type { Settings } from "../api/settings.ts";
 import { type CheckContext, checkBinding, checkSet } from "../api/validation/index.ts";
-import { checkBindingBackends, checkScheduling } from "../schedulers/index.ts";
+import { checkBindingBackends, checkScheduling } from "../backends/index.ts";
 
 export type AdmissionContext = CheckContext;
 

@@ -12,9 +12,9 @@ import {
 } from "../../api/kubernetes/index.ts";
 import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import { constraintsOf, topologyNameOf } from "../../api/topology.ts";
+import { backendOf } from "../../backends/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
-import { backendOf } from "../../schedulers/index.ts";
 import { ifReadable } from "../cluster/rights.ts";
 import type { Manifest, ManifestObject } from "../manifests/manifests.ts";
 import { asSubmitted } from "../validate/check.ts";

@@ -2,7 +2,7 @@
 import { canonicalJson, isObject } from "../../api/json.ts";
 import type { KubeObject, Pod, Secret, StringMap } from "../../api/kubernetes/index.ts";
 import { Annotation, gangGate, Label } from "../../api/labels.ts";
-import { backends } from "../../schedulers/index.ts";
+import { backends } from "../../backends/index.ts";
 
 /** By kind. `spec.replicas` is not among them: it is the user's, through `/scale` or not. */
 const ownedFields: Readonly<Record<string, readonly string[]>> = {

@@ -11,9 +11,9 @@ import { type SharingAt, sharingOf } from "../../api/validation/claims.ts";
 import { quote } from "../../api/validation/report.ts";
 import { subjectOf } from "../../api/validation/subject.ts";
 import { choosesBinding } from "../../api/validation/topology.ts";
+import { backendOf } from "../../backends/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { checkAdmissible, checkAdmissibleBinding } from "../../plan/admissible.ts";
-import { backendOf } from "../../schedulers/index.ts";
 import { type AdmissionRequest, allow, type UserInfo, type Verdict, verdictOn } from "./review.ts";
 
 const nothing: Findings = { faults: [], warnings: [] };

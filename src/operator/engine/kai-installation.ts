@@ -4,12 +4,12 @@ import {
   customResourceDefinitions,
 } from "../../api/kubernetes/index.ts";
 import type { KubeObject, Resource, StringMap } from "../../api/kubernetes/resource.ts";
+import type { StaleGangEviction } from "../../backends/backend.ts";
+import { kaiPodGroups } from "../../backends/kai.ts";
+import { graceFlag } from "../../backends/kai-staleness.ts";
 import type { Cancel, Clock } from "../../kube/clock.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import type { Informer, InformerOptions } from "../../kube/informer.ts";
-import type { StaleGangEviction } from "../../schedulers/backend.ts";
-import { kaiPodGroups } from "../../schedulers/kai.ts";
-import { graceFlag } from "../../schedulers/kai-staleness.ts";
 
 export type StartInformer = <T extends KubeObject, V>(
   options: Omit<InformerOptions<T, V>, "api" | "clock" | "log">,

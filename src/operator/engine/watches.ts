@@ -11,6 +11,7 @@ import {
 } from "../../api/kubernetes/index.ts";
 import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import type { Settings } from "../../api/settings.ts";
+import type { StaleGangEviction } from "../../backends/backend.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import type { Clock } from "../../kube/clock.ts";
 import { Informer, type InformerOptions } from "../../kube/informer.ts";
@@ -20,7 +21,6 @@ import { sameJson } from "../../plan/data/json.ts";
 import { domainKind, type ViewedKind, viewedKinds } from "../../plan/snapshot/kinds.ts";
 import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
 import type { View } from "../../plan/snapshot/views.ts";
-import type { StaleGangEviction } from "../../schedulers/backend.ts";
 import { KaiInstallation } from "./kai-installation.ts";
 import { LimitRanges } from "./limit-ranges.ts";
 

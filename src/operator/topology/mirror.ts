@@ -1,11 +1,11 @@
 import { describeFaults } from "../../api/findings.ts";
 import { type ClusterTopologyBinding, clusterTopologyBindings } from "../../api/index.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
+import type { TopologyObjects } from "../../backends/backend.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { messageOf } from "../../kube/errors.ts";
 import type { Informer } from "../../kube/informer.ts";
 import { sameJson } from "../../plan/data/json.ts";
-import type { TopologyObjects } from "../../schedulers/backend.ts";
 import type { Finding } from "./status.ts";
 
 /** A scheduler with topology objects of its own, and what we know of them. */

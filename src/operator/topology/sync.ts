@@ -1,6 +1,7 @@
 import { type ClusterTopologyBinding, clusterTopologyBindings } from "../../api/index.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
 import type { Settings } from "../../api/settings.ts";
+import { backends } from "../../backends/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { backoffDelay } from "../../kube/backoff.ts";
 import type { Cancel, Clock } from "../../kube/clock.ts";
@@ -9,7 +10,6 @@ import type { EventRecorder } from "../../kube/events.ts";
 import { Informer } from "../../kube/informer.ts";
 import type { Logger } from "../../kube/log.ts";
 import { mergePatch, sameJson } from "../../plan/data/json.ts";
-import { backends } from "../../schedulers/index.ts";
 import { type Mirror, reflect } from "./mirror.ts";
 import { bindingStatus, driftOf, type Finding } from "./status.ts";
 

@@ -2,7 +2,7 @@ import type { DefaultedTemplate } from "../../api/defaults.ts";
 import { controllerRevisions } from "../../api/kubernetes/index.ts";
 import { Component, childLabels } from "../../api/labels.ts";
 import { revisionName } from "../../api/names.ts";
-import { backendOf } from "../../schedulers/index.ts";
+import { backendOf } from "../../backends/index.ts";
 import type { Action } from "../actions.ts";
 import { sameJson } from "../data/json.ts";
 import { keep } from "../objects/keep.ts";

@@ -2,7 +2,7 @@ import { type PodGangSpec, podGangs } from "../../api/index.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { Annotation, Component, Label, setLabels } from "../../api/labels.ts";
 import { groupReplicaName } from "../../api/names.ts";
-import { fieldsToKeep } from "../../schedulers/backend.ts";
+import { fieldsToKeep } from "../../backends/backend.ts";
 import type { Blueprint } from "../blueprint/blueprint.ts";
 import { translate, vanishedDomain } from "../blueprint/topology.ts";
 import { mergePatch, pickKeys } from "../data/json.ts";

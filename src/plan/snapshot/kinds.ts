@@ -20,7 +20,7 @@ import {
 import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import { managedSelector } from "../../api/labels.ts";
 import type { Settings } from "../../api/settings.ts";
-import { backends } from "../../schedulers/index.ts";
+import { backends } from "../../backends/index.ts";
 import {
   isOurs,
   projectClique,

@@ -11,8 +11,8 @@ import {
 } from "../../api/labels.ts";
 import { mnnvlClaim } from "../../api/mnnvl.ts";
 import { splitName } from "../../api/names.ts";
-import { defaultScheduler } from "../../schedulers/default-scheduler.ts";
-import { kai, podGroupAnnotation } from "../../schedulers/kai.ts";
+import { defaultScheduler } from "../../backends/default-scheduler.ts";
+import { kai, podGroupAnnotation } from "../../backends/kai.ts";
 import { clip } from "../data/text.ts";
 import { hasLostNode, healthOf, podCondition } from "./pod-health.ts";
 import { baseView, wholeNumber } from "./project.ts";

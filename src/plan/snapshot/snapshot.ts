@@ -2,7 +2,7 @@ import type { ClusterTopologyBinding } from "../../api/index.ts";
 import type { LimitRangeItem, ResourceClaimTemplateSpec } from "../../api/kubernetes/index.ts";
 import type { Resource } from "../../api/kubernetes/resource.ts";
 import type { Settings } from "../../api/settings.ts";
-import type { StaleGangEviction } from "../../schedulers/backend.ts";
+import type { StaleGangEviction } from "../../backends/backend.ts";
 import { heldTo, type Review, reviewSet } from "../blueprint/review.ts";
 import { stepTaken } from "../data/effort.ts";
 import { sameJson } from "../data/json.ts";

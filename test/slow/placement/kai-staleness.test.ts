@@ -6,9 +6,9 @@ import type {
   Resource,
   StringMap,
 } from "../../../src/api/kubernetes/index.ts";
+import { kaiPodGroups } from "../../../src/backends/kai.ts";
 import { schedulingShards } from "../../../src/operator/engine/kai-installation.ts";
 import { installDefinitions } from "../../../src/sandbox/install.ts";
-import { kaiPodGroups } from "../../../src/schedulers/kai.ts";
 import { cliIn } from "../../support/cli.ts";
 import {
   type Cluster,

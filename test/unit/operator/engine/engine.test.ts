@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
-import { podCliqueSets } from "../../../src/api/index.ts";
-import { pods } from "../../../src/api/kubernetes/index.ts";
-import { defaultSettings } from "../../../src/api/settings.ts";
-import { silentLogger } from "../../../src/kube/log.ts";
-import { isWrite } from "../../../src/kube/transport.ts";
-import { startEngine } from "../../../src/operator/engine/engine.ts";
-import { epoch } from "../../sim/model/virtual-clock.ts";
-import { clique, setOf } from "../../support/cluster-sets.ts";
-import { modelCluster, named } from "../kube/fixture.ts";
+import { podCliqueSets } from "../../../../src/api/index.ts";
+import { pods } from "../../../../src/api/kubernetes/index.ts";
+import { defaultSettings } from "../../../../src/api/settings.ts";
+import { silentLogger } from "../../../../src/kube/log.ts";
+import { isWrite } from "../../../../src/kube/transport.ts";
+import { startEngine } from "../../../../src/operator/engine/engine.ts";
+import { epoch } from "../../../sim/model/virtual-clock.ts";
+import { clique, setOf } from "../../../support/cluster-sets.ts";
+import { modelCluster, named } from "../../kube/fixture.ts";
 
 function running(settings = {}) {
   const cluster = modelCluster();

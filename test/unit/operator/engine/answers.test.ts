@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { podCliques } from "../../../src/api/index.ts";
+import { podCliques } from "../../../../src/api/index.ts";
 import {
   horizontalPodAutoscalers,
   resourceClaims,
   services,
-} from "../../../src/api/kubernetes/index.ts";
-import { Label } from "../../../src/api/labels.ts";
-import { alteredIdentity, alteredPatch } from "../../../src/operator/engine/answers.ts";
+} from "../../../../src/api/kubernetes/index.ts";
+import { Label } from "../../../../src/api/labels.ts";
+import { alteredIdentity, alteredPatch } from "../../../../src/operator/engine/answers.ts";
 
 const labelled = (labels, more = {}) => ({ metadata: { name: "x", labels, ...more } });
 const owner = { uid: "u", controller: true };

@@ -1,8 +1,8 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { pods } from "../../../src/api/kubernetes/index.ts";
-import { systemClock } from "../../../src/kube/clock.ts";
-import { ApiError } from "../../../src/kube/errors.ts";
-import { Executor } from "../../../src/operator/engine/executor.ts";
+import { pods } from "../../../../src/api/kubernetes/index.ts";
+import { systemClock } from "../../../../src/kube/clock.ts";
+import { ApiError } from "../../../../src/kube/errors.ts";
+import { Executor } from "../../../../src/operator/engine/executor.ts";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

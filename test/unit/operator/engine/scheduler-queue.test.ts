@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { systemClock } from "../../../src/kube/clock.ts";
-import { SchedulerQueue } from "../../../src/operator/engine/scheduler-queue.ts";
-import { projectPod } from "../../../src/plan/snapshot/project-pod.ts";
+import { systemClock } from "../../../../src/kube/clock.ts";
+import { SchedulerQueue } from "../../../../src/operator/engine/scheduler-queue.ts";
+import { projectPod } from "../../../../src/plan/snapshot/project-pod.ts";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

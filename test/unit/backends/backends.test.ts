@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 import type { PodCliqueSet } from "../../../src/api/index.ts";
 import type { StringMap } from "../../../src/api/kubernetes/index.ts";
 import { defaultSettings, type Settings, schedulerNames } from "../../../src/api/settings.ts";
-import { fieldsToKeep } from "../../../src/schedulers/backend.ts";
-import { backends, checkBindingBackends, checkScheduling } from "../../../src/schedulers/index.ts";
+import { fieldsToKeep } from "../../../src/backends/backend.ts";
+import { backends, checkBindingBackends, checkScheduling } from "../../../src/backends/index.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 
 const settings: Settings = { ...defaultSettings, schedulers: schedulerNames };

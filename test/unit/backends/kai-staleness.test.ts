@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { StringMap } from "../../../src/api/kubernetes/index.ts";
-import type { StaleGangEviction } from "../../../src/schedulers/backend.ts";
-import { kai } from "../../../src/schedulers/kai.ts";
+import type { StaleGangEviction } from "../../../src/backends/backend.ts";
+import { kai } from "../../../src/backends/kai.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 
 const period = (text?: string): StringMap =>

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { withDefaults } from "../../../src/api/defaults.ts";
-import { silentLogger } from "../../../src/kube/log.ts";
-import { admissionRoutes, webhooks } from "../../../src/operator/admission/index.ts";
-import { binding, C, manifest, settings } from "../api/fixtures.ts";
+import { withDefaults } from "../../../../src/api/defaults.ts";
+import { silentLogger } from "../../../../src/kube/log.ts";
+import { admissionRoutes, webhooks } from "../../../../src/operator/admission/index.ts";
+import { binding, C, manifest, settings } from "../../api/fixtures.ts";
 
 const authorizer = { enabled: true, exemptUsers: ["exempt"], operatorUser: "operator" };
 

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { validatingWebhookConfigurations as validating } from "../../../src/api/kubernetes/index.ts";
-import { silentLogger as log } from "../../../src/kube/log.ts";
-import { watchCoverage } from "../../../src/operator/admission/coverage.ts";
-import { webhookConfigurations } from "../../../src/operator/admission/registrations.ts";
-import { modelCluster } from "../kube/fixture.ts";
+import { validatingWebhookConfigurations as validating } from "../../../../src/api/kubernetes/index.ts";
+import { silentLogger as log } from "../../../../src/kube/log.ts";
+import { watchCoverage } from "../../../../src/operator/admission/coverage.ts";
+import { webhookConfigurations } from "../../../../src/operator/admission/registrations.ts";
+import { modelCluster } from "../../kube/fixture.ts";
 
 test("a set is covered only if it is younger than a registration that fails closed", async () => {
   const { clock, finish, client } = modelCluster();
