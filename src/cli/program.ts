@@ -13,7 +13,7 @@ import { topologyCommand } from "./commands/topology.ts";
 import { validateCommand } from "./commands/validate.ts";
 import { whyCommand } from "./commands/why.ts";
 import { ExitCode, QuietExit } from "./errors.ts";
-import { withKubectlHabits } from "./habits.ts";
+import { withKubectlHabits } from "./kubectl-args.ts";
 import { painterFor, printable } from "./terminal.ts";
 
 const examples = `

@@ -1,8 +1,8 @@
 /** How a pod's health must read on the real kubelet, and so on the sandbox's. */
 import { expect } from "vitest";
 import type { Pod } from "../../src/api/kubernetes/index.ts";
-import { type PodState, plightOf } from "../../src/cli/report/pod-state.ts";
 import { healthOf } from "../../src/plan/snapshot/pod-health.ts";
+import { type PodState, plightOf } from "../../src/views/status/pod-state.ts";
 
 export interface Reading {
   /** What `status` and `why` say. */

@@ -2,6 +2,7 @@ import { podCliqueSets, podGangs } from "../../api/index.ts";
 import { controllerRevisions } from "../../api/kubernetes/index.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { KubeApi } from "../../kube/api.ts";
+import { forecastSet } from "../../views/forecast/takeover.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { loadSets } from "../cluster/load.ts";
 import { describeRight } from "../cluster/rights.ts";
@@ -9,9 +10,8 @@ import { withCluster } from "../cluster/session.ts";
 import { settingsFrom } from "../cluster/settings.ts";
 import { CliError, QuietExit } from "../errors.ts";
 import { print, printData } from "../output.ts";
-import { forecastSet } from "./forecast.ts";
-import { definitionObstacles, operatorObstacles } from "./obstacles.ts";
-import { isClear, type Report, renderReport } from "./report.ts";
+import { definitionObstacles, operatorObstacles } from "./preflight.ts";
+import { isClear, type Report, renderReport } from "./render.ts";
 
 export interface MigrateFlags extends ClusterFlags, OutputFlags {
   readonly config?: string;

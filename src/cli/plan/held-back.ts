@@ -3,7 +3,7 @@ import { Annotation } from "../../api/labels.ts";
 import { type Layout, locate } from "../../plan/snapshot/address.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
 import type { ChildView } from "../../plan/snapshot/views.ts";
-import type { Staged } from "./stage.ts";
+import type { Staged } from "../../views/forecast/memory-cluster.ts";
 
 /** How many pods have an older template, or are in a group replica of an older size. */
 export function heldBack(

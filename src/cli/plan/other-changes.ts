@@ -1,7 +1,7 @@
 import { type DefaultedSet, membersOf } from "../../api/defaults.ts";
 import { lastAppliedAnnotation } from "../../api/labels.ts";
 import { pickKeys } from "../../plan/data/json.ts";
-import { type Change, changesBetween } from "../report/changes.ts";
+import { type Change, changesBetween } from "../../views/changes.ts";
 
 /** The edits that are no part of a revision. */
 export function otherChanges(before: DefaultedSet, after: DefaultedSet): Change[] {

@@ -4,6 +4,7 @@ import { controllerRevisions } from "../../api/kubernetes/index.ts";
 import type { Settings } from "../../api/settings.ts";
 import { ApiError, isNotFound } from "../../kube/errors.ts";
 import { sameJson } from "../../plan/data/json.ts";
+import type { Proposal } from "../../views/forecast/forecast.ts";
 import { loadSet, loadSurroundings } from "../cluster/load.ts";
 import { describeRight, type MissingRight, missingRight } from "../cluster/rights.ts";
 import type { Session } from "../cluster/session.ts";
@@ -14,8 +15,7 @@ import { warn } from "../output.ts";
 import { asSubmitted, checkWritten } from "../validate/check.ts";
 import { heed } from "../validate/heed.ts";
 import { appliedLocally, appliedOnServer } from "./applied.ts";
-import type { Proposal } from "./forecast.ts";
-import { type Filed, readClaimTemplates, surroundingsOf } from "./surroundings.ts";
+import { type Filed, readClaimTemplates, surroundingsOf } from "./referenced-objects.ts";
 
 export interface Submission {
   readonly manifest: Manifest;

@@ -1,9 +1,9 @@
 import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { ApiError } from "../../kube/errors.ts";
-import { groupBy } from "../collections.ts";
+import { groupBy } from "../../views/collections.ts";
+import type { Staged } from "../../views/forecast/memory-cluster.ts";
 import { merged } from "./merge.ts";
-import type { Staged } from "./stage.ts";
 
 /**
  * Kubernetes checks a podSpec only when a pod is made from it, by when an update has taken the old

@@ -1,5 +1,7 @@
-import { distinct, groupBy, naturally, sumOf } from "../collections.ts";
-import { renderChanges, showValue } from "../report/changes.ts";
+import { renderChanges, showValue } from "../../views/changes.ts";
+import { distinct, groupBy, naturally, sumOf } from "../../views/collections.ts";
+import type { Amount, ObjectChange } from "../../views/forecast/difference.ts";
+import type { Forecast, Takedown } from "../../views/forecast/forecast.ts";
 import { counted, type Style } from "../terminal.ts";
 import {
   figure,
@@ -12,8 +14,6 @@ import {
   styled,
   table,
 } from "../text.ts";
-import type { Amount, ObjectChange } from "./difference.ts";
-import type { Forecast, Takedown } from "./forecast.ts";
 import type { Gauged } from "./gauge.ts";
 
 /** `totals` counts the objects of each kind, where the forecast lists only the first. */

@@ -1,8 +1,16 @@
 import { setFlagsFromString } from "node:v8";
 import { podCliqueSets } from "../../api/index.ts";
+import { groupBy, naturally } from "../../views/collections.ts";
+import {
+  type Forecast,
+  type Foreseen,
+  foresee,
+  type Proposal,
+} from "../../views/forecast/forecast.ts";
+import type { Staged } from "../../views/forecast/memory-cluster.ts";
+import { renderNewSet, summaryReplicas } from "../../views/forecast/new-set.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { settingsFrom } from "../cluster/settings.ts";
-import { groupBy, naturally } from "../collections.ts";
 import { CliError, ExitCode, QuietExit } from "../errors.ts";
 import type { Manifest } from "../manifests/manifests.ts";
 import { formatPosition } from "../manifests/position.ts";
@@ -11,15 +19,12 @@ import { print, printData, printObjects, warn } from "../output.ts";
 import { createScreen } from "../screen.ts";
 import { figure, sections } from "../text.ts";
 import { readWellFormed } from "../validate/heed.ts";
-import { Allowance } from "./allowance.ts";
-import { type Forecast, type Foreseen, foresee, type Proposal } from "./forecast.ts";
 import { merged } from "./merge.ts";
-import { renderNewSet, summaryReplicas } from "./new-set.ts";
 import { proposeLive, proposeOffline, type Submission } from "./proposal.ts";
+import { filedIn, isSurrounding } from "./referenced-objects.ts";
 import { podRefusals } from "./refusals.ts";
 import { renderForecast } from "./render.ts";
-import type { Staged } from "./stage.ts";
-import { filedIn, isSurrounding } from "./surroundings.ts";
+import { Allowance } from "./size-limit.ts";
 
 export interface PlanFlags extends ClusterFlags, OutputFlags {
   readonly filename: readonly string[];

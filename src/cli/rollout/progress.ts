@@ -1,9 +1,9 @@
+import { groupBy, sumOf } from "../../views/collections.ts";
+import { type CliqueReport, type GroupReport, reportOn } from "../../views/status/report.ts";
+import { type Verdict, verdictOn } from "../../views/status/rollout.ts";
+import { isLive, podsOf } from "../../views/status/walk.ts";
 import type { LoadedSet } from "../cluster/load.ts";
-import { groupBy, sumOf } from "../collections.ts";
-import { type CliqueReport, type GroupReport, reportOn } from "../report/report.ts";
-import { isLive, podsOf } from "../report/walk.ts";
 import { figure, type Line, progressBar, styled, table } from "../text.ts";
-import { type Verdict, verdictOn } from "./verdict.ts";
 
 export interface RoleProgress {
   /** A standalone clique or a group, over all replicas of the set. */

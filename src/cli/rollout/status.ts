@@ -1,3 +1,4 @@
+import { forReports } from "../../views/status/report.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { loadSet } from "../cluster/load.ts";
 import { withCluster } from "../cluster/session.ts";
@@ -5,7 +6,6 @@ import { getSet } from "../cluster/sets.ts";
 import { watchSets } from "../cluster/watch.ts";
 import { CliError } from "../errors.ts";
 import { print, printData, screenSize } from "../output.ts";
-import { forReports } from "../report/report.ts";
 import { createScreen } from "../screen.ts";
 import { lapse } from "../text.ts";
 import { describeProgress, type Progress, progressOf, renderProgress } from "./progress.ts";

@@ -5,9 +5,9 @@ import { CliError } from "../errors.ts";
 import type { Screen } from "../screen.ts";
 import { lapse } from "../text.ts";
 import { type Observation, observeSets } from "./observe.ts";
+import { createJudge, whyNotReady } from "./once.ts";
 import { describeSet, renderSets } from "./render.ts";
 import { type SetSummary, summarize } from "./summary.ts";
-import { createJudge, whyNotReady } from "./verdict.ts";
 
 const frameMilliseconds = 200;
 const lineMilliseconds = 2000;

@@ -1,6 +1,6 @@
 import type { Pod } from "../../api/kubernetes/index.ts";
 import { SandboxAnnotation } from "../../sandbox/nodes/annotations.ts";
-import { isFault, type PodState as Plight, plightOf } from "../report/pod-state.ts";
+import { isFault, type PodState as Plight, plightOf } from "../../views/status/pod-state.ts";
 
 /** In the words that are shown. */
 export type Standing =

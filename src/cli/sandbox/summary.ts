@@ -1,5 +1,5 @@
-import { groupBy, naturally } from "../collections.ts";
-import { replacedAmong } from "../report/replaced.ts";
+import { groupBy, naturally } from "../../views/collections.ts";
+import { replacedAmong } from "../../views/status/replaced.ts";
 import type { Observation, PodView } from "./observe.ts";
 import type { Standing } from "./pod-state.ts";
 

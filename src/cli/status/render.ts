@@ -1,10 +1,10 @@
-import { distinct, sumOf } from "../collections.ts";
-import { renderFailedPods } from "../report/failed-pods.ts";
-import { isFault } from "../report/pod-state.ts";
-import type { SetReport } from "../report/report.ts";
-import { isLive, podsOf } from "../report/walk.ts";
+import { distinct, sumOf } from "../../views/collections.ts";
+import { isFault } from "../../views/status/pod-state.ts";
+import type { SetReport } from "../../views/status/report.ts";
+import { isLive, podsOf } from "../../views/status/walk.ts";
 import { counted, type Style } from "../terminal.ts";
 import { figure, heading, type Line, sections, styled, table, widthOf, wrap } from "../text.ts";
+import { renderFailedPods } from "./failed-pods.ts";
 import type { StatusReport } from "./status-report.ts";
 import { drawTree, type Room } from "./tree.ts";
 

@@ -1,12 +1,12 @@
+import { naturally } from "../../views/collections.ts";
+import { forReports } from "../../views/status/report.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { type LoadedSet, loadSets } from "../cluster/load.ts";
 import { describeRight } from "../cluster/rights.ts";
 import { type Session, withCluster } from "../cluster/session.ts";
 import { findSets, setName } from "../cluster/sets.ts";
 import { watchSets } from "../cluster/watch.ts";
-import { naturally } from "../collections.ts";
 import { print, printData, remark, screenSize, warn } from "../output.ts";
-import { forReports } from "../report/report.ts";
 import { createScreen } from "../screen.ts";
 import type { Line } from "../text.ts";
 import { renderStatus } from "./render.ts";

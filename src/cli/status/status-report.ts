@@ -1,7 +1,7 @@
 import { conditionOf } from "../../plan/status/conditions.ts";
+import { undoneIn } from "../../views/status/outstanding.ts";
+import { reportOn, type SetReport } from "../../views/status/report.ts";
 import type { LoadedSet } from "../cluster/load.ts";
-import { reportOn, type SetReport } from "../report/report.ts";
-import { undoneIn } from "../report/undone.ts";
 
 export interface StatusReport extends SetReport {
   /** What was not done, which the phase alone would hide. */

@@ -1,5 +1,6 @@
-import { distinct, groupBy, sumOf } from "../collections.ts";
-import type { SetReport } from "../report/report.ts";
+import { distinct, groupBy, sumOf } from "../../views/collections.ts";
+import { type Branch, Health, replicaBranch } from "../../views/status/branches.ts";
+import type { SetReport } from "../../views/status/report.ts";
 import { counted, type Style } from "../terminal.ts";
 import {
   clipped,
@@ -12,7 +13,6 @@ import {
   table,
   widthOf,
 } from "../text.ts";
-import { type Branch, Health, replicaBranch } from "./branches.ts";
 
 interface Detail {
   /** Siblings that are alike share a row once there are more of them than this. */

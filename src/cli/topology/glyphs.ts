@@ -1,7 +1,7 @@
-import { distinct } from "../collections.ts";
+import { distinct } from "../../views/collections.ts";
+import type { GangSurvey, NodeSurvey } from "../../views/topology.ts";
 import type { Style } from "../terminal.ts";
 import { type Line, packed, type Span, styled } from "../text.ts";
-import type { GangSurvey, NodeSurvey } from "./survey.ts";
 
 const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const colours: readonly Style[] = ["cyan", "green", "yellow"];

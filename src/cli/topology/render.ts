@@ -1,4 +1,5 @@
-import { distinct, groupBy, sumOf } from "../collections.ts";
+import { distinct, groupBy, sumOf } from "../../views/collections.ts";
+import type { GangSurvey, NodeSurvey, Survey } from "../../views/topology.ts";
 import type { Size } from "../output.ts";
 import { counted } from "../terminal.ts";
 import {
@@ -13,7 +14,6 @@ import {
   widthOf,
 } from "../text.ts";
 import { keyTo, type Marks, marksFor, mostLetteredGangs, nodeBar, nodeDot } from "./glyphs.ts";
-import type { GangSurvey, NodeSurvey, Survey } from "./survey.ts";
 
 interface Scale {
   readonly unit: "gpu" | "node";

@@ -6,6 +6,7 @@ import {
 import { nodes, type Pod, pods } from "../../api/kubernetes/index.ts";
 import { Label, managerName } from "../../api/labels.ts";
 import { legacyBindingName, topologyNameOf } from "../../api/topology.ts";
+import { surveyOf } from "../../views/topology.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { describeRight, ifReadable, type MissingRight } from "../cluster/rights.ts";
 import { type Session, withCluster } from "../cluster/session.ts";
@@ -14,7 +15,6 @@ import { CliError } from "../errors.ts";
 import { print, printData, screenSize, warn } from "../output.ts";
 import { listed } from "../text.ts";
 import { renderTopology } from "./render.ts";
-import { surveyOf } from "./survey.ts";
 
 export interface TopologyFlags extends ClusterFlags, OutputFlags {
   readonly binding?: string;

@@ -1,7 +1,7 @@
 import type { Settings } from "../../api/settings.ts";
+import { sumOf } from "../../views/collections.ts";
 import type { OutputFlags } from "../cluster/flags.ts";
 import { settingsFrom } from "../cluster/settings.ts";
-import { sumOf } from "../collections.ts";
 import { CliError, ExitCode, QuietExit } from "../errors.ts";
 import { readManifests } from "../manifests/manifests.ts";
 import { ManifestError } from "../manifests/position.ts";

@@ -1,12 +1,12 @@
 import type { PodCliqueSet } from "../../api/index.ts";
 import { resourceClaims } from "../../api/kubernetes/index.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
+import type { Cause, Inquiry } from "../../views/causes/cause.ts";
+import { distinct } from "../../views/collections.ts";
+import { forReports } from "../../views/status/report.ts";
 import { type LoadOptions, objectsOf } from "../cluster/load.ts";
-import { distinct } from "../collections.ts";
-import { forReports } from "../report/report.ts";
 import { shellWord } from "../terminal.ts";
 import { listed } from "../text.ts";
-import type { Cause, Inquiry } from "./cause.ts";
 
 /** Claims are listed only once the operator has named one. */
 export function kindsToAsk({ status }: PodCliqueSet): LoadOptions {

@@ -1,7 +1,7 @@
-import type { SetReport } from "../report/report.ts";
+import type { Cause, CauseCode } from "../../views/causes/cause.ts";
+import type { SetReport } from "../../views/status/report.ts";
 import { counted, type Style } from "../terminal.ts";
 import { figure, type Line, sections, styled, wrap } from "../text.ts";
-import type { Cause, CauseCode } from "./cause.ts";
 
 /** These follow from a deeper cause, if there is one, and then need no step of their own. */
 const consequences: ReadonlySet<CauseCode> = new Set([

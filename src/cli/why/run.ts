@@ -1,3 +1,6 @@
+import { diagnose } from "../../views/causes/diagnose.ts";
+import { reportOn } from "../../views/status/report.ts";
+import { failedPodsOf } from "../../views/status/walk.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { loadSet } from "../cluster/load.ts";
 import { describeRight } from "../cluster/rights.ts";
@@ -5,13 +8,10 @@ import { withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";
 import { QuietExit } from "../errors.ts";
 import { print, printData, screenSize, warn } from "../output.ts";
-import { renderFailedPods } from "../report/failed-pods.ts";
-import { reportOn } from "../report/report.ts";
-import { failedPodsOf } from "../report/walk.ts";
+import { renderFailedPods } from "../status/failed-pods.ts";
 import { sections } from "../text.ts";
+import { awaitOperator, noOperator } from "./await-operator.ts";
 import { kindsToAsk } from "./claims.ts";
-import { diagnose } from "./diagnose.ts";
-import { awaitOperator, noOperator } from "./operator.ts";
 import { renderWhy } from "./render.ts";
 
 export function runWhy(argument: string, flags: ClusterFlags & OutputFlags): Promise<void> {

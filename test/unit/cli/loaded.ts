@@ -10,9 +10,9 @@ import {
   setKind,
 } from "../../../src/cli/cluster/load.ts";
 import { rendered } from "../../../src/cli/output.ts";
-import { rehearse } from "../../../src/cli/plan/rehearse.ts";
-import { Stage } from "../../../src/cli/plan/stage.ts";
 import type { Line } from "../../../src/cli/text.ts";
+import { Stage } from "../../../src/views/forecast/memory-cluster.ts";
+import { rehearse } from "../../../src/views/forecast/simulate.ts";
 import type { World } from "../../support/plan-world.ts";
 
 export const surroundings = emptySurroundings(defaultSettings);

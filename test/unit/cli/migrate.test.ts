@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { withDefaults } from "../../../src/api/defaults.ts";
-import { podCautions } from "../../../src/cli/migrate/cautions.ts";
+import { podCautions } from "../../../src/views/forecast/takeover-warnings.ts";
 import { C, manifest } from "../api/fixtures.ts";
 
 const cautionsOf = (edits) => podCautions(withDefaults(manifest(edits)).spec.template);

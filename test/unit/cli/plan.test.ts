@@ -4,13 +4,13 @@ import { type PodCliqueSet, podCliqueSets, podCliques } from "../../../src/api/i
 import { pods } from "../../../src/api/kubernetes/index.ts";
 import { Label, lastAppliedAnnotation } from "../../../src/api/labels.ts";
 import type { Listed } from "../../../src/cli/cluster/load.ts";
-import { groupBy } from "../../../src/cli/collections.ts";
 import { parseManifests } from "../../../src/cli/manifests/manifests.ts";
-import { Allowance } from "../../../src/cli/plan/allowance.ts";
 import { appliedLocally } from "../../../src/cli/plan/applied.ts";
-import { foresee } from "../../../src/cli/plan/forecast.ts";
 import { merged } from "../../../src/cli/plan/merge.ts";
 import { renderForecast } from "../../../src/cli/plan/render.ts";
+import { Allowance } from "../../../src/cli/plan/size-limit.ts";
+import { groupBy } from "../../../src/views/collections.ts";
+import { foresee } from "../../../src/views/forecast/forecast.ts";
 import { cli, fileOf } from "../../support/cli.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { deployed, surroundings, textOf, withGpus } from "./loaded.ts";

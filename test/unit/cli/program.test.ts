@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { cliReference } from "../../../scripts/generate-cli/reference.ts";
-import { withKubectlHabits } from "../../../src/cli/habits.ts";
+import { withKubectlHabits } from "../../../src/cli/kubectl-args.ts";
 import { createProgram } from "../../../src/cli/program.ts";
 import { printable, shellWord } from "../../../src/cli/terminal.ts";
 

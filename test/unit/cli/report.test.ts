@@ -4,10 +4,10 @@ import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
 import { Annotation } from "../../../src/api/labels.ts";
 import type { Listed } from "../../../src/cli/cluster/load.ts";
 import { merged } from "../../../src/cli/plan/merge.ts";
-import { renderFailedPods } from "../../../src/cli/report/failed-pods.ts";
-import { reportOn } from "../../../src/cli/report/report.ts";
-import { cliquesOf, failedPodsOf, podsOf } from "../../../src/cli/report/walk.ts";
-import { diagnose } from "../../../src/cli/why/diagnose.ts";
+import { renderFailedPods } from "../../../src/cli/status/failed-pods.ts";
+import { diagnose } from "../../../src/views/causes/diagnose.ts";
+import { reportOn } from "../../../src/views/status/report.ts";
+import { cliquesOf, failedPodsOf, podsOf } from "../../../src/views/status/walk.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { deployed, loadedFrom, textOf, withGpus } from "./loaded.ts";
 

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { rendered } from "../../../src/cli/output.ts";
+import { createJudge } from "../../../src/cli/sandbox/once.ts";
 import { podState, type Standing } from "../../../src/cli/sandbox/pod-state.ts";
 import { describeSet, renderSets } from "../../../src/cli/sandbox/render.ts";
 import { summarize } from "../../../src/cli/sandbox/summary.ts";
-import { createJudge } from "../../../src/cli/sandbox/verdict.ts";
 import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
 import { advance, newLife } from "../../../src/sandbox/nodes/life.ts";
 import { statusPatch } from "../../../src/sandbox/nodes/pod-status.ts";

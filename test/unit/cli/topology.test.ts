@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import type { Node, Pod } from "../../../src/api/kubernetes/index.ts";
 import { renderTopology } from "../../../src/cli/topology/render.ts";
-import { surveyOf } from "../../../src/cli/topology/survey.ts";
 import { fleetNodes, topologyBinding } from "../../../src/sandbox/nodes/fleet.ts";
+import { surveyOf } from "../../../src/views/topology.ts";
 import { textOf, withGpus } from "./loaded.ts";
 
 function pod(gang: string | undefined, gpus: number, node?: number): Pod {

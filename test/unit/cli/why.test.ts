@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { reportOn } from "../../../src/cli/report/report.ts";
-import { type CauseCode, causeCodes } from "../../../src/cli/why/cause.ts";
-import { diagnose } from "../../../src/cli/why/diagnose.ts";
 import { renderWhy } from "../../../src/cli/why/render.ts";
+import { type CauseCode, causeCodes } from "../../../src/views/causes/cause.ts";
+import { diagnose } from "../../../src/views/causes/diagnose.ts";
+import { reportOn } from "../../../src/views/status/report.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { World } from "../../support/plan-world.ts";
 import { loadedOf, textOf } from "./loaded.ts";

@@ -1,10 +1,10 @@
 /** The cluster's nodes by domain, with who holds their GPUs: what `topology -o json` prints. */
-import type { TopologyLevel } from "../../api/index.ts";
-import type { Node, Pod } from "../../api/kubernetes/index.ts";
-import { amountsOf } from "../../placement/requests.ts";
-import { hostnameKey } from "../../placement/shape.ts";
-import { distinct, groupBy, naturally, sumOf } from "../collections.ts";
-import { gpusIn, gpusOf } from "../report/gpus.ts";
+import type { TopologyLevel } from "../api/index.ts";
+import type { Node, Pod } from "../api/kubernetes/index.ts";
+import { amountsOf } from "../placement/requests.ts";
+import { hostnameKey } from "../placement/shape.ts";
+import { distinct, groupBy, naturally, sumOf } from "./collections.ts";
+import { gpusIn, gpusOf } from "./gpus.ts";
 
 export interface Tenant {
   /** Undefined for the pods that were not asked about. */

@@ -2,12 +2,12 @@ import { podCliqueScalingGroups, podCliques } from "../../api/index.ts";
 import { pods } from "../../api/kubernetes/index.ts";
 import { Annotation } from "../../api/labels.ts";
 import { componentName } from "../../api/names.ts";
+import { type LoadedSet, objectsOf } from "../../cli/cluster/load.ts";
+import { counted } from "../../cli/terminal.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
-import { type LoadedSet, objectsOf } from "../cluster/load.ts";
-import type { PodReport, SetReport } from "../report/report.ts";
-import { undoneIn } from "../report/undone.ts";
-import { cliquesOf, isLive, missingPods, podsOf } from "../report/walk.ts";
-import { counted } from "../terminal.ts";
+import { undoneIn } from "./outstanding.ts";
+import type { PodReport, SetReport } from "./report.ts";
+import { cliquesOf, isLive, missingPods, podsOf } from "./walk.ts";
 
 export interface Verdict {
   /** `Failed` needs somebody to act; `Waiting` may end by itself. */

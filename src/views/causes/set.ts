@@ -4,9 +4,9 @@ import type { LastError } from "../../api/index.ts";
 import type { Refusal } from "../../plan/snapshot/scales.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
 import { describeRefusals, tooManyReplicas } from "../../plan/status/refused-scale.ts";
-import { missingIn } from "../report/undone.ts";
+import { missingIn } from "../status/outstanding.ts";
 import type { Cause, Inquiry } from "./cause.ts";
-import { startupMemoryCause } from "./startup-memory.ts";
+import { startupMemoryCause } from "./refusal.ts";
 
 /** What keeps the operator from making the set's objects. */
 export function setCauses({ loaded, report, flags }: Inquiry): Cause[] {

@@ -2,9 +2,9 @@ import { podCliques } from "../../api/index.ts";
 import type { PodSpec } from "../../api/kubernetes/index.ts";
 import { parseQuantity } from "../../api/kubernetes/quantity.ts";
 import { startupNames } from "../../api/names.ts";
+import { type LoadedSet, objectsOf } from "../../cli/cluster/load.ts";
 import { isSidecar } from "../../placement/requests.ts";
 import { leastStartupMemory } from "../../plan/objects/startup-resources.ts";
-import { type LoadedSet, objectsOf } from "../cluster/load.ts";
 import type { Cause } from "./cause.ts";
 
 /** It does not say which container it means. */

@@ -4,6 +4,7 @@ import { podCliqueScalingGroups, podCliques, podGangs } from "../../api/index.ts
 import { controllerRevisions, type Pod, pods } from "../../api/kubernetes/index.ts";
 import { Annotation, Label } from "../../api/labels.ts";
 import { componentName, groupReplicaName, memberName, replicaName } from "../../api/names.ts";
+import { type LoadedSet, type LoadOptions, objectsOf } from "../../cli/cluster/load.ts";
 import { recordedHash } from "../../plan/blueprint/templates.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
 import type {
@@ -14,9 +15,8 @@ import type {
 } from "../../plan/snapshot/tree.ts";
 import type { PodView, RevisionView } from "../../plan/snapshot/views.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
-import { type LoadedSet, type LoadOptions, objectsOf } from "../cluster/load.ts";
 import { sumOf } from "../collections.ts";
-import { gpusOf } from "./gpus.ts";
+import { gpusOf } from "../gpus.ts";
 import { type PodPlight, plightOf } from "./pod-state.ts";
 import { replacedAmong } from "./replaced.ts";
 

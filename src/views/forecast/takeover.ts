@@ -1,14 +1,14 @@
 import { pods } from "../../api/kubernetes/index.ts";
 import type { ObjectMeta } from "../../api/kubernetes/resource.ts";
 import { podHostname } from "../../api/names.ts";
+import type { Listed, LoadedSet } from "../../cli/cluster/load.ts";
 import { blueprintOf } from "../../plan/blueprint/blueprint.ts";
 import { recordTemplate } from "../../plan/blueprint/revisions.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
 import type { PodView, View } from "../../plan/snapshot/views.ts";
-import type { Listed, LoadedSet } from "../cluster/load.ts";
-import { rehearse } from "../plan/rehearse.ts";
-import { Stage } from "../plan/stage.ts";
-import { cautionsFor, featuresOf } from "./cautions.ts";
+import { Stage } from "./memory-cluster.ts";
+import { rehearse } from "./simulate.ts";
+import { cautionsFor, featuresOf } from "./takeover-warnings.ts";
 
 export interface Replacement {
   readonly pod: string;

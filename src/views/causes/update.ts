@@ -1,12 +1,12 @@
+import { counted } from "../../cli/terminal.ts";
+import { figure } from "../../cli/text.ts";
 import { blueprintOf } from "../../plan/blueprint/blueprint.ts";
 import { lastRecord } from "../../plan/blueprint/review.ts";
 import { budgetLeftIn, type Component } from "../../plan/rollout/component.ts";
 import { assess } from "../../plan/set.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
-import { isLive, podsOf } from "../report/walk.ts";
-import { counted } from "../terminal.ts";
-import { figure } from "../text.ts";
+import { isLive, podsOf } from "../status/walk.ts";
 import type { Cause, Inquiry } from "./cause.ts";
 
 /** What holds an update back. */

@@ -4,12 +4,12 @@ import { pods } from "../../api/kubernetes/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { findLeader } from "../../operator/rival.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
+import type { Cause } from "../../views/causes/cause.ts";
+import { reportOn, type SetReport } from "../../views/status/report.ts";
+import { cliquesOf, missingPods } from "../../views/status/walk.ts";
 import { type LoadedSet, objectsOf } from "../cluster/load.ts";
 import { ifReadable } from "../cluster/rights.ts";
-import { reportOn, type SetReport } from "../report/report.ts";
-import { cliquesOf, missingPods } from "../report/walk.ts";
 import { lapse } from "../text.ts";
-import type { Cause } from "./cause.ts";
 
 /** A running operator answers within about a second, and a busy one within a few. */
 const patience = 6000;

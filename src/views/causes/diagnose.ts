@@ -1,9 +1,9 @@
+import { claimCauses } from "../../cli/why/claims.ts";
 import { type Cause, type CauseCode, deepestFirst, type Inquiry } from "./cause.ts";
-import { claimCauses } from "./claims.ts";
-import { countdownCauses } from "./countdown.ts";
 import { gangCauses } from "./gangs.ts";
 import { podCauses } from "./pods.ts";
 import { setCauses } from "./set.ts";
+import { countdownCauses } from "./termination.ts";
 import { updateCauses } from "./update.ts";
 
 /** Everything that is in a set's way, with the root cause first. */

@@ -1,8 +1,8 @@
+import type { LoadedSet } from "../../cli/cluster/load.ts";
+import { counted } from "../../cli/terminal.ts";
+import { figure, listed } from "../../cli/text.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
-import type { LoadedSet } from "../cluster/load.ts";
 import { distinct, sumOf } from "../collections.ts";
-import { counted } from "../terminal.ts";
-import { figure, listed } from "../text.ts";
 import type { SetReport } from "./report.ts";
 import { cliquesOf, missingPods } from "./walk.ts";
 

@@ -3,12 +3,12 @@ import { footprintOfSet, footprintsOf } from "../../api/footprint.ts";
 import { podCliques } from "../../api/index.ts";
 import { pods } from "../../api/kubernetes/index.ts";
 import type { Resource } from "../../api/kubernetes/resource.ts";
-import { sumOf } from "../collections.ts";
+import { sumOf } from "../../views/collections.ts";
+import type { Proposal } from "../../views/forecast/forecast.ts";
 import { CliError, ExitCode } from "../errors.ts";
 import type { Manifest } from "../manifests/manifests.ts";
 import { formatPosition } from "../manifests/position.ts";
 import { figure } from "../text.ts";
-import type { Proposal } from "./forecast.ts";
 
 /** What these cost to rehearse, in pods: each is planned as a unit of its own, several times over. */
 const weights = { clique: 6, set: 25 } as const;

@@ -2,13 +2,16 @@
 import { type DefaultedSet, withDefaults } from "../../api/defaults.ts";
 import type { PodCliqueSet } from "../../api/index.ts";
 import { componentName, groupReplicaName } from "../../api/names.ts";
+import { fileSets, type Listed, setKind } from "../../cli/cluster/load.ts";
+import { Gauge, type Gauged } from "../../cli/plan/gauge.ts";
+import { heldBack } from "../../cli/plan/held-back.ts";
+import { otherChanges } from "../../cli/plan/other-changes.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import { type Layout, layoutOf, locate } from "../../plan/snapshot/address.ts";
 import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
 import { isStopped } from "../../plan/snapshot/views.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
-import { fileSets, type Listed, setKind } from "../cluster/load.ts";
-import { type Change, type CliqueChange, podChanges } from "../report/changes.ts";
+import { type Change, type CliqueChange, podChanges } from "../changes.ts";
 import {
   gpusOfPod,
   type ObjectChange,
@@ -16,11 +19,8 @@ import {
   type PodMoves,
   podMoves,
 } from "./difference.ts";
-import { Gauge, type Gauged } from "./gauge.ts";
-import { heldBack } from "./held-back.ts";
-import { otherChanges } from "./other-changes.ts";
-import { rehearse } from "./rehearse.ts";
-import { Stage, type Staged } from "./stage.ts";
+import { Stage, type Staged } from "./memory-cluster.ts";
+import { rehearse } from "./simulate.ts";
 
 export interface Takedown {
   readonly pod: string;

@@ -1,9 +1,9 @@
 import { type PodGang, podGangs } from "../../api/index.ts";
 import { Label } from "../../api/labels.ts";
+import { objectsOf } from "../../cli/cluster/load.ts";
+import { listed } from "../../cli/text.ts";
 import { conditionOf } from "../../plan/status/conditions.ts";
-import { objectsOf } from "../cluster/load.ts";
 import { groupBy, naturally } from "../collections.ts";
-import { listed } from "../text.ts";
 import type { Cause, Inquiry } from "./cause.ts";
 
 /** Why gangs are not scheduled, as the operator has written it on them. */

@@ -1,8 +1,8 @@
 /** A report as a uniform tree, in which parts that are alike can be told by their `likeness`. */
 import { distinct } from "../collections.ts";
-import { isFault } from "../report/pod-state.ts";
-import type { CliqueReport, GroupReport, PodReport, ReplicaReport } from "../report/report.ts";
-import { missingPods } from "../report/walk.ts";
+import { isFault } from "./pod-state.ts";
+import type { CliqueReport, GroupReport, PodReport, ReplicaReport } from "./report.ts";
+import { missingPods } from "./walk.ts";
 
 export const Health = { sound: 0, passing: 1, sick: 2 } as const;
 export type Health = (typeof Health)[keyof typeof Health];

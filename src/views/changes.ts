@@ -1,10 +1,10 @@
-import { type DefaultedClique, type DefaultedTemplate, membersOf } from "../../api/defaults.ts";
-import { isObject } from "../../api/json.ts";
-import { normalisePodSpec } from "../../api/normalise.ts";
-import { contentOf } from "../../plan/blueprint/templates.ts";
-import { sameJson } from "../../plan/data/json.ts";
-import { distinct, groupBy } from "../collections.ts";
-import { clipped, type Line, listed, styled } from "../text.ts";
+import { type DefaultedClique, type DefaultedTemplate, membersOf } from "../api/defaults.ts";
+import { isObject } from "../api/json.ts";
+import { normalisePodSpec } from "../api/normalise.ts";
+import { clipped, type Line, listed, styled } from "../cli/text.ts";
+import { contentOf } from "../plan/blueprint/templates.ts";
+import { sameJson } from "../plan/data/json.ts";
+import { distinct, groupBy } from "./collections.ts";
 
 export interface Change {
   /** Items of a list that have names go by those: `podSpec.containers[engine].image`. */

@@ -1,13 +1,13 @@
 import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import { startupNames } from "../../api/names.ts";
+import { objectsOf } from "../../cli/cluster/load.ts";
+import { counted, shellWord } from "../../cli/terminal.ts";
+import { lapse, listed } from "../../cli/text.ts";
 import { parseNeeds } from "../../initc/flags.ts";
 import { hasLostNode } from "../../plan/snapshot/pod-health.ts";
-import { objectsOf } from "../cluster/load.ts";
 import { distinct, groupBy } from "../collections.ts";
-import type { PodReport } from "../report/report.ts";
-import { cliquesOf } from "../report/walk.ts";
-import { counted, shellWord } from "../terminal.ts";
-import { lapse, listed } from "../text.ts";
+import type { PodReport } from "../status/report.ts";
+import { cliquesOf } from "../status/walk.ts";
 import type { Cause, Inquiry } from "./cause.ts";
 import { noRoom } from "./gangs.ts";
 

@@ -1,8 +1,8 @@
-import { distinct, groupBy, sumOf } from "../collections.ts";
+import { distinct, groupBy, sumOf } from "../../views/collections.ts";
+import type { Forecast } from "../../views/forecast/takeover.ts";
 import { counted } from "../terminal.ts";
 import { indented, type Line, listed, type Span, sections, styled } from "../text.ts";
-import type { Forecast } from "./forecast.ts";
-import type { Obstacle } from "./obstacles.ts";
+import type { Obstacle } from "./preflight.ts";
 
 export interface Report {
   readonly obstacles: readonly Obstacle[];

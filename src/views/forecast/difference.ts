@@ -2,8 +2,8 @@
 import type { Pod } from "../../api/kubernetes/index.ts";
 import { podHostname } from "../../api/names.ts";
 import { sumOf } from "../collections.ts";
-import { gpusOf } from "../report/gpus.ts";
-import type { Staged } from "./stage.ts";
+import { gpusOf } from "../gpus.ts";
+import type { Staged } from "./memory-cluster.ts";
 
 export interface Amount {
   readonly pods: number;

@@ -1,7 +1,7 @@
+import type { SetReport } from "../../views/status/report.ts";
+import { failedPodsOf } from "../../views/status/walk.ts";
 import { counted, shellWord } from "../terminal.ts";
 import { clipped, type Line, styled } from "../text.ts";
-import type { SetReport } from "./report.ts";
-import { failedPodsOf } from "./walk.ts";
 
 /** Points to the failed pods that are kept. `flags` ends the suggested command. */
 export function renderFailedPods(report: SetReport, flags: string, columns: number): Line[] {

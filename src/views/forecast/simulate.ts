@@ -2,7 +2,7 @@ import type { Action, Outcome } from "../../plan/actions.ts";
 import { type Rope, unroll } from "../../plan/data/rope.ts";
 import { planSet } from "../../plan/set.ts";
 import { statusInterval } from "../../plan/status/publish.ts";
-import type { Stage } from "./stage.ts";
+import type { Stage } from "./memory-cluster.ts";
 
 /** The planner needs a handful of passes between two creations or deletions. */
 const mostIdlePasses = 200;

@@ -1,5 +1,5 @@
-import type { LoadedSet } from "../cluster/load.ts";
-import type { SetReport } from "../report/report.ts";
+import type { LoadedSet } from "../../cli/cluster/load.ts";
+import type { SetReport } from "../status/report.ts";
 
 /** Every cause, deepest first. The names are stable, for scripts. */
 export const causeCodes = [

@@ -1,8 +1,8 @@
+import type { Gauged } from "../../cli/plan/gauge.ts";
+import { renderForecast } from "../../cli/plan/render.ts";
+import type { Line } from "../../cli/text.ts";
 import { distinct } from "../collections.ts";
-import type { Line } from "../text.ts";
 import { type Forecast, foresee, type Proposal } from "./forecast.ts";
-import type { Gauged } from "./gauge.ts";
-import { renderForecast } from "./render.ts";
 
 /** Enough for every name that a summary shows. */
 const sampledReplicas = 5;
