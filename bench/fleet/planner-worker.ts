@@ -2,10 +2,10 @@
 import { type Pod, pods } from "../../src/api/kubernetes/index.ts";
 import type { KubeObject } from "../../src/api/kubernetes/resource.ts";
 import { defaultSettings } from "../../src/api/settings.ts";
-import type { Action } from "../../src/plan/actions.ts";
+import type { Action } from "../../src/plan/actions/actions.ts";
 import { unroll } from "../../src/plan/data/rope.ts";
-import { planSet } from "../../src/plan/set.ts";
-import { type ViewedKind, viewedKinds } from "../../src/plan/snapshot/kinds.ts";
+import { type ViewedKind, viewedKinds } from "../../src/plan/kinds.ts";
+import { planSet } from "../../src/plan/set/plan.ts";
 import { projectPod } from "../../src/plan/snapshot/project-pod.ts";
 import { SnapshotBuilder, type Surroundings } from "../../src/plan/snapshot/snapshot.ts";
 import type { View } from "../../src/plan/snapshot/views.ts";

@@ -13,8 +13,8 @@ import type { KubeApi } from "../../src/kube/api.ts";
 import { systemClock } from "../../src/kube/clock.ts";
 import { Informer } from "../../src/kube/informer.ts";
 import { silentLogger } from "../../src/kube/log.ts";
-import { viewedKinds } from "../../src/plan/snapshot/kinds.ts";
-import { conditionOf } from "../../src/plan/status/conditions.ts";
+import { conditionOf } from "../../src/plan/data/conditions.ts";
+import { viewedKinds } from "../../src/plan/kinds.ts";
 import { namespace } from "./rig.ts";
 
 export interface ReadyPods {

@@ -1,6 +1,6 @@
 import { Finalizer } from "../api/labels.ts";
-import type { Action } from "./actions.ts";
-import { hasOurKindOfOwner } from "./objects/keep.ts";
+import type { Action } from "./actions/actions.ts";
+import { hasOurKindOfOwner } from "./objects/ensure.ts";
 import type { BaseView, View } from "./snapshot/views.ts";
 
 const ourFinalizers = new Set<string>(Object.values(Finalizer));

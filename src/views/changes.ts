@@ -2,8 +2,8 @@ import { type DefaultedClique, type DefaultedTemplate, membersOf } from "../api/
 import { isObject } from "../api/json.ts";
 import { normalisePodSpec } from "../api/normalise.ts";
 import { clipped, type Line, listed, styled } from "../cli/text.ts";
-import { contentOf } from "../plan/blueprint/templates.ts";
 import { sameJson } from "../plan/data/json.ts";
+import { contentOf } from "../plan/spec/templates.ts";
 import { distinct, groupBy } from "./collections.ts";
 
 export interface Change {

@@ -24,7 +24,7 @@ const uncheckedCreate: Edit = {
 export const faults: readonly PlantedFault[] = [
   {
     name: "Progress is remembered: a stored count of updated pods outlasts a second edit",
-    file: "src/plan/units/component.ts",
+    file: "src/plan/rollout/plan-component.ts",
     find: "done: !outdated &&",
     put: "done: (updating && view.status.updatedReplicas >= desired) || !outdated &&",
     check: "1",
@@ -32,7 +32,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "Classification has a gap: an outdated pod in its startup probe is overlooked",
-    file: "src/plan/units/outdated-pods.ts",
+    file: "src/plan/clique/outdated-pods.ts",
     find: "pods.filter((pod) => candidacyOf(pod, times) === kind)",
     put: "pods.filter((pod) => candidacyOf(pod, times) === kind && classify(pod) !== 'starting')",
     check: "8",
@@ -52,21 +52,21 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "The user's object is churned: a set's status is written at every change",
-    file: "src/plan/set.ts",
+    file: "src/plan/set/plan.ts",
     find: "const due = set.statusSince +",
     put: "const due = 0 *",
     check: "no churn",
   },
   {
     name: "Status grows with the fleet: it lists every updated clique",
-    file: "src/plan/status/set-update.ts",
+    file: "src/plan/set/update-status.ts",
     find: "...cliqueProgress(tally),",
     put: "...cliqueProgress(tally), updatedPodCliques: Array(tally.updatedCliques).fill('name'),",
     check: "7",
   },
   {
     name: "Not Ready is taken for worthless: a clique's old pods go when their probe fails",
-    file: "src/plan/units/outdated-pods.ts",
+    file: "src/plan/clique/outdated-pods.ts",
     find: '? "sound" : "unready"',
     put: '? "sound" : "expendable"',
     check: "2 (in flight)",
@@ -74,7 +74,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "The same for a group's old replicas",
-    file: "src/plan/units/outdated-replica.ts",
+    file: "src/plan/group/outdated-replica.ts",
     find: "if (idle || from <= now)",
     put: "if (idle || !ready)",
     check: "2 (in flight)",
@@ -82,7 +82,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "A surge is not counted as in flight",
-    file: "src/plan/units/component.ts",
+    file: "src/plan/rollout/plan-component.ts",
     find: "const inFlight = target -",
     put: "const inFlight = desired -",
     check: "2 (in flight)",
@@ -98,7 +98,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "A drained pod comes back on a template that has not served",
-    file: "src/plan/units/retention.ts",
+    file: "src/plan/clique/retention.ts",
     find: "const owed = rollout.served ?",
     put: "const owed = true ?",
     check: "2 (lost unit",
@@ -106,7 +106,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "So does a group replica after a gang termination",
-    file: "src/plan/units/revision.ts",
+    file: "src/plan/clique/revision.ts",
     find: "(served || onDelete)",
     put: "true",
     check: "2 (lost unit",
@@ -130,7 +130,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "An edit resizes a member in every group replica at once",
-    file: "src/plan/units/revision.ts",
+    file: "src/plan/clique/revision.ts",
     find: "const size = runningSize(role, view);",
     put: "const size = role.template.spec;",
     check: "2 (resized in place)",
@@ -138,7 +138,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "A pause or a partition does not hold a member's size back",
-    file: "src/plan/units/revision.ts",
+    file: "src/plan/clique/revision.ts",
     find: "heldTemplate(role, view, cohorts), size }",
     put: "heldTemplate(role, view, cohorts), size: role.template.spec }",
     check: "2 (resized in place)",
@@ -146,7 +146,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "A member's new size outdates nothing",
-    file: "src/plan/units/survey.ts",
+    file: "src/plan/counts/clique.ts",
     find: "|| isResized(survey)",
     put: "",
     check: "1",
@@ -154,7 +154,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "A gang that has lost its place is released without its minimum",
-    file: "src/plan/units/gang.ts",
+    file: "src/plan/gang/plan.ts",
     find: "const releasable = !hold",
     put: "const releasable = view.status?.lastScheduled !== undefined || !hold",
     check: "3 (partial gang)",
@@ -162,7 +162,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "Ready pods are dropped, as if their placement had failed, when a replacement is pinned",
-    file: "src/plan/units/clique.ts",
+    file: "src/plan/clique/maintain.ts",
     find: "if (live <= target) return none;",
     put: `const pinned = site.replica.blueprint.placed && count.scheduled + count.gated < count.pods;
       if (live <= target) return remove(() => podsOf(survey).filter((it) => pinned && it.ready), "planted");`,
@@ -193,7 +193,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "Nor does a pod count once a webhook has overwritten its label",
-    file: "src/plan/snapshot/kinds.ts",
+    file: "src/plan/kinds.ts",
     find: "projectPod, managedSelector), filter: isOurs",
     put: "projectPod, managedSelector)",
     also: uncheckedCreate,
@@ -219,7 +219,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "A pod that loses its labels does not get them back",
-    file: "src/plan/units/pod-labels.ts",
+    file: "src/plan/clique/pod-labels.ts",
     find: "count.mislabelled === 0",
     put: "true",
     check: "8",

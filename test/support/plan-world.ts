@@ -1,14 +1,14 @@
 import { type PodCliqueSet, podCliqueSets } from "../../src/api/index.ts";
 import type { KubeObject, Resource } from "../../src/api/kubernetes/resource.ts";
 import { defaultSettings, type Settings } from "../../src/api/settings.ts";
-import { type Action, describeAction, type Outcome } from "../../src/plan/actions.ts";
+import { type Action, describeAction, type Outcome } from "../../src/plan/actions/actions.ts";
+import { conditionOf } from "../../src/plan/data/conditions.ts";
 import { unroll } from "../../src/plan/data/rope.ts";
 import { timestamp } from "../../src/plan/data/text.ts";
-import { planSet } from "../../src/plan/set.ts";
-import { viewedKinds } from "../../src/plan/snapshot/kinds.ts";
+import { viewedKinds } from "../../src/plan/kinds.ts";
+import { planSet } from "../../src/plan/set/plan.ts";
 import { SnapshotBuilder, type Surroundings } from "../../src/plan/snapshot/snapshot.ts";
 import { isStopped, type View } from "../../src/plan/snapshot/views.ts";
-import { conditionOf } from "../../src/plan/status/conditions.ts";
 import { stored as asStored, mergePatch } from "../sim/model/json.ts";
 
 const scheduled = { spec: { nodeName: "node" } };

@@ -4,7 +4,7 @@ import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import { managedSelector, selectorOf, setLabels } from "../../api/labels.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { KubeApi } from "../../kube/api.ts";
-import { type ViewedKind, viewedKinds } from "../../plan/snapshot/kinds.ts";
+import { type ViewedKind, viewedKinds } from "../../plan/kinds.ts";
 import { projectSet } from "../../plan/snapshot/project.ts";
 import { type Snapshot, SnapshotBuilder, type Surroundings } from "../../plan/snapshot/snapshot.ts";
 import { ifReadable, type MissingRight } from "./rights.ts";

@@ -1,4 +1,4 @@
-import { conditionOf } from "../../plan/status/conditions.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
 import { undoneIn } from "../../views/status/outstanding.ts";
 import { reportOn, type SetReport } from "../../views/status/report.ts";
 import type { LoadedSet } from "../cluster/load.ts";

@@ -3,7 +3,7 @@ import { podCliques } from "../../api/index.ts";
 import { pods } from "../../api/kubernetes/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { findLeader } from "../../operator/rival.ts";
-import { conditionOf } from "../../plan/status/conditions.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
 import type { Cause } from "../../views/causes/cause.ts";
 import { reportOn, type SetReport } from "../../views/status/report.ts";
 import { cliquesOf, missingPods } from "../../views/status/walk.ts";

@@ -1,6 +1,6 @@
 import type { PodCliqueSet } from "../../api/index.ts";
 import { resourceClaims } from "../../api/kubernetes/index.ts";
-import { conditionOf } from "../../plan/status/conditions.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
 import type { Cause, Inquiry } from "../../views/causes/cause.ts";
 import { distinct } from "../../views/collections.ts";
 import { forReports } from "../../views/status/report.ts";

@@ -13,7 +13,7 @@ import { subjectOf } from "../../api/validation/subject.ts";
 import { choosesBinding } from "../../api/validation/topology.ts";
 import { backendOf } from "../../backends/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
-import { checkAdmissible, checkAdmissibleBinding } from "../../plan/admissible.ts";
+import { checkAdmissible, checkAdmissibleBinding } from "../../plan/snapshot/admissible.ts";
 import { type AdmissionRequest, allow, type UserInfo, type Verdict, verdictOn } from "./review.ts";
 
 const nothing: Findings = { faults: [], warnings: [] };

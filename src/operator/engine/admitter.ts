@@ -2,8 +2,8 @@ import type { Settings } from "../../api/settings.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import type { Clock } from "../../kube/clock.ts";
 import type { Logger } from "../../kube/log.ts";
-import type { Action } from "../../plan/actions.ts";
-import type { GangRequest } from "../../plan/release.ts";
+import type { Action } from "../../plan/actions/actions.ts";
+import type { GangRequest } from "../../plan/actions/gang-request.ts";
 import type { BaseView, GangVerdict, GangView } from "../../plan/snapshot/views.ts";
 
 /** What the engine offers to the cluster's admitter. A set's key is `namespace/name`. */

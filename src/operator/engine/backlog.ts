@@ -1,4 +1,4 @@
-import type { Action } from "../../plan/actions.ts";
+import type { Action } from "../../plan/actions/actions.ts";
 import { namespaceOf } from "./rota.ts";
 
 /** A generous guess at what each new object costs the scheduler and the kubelets. */

@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from "../../kube/clock.ts";
 import { ConnectionError, FencedError } from "../../kube/errors.ts";
-import type { Action } from "../../plan/actions.ts";
+import type { Action } from "../../plan/actions/actions.ts";
 import { Backlog } from "./backlog.ts";
 import { type Failure, Lanes } from "./lanes.ts";
 import { namespaceOf, Rota, type Standing } from "./rota.ts";

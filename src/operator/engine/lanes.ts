@@ -9,7 +9,7 @@ import {
   messageOf,
   outcomeUnknown,
 } from "../../kube/errors.ts";
-import { type Action, describeAction } from "../../plan/actions.ts";
+import { type Action, describeAction } from "../../plan/actions/actions.ts";
 import { clip, timestamp } from "../../plan/data/text.ts";
 import { AlteredError } from "./answers.ts";
 import type { Result } from "./writer.ts";

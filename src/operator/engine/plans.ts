@@ -3,13 +3,13 @@ import type { LastError } from "../../api/index.ts";
 import type { Clock } from "../../kube/clock.ts";
 import { messageOf } from "../../kube/errors.ts";
 import type { Logger } from "../../kube/log.ts";
-import { idle, type Outcome } from "../../plan/actions.ts";
+import { idle, type Outcome } from "../../plan/actions/actions.ts";
 import { isExhaustion } from "../../plan/data/effort.ts";
 import { type Rope, unroll } from "../../plan/data/rope.ts";
 import { clip, timestamp } from "../../plan/data/text.ts";
-import { planSet } from "../../plan/set.ts";
+import { planSet } from "../../plan/set/plan.ts";
+import { reportUnplanned } from "../../plan/set/plan-error.ts";
 import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
-import { reportUnplanned } from "../../plan/status/unplanned.ts";
 import type { Catalog } from "./catalog.ts";
 
 export interface PlansOptions {

@@ -1,7 +1,7 @@
 import { messageOf } from "../../kube/errors.ts";
 import type { EventRecorder } from "../../kube/events.ts";
 import type { Logger } from "../../kube/log.ts";
-import { type Action, type Announcement, describeAction } from "../../plan/actions.ts";
+import { type Action, type Announcement, describeAction } from "../../plan/actions/actions.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Failure } from "./lanes.ts";
 import type { Result } from "./writer.ts";

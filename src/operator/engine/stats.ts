@@ -1,5 +1,5 @@
+import { conditionOf } from "../../plan/data/conditions.ts";
 import type { View } from "../../plan/snapshot/views.ts";
-import { conditionOf } from "../../plan/status/conditions.ts";
 
 export interface WorkloadStats {
   readonly sets: number;

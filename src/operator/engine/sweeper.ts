@@ -1,6 +1,6 @@
-import type { Action } from "../../plan/actions.ts";
+import type { Action } from "../../plan/actions/actions.ts";
 import { cleanUp, needsCleanUp, type Remains } from "../../plan/cleanup.ts";
-import { hasOurKindOfOwner } from "../../plan/objects/keep.ts";
+import { hasOurKindOfOwner } from "../../plan/objects/ensure.ts";
 import type { BaseView, View } from "../../plan/snapshot/views.ts";
 import { type Catalog, setKeyOf } from "./catalog.ts";
 

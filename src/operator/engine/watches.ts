@@ -18,7 +18,7 @@ import { Informer, type InformerOptions } from "../../kube/informer.ts";
 import type { Logger } from "../../kube/log.ts";
 import type { Store } from "../../kube/store.ts";
 import { sameJson } from "../../plan/data/json.ts";
-import { domainKind, type ViewedKind, viewedKinds } from "../../plan/snapshot/kinds.ts";
+import { domainKind, type ViewedKind, viewedKinds } from "../../plan/kinds.ts";
 import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
 import type { View } from "../../plan/snapshot/views.ts";
 import { KaiInstallation } from "./kai-installation.ts";

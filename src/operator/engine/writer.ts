@@ -7,7 +7,7 @@ import type { Clock } from "../../kube/clock.ts";
 import { isAlreadyExists, isConflict, isNotFound, outcomeUnknown } from "../../kube/errors.ts";
 import type { Store } from "../../kube/store.ts";
 import { compareVersions } from "../../kube/versions.ts";
-import type { Action, Create, Delete, Patch } from "../../plan/actions.ts";
+import type { Action, Create, Delete, Patch } from "../../plan/actions/actions.ts";
 import { isObject, type JsonObject } from "../../plan/data/json.ts";
 import type { BaseView, View } from "../../plan/snapshot/views.ts";
 import { alteredIdentity, alteredPatch } from "./answers.ts";

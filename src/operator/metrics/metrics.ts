@@ -1,5 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { TerminationScope } from "../../plan/actions.ts";
+import type { TerminationScope } from "../../plan/actions/actions.ts";
 import type { Pages } from "../servers/listen.ts";
 import { version } from "../version.ts";
 

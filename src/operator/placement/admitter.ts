@@ -1,5 +1,5 @@
 import type { Cancel } from "../../kube/clock.ts";
-import type { Action } from "../../plan/actions.ts";
+import type { Action } from "../../plan/actions/actions.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import type { Admitter, AdmitterHost } from "../engine/admitter.ts";
 import { MultiMap } from "../multimap.ts";

@@ -1,7 +1,7 @@
 import { Annotation } from "../../api/labels.ts";
 import type { Cancel } from "../../kube/clock.ts";
+import type { GangRequest, PodGroupRequest } from "../../plan/actions/gang-request.ts";
 import { sameJson } from "../../plan/data/json.ts";
-import type { GangRequest, PodGroupRequest } from "../../plan/release.ts";
 import type { GangVerdict } from "../../plan/snapshot/views.ts";
 import { keyOf } from "./occupant.ts";
 import { decodeRecord, type PlacementRecord } from "./record.ts";

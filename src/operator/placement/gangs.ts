@@ -1,4 +1,4 @@
-import type { GangRequest } from "../../plan/release.ts";
+import type { GangRequest } from "../../plan/actions/gang-request.ts";
 import { MultiMap } from "../multimap.ts";
 import type { Gang } from "./gang.ts";
 import { keyOf } from "./occupant.ts";

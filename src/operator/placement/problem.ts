@@ -8,8 +8,8 @@ import {
   type Unit,
   unitsOf,
 } from "../../placement/unit.ts";
+import type { GangRequest } from "../../plan/actions/gang-request.ts";
 import { sameJson } from "../../plan/data/json.ts";
-import type { GangRequest } from "../../plan/release.ts";
 import { MultiMap } from "../multimap.ts";
 import type { Gang } from "./gang.ts";
 import { keyOf, type Membership } from "./occupant.ts";

@@ -1,7 +1,7 @@
 /** The pods that are bound to follow placed ones into their domain, and the room for them. */
 import { solve } from "../../placement/solve.ts";
 import { type Member, membersOf, type Unit } from "../../placement/unit.ts";
-import type { GangRequest } from "../../plan/release.ts";
+import type { GangRequest } from "../../plan/actions/gang-request.ts";
 import type { Books } from "./books.ts";
 import { expectedPods, type Gang } from "./gang.ts";
 import { isTied, topologyOf, unitOf } from "./problem.ts";

@@ -1,7 +1,7 @@
 import type { PodSpec } from "../../api/kubernetes/index.ts";
 import { type Shape, shapeOf } from "../../placement/shape.ts";
 import type { Member } from "../../placement/unit.ts";
-import type { GangRequest, PodGroupRequest } from "../../plan/release.ts";
+import type { GangRequest, PodGroupRequest } from "../../plan/actions/gang-request.ts";
 import type { PodView } from "../../plan/snapshot/views.ts";
 import type { Hold, Holds } from "./holds.ts";
 import type { Ledger } from "./ledger.ts";

@@ -4,17 +4,17 @@ import { type ResourceClaimTemplateSpec, resourceClaims } from "../../api/kubern
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { Component, childLabels, Finalizer, Label, setLabels } from "../../api/labels.ts";
 import { claimName, computeDomainName } from "../../api/names.ts";
-import { combine, idle, type Outcome } from "../actions.ts";
-import { batched, batchedByKind } from "../batches.ts";
-import type { Blueprint } from "../blueprint/blueprint.ts";
+import { combine, idle, type Outcome } from "../actions/actions.ts";
+import { batched, batchedByKind } from "../actions/batches.ts";
 import { isObject } from "../data/json.ts";
 import type { Surroundings } from "../snapshot/snapshot.ts";
 import { type Companions, companionKey } from "../snapshot/tree.ts";
 import type { BaseView } from "../snapshot/views.ts";
-import { discardCompanions, keep, type Wanted } from "./keep.ts";
-import { isNeededBy, type Lack, lackOf } from "./lack.ts";
+import type { CliqueSite } from "../spec/context.ts";
+import { isNeededBy, type Lack, lackOf } from "../spec/missing-claims.ts";
+import type { Blueprint } from "../spec/resolve.ts";
+import { discardCompanions, keep, type Wanted } from "./ensure.ts";
 import { isBookkeeping } from "./metadata.ts";
-import type { CliqueSite } from "./site.ts";
 
 /** What one `resourceSharing` entry's claims are copied from, or why they can't be. */
 export interface ClaimSource {

@@ -3,15 +3,15 @@ import type { PodSpec } from "../../api/kubernetes/index.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { Annotation, Component, childLabels, Label } from "../../api/labels.ts";
 import { computeDomainName } from "../../api/names.ts";
-import type { PodTemplate } from "../blueprint/templates.ts";
 import { covers, mergePatch, pickKeys } from "../data/json.ts";
 import { createMemo } from "../data/memo.ts";
 import { sharePodSpec, wholeNumber } from "../snapshot/project.ts";
 import type { CliqueView, GroupView, Incarnation } from "../snapshot/views.ts";
-import type { Wanted } from "./keep.ts";
+import { type CliqueSite, isScaled } from "../spec/context.ts";
+import type { PodTemplate } from "../spec/templates.ts";
+import type { Wanted } from "./ensure.ts";
 import { copiedKeys, isBookkeeping, type WantedMap, withCopied } from "./metadata.ts";
 import { cliquePodSpec } from "./pod-spec.ts";
-import { type CliqueSite, isScaled } from "./site.ts";
 
 /** The labels that the operator puts on a clique and on its pods. */
 export function cliqueLabels(site: CliqueSite, template: PodTemplate): StringMap {

@@ -3,14 +3,14 @@ import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { Annotation, Component, Label, setLabels } from "../../api/labels.ts";
 import { groupReplicaName } from "../../api/names.ts";
 import { fieldsToKeep } from "../../backends/backend.ts";
-import type { Blueprint } from "../blueprint/blueprint.ts";
-import { translate, vanishedDomain } from "../blueprint/topology.ts";
 import { mergePatch, pickKeys } from "../data/json.ts";
 import { type Companions, companionKey } from "../snapshot/tree.ts";
 import type { GangView } from "../snapshot/views.ts";
-import type { Wanted } from "./keep.ts";
+import { type CliqueSite, isScaled } from "../spec/context.ts";
+import type { Blueprint } from "../spec/resolve.ts";
+import { translate, vanishedDomain } from "../spec/topology.ts";
+import type { Wanted } from "./ensure.ts";
 import { presentIn, withCopied } from "./metadata.ts";
-import { type CliqueSite, isScaled } from "./site.ts";
 
 export interface GangEntry {
   readonly site: CliqueSite;

@@ -1,13 +1,13 @@
 import { podCliqueScalingGroups } from "../../api/index.ts";
 import { Annotation, Component, childLabels, Label } from "../../api/labels.ts";
 import { componentName } from "../../api/names.ts";
-import type { GroupRole } from "../blueprint/blueprint.ts";
 import { pickKeys } from "../data/json.ts";
 import type { GroupView } from "../snapshot/views.ts";
+import type { ReplicaSite } from "../spec/context.ts";
+import type { GroupRole } from "../spec/resolve.ts";
 import { replicasFor } from "./clique.ts";
-import type { Wanted } from "./keep.ts";
+import type { Wanted } from "./ensure.ts";
 import { isBookkeeping, withCopied } from "./metadata.ts";
-import type { ReplicaSite } from "./site.ts";
 
 export function wantedGroup(
   { blueprint, index }: ReplicaSite,

@@ -1,14 +1,14 @@
 import { type EnvVar, type Pod, type PodSpec, pods } from "../../api/kubernetes/index.ts";
 import { Annotation, gangGate, Label, setVariable } from "../../api/labels.ts";
 import { claimReference, podHostname } from "../../api/names.ts";
-import type { Delete } from "../actions.ts";
-import type { PodTemplate } from "../blueprint/templates.ts";
+import type { Delete } from "../actions/actions.ts";
 import type { BaseView, CliqueView, PodView } from "../snapshot/views.ts";
+import { type CliqueSite, isScaled } from "../spec/context.ts";
+import type { PodTemplate } from "../spec/templates.ts";
 import { claimsOfPod } from "./claims.ts";
 import { cliqueLabels, copiedMetadata, podSpecOf } from "./clique.ts";
 import { controllerReference } from "./metadata.ts";
 import { fromLabel, mapContainers, withClaims, withVariables } from "./pod-spec.ts";
-import { type CliqueSite, isScaled } from "./site.ts";
 import { withStartupWait } from "./startup.ts";
 
 export interface PodOrder {

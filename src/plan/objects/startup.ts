@@ -11,12 +11,12 @@ import {
 import type { Resource } from "../../api/kubernetes/resource.ts";
 import { Component, childLabels, Label } from "../../api/labels.ts";
 import { roleName, startupNames, tokenSecretName } from "../../api/names.ts";
-import type { Blueprint } from "../blueprint/blueprint.ts";
 import { covers, type JsonObject } from "../data/json.ts";
 import { type Companions, companionKey } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
-import type { Wanted } from "./keep.ts";
-import type { CliqueSite } from "./site.ts";
+import type { CliqueSite } from "../spec/context.ts";
+import type { Blueprint } from "../spec/resolve.ts";
+import type { Wanted } from "./ensure.ts";
 import { startupResources } from "./startup-resources.ts";
 
 const { container, tokenVolume, infoVolume } = startupNames;

@@ -1,6 +1,6 @@
 import type { RollingUpdate } from "../../api/index.ts";
 import { parseDuration } from "../../api/kubernetes/duration.ts";
-import type { Blueprint } from "../blueprint/blueprint.ts";
+import type { Blueprint } from "../spec/resolve.ts";
 
 /** The parameters of the one rollout algorithm, for a clique's pods or a group's replicas. */
 export interface Budget {

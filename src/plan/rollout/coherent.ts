@@ -1,17 +1,17 @@
 import { Annotation } from "../../api/labels.ts";
 import { stepGangName, stepSequence } from "../../api/names.ts";
-import type { Action } from "../actions.ts";
-import type { Blueprint } from "../blueprint/blueprint.ts";
+import type { Action } from "../actions/actions.ts";
+import type { Share } from "../counts/podgroups.ts";
 import { none, type Rope, take, unroll } from "../data/rope.ts";
+import { keep } from "../objects/ensure.ts";
 import { type GangEntry, gangShape, wantedGang } from "../objects/gang.ts";
-import { keep } from "../objects/keep.ts";
-import { isScaled, type ReplicaSite, type Step } from "../objects/site.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
-import type { Share } from "../units/shares.ts";
+import { isScaled, type ReplicaSite, type Step } from "../spec/context.ts";
+import type { Blueprint } from "../spec/resolve.ts";
 import { affordable, budgetLeftIn, type Component, type Move, type Unit } from "./component.ts";
+import { choose, endedBy, type OldVersion, oldVersions } from "./old-revisions.ts";
 import { nextMove, type Quotas } from "./proportion.ts";
-import { choose, endedBy, type OldVersion, oldVersions } from "./versions.ts";
 
 /**
  * A coherent update moves the changed components in proportion. Each step replaces every

@@ -1,9 +1,9 @@
-import type { Action } from "../actions.ts";
+import type { Action } from "../actions/actions.ts";
 import { join, none, type Rope, unroll } from "../data/rope.ts";
 import type { GangEntry } from "../objects/gang.ts";
-import type { Lack } from "../objects/lack.ts";
+import type { Lack } from "../spec/missing-claims.ts";
 import type { Budget } from "./budget.ts";
-import type { Vintage, Vintages } from "./versions.ts";
+import type { Vintage, Vintages } from "./old-revisions.ts";
 
 /** What an update replaces at one go: a pod of a standalone clique, or a replica of a group. */
 export interface Unit {

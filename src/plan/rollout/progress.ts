@@ -1,7 +1,7 @@
-import type { Blueprint } from "../blueprint/blueprint.ts";
+import type { Verdict } from "../data/conditions.ts";
 import { endOfSecond, timestamp } from "../data/text.ts";
-import type { ReplicaSite } from "../objects/site.ts";
-import type { Verdict } from "../status/conditions.ts";
+import type { ReplicaSite } from "../spec/context.ts";
+import type { Blueprint } from "../spec/resolve.ts";
 import type { Budget } from "./budget.ts";
 
 /** The part of `updateProgress` that cliques and groups share. */

@@ -1,6 +1,6 @@
-import type { Action } from "../actions.ts";
+import type { Action } from "../actions/actions.ts";
 import { join, mapLazily, none, type Rope, take, unroll } from "../data/rope.ts";
-import type { ReplicaSite } from "../objects/site.ts";
+import type { ReplicaSite } from "../spec/context.ts";
 import { advanceCoherently, isHalfTaken, isPressing, type StepState } from "./coherent.ts";
 import { affordable, type Component, type Move, repeatable, type Unit } from "./component.ts";
 import { excuse, excusedReplicas, isExcusedReplica, type Shortage } from "./shortage.ts";

@@ -3,12 +3,12 @@ import type { LimitRangeItem, ResourceClaimTemplateSpec } from "../../api/kubern
 import type { Resource } from "../../api/kubernetes/resource.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { StaleGangEviction } from "../../backends/backend.ts";
-import { heldTo, type Review, reviewSet } from "../blueprint/review.ts";
 import { stepTaken } from "../data/effort.ts";
 import { sameJson } from "../data/json.ts";
 import { createMemo } from "../data/memo.ts";
 import { type Layout, locate } from "./address.ts";
-import { atKeptSize, judgeScales, type Refusal } from "./scales.ts";
+import { heldTo, type Review, reviewSet } from "./review.ts";
+import { atKeptSize, judgeScales, type Refusal } from "./scale-limits.ts";
 import { emptySet, file, type SetNode } from "./tree.ts";
 import type { ChildView, RefusedScale, RevisionView, SetView, View } from "./views.ts";
 

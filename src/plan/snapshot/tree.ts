@@ -1,5 +1,5 @@
 import type { Resource } from "../../api/kubernetes/resource.ts";
-import { Slots } from "../data/slots.ts";
+import { Slots } from "../data/sparse-array.ts";
 import type { Address } from "./address.ts";
 import {
   type ChildView,

@@ -1,11 +1,18 @@
 import type { LastError, Milestones } from "../../api/index.ts";
 import type { Condition } from "../../api/kubernetes/index.ts";
-import { type Announcement, doing, idle, type Outcome, type Patch, wakingAt } from "../actions.ts";
+import {
+  type Announcement,
+  doing,
+  idle,
+  type Outcome,
+  type Patch,
+  wakingAt,
+} from "../actions/actions.ts";
+import { conditionOf } from "../data/conditions.ts";
 import { mergePatch, sameJson } from "../data/json.ts";
 import { clip } from "../data/text.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { BaseView, StatusView } from "../snapshot/views.ts";
-import { conditionOf } from "./conditions.ts";
 
 /** The least time between two writes of a status that is still moving, and of any set's status. */
 export const statusInterval = 1000;

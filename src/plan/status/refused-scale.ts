@@ -1,7 +1,7 @@
 /** How a `spec.replicas` past the limits is reported: on its object, and on the set. */
 import type { LastError } from "../../api/index.ts";
 import { timestamp } from "../data/text.ts";
-import type { Refusal } from "../snapshot/scales.ts";
+import type { Refusal } from "../snapshot/scale-limits.ts";
 import type { RefusedScale, StatusView } from "../snapshot/views.ts";
 import { lastErrorsOf } from "./publish.ts";
 

@@ -2,7 +2,7 @@ import { type PodGang, podGangs } from "../../api/index.ts";
 import { Label } from "../../api/labels.ts";
 import { objectsOf } from "../../cli/cluster/load.ts";
 import { listed } from "../../cli/text.ts";
-import { conditionOf } from "../../plan/status/conditions.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
 import { groupBy, naturally } from "../collections.ts";
 import type { Cause, Inquiry } from "./cause.ts";
 

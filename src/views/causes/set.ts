@@ -1,8 +1,8 @@
 import { alteredSuffix, planErrorCode } from "../../api/error-codes.ts";
 import { describeFaults } from "../../api/findings.ts";
 import type { LastError } from "../../api/index.ts";
-import type { Refusal } from "../../plan/snapshot/scales.ts";
-import { conditionOf } from "../../plan/status/conditions.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
+import type { Refusal } from "../../plan/snapshot/scale-limits.ts";
 import { describeRefusals, tooManyReplicas } from "../../plan/status/refused-scale.ts";
 import { missingIn } from "../status/outstanding.ts";
 import type { Cause, Inquiry } from "./cause.ts";

@@ -1,11 +1,11 @@
 import { podCliques } from "../../api/index.ts";
 import { objectsOf } from "../../cli/cluster/load.ts";
 import { lapse } from "../../cli/text.ts";
-import type { Action } from "../../plan/actions.ts";
+import type { Action } from "../../plan/actions/actions.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
 import { unroll } from "../../plan/data/rope.ts";
-import { planSet } from "../../plan/set.ts";
+import { planSet } from "../../plan/set/plan.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
-import { conditionOf } from "../../plan/status/conditions.ts";
 import type { Cause, Inquiry } from "./cause.ts";
 
 /** Other deadlines may come before a termination's, but not many. */

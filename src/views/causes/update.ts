@@ -1,11 +1,11 @@
 import { counted } from "../../cli/terminal.ts";
 import { figure } from "../../cli/text.ts";
-import { blueprintOf } from "../../plan/blueprint/blueprint.ts";
-import { lastRecord } from "../../plan/blueprint/review.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
 import { budgetLeftIn, type Component } from "../../plan/rollout/component.ts";
-import { assess } from "../../plan/set.ts";
+import { assess } from "../../plan/set/plan.ts";
+import { lastRecord } from "../../plan/snapshot/review.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
-import { conditionOf } from "../../plan/status/conditions.ts";
+import { blueprintOf } from "../../plan/spec/resolve.ts";
 import { isLive, podsOf } from "../status/walk.ts";
 import type { Cause, Inquiry } from "./cause.ts";
 

@@ -6,11 +6,11 @@ import { fileSets, type Listed, setKind } from "../../cli/cluster/load.ts";
 import { Gauge, type Gauged } from "../../cli/plan/gauge.ts";
 import { heldBack } from "../../cli/plan/held-back.ts";
 import { otherChanges } from "../../cli/plan/other-changes.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import { type Layout, layoutOf, locate } from "../../plan/snapshot/address.ts";
 import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
 import { isStopped } from "../../plan/snapshot/views.ts";
-import { conditionOf } from "../../plan/status/conditions.ts";
 import { type Change, type CliqueChange, podChanges } from "../changes.ts";
 import {
   gpusOfPod,

@@ -2,9 +2,9 @@ import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
 import type { Listed } from "../../cli/cluster/load.ts";
 import { merged } from "../../cli/plan/merge.ts";
-import type { Action, Create } from "../../plan/actions.ts";
+import type { Action, Create } from "../../plan/actions/actions.ts";
 import { timestamp } from "../../plan/data/text.ts";
-import { type ViewedKind, viewedKinds } from "../../plan/snapshot/kinds.ts";
+import { type ViewedKind, viewedKinds } from "../../plan/kinds.ts";
 import { type Snapshot, SnapshotBuilder, type Surroundings } from "../../plan/snapshot/snapshot.ts";
 import { isStopped, type PodView, type View } from "../../plan/snapshot/views.ts";
 

@@ -1,6 +1,6 @@
-import type { Action, Outcome } from "../../plan/actions.ts";
+import type { Action, Outcome } from "../../plan/actions/actions.ts";
 import { type Rope, unroll } from "../../plan/data/rope.ts";
-import { planSet } from "../../plan/set.ts";
+import { planSet } from "../../plan/set/plan.ts";
 import { statusInterval } from "../../plan/status/publish.ts";
 import type { Stage } from "./memory-cluster.ts";
 

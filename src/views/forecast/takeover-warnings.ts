@@ -1,6 +1,6 @@
 import type { DefaultedTemplate } from "../../api/defaults.ts";
-import type { Blueprint } from "../../plan/blueprint/blueprint.ts";
-import { topologyVerdict } from "../../plan/blueprint/topology.ts";
+import type { Blueprint } from "../../plan/spec/resolve.ts";
+import { topologyVerdict } from "../../plan/spec/topology.ts";
 
 /** Earlier releases of Grove acted on it. */
 const autoMnnvlAnnotation = "grove.io/auto-mnnvl";

@@ -1,7 +1,7 @@
 import type { LoadedSet } from "../../cli/cluster/load.ts";
 import { counted } from "../../cli/terminal.ts";
 import { figure, listed } from "../../cli/text.ts";
-import { conditionOf } from "../../plan/status/conditions.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
 import { distinct, sumOf } from "../collections.ts";
 import type { SetReport } from "./report.ts";
 import { cliquesOf, missingPods } from "./walk.ts";

@@ -5,7 +5,7 @@ import { controllerRevisions, type Pod, pods } from "../../api/kubernetes/index.
 import { Annotation, Label } from "../../api/labels.ts";
 import { componentName, groupReplicaName, memberName, replicaName } from "../../api/names.ts";
 import { type LoadedSet, type LoadOptions, objectsOf } from "../../cli/cluster/load.ts";
-import { recordedHash } from "../../plan/blueprint/templates.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
 import type {
   CliqueNode,
@@ -14,7 +14,7 @@ import type {
   ReplicaNode,
 } from "../../plan/snapshot/tree.ts";
 import type { PodView, RevisionView } from "../../plan/snapshot/views.ts";
-import { conditionOf } from "../../plan/status/conditions.ts";
+import { recordedHash } from "../../plan/spec/templates.ts";
 import { sumOf } from "../collections.ts";
 import { gpusOf } from "../gpus.ts";
 import { type PodPlight, plightOf } from "./pod-state.ts";

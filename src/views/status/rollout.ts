@@ -4,7 +4,7 @@ import { Annotation } from "../../api/labels.ts";
 import { componentName } from "../../api/names.ts";
 import { type LoadedSet, objectsOf } from "../../cli/cluster/load.ts";
 import { counted } from "../../cli/terminal.ts";
-import { conditionOf } from "../../plan/status/conditions.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
 import { undoneIn } from "./outstanding.ts";
 import type { PodReport, SetReport } from "./report.ts";
 import { cliquesOf, isLive, missingPods, podsOf } from "./walk.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { podGangs } from "../../../src/api/index.ts";
 import { pods } from "../../../src/api/kubernetes/index.ts";
-import { conditionOf } from "../../../src/plan/status/conditions.ts";
+import { conditionOf } from "../../../src/plan/data/conditions.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { packed } from "../../support/packing.ts";
 import { Rig } from "./rig.ts";

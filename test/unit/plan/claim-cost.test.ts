@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
-import type { Action } from "../../../src/plan/actions.ts";
-import { batchSize } from "../../../src/plan/batches.ts";
+import type { Action } from "../../../src/plan/actions/actions.ts";
+import { batchSize } from "../../../src/plan/actions/batches.ts";
 import { unroll } from "../../../src/plan/data/rope.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { World } from "../../support/plan-world.ts";

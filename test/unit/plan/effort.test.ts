@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { withEffort } from "../../../src/plan/data/effort.ts";
 import { take } from "../../../src/plan/data/rope.ts";
-import { Slots } from "../../../src/plan/data/slots.ts";
+import { Slots } from "../../../src/plan/data/sparse-array.ts";
 import { workload } from "../../support/cluster-sets.ts";
 import { World } from "../../support/plan-world.ts";
 

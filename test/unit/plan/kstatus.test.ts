@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { evictionWarning } from "../../../src/backends/kai-staleness.ts";
-import { fitted } from "../../../src/plan/status/set.ts";
+import { fitted } from "../../../src/plan/set/status.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { kstatusOf } from "../../support/kstatus.ts";
 import { World } from "../../support/plan-world.ts";

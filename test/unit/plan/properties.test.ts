@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { type Action, describeAction } from "../../../src/plan/actions.ts";
+import { type Action, describeAction } from "../../../src/plan/actions/actions.ts";
+import { candidacyOf } from "../../../src/plan/clique/outdated-pods.ts";
+import { classify } from "../../../src/plan/clique/pod-order.ts";
 import { unroll } from "../../../src/plan/data/rope.ts";
-import { Slots } from "../../../src/plan/data/slots.ts";
+import { Slots } from "../../../src/plan/data/sparse-array.ts";
 import { projectPod } from "../../../src/plan/snapshot/project-pod.ts";
 import { isStopped } from "../../../src/plan/snapshot/views.ts";
-import { candidacyOf } from "../../../src/plan/units/outdated-pods.ts";
-import { classify } from "../../../src/plan/units/pod-class.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
 import { World } from "../../support/plan-world.ts";
 

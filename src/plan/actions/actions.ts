@@ -1,0 +1,124 @@
+import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
+import type { JsonObject } from "../data/json.ts";
+import { join, joinByKey, none, type Rope } from "../data/rope.ts";
+import type { BaseView } from "../snapshot/views.ts";
+import type { GangRequest } from "./gang-request.ts";
+
+/** An event to record once a write has succeeded. */
+export interface Announcement {
+  readonly on: BaseView;
+  readonly type: "Normal" | "Warning";
+  readonly reason: string;
+  readonly message: string;
+}
+
+export type TerminationScope = "set-replica" | "group-replica" | "clique";
+
+export interface Purpose {
+  /** Why, in plain words. Events, logs and the command line all show it. */
+  readonly reason: string;
+  /** The object whose events and `lastErrors` report this write. */
+  readonly subject?: BaseView;
+  /** The stem of those events' reasons, such as `PodGangDelete`. */
+  readonly activity?: string;
+  /** Only a failure is worth an event. */
+  readonly quiet?: boolean;
+  readonly announce?: Announcement;
+  /** Writes that would fail alike share a lane, and back off together. */
+  readonly lane?: string;
+  /** It only reports a passing state, so on a busy cluster it may be put off until this time. */
+  readonly canWaitUntil?: number;
+  /** It terminates a gang, at this level. */
+  readonly recycles?: TerminationScope;
+  /** Told how the write ended. Plans never set it; the admitter, with stores of its own, does. */
+  onSettled?(result: { readonly object?: KubeObject; readonly error?: unknown }): void;
+}
+
+export interface Create extends Purpose {
+  readonly verb: "create";
+  readonly resource: Resource;
+  readonly namespace: string;
+  /** With `randomSuffix`, what the object is to the plan: for a pod, its hostname. */
+  readonly name: string;
+  /** The executor completes the object's `generateName`, and keeps that name for retries. */
+  readonly randomSuffix?: boolean;
+  /** For a pod, the hash of its template. */
+  readonly template?: string;
+  /** An unowned object that already has the name may be taken over. */
+  readonly adoptable?: boolean;
+  readonly owner: BaseView;
+  object(): KubeObject;
+}
+
+/** A JSON merge patch, which holds only if the target is still as the plan saw it. */
+export interface Patch extends Purpose {
+  readonly verb: "patch";
+  readonly target: BaseView;
+  readonly subresource?: "status";
+  /** It commits us to taking the target's pods down. */
+  readonly disrupts?: boolean;
+  /** Only if a live read shows that this new owner is not being deleted. */
+  readonly adoptBy?: BaseView;
+  patch(): JsonObject;
+}
+
+export interface Delete extends Purpose {
+  readonly verb: "delete";
+  readonly target: BaseView;
+  /** The decision rests on the target's state, so any change to it calls the delete off. */
+  readonly ifUnchanged?: boolean;
+  /** Only once the target's controller is known to be gone, not merely unseen. */
+  readonly ifOwnerGone?: boolean;
+}
+
+export type Action = Create | Patch | Delete;
+
+/** What any part of a plan yields. */
+export interface Outcome {
+  /** Writes that move the cluster towards the declared state. */
+  readonly work: Rope<Action>;
+  /** More such writes, by sort. `offerBatches` moves the first of each sort into `work`. */
+  readonly batched: ReadonlyMap<string, Rope<Action>>;
+  /** Writes that only describe it. They wait for the work, and so skip passing states. */
+  readonly reports: Rope<Action>;
+  /** Gangs for built-in placement to look at. */
+  readonly requests: Rope<GangRequest>;
+  /** When to plan again even if nothing has changed. */
+  readonly wakeAt: number;
+}
+
+export const idle: Outcome = {
+  work: none,
+  batched: new Map(),
+  reports: none,
+  requests: none,
+  wakeAt: Infinity,
+};
+
+export function doing(...work: readonly Rope<Action>[]): Outcome {
+  const joined = join(work);
+  return joined.length === 0 ? idle : { ...idle, work: joined };
+}
+
+export function wakingAt(wakeAt: number): Outcome {
+  return wakeAt === Infinity ? idle : { ...idle, wakeAt };
+}
+
+export function combine(outcomes: readonly Outcome[]): Outcome {
+  const busy = outcomes.filter((outcome) => outcome !== idle);
+  if (busy.length <= 1) return busy[0] ?? idle;
+  return {
+    work: join(busy.map((outcome) => outcome.work)),
+    batched: joinByKey(busy.map((outcome) => outcome.batched)),
+    reports: join(busy.map((outcome) => outcome.reports)),
+    requests: join(busy.map((outcome) => outcome.requests)),
+    wakeAt: busy.reduce((soonest, outcome) => Math.min(soonest, outcome.wakeAt), Infinity),
+  };
+}
+
+/** Such as `delete Pod web-0-router-x7k2p`. */
+export function describeAction(action: Action): string {
+  const { resource, name } = action.verb === "create" ? action : action.target;
+  const status = action.verb === "patch" && action.subresource ? "the status of " : "";
+  return `${action.verb} ${status}${resource.kind} ${name}`;
+}

@@ -1,0 +1,112 @@
+/** Fills a clique's vacant indices. */
+import { pods } from "../../api/kubernetes/index.ts";
+import { podHostname } from "../../api/names.ts";
+import type { Action, Create } from "../actions/actions.ts";
+import { batchSize } from "../actions/batches.ts";
+import type { Survey } from "../counts/clique.ts";
+import { none, type Rope } from "../data/rope.ts";
+import { buildPod } from "../objects/pod.ts";
+import { predecessorsAt } from "../snapshot/tree.ts";
+import type { CliqueView } from "../snapshot/views.ts";
+import type { PodTemplate } from "../spec/templates.ts";
+import { isRepresentative } from "./representative.ts";
+import type { Retention } from "./retention.ts";
+
+export interface Staffing {
+  /** Its replicas, and any surge. */
+  readonly target: number;
+  /** How many of its next pods join the gang of the coherent step, and where the others go. */
+  readonly stepRoom: number;
+  readonly gang: string;
+  readonly retention?: Retention;
+}
+
+/** The indices to fill next. */
+export function nextVacancies({ node, live }: Survey, target: number): number[] {
+  const vacancies: number[] = [];
+  if (live >= target) return vacancies;
+  for (const index of node.live.vacancies(target)) {
+    if (vacancies.push(index) >= Math.min(target - live, batchSize)) break;
+  }
+  return vacancies;
+}
+
+export interface Vacancies {
+  readonly next: readonly number[];
+  /** Those of them that have their claims. */
+  readonly equipped: ReadonlySet<number>;
+  readonly resting: ReadonlySet<number>;
+}
+
+export function createMissing(
+  survey: Survey,
+  clique: CliqueView,
+  { stepRoom, gang: usual, retention }: Staffing,
+  { next, equipped, resting }: Vacancies,
+): Rope<Action> {
+  const { site, template } = survey;
+  if (equipped.size === 0) return none;
+  const isOpen = (index: number): boolean => equipped.has(index) && !resting.has(index);
+  return [
+    function* () {
+      const old = comingBackOld(survey, next, retention);
+      for (const [index, former] of old) {
+        if (isOpen(index)) yield create(survey, clique, index, former, usual);
+      }
+      // A create in flight looks like a vacancy. Were both kinds offered, a new pod could pass for an old one.
+      if ([...old.keys()].some((it) => equipped.has(it)) && !clique.notes?.refusedSince) return;
+      for (const [position, index] of next.filter((it) => !old.has(it)).entries()) {
+        const gang = (position < stepRoom && site.replica.step?.gang) || usual;
+        if (isOpen(index)) yield create(survey, clique, index, template, gang);
+      }
+    },
+  ];
+}
+
+/** The vacancies that keep an older template: their last pod's, where that is known. */
+function comingBackOld(
+  { site, node }: Survey,
+  vacancies: readonly number[],
+  retention: Retention | undefined,
+): Map<number, PodTemplate> {
+  const { latest, byHash } = site.role;
+  const fallback = byHash.get(retention?.retained?.podTemplateHash ?? "");
+  if (!fallback || !retention?.lost) return new Map();
+  const lastHash = (index: number): string =>
+    predecessorsAt(node, index)
+      .sort((a, b) => a.createdAt - b.createdAt || a.knownSince - b.knownSince)
+      .at(-1)?.hash ?? "";
+  const wasNew = (index: number): number => Number(lastHash(index) === latest.hash);
+  return new Map(
+    vacancies
+      .toSorted((a, b) => wasNew(a) - wasNew(b))
+      .slice(0, retention.lost)
+      .map((index) => [index, (!wasNew(index) && byHash.get(lastHash(index))) || fallback]),
+  );
+}
+
+function create(
+  survey: Survey,
+  clique: CliqueView,
+  index: number,
+  template: PodTemplate,
+  gang: string,
+): Create {
+  const { site } = survey;
+  const representative = isRepresentative(survey, index);
+  return {
+    verb: "create",
+    resource: pods,
+    namespace: clique.namespace,
+    name: podHostname(site.name, index),
+    randomSuffix: true,
+    owner: clique,
+    template: template.hash,
+    object: () => buildPod({ site, template, clique, index, gang, representative }),
+    reason: `its clique has no pod with index ${index}`,
+    lane: `create Pod ${site.role.name} ${template.hash}`,
+    subject: clique,
+    activity: "PodCreate",
+    quiet: true,
+  };
+}

@@ -1,0 +1,124 @@
+/** Sorts a standalone clique's outdated pods by how an update may take them. */
+
+import { isCondemned, podsOf, type Survey } from "../counts/clique.ts";
+import { none, type Rope } from "../data/rope.ts";
+import { deletePod } from "../objects/pod.ts";
+import type { Budget } from "../rollout/budget.ts";
+import { type Candidates, noCandidates, type Unit } from "../rollout/component.ts";
+import { downSince, expendableFrom } from "../rollout/expendable.ts";
+import { vintageOf } from "../rollout/old-revisions.ts";
+import type { CliqueView, PodView } from "../snapshot/views.ts";
+import { classify, oldestFirst } from "./pod-order.ts";
+import type { Retention } from "./retention.ts";
+
+export interface OutdatedPods {
+  readonly candidates: Candidates;
+  readonly counts: Readonly<Record<Exclude<keyof Candidates, "sound">, number>>;
+  /** When the next of them has nothing to lose. */
+  readonly wakeAt: number;
+}
+
+const noPods: OutdatedPods = {
+  candidates: noCandidates,
+  counts: { expendable: 0, inDoubt: 0, unready: 0 },
+  wakeAt: Infinity,
+};
+
+export interface UpdateTimes {
+  readonly now: number;
+  readonly editedAt: number;
+  /** When the update began, if it has taken the clique below its minimum. */
+  readonly brokenAt: number | undefined;
+}
+
+/** Total: an outdated pod that is live is always a candidate. */
+export function candidacyOf(pod: PodView, times: UpdateTimes): keyof Candidates {
+  if (!pod.ready && expendableFrom(pod, times.editedAt, times.brokenAt) <= times.now) {
+    return "expendable";
+  }
+  if (pod.notes?.disrupted) return "inDoubt";
+  return pod.ready ? "sound" : "unready";
+}
+
+export function candidatesIn(
+  survey: Survey,
+  view: CliqueView,
+  { retained, lost }: Retention,
+  { maxSurge }: Budget,
+  times: UpdateTimes,
+): OutdatedPods {
+  const { held, blueprint } = survey.site.replica;
+  if (held || blueprint.strategy === "OnDelete") return noPods;
+  // Lost pods come back before anything else goes.
+  return retained && lost > 0
+    ? refusedPods(survey, { count: lost, hash: retained.podTemplateHash }, times)
+    : outdatedPods(survey, view, maxSurge > 0, times);
+}
+
+function outdatedPods(
+  survey: Survey,
+  view: CliqueView,
+  surges: boolean,
+  times: UpdateTimes,
+): OutdatedPods {
+  const { site, outdated, desired } = survey;
+  if (outdated.pods === 0) return noPods;
+  const all = (): PodView[] =>
+    podsOf(survey).filter((it) => it.hash !== site.role.latest.hash && !isCondemned(survey, it));
+  // The counts tell when all are sound, and then the walk is left to whoever takes one.
+  const down = outdated.serving < outdated.pods ? all() : [];
+  const among = (pods: readonly PodView[], kind: keyof Candidates): PodView[] =>
+    pods.filter((pod) => candidacyOf(pod, times) === kind);
+  // A surge pod that is outdated in its turn goes last, by when it is no longer needed.
+  const isSurge = (pod: PodView): number => Number(surges && pod.index >= desired);
+  const units = (pods: () => readonly PodView[]): Rope<Unit> => [
+    function* () {
+      for (const pod of oldestFirst(pods()).sort((a, b) => isSurge(a) - isSurge(b))) {
+        const replace = () => [deletePod(view, pod, `it is outdated and ${classify(pod)}`)];
+        yield { ...unitOf(survey, pod.hash), ready: pod.ready, replace };
+      }
+    },
+  ];
+  const expendable = among(down, "expendable");
+  const inDoubt = among(down, "inDoubt");
+  const unready = among(down, "unready");
+  return {
+    candidates: {
+      expendable: units(() => expendable),
+      inDoubt: units(() => inDoubt),
+      unready: units(() => unready),
+      sound: outdated.serving > 0 ? units(() => among(all(), "sound")) : none,
+    },
+    counts: { expendable: expendable.length, inDoubt: inDoubt.length, unready: unready.length },
+    wakeAt: unready.reduce(
+      (soonest, pod) => Math.min(soonest, expendableFrom(pod, times.editedAt, times.brokenAt)),
+      Infinity,
+    ),
+  };
+}
+
+/**
+ * Lost pods that should come back on an older template, but can't be created. They go as pods that
+ * are not Ready would, or a refusal of the old template would hold back the one that mends it.
+ */
+function refusedPods(
+  survey: Survey,
+  { count, hash }: { readonly count: number; readonly hash: string },
+  { now, editedAt }: UpdateTimes,
+): OutdatedPods {
+  const refusals = Object.entries(survey.view?.notes?.refusedSince ?? {});
+  const [, since] = refusals.find(([refused]) => refused !== survey.site.role.latest.hash) ?? [];
+  if (!since) return noPods;
+  const from = expendableFrom(downSince(Date.parse(since), false), editedAt);
+  const kind = from <= now ? "expendable" : "unready";
+  const unit = { ...unitOf(survey, hash), ready: false, replace: () => none };
+  return {
+    candidates: { ...noCandidates, [kind]: Array<Unit>(count).fill(unit) },
+    counts: { ...noPods.counts, [kind]: count },
+    wakeAt: from <= now ? Infinity : from,
+  };
+}
+
+function unitOf({ site }: Survey, hash: string): Pick<Unit, "entries" | "vintage"> {
+  return { entries: [{ site, minimum: 1 }], vintage: vintageOf([[site.role.name, hash]]) };
+}

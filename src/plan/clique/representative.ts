@@ -1,0 +1,59 @@
+/**
+ * An autoscaler multiplies by the pods that `/scale` selects, so a set's selector must match one pod
+ * of each replica: the first pod of its first clique that is not idle.
+ */
+import { Label } from "../../api/labels.ts";
+import { componentName, memberName } from "../../api/names.ts";
+import type { Action, Patch } from "../actions/actions.ts";
+import { isCondemned, podsOf, type Survey } from "../counts/clique.ts";
+import { none, type Rope } from "../data/rope.ts";
+import type { ReplicaNode } from "../snapshot/tree.ts";
+import type { PodView } from "../snapshot/views.ts";
+import type { Blueprint } from "../spec/resolve.ts";
+
+export function representativeOf(
+  { name: set, roles, groups }: Blueprint,
+  index: number,
+  node: ReplicaNode,
+): string | undefined {
+  for (const role of roles.values()) {
+    const group = groups.find(({ members }) => members.includes(role));
+    const groupNode = group && node.groups.get(group.name);
+    if (group && (groupNode?.group?.spec.replicas ?? group.template.replicas) === 0) continue;
+    const clique = (group ? groupNode?.replicas.get(0) : node)?.cliques.get(role.name)?.clique;
+    if ((clique?.spec.replicas ?? role.template.spec.replicas) === 0) continue;
+    return group
+      ? memberName(componentName(set, index, group.name), 0, role.name)
+      : componentName(set, index, role.name);
+  }
+  return undefined;
+}
+
+/** Whether a pod that is created with this index gets the label. */
+export function isRepresentative({ site, count }: Survey, index: number): boolean {
+  return index === 0 && count.representatives === 0 && site.replica.representative === site.name;
+}
+
+/** Moves the label where creating pods did not leave exactly one. */
+export function keepRepresentative(survey: Survey, target: number): Rope<Action> {
+  const { site, node, count } = survey;
+  const wanted = Number(site.replica.representative === site.name && count.pods > 0);
+  const isComing = count.representatives === 0 && count.pods < target && !node.live.get(0);
+  if (count.representatives === wanted || isComing) return none;
+  const pods = podsOf(survey).filter((pod) => !isCondemned(survey, pod));
+  return count.representatives < wanted
+    ? pods.slice(0, 1).map((pod) => label(pod, "true"))
+    : pods
+        .filter((pod) => pod.representative)
+        .slice(wanted)
+        .map((pod) => label(pod, null));
+}
+
+function label(pod: PodView, value: string | null): Patch {
+  return {
+    verb: "patch",
+    target: pod,
+    reason: "one pod stands for each replica in its set's /scale selector",
+    patch: () => ({ metadata: { labels: { [Label.representative]: value } } }),
+  };
+}

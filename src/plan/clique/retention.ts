@@ -1,0 +1,75 @@
+/**
+ * Until the target template has served in a standalone clique, a pod that is lost comes back on the
+ * one that it had. A vacancy does not say whether it was lost or taken by the update. So the status
+ * stores how many pods stay old, as a Deployment's old ReplicaSet does, and the update lowers that first.
+ * With 4 pods and 1 taken it is 3: if a drain then takes all, 3 come back old and 1 new.
+ */
+import type { PodCliqueStatus } from "../../api/index.ts";
+import type { Survey } from "../counts/clique.ts";
+import type { CliqueView } from "../snapshot/views.ts";
+
+export type Retained = NonNullable<PodCliqueStatus["retained"]>;
+
+export interface Retention {
+  readonly retained: Retained | undefined;
+  /** How many of the missing pods come back old. */
+  readonly lost: number;
+}
+
+export const noRetention: Retention = { retained: undefined, lost: 0 };
+
+interface Rollout {
+  /** It may be taking pods down. */
+  readonly rolling: boolean;
+  readonly served: boolean;
+  /** Its replicas, and any surge. */
+  readonly target: number;
+}
+
+export function retentionOf(survey: Survey, view: CliqueView, rollout: Rollout): Retention {
+  const { site, outdated, count, desired } = survey;
+  const podTemplateHash = olderHash(survey, view);
+  if (podTemplateHash === undefined || site.replica.blueprint.strategy === "OnDelete") {
+    return noRetention;
+  }
+  const { retained: stored, replicas = 0 } = view.status ?? {};
+  const targetPodTemplateHash = site.role.latest.hash;
+  const current = count.pods - outdated.pods;
+  const atTheEdit = Math.max(outdated.pods, replicas - current, stored?.replicas ?? 0);
+  const known =
+    stored?.targetPodTemplateHash === targetPodTemplateHash ? stored.replicas : atTheEdit;
+  const owed = rollout.served ? 0 : Math.max(known, rollout.rolling ? 0 : outdated.pods);
+  const lost = Math.max(
+    0,
+    Math.min(Math.min(owed, desired) - outdated.pods, rollout.target - count.pods),
+  );
+  const kept = Math.min(owed, outdated.pods + lost);
+  return { retained: { replicas: kept, podTemplateHash, targetPodTemplateHash }, lost };
+}
+
+/** The older template that serves best, or else last did. None, once the update is over. */
+function olderHash({ site, cohorts }: Survey, { status }: CliqueView): string | undefined {
+  const { latest, byHash } = site.role;
+  const old = cohorts.filter(({ hash }) => hash !== latest.hash).sort((a, b) => b.ready - a.ready);
+  const settled = status?.currentPodTemplateHash;
+  if (old.length === 0 && settled === latest.hash) return undefined;
+  return [
+    ...old.filter(({ ready }) => ready > 0).map(({ hash }) => hash),
+    status?.retained?.podTemplateHash,
+    settled,
+    ...old.map(({ hash }) => hash),
+  ].find((hash) => hash !== undefined && hash !== latest.hash && byHash.has(hash));
+}
+
+/** What must be stored before `count` more pods go, unless it is already. */
+export function release(
+  { view, outdated }: Survey,
+  { retained, lost }: Retention,
+  count: number,
+): Retained | undefined {
+  const stored = view?.status?.retained;
+  const isStored = stored?.targetPodTemplateHash === retained?.targetPodTemplateHash;
+  const replicas = outdated.pods + lost - count;
+  if (!retained || (isStored && (stored?.replicas ?? 0) <= replicas)) return undefined;
+  return { ...retained, replicas: Math.min(replicas, retained.replicas) };
+}

@@ -1,0 +1,93 @@
+/** Which revision a PodClique holds, and so makes its pods from. */
+
+import type { Cohort } from "../counts/pods.ts";
+import { declaredSize, inheritedMetadata } from "../objects/clique.ts";
+import { isUpdating } from "../rollout/progress.ts";
+import type { CliqueView, Incarnation } from "../snapshot/views.ts";
+import type { ReplicaSite } from "../spec/context.ts";
+import type { Role } from "../spec/resolve.ts";
+import type { CliqueRevision, CliqueSize, PodTemplate } from "../spec/templates.ts";
+
+/** A PodClique, with its live pods that are not condemned. */
+export interface Running {
+  readonly view: CliqueView | undefined;
+  readonly cohorts: readonly Cohort[];
+}
+
+export function latestOf(role: Role): CliqueRevision {
+  return { template: role.latest, size: role.template.spec };
+}
+
+/** A standalone clique takes a new template at once, but under Coherent only in its turn. */
+export function standaloneTemplate(
+  { held, blueprint }: ReplicaSite,
+  role: Role,
+  { view, cohorts }: Running,
+): PodTemplate {
+  if (!view) return held ? role.stable.template : role.latest;
+  if (held) return heldTemplate(role, view, cohorts);
+  const awaitsTurn = blueprint.strategy === "Coherent" && !isUpdating(view.status);
+  return awaitsTurn && !isIdle(view, cohorts) ? runningTemplate(role, view, cohorts) : role.latest;
+}
+
+export interface MemberContext {
+  readonly replica: ReplicaSite;
+  /** Its group replica's. */
+  readonly incarnation: Incarnation;
+  /** What its group runs, while that must stay on one revision. */
+  readonly precedent: CliqueRevision | undefined;
+  /** A replica of its group has been available on the latest revision. */
+  readonly served: boolean;
+}
+
+/** A member changes only as its group replica restarts, so that a replaced pod matches its peers. */
+export function memberRevision(
+  { replica, incarnation, precedent, served }: MemberContext,
+  role: Role,
+  { view, cohorts }: Running,
+): CliqueRevision {
+  const { held, blueprint } = replica;
+  if (!view) return precedent ?? (held ? role.stable : latestOf(role));
+  const onDelete = blueprint.strategy === "OnDelete";
+  // An update that was committed before a hold still goes through whole.
+  const movesOn = incarnation.recycles === 0 || (!held && (served || onDelete));
+  const restarting = view.incarnation.value < incarnation.value && !blueprint.frozen;
+  if (restarting && movesOn) return latestOf(role);
+
+  const size = runningSize(role, view);
+  if (held) return { template: heldTemplate(role, view, cohorts), size };
+  if (onDelete || isIdle(view, cohorts)) return { template: role.latest, size };
+  return { template: runningTemplate(role, view, cohorts), size };
+}
+
+/** A member's PodClique is the record of the size that it was last given. */
+export function runningSize({ template }: Role, view: CliqueView): CliqueSize {
+  const replicas = declaredSize(view);
+  if (replicas === undefined || replicas === template.spec.replicas) return template.spec;
+  return { replicas, minAvailable: view.spec.minAvailable ?? 1 };
+}
+
+function isIdle(view: CliqueView, cohorts: readonly Cohort[]): boolean {
+  return view.spec.replicas === 0 && cohorts.length === 0;
+}
+
+function heldTemplate(role: Role, view: CliqueView, cohorts: readonly Cohort[]): PodTemplate {
+  const { template } = role.stable;
+  const runsStable = cohorts.some((cohort) => cohort.hash === template.hash);
+  return runsStable ? template : runningTemplate(role, view, cohorts);
+}
+
+function runningTemplate(role: Role, view: CliqueView, cohorts: readonly Cohort[]): PodTemplate {
+  const hash = cohorts[0]?.hash ?? "";
+  const unanimous = cohorts.every((cohort) => cohort.hash === hash);
+  const recorded = (unanimous ? role.byHash.get(hash) : undefined) ?? role.byHash.get(view.hash);
+  if (recorded) return recorded;
+  // Its record was deleted, or Grove made it before we kept any: the clique is its only copy.
+  const { priorityClassName } = role.latest;
+  return {
+    ...inheritedMetadata(view),
+    podSpec: view.spec.podSpec,
+    priorityClassName,
+    hash: view.hash,
+  };
+}

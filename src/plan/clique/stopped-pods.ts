@@ -1,0 +1,48 @@
+/** A pod that has stopped is replaced at once, but the last to fail at each index is kept a while. */
+import { combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
+import { deletePod } from "../objects/pod.ts";
+import type { CliqueNode } from "../snapshot/tree.ts";
+import { type CliqueView, isOwnedBy, type PodView } from "../snapshot/views.ts";
+
+/** A pod that stops at once is replaced no faster than this. */
+const shortestPodLife = 3000;
+
+/** How long its log and its reason stay to be read. */
+const failedPodRetention = 3_600_000;
+
+export interface StoppedPods {
+  readonly outcome: Outcome;
+  /** The indices that stay vacant for the moment. */
+  readonly resting: ReadonlySet<number>;
+}
+
+const noStoppedPods: StoppedPods = { outcome: idle, resting: new Set() };
+
+export function planStoppedPods(node: CliqueNode, view: CliqueView, now: number): StoppedPods {
+  if (node.stopped.size === 0) return noStoppedPods;
+  // Stopped pods count against this quota alone, and evidence must not keep a replacement out.
+  const inTheWay = view.notes?.failure?.description.includes("count/pods");
+  const resting = new Set<number>();
+  const outcomes = node.stopped.values().flatMap((slot) => {
+    const own = slot.filter((pod) => isOwnedBy(pod, view));
+    const last = lastFailed(own);
+    return own.map((pod): Outcome => {
+      // A restart of the operator is no reason to rest again.
+      const restsUntil = Math.min(pod.knownSince, pod.createdAt + 1000) + shortestPodLife;
+      const keptUntil = pod === last && !inTheWay ? pod.stoppedAt + failedPodRetention : 0;
+      if (now < restsUntil) resting.add(pod.index);
+      const due = now < restsUntil ? restsUntil : keptUntil;
+      return now < due
+        ? wakingAt(due)
+        : doing([deletePod(view, pod, `it has ${pod.phase.toLowerCase()}`)]);
+    });
+  });
+  return { outcome: combine(outcomes), resting };
+}
+
+function lastFailed(pods: readonly PodView[]): PodView | undefined {
+  return pods
+    .filter((pod) => pod.phase === "Failed")
+    .sort((a, b) => a.createdAt - b.createdAt || a.knownSince - b.knownSince)
+    .at(-1);
+}

@@ -1,0 +1,37 @@
+import type { Condition } from "../../api/kubernetes/index.ts";
+import { timestamp } from "./text.ts";
+
+export type Verdict = readonly [
+  status: "True" | "False" | "Unknown",
+  reason: string,
+  message: string,
+];
+
+/** By condition type. `undefined` removes the condition. */
+export type Verdicts = Readonly<Record<string, Verdict | undefined>>;
+
+export function conditionOf(
+  status: { readonly conditions?: readonly Condition[] } | undefined,
+  type: string,
+): Condition | undefined {
+  return status?.conditions?.find((condition) => condition.type === type);
+}
+
+/** Other writers' conditions stay, and so do transition times while the status does. */
+export function mergeConditions(
+  stored: readonly Condition[] = [],
+  verdicts: Verdicts,
+  now: number,
+): Condition[] {
+  const types = new Set([...stored.map((condition) => condition.type), ...Object.keys(verdicts)]);
+  return [...types].flatMap((type): Condition[] => {
+    const before = stored.find((condition) => condition.type === type);
+    if (!Object.hasOwn(verdicts, type)) return before ? [before] : [];
+    const verdict = verdicts[type];
+    if (!verdict) return [];
+    const [status, reason, message] = verdict;
+    const lastTransitionTime =
+      before?.status === status ? before.lastTransitionTime : timestamp(now);
+    return [{ type, status, reason, message, lastTransitionTime }];
+  });
+}

@@ -1,0 +1,56 @@
+/** Restarts a group replica as a whole: for an update, or as a gang termination. */
+import type { Action, Patch } from "../actions/actions.ts";
+import { isResized, type Survey } from "../counts/clique.ts";
+import { none, type Rope } from "../data/rope.ts";
+import { wantedClique } from "../objects/clique.ts";
+import { rewrite } from "../objects/ensure.ts";
+import { asTermination, type Breach, raise } from "../rollout/gang-termination.ts";
+import type { Incarnation } from "../snapshot/views.ts";
+
+export interface Restartable {
+  readonly name: string;
+  readonly members: readonly Survey[];
+  /** Its members as they will be with this incarnation. */
+  restarted(raised: Incarnation): readonly Survey[];
+}
+
+/** The one write that condemns its pods. The other members follow the one that it changes. */
+export function restart(
+  { members, restarted }: Restartable,
+  first: Survey,
+  recycles: number,
+  now: number,
+): Patch | undefined {
+  const highest = Math.max(...members.map((member) => member.highestIncarnation));
+  const next = restarted(raise(highest, recycles, now))[members.indexOf(first)];
+  if (!next?.view) return undefined;
+  return {
+    ...rewrite(wantedClique(next.site, next.template, next.view), next.view),
+    disrupts: true,
+  };
+}
+
+/** Under OnDelete a lost pod comes back new, and can't join peers of another size. */
+export function resizeOnDelete(unit: Restartable, now: number): Action | undefined {
+  const resized = unit.members.find((member) => member.view && isResized(member));
+  if (!resized) return undefined;
+  const { blueprint, held } = resized.site.replica;
+  const hasLostPod = ({ site, view, live, desired, hasStrangers }: Survey): boolean =>
+    view !== undefined && !hasStrangers && live < Math.min(desired, site.size.replicas);
+  if (blueprint.strategy !== "OnDelete" || held || !unit.members.some(hasLostPod)) return undefined;
+  const commit = restart(unit, resized, 0, now);
+  return (
+    commit && {
+      ...commit,
+      reason: `its group replica ${unit.name} lost a pod, and takes its new size`,
+    }
+  );
+}
+
+export function terminate(unit: Restartable, breach: Breach, now: number): Rope<Action> {
+  const first = unit.members.find((member) => member.view);
+  const commit = first && restart(unit, first, breach.recycles + 1, now);
+  if (!commit) return none;
+  const scope = { level: "group-replica", name: unit.name } as const;
+  return [asTermination(commit, first.site.replica.blueprint, breach, scope)];
+}

@@ -1,0 +1,94 @@
+import { type Action, idle, type Outcome } from "../actions/actions.ts";
+import type { Share } from "../counts/podgroups.ts";
+import { addSums, emptyTally, type Sum } from "../counts/totals.ts";
+import { join, none, type Rope } from "../data/rope.ts";
+import { type Candidates, joinCandidates, noCandidates } from "../rollout/component.ts";
+import { addVintages, noVintages, type Vintages } from "../rollout/old-revisions.ts";
+import type { GroupReplicaNode } from "../snapshot/tree.ts";
+
+const noReplicas = {
+  present: 0,
+  scheduled: 0,
+  /** Scheduled, or has been since it last restarted. */
+  wasScheduled: 0,
+  /** With a member that lacks its minimum for want of room. */
+  unschedulable: 0,
+  /** Waiting for others to be placed first: the base gang, or the replicas ahead of it. */
+  waiting: 0,
+  /** With pods at the scheduler, and short of its minimum. */
+  placing: 0,
+  ready: 0,
+  /** Ready, or may be once what was orphaned is adopted. */
+  mayBeReady: 0,
+  /** Ready, and not being taken down by a write of ours. */
+  serving: 0,
+  /** Serving, and for long enough. */
+  available: 0,
+  outdated: 0,
+  /** Outdated ones, by how an update may take them. */
+  expendable: 0,
+  inDoubt: 0,
+  unready: 0,
+  updated: 0,
+  updatedAvailable: 0,
+  unbreached: 0,
+  /** Breached only because an update has yet to bring it back. */
+  replacing: 0,
+  /** Breached only as long as pods that are not its own yet don't count. */
+  adopting: 0,
+  /** Scaled away or restarting, with pods still live that are to go. */
+  retiring: 0,
+  /** With a breach that leads to gang termination. */
+  failing: 0,
+};
+
+export type ReplicaCounts = Readonly<typeof noReplicas>;
+
+/** The sum of any number of one group's replicas. */
+export interface GroupReplicas extends Sum<keyof ReplicaCounts> {
+  readonly shares: Rope<Share>;
+  readonly candidates: Candidates;
+  readonly lastArrivedAt: number;
+  /** What the first one of the latest revision that is not ready waits for. */
+  readonly delay: string | undefined;
+  readonly vintages: Vintages;
+  /** The terminations of those whose breach has outlasted the delay. */
+  readonly overdue: Rope<Action>;
+  /** What would give pods to those that wait their turn for room. */
+  readonly queued: Rope<Outcome>;
+  /** Those just past the group's replica count, whose fate depends on the surge. */
+  readonly beyond: Rope<{ readonly index: number; readonly node: GroupReplicaNode }>;
+}
+
+export const noGroupReplicas: GroupReplicas = {
+  outcome: idle,
+  wakeAt: Infinity,
+  tally: emptyTally,
+  counts: noReplicas,
+  shares: none,
+  candidates: noCandidates,
+  lastArrivedAt: 0,
+  delay: undefined,
+  vintages: noVintages,
+  overdue: none,
+  queued: none,
+  beyond: none,
+};
+
+export function mergeGroupReplicas(parts: readonly GroupReplicas[]): GroupReplicas {
+  const { outcome, wakeAt, tally, counts } = addSums(noReplicas, parts);
+  return {
+    outcome,
+    wakeAt,
+    tally,
+    counts,
+    shares: join(parts.map((part) => part.shares)),
+    candidates: joinCandidates(parts.map((part) => part.candidates)),
+    lastArrivedAt: parts.reduce((latest, part) => Math.max(latest, part.lastArrivedAt), 0),
+    delay: parts.find((part) => part.delay)?.delay,
+    vintages: addVintages(parts.map((part) => part.vintages)),
+    overdue: join(parts.map((part) => part.overdue)),
+    queued: join(parts.map((part) => part.queued)),
+    beyond: join(parts.map((part) => part.beyond)),
+  };
+}

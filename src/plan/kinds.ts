@@ -1,0 +1,93 @@
+import {
+  computeDomains,
+  podCliqueScalingGroups,
+  podCliqueSets,
+  podCliques,
+  podGangs,
+} from "../api/index.ts";
+import {
+  controllerRevisions,
+  horizontalPodAutoscalers,
+  podDisruptionBudgets,
+  pods,
+  resourceClaims,
+  roleBindings,
+  roles,
+  secrets,
+  serviceAccounts,
+  services,
+} from "../api/kubernetes/index.ts";
+import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
+import { managedSelector } from "../api/labels.ts";
+import type { Settings } from "../api/settings.ts";
+import { backends } from "../backends/index.ts";
+import {
+  isOurs,
+  projectClique,
+  projectCompanion,
+  projectGang,
+  projectGroup,
+  projectRevision,
+  projectSet,
+} from "./snapshot/project.ts";
+import { projectPod } from "./snapshot/project-pod.ts";
+import type { CompanionView, View } from "./snapshot/views.ts";
+
+/** A kind that snapshots are made of. */
+export interface ViewedKind {
+  readonly resource: Resource;
+  /** Our own kinds have none, so that a child that lost its labels is still seen, and repaired. */
+  readonly labelSelector?: string;
+  /** The operator reads the whole kind and keeps what passes this, in place of `labelSelector`. */
+  filter?(object: KubeObject): boolean;
+  /** A plan that rests on an old view of it could cost pods. */
+  readonly essential?: boolean;
+  /** A cluster may lack it. */
+  readonly optional?: boolean;
+  project(object: KubeObject, previous: View | undefined, now: number): View;
+}
+
+function kind<T extends KubeObject, V extends View>(
+  resource: Resource<T>,
+  project: (object: T, previous: V | undefined, now: number) => V,
+  labelSelector?: string,
+): ViewedKind {
+  return { resource, labelSelector, essential: true, project: project as ViewedKind["project"] };
+}
+
+function companion(resource: Resource, optional = false): ViewedKind {
+  const project = (
+    object: KubeObject,
+    previous: CompanionView | undefined,
+    now: number,
+  ): CompanionView => projectCompanion(resource, object, previous, now);
+  return { ...kind(resource, project, managedSelector), essential: false, optional };
+}
+
+export const domainKind = companion(computeDomains, true);
+
+export function viewedKinds(settings: Settings): ViewedKind[] {
+  const always = [
+    horizontalPodAutoscalers,
+    podDisruptionBudgets,
+    serviceAccounts,
+    secrets,
+    roles,
+    roleBindings,
+  ];
+  const gangObjects = settings.schedulers.flatMap(
+    (name) => backends[name].gangObjects?.resource ?? [],
+  );
+  return [
+    kind(podCliqueSets, projectSet),
+    kind(podCliqueScalingGroups, projectGroup),
+    kind(podCliques, projectClique),
+    kind(podGangs, projectGang),
+    { ...kind(pods, projectPod, managedSelector), filter: isOurs },
+    { ...kind(controllerRevisions, projectRevision, managedSelector), filter: isOurs },
+    { ...companion(services), filter: isOurs },
+    ...always.map((resource) => companion(resource)),
+    ...[resourceClaims, ...gangObjects].map((resource) => companion(resource, true)),
+    ...(settings.autoMnnvl ? [domainKind] : []),
+  ];
+}

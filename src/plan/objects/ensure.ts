@@ -1,0 +1,148 @@
+import { podCliqueScalingGroups, podCliqueSets, podCliques, podGangs } from "../../api/index.ts";
+import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
+import type { Action, Create, Delete, Patch, Purpose } from "../actions/actions.ts";
+import { covers, type JsonObject, withoutNulls } from "../data/json.ts";
+import { type Companions, companionKey } from "../snapshot/tree.ts";
+import { type BaseView, childOf, type LabelledView } from "../snapshot/views.ts";
+import { controllerReference, holds, presentIn, type WantedMetadata } from "./metadata.ts";
+
+/** A child as it should be. */
+export interface Wanted extends WantedMetadata {
+  readonly resource: Resource;
+  readonly name: string;
+  readonly owner: BaseView;
+  /** Top-level fields that are kept as they are here. `null` means absent. */
+  readonly fields?: JsonObject;
+  /** More of them, too costly to compare: they are worked out only as they are written. */
+  costlyFields?(): JsonObject;
+  /** Top-level fields for creation only. */
+  readonly initial?: JsonObject;
+  readonly initialMetadata?: WantedMetadata;
+  readonly finalizers?: readonly string[];
+  /** Why it should exist. */
+  readonly reason: string;
+  /** The event stems for creating it and for updating it. */
+  readonly activities?: readonly [create: string, update: string];
+  readonly adoptable?: boolean;
+}
+
+const owningKinds = new Set(
+  [podCliqueSets, podCliqueScalingGroups, podCliques, podGangs].map(({ kind }) => kind),
+);
+
+/** Whether the view's controller is of a kind whose children we clean up. */
+export function hasOurKindOfOwner(view: BaseView): boolean {
+  return owningKinds.has(view.controller?.kind ?? "");
+}
+
+/**
+ * Creates, adopts or repairs one child: at most one action. `stored` holds the stored fields, to
+ * compare with the wanted ones, or says outright whether they agree.
+ */
+export function keep(
+  wanted: Wanted,
+  view: LabelledView | undefined,
+  stored: JsonObject | boolean,
+): readonly Action[] {
+  if (!view) return [create(wanted)];
+  if (view.terminating) return [];
+  if (!view.controller) return [adopt(view, wanted.owner)];
+  if (view.controller.uid !== wanted.owner.uid) {
+    // A predecessor's child is about to be swept. Anyone else's makes the create fail, and say so.
+    const predecessors = hasOurKindOfOwner(view) && view.controller.name === wanted.owner.name;
+    return predecessors ? [] : [create(wanted)];
+  }
+  const fieldsAgree = typeof stored === "boolean" ? stored : covers(stored, wanted.fields);
+  const agrees =
+    fieldsAgree && holds(view.labels, wanted.labels) && holds(view.annotations, wanted.annotations);
+  return agrees ? [] : [rewrite(wanted, view, fieldsAgree)];
+}
+
+function purposeOf(wanted: Wanted, step: 0 | 1): Omit<Purpose, "reason"> {
+  const lane = `${step === 0 ? "create" : "update"} ${wanted.resource.kind} ${wanted.name}`;
+  return { subject: wanted.owner, activity: wanted.activities?.[step], lane };
+}
+
+function allFields(wanted: Wanted): JsonObject {
+  return { ...wanted.fields, ...wanted.costlyFields?.() };
+}
+
+function create(wanted: Wanted): Create {
+  const { resource, name, owner, finalizers, reason, adoptable, initialMetadata } = wanted;
+  const { apiVersion, kind } = resource;
+  const { namespace } = owner;
+  const object = (): KubeObject => ({
+    apiVersion,
+    kind,
+    metadata: {
+      name,
+      namespace,
+      labels: presentIn({ ...initialMetadata?.labels, ...wanted.labels }),
+      annotations: presentIn({ ...initialMetadata?.annotations, ...wanted.annotations }),
+      ownerReferences: [controllerReference(owner)],
+      finalizers,
+    },
+    ...withoutNulls(allFields(wanted)),
+    ...wanted.initial,
+  });
+  const target = { resource, namespace, name, owner };
+  return { ...purposeOf(wanted, 0), ...target, verb: "create", adoptable, reason, object };
+}
+
+export function rewrite(wanted: Wanted, view: LabelledView, fieldsAgree = false): Patch {
+  const { labels, annotations } = wanted;
+  return {
+    ...purposeOf(wanted, 1),
+    verb: "patch",
+    target: view,
+    reason: "it differs from what its set declares",
+    patch: () => ({ metadata: { labels, annotations }, ...(fieldsAgree ? {} : allFields(wanted)) }),
+  };
+}
+
+export function adopt(view: BaseView, owner: BaseView): Patch {
+  const ownerReferences = [...view.otherOwners, controllerReference(owner)];
+  return {
+    verb: "patch",
+    target: view,
+    adoptBy: owner,
+    subject: owner,
+    reason: `it was orphaned, and belongs to ${owner.name}`,
+    patch: () => ({ metadata: { ownerReferences } }),
+  };
+}
+
+/** Deletes a child, if it is `owner`'s and not on its way out already. */
+export function discard(
+  view: BaseView | undefined,
+  owner: BaseView | undefined,
+  reason: string,
+  activity?: string,
+): readonly Delete[] {
+  const target = childOf(owner, view);
+  // Should the owner be deleted with --cascade=orphan meanwhile, the changed child must stay.
+  return target
+    ? [{ verb: "delete", target, ifUnchanged: true, reason, subject: owner, activity }]
+    : [];
+}
+
+export function keepCompanions(wanted: readonly Wanted[], stored: Companions): readonly Action[] {
+  return wanted.flatMap((companion) => {
+    const view = stored.get(companionKey(companion.resource, companion.name));
+    return keep(companion, view, view?.body ?? {});
+  });
+}
+
+/** Deletes those of `owner`'s companions that are not wanted. */
+export function discardCompanions(
+  wanted: readonly Pick<Wanted, "resource" | "name">[],
+  stored: Companions,
+  owner: BaseView | undefined,
+): readonly Delete[] {
+  if (stored.size === 0) return [];
+  const keys = new Set(wanted.map(({ resource, name }) => companionKey(resource, name)));
+  return [...stored].flatMap(([key, view]) => {
+    const activity = view.resource.kind === "ComputeDomain" ? "ComputeDomainDelete" : undefined;
+    return keys.has(key) ? [] : discard(view, owner, "its set no longer declares it", activity);
+  });
+}

@@ -1,0 +1,119 @@
+import { componentName, memberName, replicaName } from "../../api/names.ts";
+import { type Place, standingOf } from "../clique/dependencies.ts";
+import { representativeOf } from "../clique/representative.ts";
+import { sizeOf } from "../counts/clique.ts";
+import { homeGangOf } from "../gang/home-gang.ts";
+import { activeStep } from "../rollout/coherent.ts";
+import { highestShared } from "../rollout/gang-termination.ts";
+import { isUpdating } from "../rollout/progress.ts";
+import type { ReplicaNode } from "../snapshot/tree.ts";
+import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
+import type { BaseRole, Dependency, ReplicaSite } from "../spec/context.ts";
+import { keyOfLacks, type Lack } from "../spec/missing-claims.ts";
+import type { Blueprint, Role } from "../spec/resolve.ts";
+
+/** Works out what the parts of a set replica must know of each other before any is planned. */
+export function replicaSite(
+  blueprint: Blueprint,
+  index: number,
+  node: ReplicaNode,
+  lacking: readonly Lack[],
+): ReplicaSite {
+  const { owner, name: set } = blueprint;
+  const components = [
+    ...[...node.cliques.values()].map(({ clique }) => childOf(owner, clique)),
+    ...[...node.groups.values()].map(({ group }) => childOf(owner, group)),
+  ];
+  const incarnation = highestShared(components.map((view) => view?.incarnation));
+
+  const base = new Map<string, BaseRole & { readonly cliques: Dependency[] }>();
+  let baseScheduled = true;
+  const enlist = (role: Role, name: string, place: Place): void => {
+    const { exists, scheduled, minAvailable, watchable } = standingOf(role, place);
+    const known = base.get(role.name) ?? { cliques: [], exist: true, watchable: true };
+    known.cliques.push({ clique: name, count: minAvailable });
+    base.set(role.name, {
+      cliques: known.cliques,
+      exist: known.exist && exists,
+      watchable: known.watchable && (watchable || !role.awaited),
+    });
+    baseScheduled &&= scheduled;
+  };
+  for (const role of blueprint.standalone) {
+    const place = { owner, node: node.cliques.get(role.name), incarnation };
+    enlist(role, componentName(set, index, role.name), place);
+  }
+  for (const group of blueprint.groups) {
+    const groupNode = node.groups.get(group.name);
+    const view = childOf(owner, groupNode?.group);
+    const groupName = componentName(set, index, group.name);
+    const exist = view !== undefined;
+    for (const role of group.members) base.set(role.name, { cliques: [], exist, watchable: exist });
+    const { minimum } = sizeOf(group.template, view?.spec.replicas);
+    for (let member = 0; member < minimum; member++) {
+      const cliques = groupNode?.replicas.get(member)?.cliques;
+      const siblings = [...(cliques?.values() ?? [])].map(
+        (it) => childOf(view, it.clique)?.incarnation,
+      );
+      const unit = { owner: view, incarnation: highestShared([incarnation, ...siblings]) };
+      for (const role of group.members) {
+        enlist(role, memberName(groupName, member, role.name), {
+          ...unit,
+          node: cliques?.get(role.name),
+        });
+      }
+    }
+  }
+
+  const representative = representativeOf(blueprint, index, node);
+  const { paused = false, partition = 0 } = blueprint.set.spec.updateStrategy ?? {};
+  const held = blueprint.frozen || paused || index < partition;
+  const rolling =
+    blueprint.strategy !== "OnDelete" && !held && components.some((it) => isUpdating(it?.status));
+  const stepping = rolling && blueprint.strategy === "Coherent";
+  const step = stepping ? activeStep(blueprint, index, node) : undefined;
+  const sizes = [...base].map(([role, { cliques, watchable }]) => [
+    blueprint.roles.get(role)?.awaited ? cliques.map(({ count }) => count) : cliques.length,
+    watchable,
+  ]);
+  const name = replicaName(set, index);
+  const baseGang = homeGangOf(blueprint, name, node, owner);
+  const key = [
+    baseGang,
+    incarnation.value,
+    incarnation.recycles,
+    keyOfLacks(lacking),
+    baseScheduled,
+    rolling,
+    representative,
+    sizes,
+    step?.gang,
+    step?.placed,
+    step && [...step.quotas],
+  ].join();
+  return {
+    blueprint,
+    index,
+    name,
+    held,
+    rolling,
+    incarnation,
+    lacking,
+    baseGang,
+    baseScheduled,
+    base,
+    step,
+    representative,
+    key,
+    progressedAt: stepping ? lastProgress(components) : undefined,
+  };
+}
+
+function lastProgress(
+  components: readonly (CliqueView | GroupView | undefined)[],
+): string | undefined {
+  return components
+    .flatMap((it) => it?.status?.updateProgress?.lastProgressedAt ?? [])
+    .sort()
+    .at(-1);
+}

@@ -1,0 +1,245 @@
+/**
+ * The one planner of standalone cliques and scaling groups. They differ only in their units: pods,
+ * or group replicas.
+ */
+import type { Milestones, RollingUpdate } from "../../api/index.ts";
+import type { Condition } from "../../api/kubernetes/index.ts";
+import { combine, type Outcome, type Patch, wakingAt } from "../actions/actions.ts";
+import { schedulingTime } from "../counts/clique.ts";
+import type { Share } from "../counts/podgroups.ts";
+import type { Tally } from "../counts/totals.ts";
+import type { Verdict } from "../data/conditions.ts";
+import { none, type Rope } from "../data/rope.ts";
+import { incarnationAnnotations } from "../objects/clique.ts";
+import type { CliqueView, GroupView, Incarnation } from "../snapshot/views.ts";
+import type { ReplicaSite } from "../spec/context.ts";
+import type { Lack } from "../spec/missing-claims.ts";
+import { writeStatus } from "../status/publish.ts";
+import { type Budget, budgetOf, surgeOf } from "./budget.ts";
+import type { Component } from "./component.ts";
+import { type Breach, eligibleBreach } from "./gang-termination.ts";
+import {
+  isUpdating,
+  maturingIn,
+  nextProgress,
+  openProgress,
+  type Progress,
+  reportUpdate,
+} from "./progress.ts";
+
+/** What a standalone clique or a scaling group tells its set replica. */
+export interface ComponentPlan {
+  readonly outcome: Outcome;
+  readonly tally: Tally;
+  /** Its parts of the gangs that the set replica keeps: all but the scaled ones. */
+  readonly shares: Rope<Share>;
+  /** It has its minimum ready, or may have once what was orphaned is adopted. */
+  readonly mayBeReady: boolean;
+  /** Undefined until the object exists. */
+  readonly live: LiveComponent | undefined;
+}
+
+export interface LiveComponent extends Component {
+  /** It has its minimum ready. */
+  readonly ready: boolean;
+  /** Its progress deadline has passed. */
+  readonly stalled: boolean;
+  /** When its update last advanced, while its deadline runs. */
+  readonly progressedAt: string | undefined;
+  /** Its stored status still says "all updated", and that is no longer so. */
+  readonly looksUpdated: boolean;
+  readonly breach: Breach | undefined;
+  /** The write that raises its set replica's incarnation. */
+  restart(incarnation: Incarnation): Patch;
+}
+
+interface ComponentStatus {
+  readonly updatedReplicas: number;
+  readonly conditions?: readonly Condition[];
+  readonly milestones?: Milestones;
+  readonly waking?: boolean;
+}
+
+/** A PodClique or a PodCliqueScalingGroup that exists. */
+export interface Subject<Status> {
+  readonly view: CliqueView | GroupView;
+  /** Its entry in the template. */
+  readonly template: { readonly name: string; readonly rollingUpdate?: RollingUpdate };
+  readonly desired: number;
+  readonly minimum: number;
+  /** A claim or a ComputeDomain that its units share, and that no new one can have. */
+  readonly lack: Lack | undefined;
+  planUnits(pace: Pace): Units<Status>;
+}
+
+/** What the update asks of the units. */
+export interface Pace {
+  readonly updating: boolean;
+  readonly budget: Budget;
+  /** How long a unit must be Ready to be available, in milliseconds. */
+  readonly minReady: number;
+  /** How many units to run, given how many regular ones are updated and how much surge exists. */
+  target(updated: number, surge: number): number;
+}
+
+/** A component's units, counted. Surge is included. */
+export interface Units<Status>
+  extends Omit<ComponentPlan, "live">,
+    Pick<
+      Component,
+      "outdated" | "outdatedUnits" | "expendableUnits" | "candidates" | "vintages" | "latest"
+    > {
+  readonly target: number;
+  readonly ready: number;
+  /** Ready, and not being taken down by a write of ours. */
+  readonly serving: number;
+  readonly available: number;
+  /** Current and available; `regular` leaves the surge out. */
+  readonly updated: { readonly all: number; readonly regular: number };
+  /** Available, and not about to go with the surge. */
+  readonly lasting: number;
+  /** Outdated units that are neither expendable nor in doubt. */
+  readonly untouched: number;
+  /** Of those, the ones that are not Ready. */
+  readonly unready: number;
+  readonly scheduled: number;
+  readonly unschedulable: number;
+  /** When its last pod was created. */
+  readonly lastArrivedAt: number;
+  /** What the first unit of the target revision that is not ready waits for. */
+  readonly delay: string | undefined;
+  /** Exactly the units that it should have exist. */
+  readonly complete: boolean;
+  /** Pods that are to go are still live, in units that were scaled away or are restarting. */
+  readonly retiring: boolean;
+  /** A breach in its status may restart its set replica. */
+  readonly breachCounts: boolean;
+  status(progress: Progress | undefined, verdict: Verdict): Status;
+  publish(status: Status): Outcome;
+  /** What must be stored before so many more units go, if anything. */
+  release?(count: number, status: Status): Status | undefined;
+}
+
+export function planComponent<Status extends ComponentStatus>(
+  replica: ReplicaSite,
+  subject: Subject<Status>,
+  now: number,
+): ComponentPlan {
+  const { blueprint, held } = replica;
+  const { view, desired, minimum, lack } = subject;
+  const updating = blueprint.strategy !== "OnDelete" && isUpdating(view.status);
+  const budget = budgetOf(subject.template.rollingUpdate, blueprint, subject);
+  const units = subject.planUnits({
+    updating,
+    budget,
+    minReady: updating ? budget.minReady : 0,
+    target: (updated, surge) =>
+      desired + (updating ? surgeOf(budget, desired - updated, surge, held) : 0),
+  });
+  const { tally, shares, mayBeReady, outdated, available, target } = units;
+
+  const { regular: updatedUnits } = units.updated;
+  const inFlight = target - units.untouched - units.updated.all;
+  const standing = {
+    held,
+    outdated: outdated || units.retiring,
+    done: !outdated && updatedUnits >= desired && target === desired && units.complete,
+    waiting: outdated && available >= target,
+    updatedUnits,
+  };
+  const maturing = available < units.serving ? maturingIn(view.name) : undefined;
+  const delay = explained(units.delay ?? tally.delay ?? maturing, view, units, inFlight, budget);
+  const report = (progress: Progress | undefined) => {
+    const update = reportUpdate(progress, budget, replica, { ...standing, delay }, now);
+    return { ...update, status: units.status(progress, update.verdict) };
+  };
+  const write = (status: Status): Patch => writeStatus<unknown>(view, status);
+  const progress = nextProgress(blueprint, view.status, standing, now);
+  const { status, stalled, wakeAt } = report(progress);
+
+  const scheduled = Math.min(desired, units.scheduled);
+  // With all its units replaced, it gives up on room once the scheduler has had time to find some.
+  const replaced = !standing.outdated && units.untouched + units.expendableUnits === 0;
+  const givesUpAt =
+    updating && replaced && available < target ? units.lastArrivedAt + schedulingTime : Infinity;
+  const lacksOnlyRoom = (excused: number): boolean => {
+    const nothingStarts = available + units.unschedulable >= target;
+    const surgeMayGo = units.lasting + excused + budget.maxUnavailable >= desired;
+    return nothingStarts && surgeMayGo && available + excused >= desired;
+  };
+  return {
+    outcome: combine([
+      units.publish(status),
+      units.outcome,
+      wakingAt(Math.min(wakeAt, now < givesUpAt ? givesUpAt : Infinity)),
+    ]),
+    tally,
+    shares,
+    mayBeReady,
+    live: {
+      grouped: view.type === "group",
+      name: view.name,
+      role: subject.template.name,
+      desired,
+      minimum,
+      budget,
+      available,
+      inFlight,
+      scheduled,
+      unschedulable: Math.min(desired - scheduled, units.unschedulable),
+      excused: 0,
+      ready: units.ready >= minimum,
+      serving: units.serving >= minimum && !view.notes?.disrupted,
+      outdated,
+      outdatedUnits: units.outdatedUnits,
+      expendableUnits: units.expendableUnits,
+      candidates: units.candidates,
+      vintages: units.vintages,
+      latest: units.latest,
+      lack,
+      updating,
+      stalled,
+      progressedAt: updating ? progress?.lastProgressedAt : undefined,
+      delay,
+      looksUpdated:
+        (view.status?.updatedReplicas ?? 0) >= desired &&
+        outdated &&
+        status.updatedReplicas < desired,
+      breach:
+        units.breachCounts && !status.waking
+          ? eligibleBreach(blueprint, view, status, replica.incarnation)
+          : undefined,
+      begin: () => write(report(openProgress(blueprint, standing, now)).status),
+      replace: (chosen) => {
+        const released = chosen.length > 0 ? units.release?.(chosen.length, status) : undefined;
+        return released ? [write(released)] : chosen.map((unit) => unit.replace());
+      },
+      endWithout: (excused) => {
+        if (now < givesUpAt || (excused !== "all" && !lacksOnlyRoom(excused))) return none;
+        const ended = nextProgress(blueprint, view.status, { ...standing, done: true }, now);
+        return [write(report(ended).status)];
+      },
+      restart: (incarnation) => raiseIncarnation(view, incarnation),
+    },
+  };
+}
+
+/** Says so if units that are not Ready are kept, since that may look like neglect. */
+function explained(
+  delay: string | undefined,
+  { type }: CliqueView | GroupView,
+  { unready }: Pick<Units<unknown>, "unready">,
+  inFlight: number,
+  { maxUnavailable, maxSurge }: Budget,
+): string | undefined {
+  const limit = maxUnavailable + maxSurge;
+  if (!delay || unready === 0 || inFlight < limit) return delay;
+  const kind = type === "group" ? "replica" : "pod";
+  const kept = unready === 1 ? `1 old ${kind} is` : `${unready} old ${kind}s are`;
+  return `${delay}; ${kept} not Ready but kept, as maxUnavailable and maxSurge allow ${limit} in flight`;
+}
+
+export function raiseIncarnation(view: CliqueView | GroupView, incarnation: Incarnation): Patch {
+  const metadata = { annotations: incarnationAnnotations(incarnation) };
+  return { verb: "patch", target: view, reason: "", patch: () => ({ metadata }) };
+}

@@ -1,0 +1,156 @@
+import type { PodCliqueSetStatus } from "../../api/index.ts";
+import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
+import { batchSize, offerBatches } from "../actions/batches.ts";
+import { addTallies, tallyMissing } from "../counts/totals.ts";
+import { conditionOf } from "../data/conditions.ts";
+import { sameJson } from "../data/json.ts";
+import { createMemo } from "../data/memo.ts";
+import { none, type Rope } from "../data/rope.ts";
+import { keepClaims, lackingClaims, setClaims } from "../objects/claims.ts";
+import { keepCompanions } from "../objects/ensure.ts";
+import { startupCompanions } from "../objects/startup.ts";
+import { mergeReplicas, planReplica, type Replicas, retireReplica } from "../replica/plan.ts";
+import { countOf } from "../rollout/budget.ts";
+import { takeTurns } from "../rollout/turns.ts";
+import { storeReplicaCount } from "../snapshot/replica-count.ts";
+import { lastRecord } from "../snapshot/review.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { emptyReplica } from "../snapshot/tree.ts";
+import { keyOfLacks, type Lack } from "../spec/missing-claims.ts";
+import { type Blueprint, blueprintOf } from "../spec/resolve.ts";
+import { passing, statusInterval, withinSizeLimit, writeStatus } from "../status/publish.ts";
+import { announceBlocked } from "./blocked-condition.ts";
+import { pruneHistory, type Recording, recordTemplate } from "./revisions.ts";
+import { refusedStatus, setStatus, startingStatus } from "./status.ts";
+import { deadlineOf, type SetFacts, updateStart } from "./update-status.ts";
+
+const recordings = createMemo<Recording>();
+
+/**
+ * Everything that one set needs next, from its snapshot alone. It is pure: what it remembers is
+ * keyed by the identity of its inputs, so a second call costs only what has changed.
+ */
+export function planSet(snapshot: Snapshot, now: number): Outcome {
+  const { set, review, revisions } = snapshot;
+  // Under an owner that is being deleted, the user's propagation policy decides.
+  if (set.terminating) return idle;
+
+  const valid = review.faults.length === 0;
+  const recording = valid
+    ? recordings(review, [revisions], () => recordTemplate(snapshot))
+    : undefined;
+  const record = recording?.latest?.record;
+  if (record) {
+    const plan = planBlueprint(snapshot, blueprintOf(snapshot, review.set, record, false), now);
+    return combine([doing(recording.work), plan]);
+  }
+  const last = lastRecord(set, revisions);
+  // An edit can overtake a first status, which alone says what an update starts from.
+  const overtaken = valid && last && !set.status?.currentRevision && !set.notes?.failure;
+  const recordingWork = overtaken
+    ? publishSet(snapshot, startingStatus(set, last), now)
+    : doing(recording?.work ?? none);
+  if (valid && !set.notes?.failure) return recordingWork;
+
+  if (!last || !review.recorded) {
+    return combine([recordingWork, publishSet(snapshot, refusedStatus(snapshot, now), now)]);
+  }
+  const frozen = blueprintOf(snapshot, review.recorded, last, true);
+  return combine([recordingWork, planBlueprint(snapshot, frozen, now)]);
+}
+
+/** Plans every replica that exists, and finds whose turn it is. */
+export function assess(
+  { tree, set }: Snapshot,
+  blueprint: Blueprint,
+  now: number,
+): SetFacts & { readonly lacking: readonly Lack[]; readonly recordedFrom: number } {
+  const { frozen } = blueprint;
+  const { replicas: desired, updateStrategy } = blueprint.set.spec;
+  const lacking = lackingClaims(setClaims(blueprint), "all", tree.companions);
+  const existing = tree.replicas.fold<Replicas>({
+    inputs: [blueprint, keyOfLacks(lacking)],
+    now,
+    leaf: (node, index) =>
+      index < desired || frozen
+        ? planReplica(blueprint, index, node, lacking, now)
+        : retireReplica(blueprint, node),
+    merge: mergeReplicas,
+  });
+  const missing = frozen ? 0 : desired - existing.counts.present;
+  const replicas = missing > 0 ? withMissing(existing, blueprint, missing) : existing;
+
+  const { room, recordedFrom } = updateStart(set.status, blueprint, replicas);
+  const turns = takeTurns(replicas.queue, {
+    maxUnavailable: Math.max(1, countOf(updateStrategy?.maxUnavailable, desired, Math.floor) ?? 1),
+    unavailable: desired - replicas.counts.serving,
+    shortage: { demands: replicas.demands, room },
+    recorded: now >= recordedFrom,
+  });
+  return { blueprint, replicas, turns, room, lacking, recordedFrom };
+}
+
+function planBlueprint(snapshot: Snapshot, blueprint: Blueprint, now: number): Outcome {
+  const { tree, set } = snapshot;
+  const { frozen } = blueprint;
+  const desired = blueprint.set.spec.replicas;
+  const facts = assess(snapshot, blueprint, now);
+  const { replicas, turns, lacking } = facts;
+  const claims = keepClaims(blueprint, setClaims(blueprint), "all", tree.companions);
+  const identity = keepCompanions(startupCompanions(blueprint, tree.companions), tree.companions);
+  const creations: Rope<Action> = [
+    function* () {
+      let offered = 0;
+      for (const index of tree.replicas.vacancies(desired)) {
+        if (offered++ >= batchSize) return;
+        yield planReplica(blueprint, index, emptyReplica, lacking, now).outcome.work;
+      }
+    },
+  ];
+
+  const status = setStatus(snapshot, facts, now);
+  // Clients take "generation observed, children updated" for "done", so the children go first.
+  const premature =
+    replicas.counts.lookUpdated > 0 && set.status?.observedGeneration !== set.generation;
+  const interim = set.status && withinSizeLimit({ ...set.status, lastErrors: status.lastErrors });
+  const timers = [facts.recordedFrom, deadlineOf(facts, status.updateProgress)];
+  return combine([
+    publishSet(snapshot, (premature && interim) || status, now),
+    frozen ? idle : doing(identity, turns.work),
+    storeReplicaCount(set, desired),
+    offerBatches(combine([claims, replicas.outcome])),
+    wakingAt(Math.min(...timers.filter((time) => now < time))),
+    frozen
+      ? idle
+      : doing(
+          replicas.counts.present < desired ? creations : none,
+          pruneHistory(snapshot, replicas.tally.hashes),
+        ),
+  ]);
+}
+
+function withMissing(existing: Replicas, blueprint: Blueprint, missing: number): Replicas {
+  const cliques = blueprint.groups.reduce(
+    (sum, group) => sum + group.members.length * group.template.replicas,
+    blueprint.standalone.length,
+  );
+  const absent = tallyMissing(missing * cliques, `${missing} replicas do not exist yet`);
+  return { ...existing, tally: addTallies([existing.tally, absent]) };
+}
+
+/** At most once a second, since each write can make a user's edit fail with a conflict. */
+function publishSet(
+  { set, revisions }: Snapshot,
+  status: PodCliqueSetStatus,
+  now: number,
+): Outcome {
+  if (sameJson(set.status, status)) return idle;
+  // A first status waits a moment too, unless it already says how things end.
+  const unsettled = conditionOf(status, "Ready")?.reason === "ReplicasUnavailable";
+  const due = set.statusSince + (set.status || unsettled ? statusInterval : 0);
+  if (now < due) return wakingAt(due);
+  const write = writeStatus(set, status, announceBlocked(set, status));
+  // A new set may have waited long for its turn, which begins with its first revision.
+  const begun = Math.max(set.statusSince, revisions.at(-1)?.knownSince ?? 0);
+  return doing([unsettled ? passing(set, write, begun) : write]);
+}

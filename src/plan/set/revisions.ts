@@ -1,0 +1,137 @@
+import type { DefaultedTemplate } from "../../api/defaults.ts";
+import { controllerRevisions } from "../../api/kubernetes/index.ts";
+import { Component, childLabels } from "../../api/labels.ts";
+import { revisionName } from "../../api/names.ts";
+import { backendOf } from "../../backends/index.ts";
+import type { Action } from "../actions/actions.ts";
+import { sameJson } from "../data/json.ts";
+import { keep } from "../objects/ensure.ts";
+import { encodeRecord } from "../snapshot/record.ts";
+import { isAuthorChecked, lastRecord } from "../snapshot/review.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { childOf, type RevisionRecord, type RevisionView } from "../snapshot/views.ts";
+import { contentText, hashOf, memberSizes, recordedHash } from "../spec/templates.ts";
+import { runningHash, runningScheduler } from "../takeover.ts";
+
+const defaultHistoryLimit = 10;
+
+export interface Recording {
+  /** The revision of the set's template, once it is stored, ours and the newest. */
+  readonly latest: RevisionView | undefined;
+  readonly work: readonly Action[];
+}
+
+/** A template is recorded before anything is made from it. */
+export function recordTemplate(snapshot: Snapshot): Recording {
+  const { set, revisions } = snapshot;
+  const { template } = snapshot.review.set.spec;
+  const usable = revisions.filter((view) => !view.controller || view.controller.uid === set.uid);
+  const stored = usable.find(({ record }) => record && describes(record, template));
+  const record = stored?.record ?? draftRecord({ ...snapshot, revisions: usable });
+  const name = stored?.name ?? revisionName(set.name, record.generationHash);
+  const newest = usable[0]?.number ?? 0;
+  // Two edits get one number if the second comes while the first is being recorded.
+  const leads = stored?.number === newest && usable[1]?.number !== newest;
+  const number = leads ? newest : newest + 1;
+  const keepRevision = (view: RevisionView | undefined, revision: number): readonly Action[] =>
+    keep(
+      {
+        resource: controllerRevisions,
+        name: view?.name ?? name,
+        owner: set,
+        labels: childLabels(set.name, Component.revision, set.name),
+        fields: { revision },
+        initial: view ? undefined : { data: encodeRecord(record) },
+        reason: "every template is recorded",
+      },
+      view,
+      { revision: view?.number },
+    );
+
+  const own = keepRevision(
+    revisions.find((view) => view.name === name),
+    number,
+  );
+  const older = usable.filter((view) => view !== stored && view.name !== name);
+  const work = [...own, ...older.flatMap((view) => keepRevision(view, view.number))];
+  return { latest: stored?.number === number ? childOf(set, stored) : undefined, work };
+}
+
+function describes(record: RevisionRecord, template: DefaultedTemplate): boolean {
+  return (
+    record.template.cliques.length === template.cliques.length &&
+    sameJson(memberSizes(record.template), memberSizes(template)) &&
+    template.cliques.every(
+      (clique, index) =>
+        record.template.cliques[index]?.name === clique.name &&
+        recordedHash(record, template, clique) !== undefined,
+    )
+  );
+}
+
+/** Content keeps whichever hash it already has, so that only a real change rolls a pod. */
+function draftRecord(snapshot: Snapshot): RevisionRecord {
+  const { set, revisions, review, surroundings } = snapshot;
+  const { template } = review.set.spec;
+  const records = revisions.flatMap(({ record }) => record ?? []);
+  const known = template.cliques.map(
+    (clique) =>
+      records.map((record) => recordedHash(record, template, clique)).find((hash) => hash) ??
+      runningHash(snapshot, clique),
+  );
+  const cliqueHashes = template.cliques.map((clique, index): [string, string] => [
+    clique.name,
+    known[index] ?? hashOf(contentText(template, clique)),
+  ]);
+  const takenOver = records.length === 0 && known.every((hash) => hash !== undefined);
+  const published = takenOver ? set.status?.currentGenerationHash : undefined;
+  // Members' sizes are in no pod's hash, so they name a revision only where they alone set it apart.
+  const plain = hashOf(JSON.stringify(cliqueHashes));
+  const generationHash = records.some((it) => it.generationHash === plain)
+    ? hashOf(JSON.stringify([cliqueHashes, memberSizes(template)]))
+    : plain;
+  const { settings } = surroundings;
+  const defaultScheduler =
+    lastRecord(set, revisions)?.scheduler ??
+    runningScheduler(snapshot) ??
+    settings.defaultScheduler;
+  return {
+    setUid: set.uid,
+    scheduler: backendOf(review.set, { ...settings, defaultScheduler })?.name ?? defaultScheduler,
+    authorChecked: isAuthorChecked(snapshot),
+    generationHash: published?.match(/^[a-z0-9]{1,32}$/)?.[0] ?? generationHash,
+    cliqueHashes: Object.fromEntries(cliqueHashes),
+    template,
+  };
+}
+
+/** When a clique became what it is, if the last edit left it alone. `revisions` is newest first. */
+export function unchangedSince(
+  clique: string,
+  revisions: readonly RevisionView[],
+): number | undefined {
+  const contentIn = ({ record }: RevisionView): unknown =>
+    record && [record.cliqueHashes[clique], memberSizes(record.template)[clique]];
+  const latest = revisions[0] && contentIn(revisions[0]);
+  const changed = revisions.findIndex((revision) => !sameJson(contentIn(revision), latest));
+  const alike = changed < 0 ? revisions : revisions.slice(0, changed);
+  return alike.length > 1 ? Math.min(...alike.map(({ createdAt }) => createdAt)) : undefined;
+}
+
+/** Drops the revisions past the history limit, except those that something still needs. */
+export function pruneHistory(snapshot: Snapshot, hashesInUse: readonly string[]): Action[] {
+  const { set, review } = snapshot;
+  const limit = review.set.spec.revisionHistoryLimit ?? defaultHistoryLimit;
+  const owned = snapshot.revisions.filter((view) => childOf(set, view));
+  if (owned.length <= limit + 1) return [];
+
+  const unexplained = new Set(hashesInUse);
+  return owned.flatMap((view, age): Action[] => {
+    const hashes = Object.values(view.record?.cliqueHashes ?? {});
+    const needed = hashes.filter((hash) => unexplained.delete(hash)).length > 0;
+    const current = view.name === set.status?.currentRevision;
+    if (age <= limit || needed || current || !view.record) return [];
+    const reason = `it is past the history limit of ${limit}`;
+    return [{ verb: "delete", target: view, ifUnchanged: true, reason }];
+  });
+}

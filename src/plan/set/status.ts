@@ -1,0 +1,140 @@
+import { describeFaults } from "../../api/findings.ts";
+import type { PodCliqueSetStatus } from "../../api/index.ts";
+import { defaultSetStatus } from "../../api/kinds/set.ts";
+import { Label, selectorOf, setLabels } from "../../api/labels.ts";
+import { revisionName } from "../../api/names.ts";
+import { mergeConditions, type Verdict, type Verdicts } from "../data/conditions.ts";
+import { isUpdating } from "../rollout/progress.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { RevisionRecord, SetView } from "../snapshot/views.ts";
+import { isTerminatingClaim } from "../spec/missing-claims.ts";
+import { topologyVerdict } from "../spec/topology.ts";
+import { lastErrorsOf, sizeLimit, withinSizeLimit } from "../status/publish.ts";
+import { describeRefusals, errorsOf } from "../status/refused-scale.ts";
+import { blockedVerdict, describeTerminating } from "./blocked-condition.ts";
+import { progressOf, type SetFacts, type UpdateProgress, updateVerdict } from "./update-status.ts";
+
+export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): PodCliqueSetStatus {
+  const { set } = snapshot;
+  const { blueprint, replicas } = facts;
+  const { counts } = replicas;
+  const stored = set.status;
+  const progress = blueprint.frozen ? stored?.updateProgress : progressOf(stored, facts, now);
+  const latest = revisionName(set.name, blueprint.generationHash);
+  const finished = counts.outdated === 0 && !isUpdating({ updateProgress: progress });
+  const ready = refusalOf(snapshot, blueprint.frozen) ?? readiness(facts, progress);
+  const update = updateVerdict(facts, progress, now);
+  const eviction = blueprint.backend.evictionWarning?.(blueprint.staleGangEviction);
+  const verdicts: Verdicts = {
+    Ready: ready,
+    UpdateInProgress: update,
+    Stalled: stallIn(ready, update),
+    Blocked: blockedVerdict(replicas.tally.terminatingClaim),
+    StaleGangEviction: eviction && ["True", eviction.reason, eviction.message],
+    TopologyLevelsUnavailable: topologyVerdict(blueprint.topology, blueprint.set.spec.template),
+  };
+  return fitted({
+    observedGeneration: seenGeneration(snapshot, blueprint.frozen),
+    replicas: blueprint.frozen ? counts.present : blueprint.set.spec.replicas,
+    availableReplicas: counts.ready,
+    updatedReplicas: counts.updated,
+    hpaPodSelector: selectorOf({ ...setLabels(set.name), [Label.representative]: "true" }),
+    currentGenerationHash: blueprint.generationHash,
+    currentRevision: (finished ? latest : stored?.currentRevision) ?? latest,
+    updateRevision: latest,
+    updateProgress: progress,
+    conditions: mergeConditions(stored?.conditions, verdicts, now),
+    lastErrors: errorsOf(set, now, describeRefusals(snapshot.refusedScales)),
+  });
+}
+
+/**
+ * Where cutting its messages is not enough, it names only the first replica whose turn it is. Then
+ * it does without `Blocked`, which `Ready` repeats once a replica is down for it.
+ */
+export function fitted(status: PodCliqueSetStatus): PodCliqueSetStatus {
+  const fits = (it: PodCliqueSetStatus): boolean =>
+    Buffer.byteLength(JSON.stringify(it)) <= sizeLimit;
+  const whole = withinSizeLimit(status);
+  if (fits(whole)) return whole;
+  const progress = status.updateProgress;
+  const updateProgress = progress && {
+    ...progress,
+    currentlyUpdating: progress.currentlyUpdating?.slice(0, 1),
+  };
+  const shorter = withinSizeLimit({ ...status, updateProgress });
+  if (fits(shorter)) return shorter;
+  const conditions = status.conditions?.filter(({ type }) => type !== "Blocked");
+  return withinSizeLimit({ ...status, updateProgress, conditions });
+}
+
+/** For a set of which nothing can be built, and no earlier version is on record. */
+export function refusedStatus(snapshot: Snapshot, now: number): PodCliqueSetStatus {
+  const { set } = snapshot;
+  const ready = refusalOf(snapshot, true);
+  return withinSizeLimit({
+    availableReplicas: 0,
+    updatedReplicas: 0,
+    ...set.status,
+    observedGeneration: seenGeneration(snapshot, true),
+    conditions: mergeConditions(
+      set.status?.conditions,
+      { Ready: ready, Stalled: stallIn(ready) },
+      now,
+    ),
+    lastErrors: lastErrorsOf(set),
+  });
+}
+
+/** Names the recorded template and nothing more, since the set has moved on from it. */
+export function startingStatus(
+  set: SetView,
+  { generationHash }: RevisionRecord,
+): PodCliqueSetStatus {
+  const revision = revisionName(set.name, generationHash);
+  return {
+    ...defaultSetStatus,
+    currentGenerationHash: generationHash,
+    ...set.status,
+    currentRevision: revision,
+    updateRevision: revision,
+  };
+}
+
+/** A valid edit that could not be recorded yet must not pass for one that needed no update. */
+function seenGeneration({ set, review }: Snapshot, frozen: boolean): number | undefined {
+  return frozen && review.faults.length === 0 ? set.status?.observedGeneration : set.generation;
+}
+
+function refusalOf({ set, review, refusedScales }: Snapshot, frozen: boolean): Verdict | undefined {
+  if (review.faults.length > 0) return ["False", "Invalid", describeFaults(review.faults)];
+  const ownScale = describeRefusals(refusedScales.filter(({ view }) => view === set));
+  if (ownScale) return ["False", "Invalid", ownScale];
+  if (!frozen) return undefined;
+  return ["False", "Blocked", set.notes?.failure?.description ?? "its template is not recorded"];
+}
+
+const stallReasons = new Set(["Invalid", "ProgressDeadlineExceeded"]);
+
+/** It ends the wait of Helm and Flux with an error, so it is only for what somebody must mend. */
+function stallIn(...verdicts: readonly (Verdict | undefined)[]): Verdict | undefined {
+  const cause = verdicts.find((verdict) => verdict && stallReasons.has(verdict[1]));
+  return cause && ["True", cause[1], cause[2]];
+}
+
+function readiness({ blueprint, replicas }: SetFacts, progress: UpdateProgress): Verdict {
+  const { counts, outage, tally } = replicas;
+  const desired = blueprint.set.spec.replicas;
+  const available = `${counts.ready} of ${desired} replicas are available`;
+  if (counts.ready < desired) {
+    if (blueprint.shortcoming) return ["False", "Blocked", blueprint.shortcoming];
+    if (isTerminatingClaim(tally.lack))
+      return ["False", "Blocked", describeTerminating(tally.lack.name)];
+    return ["False", "ReplicasUnavailable", outage ? `${available}; ${outage}` : available];
+  }
+  const held = counts.due === 0 && counts.outdated + counts.updating > 0;
+  if (isUpdating({ updateProgress: progress }) && !held) {
+    return ["False", "Updating", `${counts.updated} of ${desired} replicas are updated`];
+  }
+  return ["True", "ReplicasAvailable", available];
+}

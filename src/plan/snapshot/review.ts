@@ -1,0 +1,94 @@
+import { type DefaultedSet, withDefaults } from "../../api/defaults.ts";
+import type { Fault } from "../../api/findings.ts";
+import { type Footprints, footprintsOf } from "../../api/footprint.ts";
+import type { Settings } from "../../api/settings.ts";
+import { createMemo } from "../data/memo.ts";
+import { type Layout, layoutOf } from "./address.ts";
+import { checkAdmissible } from "./admissible.ts";
+import { unrecordedResizes, withoutStoredDefaults, withSizesOf } from "./member-minimums.ts";
+import { replicaCount } from "./replica-count.ts";
+import type { Snapshot } from "./snapshot.ts";
+import type { ChildView, RevisionRecord, RevisionView, SetView } from "./views.ts";
+
+/** Admission over again, for the sets that got in without the webhooks. */
+export interface Review {
+  readonly set: DefaultedSet;
+  readonly faults: readonly Fault[];
+  /** The set as last recorded: what keeps running while `set` can't be acted on. */
+  readonly recorded: DefaultedSet | undefined;
+  readonly layout: Layout | undefined;
+  /** Of the template in force, as is the layout. */
+  readonly footprints: Footprints | undefined;
+}
+
+const reviews = createMemo<Review>();
+
+export function reviewSet(
+  view: SetView,
+  revisions: readonly RevisionView[],
+  children: ReadonlyMap<string, ChildView>,
+  settings: Settings,
+): Review {
+  const record = lastRecord(view, revisions);
+  const takenOver = !record && view.status?.currentGenerationHash !== undefined;
+  const replicas = replicaCount(view, children.values());
+  const unrecorded = record ? unrecordedResizes(view, record, children.values()) : [];
+  return reviews(view.intent, [record, settings, takenOver, replicas, unrecorded.join()], () => {
+    const intent = { ...view.intent, spec: { ...view.intent.spec, replicas } };
+    const recorded =
+      record && withDefaults({ ...intent, spec: { ...intent.spec, template: record.template } });
+    const set = recorded
+      ? withDefaults(withoutStoredDefaults(intent), withSizesOf(intent, unrecorded, recorded))
+      : withDefaults(intent);
+    // A set that runs and is scaled past a limit is not invalid: it keeps its size.
+    const judged = record ? withReplicas(set, Math.min(replicas, 1)) : set;
+    const { faults } = checkAdmissible(judged, {
+      takenOver,
+      // Only the template is recorded, so the rest must not pass for an old fault.
+      previous: recorded && {
+        ...recorded,
+        spec: { replicas: 0, template: recorded.spec.template },
+      },
+      settings: { ...settings, defaultScheduler: record?.scheduler ?? settings.defaultScheduler },
+    });
+    const inForce = faults.length === 0 ? set : recorded;
+    const layout = inForce && layoutOf(view.name, inForce.spec.template);
+    return { set, faults, recorded, layout, footprints: inForce && footprintsOf(inForce) };
+  });
+}
+
+function withReplicas(set: DefaultedSet, replicas: number): DefaultedSet {
+  return { ...set, spec: { ...set.spec, replicas } };
+}
+
+/** The review of a set that keeps `replicas`, and is invalid if it passes a limit even so. */
+export function heldTo(review: Review, replicas: number, passed: string | undefined): Review {
+  const { set, recorded, faults } = review;
+  const message = `at the sizes that its parts are scaled to, the set passes the limit of ${passed}; scale them in, or undo the edit`;
+  return {
+    ...review,
+    set: withReplicas(set, replicas),
+    recorded: recorded && withReplicas(recorded, replicas),
+    faults: passed ? [...faults, { path: "spec", type: "TooMany", message }] : faults,
+  };
+}
+
+/**
+ * Whether admission checked that the set's author may read what it refers to. It is settled when
+ * the set is first recorded, so that installing the webhooks afresh neither grants nor revokes it.
+ */
+export function isAuthorChecked({ set, revisions, surroundings }: Snapshot): boolean {
+  // Grove has read it all for this set already. Only we write `updateRevision`.
+  const { currentGenerationHash, updateRevision } = set.status ?? {};
+  if (revisions.length === 0 && currentGenerationHash && !updateRevision) return true;
+  const recorded = lastRecord(set, revisions)?.authorChecked;
+  return recorded ?? surroundings.settings.wasAdmitted?.(set.createdAt) ?? true;
+}
+
+/** Records adopted from an earlier set of the same name bind nobody. */
+export function lastRecord(
+  set: SetView,
+  revisions: readonly RevisionView[],
+): RevisionRecord | undefined {
+  return revisions.find((revision) => revision.record?.setUid === set.uid)?.record;
+}

@@ -1,0 +1,86 @@
+import type { BaseView, Incarnation } from "../snapshot/views.ts";
+import type { Lack } from "./missing-claims.ts";
+import type { Blueprint, GroupRole, Role } from "./resolve.ts";
+import type { CliqueSize } from "./templates.ts";
+
+/** The gang of a coherent step that is under way. */
+export interface Step {
+  readonly gang: string;
+  /** By PodClique name: how many of its pods the step must bring. */
+  readonly quotas: ReadonlyMap<string, number>;
+  /** It has been scheduled: it takes replacements in, but nothing more goes down for it. */
+  readonly placed: boolean;
+}
+
+/** What every part of one set replica knows about that replica. */
+export interface ReplicaSite {
+  readonly blueprint: Blueprint;
+  readonly index: number;
+  readonly name: string;
+  /** A pause, a partition or a frozen set keeps it on the templates that it runs. */
+  readonly held: boolean;
+  /** Its update has begun, and is free to go on. */
+  readonly rolling: boolean;
+  readonly incarnation: Incarnation;
+  /** Of the set's and the replica's claims and ComputeDomains. */
+  readonly lacking: readonly Lack[];
+  readonly baseGang: string;
+  readonly baseScheduled: boolean;
+  readonly base: ReadonlyMap<string, BaseRole>;
+  readonly step: Step | undefined;
+  /** The PodClique that has the pod which stands for it in the set's `/scale` selector. */
+  readonly representative: string | undefined;
+  /** Equal for sites of one blueprint and index that agree on all of the above. */
+  readonly key: string;
+  /** Coherent roles wait for each other, so their deadlines all count from the last to advance. */
+  readonly progressedAt: string | undefined;
+}
+
+/** One role's PodCliques in the base gang. */
+export interface BaseRole {
+  readonly cliques: readonly Dependency[];
+  readonly exist: boolean;
+  /** An init container that watched them now would see the truth. */
+  readonly watchable: boolean;
+}
+
+export interface Membership {
+  readonly group: GroupRole;
+  readonly groupName: string;
+  readonly index: number;
+  /** The pods of the members before it, in its group replica. */
+  readonly offset: number;
+  /** The pods of its group replica, by the revision that this runs. */
+  readonly groupPods: number;
+}
+
+/** Where one PodClique stands. */
+export interface CliqueSite {
+  readonly replica: ReplicaSite;
+  readonly role: Role;
+  readonly name: string;
+  readonly owner: BaseView;
+  readonly member: Membership | undefined;
+  /** As declared: by the template if it is standalone, else by the revision that it runs. */
+  readonly size: CliqueSize;
+  /** The gang that its pods join, unless a coherent step takes them. */
+  readonly homeGang: string;
+  readonly incarnation: Incarnation;
+  /** The PodCliques that it starts after. */
+  readonly startsAfter: readonly Dependency[];
+  /** Of the claims and ComputeDomains above it. */
+  readonly lacking: readonly Lack[];
+  /** Its group replica is about to be scaled away, or waits its turn for room: nothing is created. */
+  readonly withheld: boolean;
+  /** Its pods' init containers would see the truth about those cliques. */
+  readonly watchable: boolean;
+}
+
+export interface Dependency {
+  readonly clique: string;
+  readonly count: number;
+}
+
+export function isScaled(site: CliqueSite): boolean {
+  return site.homeGang !== site.replica.baseGang;
+}

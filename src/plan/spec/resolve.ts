@@ -1,0 +1,243 @@
+import type { DefaultedClique, DefaultedGroup, DefaultedSet } from "../../api/defaults.ts";
+import { computeDomains } from "../../api/index.ts";
+import { parseDuration } from "../../api/kubernetes/duration.ts";
+import type { LimitRangeItem } from "../../api/kubernetes/index.ts";
+import type { StringMap } from "../../api/kubernetes/resource.ts";
+import { mnnvlGroupOf } from "../../api/mnnvl.ts";
+import type { Settings } from "../../api/settings.ts";
+import { dependenciesOf } from "../../api/startup.ts";
+import type { Backend, StaleGangEviction } from "../../backends/backend.ts";
+import { backends } from "../../backends/index.ts";
+import { createMemo } from "../data/memo.ts";
+import { type ClaimSource, claimSourcesOf } from "../objects/claims.ts";
+import { unchangedSince } from "../set/revisions.ts";
+import { type Layout, layoutOf } from "../snapshot/address.ts";
+import { isAuthorChecked } from "../snapshot/review.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { BaseView, RevisionRecord } from "../snapshot/views.ts";
+import { longestPatience } from "../status/publish.ts";
+import {
+  type CliqueRevision,
+  memberSizes,
+  type PodTemplate,
+  recordedTemplate,
+} from "./templates.ts";
+import { type Topology, topologyOf } from "./topology.ts";
+
+export type Strategy = "RollingRecreate" | "OnDelete" | "Coherent";
+
+/** One clique of the template, with every version of it that pods may be made from. */
+export interface Role {
+  readonly name: string;
+  readonly template: DefaultedClique;
+  readonly latest: PodTemplate;
+  /** As of the last finished update: what a replica that is held back is built from. */
+  readonly stable: CliqueRevision;
+  readonly byHash: ReadonlyMap<string, PodTemplate>;
+  /** The second of the edit that last changed it, once that is on record. */
+  readonly editedAt: number | undefined;
+  /** The roles that it starts after. */
+  readonly dependencies: readonly string[];
+  /** Some role starts after it. */
+  readonly awaited: boolean;
+  readonly mnnvlGroup: string | undefined;
+}
+
+export interface GroupRole {
+  readonly name: string;
+  readonly template: DefaultedGroup;
+  readonly members: readonly Role[];
+  /** Pods in one replica, by the template. */
+  readonly pods: number;
+}
+
+/**
+ * All that the parts of a plan know about their set. It keeps its identity until the user edits
+ * the set, which is what lets them be remembered.
+ */
+export interface Blueprint {
+  readonly name: string;
+  readonly owner: BaseView;
+  readonly set: DefaultedSet;
+  /** The set can't be acted on: pods are kept running, and nothing else changes. */
+  readonly frozen: boolean;
+  readonly generationHash: string;
+  /** The second in which the set's status recorded the edit that made this template, if it has. */
+  readonly editedAt: number | undefined;
+  /** The hash of each clique in every revision on record, newest first. */
+  readonly history: readonly StringMap[];
+  readonly strategy: Strategy;
+  readonly terminationDelay: number;
+  readonly layout: Layout;
+  readonly roles: ReadonlyMap<string, Role>;
+  readonly standalone: readonly Role[];
+  readonly groups: readonly GroupRole[];
+  readonly claims: ReadonlyMap<string, ClaimSource>;
+  readonly limitRanges: readonly LimitRangeItem[];
+  readonly topology: Topology;
+  readonly settings: Settings;
+  readonly backend: Backend;
+  readonly staleGangEviction: StaleGangEviction | undefined;
+  /** Whether Coppice places the gangs itself. */
+  readonly placed: boolean;
+  /** Whether anything enforces gangs, which makes the gate worth its write. */
+  readonly enforced: boolean;
+  /** What the cluster lacks for new pods to be made or released. */
+  readonly shortcoming: string | undefined;
+  /** Whether its scheduler's objects can be made, and whether any ComputeDomains that it needs can. */
+  readonly makesGangObjects: boolean;
+  readonly makesDomains: boolean;
+  /** The API server refuses a claim or a ComputeDomain, as a quota would. */
+  readonly devicesRefused: boolean;
+  /** How long a new child's first status waits for something worth reporting. */
+  readonly patience: number;
+}
+
+const deviceRefusals = new Set(["ERR_CREATE_RESOURCECLAIM", "ERR_CREATE_COMPUTEDOMAIN"]);
+
+const blueprints = createMemo<Blueprint>();
+
+export function blueprintOf(
+  snapshot: Snapshot,
+  set: DefaultedSet,
+  record: RevisionRecord,
+  frozen: boolean,
+): Blueprint {
+  const { surroundings } = snapshot;
+  const { template, updateStrategy } = set.spec;
+  const holdsBack = updateStrategy?.paused || updateStrategy?.partition;
+  const current = snapshot.revisions.find((it) => it.name === snapshot.set.status?.currentRevision);
+  const stable = (holdsBack ? current?.record : undefined) ?? record;
+  const topology = topologyOf(template, surroundings);
+  const claims = claimSourcesOf(set, surroundings, isAuthorChecked(snapshot));
+  const backend = backends[record.scheduler];
+  const unschedulable = schedulerShortcoming(snapshot, backend);
+  const usesMnnvl = template.cliques.some((clique) => mnnvlGroupOf(set, clique));
+  const makesDomains = !usesMnnvl || surroundings.serves(computeDomains);
+  const devicesRefused = deviceRefusals.has(snapshot.set.notes?.failure?.code ?? "");
+  const shortcoming = unschedulable ?? deviceShortcoming(makesDomains, claims);
+  const { currentGenerationHash, updateProgress } = snapshot.set.status ?? {};
+  const edit = currentGenerationHash === record.generationHash ? updateProgress : undefined;
+  const editedAt = Date.parse(edit?.updateStartedAt ?? "") || undefined;
+  const inputs = [record, stable, frozen, editedAt, topology.name, topology.binding, shortcoming];
+
+  const { staleGangEviction } = surroundings;
+  const limitRanges = surroundings.limitRanges?.(snapshot.set.namespace);
+  const claimSpecs = [...claims.values()].map((it) => it.spec);
+  return blueprints(
+    set,
+    [...inputs, ...claimSpecs, staleGangEviction, makesDomains, devicesRefused, limitRanges],
+    () => {
+      const records = snapshot.revisions.flatMap((revision) => revision.record ?? []);
+      const roles = new Map(
+        template.cliques.map((it) => [
+          it.name,
+          {
+            ...roleOf(set, it, record, stable, records),
+            editedAt: unchangedSince(it.name, snapshot.revisions) ?? editedAt,
+          },
+        ]),
+      );
+      const rolesNamed = (names: readonly string[]): Role[] =>
+        names.flatMap((n) => roles.get(n) ?? []);
+      const layout = layoutOf(set.metadata.name, template);
+      const standalone = rolesNamed(layout.standalone);
+      const groups = (template.podCliqueScalingGroups ?? []).map((group): GroupRole => {
+        const members = rolesNamed(group.cliqueNames);
+        return { name: group.name, template: group, members, pods: podsOf(members) };
+      });
+      const podsPerReplica = groups.reduce(
+        (sum, group) => sum + group.pods * group.template.replicas,
+        podsOf(standalone),
+      );
+      const { settings } = surroundings;
+      const placed = settings.gangPlacement && backend.name === "default-scheduler";
+      return {
+        name: set.metadata.name,
+        owner: snapshot.set,
+        set,
+        frozen,
+        generationHash: record.generationHash,
+        editedAt,
+        history: records.map((it) => it.cliqueHashes),
+        strategy: updateStrategy?.type ?? "RollingRecreate",
+        terminationDelay: parseDuration(template.terminationDelay) ?? Infinity,
+        layout,
+        roles,
+        standalone,
+        groups,
+        claims,
+        limitRanges: limitRanges ?? [],
+        topology,
+        settings,
+        backend,
+        staleGangEviction,
+        placed,
+        enforced: placed || backend.enforcesGangs,
+        shortcoming,
+        makesGangObjects: unschedulable === undefined,
+        makesDomains,
+        devicesRefused,
+        patience: patienceFor(podsPerReplica * set.spec.replicas),
+      };
+    },
+  );
+}
+
+function podsOf(roles: readonly Role[]): number {
+  return roles.reduce((sum, role) => sum + role.template.spec.replicas, 0);
+}
+
+/** A large set's pods queue at the scheduler for longer, and its passing states cost more. */
+function patienceFor(pods: number): number {
+  return Math.min(Math.max(500, pods * 20), longestPatience);
+}
+
+function roleOf(
+  set: DefaultedSet,
+  clique: DefaultedClique,
+  record: RevisionRecord,
+  stable: RevisionRecord,
+  records: readonly RevisionRecord[],
+): Omit<Role, "editedAt"> {
+  const { name } = clique;
+  const latest = recordedTemplate(record, name);
+  if (!latest) throw new Error(`revision ${record.generationHash} lacks the clique ${name}`);
+  const versions = [...records.flatMap((it) => recordedTemplate(it, name) ?? []), latest];
+  const byHash = new Map(versions.map((version) => [version.hash, version]));
+  return {
+    name,
+    template: clique,
+    latest,
+    stable: {
+      template: byHash.get(stable.cliqueHashes[name] ?? "") ?? latest,
+      size: memberSizes(stable.template)[name] ?? clique.spec,
+    },
+    byHash,
+    dependencies: dependenciesOf(set, clique),
+    awaited: set.spec.template.cliques.some((other) => dependenciesOf(set, other).includes(name)),
+    mnnvlGroup: mnnvlGroupOf(set, clique),
+  };
+}
+
+function schedulerShortcoming({ surroundings }: Snapshot, backend: Backend): string | undefined {
+  const { settings } = surroundings;
+  if (!settings.schedulers.includes(backend.name)) {
+    return `its scheduler, ${backend.name}, is not among the operator's scheduler.profiles`;
+  }
+  const gangKind = backend.gangObjects?.resource;
+  if (gangKind && !surroundings.serves(gangKind)) {
+    return `the cluster does not serve ${gangKind.apiVersion} ${gangKind.kind}: install ${backend.name}`;
+  }
+  return undefined;
+}
+
+function deviceShortcoming(
+  makesDomains: boolean,
+  claims: ReadonlyMap<string, ClaimSource>,
+): string | undefined {
+  if (!makesDomains) {
+    return "MNNVL needs the operator's network.autoMNNVLEnabled and NVIDIA's DRA driver";
+  }
+  return [...claims.values()].find((source) => source.problem)?.problem;
+}
