@@ -5,10 +5,16 @@ export async function shrink(
   scenario: Scenario,
   stillFails: (simpler: Scenario) => Promise<boolean>,
 ): Promise<Scenario> {
-  for (const simpler of simplerScenarios(scenario)) {
-    if (await stillFails(simpler)) return shrink(simpler, stillFails);
+  let smallest = scenario;
+  let candidates = [...simplerScenarios(smallest)];
+  // What did not help is unlikely to help now, so it is tried again only in the next pass.
+  for (let next = 0; next < candidates.length; ) {
+    if (await stillFails(candidates[next])) {
+      smallest = candidates[next];
+      candidates = [...simplerScenarios(smallest)];
+    } else next++;
   }
-  return scenario;
+  return smallest === scenario ? scenario : shrink(smallest, stillFails);
 }
 
 function* simplerScenarios(scenario: Scenario): Generator<Scenario> {
