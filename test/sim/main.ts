@@ -33,8 +33,8 @@ async function sweep({ seeds, from, check = "", keepGoing, shrink }: Options): P
   let failures = 0;
   for (let seed = from; seed < from + seeds; seed++) {
     const scenario = generateScenario(seed);
-    const { violation, tally } = await run(scenario);
-    for (const [what, count] of tally) totals.set(what, (totals.get(what) ?? 0) + count);
+    const { violation, counts } = await run(scenario);
+    for (const [what, count] of counts) totals.set(what, (totals.get(what) ?? 0) + count);
     if (violation?.check.startsWith(check) && !keepGoing) {
       console.log(
         shrink ? await explain(scenario, violation, 60) : describeFailure(seed, violation),

@@ -1,5 +1,5 @@
-import type { Violation } from "./checks/rule.ts";
-import { describeScenario } from "./history.ts";
+import type { Violation } from "./checks/check.ts";
+import { describeScenario } from "./describe.ts";
 import { run } from "./run.ts";
 import type { Scenario } from "./scenario/scenario.ts";
 import { shrink } from "./scenario/shrink.ts";

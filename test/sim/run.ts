@@ -1,7 +1,7 @@
+import { type Violation, violated } from "./checks/check.ts";
 import { shortfall, unfinishedUpdate } from "./checks/convergence.ts";
-import { Referee } from "./checks/referee.ts";
-import { type Violation, violated } from "./checks/rule.ts";
-import { describeChange, describeStep } from "./history.ts";
+import { InvariantChecker } from "./checks/invariant-checker.ts";
+import { describeChange, describeStep } from "./describe.ts";
 import { startGarbageCollector } from "./model/garbage-collector.ts";
 import { epoch } from "./model/virtual-clock.ts";
 import type { Scenario, Step } from "./scenario/scenario.ts";
@@ -16,7 +16,7 @@ export interface RunResult {
   readonly violation: Violation | undefined;
   /** Empty unless it was asked for. */
   readonly history: readonly string[];
-  readonly tally: ReadonlyMap<string, number>;
+  readonly counts: ReadonlyMap<string, number>;
 }
 
 const minute = 60_000;
@@ -33,7 +33,7 @@ export async function run(scenario: Scenario, options = { history: false }): Pro
     if (options.history) history.push(`${((clock.now() - epoch) / 1000).toFixed(3)} ${line()}`);
   });
   const { clock, storage } = world;
-  const referee = new Referee(world);
+  const checker = new InvariantChecker(world);
   const scheduler = startScheduler(world);
   const kubelets = startKubelets(world);
   const users = createUsers(world);
@@ -46,16 +46,16 @@ export async function run(scenario: Scenario, options = { history: false }): Pro
     const freed = change.actor === "garbage-collector" && !change.object.metadata.ownerReferences;
     if (freed) orphaned.add(change.object.metadata.uid);
   });
-  const operator = startOperator(world, referee);
+  const operator = startOperator(world, checker);
 
   function play(step: Step): void {
     world.note(() => `== ${describeStep(step)}`);
-    referee.stepped();
-    if (step.do === "expect-updated") referee.report(unfinishedUpdate(storage, step.set));
+    checker.stepped();
+    if (step.do === "expect-updated") checker.report(unfinishedUpdate(storage, step.set));
     else if ("set" in step) users.act(step);
-    else if (step.do === "pod") kubelets.strike(step.which, step.mishap, step.for);
-    else if (step.do === "crowd") scheduler.crowd(step.nodes, step.for);
-    else if (step.do === "lookalike") users.plantLookalike(step.which);
+    else if (step.do === "pod") kubelets.inject(step.which, step.fault, step.for);
+    else if (step.do === "fill-nodes") scheduler.fillNodes(step.nodes, step.for);
+    else if (step.do === "foreign-pod") users.plantForeignPod(step.which);
     else if (step.do === "relabel") users.relabel(step);
     else if (step.do === "webhook") webhooks.install(step);
     else if (step.do === "backup") world.backups.take();
@@ -63,7 +63,7 @@ export async function run(scenario: Scenario, options = { history: false }): Pro
     else operator.inject(step);
   }
 
-  const over = () => referee.violation !== undefined || referee.activity.count > mostWrites;
+  const over = () => checker.violation !== undefined || checker.activity.count > mostWrites;
   const wait = (milliseconds: number) => clock.advance(milliseconds, over);
 
   /** Waits for a quiet minute in the declared state. */
@@ -78,27 +78,27 @@ export async function run(scenario: Scenario, options = { history: false }): Pro
     }
   }
 
-  const restless = () => violated("8 (silence)", `it still acts: ${referee.activity.last}`);
+  const restless = () => violated("8 (silence)", `it still acts: ${checker.activity.last}`);
 
   for (const step of scenario.steps) {
     await wait(step.after);
     if (!over()) play(step);
   }
-  // A mishap that is to outlast an update's patience must not be healed first.
+  // A fault that is to outlast an update's patience must not be healed first.
   const last = scenario.steps.at(-1);
   await wait(Math.max(aftermath / 4, last?.do === "pod" ? last.for : 0));
   await clock.advance(longestConvergence, () => over() || !webhooks.anyPassing());
-  referee.stepped();
+  checker.stepped();
   if (!over()) world.note(() => "== faults end");
   if (!over()) for (const actor of [operator, scheduler, kubelets, users]) actor.heal();
   await wait(aftermath);
-  referee.report(await converge());
+  checker.report(await converge());
 
   // Writes that were backing off may still go out; after that, not even a restart causes one.
   await wait(silence);
-  const { count } = referee.activity;
+  const { count } = checker.activity;
   if (!over()) operator.restart();
   await wait(minute);
-  if (referee.activity.count > count) referee.report(restless());
-  return { violation: referee.violation, history, tally: referee.tally };
+  if (checker.activity.count > count) checker.report(restless());
+  return { violation: checker.violation, history, counts: checker.counts };
 }

@@ -29,7 +29,7 @@ test("a scale-in that the read of an owner brings to light stops the create", as
       { after: 0, do: "create", set: "web", design: { ...design, replicas: 1 } },
       { after: 5_000, do: "delay-watch", kind: "PodClique", for: 20_000 },
       { after: 10, do: "scale-child", set: "web", which: 0, replicas: 1 },
-      { after: 10, do: "pod", which: seed / 10, mishap: "deleted", for: 0 },
+      { after: 10, do: "pod", which: seed / 10, fault: "deleted", for: 0 },
     ];
     const { violation } = await run({ ...generateScenario(seed), steps });
     expect(violation, `seed ${seed}`).toBeUndefined();

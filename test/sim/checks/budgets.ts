@@ -2,8 +2,8 @@
 import type { Pod } from "../../../src/api/kubernetes/index.ts";
 import type { Stored } from "../model/kinds.ts";
 import { versionOf } from "../scenario/manifest.ts";
-import { type Clique, componentsOf, type Place, type Replica, type Unit } from "./census.ts";
-import { type Moment, type Violation, violated } from "./rule.ts";
+import { type CheckContext, type Violation, violated } from "./check.ts";
+import { type Clique, componentsOf, type Place, type Replica, type Unit } from "./set-tree.ts";
 import {
   budgetOf,
   dueIncarnation,
@@ -24,7 +24,7 @@ import {
   targetOf,
   uidOf,
   unitServes,
-} from "./standing.ts";
+} from "./unit-state.ts";
 
 const minute = 60_000;
 
@@ -44,12 +44,12 @@ export function servingAround({ place, pod }: Takedown, by?: number) {
   return { hit, left: all.length - Number(hit) };
 }
 
-export function checkBudgets(takedown: Takedown, moment: Moment): Violation | undefined {
-  if (hasNothingToLose(takedown, moment)) return undefined;
+export function checkBudgets(takedown: Takedown, context: CheckContext): Violation | undefined {
+  if (hasNothingToLose(takedown, context)) return undefined;
   const { place } = takedown;
   const { name, replicas } = place.group ?? place.clique;
   const { unavailable, surge, minReadyMilliseconds } = budgetOf(place);
-  const excused = withoutRoomAllAlong(place, moment);
+  const excused = withoutRoomAllAlong(place, context);
 
   // A pod beyond the size of its clique is not replaced.
   const surplus = !place.group && place.clique.pods.length > replicas + surge;
@@ -60,7 +60,7 @@ export function checkBudgets(takedown: Takedown, moment: Moment): Violation | un
       `${name} has ${flying} in flight, and its limit is ${unavailable + surge}`,
     );
   }
-  const { hit, left } = servingAround(takedown, moment.now - minReadyMilliseconds);
+  const { hit, left } = servingAround(takedown, context.now - minReadyMilliseconds);
   const floor = replicas - excused - unavailable;
   if (hit && left < floor) {
     return violated(
@@ -68,7 +68,7 @@ export function checkBudgets(takedown: Takedown, moment: Moment): Violation | un
       `${name} is left with ${left} available, of the ${floor} it must keep`,
     );
   }
-  return checkSetBudget(takedown, moment);
+  return checkSetBudget(takedown, context);
 }
 
 /** Rule 1: units that are missing or restarting, and new ones that don't serve. */
@@ -94,11 +94,11 @@ function inFlight(place: Place): number {
 }
 
 /** Rule 2. */
-function hasNothingToLose({ place, pod }: Takedown, { now, past }: Moment): boolean {
+function hasNothingToLose({ place, pod }: Takedown, { now, history }: CheckContext): boolean {
   // Times are stored to the second.
-  const editedAt = (past.startOf(place.census)?.at ?? -Infinity) + 1000;
-  const isHopeless = (it: Stored<Pod>, patience = 10 * minute) => {
-    const { everReady, downSince, failingSince } = past.storyOf(it);
+  const editedAt = (history.updateStartOf(place.tree)?.at ?? -Infinity) + 1000;
+  const isGivenUp = (it: Stored<Pod>, patience = 10 * minute) => {
+    const { everReady, downSince, failingSince } = history.ofPod(it);
     return (
       !isReady(it) &&
       ((everReady ? failingSince : downSince) <= editedAt || downSince + patience <= now)
@@ -107,11 +107,11 @@ function hasNothingToLose({ place, pod }: Takedown, { now, past }: Moment): bool
   const { replica, clique, unit = [] } = place;
   if (pod) {
     const left = clique.pods.filter((it) => isReady(it) || !isCurrent(it, clique));
-    return isHopeless(pod, left.length < clique.minimum ? minute : undefined);
+    return isGivenUp(pod, left.length < clique.minimum ? minute : undefined);
   }
   if (unit.every(({ replicas }) => replicas === 0)) return true;
   const cannotServe = (member: Clique) =>
-    staying(member, dueIncarnation(replica, unit)).filter((it) => !isHopeless(it)).length <
+    staying(member, dueIncarnation(replica, unit)).filter((it) => !isGivenUp(it)).length <
     member.minimum;
   const startedAt = ({ object }: Clique) =>
     Math.max(
@@ -121,26 +121,29 @@ function hasNothingToLose({ place, pod }: Takedown, { now, past }: Moment): bool
     );
   const neverServed = (member: Clique) =>
     member.pods.filter(
-      (it) => past.storyOf(it).everReady && incarnationOf(it) >= dueIncarnation(replica, unit),
+      (it) => history.ofPod(it).everReady && incarnationOf(it) >= dueIncarnation(replica, unit),
     ).length < member.minimum &&
     (startedAt(member) <= editedAt || startedAt(member) + 10 * minute <= now);
   return unit.some((member) => member.object && (cannotServe(member) || neverServed(member)));
 }
 
 /** Rule 4: its units that have no node, as far as their role had as few when the update began. */
-function withoutRoomAllAlong({ census, replica, clique, group }: Place, { past }: Moment): number {
+function withoutRoomAllAlong(
+  { tree, replica, clique, group }: Place,
+  { history }: CheckContext,
+): number {
   const component = group ?? clique;
   const role = component.template.name;
-  const hadRoom = past.startOf(census)?.placedUnits.get(role) ?? 0;
-  const lacking = sumOver(census, role, (_, it) => it.replicas) - hadRoom;
+  const hadRoom = history.updateStartOf(tree)?.placedUnits.get(role) ?? 0;
+  const lacking = sumOver(tree, role, (_, it) => it.replicas) - hadRoom;
   return Math.max(0, Math.min(component.replicas - placedIn(replica, component), lacking));
 }
 
 /** Rule 5. */
-function checkSetBudget(takedown: Takedown, { past }: Moment): Violation | undefined {
-  const { census, replica, group, clique } = takedown.place;
-  const limit = replicaBudgetOf(census.set);
-  const others = census.replicas.filter((it) => it !== replica);
+function checkSetBudget(takedown: Takedown, { history }: CheckContext): Violation | undefined {
+  const { tree, replica, group, clique } = takedown.place;
+  const limit = replicaBudgetOf(tree.set);
+  const others = tree.replicas.filter((it) => it !== replica);
   const refusal = (what: string, by: readonly Replica[]) =>
     violated(
       "2 (budget of set replicas)",
@@ -148,8 +151,8 @@ function checkSetBudget(takedown: Takedown, { past }: Moment): Violation | undef
     );
 
   const isInFlight = (it: Replica) =>
-    rolls(census, it) &&
-    componentsOf(it).some((part) => hasOpenUpdate(part.object) && past.wasTouched(uidOf(part)));
+    rolls(tree, it) &&
+    componentsOf(it).some((part) => hasOpenUpdate(part.object) && history.wasTouched(uidOf(part)));
   const flying = others.filter(isInFlight);
   if (!isInFlight(replica) && flying.length >= limit) return refusal("begins beside", flying);
 
@@ -158,9 +161,9 @@ function checkSetBudget(takedown: Takedown, { past }: Moment): Violation | undef
   if (!hit || left >= replicas || !isAvailable(replica)) return undefined;
   const isDisrupted = (it: Replica) =>
     isInFlight(it) &&
-    shortOf("replicas", it).some((uid) => past.disrupted(census, it.index).includes(uid));
+    shortOf("replicas", it).some((uid) => history.disrupted(tree, it.index).includes(uid));
   const down = others.filter((it) => isDisrupted(it) || (left < minimum && !isAvailable(it)));
-  const lacking = census.replicas.length - (past.startOf(census)?.placedReplicas ?? 0);
+  const lacking = tree.replicas.length - (history.updateStartOf(tree)?.placedReplicas ?? 0);
   const excused = Math.min(down.filter((it) => !isPlaced(it)).length, Math.max(0, lacking));
   return down.length - excused < limit ? undefined : refusal("is disrupted beside", down);
 }

@@ -2,18 +2,18 @@
 import { type PodGang, podGangs } from "../../../src/api/index.ts";
 import { stepSequence } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
-import { placesIn } from "./census.ts";
-import { type Rule, violated } from "./rule.ts";
-import { dueIncarnation, isCurrent, serving } from "./standing.ts";
+import { type Check, violated } from "./check.ts";
+import { placesIn } from "./set-tree.ts";
+import { dueIncarnation, isCurrent, serving } from "./unit-state.ts";
 
-export const coherentStep: Rule = ({ before, after }, moment) => {
+export const coherentStep: Check = ({ before, after }, context) => {
   if (before || after?.kind !== podGangs.kind || !stepSequence(after.metadata.name))
     return undefined;
   const { podgroups } = (after as Stored<PodGang>).spec;
   // A step begins without pods. This is an earlier one, made again because a user deleted it.
   if (podgroups.some(({ podReferences }) => podReferences.length > 0)) return undefined;
   const inStep = new Set(podgroups.map(({ name }) => name));
-  const replica = placesIn(moment.census()).find(({ clique }) => inStep.has(clique.name))?.replica;
+  const replica = placesIn(context.tree()).find(({ clique }) => inStep.has(clique.name))?.replica;
   if (replica === undefined) return undefined;
 
   const components = [

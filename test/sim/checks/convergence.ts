@@ -6,13 +6,20 @@ import { replicaName, stepSequence } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
 import type { Storage } from "../model/storage.ts";
 import { namespace } from "../scenario/manifest.ts";
-import { hasLostLabel, labelOf } from "../world/marks.ts";
+import { hasLostLabel, labelOf } from "../world/damaged-metadata.ts";
 import { foreignHostname } from "../world/webhooks.ts";
 import { controllerUid } from "../world/world.ts";
-import { type Census, type Clique, isExtra, type Place, placesIn, takeCensus } from "./census.ts";
+import { type Violation, violated } from "./check.ts";
 import { rootOf } from "./ownership.ts";
-import { type Violation, violated } from "./rule.ts";
-import { gangOf, hasOpenUpdate, indexOf, isReady, isUpToDate, rolls } from "./standing.ts";
+import {
+  type Clique,
+  isExtra,
+  type Place,
+  placesIn,
+  readSetTree,
+  type SetTree,
+} from "./set-tree.ts";
+import { gangOf, hasOpenUpdate, indexOf, isReady, isUpToDate, rolls } from "./unit-state.ts";
 
 /** The first way in which the cluster falls short. `orphaned` holds the uids that users set free. */
 export function shortfall(storage: Storage, orphaned: ReadonlySet<string>): Violation | undefined {
@@ -24,8 +31,8 @@ export function shortfall(storage: Storage, orphaned: ReadonlySet<string>): Viol
     return violated("6 (left behind)", `${object.kind} ${object.metadata.name} belongs to no set`);
   }
   for (const { metadata } of storage.all(podCliqueSets)) {
-    const census = takeCensus(storage, metadata.name);
-    const [problem] = census ? problemsOf(census, storage) : ["it is still terminating"];
+    const tree = readSetTree(storage, metadata.name);
+    const [problem] = tree ? problemsOf(tree, storage) : ["it is still terminating"];
     if (problem) return violated("8 (convergence)", `${metadata.name}: ${problem}`);
   }
   return undefined;
@@ -33,61 +40,61 @@ export function shortfall(storage: Storage, orphaned: ReadonlySet<string>): Viol
 
 /** Rule 4 of updates: one ends although some units have had no room all along. */
 export function unfinishedUpdate(storage: Storage, set: string): Violation | undefined {
-  const census = takeCensus(storage, set);
-  const stale = placesIn(census).find(({ clique }) => !isUpToDate(clique));
-  if (!stale && !hasOpenUpdate(census?.set)) return undefined;
+  const tree = readSetTree(storage, set);
+  const stale = placesIn(tree).find(({ clique }) => !isUpToDate(clique));
+  if (!stale && !hasOpenUpdate(tree?.set)) return undefined;
   return violated(
     "2 (held by a lack of room)",
     `${stale?.clique.name ?? set} is still not updated`,
   );
 }
 
-function* problemsOf(census: Census, storage: Storage): Generator<string> {
-  const places = placesIn(census);
+function* problemsOf(tree: SetTree, storage: Storage): Generator<string> {
+  const places = placesIn(tree);
   for (const place of places) yield* podProblems(place, storage);
   for (const place of places) yield* childProblems(place);
-  yield* gangProblems(census, places, storage);
-  yield* companionProblems(census, storage);
-  yield* damage(census, storage);
+  yield* gangProblems(tree, places, storage);
+  yield* ownedResourceProblems(tree, storage);
+  yield* damage(tree, storage);
 
-  const { metadata, spec, status } = census.set;
-  const updated = census.replicas.filter((replica) =>
+  const { metadata, spec, status } = tree.set;
+  const updated = tree.replicas.filter((replica) =>
     places.every((it) => it.replica !== replica || isUpToDate(it.clique)),
   );
   yield* mismatches("the set", status, {
     observedGeneration: metadata.generation,
     replicas: spec.replicas,
     availableReplicas: spec.replicas,
-    ...(census.replicas.every((it) => rolls(census, it)) && { updatedReplicas: updated.length }),
+    ...(tree.replicas.every((it) => rolls(tree, it)) && { updatedReplicas: updated.length }),
   });
-  if (!census.replicas.every((replica) => rolls(census, replica))) return;
-  if (hasOpenUpdate(census.set)) yield "its update is still open";
+  if (!tree.replicas.every((replica) => rolls(tree, replica))) return;
+  if (hasOpenUpdate(tree.set)) yield "its update is still open";
   const ready = status?.conditions?.find(({ type }) => type === "Ready");
   if (ready?.status !== "True") yield `it is not Ready: ${ready?.message}`;
 }
 
 function* podProblems(place: Place, storage: Storage): Generator<string> {
-  const { census, replica, clique } = place;
+  const { tree, replica, clique } = place;
   const { name, pods, replicas } = clique;
   if (isExtra(place)) yield `${name}'s group replica is surplus`;
   if (!clique.object) yield `${name} is missing`;
   if (pods.length !== replicas) yield `${name} has ${pods.length} pods, not ${replicas}`;
   if (new Set(pods.map(indexOf)).size < pods.length) yield `${name} has two pods of one index`;
-  if (rolls(census, replica) && !isUpToDate(clique)) yield `${name} has outdated pods`;
+  if (rolls(tree, replica) && !isUpToDate(clique)) yield `${name} has outdated pods`;
   for (const pod of pods) {
     if (!isReady(pod)) yield `${pod.metadata.name} is not Ready`;
     // A set that adopts another's pods need not declare their claims.
-    if (!census.set.spec.template.resourceClaimTemplates) continue;
+    if (!tree.set.spec.template.resourceClaimTemplates) continue;
     for (const { resourceClaimName: claim = "" } of pod.spec.resourceClaims ?? []) {
       if (!storage.get(resourceClaims, { namespace, name: claim })) yield `${claim} is missing`;
     }
   }
 }
 
-function* childProblems({ census, replica, clique, group }: Place): Generator<string> {
+function* childProblems({ tree, replica, clique, group }: Place): Generator<string> {
   const { object, name, replicas } = clique;
   if (object?.spec.podSpec.containers[0].image === "tampered") yield `${name} was not repaired`;
-  const done = (count: number) => (rolls(census, replica) ? { updatedReplicas: count } : {});
+  const done = (count: number) => (rolls(tree, replica) ? { updatedReplicas: count } : {});
   yield* mismatches(name, object?.status, {
     observedGeneration: object?.metadata.generation,
     replicas,
@@ -104,7 +111,7 @@ function* childProblems({ census, replica, clique, group }: Place): Generator<st
       ...done(group.replicas),
     });
   }
-  for (const it of rolls(census, replica) ? [object, group?.object] : []) {
+  for (const it of rolls(tree, replica) ? [object, group?.object] : []) {
     if (hasOpenUpdate(it)) yield `the update of ${it?.metadata.name} is still open`;
   }
 }
@@ -116,7 +123,7 @@ function gangsOfOrphans(storage: Storage): Set<string> {
 }
 
 function* gangProblems(
-  { set }: Census,
+  { set }: SetTree,
   places: readonly Place[],
   storage: Storage,
 ): Generator<string> {
@@ -144,7 +151,7 @@ function* gangProblems(
   for (const member of wanted) yield `no gang lists ${member}`;
 }
 
-function* companionProblems({ set, replicas }: Census, storage: Storage): Generator<string> {
+function* ownedResourceProblems({ set, replicas }: SetTree, storage: Storage): Generator<string> {
   for (const { index } of replicas) {
     const name = replicaName(set.metadata.name, index);
     const service = storage.get(services, { namespace, name });
@@ -162,10 +169,10 @@ function* companionProblems({ set, replicas }: Census, storage: Storage): Genera
 }
 
 /** What webhooks and users did to the set's objects has been undone. */
-function* damage(census: Census, storage: Storage): Generator<string> {
-  const { set, replicas } = census;
+function* damage(tree: SetTree, storage: Storage): Generator<string> {
+  const { set, replicas } = tree;
   // A hash that nobody remembers comes back only with a new pod.
-  const replaces = replicas.every((replica) => rolls(census, replica));
+  const replaces = replicas.every((replica) => rolls(tree, replica));
   const labels = Object.values(Label).filter((key) => replaces || key !== Label.templateHash);
   for (const object of storage.everything()) {
     if (rootOf(object, storage) !== set || object.metadata.deletionTimestamp) continue;

@@ -4,11 +4,11 @@ import { parseDuration } from "../../../src/api/kubernetes/duration.ts";
 import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
 import { stepSequence } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
-import { wasDamaged } from "../world/marks.ts";
+import { wasDamaged } from "../world/damaged-metadata.ts";
 import { pinnedNode } from "../world/scheduler.ts";
 import { checkBudgets, type Takedown } from "./budgets.ts";
-import { baseCliques, type Clique, type Group, isExtra, type Place, placesIn } from "./census.ts";
-import { type Intent, type Moment, type Rule, type Violation, violated } from "./rule.ts";
+import { type Check, type CheckContext, type Violation, violated, type Write } from "./check.ts";
+import { baseCliques, type Clique, type Group, isExtra, type Place, placesIn } from "./set-tree.ts";
 import {
   budgetOf,
   dueIncarnation,
@@ -27,61 +27,67 @@ import {
   servingUnits,
   staying,
   unitServes,
-} from "./standing.ts";
+} from "./unit-state.ts";
 
 const overBudget = "2 (budget)";
 const needless = "5 (needless deletion)";
 
-export function disruption(enforced: boolean): Rule {
-  return (intent, moment) => {
-    const found = classify(intent, moment);
+export function disruption(enforced: boolean): Check {
+  return (write, context) => {
+    const found = classify(write, context);
     if (!found || !("place" in found)) return found;
-    return enforced && isOwedToStep(found.place, moment) ? undefined : checkBudgets(found, moment);
+    return enforced && isOwedToStep(found.place, context)
+      ? undefined
+      : checkBudgets(found, context);
   };
 }
 
-export function takedownIn(intent: Intent, moment: Moment): Takedown | undefined {
-  const found = classify(intent, moment);
+export function takedownIn(write: Write, context: CheckContext): Takedown | undefined {
+  const found = classify(write, context);
   return found && "place" in found ? found : undefined;
 }
 
-function classify({ before, after }: Intent, moment: Moment): Takedown | Violation | undefined {
+function classify(
+  { before, after }: Write,
+  context: CheckContext,
+): Takedown | Violation | undefined {
   if (before === undefined) return undefined;
-  if (before.kind === pods.kind) return after ? undefined : podDeletion(before, moment);
+  if (before.kind === pods.kind) return after ? undefined : podDeletion(before, context);
   if (before.kind !== podCliques.kind && before.kind !== podCliqueScalingGroups.kind)
     return undefined;
   if (after && incarnationOf(after) <= incarnationOf(before)) return undefined;
 
   const holds = (it: Clique | Group | undefined) =>
     it?.object?.metadata.uid === before.metadata.uid;
-  const place = placesIn(moment.census()).find(
-    ({ clique, group }) => holds(clique) || holds(group),
-  );
+  const place = placesIn(context.tree()).find(({ clique, group }) => holds(clique) || holds(group));
   if (place === undefined) return undefined;
   const isMember = place.unit !== undefined && holds(place.clique);
-  // A create that a webhook has spoilt is undone.
-  const isNew = moment.now - Date.parse(before.metadata.creationTimestamp ?? "") < 2_000;
+  // A create that a webhook has damaged is undone.
+  const isNew = context.now - Date.parse(before.metadata.creationTimestamp ?? "") < 2_000;
   if (after === undefined && wasDamaged(before) && isNew) return undefined;
   if (after === undefined)
     return isMember && isExtra(place) ? retirement(place) : stillWanted(before);
   if (restartsAlone(after)) {
     const message = `${before.metadata.name} has no breach that is overdue`;
-    return isOverdue(place.clique, place, moment) ? undefined : violated(needless, message);
+    return isOverdue(place.clique, place, context) ? undefined : violated(needless, message);
   }
   if (incarnationOf(after) <= dueIncarnation(place.replica, isMember ? place.unit : []))
     return undefined;
-  return isMember ? unitRestart(place, moment) : replicaRestart(place, moment);
+  return isMember ? unitRestart(place, context) : replicaRestart(place, context);
 }
 
 function stillWanted({ metadata }: Stored): Violation {
   return violated(needless, `${metadata.name} is still wanted`);
 }
 
-function podDeletion({ metadata }: Stored, moment: Moment): Takedown | Violation | undefined {
+function podDeletion(
+  { metadata }: Stored,
+  context: CheckContext,
+): Takedown | Violation | undefined {
   const isVictim = (pod: Stored<Pod>) => pod.metadata.uid === metadata.uid;
-  const place = placesIn(moment.census()).find(({ clique }) => clique.pods.some(isVictim));
+  const place = placesIn(context.tree()).find(({ clique }) => clique.pods.some(isVictim));
   if (place === undefined || isExtra(place)) return undefined;
-  const { census, replica, clique, unit } = place;
+  const { tree, replica, clique, unit } = place;
   const due = dueIncarnation(replica, unit);
   const victim = staying(clique, due).find(isVictim);
   if (victim === undefined) return undefined;
@@ -89,15 +95,15 @@ function podDeletion({ metadata }: Stored, moment: Moment): Takedown | Violation
   const ready = isReady(victim);
   const others = (ready ? serving : staying)(clique, due).filter((pod) => pod !== victim);
   const isDuplicate = others.some((pod) => indexOf(pod) === indexOf(victim));
-  if (isDuplicate || isFailedPlacement(victim, moment)) return undefined;
-  // A create that a webhook has spoilt is undone.
-  if (wasDamaged(victim) && !moment.past.storyOf(victim).everReady) return undefined;
+  if (isDuplicate || isFailedPlacement(victim, context)) return undefined;
+  // A create that a webhook has damaged is undone.
+  if (wasDamaged(victim) && !context.history.ofPod(victim).everReady) return undefined;
   const spare = others.length >= clique.replicas;
-  const outdated = !isCurrent(victim, clique) && rolls(census, replica);
+  const outdated = !isCurrent(victim, clique) && rolls(tree, replica);
   if (!outdated || unit !== undefined) {
     const late = outdated && !unit?.some(isUpToDate);
     if (spare || late) return undefined;
-    if (moment.past.wasRestoredReady(victim))
+    if (context.history.wasRestoredReady(victim))
       return violated("5 (restored pod lost)", `${metadata.name} came back Ready, and is wanted`);
     return ready ? violated(needless, `${metadata.name} is Ready and wanted`) : undefined;
   }
@@ -109,16 +115,16 @@ function podDeletion({ metadata }: Stored, moment: Moment): Takedown | Violation
 }
 
 /** Built-in placement drops a pod whose node was refused, and a gang that has bound only in part. */
-function isFailedPlacement(victim: Stored<Pod>, { past, now }: Moment): boolean {
+function isFailedPlacement(victim: Stored<Pod>, { history, now }: CheckContext): boolean {
   if (pinnedNode(victim) === undefined) return false;
   const hadItsMinute = Date.parse(victim.metadata.creationTimestamp ?? "") + 60_000 <= now;
-  return !victim.spec.nodeName || (hadItsMinute && !past.wasInWholeGang(victim));
+  return !victim.spec.nodeName || (hadItsMinute && !history.wasInWholeGang(victim));
 }
 
 /** A group replica beyond `replicas` may go at any time, unless it is a surge that others lean on. */
 function retirement(place: Place): Violation | undefined {
-  const { census, replica, group, unit = [] } = place;
-  if (!group || !hasOpenUpdate(group.object) || !rolls(census, replica)) return undefined;
+  const { tree, replica, group, unit = [] } = place;
+  if (!group || !hasOpenUpdate(group.object) || !rolls(tree, replica)) return undefined;
   const { surge, unavailable } = budgetOf(place);
   const isSurge = group.units.indexOf(unit) < group.replicas + Math.min(surge, group.replicas);
   const needed = servingUnits(replica, group).length <= group.replicas - unavailable;
@@ -126,12 +132,12 @@ function retirement(place: Place): Violation | undefined {
   return violated(overBudget, `${group.name} still needs its surge`);
 }
 
-function unitRestart(place: Place, moment: Moment): Takedown | Violation | undefined {
-  const { census, replica, group, unit = [] } = place;
-  if (group === undefined || unit.some((clique) => isOverdue(clique, place, moment)))
+function unitRestart(place: Place, context: CheckContext): Takedown | Violation | undefined {
+  const { tree, replica, group, unit = [] } = place;
+  if (group === undefined || unit.some((clique) => isOverdue(clique, place, context)))
     return undefined;
   if (takesItsSizeOnDelete(place)) return undefined;
-  if (!unit.some(hasChanged) || !rolls(census, replica)) {
+  if (!unit.some(hasChanged) || !rolls(tree, replica)) {
     // A revert that comes after the order to restart finds pods that are current, but doomed.
     const due = dueIncarnation(replica, unit);
     const harmless = unit.every((clique) => serving(clique, due).length === 0);
@@ -141,47 +147,47 @@ function unitRestart(place: Place, moment: Moment): Takedown | Violation | undef
   return { place };
 }
 
-function takesItsSizeOnDelete({ census, unit = [] }: Place): boolean {
+function takesItsSizeOnDelete({ tree, unit = [] }: Place): boolean {
   const hasLostPod = unit.some(({ pods, replicas }) => pods.length < replicas);
-  const { type, paused } = census.set.spec.updateStrategy ?? {};
+  const { type, paused } = tree.set.spec.updateStrategy ?? {};
   return type === "OnDelete" && !paused && hasLostPod && unit.some(({ resized }) => resized);
 }
 
-function replicaRestart(place: Place, moment: Moment): Violation | undefined {
+function replicaRestart(place: Place, context: CheckContext): Violation | undefined {
   const { standalone, groups, index } = place.replica;
   const lacksUnits = (group: Group) =>
     group.units.slice(0, group.replicas).filter((unit) => !unit.some(isBreached)).length <
     group.minimum;
   const justified =
-    standalone.some((clique) => isOverdue(clique, place, moment)) ||
-    groups.some((group) => lacksUnits(group) && breachIsOld(group, place, moment));
+    standalone.some((clique) => isOverdue(clique, place, context)) ||
+    groups.some((group) => lacksUnits(group) && breachIsOld(group, place, context));
   return justified
     ? undefined
     : violated(needless, `replica ${index} has no breach that is overdue`);
 }
 
-function isOverdue(clique: Clique, place: Place, moment: Moment): boolean {
-  return isBreached(clique) && breachIsOld(clique, place, moment);
+function isOverdue(clique: Clique, place: Place, context: CheckContext): boolean {
+  return isBreached(clique) && breachIsOld(clique, place, context);
 }
 
-function breachIsOld({ object }: Clique | Group, { census }: Place, { now }: Moment): boolean {
+function breachIsOld({ object }: Clique | Group, { tree }: Place, { now }: CheckContext): boolean {
   const breach = object?.status?.conditions?.find(({ type }) => type === "MinAvailableBreached");
-  const delay = parseDuration(census.set.spec.template.terminationDelay ?? "4h") ?? 0;
+  const delay = parseDuration(tree.set.spec.template.terminationDelay ?? "4h") ?? 0;
   return breach?.status === "True" && Date.parse(breach.lastTransitionTime) + delay <= now;
 }
 
 /** A half-taken coherent step keeps the base gang from being scheduled, and still lacks this unit. */
-function isOwedToStep({ census, replica, clique, unit }: Place, { picture }: Moment): boolean {
+function isOwedToStep({ tree, replica, clique, unit }: Place, { view }: CheckContext): boolean {
   const isBound = (pod: Stored<Pod>) => pod.spec.nodeName !== undefined;
   const unscheduled = baseCliques(replica).filter(
     (it) => it.pods.filter(isBound).length < it.minimum,
   );
-  const steps = picture.all(podGangs).filter(({ metadata }) => stepSequence(metadata.name));
+  const steps = view.all(podGangs).filter(({ metadata }) => stepSequence(metadata.name));
   return steps.some(({ metadata, spec }) => {
     const quotaOf = ({ name }: Clique) =>
       spec.podgroups.find((it) => it.name === name)?.minReplicas ?? 0;
     const joined = ({ pods }: Clique) => pods.filter((pod) => gangOf(pod) === metadata.name);
-    const halfTaken = placesIn(census).some((it) => !joined(it.clique).every(isBound));
+    const halfTaken = placesIn(tree).some((it) => !joined(it.clique).every(isBound));
     return (
       halfTaken &&
       unscheduled.some((it) => quotaOf(it) > 0) &&

@@ -8,7 +8,7 @@ import type { Storage } from "../model/storage.ts";
 import { foreignGate } from "../scenario/manifest.ts";
 import { foreignLabel } from "../world/users.ts";
 import { controllerUid } from "../world/world.ts";
-import { type Intent, type Violation, violated } from "./rule.ts";
+import { type Violation, violated, type Write } from "./check.ts";
 
 const check = "6 (not ours)";
 
@@ -18,7 +18,7 @@ export function rootOf(object: Stored | undefined, storage: Storage): Stored | u
   return owner === undefined ? object : rootOf(storage.withUid(owner), storage);
 }
 
-export function trespass({ before, after }: Intent, storage: Storage): Violation | undefined {
+export function foreignWrite({ before, after }: Write, storage: Storage): Violation | undefined {
   if (before === undefined) return undefined;
   if (rootOf(before, storage)?.kind === "ReplicaSet")
     return violated(check, "it has another owner");

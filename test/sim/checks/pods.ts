@@ -5,20 +5,20 @@ import { Label } from "../../../src/api/labels.ts";
 import { replicaName, stepSequence } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
 import { controllerUid } from "../world/world.ts";
-import { baseCliques, type Place, placesIn, setNameOf, takeCensus } from "./census.ts";
-import { type Intent, type Moment, type Rule, violated } from "./rule.ts";
-import { budgetOf, gangOf, indexOf, isGated } from "./standing.ts";
+import { type Check, type CheckContext, violated, type Write } from "./check.ts";
+import { baseCliques, type Place, placesIn, readSetTree, setNameOf } from "./set-tree.ts";
+import { budgetOf, gangOf, indexOf, isGated } from "./unit-state.ts";
 
-function placeOf(pod: Stored, moment: Moment): Place | undefined {
-  return placesIn(moment.census()).find(
+function placeOf(pod: Stored, context: CheckContext): Place | undefined {
+  return placesIn(context.tree()).find(
     ({ clique }) => clique.object?.metadata.uid === controllerUid(pod),
   );
 }
 
-export const podCount: Rule = ({ before, after }, moment) => {
+export const podCount: Check = ({ before, after }, context) => {
   if (before !== undefined || after?.kind !== pods.kind) return undefined;
   const pod = after as Stored<Pod>;
-  const place = placeOf(pod, moment);
+  const place = placeOf(pod, context);
   if (place === undefined) return undefined;
   const { clique, group, unit } = place;
   const others = clique.pods.filter(({ metadata }) => metadata.name !== pod.metadata.name);
@@ -34,19 +34,19 @@ export const podCount: Rule = ({ before, after }, moment) => {
   return undefined;
 };
 
-function releasedPod({ before, after }: Intent): Stored<Pod> | undefined {
+function releasedPod({ before, after }: Write): Stored<Pod> | undefined {
   if (after?.kind !== pods.kind) return undefined;
   const pod = after as Stored<Pod>;
   return !isGated(pod) && (!before || isGated(before as Stored<Pod>)) ? pod : undefined;
 }
 
-export function gangRelease(enforced: boolean): Rule {
-  return (intent, moment) => {
-    const pod = releasedPod(intent);
-    if (pod === undefined || moment.past.holdsItsPlace(gangOf(pod))) return undefined;
+export function gangRelease(enforced: boolean): Check {
+  return (write, context) => {
+    const pod = releasedPod(write);
+    if (pod === undefined || context.history.holdsItsPlace(gangOf(pod))) return undefined;
     // A release and a takedown may leave together, and land in either order.
-    const picture = moment.picture.beforeTakedowns ?? moment.picture;
-    const place = placesIn(takeCensus(picture, setNameOf(pod))).find(
+    const view = context.view.beforeTakedowns ?? context.view;
+    const place = placesIn(readSetTree(view, setNameOf(pod))).find(
       ({ clique }) => clique.object?.metadata.uid === controllerUid(pod),
     );
     if (place === undefined) return undefined;
@@ -57,19 +57,19 @@ export function gangRelease(enforced: boolean): Rule {
       );
       if (waiting) return violated("3 (before its base)", `${waiting.name} is not scheduled`);
     }
-    const lacking = enforced ? lackingClique(gang, place, moment) : undefined;
+    const lacking = enforced ? lackingClique(gang, place, context) : undefined;
     return lacking ? violated("3 (partial gang)", `${gang} lacks ${lacking}`) : undefined;
   };
 }
 
 function lackingClique(
   gang: string,
-  { census, replica, unit }: Place,
-  moment: Moment,
+  { tree, replica, unit }: Place,
+  context: CheckContext,
 ): string | undefined {
-  const object = moment.picture.all(podGangs).find(({ metadata }) => metadata.name === gang);
+  const object = context.view.all(podGangs).find(({ metadata }) => metadata.name === gang);
   if (object === undefined) return "its PodGang";
-  const cliques = placesIn(census).map(({ clique }) => clique);
+  const cliques = placesIn(tree).map(({ clique }) => clique);
   const unlisted = object.spec.podgroups.find(({ name, minReplicas, podReferences }) => {
     const members = cliques.find((it) => it.name === name)?.pods ?? [];
     const listed = members.filter((pod) =>
@@ -78,9 +78,9 @@ function lackingClique(
     return listed.length < minReplicas;
   });
   if (unlisted || stepSequence(gang)) return unlisted?.name;
-  const isBase = gang === replicaName(census.set.metadata.name, replica.index);
+  const isBase = gang === replicaName(tree.set.metadata.name, replica.index);
   // A coherent step answers for the cliques that it has taken from this gang.
-  const inSteps = moment.picture
+  const inSteps = context.view
     .all(podGangs)
     .filter(({ metadata }) => stepSequence(metadata.name))
     .flatMap(({ spec }) => spec.podgroups.map(({ name }) => name))

@@ -8,7 +8,7 @@ import {
 import { controllerRevisions, pods } from "../../../src/api/kubernetes/index.ts";
 import type { ApiRequest } from "../../../src/kube/transport.ts";
 import type { Knowledge } from "../world/knowledge.ts";
-import { type Violation, violated } from "./rule.ts";
+import { type Violation, violated } from "./check.ts";
 
 const decisive = [
   podCliqueSets,
@@ -19,7 +19,10 @@ const decisive = [
   controllerRevisions,
 ];
 
-export function blindWrite({ namespace }: ApiRequest, known: Knowledge): Violation | undefined {
+export function writeBeforeRelist(
+  { namespace }: ApiRequest,
+  known: Knowledge,
+): Violation | undefined {
   const unread = namespace && decisive.find((resource) => !known.hasListed(resource));
   if (!unread) return undefined;
   return violated("10 (blind write)", `it has not listed ${unread.plural} since the restore`);

@@ -1,8 +1,8 @@
 /** Invariants 1 and 7: what a status may claim, and how large it may be. */
 import type { Stored } from "../model/kinds.ts";
-import { placesIn } from "./census.ts";
-import { type Rule, violated } from "./rule.ts";
-import { isUpToDate, rolls } from "./standing.ts";
+import { type Check, violated } from "./check.ts";
+import { placesIn } from "./set-tree.ts";
+import { isUpToDate, rolls } from "./unit-state.ts";
 
 interface Progressing {
   readonly observedGeneration?: number;
@@ -11,7 +11,7 @@ interface Progressing {
 
 const statusOf = (object: Stored | undefined): Progressing => object?.status ?? {};
 
-export const updateEnd: Rule = ({ before, after }, moment) => {
+export const updateEnd: Check = ({ before, after }, context) => {
   const [was, now] = [statusOf(before), statusOf(after)];
   const ended = now.updateProgress?.updateEndedAt;
   if (after === undefined || ended === undefined) return undefined;
@@ -20,12 +20,12 @@ export const updateEnd: Rule = ({ before, after }, moment) => {
     after.kind === "PodCliqueSet" && now.observedGeneration !== was.observedGeneration;
   if (ended === was.updateProgress?.updateEndedAt && !acknowledges) return undefined;
 
-  const stale = placesIn(moment.census()).find(
-    ({ census, replica, clique, group }) =>
-      [census.set, group?.object, clique.object].some(
+  const stale = placesIn(context.tree()).find(
+    ({ tree, replica, clique, group }) =>
+      [tree.set, group?.object, clique.object].some(
         (it) => it?.metadata.uid === after.metadata.uid,
       ) &&
-      rolls(census, replica) &&
+      rolls(tree, replica) &&
       !isUpToDate(clique),
   );
   return stale && violated("1 (ended early)", `${stale.clique.name} still has outdated pods`);
@@ -41,7 +41,7 @@ const longestList = 5;
 const mostBytes = 2_048;
 
 /** Scenarios are too small for growth to show in bytes, so any list that could grow is refused. */
-export const statusSize: Rule = ({ before, after }) => {
+export const statusSize: Check = ({ before, after }) => {
   if (after?.status === undefined || after.status === before?.status) return undefined;
   let growing: string | undefined;
   const { length } = JSON.stringify(after.status, (key, value) => {

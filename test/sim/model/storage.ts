@@ -19,7 +19,7 @@ export interface Backup {
   readonly objects: readonly Stored[];
 }
 
-interface Shelf {
+interface KindCache {
   readonly objects: Map<string, Stored>;
   readonly history: Change[];
 }
@@ -30,7 +30,7 @@ export function keyOf({ namespace, name }: ObjectName): string {
 
 /** The model's etcd: objects, one counter of versions, and each kind's history. */
 export class Storage {
-  readonly #shelves = new Map<string, Map<string, Shelf>>();
+  readonly #caches = new Map<string, Map<string, KindCache>>();
   readonly #byUid = new Map<string, Stored>();
   readonly #listeners = new Set<(change: Change) => void>();
   readonly #restoreListeners = new Set<() => void>();
@@ -49,7 +49,7 @@ export class Storage {
 
   get<T extends KubeObject>(resource: Resource<T>, name: ObjectName): Stored<T> | undefined {
     const key = keyOf(resource.namespaced ? name : { name: name.name });
-    return this.#shelf(resource).objects.get(key) as Stored<T> | undefined;
+    return this.#cache(resource).objects.get(key) as Stored<T> | undefined;
   }
 
   withUid(uid: string): Stored | undefined {
@@ -57,7 +57,7 @@ export class Storage {
   }
 
   all<T extends KubeObject>(resource: Resource<T>): Stored<T>[] {
-    return [...this.#shelf(resource).objects.values()] as Stored<T>[];
+    return [...this.#cache(resource).objects.values()] as Stored<T>[];
   }
 
   everything(): IterableIterator<Stored> {
@@ -65,7 +65,7 @@ export class Storage {
   }
 
   history(kind: KindName): readonly Change[] {
-    return this.#shelf(kind).history;
+    return this.#cache(kind).history;
   }
 
   onChange(listener: (change: Change) => void): () => void {
@@ -84,10 +84,10 @@ export class Storage {
 
   /** `bump` is added to the version, as by `etcdutl snapshot restore --bump-revision`. */
   restore({ version, objects }: Backup, bump = 0): void {
-    this.#shelves.clear();
+    this.#caches.clear();
     this.#byUid.clear();
     for (const object of objects) {
-      this.#shelf(object).objects.set(keyOf(object.metadata), object);
+      this.#cache(object).objects.set(keyOf(object.metadata), object);
       this.#byUid.set(object.metadata.uid, object);
     }
     this.#version = version + bump;
@@ -112,7 +112,7 @@ export class Storage {
     const version = ++this.#version;
     const metadata = { ...unversioned.metadata, resourceVersion: String(version) };
     const object = stored({ ...unversioned, metadata });
-    const { objects, history } = this.#shelf(object);
+    const { objects, history } = this.#cache(object);
     const key = keyOf(metadata);
     const change = { version, actor, before: objects.get(key), object, removed };
     if (removed) {
@@ -127,13 +127,13 @@ export class Storage {
     return object;
   }
 
-  #shelf({ apiVersion, kind }: KindName): Shelf {
-    const group = this.#shelves.get(apiVersion) ?? new Map<string, Shelf>();
-    let shelf = group.get(kind);
-    if (shelf === undefined) {
-      shelf = { objects: new Map(), history: [] };
-      this.#shelves.set(apiVersion, group.set(kind, shelf));
+  #cache({ apiVersion, kind }: KindName): KindCache {
+    const group = this.#caches.get(apiVersion) ?? new Map<string, KindCache>();
+    let cache = group.get(kind);
+    if (cache === undefined) {
+      cache = { objects: new Map(), history: [] };
+      this.#caches.set(apiVersion, group.set(kind, cache));
     }
-    return shelf;
+    return cache;
   }
 }

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { podGangs } from "../../../src/api/index.ts";
 import { Annotation, Label } from "../../../src/api/labels.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
+import { withStrategy } from "../../support/scenario/edits.ts";
 import { Rig } from "./rig.ts";
 
 const gangOf = (name: string, size: number, priorityClassName?: string) =>
@@ -11,8 +12,7 @@ const revisionsOf = (rig: Rig) =>
   rig.running().map(({ metadata }) => metadata.annotations?.revision);
 
 function elastic(type: "RollingRecreate" | "Coherent", each: object) {
-  const set = workload("elastic", { each });
-  return { ...set, spec: { ...set.spec, updateStrategy: { type } } };
+  return withStrategy({ type })(workload("elastic", { each }));
 }
 
 /** Plays once for each `stride`-th write at which the operator could be killed. */

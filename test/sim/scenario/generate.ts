@@ -1,10 +1,11 @@
 import type { RollingUpdate, UpdateStrategy } from "../../../src/api/index.ts";
 import { createRandom, type Random } from "../model/random.ts";
+import { withClusterFaults } from "./cluster-faults.ts";
 import {
-  type Accident,
   brokenImages,
   type ClusterDesign,
   type ComponentDesign,
+  type Disruption,
   extras,
   type Fault,
   type Scenario,
@@ -12,7 +13,6 @@ import {
   type Step,
   type UserAction,
 } from "./scenario.ts";
-import { withUpsets } from "./upsets.ts";
 
 const watchedKinds = [
   "Pod",
@@ -37,33 +37,34 @@ export function generateScenario(seed: number): Scenario {
     return { after, do: "create", set, design: designs.get(set) as SetDesign };
   };
   // Runs that lack whole classes of step reach states that an even mix would rarely find.
-  const [accidents, faults] = [random.pick([0, 2, 4]), random.pick([0, 3, 6])];
+  const [disruptions, faults] = [random.pick([0, 2, 4]), random.pick([0, 3, 6])];
 
   const steps = sets.map((set) => create(set, 0));
   for (let left = random.int(2, 12); left > 0; left--) {
     const set = random.pick(sets);
     const settling = steps.length === sets.length && random.chance(0.7);
     const after = settling ? 30_000 : pause(random);
-    const action = random.weighted<() => UserAction | Accident | Fault>([
+    const action = random.weighted<() => UserAction | Disruption | Fault>([
       [8, () => generateUserAction(random, set)],
-      [accidents, () => generateAccident(random)],
+      [disruptions, () => generateDisruption(random)],
       [faults, () => generateFault(random)],
     ])();
     steps.push({ after, ...action });
     const updates = action.do === "edit" || action.do === "resize-member";
-    if (updates && random.chance(0.3)) steps.push(generateMishapOfAll(random));
+    if (updates && random.chance(0.3)) steps.push(generateFaultOfAllPods(random));
     if (action.do !== "delete" || random.chance(0.25)) continue;
     if (random.chance(0.25)) designs.set(set, generateSet(random));
     steps.push(create(set, pause(random)));
   }
-  return { seed, cluster, steps: withUpsets(createRandom(seed, "upsets"), steps) };
+  // The stream's name is part of the seed: another would change every scenario.
+  return { seed, cluster, steps: withClusterFaults(createRandom(seed, "upsets"), steps) };
 }
 
 /** In mid-rollout, every pod fails its probe or crashes for a while, or is drained. */
-function generateMishapOfAll(random: Random): Step {
-  const mishap = random.pick(["flaps", "crashes", "deleted"] as const);
+function generateFaultOfAllPods(random: Random): Step {
+  const fault = random.pick(["flaps", "crashes", "deleted"] as const);
   const duration = random.pick([3_000, 10_000, 10_000, 90_000, 700_000]);
-  return { after: random.int(1_000, 12_000), do: "pod", which: "all", mishap, for: duration };
+  return { after: random.int(1_000, 12_000), do: "pod", which: "all", fault, for: duration };
 }
 
 /** The cluster is full, the set asks for more, and its update must end all the same. */
@@ -82,7 +83,7 @@ function updateWithoutRoom(random: Random, { gangs }: ClusterDesign): Step[] {
   const which = fraction(random);
   return [
     { after: 0, set, do: "create", design },
-    { after: 90_000, do: "crowd", nodes: 4, for: 3_600_000 },
+    { after: 90_000, do: "fill-nodes", nodes: 4, for: 3_600_000 },
     { after: 1_000, set, do: "resize-template", which, replicas: 5 },
     { after: 30_000, set, do: "edit", which: "all", image: "v2" },
     { after: 1_800_000, set, do: "expect-updated" },
@@ -190,14 +191,14 @@ function generateUserAction(random: Random, set: string): UserAction {
   ]);
 }
 
-function generateAccident(random: Random): Accident {
+function generateDisruption(random: Random): Disruption {
   const which = fraction(random);
-  const mishap = random.pick(["deleted", "failed", "flaps", "crashes", "sticks"] as const);
+  const fault = random.pick(["deleted", "failed", "flaps", "crashes", "sticks"] as const);
   const duration = random.pick([500, 8_000, 100_000]);
-  return random.weighted<Accident>([
-    [8, { do: "pod", which, mishap, for: mishap === "flaps" ? duration / 10 : duration }],
-    [2, { do: "crowd", nodes: random.pick([1, 3, 4, 4]), for: duration }],
-    [1, { do: "lookalike", which }],
+  return random.weighted<Disruption>([
+    [8, { do: "pod", which, fault, for: fault === "flaps" ? duration / 10 : duration }],
+    [2, { do: "fill-nodes", nodes: random.pick([1, 3, 4, 4]), for: duration }],
+    [1, { do: "foreign-pod", which }],
   ]);
 }
 

@@ -1,7 +1,7 @@
 import type { RollingUpdate, UpdateStrategy } from "../../../src/api/index.ts";
 import type { Propagation } from "../../../src/kube/api.ts";
 import type { Fate, WatchFault } from "../model/network.ts";
-import type { Damage } from "../world/marks.ts";
+import type { Damage } from "../world/damaged-metadata.ts";
 
 /** One run, as plain data: the same scenario always plays out the same way. */
 export interface Scenario {
@@ -58,7 +58,7 @@ export interface SetDesign {
 /** Pods of these images never become Ready. */
 export const brokenImages = ["crashes", "unready", "unpullable", "hangs"] as const;
 
-export type Mishap = "deleted" | "failed" | "flaps" | "crashes" | "sticks";
+export type PodFault = "deleted" | "failed" | "flaps" | "crashes" | "sticks";
 
 /** A `which` in [0, 1) picks among the objects that exist at that moment. */
 export type UserAction = { readonly set: string } & (
@@ -77,15 +77,15 @@ export type UserAction = { readonly set: string } & (
   | { readonly do: "tamper"; readonly which: number }
 );
 
-export type Accident =
+export type Disruption =
   | {
       readonly do: "pod";
       readonly which: number | "all";
-      readonly mishap: Mishap;
+      readonly fault: PodFault;
       readonly for: number;
     }
-  | { readonly do: "crowd"; readonly nodes: number; readonly for: number }
-  | { readonly do: "lookalike"; readonly which: number }
+  | { readonly do: "fill-nodes"; readonly nodes: number; readonly for: number }
+  | { readonly do: "foreign-pod"; readonly which: number }
   | {
       readonly do: "relabel";
       readonly which: number | "all";
@@ -121,7 +121,7 @@ export interface Restore {
   readonly for: number;
 }
 
-export type Upset = Policy | { readonly do: "backup" } | Restore;
+export type ClusterFault = Policy | { readonly do: "backup" } | Restore;
 
 export type Fault =
   | {
@@ -136,4 +136,4 @@ export type Fault =
   | { readonly do: "storm"; readonly fate: Fate; readonly share: number; readonly for: number };
 
 /** It happens `after` so many milliseconds from the step before. */
-export type Step = { readonly after: number } & (UserAction | Accident | Fault | Upset);
+export type Step = { readonly after: number } & (UserAction | Disruption | Fault | ClusterFault);

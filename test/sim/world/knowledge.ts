@@ -13,15 +13,15 @@ import { mergePatch, stored } from "../model/json.ts";
 import type { Stored } from "../model/kinds.ts";
 import type { DeleteBody } from "../model/server.ts";
 import { keyOf } from "../model/storage.ts";
-import { hasLostOrigin } from "./marks.ts";
+import { hasLostRevisionMetadata } from "./damaged-metadata.ts";
 
 /** The cluster as someone sees it. */
-export interface Picture {
+export interface ClusterView {
   all<T extends KubeObject>(resource: Resource<T>): Stored<T>[];
-  readonly beforeTakedowns?: Picture;
+  readonly beforeTakedowns?: ClusterView;
 }
 
-interface Shelf {
+interface KindCache {
   readonly entries: Map<string, { readonly version: number; readonly object: Stored | undefined }>;
   listed: Stored[];
   /** A list has been heard to its end. */
@@ -37,19 +37,19 @@ interface ListBody {
  * What one operator process could know: all that the network has told it, and the writes that it
  * has under way. It listens on the wire, so it shares no code with the stores that it judges.
  */
-export class Knowledge implements Picture {
-  readonly #shelves = new Map<string, Shelf>();
+export class Knowledge implements ClusterView {
+  readonly #caches = new Map<string, KindCache>();
   readonly #gone = new Set<string>();
-  /** The pods that it has seen with the marks of their origin. */
+  /** The pods that it has seen with the labels of their revision. */
   readonly #identified = new Set<string>();
   readonly #underWay = new Set<ApiRequest>();
 
   /** The same, but what it has only asked to take down is as it was. */
-  readonly beforeTakedowns: Picture = { all: (resource) => this.all(resource, false) };
+  readonly beforeTakedowns: ClusterView = { all: (resource) => this.all(resource, false) };
 
   all<T extends KubeObject>(resource: Resource<T>, takedowns = true): Stored<T>[] {
     const known = new Map<string, Stored>();
-    for (const [key, { object }] of this.#shelf(resource).entries) {
+    for (const [key, { object }] of this.#cache(resource).entries) {
       if (object && !this.#gone.has(object.metadata.uid)) known.set(key, object);
     }
     for (const { verb, resource: written, namespace, name = "", body } of this.#underWay) {
@@ -66,22 +66,22 @@ export class Knowledge implements Picture {
 
   /** The server was restored, and the process's connections broke. What it knew counts no more. */
   forget(): void {
-    this.#shelves.clear();
+    this.#caches.clear();
     this.#gone.clear();
     this.#identified.clear();
     this.#underWay.clear();
   }
 
-  /** Whether some pod had lost those marks already when this process first saw it. */
+  /** Whether some pod had lost those labels already when this process first saw it. */
   get hasUnidentifiedPod(): boolean {
-    return [...this.#shelf(pods).entries.values()].some(
+    return [...this.#cache(pods).entries.values()].some(
       ({ object }) =>
         object && !object.metadata.deletionTimestamp && !this.#identified.has(object.metadata.uid),
     );
   }
 
   hasListed(resource: Resource): boolean {
-    return this.#shelf(resource).whole;
+    return this.#cache(resource).whole;
   }
 
   listeningTo(transport: Transport): Transport {
@@ -123,31 +123,32 @@ export class Knowledge implements Picture {
   }
 
   #hearPage({ resource, query }: ApiRequest, { items, metadata }: ListBody): void {
-    const shelf = this.#shelf(resource);
-    shelf.listed = query?.continue ? [...shelf.listed, ...items] : items;
+    const cache = this.#cache(resource);
+    cache.listed = query?.continue ? [...cache.listed, ...items] : items;
     if (metadata.continue) return;
-    shelf.whole = true;
+    cache.whole = true;
     const version = Number(metadata.resourceVersion);
-    for (const object of shelf.listed) this.#learn(resource, object, false);
-    const listed = new Set(shelf.listed.map((object) => keyOf(object.metadata)));
-    for (const [key, entry] of shelf.entries) {
+    for (const object of cache.listed) this.#learn(resource, object, false);
+    const listed = new Set(cache.listed.map((object) => keyOf(object.metadata)));
+    for (const [key, entry] of cache.entries) {
       if (listed.has(key) || entry.version > version) continue;
-      shelf.entries.set(key, { version, object: undefined });
+      cache.entries.set(key, { version, object: undefined });
     }
   }
 
   #learn(resource: Resource, object: Stored, removed: boolean): void {
-    const { entries } = this.#shelf(resource);
+    const { entries } = this.#cache(resource);
     const key = keyOf(object.metadata);
     const version = Number(object.metadata.resourceVersion);
     if (version < (entries.get(key)?.version ?? 0)) return;
-    if (resource === pods && !hasLostOrigin(object)) this.#identified.add(object.metadata.uid);
+    if (resource === pods && !hasLostRevisionMetadata(object))
+      this.#identified.add(object.metadata.uid);
     entries.set(key, { version, object: removed ? undefined : object });
   }
 
-  #shelf({ kind }: Resource): Shelf {
-    const shelf = this.#shelves.get(kind) ?? { entries: new Map(), listed: [], whole: false };
-    this.#shelves.set(kind, shelf);
-    return shelf;
+  #cache({ kind }: Resource): KindCache {
+    const cache = this.#caches.get(kind) ?? { entries: new Map(), listed: [], whole: false };
+    this.#caches.set(kind, cache);
+    return cache;
   }
 }

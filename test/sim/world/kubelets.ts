@@ -5,12 +5,12 @@ import { parseNeeds } from "../../../src/initc/flags.ts";
 import type { Follow } from "../../../src/initc/follow.ts";
 import { waitForCliques } from "../../../src/initc/wait.ts";
 import { silentLogger } from "../../../src/kube/log.ts";
-import { isLive } from "../checks/census.ts";
+import { isLive } from "../checks/set-tree.ts";
 import type { Stored } from "../model/kinds.ts";
 import { timestamp } from "../model/server.ts";
 import { namespace } from "../scenario/manifest.ts";
-import type { Mishap } from "../scenario/scenario.ts";
-import { labelOf } from "./marks.ts";
+import type { PodFault } from "../scenario/scenario.ts";
+import { labelOf } from "./damaged-metadata.ts";
 import { chosen, controllerUid, type World } from "./world.ts";
 
 const actor = "kubelet";
@@ -30,8 +30,8 @@ const states = {
 type State = keyof typeof states;
 
 export interface Kubelets {
-  strike(which: number | "all", mishap: Mishap, milliseconds: number): void;
-  /** Pods recover from their mishaps. Those stuck on a dead node stay. */
+  inject(which: number | "all", fault: PodFault, milliseconds: number): void;
+  /** Pods recover from their faults. Those stuck on a dead node stay. */
   heal(): void;
   /** An administrator forces out the stuck pods whose clique is going, as that waits for them. */
   forceOutBlockers(): void;
@@ -42,7 +42,7 @@ export function startKubelets(world: World): Kubelets {
   const { clock, server, storage, design } = world;
   const random = world.random(actor);
   const stuck = world.backups.include(new Set<string>());
-  const ailing = new Set<string>();
+  const faulty = new Set<string>();
   /** The pods that really run, whatever etcd says: where, and how to stop each. */
   const running = new Map<string, { readonly node: string | undefined; stop(): void }>();
   const podWith = (uid: string) => storage.withUid(uid) as Stored<Pod> | undefined;
@@ -136,7 +136,7 @@ export function startKubelets(world: World): Kubelets {
     running.get(uid)?.stop();
     running.delete(uid);
     statesNow.delete(uid);
-    ailing.delete(uid);
+    faulty.delete(uid);
   }
 
   function terminate(uid: string): void {
@@ -149,17 +149,17 @@ export function startKubelets(world: World): Kubelets {
   }
 
   function recover(uid: string): void {
-    if (ailing.delete(uid)) enter(uid, "ready");
+    if (faulty.delete(uid)) enter(uid, "ready");
   }
 
-  function afflict(pod: Stored<Pod>, mishap: Mishap, milliseconds: number): void {
+  function injectInto(pod: Stored<Pod>, fault: PodFault, milliseconds: number): void {
     const { uid } = pod.metadata;
-    if (mishap === "sticks") stuck.add(uid);
-    if (mishap === "sticks" || mishap === "deleted") server.delete(pod, {}, "user");
-    else if (mishap === "failed") enter(uid, "failed");
+    if (fault === "sticks") stuck.add(uid);
+    if (fault === "sticks" || fault === "deleted") server.delete(pod, {}, "user");
+    else if (fault === "failed") enter(uid, "failed");
     else {
-      ailing.add(uid);
-      enter(uid, mishap === "flaps" ? "unready" : "crashes");
+      faulty.add(uid);
+      enter(uid, fault === "flaps" ? "unready" : "crashes");
       clock.after(milliseconds, () => recover(uid));
     }
   }
@@ -191,18 +191,18 @@ export function startKubelets(world: World): Kubelets {
   }
 
   return {
-    strike(which, mishap, milliseconds) {
+    inject(which, fault, milliseconds) {
       const candidates = storage.all(pods).filter((pod) => {
         const { metadata } = pod;
-        const needsReady = mishap === "flaps" || mishap === "crashes";
+        const needsReady = fault === "flaps" || fault === "crashes";
         const state = statesNow.get(metadata.uid);
-        const fits = mishap === "deleted" || (needsReady ? state === "ready" : state !== undefined);
+        const fits = fault === "deleted" || (needsReady ? state === "ready" : state !== undefined);
         return fits && !metadata.deletionTimestamp && labelOf(pod, Label.clique);
       });
       const victims = which === "all" ? candidates : [chosen(candidates, which) ?? []].flat();
-      for (const pod of victims) afflict(pod, mishap, milliseconds);
+      for (const pod of victims) injectInto(pod, fault, milliseconds);
     },
-    heal: () => ailing.forEach(recover),
+    heal: () => faulty.forEach(recover),
     forceOutBlockers() {
       for (const uid of stuck) {
         const pod = podWith(uid);

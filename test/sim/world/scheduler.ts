@@ -6,13 +6,13 @@ import type { World } from "./world.ts";
 
 const actor = "scheduler";
 const nodeNames = ["node-0", "node-1", "node-2", "node-3"];
-/** Enough for the largest scenario, so that only a crowd makes pods wait. */
+/** Enough for the largest scenario, so that pods wait only while others fill the nodes. */
 export const gpusPerNode = 128;
 
 export interface Scheduler {
   /** Others' pods take all that is free on so many nodes. */
-  crowd(count: number, milliseconds: number): void;
-  /** The crowds leave. */
+  fillNodes(count: number, milliseconds: number): void;
+  /** Those pods leave. */
   heal(): void;
 }
 
@@ -31,7 +31,7 @@ export function startScheduler(world: World): Scheduler {
   const random = world.random(actor);
   const attended = new Set<string>();
   const unschedulable = new Set<string>();
-  const crowds = new Set<string>();
+  const fillers = new Set<string>();
   const used = new Map(nodeNames.map((name) => [name, 0]));
   const freeOn = (node: string) => gpusPerNode - (used.get(node) ?? 0);
 
@@ -99,12 +99,12 @@ export function startScheduler(world: World): Scheduler {
 
   function leave(uid: string): void {
     const pod = storage.withUid(uid);
-    if (pod) storage.remove(pod, "crowd");
+    if (pod) storage.remove(pod, "filler");
   }
 
   addNodes(world);
   return {
-    crowd(count, milliseconds) {
+    fillNodes(count, milliseconds) {
       for (const nodeName of nodeNames.slice(0, count).filter((node) => freeOn(node) > 0)) {
         const resources = { limits: { [gpu]: String(freeOn(nodeName)) } };
         const spec = {
@@ -112,18 +112,18 @@ export function startScheduler(world: World): Scheduler {
           containers: [
             {
               name: "main",
-              image: "crowd",
+              image: "filler",
               resources: { ...resources, requests: resources.limits },
             },
           ],
         };
-        const metadata = { namespace, name: `crowd-${crowds.size}` };
-        const { uid } = (world.create(pods, { metadata, spec }, "crowd").body as Stored).metadata;
-        crowds.add(uid);
+        const metadata = { namespace, name: `filler-${fillers.size}` };
+        const { uid } = (world.create(pods, { metadata, spec }, "filler").body as Stored).metadata;
+        fillers.add(uid);
         clock.after(milliseconds, () => leave(uid));
       }
     },
-    heal: () => crowds.forEach(leave),
+    heal: () => fillers.forEach(leave),
   };
 }
 

@@ -13,12 +13,12 @@ import { mergePatch } from "../model/json.ts";
 import type { Stored } from "../model/kinds.ts";
 import { manifestOf, namespace, noteAnnotation, withAllowedPaces } from "../scenario/manifest.ts";
 import {
-  type Accident,
   brokenImages,
+  type Disruption,
   type SetDesign,
   type UserAction,
 } from "../scenario/scenario.ts";
-import { damaged } from "./marks.ts";
+import { damaged } from "./damaged-metadata.ts";
 import { chosen, type World } from "./world.ts";
 
 const actor = "user";
@@ -27,9 +27,9 @@ export const foreignLabel = "example.com/team";
 export interface Users {
   act(action: UserAction): void;
   /** Copies one of our pods, labels and all, under a foreign owner. */
-  plantLookalike(which: number): void;
+  plantForeignPod(which: number): void;
   /** Removes or overwrites labels of live pods. */
-  relabel(accident: Accident & { do: "relabel" }): void;
+  relabel(disruption: Disruption & { do: "relabel" }): void;
   /** Corrects broken templates, and lets the correction reach every pod. */
   heal(): void;
 }
@@ -44,13 +44,13 @@ const tamperings: Readonly<Record<string, object>> = {
 export function createUsers(world: World): Users {
   const { server, storage, settings, design } = world;
   const onceBroken = new Set<string>();
-  const spoilt = new Map<string, string>();
+  const damagedKinds = new Map<string, string>();
   const setNamed = (name: string) => storage.get(podCliqueSets, { namespace, name });
 
   /** An old template has two copies, its revision and its cliques. Nothing can mend the loss of both. */
-  function maySpoil(set: string, { kind }: { readonly kind: string }): boolean {
-    if (!spoilt.has(set)) spoilt.set(set, kind);
-    return spoilt.get(set) === kind;
+  function mayDamage(set: string, { kind }: { readonly kind: string }): boolean {
+    if (!damagedKinds.has(set)) damagedKinds.set(set, kind);
+    return damagedKinds.get(set) === kind;
   }
 
   /** As the webhooks would. Without them the same edits are made, only without their defaults. */
@@ -129,11 +129,11 @@ export function createUsers(world: World): Users {
       if (target) server.patch(target, { spec: { replicas: action.replicas } }, actor);
     } else if (action.do === "delete-child") {
       const target = child(action.which, () => true);
-      if (target?.kind === "ControllerRevision" && !maySpoil(action.set, target)) return;
+      if (target?.kind === "ControllerRevision" && !mayDamage(action.set, target)) return;
       if (target) server.delete(target, { propagationPolicy: action.policy }, actor);
     } else if (action.do === "tamper") {
       const target = child(action.which, ({ kind }) => kind in tamperings);
-      if (target?.kind === "PodClique" && !maySpoil(action.set, target)) return;
+      if (target?.kind === "PodClique" && !mayDamage(action.set, target)) return;
       const metadata = { labels: { [foreignLabel]: "ml" } };
       if (target) server.patch(target, { metadata, ...tamperings[target.kind] }, actor);
     }
@@ -147,7 +147,7 @@ export function createUsers(world: World): Users {
       actOnChild(action);
     },
 
-    plantLookalike(which) {
+    plantForeignPod(which) {
       const original = chosen(
         storage.all(pods).filter((it) => it.metadata.labels?.[Label.clique]),
         which,

@@ -4,7 +4,7 @@ import { Annotation } from "../../../src/api/labels.ts";
 import type { Webhook } from "../model/admission.ts";
 import { mergePatch } from "../model/json.ts";
 import type { Effect, Policy } from "../scenario/scenario.ts";
-import { damaged } from "./marks.ts";
+import { damaged } from "./damaged-metadata.ts";
 import { operatorActor } from "./operator.ts";
 import type { World } from "./world.ts";
 

@@ -1,7 +1,7 @@
 import type { Stored } from "../model/kinds.ts";
-import type { Picture } from "../world/knowledge.ts";
-import type { Census } from "./census.ts";
-import type { Past } from "./past.ts";
+import type { ClusterView } from "../world/knowledge.ts";
+import type { History } from "./history.ts";
+import type { SetTree } from "./set-tree.ts";
 
 export interface Violation {
   /** Which check; the same kind of failure always has the same name. */
@@ -10,22 +10,22 @@ export interface Violation {
 }
 
 /** What the operator means to do to one object. */
-export interface Intent {
+export interface Write {
   readonly before: Stored | undefined;
   /** Absent for a delete. */
   readonly after: Stored | undefined;
 }
 
 /** One view of the cluster just before a write. */
-export interface Moment {
+export interface CheckContext {
   readonly now: number;
-  readonly picture: Picture;
+  readonly view: ClusterView;
   /** Of the set that the write is about. */
-  census(): Census | undefined;
-  readonly past: Past;
+  tree(): SetTree | undefined;
+  readonly history: History;
 }
 
-export type Rule = (intent: Intent, moment: Moment) => Violation | undefined;
+export type Check = (write: Write, context: CheckContext) => Violation | undefined;
 
 export function violated(check: string, message: string): Violation {
   return { check, message };

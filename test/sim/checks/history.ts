@@ -11,19 +11,19 @@ import { Label } from "../../../src/api/labels.ts";
 import type { Stored } from "../model/kinds.ts";
 import type { Change } from "../model/storage.ts";
 import { versionOf } from "../scenario/manifest.ts";
-import { labelOf } from "../world/marks.ts";
+import { labelOf } from "../world/damaged-metadata.ts";
 import { operatorActor } from "../world/operator.ts";
 import { controllerUid, type World } from "../world/world.ts";
+import type { Write } from "./check.ts";
 import {
-  type Census,
   componentsOf,
   isLive,
   type Place,
   placesIn,
+  readSetTree,
+  type SetTree,
   setNameOf,
-  takeCensus,
-} from "./census.ts";
-import type { Intent } from "./rule.ts";
+} from "./set-tree.ts";
 import {
   dueIncarnation,
   gangOf,
@@ -38,10 +38,10 @@ import {
   sumOver,
   targetOf,
   uidOf,
-} from "./standing.ts";
+} from "./unit-state.ts";
 
 /** A pod's life up to one of its versions. */
-export interface Story {
+export interface PodHistory {
   readonly everReady: boolean;
   readonly downSince: number;
   /** Since when it has been crashing, without being Ready in between. */
@@ -49,17 +49,17 @@ export interface Story {
 }
 
 /** A set's last update, as it stood when the operator acknowledged it. */
-export interface Start {
+export interface UpdateStart {
   readonly at: number;
   /** The set replicas that had their nodes, and by role the units. */
   readonly placedReplicas: number;
   readonly placedUnits: ReadonlyMap<string, number>;
 }
 
-export class Past {
+export class History {
   readonly #world: World;
-  readonly #stories: Map<string, (Story & { readonly version: number })[]>;
-  readonly #starts: Map<string, Start>;
+  readonly #podHistories: Map<string, (PodHistory & { readonly version: number })[]>;
+  readonly #updateStarts: Map<string, UpdateStart>;
   /** By set replica, the cliques and groups that an update has left short since they were whole. */
   readonly #disrupted: Map<string, string[]>;
   readonly #touched: Set<string>;
@@ -73,8 +73,8 @@ export class Past {
   constructor(world: World) {
     const { backups, storage } = world;
     this.#world = world;
-    this.#stories = backups.include(new Map());
-    this.#starts = backups.include(new Map());
+    this.#podHistories = backups.include(new Map());
+    this.#updateStarts = backups.include(new Map());
     this.#disrupted = backups.include(new Map());
     this.#touched = backups.include(new Set());
     this.#served = backups.include(new Set());
@@ -93,9 +93,9 @@ export class Past {
     });
   }
 
-  storyOf({ metadata }: Stored<Pod>): Story {
-    const stories = this.#stories.get(metadata.uid) ?? [];
-    const known = stories.findLast((it) => it.version <= Number(metadata.resourceVersion));
+  ofPod({ metadata }: Stored<Pod>): PodHistory {
+    const podHistories = this.#podHistories.get(metadata.uid) ?? [];
+    const known = podHistories.findLast((it) => it.version <= Number(metadata.resourceVersion));
     return (
       known ?? { everReady: false, downSince: this.#world.clock.now(), failingSince: Infinity }
     );
@@ -106,11 +106,11 @@ export class Past {
     return this.#restoredReady.has(metadata.uid);
   }
 
-  startOf({ set }: Census): Start | undefined {
-    return this.#starts.get(set.metadata.uid);
+  updateStartOf({ set }: SetTree): UpdateStart | undefined {
+    return this.#updateStarts.get(set.metadata.uid);
   }
 
-  disrupted({ set }: Census, index: number): readonly string[] {
+  disrupted({ set }: SetTree, index: number): readonly string[] {
     return this.#disrupted.get(`${set.metadata.uid}/${index}`) ?? [];
   }
 
@@ -120,16 +120,16 @@ export class Past {
   }
 
   /** Whether a pod of this role and template has been Ready, in any set of that name. */
-  hasServed({ census, clique }: Place): boolean {
+  hasServed({ tree, clique }: Place): boolean {
     return this.#served.has(
-      `${census.set.metadata.name} ${clique.template.name} ${targetOf(clique)}`,
+      `${tree.set.metadata.name} ${clique.template.name} ${targetOf(clique)}`,
     );
   }
 
   /** How many of the old pods that the clique had at the edit were lost or left, but not taken. */
-  oldPodsOf({ census, clique }: Place): number {
+  oldPodsOf({ tree, clique }: Place): number {
     const known = this.#oldPods.get(uidOf(clique));
-    const recorded = !this.#setsWithLostRecords.has(census.set.metadata.name);
+    const recorded = !this.#setsWithLostRecords.has(tree.set.metadata.name);
     return recorded && known?.target === targetOf(clique) ? known.count : 0;
   }
 
@@ -143,39 +143,39 @@ export class Past {
   }
 
   /** An update has taken a unit. `short` says that this leaves fewer serving than are declared. */
-  tookDown({ census, replica, clique, group }: Place, short: boolean): void {
+  tookDown({ tree, replica, clique, group }: Place, short: boolean): void {
     const uid = uidOf(group ?? clique);
     this.#touched.add(uid);
-    const key = `${census.set.metadata.uid}/${replica.index}`;
-    if (short) this.#disrupted.set(key, [...this.disrupted(census, replica.index), uid]);
+    const key = `${tree.set.metadata.uid}/${replica.index}`;
+    if (short) this.#disrupted.set(key, [...this.disrupted(tree, replica.index), uid]);
   }
 
   /** A status has been stored. The operator saw the cluster as one of these shows it. */
-  reported({ before, after }: Intent, views: readonly (Census | undefined)[]): void {
-    const censuses = views.filter((it) => it !== undefined);
+  reported({ before, after }: Write, views: readonly (SetTree | undefined)[]): void {
+    const trees = views.filter((it) => it !== undefined);
     const [was, now] = [before, after].map((it) => Object(it?.status).updateProgress);
-    if (!after || censuses.length === 0) return;
+    if (!after || trees.length === 0) return;
     const { uid } = after.metadata;
     if (now?.updateEndedAt) this.#touched.delete(uid);
-    if (after.kind === podCliques.kind) this.#countOldPods(uid, censuses);
+    if (after.kind === podCliques.kind) this.#countOldPods(uid, trees);
     if (after.kind !== podCliqueSets.kind || !now) return;
     const edited =
       Object(before?.status).currentGenerationHash !== Object(after.status).currentGenerationHash;
     if (!edited && was?.updateStartedAt === now.updateStartedAt && !was.updateEndedAt) return;
-    const least = (count: (census: Census) => number) => Math.min(...censuses.map(count));
-    const roles = censuses[0].replicas
+    const least = (count: (tree: SetTree) => number) => Math.min(...trees.map(count));
+    const roles = trees[0].replicas
       .slice(0, 1)
       .flatMap(componentsOf)
       .map((it) => it.template.name);
-    this.#starts.set(uid, {
+    this.#updateStarts.set(uid, {
       at: this.#world.clock.now(),
       placedReplicas: least(({ replicas }) => replicas.filter(isPlaced).length),
       placedUnits: new Map(roles.map((role) => [role, least((it) => sumOver(it, role, placedIn))])),
     });
   }
 
-  #countOldPods(uid: string, censuses: readonly Census[]): void {
-    const places = censuses.map((it) => placesIn(it).find(({ clique }) => uidOf(clique) === uid));
+  #countOldPods(uid: string, trees: readonly SetTree[]): void {
+    const places = trees.map((it) => placesIn(it).find(({ clique }) => uidOf(clique) === uid));
     const [first] = places;
     if (!first || this.#oldPods.get(uid)?.target === targetOf(first.clique)) return;
     const old = (it: Place | undefined) =>
@@ -200,8 +200,8 @@ export class Past {
     if (object.kind !== pods.kind) return;
 
     const [was, pod] = [before as Stored<Pod> | undefined, object as Stored<Pod>];
-    this.#continueStory(pod);
-    if (was && isLive(was) && (removed || !isLive(pod))) this.#departed(was, actor);
+    this.#recordPod(pod);
+    if (was && isLive(was) && (removed || !isLive(pod))) this.#podLeft(was, actor);
     if (removed || !isLive(pod)) return;
     if (!isGated(pod) && (!was || isGated(was))) this.#placedGangs.add(gangOf(pod));
     if (pod.spec.nodeName && !was?.spec.nodeName) this.#bound(pod);
@@ -222,11 +222,11 @@ export class Past {
     if (known) known.count = 0;
   }
 
-  #continueStory(pod: Stored<Pod>): void {
+  #recordPod(pod: Stored<Pod>): void {
     const now = this.#world.clock.now();
-    const last = this.storyOf(pod);
+    const last = this.ofPod(pod);
     const crashing = pod.status?.containerStatuses?.[0]?.lastState !== undefined;
-    const story = isReady(pod)
+    const entry = isReady(pod)
       ? { everReady: true, downSince: Infinity, failingSince: Infinity }
       : {
           everReady: last.everReady,
@@ -234,13 +234,13 @@ export class Past {
           failingSince: Math.min(last.failingSince, crashing ? now : Infinity),
         };
     const { uid, resourceVersion } = pod.metadata;
-    this.#stories.set(uid, [
-      ...(this.#stories.get(uid) ?? []),
-      { ...story, version: Number(resourceVersion) },
+    this.#podHistories.set(uid, [
+      ...(this.#podHistories.get(uid) ?? []),
+      { ...entry, version: Number(resourceVersion) },
     ]);
   }
 
-  #departed(pod: Stored<Pod>, actor: string): void {
+  #podLeft(pod: Stored<Pod>, actor: string): void {
     const clique = this.#world.storage.withUid(controllerUid(pod) ?? "");
     const old = this.#oldPods.get(clique?.metadata.uid ?? "");
     const terminated = incarnationOf(pod) < incarnationOf(clique);
@@ -272,13 +272,13 @@ export class Past {
   }
 
   #turnedReady(pod: Stored<Pod>): void {
-    const census = takeCensus(this.#world.storage, setNameOf(pod));
+    const tree = readSetTree(this.#world.storage, setNameOf(pod));
     const clique = labelOf(pod, Label.clique);
     const version = versionOf(pod.spec, pod.metadata.annotations);
     const role = clique?.split(/-\d+-/).at(-1);
     this.#served.add(`${setNameOf(pod)} ${role} ${version}`);
-    for (const replica of census?.replicas ?? []) {
-      const key = `${census?.set.metadata.uid}/${replica.index}`;
+    for (const replica of tree?.replicas ?? []) {
+      const key = `${tree?.set.metadata.uid}/${replica.index}`;
       const uids = this.#disrupted.get(key);
       if (uids)
         this.#disrupted.set(

@@ -4,17 +4,17 @@ import type { Pod } from "../../../src/api/kubernetes/index.ts";
 import { Annotation, gangGate, Label } from "../../../src/api/labels.ts";
 import type { Stored } from "../model/kinds.ts";
 import { versionOf } from "../scenario/manifest.ts";
-import { annotationOf, labelOf } from "../world/marks.ts";
+import { annotationOf, labelOf } from "../world/damaged-metadata.ts";
 import {
-  type Census,
   type Clique,
   type Component,
   componentsOf,
   type Group,
   type Place,
   type Replica,
+  type SetTree,
   type Unit,
-} from "./census.ts";
+} from "./set-tree.ts";
 
 export function readySince({ status }: Stored<Pod>): number {
   const condition = status?.conditions?.find(({ type }) => type === "Ready");
@@ -45,7 +45,7 @@ export function hasChanged(clique: Clique): boolean {
 }
 
 /** Whether an update may take anything down in this replica. */
-export function rolls({ set }: Census, { index }: Replica): boolean {
+export function rolls({ set }: SetTree, { index }: Replica): boolean {
   const { type, paused, partition = 0 } = set.spec.updateStrategy ?? {};
   return type !== "OnDelete" && !paused && index >= partition;
 }
@@ -112,7 +112,7 @@ export function placedIn(replica: Replica, component: Component): number {
 
 /** Adds up one role over all set replicas. */
 export function sumOver(
-  { replicas }: Census,
+  { replicas }: SetTree,
   role: string,
   count: (replica: Replica, component: Component) => number,
 ): number {
@@ -150,11 +150,11 @@ export interface Budget {
 }
 
 /** Of the place's group, or else of its standalone clique. */
-export function budgetOf({ census, clique, group }: Place): Budget {
+export function budgetOf({ tree, clique, group }: Place): Budget {
   const { replicas, minimum, template } = group ?? clique;
   const pace: RollingUpdate = template.rollingUpdate ?? {};
   const surge = amount(pace.maxSurge ?? 0, replicas, Math.ceil);
-  const coherent = census.set.spec.updateStrategy?.type === "Coherent";
+  const coherent = tree.set.spec.updateStrategy?.type === "Coherent";
   const least = Math.max(coherent ? minimum : 0, surge > 0 ? 0 : 1);
   return {
     surge,

@@ -13,8 +13,8 @@ import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
 import { Annotation, Label } from "../../../src/api/labels.ts";
 import { componentName, memberName } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
-import type { Picture } from "../world/knowledge.ts";
-import { labelOf } from "../world/marks.ts";
+import { labelOf } from "../world/damaged-metadata.ts";
+import type { ClusterView } from "../world/knowledge.ts";
 import { foreignHostname } from "../world/webhooks.ts";
 import { controllerUid } from "../world/world.ts";
 
@@ -50,14 +50,14 @@ export interface Replica {
   readonly groups: readonly Group[];
 }
 
-export interface Census {
+export interface SetTree {
   readonly set: Stored<PodCliqueSet>;
   readonly replicas: readonly Replica[];
 }
 
 /** Where a clique stands in its set. */
 export interface Place {
-  readonly census: Census;
+  readonly tree: SetTree;
   readonly replica: Replica;
   readonly clique: Clique;
   readonly group?: Group;
@@ -69,12 +69,12 @@ export function isLive({ metadata, status }: Stored<Pod>): boolean {
 }
 
 /** Nothing, if the set is missing or terminating. */
-export function takeCensus(picture: Picture, name: string | undefined): Census | undefined {
-  const set = picture.all(podCliqueSets).find(({ metadata }) => metadata.name === name);
+export function readSetTree(view: ClusterView, name: string | undefined): SetTree | undefined {
+  const set = view.all(podCliqueSets).find(({ metadata }) => metadata.name === name);
   if (set === undefined || set.metadata.deletionTimestamp) return undefined;
-  const [allCliques, allGroups] = [picture.all(podCliques), picture.all(podCliqueScalingGroups)];
+  const [allCliques, allGroups] = [view.all(podCliques), view.all(podCliqueScalingGroups)];
   // A pod under another hostname can't fill its index, and can't be mended.
-  const livePods = picture
+  const livePods = view
     .all(pods)
     .filter((it) => isLive(it) && it.spec.hostname !== foreignHostname);
   const { cliques: roles, podCliqueScalingGroups: groups = [] } = set.spec.template;
@@ -138,9 +138,9 @@ export function takeCensus(picture: Picture, name: string | undefined): Census |
   return { set, replicas };
 }
 
-export function placesIn(census: Census | undefined): Place[] {
-  return (census?.replicas ?? []).flatMap((replica) => {
-    const within = { census: census as Census, replica };
+export function placesIn(tree: SetTree | undefined): Place[] {
+  return (tree?.replicas ?? []).flatMap((replica) => {
+    const within = { tree: tree as SetTree, replica };
     return [
       ...replica.standalone.map((clique) => ({ ...within, clique })),
       ...replica.groups.flatMap((group) =>

@@ -1,6 +1,6 @@
 /** A run's history, in words. */
 import { type Pod, pods } from "../../src/api/kubernetes/index.ts";
-import { gangOf, incarnationOf, indexOf, isGated, isReady } from "./checks/standing.ts";
+import { gangOf, incarnationOf, indexOf, isGated, isReady } from "./checks/unit-state.ts";
 import { same } from "./model/json.ts";
 import type { Stored } from "./model/kinds.ts";
 import type { Change } from "./model/storage.ts";

@@ -4,12 +4,12 @@ import { Label } from "../../../src/api/labels.ts";
 import type { Stored } from "../model/kinds.ts";
 import type { Change } from "../model/storage.ts";
 import { versionOf } from "../scenario/manifest.ts";
-import { labelOf } from "../world/marks.ts";
+import { labelOf } from "../world/damaged-metadata.ts";
 import { operatorActor } from "../world/operator.ts";
 import { controllerUid, type World } from "../world/world.ts";
-import { isLive, setNameOf } from "./census.ts";
-import { type Violation, violated } from "./rule.ts";
-import { incarnationOf, indexOf, isReady } from "./standing.ts";
+import { type Violation, violated } from "./check.ts";
+import { isLive, setNameOf } from "./set-tree.ts";
+import { incarnationOf, indexOf, isReady } from "./unit-state.ts";
 
 /** The widest that any scenario allows. */
 const surge = 2;
@@ -20,21 +20,21 @@ const writesPerObject = 20;
 const retryMilliseconds = 22_500;
 
 /** What has happened to a set since the scenario's last step. */
-interface Account {
+interface Activity {
   /** By role: how often it was created. */
   readonly creates: Map<string, number>;
   /** The roles of pods that have turned Ready. Only the first time is progress. */
   readonly served: Set<string>;
   /** The objects written since the last progress, and the writes that they have not earned yet. */
   readonly written: Set<string>;
-  debt: number;
+  excessWrites: number;
   lastWriteAt: number;
 }
 
-export class Runaway {
+export class HotLoopCheck {
   readonly #world: World;
   readonly #report: (violation: Violation) => void;
-  readonly #accounts = new Map<string | undefined, Account>();
+  readonly #activities = new Map<string | undefined, Activity>();
   readonly #largest = new Map<string, number>();
 
   constructor(world: World, report: (violation: Violation) => void) {
@@ -45,19 +45,19 @@ export class Runaway {
 
   /** A step of the scenario may call for any work anew. */
   reset(): void {
-    this.#accounts.clear();
+    this.#activities.clear();
   }
 
   /** A write has reached the server, be it refused or a dry run. */
   arrived(object: Stored): void {
-    const account = this.#accountOf(object);
-    const { written, debt, lastWriteAt } = account;
+    const activity = this.#activityOf(object);
+    const { written, excessWrites, lastWriteAt } = activity;
     const now = this.#world.clock.now();
     const earned = (written.size * (now - lastWriteAt)) / retryMilliseconds;
     written.add(roleOf(object));
-    account.debt = Math.max(0, debt - earned) + 1;
-    account.lastWriteAt = now;
-    if (account.debt <= writesPerObject * written.size) return;
+    activity.excessWrites = Math.max(0, excessWrites - earned) + 1;
+    activity.lastWriteAt = now;
+    if (activity.excessWrites <= writesPerObject * written.size) return;
     const message = `${setNameOf(object)} makes no progress, and its writes don't back off`;
     this.#report(violated("9 (endless writes)", message));
   }
@@ -69,11 +69,11 @@ export class Runaway {
     if (removed) return;
     if (!before && actor === operatorActor) this.#created(object);
     if (object.kind !== pods.kind || !isReady(object as Stored<Pod>)) return;
-    const account = this.#accountOf(object);
-    if (account.served.has(roleOf(object))) return;
-    account.served.add(roleOf(object));
-    account.written.clear();
-    account.debt = 0;
+    const activity = this.#activityOf(object);
+    if (activity.served.has(roleOf(object))) return;
+    activity.served.add(roleOf(object));
+    activity.written.clear();
+    activity.excessWrites = 0;
   }
 
   #created(object: Stored): void {
@@ -81,7 +81,7 @@ export class Runaway {
     const owner = controllerUid(object) ?? "";
     // The operator can't know at once that the garbage collector takes what it makes.
     if (!storage.withUid(owner)) return;
-    const { creates } = this.#accountOf(object);
+    const { creates } = this.#activityOf(object);
     const role = roleOf(object);
     const count = (creates.get(role) ?? 0) + 1;
     creates.set(role, count);
@@ -97,17 +97,17 @@ export class Runaway {
     this.#report(violated("9 (endless pods)", `${clique} has ${length} live pods`));
   }
 
-  #accountOf(object: Stored): Account {
+  #activityOf(object: Stored): Activity {
     const set = setNameOf(object);
-    const account = this.#accounts.get(set) ?? {
+    const activity = this.#activities.get(set) ?? {
       creates: new Map(),
       served: new Set(),
       written: new Set(),
-      debt: 0,
+      excessWrites: 0,
       lastWriteAt: 0,
     };
-    this.#accounts.set(set, account);
-    return account;
+    this.#activities.set(set, activity);
+    return activity;
   }
 }
 

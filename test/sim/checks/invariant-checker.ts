@@ -3,59 +3,59 @@ import type { ApiRequest } from "../../../src/kube/transport.ts";
 import { isDryRun } from "../model/admission.ts";
 import { mergePatch, same, stored } from "../model/json.ts";
 import type { Stored } from "../model/kinds.ts";
-import type { Knowledge, Picture } from "../world/knowledge.ts";
+import type { ClusterView, Knowledge } from "../world/knowledge.ts";
 import { type Arrival, operatorActor, type Witness } from "../world/operator.ts";
 import type { World } from "../world/world.ts";
 import { servingAround } from "./budgets.ts";
-import { type Census, setNameOf, takeCensus } from "./census.ts";
+import { type Check, type CheckContext, type Violation, violated, type Write } from "./check.ts";
 import { coherentStep } from "./coherent.ts";
 import { disruption, takedownIn } from "./disruption.ts";
-import { trespass } from "./ownership.ts";
-import { Past } from "./past.ts";
+import { History } from "./history.ts";
+import { HotLoopCheck } from "./hot-loops.ts";
+import { foreignWrite } from "./ownership.ts";
 import { gangRelease, podCount } from "./pods.ts";
-import { blindWrite } from "./restore.ts";
+import { writeBeforeRelist } from "./restore.ts";
 import { lostPod, memberRevision } from "./revisions.ts";
-import { type Intent, type Moment, type Rule, type Violation, violated } from "./rule.ts";
-import { Runaway } from "./runaway.ts";
+import { readSetTree, type SetTree, setNameOf } from "./set-tree.ts";
 import { statusSize, updateEnd } from "./status.ts";
 
 /**
  * Judges each write twice: by what the operator could know as it sent it, and by the truth as it
  * arrived. Watches lag and writes land late, so only a write that is wrong by both is a violation.
  */
-export class Referee implements Witness {
+export class InvariantChecker implements Witness {
   violation: Violation | undefined;
   /** Writes and events so far, and the last of them. */
   activity = { count: 0, last: "" };
   /** How often each thing of interest happened, to show what the scenarios reach. */
-  readonly tally = new Map<string, number>();
+  readonly counts = new Map<string, number>();
   readonly #world: World;
-  readonly #rules: readonly Rule[];
+  readonly #checks: readonly Check[];
   /** Those that hold whichever template a pod has. */
-  readonly #rulesOfPods: readonly Rule[];
-  readonly #statusSent = new Map<string, { readonly at: number; readonly by: Picture }>();
-  readonly #past: Past;
-  readonly #runaway: Runaway;
+  readonly #podChecks: readonly Check[];
+  readonly #statusSent = new Map<string, { readonly at: number; readonly by: ClusterView }>();
+  readonly #history: History;
+  readonly #hotLoops: HotLoopCheck;
 
   constructor(world: World) {
     this.#world = world;
     const enforced = world.design.gangs !== "unenforced";
-    this.#rulesOfPods = [gangRelease(enforced), podCount];
-    this.#rules = [
+    this.#podChecks = [gangRelease(enforced), podCount];
+    this.#checks = [
       updateEnd,
       disruption(enforced),
       lostPod,
       memberRevision,
-      ...this.#rulesOfPods,
+      ...this.#podChecks,
       coherentStep,
     ];
-    this.#past = new Past(world);
-    this.#runaway = new Runaway(world, (violation) => this.report(violation));
+    this.#history = new History(world);
+    this.#hotLoops = new HotLoopCheck(world, (violation) => this.report(violation));
   }
 
   /** The scenario has taken a step. */
   stepped(): void {
-    this.#runaway.reset();
+    this.#hotLoops.reset();
   }
 
   said(level: "error" | "event", message: string): void {
@@ -64,9 +64,9 @@ export class Referee implements Witness {
     else this.#count(`event ${message.split(" ")[0]}`, message);
   }
 
-  report(violation: Violation | undefined, write?: string): void {
+  report(violation: Violation | undefined, label?: string): void {
     if (violation === undefined) return;
-    const message = write ? `${write}: ${violation.message}` : violation.message;
+    const message = label ? `${label}: ${violation.message}` : violation.message;
     this.violation ??= { ...violation, message };
   }
 
@@ -74,54 +74,54 @@ export class Referee implements Witness {
     const { storage, server, clock } = this.#world;
     const { verb, resource, subresource, namespace, name = "" } = request;
     const what = `${verb} ${resource.kind}${subresource ? `/${subresource}` : ""}`;
-    const write = isDryRun(request) ? `${what} (dry run)` : what;
-    this.#count(write, `${write} ${name}`);
+    const label = isDryRun(request) ? `${what} (dry run)` : what;
+    this.#count(label, `${label} ${name}`);
     const sentAt = clock.now();
-    const believed = intentOf(
+    const believed = writeOf(
       request,
       known.all(resource).find((it) => it.metadata.name === name),
     );
     const subject = believed.after ?? believed.before;
-    const arrived = () => subject && this.#runaway.arrived(subject);
+    const arrived = () => subject && this.#hotLoops.arrived(subject);
     if (isDryRun(request)) {
       return (handle) => {
         arrived();
         return handle();
       };
     }
-    const blind = blindWrite(request, known);
-    const moment = this.#moment(believed, known);
-    // A pod of unknown origin is replaced as if outdated, while the rules know its template.
-    const rules = known.hasUnidentifiedPod ? this.#rulesOfPods : this.#rules;
-    const suspicions = rules.filter((rule) => blind || rule(believed, moment));
-    const believedCensus = subresource ? moment.census() : undefined;
+    const beforeRelist = writeBeforeRelist(request, known);
+    const context = this.#context(believed, known);
+    // A pod of unknown revision is replaced as if outdated, while the checks know its template.
+    const checks = known.hasUnidentifiedPod ? this.#podChecks : this.#checks;
+    const failedAsSent = checks.filter((check) => beforeRelist || check(believed, context));
+    const believedTree = subresource ? context.tree() : undefined;
 
     return (handle) => {
       arrived();
-      const intent = intentOf(request, storage.get(resource, { namespace, name }));
-      const truth = this.#moment(intent, storage);
-      const violations = suspicions.map((rule) => rule(intent, truth));
-      violations.push(trespass(intent, storage), statusSize(intent, truth), blind);
-      const takedown = takedownIn(intent, truth);
+      const write = writeOf(request, storage.get(resource, { namespace, name }));
+      const truth = this.#context(write, storage);
+      const violations = failedAsSent.map((check) => check(write, truth));
+      violations.push(foreignWrite(write, storage), statusSize(write, truth), beforeRelist);
+      const takedown = takedownIn(write, truth);
       const { version } = storage;
       const reviewed = server.webhooksFor(request, operatorActor).length > 0;
       const response = handle();
-      if (response.status >= 300) this.#world.note(() => `${response.status}: ${write} ${name}`);
+      if (response.status >= 300) this.#world.note(() => `${response.status}: ${label} ${name}`);
       if (response.status === 422) {
-        violations.splice(0, Infinity, refusal(intent, request, response.body));
+        violations.splice(0, Infinity, refusal(write, request, response.body));
       } else if (response.status >= 300) return response;
       else if (storage.version === version) {
-        const undone = reviewed && !same(intent.before, intent.after);
+        const undone = reviewed && !same(write.before, write.after);
         violations.splice(0, Infinity, undone ? undefined : idleWrite(request));
       } else if (resource.kind === podCliqueSets.kind)
-        violations.push(this.#pace(intent, sentAt, known));
+        violations.push(this.#statusRate(write, sentAt, known));
 
-      for (const violation of violations) this.report(violation, `${write} ${name}`);
-      if (subresource) this.#past.reported(intent, [believedCensus, truth.census()]);
+      for (const violation of violations) this.report(violation, `${label} ${name}`);
+      if (subresource) this.#history.reported(write, [believedTree, truth.tree()]);
       if (takedown) {
         const { hit, left } = servingAround(takedown);
         const { place } = takedown;
-        this.#past.tookDown(place, hit && left < (place.group ?? place.clique).replicas);
+        this.#history.tookDown(place, hit && left < (place.group ?? place.clique).replicas);
       }
       return response;
     };
@@ -129,21 +129,21 @@ export class Referee implements Witness {
 
   #count(what: string, last: string): void {
     this.activity = { count: this.activity.count + 1, last };
-    this.tally.set(what, (this.tally.get(what) ?? 0) + 1);
+    this.counts.set(what, (this.counts.get(what) ?? 0) + 1);
   }
 
-  #moment({ before, after }: Intent, picture: Picture): Moment {
+  #context({ before, after }: Write, view: ClusterView): CheckContext {
     const subject = after ?? before;
-    let taken: [Census | undefined] | undefined;
-    const census = () => {
-      taken ??= [takeCensus(picture, subject && setNameOf(subject))];
+    let taken: [SetTree | undefined] | undefined;
+    const tree = () => {
+      taken ??= [readSetTree(view, subject && setNameOf(subject))];
       return taken[0];
     };
-    return { now: this.#world.clock.now(), picture, census, past: this.#past };
+    return { now: this.#world.clock.now(), view, tree, history: this.#history };
   }
 
   /** Every write to a set can make its user's edit fail with a conflict. */
-  #pace({ before }: Intent, at: number, by: Picture): Violation | undefined {
+  #statusRate({ before }: Write, at: number, by: ClusterView): Violation | undefined {
     const uid = before?.metadata.uid ?? "";
     const last = this.#statusSent.get(uid);
     this.#statusSent.set(uid, { at, by });
@@ -152,7 +152,7 @@ export class Referee implements Witness {
   }
 }
 
-function intentOf({ verb, body }: ApiRequest, before: Stored | undefined): Intent {
+function writeOf({ verb, body }: ApiRequest, before: Stored | undefined): Write {
   if (verb === "delete") return { before, after: undefined };
   if (verb === "patch") return { before, after: before && stored(mergePatch(before, body)) };
   return { before: verb === "create" ? undefined : before, after: body as Stored };
@@ -165,7 +165,7 @@ function idleWrite({ verb, body }: ApiRequest): Violation | undefined {
 }
 
 /** A patch guarded by uid is refused as invalid when the object was replaced; nothing else may be. */
-function refusal({ before }: Intent, { body }: ApiRequest, answer: unknown): Violation | undefined {
+function refusal({ before }: Write, { body }: ApiRequest, answer: unknown): Violation | undefined {
   const uid = (body as Stored).metadata?.uid;
   if (uid !== undefined && uid !== before?.metadata.uid) return undefined;
   return violated("no invalid writes", (answer as Error).message);

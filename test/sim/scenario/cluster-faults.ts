@@ -21,7 +21,7 @@ const childKinds = [
   "ResourceClaim",
 ];
 
-export function withUpsets(random: Random, original: readonly Step[]): Step[] {
+export function withClusterFaults(random: Random, original: readonly Step[]): Step[] {
   const steps = [...original];
   const insert = (from: number, step: Step) => {
     const place = random.int(from, steps.length);

@@ -46,7 +46,7 @@ export function wasDamaged(object: KubeObject): boolean {
 }
 
 /** Whether it has lost what tells which template it was made from, and in which incarnation. */
-export function hasLostOrigin(pod: KubeObject): boolean {
+export function hasLostRevisionMetadata(pod: KubeObject): boolean {
   const { incarnation } = Annotation;
   return (
     hasLostLabel(pod, Label.templateHash) ||
