@@ -7,14 +7,14 @@ import { unroll } from "../../src/plan/data/rope.ts";
 import { type ViewedKind, viewedKinds } from "../../src/plan/kinds.ts";
 import { planSet } from "../../src/plan/set/plan.ts";
 import { projectPod } from "../../src/plan/snapshot/project-pod.ts";
-import { SnapshotBuilder, type Surroundings } from "../../src/plan/snapshot/snapshot.ts";
+import { type Environment, SnapshotBuilder } from "../../src/plan/snapshot/snapshot.ts";
 import type { View } from "../../src/plan/snapshot/views.ts";
 import { World } from "../../test/support/plan-world.ts";
 import { type ShapeName, shapes } from "../shapes.ts";
 import { median, type PlannerFigures } from "./results.ts";
 
 const [shape, size] = [process.argv[2] as ShapeName, Number(process.argv[3])];
-const surroundings: Surroundings = {
+const surroundings: Environment = {
   settings: defaultSettings,
   bindings: new Map(),
   claimTemplate: () => undefined,

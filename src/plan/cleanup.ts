@@ -5,7 +5,7 @@ import type { BaseView, View } from "./snapshot/views.ts";
 
 const ourFinalizers = new Set<string>(Object.values(Finalizer));
 
-export interface Remains {
+export interface CleanupState {
   /** Whether any object with this UID is in sight. */
   exists(uid: string): boolean;
   /** Whether pods use this ComputeDomain, and no set is left to make them another. */
@@ -13,13 +13,13 @@ export interface Remains {
 }
 
 /** Whether `cleanUp` may have something to do for this view, now or when its pods have gone. */
-export function needsCleanUp(view: View, remains: Remains): boolean {
+export function needsCleanUp(view: View, state: CleanupState): boolean {
   if (view.terminating) return view.finalizers.some((finalizer) => ourFinalizers.has(finalizer));
-  return isMisnamed(view) || hasLostOwner(view, remains);
+  return isMisnamed(view) || hasLostOwner(view, state);
 }
 
-function hasLostOwner(view: View, remains: Remains): boolean {
-  return hasOurKindOfOwner(view) && !remains.exists(view.controller?.uid ?? "");
+function hasLostOwner(view: View, state: CleanupState): boolean {
+  return hasOurKindOfOwner(view) && !state.exists(view.controller?.uid ?? "");
 }
 
 /** No clique counts such a pod, so nothing else would bound their number. */
@@ -31,9 +31,9 @@ function isMisnamed(view: View): boolean {
  * Finishes deletions, whichever set they belong to and whether or not it still exists. The garbage
  * collector would get there too, but takes minutes for a large set.
  */
-export function cleanUp(view: View, remains: Remains): Action | undefined {
-  if (!needsCleanUp(view, remains)) return undefined;
-  if (!view.terminating && !hasLostOwner(view, remains)) {
+export function cleanUp(view: View, state: CleanupState): Action | undefined {
+  if (!needsCleanUp(view, state)) return undefined;
+  if (!view.terminating && !hasLostOwner(view, state)) {
     const reason = `its hostname is not one that ${view.controller?.name} gives its pods`;
     return { verb: "delete", target: view, ifUnchanged: true, reason };
   }
@@ -42,7 +42,7 @@ export function cleanUp(view: View, remains: Remains): Action | undefined {
     // An orphaning delete strips the owner reference first, which the precondition notices.
     return { verb: "delete", target: view, ifUnchanged: true, ifOwnerGone: true, reason };
   }
-  if (view.finalizers.includes(Finalizer.computeDomain) && remains.isInUse(view)) return undefined;
+  if (view.finalizers.includes(Finalizer.computeDomain) && state.isInUse(view)) return undefined;
   const finalizers = view.finalizers.filter((finalizer) => !ourFinalizers.has(finalizer));
   const reason = "it is being deleted, and nothing is left to wait for";
   return { verb: "patch", target: view, reason, patch: () => ({ metadata: { finalizers } }) };

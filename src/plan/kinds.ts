@@ -24,14 +24,14 @@ import { backends } from "../backends/index.ts";
 import {
   isOurs,
   projectClique,
-  projectCompanion,
   projectGang,
   projectGroup,
+  projectOwned,
   projectRevision,
   projectSet,
 } from "./snapshot/project.ts";
 import { projectPod } from "./snapshot/project-pod.ts";
-import type { CompanionView, View } from "./snapshot/views.ts";
+import type { OwnedResourceView, View } from "./snapshot/views.ts";
 
 /** A kind that snapshots are made of. */
 export interface ViewedKind {
@@ -55,16 +55,16 @@ function kind<T extends KubeObject, V extends View>(
   return { resource, labelSelector, essential: true, project: project as ViewedKind["project"] };
 }
 
-function companion(resource: Resource, optional = false): ViewedKind {
+function ownedKind(resource: Resource, optional = false): ViewedKind {
   const project = (
     object: KubeObject,
-    previous: CompanionView | undefined,
+    previous: OwnedResourceView | undefined,
     now: number,
-  ): CompanionView => projectCompanion(resource, object, previous, now);
+  ): OwnedResourceView => projectOwned(resource, object, previous, now);
   return { ...kind(resource, project, managedSelector), essential: false, optional };
 }
 
-export const domainKind = companion(computeDomains, true);
+export const domainKind = ownedKind(computeDomains, true);
 
 export function viewedKinds(settings: Settings): ViewedKind[] {
   const always = [
@@ -85,9 +85,9 @@ export function viewedKinds(settings: Settings): ViewedKind[] {
     kind(podGangs, projectGang),
     { ...kind(pods, projectPod, managedSelector), filter: isOurs },
     { ...kind(controllerRevisions, projectRevision, managedSelector), filter: isOurs },
-    { ...companion(services), filter: isOurs },
-    ...always.map((resource) => companion(resource)),
-    ...[resourceClaims, ...gangObjects].map((resource) => companion(resource, true)),
+    { ...ownedKind(services), filter: isOurs },
+    ...always.map((resource) => ownedKind(resource)),
+    ...[resourceClaims, ...gangObjects].map((resource) => ownedKind(resource, true)),
     ...(settings.autoMnnvl ? [domainKind] : []),
   ];
 }

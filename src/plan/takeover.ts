@@ -4,7 +4,7 @@ import { mnnvlGroupOf } from "../api/mnnvl.ts";
 import { computeDomainName } from "../api/names.ts";
 import { type SchedulerName, schedulerNames } from "../api/settings.ts";
 import { pickKeys, sameJson } from "./data/json.ts";
-import { isBookkeeping } from "./objects/metadata.ts";
+import { isOperatorKey } from "./objects/metadata.ts";
 import { cliquePodSpec } from "./objects/pod-spec.ts";
 import { sharePodSpec } from "./snapshot/project.ts";
 import type { Snapshot } from "./snapshot/snapshot.ts";
@@ -36,8 +36,8 @@ export function runningHash(snapshot: Snapshot, clique: DefaultedClique): string
   const priority = set.spec.template.priorityClassName ?? "";
   if (gang && (gang.spec.priorityClassName ?? "") !== priority) return undefined;
 
-  const twin = unexplained.find((instance) => holdsContent(set, clique, instance));
-  if (twin) return twin.view.hash;
+  const match = unexplained.find((instance) => holdsContent(set, clique, instance));
+  if (match) return match.view.hash;
   const unanimous = all.every(({ view }) => view.hash === first.view.hash);
   return unanimous && wasAtRest(snapshot) ? first.view.hash : undefined;
 }
@@ -88,7 +88,7 @@ function instance(view: CliqueView, member: boolean): Instance {
 function holdsContent(set: DefaultedSet, clique: DefaultedClique, found: Instance): boolean {
   const { view, member, replica } = found;
   const isContent = (key: string): boolean =>
-    !isBookkeeping(key) && key !== Annotation.topologyName;
+    !isOperatorKey(key) && key !== Annotation.topologyName;
   const sameMetadata =
     sameJson(pickKeys(view.labels, isContent), pickKeys(clique.labels, isContent)) &&
     sameJson(pickKeys(view.annotations, isContent), pickKeys(clique.annotations, isContent));

@@ -67,8 +67,8 @@ export const faults: readonly PlantedFault[] = [
   {
     name: "Not Ready is taken for worthless: a clique's old pods go when their probe fails",
     file: "src/plan/clique/outdated-pods.ts",
-    find: '? "sound" : "unready"',
-    put: '? "sound" : "expendable"',
+    find: '? "serving" : "unready"',
+    put: '? "serving" : "expendable"',
     check: "2 (in flight)",
     from: 10,
   },

@@ -7,7 +7,7 @@ import { unroll } from "../../src/plan/data/rope.ts";
 import { timestamp } from "../../src/plan/data/text.ts";
 import { viewedKinds } from "../../src/plan/kinds.ts";
 import { planSet } from "../../src/plan/set/plan.ts";
-import { SnapshotBuilder, type Surroundings } from "../../src/plan/snapshot/snapshot.ts";
+import { type Environment, SnapshotBuilder } from "../../src/plan/snapshot/snapshot.ts";
 import { isStopped, type View } from "../../src/plan/snapshot/views.ts";
 import { stored as asStored, mergePatch } from "../sim/model/json.ts";
 
@@ -68,7 +68,7 @@ export class World {
   readonly #builder = new SnapshotBuilder();
   readonly #objects = new Map<string, Stored>();
   readonly #stopped = new Map<string, View>();
-  readonly #surroundings: Surroundings;
+  readonly #surroundings: Environment;
   readonly #kinds;
   readonly #set: string;
   #serial = 0;

@@ -6,7 +6,7 @@ import type { Settings } from "../../api/settings.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { type ViewedKind, viewedKinds } from "../../plan/kinds.ts";
 import { projectSet } from "../../plan/snapshot/project.ts";
-import { type Snapshot, SnapshotBuilder, type Surroundings } from "../../plan/snapshot/snapshot.ts";
+import { type Environment, type Snapshot, SnapshotBuilder } from "../../plan/snapshot/snapshot.ts";
 import { ifReadable, type MissingRight } from "./rights.ts";
 import { assumedSettings } from "./settings.ts";
 
@@ -97,7 +97,7 @@ export const setKind: ViewedKind = {
 export function fileSets(
   sets: readonly PodCliqueSet[],
   children: readonly Listed[],
-  surroundings: Surroundings,
+  surroundings: Environment,
   unread: readonly MissingRight[] = [],
 ): LoadedSet[] {
   const now = Date.now();
@@ -123,7 +123,7 @@ export function objectsOf<T extends KubeObject>(loaded: LoadedSet, resource: Res
   );
 }
 
-export function emptySurroundings(settings: Settings): Surroundings {
+export function emptySurroundings(settings: Settings): Environment {
   return { settings, bindings: new Map(), claimTemplate: () => undefined, serves: () => true };
 }
 
@@ -132,7 +132,7 @@ export async function loadSurroundings(
   namespace: string | undefined,
   settings: Settings,
   unread: MissingRight[] = [],
-): Promise<Surroundings> {
+): Promise<Environment> {
   const note = (right: MissingRight): void => void unread.push(right);
   const optional = viewedKinds(settings).filter((kind) => kind.optional);
   const [bindings = [], templates = [], ranges = [], ...served] = await Promise.all([

@@ -1,6 +1,6 @@
 import { byName, membersOf } from "../../api/defaults.ts";
 import { Annotation } from "../../api/labels.ts";
-import { type Layout, locate } from "../../plan/snapshot/address.ts";
+import { locate, type SetShape } from "../../plan/snapshot/address.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
 import type { ChildView } from "../../plan/snapshot/views.ts";
 import type { Staged } from "../../views/forecast/memory-cluster.ts";
@@ -8,7 +8,7 @@ import type { Staged } from "../../views/forecast/memory-cluster.ts";
 /** How many pods have an older template, or are in a group replica of an older size. */
 export function heldBack(
   { review, revisions }: Snapshot,
-  layout: Layout,
+  layout: SetShape,
   objects: readonly Staged[],
 ): number {
   const hashes = revisions[0]?.record?.cliqueHashes ?? {};

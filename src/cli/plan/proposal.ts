@@ -58,7 +58,7 @@ export async function proposeLive(
 
   const loaded = live && (await loadSet(api, live, { settings, required: [controllerRevisions] }));
   const surroundings =
-    loaded?.snapshot.surroundings ?? (await loadSurroundings(api, namespace, settings));
+    loaded?.snapshot.environment ?? (await loadSurroundings(api, namespace, settings));
   const claimTemplates = await readClaimTemplates(api, set, surroundings);
   return {
     set,

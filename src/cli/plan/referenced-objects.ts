@@ -14,13 +14,13 @@ import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import { constraintsOf, topologyNameOf } from "../../api/topology.ts";
 import { backendOf } from "../../backends/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
-import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
+import type { Environment } from "../../plan/snapshot/snapshot.ts";
 import { ifReadable } from "../cluster/rights.ts";
 import type { Manifest, ManifestObject } from "../manifests/manifests.ts";
 import { asSubmitted } from "../validate/check.ts";
 
 export interface Assumed {
-  readonly surroundings: Surroundings;
+  readonly surroundings: Environment;
   /** What could not be seen, and what stands in for it. It grows as the planner asks. */
   readonly unseen: ReadonlySet<string>;
 }
@@ -29,7 +29,7 @@ export interface Assumed {
 type ClaimTemplates = ReadonlyMap<string, ResourceClaimTemplateSpec | undefined>;
 
 export interface Seen {
-  readonly surroundings: Surroundings;
+  readonly surroundings: Environment;
   readonly claimTemplates: ClaimTemplates;
 }
 
@@ -65,7 +65,7 @@ const standIn: ResourceClaimTemplateSpec = { spec: {} };
 export async function readClaimTemplates(
   api: KubeApi,
   { metadata, spec: { template } }: PodCliqueSet,
-  listed: Surroundings,
+  listed: Environment,
 ): Promise<ClaimTemplates> {
   const inline = byName(template.resourceClaimTemplates);
   const entries = [template, ...(template.podCliqueScalingGroups ?? []), ...template.cliques]
@@ -91,7 +91,7 @@ export async function readClaimTemplates(
 export function surroundingsOf(
   set: PodCliqueSet,
   files: Filed,
-  given: Surroundings["settings"],
+  given: Environment["settings"],
   seen?: Seen,
 ): Assumed {
   const bindings = seen
@@ -106,7 +106,7 @@ export function surroundingsOf(
   const needed = seen ? undefined : backendOf(set, given)?.prerequisite?.(set);
   if (needed) unseen.add(`The ${needed.resource.kind} ${needed.name} is not checked.`);
 
-  const surroundings: Surroundings = {
+  const surroundings: Environment = {
     settings: { ...given, gangPlacement: false, topologyAware: given.topologyAware && !blind },
     bindings,
     limitRanges: (namespace) => seen?.surroundings.limitRanges?.(namespace),

@@ -4,7 +4,7 @@ import type { Clock } from "../../kube/clock.ts";
 import type { Logger } from "../../kube/log.ts";
 import type { Action } from "../../plan/actions/actions.ts";
 import type { GangRequest } from "../../plan/actions/gang-request.ts";
-import type { BaseView, GangVerdict, GangView } from "../../plan/snapshot/views.ts";
+import type { BaseView, GangView, PlacementResult } from "../../plan/snapshot/views.ts";
 
 /** What the engine offers to the cluster's admitter. A set's key is `namespace/name`. */
 export interface AdmitterHost {
@@ -24,7 +24,7 @@ export interface AdmitterHost {
   /** Tells the executor that `actionsFor(set)` may have more for it. */
   wake(set: string): void;
   /** For the gang's status. A verdict equal to the last costs nothing. */
-  judge(gang: GangView, verdict: GangVerdict | undefined): void;
+  judge(gang: GangView, verdict: PlacementResult | undefined): void;
 }
 
 /** Decides, across sets, which gated pods go to which nodes. */

@@ -5,7 +5,7 @@ import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import { Annotation, Component, Label } from "../../api/labels.ts";
 import { covers, isObject, type JsonObject, pickKeys } from "../../plan/data/json.ts";
 import { clip } from "../../plan/data/text.ts";
-import { isBookkeeping } from "../../plan/objects/metadata.ts";
+import { isOperatorKey } from "../../plan/objects/metadata.ts";
 
 /** The server took the write, but it did not have its effect. */
 export class AlteredError extends Error {
@@ -76,7 +76,7 @@ function identifying(map: unknown): JsonObject | undefined {
   if (!isObject(map)) return undefined;
   return pickKeys(map, (key) => {
     if (key === Label.component) return map[key] === Component.claim;
-    return key === Annotation.step || (isBookkeeping(key) && key !== Label.name);
+    return key === Annotation.step || (isOperatorKey(key) && key !== Label.name);
   });
 }
 

@@ -208,7 +208,7 @@ class RunningEngine implements Engine {
       isGrowing: (set) => this.#isGrowing(set),
       latest: <V extends BaseView>(view: V) => this.#catalog.get(view.uid) as V | undefined,
       wake: (set) => this.#executor.wake(set),
-      judge: (gang, verdict) => this.#catalog.note(gang.uid, { verdict }),
+      judge: (gang, placement) => this.#catalog.note(gang.uid, { placement }),
     });
   }
 

@@ -264,6 +264,6 @@ function targetOf(action: Action): string {
 }
 
 function laneOf(action: Action, target: string): string {
-  if (action.lane) return action.lane;
+  if (action.backoffKey) return action.backoffKey;
   return `${action.verb} ${target} ${(action.verb === "patch" && action.subresource) || ""}`;
 }

@@ -8,15 +8,15 @@ import { isExhaustion } from "../../plan/data/effort.ts";
 import { type Rope, unroll } from "../../plan/data/rope.ts";
 import { clip, timestamp } from "../../plan/data/text.ts";
 import { planSet } from "../../plan/set/plan.ts";
-import { reportUnplanned } from "../../plan/set/plan-error.ts";
-import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
+import { reportPlanError } from "../../plan/set/plan-error.ts";
+import type { Environment } from "../../plan/snapshot/snapshot.ts";
 import type { Catalog } from "./catalog.ts";
 
 export interface PlansOptions {
   readonly catalog: Catalog;
   readonly clock: Clock;
   readonly log: Logger;
-  readonly surroundings: Surroundings;
+  readonly surroundings: Environment;
   onPlanned(seconds: number): void;
   /** The set's plan has been replaced by one that only reports an error. */
   onSetAside(set: string): void;
@@ -77,7 +77,7 @@ export class Plans {
     const view = builder?.set;
     if (!view) return idle;
     const report = ({ error, retryAt }: Crash): Outcome =>
-      reportUnplanned(view, error, retryAt, now);
+      reportPlanError(view, error, retryAt, now);
     const crash = this.#crashOf(set);
     if (crash) return report(crash);
     this.#crashes.delete(set);

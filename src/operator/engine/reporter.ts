@@ -1,7 +1,7 @@
 import { messageOf } from "../../kube/errors.ts";
 import type { EventRecorder } from "../../kube/events.ts";
 import type { Logger } from "../../kube/log.ts";
-import { type Action, type Announcement, describeAction } from "../../plan/actions/actions.ts";
+import { type Action, describeAction, type PlannedEvent } from "../../plan/actions/actions.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Failure } from "./lanes.ts";
 import type { Result } from "./writer.ts";
@@ -23,7 +23,7 @@ export class Reporter {
   }
 
   settled(action: Action, result: Result, failure: Failure | undefined): void {
-    const { subject: on, activity, reason } = action;
+    const { subject: on, eventPrefix, reason } = action;
     const { resource, namespace, name } = action.verb === "create" ? action : action.target;
     const fields = { namespace, action: describeAction(action), reason };
     if (result.status === "failed") {
@@ -36,7 +36,7 @@ export class Reporter {
         this.#announce({
           on,
           type: "Warning",
-          reason: `${activity ?? `${resource.kind}Write`}Failed`,
+          reason: `${eventPrefix ?? `${resource.kind}Write`}Failed`,
           message,
         });
       return;
@@ -46,10 +46,10 @@ export class Reporter {
       return;
     }
     this.#log[isDisruptive(action) ? "info" : "debug"](fields, "Wrote");
-    if (action.announce) this.#announce(action.announce);
-    if (!on || !activity || action.quiet) return;
+    if (action.event) this.#announce(action.event);
+    if (!on || !eventPrefix || action.quiet) return;
     const message = `${pastTense[action.verb]} ${resource.kind} ${name}: ${reason}`;
-    this.#announce({ on, type: "Normal", reason: `${activity}Successful`, message });
+    this.#announce({ on, type: "Normal", reason: `${eventPrefix}Successful`, message });
   }
 
   /** Each failure shows on the object that it concerns, and the first on the set as well. */
@@ -73,7 +73,7 @@ export class Reporter {
     else this.#noted.delete(set);
   }
 
-  #announce({ on, type, reason, message }: Announcement): void {
+  #announce({ on, type, reason, message }: PlannedEvent): void {
     const { resource, namespace, name, uid } = on;
     const { apiVersion, kind } = resource;
     const source = `${kind.toLowerCase()}-controller`;

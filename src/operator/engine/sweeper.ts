@@ -1,11 +1,11 @@
 import type { Action } from "../../plan/actions/actions.ts";
-import { cleanUp, needsCleanUp, type Remains } from "../../plan/cleanup.ts";
+import { type CleanupState, cleanUp, needsCleanUp } from "../../plan/cleanup.ts";
 import { hasOurKindOfOwner } from "../../plan/objects/ensure.ts";
 import type { BaseView, View } from "../../plan/snapshot/views.ts";
 import { type Catalog, setKeyOf } from "./catalog.ts";
 
 /** Keeps track of what deletions have left behind, at a cost per change of what it touches. */
-export class Sweeper implements Remains {
+export class Sweeper implements CleanupState {
   readonly #catalog: Catalog;
   readonly #wake: (set: string) => void;
   readonly #dependents = new SetsByKey();

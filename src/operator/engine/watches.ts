@@ -19,7 +19,7 @@ import type { Logger } from "../../kube/log.ts";
 import type { Store } from "../../kube/store.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import { domainKind, type ViewedKind, viewedKinds } from "../../plan/kinds.ts";
-import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
+import type { Environment } from "../../plan/snapshot/snapshot.ts";
 import type { View } from "../../plan/snapshot/views.ts";
 import { KaiInstallation } from "./kai-installation.ts";
 import { LimitRanges } from "./limit-ranges.ts";
@@ -44,7 +44,7 @@ type OwnOptions<T extends KubeObject, V> = Omit<InformerOptions<T, V>, "api" | "
 type Started = Pick<Informer<KubeObject, unknown>, "stop">;
 
 /** All of the engine's informers. */
-export class Watches implements Surroundings {
+export class Watches implements Environment {
   readonly settings: Settings;
   readonly bindings = new Map<string, ClusterTopologyBinding>();
   readonly synced: Promise<void>;

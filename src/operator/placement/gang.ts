@@ -2,7 +2,7 @@ import { Annotation } from "../../api/labels.ts";
 import type { Cancel } from "../../kube/clock.ts";
 import type { GangRequest, PodGroupRequest } from "../../plan/actions/gang-request.ts";
 import { sameJson } from "../../plan/data/json.ts";
-import type { GangVerdict } from "../../plan/snapshot/views.ts";
+import type { PlacementResult } from "../../plan/snapshot/views.ts";
 import { keyOf } from "./occupant.ts";
 import { decodeRecord, type PlacementRecord } from "./record.ts";
 import type { Standing } from "./standing.ts";
@@ -51,7 +51,7 @@ export interface Gang {
   gatheringSince: number | undefined;
   /** Since when none of its pods has had a node. */
   downSince: number | undefined;
-  verdict: GangVerdict;
+  verdict: PlacementResult;
   cancelAlarm: Cancel | undefined;
 }
 

@@ -1,10 +1,10 @@
 import { Heap } from "../../placement/heap.ts";
-import type { GangVerdict } from "../../plan/snapshot/views.ts";
+import type { PlacementResult } from "../../plan/snapshot/views.ts";
 import { MultiMap } from "../multimap.ts";
 import type { Lot } from "./standing.ts";
 import type { Tier } from "./wants.ts";
 
-export type Waiting = NonNullable<GangVerdict["waiting"]>;
+export type Waiting = NonNullable<PlacementResult["waiting"]>;
 
 /** Some pods of one gang, in line for nodes. */
 export interface Turn {

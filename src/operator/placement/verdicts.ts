@@ -1,5 +1,5 @@
 import { clip } from "../../plan/data/text.ts";
-import type { GangVerdict } from "../../plan/snapshot/views.ts";
+import type { PlacementResult } from "../../plan/snapshot/views.ts";
 import type { Gang } from "./gang.ts";
 import { membershipIn } from "./problem.ts";
 import { isShort, placedPods } from "./standing.ts";
@@ -9,9 +9,9 @@ import type { Waiting } from "./turns.ts";
 const extrasReason = "ExtraPodsWaiting";
 
 /** What to say of a gang now. While its turn is yet to come, what was said last stands. */
-export function verdictOf(gang: Gang, now: number): GangVerdict {
+export function verdictOf(gang: Gang, now: number): PlacementResult {
   const { score, waiting } = gang.verdict;
-  const refused = (outlook: string): GangVerdict => {
+  const refused = (outlook: string): PlacementResult => {
     const cause = clip(gang.lastRefusal ?? "its pods were not all bound in time", 400);
     return { score, waiting: { reason: "PlacementRefused", message: `${outlook}; ${cause}` } };
   };

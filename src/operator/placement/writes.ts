@@ -34,7 +34,7 @@ export function* writesOf(gang: Gang, ledger: Ledger, latest: Latest): Generator
       target,
       reason: "to record the nodes promised to its pods",
       subject: target,
-      activity: "PlacementRecord",
+      eventPrefix: "PlacementRecord",
       quiet: true,
       patch: () => ({ metadata: { annotations: { [Annotation.placement]: text } } }),
     };
@@ -52,13 +52,13 @@ export function* writesOf(gang: Gang, ledger: Ledger, latest: Latest): Generator
         const ifUnchanged = !gang.trial?.failed;
         if (ifUnchanged && pod.scheduled) continue;
         const message = `Deleted pod ${pod.name}: ${reason}`;
-        const announce = {
+        const event = {
           on: target,
           type: "Warning",
           reason: "PlacementRefused",
           message,
         } as const;
-        yield { verb: "delete", target: pod, reason, ifUnchanged, announce };
+        yield { verb: "delete", target: pod, reason, ifUnchanged, event };
       } else if (node && pod.gated) {
         if (gang.trial) gang.trial.pinning = true;
         yield liftGate(

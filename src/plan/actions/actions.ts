@@ -5,7 +5,7 @@ import type { BaseView } from "../snapshot/views.ts";
 import type { GangRequest } from "./gang-request.ts";
 
 /** An event to record once a write has succeeded. */
-export interface Announcement {
+export interface PlannedEvent {
   readonly on: BaseView;
   readonly type: "Normal" | "Warning";
   readonly reason: string;
@@ -14,18 +14,18 @@ export interface Announcement {
 
 export type TerminationScope = "set-replica" | "group-replica" | "clique";
 
-export interface Purpose {
+export interface ActionInfo {
   /** Why, in plain words. Events, logs and the command line all show it. */
   readonly reason: string;
   /** The object whose events and `lastErrors` report this write. */
   readonly subject?: BaseView;
   /** The stem of those events' reasons, such as `PodGangDelete`. */
-  readonly activity?: string;
+  readonly eventPrefix?: string;
   /** Only a failure is worth an event. */
   readonly quiet?: boolean;
-  readonly announce?: Announcement;
+  readonly event?: PlannedEvent;
   /** Writes that would fail alike share a lane, and back off together. */
-  readonly lane?: string;
+  readonly backoffKey?: string;
   /** It only reports a passing state, so on a busy cluster it may be put off until this time. */
   readonly canWaitUntil?: number;
   /** It terminates a gang, at this level. */
@@ -34,7 +34,7 @@ export interface Purpose {
   onSettled?(result: { readonly object?: KubeObject; readonly error?: unknown }): void;
 }
 
-export interface Create extends Purpose {
+export interface Create extends ActionInfo {
   readonly verb: "create";
   readonly resource: Resource;
   readonly namespace: string;
@@ -51,7 +51,7 @@ export interface Create extends Purpose {
 }
 
 /** A JSON merge patch, which holds only if the target is still as the plan saw it. */
-export interface Patch extends Purpose {
+export interface Patch extends ActionInfo {
   readonly verb: "patch";
   readonly target: BaseView;
   readonly subresource?: "status";
@@ -62,7 +62,7 @@ export interface Patch extends Purpose {
   patch(): JsonObject;
 }
 
-export interface Delete extends Purpose {
+export interface Delete extends ActionInfo {
   readonly verb: "delete";
   readonly target: BaseView;
   /** The decision rests on the target's state, so any change to it calls the delete off. */

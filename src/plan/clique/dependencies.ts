@@ -1,11 +1,11 @@
 import { podCliqueScalingGroups } from "../../api/index.ts";
 import { memberName } from "../../api/names.ts";
 import { runningIn, sizeOf } from "../counts/clique.ts";
-import { total } from "../counts/pods.ts";
+import { sumCounts } from "../counts/pods.ts";
 import { highestOf } from "../rollout/gang-termination.ts";
 import { type CliqueNode, emptyClique } from "../snapshot/tree.ts";
 import type { BaseView, Incarnation } from "../snapshot/views.ts";
-import type { Dependency, Membership, ReplicaSite } from "../spec/context.ts";
+import type { Dependency, Membership, ReplicaContext } from "../spec/context.ts";
 import type { Role } from "../spec/resolve.ts";
 import { runningSize } from "./revision.ts";
 
@@ -20,25 +20,25 @@ const independent: Dependencies = { startsAfter: [], watchable: true };
 /** A member of a scaled gang, and where its siblings are. */
 export interface Siblings {
   readonly member: Membership;
-  placeOf(role: string): Place;
+  placeOf(role: string): CliqueLookup;
 }
 
 /** A clique waits for its dependencies in the base gang, or for its own siblings in a scaled one. */
 export function dependenciesOf(
-  replica: ReplicaSite,
+  replica: ReplicaContext,
   role: Role,
   siblings?: Siblings,
 ): Dependencies {
   if (role.dependencies.length === 0) return independent;
   let watchable = true;
   const startsAfter = role.dependencies.flatMap((name): Dependency[] => {
-    const dependency = replica.blueprint.roles.get(name);
+    const dependency = replica.resolved.roles.get(name);
     if (!dependency) return [];
     if (siblings?.member.group.template.cliqueNames.includes(name)) {
       const { groupName, index } = siblings.member;
-      const standing = standingOf(dependency, siblings.placeOf(name));
-      watchable &&= standing.watchable;
-      return [{ clique: memberName(groupName, index, name), count: standing.minAvailable }];
+      const state = dependencyState(dependency, siblings.placeOf(name));
+      watchable &&= state.watchable;
+      return [{ clique: memberName(groupName, index, name), count: state.minAvailable }];
     }
     const base = replica.base.get(name);
     watchable &&= base?.watchable ?? false;
@@ -47,14 +47,14 @@ export function dependenciesOf(
   return { startsAfter, watchable };
 }
 
-export interface Place {
+export interface CliqueLookup {
   readonly owner: BaseView | undefined;
   readonly node: CliqueNode | undefined;
   readonly incarnation: Incarnation;
 }
 
 /** A clique, as those that depend on it see it. */
-export interface Standing {
+export interface DependencyState {
   readonly exists: boolean;
   readonly scheduled: boolean;
   readonly minAvailable: number;
@@ -65,9 +65,12 @@ export interface Standing {
   readonly watchable: boolean;
 }
 
-export function standingOf(role: Role, { owner, node, incarnation }: Place): Standing {
+export function dependencyState(
+  role: Role,
+  { owner, node, incarnation }: CliqueLookup,
+): DependencyState {
   const due = highestOf([incarnation, node?.clique?.incarnation]);
-  const { view, cohorts } = runningIn(node ?? emptyClique, owner, due);
+  const { view, buckets } = runningIn(node ?? emptyClique, owner, due);
   const declared = role.template.spec;
   if (!view) {
     return {
@@ -80,7 +83,7 @@ export function standingOf(role: Role, { owner, node, incarnation }: Place): Sta
   const isMember = view.controller?.kind === podCliqueScalingGroups.kind;
   const size = isMember ? runningSize(role, view) : declared;
   const mayResize = size !== declared && view.incarnation.value < incarnation.value;
-  const count = total(cohorts);
+  const count = sumCounts(buckets);
   const { minimum } = sizeOf(size, view.spec.replicas);
   const overstated = count.ready < minimum && (view.status?.readyReplicas ?? 0) >= minimum;
   return {

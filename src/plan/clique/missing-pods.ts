@@ -3,7 +3,7 @@ import { pods } from "../../api/kubernetes/index.ts";
 import { podHostname } from "../../api/names.ts";
 import type { Action, Create } from "../actions/actions.ts";
 import { batchSize } from "../actions/batches.ts";
-import type { Survey } from "../counts/clique.ts";
+import type { CliqueSummary } from "../counts/clique.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { buildPod } from "../objects/pod.ts";
 import { predecessorsAt } from "../snapshot/tree.ts";
@@ -12,7 +12,7 @@ import type { PodTemplate } from "../spec/templates.ts";
 import { isRepresentative } from "./representative.ts";
 import type { Retention } from "./retention.ts";
 
-export interface Staffing {
+export interface PodTarget {
   /** Its replicas, and any surge. */
   readonly target: number;
   /** How many of its next pods join the gang of the coherent step, and where the others go. */
@@ -22,7 +22,7 @@ export interface Staffing {
 }
 
 /** The indices to fill next. */
-export function nextVacancies({ node, live }: Survey, target: number): number[] {
+export function nextVacancies({ node, live }: CliqueSummary, target: number): number[] {
   const vacancies: number[] = [];
   if (live >= target) return vacancies;
   for (const index of node.live.vacancies(target)) {
@@ -34,30 +34,30 @@ export function nextVacancies({ node, live }: Survey, target: number): number[] 
 export interface Vacancies {
   readonly next: readonly number[];
   /** Those of them that have their claims. */
-  readonly equipped: ReadonlySet<number>;
-  readonly resting: ReadonlySet<number>;
+  readonly creatable: ReadonlySet<number>;
+  readonly backingOff: ReadonlySet<number>;
 }
 
 export function createMissing(
-  survey: Survey,
+  summary: CliqueSummary,
   clique: CliqueView,
-  { stepRoom, gang: usual, retention }: Staffing,
-  { next, equipped, resting }: Vacancies,
+  { stepRoom, gang: usual, retention }: PodTarget,
+  { next, creatable, backingOff }: Vacancies,
 ): Rope<Action> {
-  const { site, template } = survey;
-  if (equipped.size === 0) return none;
-  const isOpen = (index: number): boolean => equipped.has(index) && !resting.has(index);
+  const { context, template } = summary;
+  if (creatable.size === 0) return none;
+  const isOpen = (index: number): boolean => creatable.has(index) && !backingOff.has(index);
   return [
     function* () {
-      const old = comingBackOld(survey, next, retention);
+      const old = comingBackOld(summary, next, retention);
       for (const [index, former] of old) {
-        if (isOpen(index)) yield create(survey, clique, index, former, usual);
+        if (isOpen(index)) yield create(summary, clique, index, former, usual);
       }
       // A create in flight looks like a vacancy. Were both kinds offered, a new pod could pass for an old one.
-      if ([...old.keys()].some((it) => equipped.has(it)) && !clique.notes?.refusedSince) return;
+      if ([...old.keys()].some((it) => creatable.has(it)) && !clique.notes?.refusedSince) return;
       for (const [position, index] of next.filter((it) => !old.has(it)).entries()) {
-        const gang = (position < stepRoom && site.replica.step?.gang) || usual;
-        if (isOpen(index)) yield create(survey, clique, index, template, gang);
+        const gang = (position < stepRoom && context.replica.step?.gang) || usual;
+        if (isOpen(index)) yield create(summary, clique, index, template, gang);
       }
     },
   ];
@@ -65,11 +65,11 @@ export function createMissing(
 
 /** The vacancies that keep an older template: their last pod's, where that is known. */
 function comingBackOld(
-  { site, node }: Survey,
+  { context, node }: CliqueSummary,
   vacancies: readonly number[],
   retention: Retention | undefined,
 ): Map<number, PodTemplate> {
-  const { latest, byHash } = site.role;
+  const { latest, byHash } = context.role;
   const fallback = byHash.get(retention?.retained?.podTemplateHash ?? "");
   if (!fallback || !retention?.lost) return new Map();
   const lastHash = (index: number): string =>
@@ -86,27 +86,27 @@ function comingBackOld(
 }
 
 function create(
-  survey: Survey,
+  summary: CliqueSummary,
   clique: CliqueView,
   index: number,
   template: PodTemplate,
   gang: string,
 ): Create {
-  const { site } = survey;
-  const representative = isRepresentative(survey, index);
+  const { context } = summary;
+  const representative = isRepresentative(summary, index);
   return {
     verb: "create",
     resource: pods,
     namespace: clique.namespace,
-    name: podHostname(site.name, index),
+    name: podHostname(context.name, index),
     randomSuffix: true,
     owner: clique,
     template: template.hash,
-    object: () => buildPod({ site, template, clique, index, gang, representative }),
+    object: () => buildPod({ context, template, clique, index, gang, representative }),
     reason: `its clique has no pod with index ${index}`,
-    lane: `create Pod ${site.role.name} ${template.hash}`,
+    backoffKey: `create Pod ${context.role.name} ${template.hash}`,
     subject: clique,
-    activity: "PodCreate",
+    eventPrefix: "PodCreate",
     quiet: true,
   };
 }

@@ -1,26 +1,26 @@
 /** Sorts a standalone clique's outdated pods by how an update may take them. */
 
-import { isCondemned, podsOf, type Survey } from "../counts/clique.ts";
+import { type CliqueSummary, isCondemned, podsOf } from "../counts/clique.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { deletePod } from "../objects/pod.ts";
 import type { Budget } from "../rollout/budget.ts";
 import { type Candidates, noCandidates, type Unit } from "../rollout/component.ts";
 import { downSince, expendableFrom } from "../rollout/expendable.ts";
-import { vintageOf } from "../rollout/old-revisions.ts";
+import { unitRevision } from "../rollout/old-revisions.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
 import { classify, oldestFirst } from "./pod-order.ts";
 import type { Retention } from "./retention.ts";
 
 export interface OutdatedPods {
   readonly candidates: Candidates;
-  readonly counts: Readonly<Record<Exclude<keyof Candidates, "sound">, number>>;
+  readonly counts: Readonly<Record<Exclude<keyof Candidates, "serving">, number>>;
   /** When the next of them has nothing to lose. */
   readonly wakeAt: number;
 }
 
 const noPods: OutdatedPods = {
   candidates: noCandidates,
-  counts: { expendable: 0, inDoubt: 0, unready: 0 },
+  counts: { expendable: 0, unconfirmed: 0, unready: 0 },
   wakeAt: Infinity,
 };
 
@@ -32,64 +32,70 @@ export interface UpdateTimes {
 }
 
 /** Total: an outdated pod that is live is always a candidate. */
-export function candidacyOf(pod: PodView, times: UpdateTimes): keyof Candidates {
+export function candidateKindOf(pod: PodView, times: UpdateTimes): keyof Candidates {
   if (!pod.ready && expendableFrom(pod, times.editedAt, times.brokenAt) <= times.now) {
     return "expendable";
   }
-  if (pod.notes?.disrupted) return "inDoubt";
-  return pod.ready ? "sound" : "unready";
+  if (pod.notes?.disrupted) return "unconfirmed";
+  return pod.ready ? "serving" : "unready";
 }
 
 export function candidatesIn(
-  survey: Survey,
+  summary: CliqueSummary,
   view: CliqueView,
   { retained, lost }: Retention,
   { maxSurge }: Budget,
   times: UpdateTimes,
 ): OutdatedPods {
-  const { held, blueprint } = survey.site.replica;
-  if (held || blueprint.strategy === "OnDelete") return noPods;
+  const { held, resolved } = summary.context.replica;
+  if (held || resolved.strategy === "OnDelete") return noPods;
   // Lost pods come back before anything else goes.
   return retained && lost > 0
-    ? refusedPods(survey, { count: lost, hash: retained.podTemplateHash }, times)
-    : outdatedPods(survey, view, maxSurge > 0, times);
+    ? refusedPods(summary, { count: lost, hash: retained.podTemplateHash }, times)
+    : outdatedPods(summary, view, maxSurge > 0, times);
 }
 
 function outdatedPods(
-  survey: Survey,
+  summary: CliqueSummary,
   view: CliqueView,
   surges: boolean,
   times: UpdateTimes,
 ): OutdatedPods {
-  const { site, outdated, desired } = survey;
+  const { context, outdated, desired } = summary;
   if (outdated.pods === 0) return noPods;
   const all = (): PodView[] =>
-    podsOf(survey).filter((it) => it.hash !== site.role.latest.hash && !isCondemned(survey, it));
+    podsOf(summary).filter(
+      (it) => it.hash !== context.role.latest.hash && !isCondemned(summary, it),
+    );
   // The counts tell when all are sound, and then the walk is left to whoever takes one.
   const down = outdated.serving < outdated.pods ? all() : [];
   const among = (pods: readonly PodView[], kind: keyof Candidates): PodView[] =>
-    pods.filter((pod) => candidacyOf(pod, times) === kind);
+    pods.filter((pod) => candidateKindOf(pod, times) === kind);
   // A surge pod that is outdated in its turn goes last, by when it is no longer needed.
   const isSurge = (pod: PodView): number => Number(surges && pod.index >= desired);
   const units = (pods: () => readonly PodView[]): Rope<Unit> => [
     function* () {
       for (const pod of oldestFirst(pods()).sort((a, b) => isSurge(a) - isSurge(b))) {
         const replace = () => [deletePod(view, pod, `it is outdated and ${classify(pod)}`)];
-        yield { ...unitOf(survey, pod.hash), ready: pod.ready, replace };
+        yield { ...unitOf(summary, pod.hash), ready: pod.ready, replace };
       }
     },
   ];
   const expendable = among(down, "expendable");
-  const inDoubt = among(down, "inDoubt");
+  const unconfirmed = among(down, "unconfirmed");
   const unready = among(down, "unready");
   return {
     candidates: {
       expendable: units(() => expendable),
-      inDoubt: units(() => inDoubt),
+      unconfirmed: units(() => unconfirmed),
       unready: units(() => unready),
-      sound: outdated.serving > 0 ? units(() => among(all(), "sound")) : none,
+      serving: outdated.serving > 0 ? units(() => among(all(), "serving")) : none,
     },
-    counts: { expendable: expendable.length, inDoubt: inDoubt.length, unready: unready.length },
+    counts: {
+      expendable: expendable.length,
+      unconfirmed: unconfirmed.length,
+      unready: unready.length,
+    },
     wakeAt: unready.reduce(
       (soonest, pod) => Math.min(soonest, expendableFrom(pod, times.editedAt, times.brokenAt)),
       Infinity,
@@ -102,16 +108,17 @@ function outdatedPods(
  * are not Ready would, or a refusal of the old template would hold back the one that mends it.
  */
 function refusedPods(
-  survey: Survey,
+  summary: CliqueSummary,
   { count, hash }: { readonly count: number; readonly hash: string },
   { now, editedAt }: UpdateTimes,
 ): OutdatedPods {
-  const refusals = Object.entries(survey.view?.notes?.refusedSince ?? {});
-  const [, since] = refusals.find(([refused]) => refused !== survey.site.role.latest.hash) ?? [];
+  const refusals = Object.entries(summary.view?.notes?.refusedSince ?? {});
+  const [, since] =
+    refusals.find(([refused]) => refused !== summary.context.role.latest.hash) ?? [];
   if (!since) return noPods;
   const from = expendableFrom(downSince(Date.parse(since), false), editedAt);
   const kind = from <= now ? "expendable" : "unready";
-  const unit = { ...unitOf(survey, hash), ready: false, replace: () => none };
+  const unit = { ...unitOf(summary, hash), ready: false, replace: () => none };
   return {
     candidates: { ...noCandidates, [kind]: Array<Unit>(count).fill(unit) },
     counts: { ...noPods.counts, [kind]: count },
@@ -119,6 +126,9 @@ function refusedPods(
   };
 }
 
-function unitOf({ site }: Survey, hash: string): Pick<Unit, "entries" | "vintage"> {
-  return { entries: [{ site, minimum: 1 }], vintage: vintageOf([[site.role.name, hash]]) };
+function unitOf({ context }: CliqueSummary, hash: string): Pick<Unit, "entries" | "revision"> {
+  return {
+    entries: [{ context, minimum: 1 }],
+    revision: unitRevision([[context.role.name, hash]]),
+  };
 }

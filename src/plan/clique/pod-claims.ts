@@ -1,46 +1,46 @@
 /** Keeps the claims that a clique makes for each pod index. */
 import { combine, idle, type Outcome } from "../actions/actions.ts";
-import type { Survey } from "../counts/clique.ts";
+import type { CliqueSummary } from "../counts/clique.ts";
 import {
   type ClaimHolder,
   cliqueClaims,
   createClaims,
   discardClaims,
-  keepOnlyClaims,
-  lackingClaims,
+  ensureOnlyClaims,
+  findMissingClaims,
 } from "../objects/claims.ts";
-import { noCompanions } from "../snapshot/tree.ts";
+import { nothingOwned } from "../snapshot/tree.ts";
 import type { CliqueView } from "../snapshot/views.ts";
-import { gravest, isTerminatingClaim, type Lack } from "../spec/missing-claims.ts";
+import { isTerminatingClaim, type MissingClaim, mostSerious } from "../spec/missing-claims.ts";
 
 interface PodClaims {
   readonly wakeAt?: never;
   readonly outcome: Outcome;
-  readonly terminating?: Lack;
+  readonly terminating?: MissingClaim;
 }
 
 /**
  * A claim stays while its index is below `target`, or a live pod has it. An index gets its first
  * claims once it is among the next `vacancies` to be filled, so claims never run far ahead of pods.
  */
-export function keepPodClaims(
-  { site, node }: Survey,
+export function ensurePodClaims(
+  { context, node }: CliqueSummary,
   view: CliqueView,
   target: number,
   vacancies: readonly number[],
 ): PodClaims {
-  const { blueprint } = site.replica;
-  const holder = cliqueClaims(site, view);
+  const { resolved } = context.replica;
+  const holder = cliqueClaims(context, view);
   const known = node.claims.fold<PodClaims>({
-    inputs: [blueprint, view.uid, target],
+    inputs: [resolved, view.uid, target],
     now: 0,
-    leaf({ companions, occupied }, index) {
+    leaf({ owned, occupied }, index) {
       if (!occupied && index >= target) {
-        return { outcome: discardClaims(blueprint, holder, [], companions) };
+        return { outcome: discardClaims(resolved, holder, [], owned) };
       }
       return {
-        outcome: keepOnlyClaims(blueprint, holder, index, companions),
-        terminating: lackingClaims(holder, index, companions).find(isTerminatingClaim),
+        outcome: ensureOnlyClaims(resolved, holder, index, owned),
+        terminating: findMissingClaims(holder, index, owned).find(isTerminatingClaim),
       };
     },
     merge: (parts) => ({
@@ -49,11 +49,17 @@ export function keepPodClaims(
     }),
   });
   const bare = vacancies.filter((index) => !node.claims.get(index));
-  const first = bare.length > 0 ? createClaims(blueprint, holder, bare) : idle;
+  const first = bare.length > 0 ? createClaims(resolved, holder, bare) : idle;
   return { ...known, outcome: combine([known.outcome, first]) };
 }
 
 /** Which of its own claims a pod with this index would miss, if any. */
-export function podLackAt({ node }: Survey, holder: ClaimHolder, index: number): Lack | undefined {
-  return gravest(lackingClaims(holder, index, node.claims.get(index)?.companions ?? noCompanions));
+export function missingPodClaim(
+  { node }: CliqueSummary,
+  holder: ClaimHolder,
+  index: number,
+): MissingClaim | undefined {
+  return mostSerious(
+    findMissingClaims(holder, index, node.claims.get(index)?.owned ?? nothingOwned),
+  );
 }

@@ -12,20 +12,20 @@ export function classify(pod: PodView): PodClass {
   return pod.phase === "Running" ? "starting" : "unknown";
 }
 
-const phaseWorth: Readonly<Record<string, number>> = { Unknown: 1, Running: 2 };
+const phaseRank: Readonly<Record<string, number>> = { Unknown: 1, Running: 2 };
 
 /** The pods that a clique can best spare come first. Among equals, gaps in the indices close. */
-export function leastWorthFirst(pods: readonly PodView[], latestHash: string): PodView[] {
-  const worth = (pod: PodView): number =>
+export function deletionOrder(pods: readonly PodView[], latestHash: string): PodView[] {
+  const rank = (pod: PodView): number =>
     Number(!pod.notes?.disrupted) * 32 +
     Number(pod.scheduled) * 16 +
-    (phaseWorth[pod.phase] ?? 0) * 4 +
+    (phaseRank[pod.phase] ?? 0) * 4 +
     Number(pod.ready) * 2 +
     Number(pod.hash === latestHash);
   // Of two with one index, the one that has its labels is the one that serves.
   return pods.toSorted(
     (a, b) =>
-      worth(a) - worth(b) ||
+      rank(a) - rank(b) ||
       b.index - a.index ||
       Number(b.mislabelled) - Number(a.mislabelled) ||
       b.createdAt - a.createdAt ||

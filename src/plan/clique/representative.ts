@@ -5,14 +5,14 @@
 import { Label } from "../../api/labels.ts";
 import { componentName, memberName } from "../../api/names.ts";
 import type { Action, Patch } from "../actions/actions.ts";
-import { isCondemned, podsOf, type Survey } from "../counts/clique.ts";
+import { type CliqueSummary, isCondemned, podsOf } from "../counts/clique.ts";
 import { none, type Rope } from "../data/rope.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import type { PodView } from "../snapshot/views.ts";
-import type { Blueprint } from "../spec/resolve.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
 
 export function representativeOf(
-  { name: set, roles, groups }: Blueprint,
+  { name: set, roles, groups }: ResolvedSpec,
   index: number,
   node: ReplicaNode,
 ): string | undefined {
@@ -30,17 +30,19 @@ export function representativeOf(
 }
 
 /** Whether a pod that is created with this index gets the label. */
-export function isRepresentative({ site, count }: Survey, index: number): boolean {
-  return index === 0 && count.representatives === 0 && site.replica.representative === site.name;
+export function isRepresentative({ context, count }: CliqueSummary, index: number): boolean {
+  return (
+    index === 0 && count.representatives === 0 && context.replica.representative === context.name
+  );
 }
 
 /** Moves the label where creating pods did not leave exactly one. */
-export function keepRepresentative(survey: Survey, target: number): Rope<Action> {
-  const { site, node, count } = survey;
-  const wanted = Number(site.replica.representative === site.name && count.pods > 0);
+export function ensureRepresentative(summary: CliqueSummary, target: number): Rope<Action> {
+  const { context, node, count } = summary;
+  const wanted = Number(context.replica.representative === context.name && count.pods > 0);
   const isComing = count.representatives === 0 && count.pods < target && !node.live.get(0);
   if (count.representatives === wanted || isComing) return none;
-  const pods = podsOf(survey).filter((pod) => !isCondemned(survey, pod));
+  const pods = podsOf(summary).filter((pod) => !isCondemned(summary, pod));
   return count.representatives < wanted
     ? pods.slice(0, 1).map((pod) => label(pod, "true"))
     : pods

@@ -5,7 +5,7 @@
  * With 4 pods and 1 taken it is 3: if a drain then takes all, 3 come back old and 1 new.
  */
 import type { PodCliqueStatus } from "../../api/index.ts";
-import type { Survey } from "../counts/clique.ts";
+import type { CliqueSummary } from "../counts/clique.ts";
 import type { CliqueView } from "../snapshot/views.ts";
 
 export type Retained = NonNullable<PodCliqueStatus["retained"]>;
@@ -26,14 +26,14 @@ interface Rollout {
   readonly target: number;
 }
 
-export function retentionOf(survey: Survey, view: CliqueView, rollout: Rollout): Retention {
-  const { site, outdated, count, desired } = survey;
-  const podTemplateHash = olderHash(survey, view);
-  if (podTemplateHash === undefined || site.replica.blueprint.strategy === "OnDelete") {
+export function retentionOf(summary: CliqueSummary, view: CliqueView, rollout: Rollout): Retention {
+  const { context, outdated, count, desired } = summary;
+  const podTemplateHash = olderHash(summary, view);
+  if (podTemplateHash === undefined || context.replica.resolved.strategy === "OnDelete") {
     return noRetention;
   }
   const { retained: stored, replicas = 0 } = view.status ?? {};
-  const targetPodTemplateHash = site.role.latest.hash;
+  const targetPodTemplateHash = context.role.latest.hash;
   const current = count.pods - outdated.pods;
   const atTheEdit = Math.max(outdated.pods, replicas - current, stored?.replicas ?? 0);
   const known =
@@ -48,9 +48,12 @@ export function retentionOf(survey: Survey, view: CliqueView, rollout: Rollout):
 }
 
 /** The older template that serves best, or else last did. None, once the update is over. */
-function olderHash({ site, cohorts }: Survey, { status }: CliqueView): string | undefined {
-  const { latest, byHash } = site.role;
-  const old = cohorts.filter(({ hash }) => hash !== latest.hash).sort((a, b) => b.ready - a.ready);
+function olderHash(
+  { context, buckets }: CliqueSummary,
+  { status }: CliqueView,
+): string | undefined {
+  const { latest, byHash } = context.role;
+  const old = buckets.filter(({ hash }) => hash !== latest.hash).sort((a, b) => b.ready - a.ready);
   const settled = status?.currentPodTemplateHash;
   if (old.length === 0 && settled === latest.hash) return undefined;
   return [
@@ -63,7 +66,7 @@ function olderHash({ site, cohorts }: Survey, { status }: CliqueView): string | 
 
 /** What must be stored before `count` more pods go, unless it is already. */
 export function release(
-  { view, outdated }: Survey,
+  { view, outdated }: CliqueSummary,
   { retained, lost }: Retention,
   count: number,
 ): Retained | undefined {

@@ -1,17 +1,17 @@
 /** Which revision a PodClique holds, and so makes its pods from. */
 
-import type { Cohort } from "../counts/pods.ts";
+import type { PodBucket } from "../counts/pods.ts";
 import { declaredSize, inheritedMetadata } from "../objects/clique.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { CliqueView, Incarnation } from "../snapshot/views.ts";
-import type { ReplicaSite } from "../spec/context.ts";
+import type { ReplicaContext } from "../spec/context.ts";
 import type { Role } from "../spec/resolve.ts";
 import type { CliqueRevision, CliqueSize, PodTemplate } from "../spec/templates.ts";
 
 /** A PodClique, with its live pods that are not condemned. */
 export interface Running {
   readonly view: CliqueView | undefined;
-  readonly cohorts: readonly Cohort[];
+  readonly buckets: readonly PodBucket[];
 }
 
 export function latestOf(role: Role): CliqueRevision {
@@ -20,44 +20,44 @@ export function latestOf(role: Role): CliqueRevision {
 
 /** A standalone clique takes a new template at once, but under Coherent only in its turn. */
 export function standaloneTemplate(
-  { held, blueprint }: ReplicaSite,
+  { held, resolved }: ReplicaContext,
   role: Role,
-  { view, cohorts }: Running,
+  { view, buckets }: Running,
 ): PodTemplate {
   if (!view) return held ? role.stable.template : role.latest;
-  if (held) return heldTemplate(role, view, cohorts);
-  const awaitsTurn = blueprint.strategy === "Coherent" && !isUpdating(view.status);
-  return awaitsTurn && !isIdle(view, cohorts) ? runningTemplate(role, view, cohorts) : role.latest;
+  if (held) return heldTemplate(role, view, buckets);
+  const awaitsTurn = resolved.strategy === "Coherent" && !isUpdating(view.status);
+  return awaitsTurn && !isIdle(view, buckets) ? runningTemplate(role, view, buckets) : role.latest;
 }
 
 export interface MemberContext {
-  readonly replica: ReplicaSite;
+  readonly replica: ReplicaContext;
   /** Its group replica's. */
   readonly incarnation: Incarnation;
   /** What its group runs, while that must stay on one revision. */
-  readonly precedent: CliqueRevision | undefined;
+  readonly pinned: CliqueRevision | undefined;
   /** A replica of its group has been available on the latest revision. */
   readonly served: boolean;
 }
 
 /** A member changes only as its group replica restarts, so that a replaced pod matches its peers. */
 export function memberRevision(
-  { replica, incarnation, precedent, served }: MemberContext,
+  { replica, incarnation, pinned, served }: MemberContext,
   role: Role,
-  { view, cohorts }: Running,
+  { view, buckets }: Running,
 ): CliqueRevision {
-  const { held, blueprint } = replica;
-  if (!view) return precedent ?? (held ? role.stable : latestOf(role));
-  const onDelete = blueprint.strategy === "OnDelete";
+  const { held, resolved } = replica;
+  if (!view) return pinned ?? (held ? role.stable : latestOf(role));
+  const onDelete = resolved.strategy === "OnDelete";
   // An update that was committed before a hold still goes through whole.
   const movesOn = incarnation.recycles === 0 || (!held && (served || onDelete));
-  const restarting = view.incarnation.value < incarnation.value && !blueprint.frozen;
+  const restarting = view.incarnation.value < incarnation.value && !resolved.frozen;
   if (restarting && movesOn) return latestOf(role);
 
   const size = runningSize(role, view);
-  if (held) return { template: heldTemplate(role, view, cohorts), size };
-  if (onDelete || isIdle(view, cohorts)) return { template: role.latest, size };
-  return { template: runningTemplate(role, view, cohorts), size };
+  if (held) return { template: heldTemplate(role, view, buckets), size };
+  if (onDelete || isIdle(view, buckets)) return { template: role.latest, size };
+  return { template: runningTemplate(role, view, buckets), size };
 }
 
 /** A member's PodClique is the record of the size that it was last given. */
@@ -67,19 +67,19 @@ export function runningSize({ template }: Role, view: CliqueView): CliqueSize {
   return { replicas, minAvailable: view.spec.minAvailable ?? 1 };
 }
 
-function isIdle(view: CliqueView, cohorts: readonly Cohort[]): boolean {
-  return view.spec.replicas === 0 && cohorts.length === 0;
+function isIdle(view: CliqueView, buckets: readonly PodBucket[]): boolean {
+  return view.spec.replicas === 0 && buckets.length === 0;
 }
 
-function heldTemplate(role: Role, view: CliqueView, cohorts: readonly Cohort[]): PodTemplate {
+function heldTemplate(role: Role, view: CliqueView, buckets: readonly PodBucket[]): PodTemplate {
   const { template } = role.stable;
-  const runsStable = cohorts.some((cohort) => cohort.hash === template.hash);
-  return runsStable ? template : runningTemplate(role, view, cohorts);
+  const runsStable = buckets.some((bucket) => bucket.hash === template.hash);
+  return runsStable ? template : runningTemplate(role, view, buckets);
 }
 
-function runningTemplate(role: Role, view: CliqueView, cohorts: readonly Cohort[]): PodTemplate {
-  const hash = cohorts[0]?.hash ?? "";
-  const unanimous = cohorts.every((cohort) => cohort.hash === hash);
+function runningTemplate(role: Role, view: CliqueView, buckets: readonly PodBucket[]): PodTemplate {
+  const hash = buckets[0]?.hash ?? "";
+  const unanimous = buckets.every((bucket) => bucket.hash === hash);
   const recorded = (unanimous ? role.byHash.get(hash) : undefined) ?? role.byHash.get(view.hash);
   if (recorded) return recorded;
   // Its record was deleted, or Grove made it before we kept any: the clique is its only copy.

@@ -13,31 +13,31 @@ const failedPodRetention = 3_600_000;
 export interface StoppedPods {
   readonly outcome: Outcome;
   /** The indices that stay vacant for the moment. */
-  readonly resting: ReadonlySet<number>;
+  readonly backingOff: ReadonlySet<number>;
 }
 
-const noStoppedPods: StoppedPods = { outcome: idle, resting: new Set() };
+const noStoppedPods: StoppedPods = { outcome: idle, backingOff: new Set() };
 
 export function planStoppedPods(node: CliqueNode, view: CliqueView, now: number): StoppedPods {
   if (node.stopped.size === 0) return noStoppedPods;
   // Stopped pods count against this quota alone, and evidence must not keep a replacement out.
   const inTheWay = view.notes?.failure?.description.includes("count/pods");
-  const resting = new Set<number>();
+  const backingOff = new Set<number>();
   const outcomes = node.stopped.values().flatMap((slot) => {
     const own = slot.filter((pod) => isOwnedBy(pod, view));
     const last = lastFailed(own);
     return own.map((pod): Outcome => {
       // A restart of the operator is no reason to rest again.
-      const restsUntil = Math.min(pod.knownSince, pod.createdAt + 1000) + shortestPodLife;
+      const backoffEnds = Math.min(pod.knownSince, pod.createdAt + 1000) + shortestPodLife;
       const keptUntil = pod === last && !inTheWay ? pod.stoppedAt + failedPodRetention : 0;
-      if (now < restsUntil) resting.add(pod.index);
-      const due = now < restsUntil ? restsUntil : keptUntil;
+      if (now < backoffEnds) backingOff.add(pod.index);
+      const due = now < backoffEnds ? backoffEnds : keptUntil;
       return now < due
         ? wakingAt(due)
         : doing([deletePod(view, pod, `it has ${pod.phase.toLowerCase()}`)]);
     });
   });
-  return { outcome: combine(outcomes), resting };
+  return { outcome: combine(outcomes), backingOff };
 }
 
 function lastFailed(pods: readonly PodView[]): PodView | undefined {

@@ -1,5 +1,5 @@
 import type { Running } from "../clique/revision.ts";
-import { cliqueClaims, lackingClaims } from "../objects/claims.ts";
+import { cliqueClaims, findMissingClaims } from "../objects/claims.ts";
 import { replicasFor } from "../objects/clique.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
 import {
@@ -10,15 +10,15 @@ import {
   isOwnedBy,
   type PodView,
 } from "../snapshot/views.ts";
-import { type CliqueSite, isScaled } from "../spec/context.ts";
-import { isNeededBy, type Lack } from "../spec/missing-claims.ts";
+import { type CliqueContext, isScaled } from "../spec/context.ts";
+import { isNeededBy, type MissingClaim } from "../spec/missing-claims.ts";
 import type { CliqueSize, PodTemplate } from "../spec/templates.ts";
-import { type Cohort, censusOf, type Headcount, isServing, total } from "./pods.ts";
+import { countPods, isServing, type PodBucket, type PodCounts, sumCounts } from "./pods.ts";
 import { inferOrigin } from "./unlabelled-pods.ts";
 
 /** One PodClique and its pods, counted. Nothing here is remembered from an earlier pass. */
-export interface Survey {
-  readonly site: CliqueSite;
+export interface CliqueSummary {
+  readonly context: CliqueContext;
   readonly node: CliqueNode;
   /** Undefined until it exists and is ours. */
   readonly view: CliqueView | undefined;
@@ -29,18 +29,18 @@ export interface Survey {
   /** Its live pods, condemned ones too. */
   readonly live: number;
   /** Its live pods that are not condemned by a higher incarnation. */
-  readonly cohorts: readonly Cohort[];
-  readonly count: Headcount;
+  readonly buckets: readonly PodBucket[];
+  readonly count: PodCounts;
   /** Of those, the ones that don't have the latest template. */
-  readonly outdated: Headcount;
+  readonly outdated: PodCounts;
   /**
    * Some live pods of this name are not its own: orphans, or a predecessor's. They may well be
    * serving, so it can't be judged broken or breached.
    */
-  readonly hasStrangers: boolean;
+  readonly hasUnownedPods: boolean;
   readonly highestIncarnation: number;
   /** Of the claims and ComputeDomains that all its pods need. */
-  readonly lacking: readonly Lack[];
+  readonly missingClaims: readonly MissingClaim[];
 }
 
 /** The clique in `node`, if it is `owner`'s, and its pods of this incarnation. */
@@ -50,44 +50,48 @@ export function runningIn(
   due: Incarnation,
 ): Running {
   const view = childOf(owner, node.clique);
-  const cohorts = censusOf(node)
-    .cohorts.map((cohort) => {
-      const origin = inferOrigin(cohort, view);
-      return origin ? { ...cohort, ...origin, mislabelled: cohort.pods } : cohort;
+  const buckets = countPods(node)
+    .buckets.map((bucket) => {
+      const origin = inferOrigin(bucket, view);
+      return origin ? { ...bucket, ...origin, mislabelled: bucket.pods } : bucket;
     })
-    .filter((cohort) => view && cohort.owner === view.uid && cohort.incarnation >= due.value);
-  return { view, cohorts };
+    .filter((bucket) => view && bucket.owner === view.uid && bucket.incarnation >= due.value);
+  return { view, buckets };
 }
 
-export function surveyClique(
-  site: CliqueSite,
+export function summariseClique(
+  context: CliqueContext,
   node: CliqueNode,
-  { view, cohorts }: Running,
+  { view, buckets }: Running,
   template: PodTemplate,
-): Survey {
-  const all = censusOf(node).cohorts;
-  const own = view ? all.filter((cohort) => cohort.owner === view.uid) : [];
-  const live = total(own).pods;
+): CliqueSummary {
+  const all = countPods(node).buckets;
+  const own = view ? all.filter((bucket) => bucket.owner === view.uid) : [];
+  const live = sumCounts(own).pods;
   // A member's pods are counted against the size that it is about to be given.
-  const replicas = site.member ? replicasFor(site.size.replicas, false, view) : view?.spec.replicas;
-  const size = sizeOf(site.size, replicas);
-  const lacking = [
-    ...site.lacking.filter((it) => isNeededBy(it, site.role.name, site.member?.group.name)),
-    ...(view ? lackingClaims(cliqueClaims(site, view), "all", node.companions) : []),
+  const replicas = context.member
+    ? replicasFor(context.size.replicas, false, view)
+    : view?.spec.replicas;
+  const size = sizeOf(context.size, replicas);
+  const missingClaims = [
+    ...context.missingClaims.filter((it) =>
+      isNeededBy(it, context.role.name, context.member?.group.name),
+    ),
+    ...(view ? findMissingClaims(cliqueClaims(context, view), "all", node.owned) : []),
   ];
   return {
-    site,
+    context,
     node,
     view,
     template,
     ...size,
-    lacking: size.desired > 0 ? lacking : [],
+    missingClaims: size.desired > 0 ? missingClaims : [],
     live,
-    cohorts,
-    count: total(cohorts),
-    outdated: total(cohorts.filter((cohort) => cohort.hash !== site.role.latest.hash)),
-    hasStrangers: total(all).pods > live,
-    highestIncarnation: Math.max(site.incarnation.value, ...own.map((it) => it.incarnation)),
+    buckets,
+    count: sumCounts(buckets),
+    outdated: sumCounts(buckets.filter((bucket) => bucket.hash !== context.role.latest.hash)),
+    hasUnownedPods: sumCounts(all).pods > live,
+    highestIncarnation: Math.max(context.incarnation.value, ...own.map((it) => it.incarnation)),
   };
 }
 
@@ -101,44 +105,44 @@ export function sizeOf(
 }
 
 /** Whether it is a member that the latest revision gives another size. */
-export function isResized({ site }: Survey): boolean {
-  return site.size.replicas !== site.role.template.spec.replicas;
+export function isResized({ context }: CliqueSummary): boolean {
+  return context.size.replicas !== context.role.template.spec.replicas;
 }
 
 /** Whether it has, or would make, a pod that is not of the latest revision. */
-export function isOutdated(survey: Survey): boolean {
-  const { template, site, outdated } = survey;
-  return outdated.pods > 0 || template.hash !== site.role.latest.hash || isResized(survey);
+export function isOutdated(summary: CliqueSummary): boolean {
+  const { template, context, outdated } = summary;
+  return outdated.pods > 0 || template.hash !== context.role.latest.hash || isResized(summary);
 }
 
 /** Whether adoption may show it to be sound: it has strangers, or is an orphan that needs no pods. */
-export function mayProveSound({ node: { clique }, hasStrangers }: Survey): boolean {
+export function isAwaitingAdoption({ node: { clique }, hasUnownedPods }: CliqueSummary): boolean {
   const isIdleOrphan = clique?.spec.replicas === 0 && !clique.controller && !clique.terminating;
-  return hasStrangers || isIdleOrphan;
+  return hasUnownedPods || isIdleOrphan;
 }
 
 /** Whether it has its minimum ready, or may have after adoption. */
-export function mayBeReady(survey: Survey): boolean {
-  const { view, count, minimum } = survey;
-  return mayProveSound(survey) || (view !== undefined && count.ready >= minimum);
+export function mayBeReady(summary: CliqueSummary): boolean {
+  const { view, count, minimum } = summary;
+  return isAwaitingAdoption(summary) || (view !== undefined && count.ready >= minimum);
 }
 
 /** Whether the API server turns away its missing pods, or the claims that they need. */
-function isRefused({ site, view, lacking }: Survey): boolean {
-  const { devicesRefused, layout } = site.replica.blueprint;
-  const needsNewDevices = lacking.length > 0 || layout.claiming.includes(site.role.name);
+function isRefused({ context, view, missingClaims }: CliqueSummary): boolean {
+  const { devicesRefused, shape } = context.replica.resolved;
+  const needsNewDevices = missingClaims.length > 0 || shape.claiming.includes(context.role.name);
   return view?.notes?.refusedSince !== undefined || (devicesRefused && needsNewDevices);
 }
 
 /** Whether its pods are exactly those that it should have, and may create. */
-export function isComplete(survey: Survey): boolean {
-  const { view, template, live, count, desired, hasStrangers } = survey;
-  const staffed = live >= desired || isRefused(survey);
-  return view?.hash === template.hash && live === count.pods && staffed && !hasStrangers;
+export function isComplete(summary: CliqueSummary): boolean {
+  const { view, template, live, count, desired, hasUnownedPods } = summary;
+  const filled = live >= desired || isRefused(summary);
+  return view?.hash === template.hash && live === count.pods && filled && !hasUnownedPods;
 }
 
 /** Walks every live pod, so plans call it only once the counts show that there is work. */
-export function podsOf({ node, view }: Survey): PodView[] {
+export function podsOf({ node, view }: CliqueSummary): PodView[] {
   const pods: PodView[] = [];
   for (const slot of view ? node.live.values() : []) {
     for (const pod of slot) {
@@ -150,11 +154,11 @@ export function podsOf({ node, view }: Survey): PodView[] {
   return pods;
 }
 
-export function isCondemned({ site }: Survey, pod: PodView): boolean {
-  return pod.incarnation < site.incarnation.value;
+export function isCondemned({ context }: CliqueSummary, pod: PodView): boolean {
+  return pod.incarnation < context.incarnation.value;
 }
 
-export interface Maturity {
+export interface Availability {
   /** Whether a pod that is not condemned counts towards a rollout's budget. */
   isAvailable(pod: PodView): boolean;
   readonly available: number;
@@ -164,19 +168,24 @@ export interface Maturity {
 }
 
 /** A pod counts only once it has been Ready for `minReady`. */
-export function maturityOf(survey: Survey, minReady: number, now: number): Maturity {
-  const maturesAt = (pod: PodView): number => (minReady > 0 ? pod.readySince + minReady : 0);
-  const isAvailable = (pod: PodView): boolean => isServing(pod) && maturesAt(pod) <= now;
-  const { serving, lastReadyAt } = survey.count;
-  const current = serving - survey.outdated.serving;
+export function availabilityOf(
+  summary: CliqueSummary,
+  minReady: number,
+  now: number,
+): Availability {
+  const availableAt = (pod: PodView): number => (minReady > 0 ? pod.readySince + minReady : 0);
+  const isAvailable = (pod: PodView): boolean => isServing(pod) && availableAt(pod) <= now;
+  const { serving, lastReadyAt } = summary.count;
+  const current = serving - summary.outdated.serving;
   if (minReady === 0 || lastReadyAt + minReady <= now) {
     return { isAvailable, available: serving, updated: current, wakeAt: Infinity };
   }
-  const young = podsOf(survey).filter(
-    (it) => isServing(it) && !isCondemned(survey, it) && !isAvailable(it),
+  const young = podsOf(summary).filter(
+    (it) => isServing(it) && !isCondemned(summary, it) && !isAvailable(it),
   );
-  const wakeAt = young.reduce((soonest, pod) => Math.min(soonest, maturesAt(pod)), Infinity);
-  const updated = current - young.filter((it) => it.hash === survey.site.role.latest.hash).length;
+  const wakeAt = young.reduce((soonest, pod) => Math.min(soonest, availableAt(pod)), Infinity);
+  const updated =
+    current - young.filter((it) => it.hash === summary.context.role.latest.hash).length;
   return { isAvailable, available: serving - young.length, updated, wakeAt };
 }
 
@@ -185,13 +194,13 @@ export const schedulingTime = 5000;
 
 /** Its pods that have no room: on the nodes, for their gang, or in a quota that refuses them. */
 export function unschedulableIn(
-  survey: Survey,
+  summary: CliqueSummary,
   target: number,
   now: number,
 ): { readonly pods: number; readonly wakeAt: number } {
-  const { site, count } = survey;
-  const refused = isRefused(survey) ? Math.max(0, target - count.pods) : 0;
-  const gated = isScaled(site) && !site.replica.baseScheduled ? 0 : count.gated;
+  const { context, count } = summary;
+  const refused = isRefused(summary) ? Math.max(0, target - count.pods) : 0;
+  const gated = isScaled(context) && !context.replica.baseScheduled ? 0 : count.gated;
   const gatedFrom = gated > 0 ? count.lastArrivedAt + schedulingTime : 0;
   return now < gatedFrom
     ? { pods: count.unschedulable + refused, wakeAt: gatedFrom }
@@ -199,11 +208,11 @@ export function unschedulableIn(
 }
 
 /** Whether it has its minimum scheduled, or had until it lost pods that are still known of. */
-export function hasHadItsPlace(survey: Survey): boolean {
-  const { node, view, count, minimum } = survey;
+export function hasHadItsPlace(summary: CliqueSummary): boolean {
+  const { node, view, count, minimum } = summary;
   if (count.scheduled >= minimum) return true;
   const wasPlaced = (pod: PodView): boolean =>
-    pod.scheduled && isOwnedBy(pod, view) && !isCondemned(survey, pod);
+    pod.scheduled && isOwnedBy(pod, view) && !isCondemned(summary, pod);
   const lost = [node.gone, node.stopped, node.terminating]
     .flatMap((bin) => bin.values().flat())
     .filter((pod) => wasPlaced(pod) && !node.live.get(pod.index)?.some(wasPlaced));
@@ -211,24 +220,26 @@ export function hasHadItsPlace(survey: Survey): boolean {
 }
 
 /** What the first pod of the latest template that is not Ready waits for. */
-export function updateDelayOf({ site, cohorts }: Survey): string | undefined {
-  const pod = total(cohorts.filter(({ hash }) => hash === site.role.latest.hash)).firstUnready;
-  return pod && `pod ${pod.name} ${plightOf(pod)}`;
+export function describeUpdateWait({ context, buckets }: CliqueSummary): string | undefined {
+  const pod = sumCounts(
+    buckets.filter(({ hash }) => hash === context.role.latest.hash),
+  ).firstUnready;
+  return pod && `pod ${pod.name} ${describeWait(pod)}`;
 }
 
 /** What it is waiting for, in plain words. */
-export function delayOf({ site, view, count, desired }: Survey): string | undefined {
-  if (!view) return `PodClique ${site.name} does not exist yet`;
+export function waitingForOf({ context, view, count, desired }: CliqueSummary): string | undefined {
+  if (!view) return `PodClique ${context.name} does not exist yet`;
   const pod = count.firstUnready;
-  if (!pod?.trouble && count.pods < desired) {
-    return `PodClique ${site.name} has ${count.pods} of ${desired} pods`;
+  if (!pod?.problem && count.pods < desired) {
+    return `PodClique ${context.name} has ${count.pods} of ${desired} pods`;
   }
-  return pod && `pod ${pod.name} ${plightOf(pod)}`;
+  return pod && `pod ${pod.name} ${describeWait(pod)}`;
 }
 
-function plightOf(pod: PodView): string {
+function describeWait(pod: PodView): string {
   if (pod.gated) return `waits for its PodGang ${pod.gang}`;
-  if (pod.trouble) return `is not Ready: ${pod.trouble}`;
+  if (pod.problem) return `is not Ready: ${pod.problem}`;
   if (pod.gates.length > 0) return `waits at the scheduling gate ${pod.gates[0]}`;
   if (!pod.scheduled) return "is not scheduled yet";
   return pod.unhealthy ? "is not Ready" : "is still starting";

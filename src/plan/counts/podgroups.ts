@@ -1,61 +1,61 @@
 import { locateGang } from "../snapshot/address.ts";
 import type { PodView } from "../snapshot/views.ts";
-import { isCondemned, podsOf, type Survey } from "./clique.ts";
-import { type Headcount, total } from "./pods.ts";
+import { type CliqueSummary, isCondemned, podsOf } from "./clique.ts";
+import { type PodCounts, sumCounts } from "./pods.ts";
 
 /**
  * The part of a clique that is in one gang. A pod's label says which gang that is: nearly always
  * the clique's home gang, but coherent steps and gangs taken over from Grove hold guests. Each gang
  * asks only for its own part of the clique's minimum, so that all of them can be satisfied.
  */
-export interface Share {
+export interface PodGroup {
   readonly gang: string;
-  readonly clique: Survey;
+  readonly clique: CliqueSummary;
   readonly minimum: number;
   /** How many pods it should come to hold. */
   readonly expected: number;
-  readonly count: Headcount;
+  readonly count: PodCounts;
 }
 
-export interface Shares {
-  readonly shares: readonly Share[];
+export interface PodGroups {
+  readonly podGroups: readonly PodGroup[];
   /** How many of the clique's next pods join the coherent step, and where the others go. */
   readonly stepRoom: number;
   readonly gang: string;
 }
 
-function gangOf({ site }: Survey, label: string): string {
-  if (label === site.homeGang) return label;
-  const address = locateGang(site.replica.blueprint.layout, label);
-  const hosts = address?.replica === site.replica.index && address.group === undefined;
-  return hosts ? label : site.homeGang;
+function gangOf({ context }: CliqueSummary, label: string): string {
+  if (label === context.homeGang) return label;
+  const address = locateGang(context.replica.resolved.shape, label);
+  const hosts = address?.replica === context.replica.index && address.group === undefined;
+  return hosts ? label : context.homeGang;
 }
 
 /** The gang that holds a group replica as its guest. Replacements join it, to be packed with their peers. */
-export function hostGangOf(members: readonly Survey[]): string | undefined {
+export function hostGangOf(members: readonly CliqueSummary[]): string | undefined {
   for (const member of members) {
-    const guests = member.cohorts.find((it) => gangOf(member, it.gang) !== member.site.homeGang);
+    const guests = member.buckets.find((it) => gangOf(member, it.gang) !== member.context.homeGang);
     if (guests) return guests.gang;
   }
   return undefined;
 }
 
 /** `replaceable` counts the pods that the update under way is yet to replace. */
-export function sharesOf(
-  clique: Survey,
+export function podGroupsOf(
+  clique: CliqueSummary,
   target: number,
   replaceable: number,
   host?: string,
-): Shares {
-  const { site, cohorts, count } = clique;
-  const { step } = site.replica;
-  const countIn = (gang: string): Headcount =>
-    total(cohorts.filter((cohort) => gangOf(clique, cohort.gang) === gang));
+): PodGroups {
+  const { context, buckets, count } = clique;
+  const { step } = context.replica;
+  const countIn = (gang: string): PodCounts =>
+    sumCounts(buckets.filter((bucket) => gangOf(clique, bucket.gang) === gang));
 
-  const quota = step?.quotas.get(site.name);
-  const home = (quota === undefined && host) || site.homeGang;
-  const shares: Share[] = [];
-  const guestGangs = new Set(cohorts.map((cohort) => gangOf(clique, cohort.gang)));
+  const quota = step?.quotas.get(context.name);
+  const home = (quota === undefined && host) || context.homeGang;
+  const podGroups: PodGroup[] = [];
+  const guestGangs = new Set(buckets.map((bucket) => gangOf(clique, bucket.gang)));
   guestGangs.delete(home);
 
   let stepRoom = 0;
@@ -64,22 +64,22 @@ export function sharesOf(
     const inStep = countIn(step.gang);
     const coming = Math.max(0, target - count.pods) + (step.placed ? 0 : replaceable);
     const reachable = inStep.pods + coming;
-    const expected = Math.max(inStep.pods, Math.min(site.member ? target : quota, reachable));
-    const minimum = Math.min(site.member ? Math.max(1, clique.minimum) : quota, expected);
-    if (expected > 0) shares.push({ gang: step.gang, clique, minimum, expected, count: inStep });
+    const expected = Math.max(inStep.pods, Math.min(context.member ? target : quota, reachable));
+    const minimum = Math.min(context.member ? Math.max(1, clique.minimum) : quota, expected);
+    if (expected > 0) podGroups.push({ gang: step.gang, clique, minimum, expected, count: inStep });
     stepRoom = expected - inStep.pods;
   }
   for (const gang of guestGangs) {
     const guests = countIn(gang);
     const minimum = Math.max(1, Math.min(clique.minimum, guests.pods));
-    shares.push({ gang, clique, minimum, expected: guests.pods, count: guests });
+    podGroups.push({ gang, clique, minimum, expected: guests.pods, count: guests });
   }
 
-  const away = shares.reduce((sum, share) => sum + share.expected, 0);
+  const away = podGroups.reduce((sum, podGroup) => sum + podGroup.expected, 0);
   const expected = Math.max(0, target - away);
   if (expected > 0) {
     const minimum = Math.max(1, clique.minimum - away);
-    shares.unshift({
+    podGroups.unshift({
       gang: home,
       clique,
       minimum,
@@ -87,10 +87,10 @@ export function sharesOf(
       count: countIn(home),
     });
   }
-  return { shares, stepRoom, gang: home };
+  return { podGroups, stepRoom, gang: home };
 }
 
-export function podsIn({ gang, clique }: Share): PodView[] {
+export function podsIn({ gang, clique }: PodGroup): PodView[] {
   return podsOf(clique).filter(
     (it) => gangOf(clique, it.gang) === gang && !isCondemned(clique, it),
   );

@@ -3,7 +3,7 @@ import type { CliqueNode } from "../snapshot/tree.ts";
 import { nameDigest, type PodView } from "../snapshot/views.ts";
 
 /** Counts of pods. They add up, so a clique of any size is recounted in O(log n). */
-export interface Headcount {
+export interface PodCounts {
   readonly pods: number;
   readonly scheduled: number;
   readonly ready: number;
@@ -15,8 +15,8 @@ export interface Headcount {
   /** At our gate. */
   readonly gated: number;
   /** At anyone's gate. */
-  readonly held: number;
-  readonly astray: number;
+  readonly atAnyGate: number;
+  readonly inWrongGroup: number;
   readonly mislabelled: number;
   readonly digest: number;
   readonly lastReadyAt: number;
@@ -25,7 +25,7 @@ export interface Headcount {
 }
 
 /** Live pods that agree on everything that plans tell pods apart by. Most cliques have one. */
-export interface Cohort extends Headcount {
+export interface PodBucket extends PodCounts {
   readonly owner: string | undefined;
   readonly hash: string;
   readonly incarnation: number;
@@ -34,14 +34,14 @@ export interface Cohort extends Headcount {
   readonly offset: number | undefined;
 }
 
-export interface Census {
+export interface CountedPods {
   readonly wakeAt?: never;
-  readonly cohorts: readonly Cohort[];
+  readonly buckets: readonly PodBucket[];
   /** Whether any two live pods share an index. */
-  readonly crowded: boolean;
+  readonly hasDuplicates: boolean;
 }
 
-const nobody: Headcount = {
+const noPods: PodCounts = {
   pods: 0,
   scheduled: 0,
   ready: 0,
@@ -50,8 +50,8 @@ const nobody: Headcount = {
   unschedulable: 0,
   representatives: 0,
   gated: 0,
-  held: 0,
-  astray: 0,
+  atAnyGate: 0,
+  inWrongGroup: 0,
   mislabelled: 0,
   digest: 0,
   lastReadyAt: 0,
@@ -59,8 +59,8 @@ const nobody: Headcount = {
   firstUnready: undefined,
 };
 
-function add(a: Headcount, b: Headcount): Headcount {
-  const moreTelling = b.firstUnready?.trouble && !a.firstUnready?.trouble;
+function add(a: PodCounts, b: PodCounts): PodCounts {
+  const moreTelling = b.firstUnready?.problem && !a.firstUnready?.problem;
   return {
     pods: a.pods + b.pods,
     scheduled: a.scheduled + b.scheduled,
@@ -70,8 +70,8 @@ function add(a: Headcount, b: Headcount): Headcount {
     unschedulable: a.unschedulable + b.unschedulable,
     representatives: a.representatives + b.representatives,
     gated: a.gated + b.gated,
-    held: a.held + b.held,
-    astray: a.astray + b.astray,
+    atAnyGate: a.atAnyGate + b.atAnyGate,
+    inWrongGroup: a.inWrongGroup + b.inWrongGroup,
     mislabelled: a.mislabelled + b.mislabelled,
     digest: a.digest + b.digest,
     lastReadyAt: Math.max(a.lastReadyAt, b.lastReadyAt),
@@ -80,15 +80,15 @@ function add(a: Headcount, b: Headcount): Headcount {
   };
 }
 
-export function total(counts: readonly Headcount[]): Headcount {
-  return counts.length === 0 ? nobody : counts.reduce(add);
+export function sumCounts(counts: readonly PodCounts[]): PodCounts {
+  return counts.length === 0 ? noPods : counts.reduce(add);
 }
 
 export function isServing(pod: PodView): boolean {
   return pod.ready && !pod.notes?.disrupted;
 }
 
-function cohortOf(pod: PodView): Cohort {
+function bucketOf(pod: PodView): PodBucket {
   return {
     owner: pod.controller?.uid,
     hash: pod.hash,
@@ -103,8 +103,8 @@ function cohortOf(pod: PodView): Cohort {
     unschedulable: Number(!pod.scheduled && pod.unschedulable && !pod.gated),
     representatives: Number(pod.representative),
     gated: Number(pod.gated),
-    held: Number(pod.gates.length > 0),
-    astray: Number(pod.astray),
+    atAnyGate: Number(pod.gates.length > 0),
+    inWrongGroup: Number(pod.inWrongGroup),
     mislabelled: Number(pod.mislabelled),
     digest: nameDigest(pod.name),
     lastReadyAt: pod.readySince,
@@ -113,11 +113,11 @@ function cohortOf(pod: PodView): Cohort {
   };
 }
 
-function gather(cohorts: readonly Cohort[]): Cohort[] {
-  const gathered: Cohort[] = [];
-  for (const cohort of cohorts) {
-    const { owner, hash, incarnation, gang, offset } = cohort;
-    const index = gathered.findIndex(
+function mergeBuckets(buckets: readonly PodBucket[]): PodBucket[] {
+  const merged: PodBucket[] = [];
+  for (const bucket of buckets) {
+    const { owner, hash, incarnation, gang, offset } = bucket;
+    const index = merged.findIndex(
       (it) =>
         it.owner === owner &&
         it.hash === hash &&
@@ -125,23 +125,23 @@ function gather(cohorts: readonly Cohort[]): Cohort[] {
         it.gang === gang &&
         it.offset === offset,
     );
-    const like = gathered[index];
-    if (like) gathered[index] = { owner, hash, incarnation, gang, offset, ...add(like, cohort) };
-    else gathered.push(cohort);
+    const like = merged[index];
+    if (like) merged[index] = { owner, hash, incarnation, gang, offset, ...add(like, bucket) };
+    else merged.push(bucket);
   }
-  return gathered;
+  return merged;
 }
 
-const counting: Fold<readonly PodView[], Census> = {
+const counting: Fold<readonly PodView[], CountedPods> = {
   inputs: [],
   now: 0,
-  leaf: (pods) => ({ cohorts: gather(pods.map(cohortOf)), crowded: pods.length > 1 }),
+  leaf: (pods) => ({ buckets: mergeBuckets(pods.map(bucketOf)), hasDuplicates: pods.length > 1 }),
   merge: (parts) => ({
-    cohorts: gather(parts.flatMap((part) => part.cohorts)),
-    crowded: parts.some((part) => part.crowded),
+    buckets: mergeBuckets(parts.flatMap((part) => part.buckets)),
+    hasDuplicates: parts.some((part) => part.hasDuplicates),
   }),
 };
 
-export function censusOf(node: CliqueNode): Census {
+export function countPods(node: CliqueNode): CountedPods {
   return node.live.fold(counting);
 }

@@ -2,9 +2,9 @@
  * A list that is cheap to concatenate, and whose parts can be lazy. Plans are ropes, so that a plan
  * for ten thousand pods costs only as much as the executor takes from it.
  */
-export type Rope<T extends object> = readonly Strand<T>[];
+export type Rope<T extends object> = readonly Part<T>[];
 
-type Strand<T extends object> = T | Rope<T> | (() => Iterable<Strand<T>>);
+type Part<T extends object> = T | Rope<T> | (() => Iterable<Part<T>>);
 
 export const none: Rope<never> = [];
 
@@ -22,11 +22,11 @@ export function joinByKey<T extends object>(
   return new Map([...keys].map((key) => [key, join(filled.map((map) => map.get(key) ?? none))]));
 }
 
-export function* unroll<T extends object>(strands: Iterable<Strand<T>>): Generator<T, void> {
-  for (const strand of strands) {
-    if (Array.isArray(strand)) yield* unroll<T>(strand);
-    else if (typeof strand === "function") yield* unroll<T>(strand());
-    else yield strand as T;
+export function* unroll<T extends object>(parts: Iterable<Part<T>>): Generator<T, void> {
+  for (const part of parts) {
+    if (Array.isArray(part)) yield* unroll<T>(part);
+    else if (typeof part === "function") yield* unroll<T>(part());
+    else yield part as T;
   }
 }
 

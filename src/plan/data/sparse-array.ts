@@ -3,12 +3,12 @@ import { sameInputs } from "./memo.ts";
 
 const width = 16;
 
-export interface Summary {
+export interface FoldResult {
   /** When the summary goes stale although nothing has changed. */
   readonly wakeAt?: number;
 }
 
-export interface Fold<T, S extends Summary> {
+export interface Fold<T, S extends FoldResult> {
   /** Where it is remembered. Each place is meant for one kind of fold of an array. */
   readonly memo?: "plan" | "sizes";
   /** Everything that `leaf` reads besides its arguments and the time, compared by identity. */
@@ -28,15 +28,15 @@ interface Node<T> {
 
 interface Remembered {
   readonly inputs: readonly unknown[];
-  readonly summary: Summary;
+  readonly result: FoldResult;
 }
 
 /**
  * An immutable sparse array that remembers its last fold in every subtree. An edit copies one path,
  * so folding again costs O(log n): this is what makes planning incremental while it stays pure.
  */
-export class Slots<T> {
-  static readonly empty = new Slots<never>(undefined, 1);
+export class SparseArray<T> {
+  static readonly empty = new SparseArray<never>(undefined, 1);
 
   readonly #root: Node<T> | undefined;
   /** How many indices the root covers: a power of `width`. */
@@ -61,11 +61,11 @@ export class Slots<T> {
   }
 
   /** `undefined` empties the slot. */
-  with<U>(this: Slots<U>, index: number, value: U | undefined): Slots<U> {
+  with<U>(this: SparseArray<U>, index: number, value: U | undefined): SparseArray<U> {
     let root = this.#root;
     let span = this.#span;
     for (; index >= span; span *= width) root = root && { size: root.size, children: [root] };
-    return new Slots(replace(root, span, index, value), span);
+    return new SparseArray(replace(root, span, index, value), span);
   }
 
   /** In index order. */
@@ -79,7 +79,7 @@ export class Slots<T> {
     for (let index = this.#span; index < end; index++) yield index;
   }
 
-  fold<S extends Summary>(fold: Fold<T, S>): S {
+  fold<S extends FoldResult>(fold: Fold<T, S>): S {
     return this.#root ? foldNode(this.#root, 0, this.#span, fold) : fold.merge([]);
   }
 }
@@ -126,7 +126,7 @@ function* vacanciesOf<T>(
   }
 }
 
-function foldNode<T, S extends Summary>(
+function foldNode<T, S extends FoldResult>(
   node: Node<T>,
   start: number,
   span: number,
@@ -135,14 +135,14 @@ function foldNode<T, S extends Summary>(
   const place = fold.memo ?? "plan";
   const memo = node[place];
   if (memo && sameInputs(memo.inputs, fold.inputs)) {
-    if (fold.now < (memo.summary.wakeAt ?? Infinity)) return memo.summary as S;
+    if (fold.now < (memo.result.wakeAt ?? Infinity)) return memo.result as S;
   }
   const parts: S[] = node.value === undefined ? [] : [fold.leaf(node.value, start)];
   node.children?.forEach((child, position) => {
     if (child) parts.push(foldNode(child, start + (position * span) / width, span / width, fold));
   });
-  const summary = (parts.length === 1 ? parts[0] : undefined) ?? fold.merge(parts);
-  node[place] = { inputs: fold.inputs, summary };
+  const result = (parts.length === 1 ? parts[0] : undefined) ?? fold.merge(parts);
+  node[place] = { inputs: fold.inputs, result };
   if (node.value !== undefined) stepTaken();
-  return summary;
+  return result;
 }

@@ -1,36 +1,36 @@
 import { Label } from "../../api/labels.ts";
 import { runningSize } from "../clique/revision.ts";
 import type { ClaimHolder } from "../objects/claims.ts";
-import type { Pace } from "../rollout/plan-component.ts";
+import type { RolloutState } from "../rollout/plan-component.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { GroupNode } from "../snapshot/tree.ts";
 import { childOf, type GroupView } from "../snapshot/views.ts";
-import type { ReplicaSite } from "../spec/context.ts";
-import { keyOfLacks, type Lack } from "../spec/missing-claims.ts";
+import type { ReplicaContext } from "../spec/context.ts";
+import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
 import type { GroupRole } from "../spec/resolve.ts";
 import type { CliqueRevision } from "../spec/templates.ts";
 
 /** What every replica of one scaling group knows about that group. */
-export interface GroupSite {
-  readonly replica: ReplicaSite;
+export interface GroupContext {
+  readonly replica: ReplicaContext;
   readonly role: GroupRole;
   readonly view: GroupView;
   readonly desired: number;
   readonly minimum: number;
   /** How many more replicas are on their way from the template. */
   readonly growth: number;
-  readonly pace: Pace;
+  readonly rollout: RolloutState;
   /** Of its own claims, and the claims and ComputeDomains above it. */
-  readonly lacking: readonly Lack[];
+  readonly missingClaims: readonly MissingClaim[];
   /** The smaller `replicas` that is on its way from the template, or else `Infinity`. */
   readonly shrinksTo: number;
   /** For each member. */
-  readonly precedents: readonly (CliqueRevision | undefined)[];
+  readonly pinnedRevisions: readonly (CliqueRevision | undefined)[];
   /** One of its replicas has been available on the latest revision, since its update began. */
   readonly served: boolean;
 }
 
-export function groupClaims({ role, view }: Pick<GroupSite, "role" | "view">): ClaimHolder {
+export function groupClaims({ role, view }: Pick<GroupContext, "role" | "view">): ClaimHolder {
   const labels = { [Label.group]: view.name };
   return {
     owner: view,
@@ -44,12 +44,12 @@ export function groupClaims({ role, view }: Pick<GroupSite, "role" | "view">): C
  * While a group must stay on the version that it runs, its first replica shows which that is.
  * In the middle of an update it runs two, and so sets no precedent.
  */
-export function precedentsOf(
-  { blueprint, held }: ReplicaSite,
+export function pinnedRevisionsOf(
+  { resolved, held }: ReplicaContext,
   { members }: GroupRole,
   { group, replicas }: GroupNode,
 ): readonly (CliqueRevision | undefined)[] {
-  if (isUpdating(group?.status) || !(held || blueprint.strategy === "Coherent")) return [];
+  if (isUpdating(group?.status) || !(held || resolved.strategy === "Coherent")) return [];
   const first = replicas.get(0)?.cliques;
   return members.map((role) => {
     const view = childOf(group, first?.get(role.name)?.clique);
@@ -58,38 +58,39 @@ export function precedentsOf(
   });
 }
 
-export function hasServed({ blueprint }: ReplicaSite, { status }: GroupView): boolean {
+export function hasServed({ resolved }: ReplicaContext, { status }: GroupView): boolean {
   const { podCliqueSetGenerationHash, updatedUnits = 0 } = status?.updateProgress ?? {};
-  return podCliqueSetGenerationHash === blueprint.generationHash && updatedUnits > 0;
+  return podCliqueSetGenerationHash === resolved.generationHash && updatedUnits > 0;
 }
 
 /**
  * Where nothing enforces gangs, replicas that wait side by side would split the room that an update
  * frees, and neither would run. So a restarted one gets its pods only in its turn.
  */
-export function queuesForRoom({ replica, role, view, pace }: GroupSite): boolean {
+export function queuesForRoom({ replica, role, view, rollout }: GroupContext): boolean {
   const hasRun = view.status?.milestones?.readyAt !== undefined;
-  return pace.updating && hasRun && role.pods > 1 && !replica.held && !replica.blueprint.enforced;
+  return rollout.updating && hasRun && role.pods > 1 && !replica.held && !replica.resolved.enforced;
 }
 
 /** All that a group replica's plan reads from its site, to be compared by identity. */
-export function inputsOf(site: GroupSite): unknown[] {
-  const { replica, view, desired, pace, lacking, shrinksTo, precedents, served } = site;
-  const revisions = precedents.flatMap((it) => [
+export function inputsOf(context: GroupContext): unknown[] {
+  const { replica, view, desired, rollout, missingClaims, shrinksTo, pinnedRevisions, served } =
+    context;
+  const revisions = pinnedRevisions.flatMap((it) => [
     it?.template,
     it?.size.replicas,
     it?.size.minAvailable,
   ]);
   return [
-    replica.blueprint,
+    replica.resolved,
     replica.key,
     view.uid,
     desired,
-    pace.updating,
-    keyOfLacks(lacking),
+    rollout.updating,
+    keyOfMissing(missingClaims),
     shrinksTo,
     served,
-    queuesForRoom(site),
+    queuesForRoom(context),
     ...revisions,
   ];
 }

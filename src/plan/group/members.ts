@@ -1,19 +1,19 @@
 import { memberName } from "../../api/names.ts";
 import { combine, type Outcome, wakingAt } from "../actions/actions.ts";
-import { dependenciesOf, type Place } from "../clique/dependencies.ts";
+import { type CliqueLookup, dependenciesOf } from "../clique/dependencies.ts";
 import { maintainClique } from "../clique/maintain.ts";
 import { memberRevision } from "../clique/revision.ts";
 import { cliqueStatus, isBreached, publishClique } from "../clique/status.ts";
 import { restartIfWaking } from "../clique/waking.ts";
 import {
-  maturityOf,
+  availabilityOf,
+  type CliqueSummary,
   runningIn,
-  type Survey,
-  surveyClique,
+  summariseClique,
   unschedulableIn,
 } from "../counts/clique.ts";
-import { type Share, sharesOf } from "../counts/podgroups.ts";
-import type { Tally } from "../counts/totals.ts";
+import { type PodGroup, podGroupsOf } from "../counts/podgroups.ts";
+import type { Totals } from "../counts/totals.ts";
 import {
   type Breach,
   eligibleBreach,
@@ -23,10 +23,10 @@ import {
 import { nextProgress } from "../rollout/progress.ts";
 import { type CliqueNode, emptyClique, type GroupReplicaNode } from "../snapshot/tree.ts";
 import { childOf, type Incarnation } from "../snapshot/views.ts";
-import type { CliqueSite } from "../spec/context.ts";
-import type { GroupSite } from "./context.ts";
+import type { CliqueContext } from "../spec/context.ts";
+import type { GroupContext } from "./context.ts";
 
-export interface GroupReplica extends Pick<CliqueSite, "lacking" | "withheld"> {
+export interface GroupReplica extends Pick<CliqueContext, "missingClaims" | "withheld"> {
   readonly index: number;
   readonly node: GroupReplicaNode;
   /** Undefined if it is in the base gang. */
@@ -34,26 +34,30 @@ export interface GroupReplica extends Pick<CliqueSite, "lacking" | "withheld"> {
 }
 
 /** With `raised`, as they will be once their group replica restarts with that incarnation. */
-export function surveyMembers(
-  { replica, role: group, view: owner, precedents, served }: GroupSite,
-  { index, node, scaledGang, lacking, withheld }: GroupReplica,
+export function summariseMembers(
+  { replica, role: group, view: owner, pinnedRevisions, served }: GroupContext,
+  { index, node, scaledGang, missingClaims, withheld }: GroupReplica,
   raised?: Incarnation,
-): Survey[] {
+): CliqueSummary[] {
   const nodeOf = (role: string): CliqueNode => node.cliques.get(role) ?? emptyClique;
   const own = group.members.map((role) => childOf(owner, nodeOf(role.name).clique)?.incarnation);
   const shared = highestShared([raised, replica.incarnation, ...own]);
   const members = group.members.map((role, position) => {
     const incarnation = highestOf([shared, own[position]]);
     const running = runningIn(nodeOf(role.name), owner, incarnation);
-    const context = { replica, incarnation, served, precedent: precedents[position] };
+    const context = { replica, incarnation, served, pinned: pinnedRevisions[position] };
     return { role, running, incarnation, ...memberRevision(context, role, running) };
   });
   const groupPods = members.reduce((sum, { size }) => sum + size.replicas, 0);
-  const placeOf = (role: string): Place => ({ owner, node: nodeOf(role), incarnation: shared });
+  const placeOf = (role: string): CliqueLookup => ({
+    owner,
+    node: nodeOf(role),
+    incarnation: shared,
+  });
   let offset = 0;
   return members.map(({ role, running, incarnation, template, size }) => {
     const member = { group, groupName: owner.name, index, offset, groupPods };
-    const site = {
+    const context = {
       replica,
       role,
       name: memberName(owner.name, index, role.name),
@@ -62,18 +66,18 @@ export function surveyMembers(
       size,
       homeGang: scaledGang ?? replica.baseGang,
       incarnation,
-      lacking,
+      missingClaims,
       withheld,
       ...dependenciesOf(replica, role, scaledGang ? { member, placeOf } : undefined),
     };
-    const survey = surveyClique(site, nodeOf(role.name), running, template);
-    offset += survey.desired;
-    return survey;
+    const summary = summariseClique(context, nodeOf(role.name), running, template);
+    offset += summary.desired;
+    return summary;
   });
 }
 
 /** What the members of one group replica have in common. */
-interface Fellowship {
+interface MemberState {
   readonly awaitsUpdate: boolean;
   /** The gang that they are guests in, if any. */
   readonly host: string | undefined;
@@ -81,9 +85,9 @@ interface Fellowship {
 
 interface MemberPlan {
   readonly outcome: Outcome;
-  readonly tally: Tally;
-  readonly shares: readonly Share[];
-  readonly mature: boolean;
+  readonly totals: Totals;
+  readonly podGroups: readonly PodGroup[];
+  readonly available: boolean;
   /** It lacks its minimum for want of room. */
   readonly lacksRoom: boolean;
   readonly wasScheduled: boolean;
@@ -94,53 +98,58 @@ interface MemberPlan {
 }
 
 export function planMember(
-  survey: Survey,
-  { awaitsUpdate, host }: Fellowship,
+  summary: CliqueSummary,
+  { awaitsUpdate, host }: MemberState,
   minReady: number,
   now: number,
 ): MemberPlan {
-  const { site, view, desired, minimum } = survey;
-  const { blueprint, held } = site.replica;
-  const { shares, gang, stepRoom } = sharesOf(survey, desired, awaitsUpdate ? desired : 0, host);
-  const { outcome: upkeep, tally } = maintainClique(
-    survey,
+  const { context, view, desired, minimum } = summary;
+  const { resolved, held } = context.replica;
+  const { podGroups, gang, stepRoom } = podGroupsOf(
+    summary,
+    desired,
+    awaitsUpdate ? desired : 0,
+    host,
+  );
+  const { outcome: upkeep, totals } = maintainClique(
+    summary,
     { target: desired, gang, stepRoom: awaitsUpdate ? 0 : stepRoom },
     now,
   );
   if (!view) {
     const nothing = {
-      mature: false,
+      available: false,
       lacksRoom: false,
       wasScheduled: false,
       wasReady: false,
       breach: undefined,
     };
-    return { ...nothing, outcome: upkeep, tally, shares, breached: desired > 0 };
+    return { ...nothing, outcome: upkeep, totals, podGroups, breached: desired > 0 };
   }
 
   // A member has no turn of its own: only under OnDelete does an edit leave a record on it.
-  const standing = { held, outdated: true, done: true, waiting: false, updatedUnits: 0 };
-  const progress = nextProgress(blueprint, view.status, standing, now);
-  const status = cliqueStatus(survey, view, { progress, shielded: 0 }, now);
-  const { available, wakeAt } = maturityOf(survey, minReady, now);
-  const unschedulable = unschedulableIn(survey, desired, now);
+  const state = { held, outdated: true, done: true, waiting: false, updatedUnits: 0 };
+  const progress = nextProgress(resolved, view.status, state, now);
+  const status = cliqueStatus(summary, view, { progress, tolerated: 0 }, now);
+  const { available, wakeAt } = availabilityOf(summary, minReady, now);
+  const unschedulable = unschedulableIn(summary, desired, now);
   return {
     outcome: combine([
       upkeep,
-      publishClique(survey, view, status, now),
-      restartIfWaking(survey, view, status, now),
+      publishClique(summary, view, status, now),
+      restartIfWaking(summary, view, status, now),
       wakingAt(Math.min(wakeAt, unschedulable.wakeAt)),
     ]),
-    tally,
-    shares,
-    mature: available >= minimum,
+    totals,
+    podGroups,
+    available: available >= minimum,
     lacksRoom: desired - unschedulable.pods < minimum,
     wasScheduled: desired === 0 || status.milestones !== undefined,
-    breached: isBreached(survey) && !status.waking,
+    breached: isBreached(summary) && !status.waking,
     wasReady: desired === 0 || status.milestones?.readyAt !== undefined,
     breach:
-      survey.hasStrangers || status.waking
+      summary.hasUnownedPods || status.waking
         ? undefined
-        : eligibleBreach(blueprint, view, status, site.incarnation),
+        : eligibleBreach(resolved, view, status, context.incarnation),
   };
 }

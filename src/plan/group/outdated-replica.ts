@@ -1,24 +1,24 @@
 /** Tells how an update may take an outdated group replica. */
 
-import { isCondemned, isOutdated, podsOf, type Survey } from "../counts/clique.ts";
+import { type CliqueSummary, isCondemned, isOutdated, podsOf } from "../counts/clique.ts";
 import { none } from "../data/rope.ts";
 import type { Candidates, Unit } from "../rollout/component.ts";
 import { downSince, expendableFrom } from "../rollout/expendable.ts";
-import { vintageOf } from "../rollout/old-revisions.ts";
+import { unitRevision } from "../rollout/old-revisions.ts";
 import type { PodView } from "../snapshot/views.ts";
-import { lastRise } from "../status/publish.ts";
+import { trueSince } from "../status/publish.ts";
 import { type Restartable, restart } from "./restart.ts";
 
 export interface OutdatedReplica {
   readonly unit: Unit;
-  readonly candidacy: keyof Candidates;
+  readonly kind: keyof Candidates;
   /** When it will have nothing to lose. */
   readonly wakeAt: number;
 }
 
 export function outdatedReplica(
   replica: Restartable,
-  pasts: readonly { readonly wasReady: boolean }[],
+  history: readonly { readonly wasReady: boolean }[],
   now: number,
 ): OutdatedReplica | undefined {
   const { name, members } = replica;
@@ -26,10 +26,14 @@ export function outdatedReplica(
   const [first] = outdated;
   if (!first) return undefined;
   const ready = members.every(({ view, count, minimum }) => view && count.ready >= minimum);
-  const entries = members.flatMap(({ site, minimum }) => (minimum > 0 ? [{ site, minimum }] : []));
+  const entries = members.flatMap(({ context, minimum }) =>
+    minimum > 0 ? [{ context, minimum }] : [],
+  );
   const unit: Unit = {
     entries,
-    vintage: vintageOf(outdated.map(({ site, template }) => [site.role.name, template.hash])),
+    revision: unitRevision(
+      outdated.map(({ context, template }) => [context.role.name, template.hash]),
+    ),
     ready,
     replace: () => {
       const commit = restart(replica, first, 0, now);
@@ -38,31 +42,35 @@ export function outdatedReplica(
     },
   };
 
-  const editedAt = Math.max(...members.map(({ site }) => site.role.editedAt ?? now));
+  const editedAt = Math.max(...members.map(({ context }) => context.role.editedAt ?? now));
   const from = Math.min(
     ...members.map((it, position) =>
-      hopelessFrom(it, pasts[position]?.wasReady ?? false, editedAt),
+      memberExpendableFrom(it, history[position]?.wasReady ?? false, editedAt),
     ),
   );
   const idle = members.every(({ view, desired }) => view && desired === 0);
-  if (idle || from <= now) return { unit, candidacy: "expendable", wakeAt: Infinity };
-  if (first.view?.notes?.disrupted) return { unit, candidacy: "inDoubt", wakeAt: from };
-  return { unit, candidacy: ready ? "sound" : "unready", wakeAt: from };
+  if (idle || from <= now) return { unit, kind: "expendable", wakeAt: Infinity };
+  if (first.view?.notes?.disrupted) return { unit, kind: "unconfirmed", wakeAt: from };
+  return { unit, kind: ready ? "serving" : "unready", wakeAt: from };
 }
 
 /** From when this member can't have its minimum without pods that have nothing to lose. */
-function hopelessFrom(member: Survey, reportedReady: boolean, editedAt: number): number {
-  const { site, view, count, desired, minimum } = member;
-  if (!view || count.ready >= minimum || member.hasStrangers) return Infinity;
+function memberExpendableFrom(
+  member: CliqueSummary,
+  reportedReady: boolean,
+  editedAt: number,
+): number {
+  const { context, view, count, desired, minimum } = member;
+  if (!view || count.ready >= minimum || member.hasUnownedPods) return Infinity;
   const pods = podsOf(member).filter((pod) => !isCondemned(member, pod));
   if (!reportedReady && pods.filter((pod) => pod.wasReady).length < minimum) {
-    const startedAt = Math.max(view.createdAt, Math.floor(site.incarnation.value / 1000) * 1000);
+    const startedAt = Math.max(view.createdAt, Math.floor(context.incarnation.value / 1000) * 1000);
     return expendableFrom(downSince(startedAt, false), editedAt);
   }
   // The replica has served, so a replacement that is merely starting is still worth waiting for.
   const ofPod = (pod: PodView): number =>
-    expendableFrom(pod.trouble || pod.gated ? pod : { ...pod, wasReady: true }, editedAt);
-  const breachedAt = lastRise(view.status?.conditions ?? [], "MinAvailableBreached");
+    expendableFrom(pod.problem || pod.gated ? pod : { ...pod, wasReady: true }, editedAt);
+  const breachedAt = trueSince(view.status?.conditions ?? [], "MinAvailableBreached");
   const ofMissing = expendableFrom(
     downSince(breachedAt ? Date.parse(breachedAt) : Infinity, true),
     editedAt,

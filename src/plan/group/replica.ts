@@ -1,27 +1,32 @@
 import { groupReplicaName, scaledGangName } from "../../api/names.ts";
 import { combine, doing, idle, wakingAt } from "../actions/actions.ts";
-import { isOutdated, mayBeReady, mayProveSound, type Survey } from "../counts/clique.ts";
+import {
+  type CliqueSummary,
+  isAwaitingAdoption,
+  isOutdated,
+  mayBeReady,
+} from "../counts/clique.ts";
 import { hostGangOf } from "../counts/podgroups.ts";
-import { censusOf, total } from "../counts/pods.ts";
-import { addTallies, tallyRetired } from "../counts/totals.ts";
+import { countPods, sumCounts } from "../counts/pods.ts";
+import { addTotals, retiredTotals } from "../counts/totals.ts";
 import { none } from "../data/rope.ts";
 import { homeGangOf } from "../gang/home-gang.ts";
 import { planGang, retireGangs } from "../gang/plan.ts";
-import { keepOnlyClaims, lackingClaims } from "../objects/claims.ts";
-import { discard, discardCompanions } from "../objects/ensure.ts";
+import { ensureOnlyClaims, findMissingClaims } from "../objects/claims.ts";
+import { discard, discardOwned } from "../objects/ensure.ts";
 import { noCandidates } from "../rollout/component.ts";
 import { earliest } from "../rollout/gang-termination.ts";
-import { noVintages } from "../rollout/old-revisions.ts";
+import { noRevisions } from "../rollout/old-revisions.ts";
 import { emptyClique, emptyGang, type GroupReplicaNode } from "../snapshot/tree.ts";
 import type { Incarnation } from "../snapshot/views.ts";
-import { type GroupSite, groupClaims, queuesForRoom } from "./context.ts";
-import { planMember, surveyMembers } from "./members.ts";
+import { type GroupContext, groupClaims, queuesForRoom } from "./context.ts";
+import { planMember, summariseMembers } from "./members.ts";
 import { outdatedReplica } from "./outdated-replica.ts";
 import { resizeOnDelete, terminate } from "./restart.ts";
 import { type GroupReplicas, noGroupReplicas } from "./sum.ts";
 
 export function planGroupReplica(
-  group: GroupSite,
+  group: GroupContext,
   index: number,
   node: GroupReplicaNode,
   now: number,
@@ -34,55 +39,63 @@ export function planGroupReplica(
 }
 
 function planMembers(
-  group: GroupSite,
+  group: GroupContext,
   index: number,
   node: GroupReplicaNode,
   now: number,
   queued = false,
 ): GroupReplicas & { readonly isEmpty: boolean } {
   const { replica, role, view } = group;
-  const { blueprint } = replica;
+  const { resolved } = replica;
   const { minAvailable } = role.template;
   const scaledGang =
     index >= minAvailable
-      ? homeGangOf(blueprint, scaledGangName(view.name, index, minAvailable), node, view)
+      ? homeGangOf(resolved, scaledGangName(view.name, index, minAvailable), node, view)
       : undefined;
   const holder = groupClaims(group);
-  const lacking = [...group.lacking, ...lackingClaims(holder, index, node.companions)];
-  const place = { index, node, scaledGang, lacking, withheld: index >= group.shrinksTo || queued };
-  const members = surveyMembers(group, place);
+  const missingClaims = [...group.missingClaims, ...findMissingClaims(holder, index, node.owned)];
+  const place = {
+    index,
+    node,
+    scaledGang,
+    missingClaims,
+    withheld: index >= group.shrinksTo || queued,
+  };
+  const members = summariseMembers(group, place);
   const unit = {
     name: groupReplicaName(view.name, index),
     members,
-    restarted: (raised: Incarnation) => surveyMembers(group, place, raised),
+    restarted: (raised: Incarnation) => summariseMembers(group, place, raised),
   };
   const outdated = members.some((member) => member.view && isOutdated(member));
-  const fellowship = { awaitsUpdate: outdated, host: hostGangOf(members) };
-  const plans = members.map((member) => planMember(member, fellowship, group.pace.minReady, now));
-  const tally = addTallies(plans.map((plan) => plan.tally));
+  const memberState = { awaitsUpdate: outdated, host: hostGangOf(members) };
+  const plans = members.map((member) =>
+    planMember(member, memberState, group.rollout.minReady, now),
+  );
+  const totals = addTotals(plans.map((plan) => plan.totals));
 
-  const all = (test: (member: Survey) => boolean): boolean =>
+  const all = (test: (member: CliqueSummary) => boolean): boolean =>
     members.every((it) => it.view && test(it));
   const ready = all(({ count, minimum }) => count.ready >= minimum);
   const serving = all((it) => it.count.serving >= it.minimum && !it.view?.notes?.disrupted);
-  const available = serving && plans.every((plan) => plan.mature);
+  const available = serving && plans.every((plan) => plan.available);
   const unbreached = plans.every((plan) => !plan.breached);
   const cameBack = plans.every((plan) => plan.wasReady);
   const restarted = members.some(
-    ({ site }) => site.incarnation.value > 0 && !site.incarnation.recycles,
+    ({ context }) => context.incarnation.value > 0 && !context.incarnation.recycles,
   );
   // Neither a pause nor a further edit lifts the shield: it is still the update that broke it.
-  const replacing = group.pace.updating && (restarted || index >= group.desired) && !cameBack;
+  const replacing = group.rollout.updating && (restarted || index >= group.desired) && !cameBack;
   // A member that awaits adoption is given the benefit of the doubt, but its siblings are not.
   const mayBeUnbreached = members.every(
-    (it, position) => mayProveSound(it) || !plans[position]?.breached,
+    (it, position) => isAwaitingAdoption(it) || !plans[position]?.breached,
   );
   const allMayBeReady = members.every(mayBeReady);
   const awaitsAdoption = allMayBeReady && !ready;
   const breach = replacing ? undefined : earliest(plans.map((plan) => plan.breach));
 
-  const shares = plans.flatMap((plan) => plan.shares);
-  const own = shares.filter((share) => share.gang === scaledGang);
+  const podGroups = plans.flatMap((plan) => plan.podGroups);
+  const own = podGroups.filter((podGroup) => podGroup.gang === scaledGang);
   const gang =
     scaledGang && own.length > 0 && all(() => true)
       ? planGang(replica, scaledGang, own, node.gangs.get(scaledGang) ?? emptyGang, now)
@@ -90,7 +103,7 @@ function planMembers(
   const old = outdated && !awaitsAdoption ? outdatedReplica(unit, plans, now) : undefined;
   const resize = resizeOnDelete(unit, now);
   const outcome = combine([
-    keepOnlyClaims(blueprint, holder, index, node.companions),
+    ensureOnlyClaims(resolved, holder, index, node.owned),
     ...(resize ? [doing([resize])] : plans.map((plan) => plan.outcome)),
     gang,
     doing(retireGangs(replica, node, (name) => name === scaledGang && own.length > 0)),
@@ -101,7 +114,7 @@ function planMembers(
   return {
     outcome,
     wakeAt: outcome.wakeAt,
-    tally,
+    totals,
     counts: {
       present: 1,
       scheduled: Number(all(({ count, minimum }) => count.scheduled >= minimum)),
@@ -118,22 +131,24 @@ function planMembers(
       serving: Number(serving),
       available: Number(available),
       outdated: Number(outdated),
-      expendable: Number(old?.candidacy === "expendable"),
-      inDoubt: Number(old?.candidacy === "inDoubt"),
-      unready: Number(old?.candidacy === "unready"),
+      expendable: Number(old?.kind === "expendable"),
+      unconfirmed: Number(old?.kind === "unconfirmed"),
+      unready: Number(old?.kind === "unready"),
       updated: Number(ready && !outdated),
       updatedAvailable: Number(available && !outdated),
       unbreached: Number(unbreached),
       replacing: Number(replacing && !unbreached),
       adopting: Number(mayBeUnbreached && !unbreached && !replacing),
-      retiring: Number(group.pace.updating && members.some(({ live, count }) => live > count.pods)),
+      retiring: Number(
+        group.rollout.updating && members.some(({ live, count }) => live > count.pods),
+      ),
       failing: Number(breach !== undefined),
     },
-    shares: shares.filter((share) => share.gang !== scaledGang),
-    candidates: old ? { ...noCandidates, [old.candidacy]: [old.unit] } : noCandidates,
+    podGroups: podGroups.filter((podGroup) => podGroup.gang !== scaledGang),
+    candidates: old ? { ...noCandidates, [old.kind]: [old.unit] } : noCandidates,
     lastArrivedAt: Math.max(...members.map(({ count }) => count.lastArrivedAt)),
-    delay: outdated ? undefined : tally.delay,
-    vintages: old?.candidacy === "sound" ? new Map([[old.unit.vintage, 1]]) : noVintages,
+    waitingFor: outdated ? undefined : totals.waitingFor,
+    revisions: old?.kind === "serving" ? new Map([[old.unit.revision, 1]]) : noRevisions,
     overdue: breach && breach.dueAt <= now ? terminate(unit, breach, now) : none,
     beyond: none,
     queued: none,
@@ -141,13 +156,13 @@ function planMembers(
   };
 }
 
-function isPlacing(members: readonly Survey[]): boolean {
-  const released = members.some(({ count }) => count.pods > count.held);
+function isPlacing(members: readonly CliqueSummary[]): boolean {
+  const released = members.some(({ count }) => count.pods > count.atAnyGate);
   return released && members.some(({ count, minimum }) => count.scheduled < minimum);
 }
 
 export function retireGroupReplica(
-  { replica, role, view }: GroupSite,
+  { replica, role, view }: GroupContext,
   node: GroupReplicaNode,
 ): GroupReplicas {
   const reason = "its group no longer needs that replica";
@@ -155,21 +170,21 @@ export function retireGroupReplica(
     ...[...node.cliques.values()].flatMap(({ clique }) =>
       discard(clique, view, reason, "PodCliqueDelete"),
     ),
-    ...discardCompanions([], node.companions, view),
+    ...discardOwned([], node.owned, view),
   ];
-  const outcome = replica.blueprint.frozen
+  const outcome = replica.resolved.frozen
     ? idle
     : doing(
         work,
         retireGangs(replica, node, () => false),
       );
-  const { pods } = total([...node.cliques.values()].flatMap((it) => censusOf(it).cohorts));
-  const tally = { ...tallyRetired(node), pods };
+  const { pods } = sumCounts([...node.cliques.values()].flatMap((it) => countPods(it).buckets));
+  const totals = { ...retiredTotals(node), pods };
   const outdated = role.members.some(({ name, latest }) =>
-    censusOf(node.cliques.get(name) ?? emptyClique).cohorts.some(
+    countPods(node.cliques.get(name) ?? emptyClique).buckets.some(
       ({ hash }) => hash !== latest.hash,
     ),
   );
-  const counts = { ...noGroupReplicas.counts, retiring: outdated ? tally.unsettled : 0 };
-  return { ...noGroupReplicas, outcome, tally, counts };
+  const counts = { ...noGroupReplicas.counts, retiring: outdated ? totals.unsettled : 0 };
+  return { ...noGroupReplicas, outcome, totals, counts };
 }

@@ -1,23 +1,23 @@
 /** Restarts a group replica as a whole: for an update, or as a gang termination. */
 import type { Action, Patch } from "../actions/actions.ts";
-import { isResized, type Survey } from "../counts/clique.ts";
+import { type CliqueSummary, isResized } from "../counts/clique.ts";
 import { none, type Rope } from "../data/rope.ts";
-import { wantedClique } from "../objects/clique.ts";
+import { desiredClique } from "../objects/clique.ts";
 import { rewrite } from "../objects/ensure.ts";
 import { asTermination, type Breach, raise } from "../rollout/gang-termination.ts";
 import type { Incarnation } from "../snapshot/views.ts";
 
 export interface Restartable {
   readonly name: string;
-  readonly members: readonly Survey[];
+  readonly members: readonly CliqueSummary[];
   /** Its members as they will be with this incarnation. */
-  restarted(raised: Incarnation): readonly Survey[];
+  restarted(raised: Incarnation): readonly CliqueSummary[];
 }
 
 /** The one write that condemns its pods. The other members follow the one that it changes. */
 export function restart(
   { members, restarted }: Restartable,
-  first: Survey,
+  first: CliqueSummary,
   recycles: number,
   now: number,
 ): Patch | undefined {
@@ -25,7 +25,7 @@ export function restart(
   const next = restarted(raise(highest, recycles, now))[members.indexOf(first)];
   if (!next?.view) return undefined;
   return {
-    ...rewrite(wantedClique(next.site, next.template, next.view), next.view),
+    ...rewrite(desiredClique(next.context, next.template, next.view), next.view),
     disrupts: true,
   };
 }
@@ -34,10 +34,10 @@ export function restart(
 export function resizeOnDelete(unit: Restartable, now: number): Action | undefined {
   const resized = unit.members.find((member) => member.view && isResized(member));
   if (!resized) return undefined;
-  const { blueprint, held } = resized.site.replica;
-  const hasLostPod = ({ site, view, live, desired, hasStrangers }: Survey): boolean =>
-    view !== undefined && !hasStrangers && live < Math.min(desired, site.size.replicas);
-  if (blueprint.strategy !== "OnDelete" || held || !unit.members.some(hasLostPod)) return undefined;
+  const { resolved, held } = resized.context.replica;
+  const hasLostPod = ({ context, view, live, desired, hasUnownedPods }: CliqueSummary): boolean =>
+    view !== undefined && !hasUnownedPods && live < Math.min(desired, context.size.replicas);
+  if (resolved.strategy !== "OnDelete" || held || !unit.members.some(hasLostPod)) return undefined;
   const commit = restart(unit, resized, 0, now);
   return (
     commit && {
@@ -52,5 +52,5 @@ export function terminate(unit: Restartable, breach: Breach, now: number): Rope<
   const commit = first && restart(unit, first, breach.recycles + 1, now);
   if (!commit) return none;
   const scope = { level: "group-replica", name: unit.name } as const;
-  return [asTermination(commit, first.site.replica.blueprint, breach, scope)];
+  return [asTermination(commit, first.context.replica.resolved, breach, scope)];
 }

@@ -1,30 +1,36 @@
 import type { PodCliqueScalingGroupStatus } from "../../api/index.ts";
 import { Label, selectorOf, setLabels } from "../../api/labels.ts";
 import type { Outcome } from "../actions/actions.ts";
-import type { Tally } from "../counts/totals.ts";
-import { mergeConditions, type Verdict } from "../data/conditions.ts";
+import type { Totals } from "../counts/totals.ts";
+import { type ConditionState, mergeConditions } from "../data/conditions.ts";
 import { isWaking, nextMilestones } from "../rollout/gang-termination.ts";
 import { isUpdating, type Progress } from "../rollout/progress.ts";
-import { allLost, cliqueProgress, isUrgent, publish, withinSizeLimit } from "../status/publish.ts";
+import {
+  allLostEvent,
+  cliqueProgress,
+  isUrgent,
+  publish,
+  withinSizeLimit,
+} from "../status/publish.ts";
 import { errorsOf } from "../status/refused-scale.ts";
-import type { GroupSite } from "./context.ts";
+import type { GroupContext } from "./context.ts";
 import type { ReplicaCounts } from "./sum.ts";
 
-export interface GroupFacts {
+export interface GroupSummary {
   /** Of its regular replicas; surge is left out, so that no count passes `spec.replicas`. */
   readonly counts: ReplicaCounts;
-  readonly tally: Tally;
+  readonly totals: Totals;
   /** Pods of an earlier template may be live, if only in replicas that were scaled away. */
   readonly outdated: boolean;
 }
 
 export function groupStatus(
-  { replica, role, view, desired, minimum }: GroupSite,
-  { counts, tally, outdated }: GroupFacts,
-  update: { readonly progress: Progress | undefined; readonly verdict: Verdict },
+  { replica, role, view, desired, minimum }: GroupContext,
+  { counts, totals, outdated }: GroupSummary,
+  update: { readonly progress: Progress | undefined; readonly condition: ConditionState },
   now: number,
 ): PodCliqueScalingGroupStatus {
-  const { blueprint, incarnation } = replica;
+  const { resolved, incarnation } = replica;
   const { progress } = update;
   const stored = view.status;
   const reached = {
@@ -33,9 +39,9 @@ export function groupStatus(
     ready: counts.ready >= minimum,
   };
   const milestones = nextMilestones(stored?.milestones, incarnation, reached, now);
-  const breach = breachVerdict(counts, minimum, progress?.lastProgressedAt !== undefined);
+  const breach = breachCondition(counts, minimum, progress?.lastProgressedAt !== undefined);
   const terminated = incarnation.recycles > 0 && breach[0] === "True" && !milestones;
-  const verdicts: Record<string, Verdict | undefined> = {
+  const states: Record<string, ConditionState | undefined> = {
     MinAvailableBreached: breach,
     GangTerminationInProgress: terminated
       ? [
@@ -44,7 +50,7 @@ export function groupStatus(
           "its set replica was restarted, and is not scheduled again yet",
         ]
       : undefined,
-    UpdateInProgress: update.verdict,
+    UpdateInProgress: update.condition,
   };
   const converged = !outdated && !isUpdating({ updateProgress: progress });
   return withinSizeLimit({
@@ -54,23 +60,23 @@ export function groupStatus(
     availableReplicas: counts.ready,
     updatedReplicas: counts.updated,
     selector: selectorOf({
-      ...setLabels(blueprint.name),
+      ...setLabels(resolved.name),
       [Label.group]: view.name,
       [Label.groupPodIndex]: "0",
     }),
     currentPodCliqueSetGenerationHash: converged
-      ? blueprint.generationHash
+      ? resolved.generationHash
       : stored?.currentPodCliqueSetGenerationHash,
-    updateProgress: progress && { ...progress, ...cliqueProgress(tally) },
+    updateProgress: progress && { ...progress, ...cliqueProgress(totals) },
     milestones,
     waking: isWaking(stored, role.template.replicas === 0, reached),
-    conditions: mergeConditions(stored?.conditions, verdicts, now),
+    conditions: mergeConditions(stored?.conditions, states, now),
     lastErrors: errorsOf(view, now),
   });
 }
 
 export function publishGroup(
-  { replica, view, desired }: GroupSite,
+  { replica, view, desired }: GroupContext,
   counts: ReplicaCounts,
   status: PodCliqueScalingGroupStatus,
   now: number,
@@ -78,14 +84,18 @@ export function publishGroup(
   const ourDoing = isUpdating(status) || status.milestones === undefined;
   return publish(view, status, {
     now,
-    patience: replica.blueprint.patience,
+    firstStatusDelay: replica.resolved.firstStatusDelay,
     settled: counts.ready === desired && !isUpdating(status),
     urgent: isUrgent(view.status, status),
-    announce: ourDoing ? undefined : allLost(view, counts.scheduled),
+    event: ourDoing ? undefined : allLostEvent(view, counts.scheduled),
   });
 }
 
-function breachVerdict(counts: ReplicaCounts, minimum: number, updating: boolean): Verdict {
+function breachCondition(
+  counts: ReplicaCounts,
+  minimum: number,
+  updating: boolean,
+): ConditionState {
   if (counts.unbreached + counts.replacing + counts.adopting < minimum) {
     const message = `fewer than ${minimum} replicas have all their cliques at their minimum`;
     return ["True", "InsufficientAvailablePodCliqueScalingGroupReplicas", message];

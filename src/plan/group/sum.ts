@@ -1,9 +1,9 @@
 import { type Action, idle, type Outcome } from "../actions/actions.ts";
-import type { Share } from "../counts/podgroups.ts";
-import { addSums, emptyTally, type Sum } from "../counts/totals.ts";
+import type { PodGroup } from "../counts/podgroups.ts";
+import { addSums, noTotals, type Sum } from "../counts/totals.ts";
 import { join, none, type Rope } from "../data/rope.ts";
 import { type Candidates, joinCandidates, noCandidates } from "../rollout/component.ts";
-import { addVintages, noVintages, type Vintages } from "../rollout/old-revisions.ts";
+import { addRevisionCounts, noRevisions, type RevisionCounts } from "../rollout/old-revisions.ts";
 import type { GroupReplicaNode } from "../snapshot/tree.ts";
 
 const noReplicas = {
@@ -27,7 +27,7 @@ const noReplicas = {
   outdated: 0,
   /** Outdated ones, by how an update may take them. */
   expendable: 0,
-  inDoubt: 0,
+  unconfirmed: 0,
   unready: 0,
   updated: 0,
   updatedAvailable: 0,
@@ -46,12 +46,12 @@ export type ReplicaCounts = Readonly<typeof noReplicas>;
 
 /** The sum of any number of one group's replicas. */
 export interface GroupReplicas extends Sum<keyof ReplicaCounts> {
-  readonly shares: Rope<Share>;
+  readonly podGroups: Rope<PodGroup>;
   readonly candidates: Candidates;
   readonly lastArrivedAt: number;
   /** What the first one of the latest revision that is not ready waits for. */
-  readonly delay: string | undefined;
-  readonly vintages: Vintages;
+  readonly waitingFor: string | undefined;
+  readonly revisions: RevisionCounts;
   /** The terminations of those whose breach has outlasted the delay. */
   readonly overdue: Rope<Action>;
   /** What would give pods to those that wait their turn for room. */
@@ -63,30 +63,30 @@ export interface GroupReplicas extends Sum<keyof ReplicaCounts> {
 export const noGroupReplicas: GroupReplicas = {
   outcome: idle,
   wakeAt: Infinity,
-  tally: emptyTally,
+  totals: noTotals,
   counts: noReplicas,
-  shares: none,
+  podGroups: none,
   candidates: noCandidates,
   lastArrivedAt: 0,
-  delay: undefined,
-  vintages: noVintages,
+  waitingFor: undefined,
+  revisions: noRevisions,
   overdue: none,
   queued: none,
   beyond: none,
 };
 
 export function mergeGroupReplicas(parts: readonly GroupReplicas[]): GroupReplicas {
-  const { outcome, wakeAt, tally, counts } = addSums(noReplicas, parts);
+  const { outcome, wakeAt, totals, counts } = addSums(noReplicas, parts);
   return {
     outcome,
     wakeAt,
-    tally,
+    totals,
     counts,
-    shares: join(parts.map((part) => part.shares)),
+    podGroups: join(parts.map((part) => part.podGroups)),
     candidates: joinCandidates(parts.map((part) => part.candidates)),
     lastArrivedAt: parts.reduce((latest, part) => Math.max(latest, part.lastArrivedAt), 0),
-    delay: parts.find((part) => part.delay)?.delay,
-    vintages: addVintages(parts.map((part) => part.vintages)),
+    waitingFor: parts.find((part) => part.waitingFor)?.waitingFor,
+    revisions: addRevisionCounts(parts.map((part) => part.revisions)),
     overdue: join(parts.map((part) => part.overdue)),
     queued: join(parts.map((part) => part.queued)),
     beyond: join(parts.map((part) => part.beyond)),

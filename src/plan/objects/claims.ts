@@ -7,14 +7,14 @@ import { claimName, computeDomainName } from "../../api/names.ts";
 import { combine, idle, type Outcome } from "../actions/actions.ts";
 import { batched, batchedByKind } from "../actions/batches.ts";
 import { isObject } from "../data/json.ts";
-import type { Surroundings } from "../snapshot/snapshot.ts";
-import { type Companions, companionKey } from "../snapshot/tree.ts";
+import type { Environment } from "../snapshot/snapshot.ts";
+import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
 import type { BaseView } from "../snapshot/views.ts";
-import type { CliqueSite } from "../spec/context.ts";
-import { isNeededBy, type Lack, lackOf } from "../spec/missing-claims.ts";
-import type { Blueprint } from "../spec/resolve.ts";
-import { discardCompanions, keep, type Wanted } from "./ensure.ts";
-import { isBookkeeping } from "./metadata.ts";
+import type { CliqueContext } from "../spec/context.ts";
+import { ifMissing, isNeededBy, type MissingClaim } from "../spec/missing-claims.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
+import { type DesiredObject, discardOwned, ensure } from "./ensure.ts";
+import { isOperatorKey } from "./metadata.ts";
 
 /** What one `resourceSharing` entry's claims are copied from, or why they can't be. */
 export interface ClaimSource {
@@ -28,24 +28,24 @@ function sourceKey({ namespace = "", name }: ResourceSharing): string {
 
 export function claimSourcesOf(
   set: DefaultedSet,
-  surroundings: Surroundings,
+  environment: Environment,
   authorChecked: boolean,
 ): ReadonlyMap<string, ClaimSource> {
   const { template } = set.spec;
   const holders = [template, ...(template.podCliqueScalingGroups ?? []), ...template.cliques];
   const entries = holders.flatMap((it): readonly ResourceSharing[] => it.resourceSharing ?? []);
   return new Map(
-    entries.map((entry) => [sourceKey(entry), sourceOf(entry, set, surroundings, authorChecked)]),
+    entries.map((entry) => [sourceKey(entry), sourceOf(entry, set, environment, authorChecked)]),
   );
 }
 
 function sourceOf(
   entry: ResourceSharing,
   set: DefaultedSet,
-  around: Surroundings,
+  environment: Environment,
   authorChecked: boolean,
 ): ClaimSource {
-  if (!around.serves(resourceClaims)) {
+  if (!environment.serves(resourceClaims)) {
     const problem = `resourceSharing needs ${resourceClaims.apiVersion} (Kubernetes 1.34 or later)`;
     return { spec: undefined, problem };
   }
@@ -57,7 +57,7 @@ function sourceOf(
     const problem = `${named} is in another namespace, and no webhook checked that the set's author may read it; create the set anew with the webhooks on`;
     return { spec: undefined, problem };
   }
-  const spec = around.claimTemplate(namespace, entry.name);
+  const spec = environment.claimTemplate(namespace, entry.name);
   return spec ? { spec } : { spec, problem: `${named} does not exist` };
 }
 
@@ -69,14 +69,14 @@ export interface ClaimHolder {
   readonly indexLabel: string;
 }
 
-export const setClaims = ({ owner, set }: Blueprint): ClaimHolder => ({
+export const setClaims = ({ owner, set }: ResolvedSpec): ClaimHolder => ({
   owner,
   entries: set.spec.template.resourceSharing,
   labels: {},
   indexLabel: Label.replicaIndex,
 });
 
-export const cliqueClaims = ({ name, role }: CliqueSite, owner: BaseView): ClaimHolder => ({
+export const cliqueClaims = ({ name, role }: CliqueContext, owner: BaseView): ClaimHolder => ({
   owner,
   entries: role.template.resourceSharing,
   labels: { [Label.clique]: name },
@@ -86,7 +86,7 @@ export const cliqueClaims = ({ name, role }: CliqueSite, owner: BaseView): Claim
 /** `"all"` stands for a holder's `AllReplicas` claims, and an index for its `PerReplica` ones. */
 type Scope = number | "all";
 
-interface Claim extends Pick<Wanted, "resource" | "name"> {
+interface Claim extends Pick<DesiredObject, "resource" | "name"> {
   readonly entry: ResourceSharing;
   readonly index: Scope;
 }
@@ -101,18 +101,18 @@ function claimOf(owner: BaseView, entry: ResourceSharing, index: Scope): Claim {
   return { resource: resourceClaims, name: claimName(owner.name, index, entry.name), entry, index };
 }
 
-function wantedClaim(
-  blueprint: Blueprint,
+function desiredClaim(
+  resolved: ResolvedSpec,
   { owner, labels, indexLabel }: ClaimHolder,
   { resource, name, entry, index }: Claim,
-): Wanted {
-  const template = blueprint.claims.get(sourceKey(entry))?.spec;
+): DesiredObject {
+  const template = resolved.claims.get(sourceKey(entry))?.spec;
   return {
     resource,
     name,
     owner,
     labels: {
-      ...setLabels(blueprint.name),
+      ...setLabels(resolved.name),
       [Label.component]: Component.claim,
       ...labels,
       ...(index !== "all" && { [indexLabel]: String(index) }),
@@ -130,29 +130,33 @@ function wantedClaim(
 function stringsOf(map: unknown): StringMap {
   const entries = Object.entries(isObject(map) ? map : {});
   return Object.fromEntries(
-    entries.flatMap(([key, value]) => (isBookkeeping(key) ? [] : [[key, String(value)]])),
+    entries.flatMap(([key, value]) => (isOperatorKey(key) ? [] : [[key, String(value)]])),
   );
 }
 
-export function lackingClaims(holder: ClaimHolder, index: Scope, stored: Companions): Lack[] {
+export function findMissingClaims(
+  holder: ClaimHolder,
+  index: Scope,
+  stored: OwnedResources,
+): MissingClaim[] {
   return claimsAt(holder, index).flatMap(({ resource, name, entry: { filter } }) =>
-    lackOf({ resource, name, filter }, holder.owner, stored),
+    ifMissing({ resource, name, filter }, holder.owner, stored),
   );
 }
 
 /** A claim whose template is missing is left waiting. The others are worked out on demand. */
 function create(
-  blueprint: Blueprint,
+  resolved: ResolvedSpec,
   holder: ClaimHolder,
   entry: ResourceSharing,
   indices: readonly Scope[],
 ): Outcome {
-  if (blueprint.frozen || !blueprint.claims.get(sourceKey(entry))?.spec) return idle;
+  if (resolved.frozen || !resolved.claims.get(sourceKey(entry))?.spec) return idle;
   return batched(`create ${resourceClaims.kind} ${sourceKey(entry)}`, [
     function* () {
       for (const index of indices) {
         const claim = claimOf(holder.owner, entry, index);
-        yield keep(wantedClaim(blueprint, holder, claim), undefined, false);
+        yield ensure(desiredClaim(resolved, holder, claim), undefined, false);
       }
     },
   ]);
@@ -160,57 +164,57 @@ function create(
 
 /** For indices that have no claim yet. */
 export function createClaims(
-  blueprint: Blueprint,
+  resolved: ResolvedSpec,
   holder: ClaimHolder,
   indices: readonly number[],
 ): Outcome {
   const entries = holder.entries?.filter(({ scope }) => scope === "PerReplica") ?? [];
-  return combine(entries.map((entry) => create(blueprint, holder, entry, indices)));
+  return combine(entries.map((entry) => create(resolved, holder, entry, indices)));
 }
 
-export function keepClaims(
-  blueprint: Blueprint,
+export function ensureClaims(
+  resolved: ResolvedSpec,
   holder: ClaimHolder,
   index: Scope,
-  stored: Companions,
+  stored: OwnedResources,
 ): Outcome {
-  if (blueprint.frozen) return idle;
+  if (resolved.frozen) return idle;
   return combine(
     claimsAt(holder, index).map((claim) => {
-      const view = stored.get(companionKey(claim.resource, claim.name));
-      if (!view) return create(blueprint, holder, claim.entry, [index]);
-      const work = keep(wantedClaim(blueprint, holder, claim), view, true);
+      const view = stored.get(resourceKey(claim.resource, claim.name));
+      if (!view) return create(resolved, holder, claim.entry, [index]);
+      const work = ensure(desiredClaim(resolved, holder, claim), view, true);
       return batchedByKind(work, sourceKey(claim.entry));
     }),
   );
 }
 
 /** Keeps the holder's claims, and deletes its others in `stored`. */
-export function keepOnlyClaims(
-  blueprint: Blueprint,
+export function ensureOnlyClaims(
+  resolved: ResolvedSpec,
   holder: ClaimHolder,
   index: Scope,
-  stored: Companions,
+  stored: OwnedResources,
 ): Outcome {
   if (!holder.entries && stored.size === 0) return idle;
   return combine([
-    keepClaims(blueprint, holder, index, stored),
-    discardClaims(blueprint, holder, claimsAt(holder, index), stored),
+    ensureClaims(resolved, holder, index, stored),
+    discardClaims(resolved, holder, claimsAt(holder, index), stored),
   ]);
 }
 
 export function discardClaims(
-  { frozen }: Blueprint,
+  { frozen }: ResolvedSpec,
   { owner }: ClaimHolder,
   spared: readonly Claim[],
-  stored: Companions,
+  stored: OwnedResources,
 ): Outcome {
-  return frozen ? idle : batchedByKind(discardCompanions(spared, stored, owner));
+  return frozen ? idle : batchedByKind(discardOwned(spared, stored, owner));
 }
 
 /** The shared claims of one pod, in the order in which it lists them. */
-export function claimsOfPod(site: CliqueSite, podIndex: number): string[] {
-  const { replica, role, member } = site;
+export function claimsOfPod(context: CliqueContext, podIndex: number): string[] {
+  const { replica, role, member } = context;
   const admits = (entry: ResourceSharing): boolean =>
     isNeededBy(entry, role.name, member?.group.name);
   const level = (
@@ -223,40 +227,44 @@ export function claimsOfPod(site: CliqueSite, podIndex: number): string[] {
         .filter((entry) => entry.scope === scope && admits(entry))
         .map((entry) => claimName(owner, scope === "AllReplicas" ? "all" : index, entry.name)),
     );
-  const { name, set } = replica.blueprint;
+  const { name, set } = replica.resolved;
   return [
     ...level(name, replica.index, set.spec.template.resourceSharing),
     ...(member ? level(member.groupName, member.index, member.group.template.resourceSharing) : []),
-    ...level(site.name, podIndex, role.template.resourceSharing),
+    ...level(context.name, podIndex, role.template.resourceSharing),
   ];
 }
 
-export function lackingDomains(blueprint: Blueprint, replica: number, stored: Companions): Lack[] {
-  return [...blueprint.roles.values()].flatMap(({ name: clique, mnnvlGroup }) => {
+export function findMissingDomains(
+  resolved: ResolvedSpec,
+  replica: number,
+  stored: OwnedResources,
+): MissingClaim[] {
+  return [...resolved.roles.values()].flatMap(({ name: clique, mnnvlGroup }) => {
     if (!mnnvlGroup) return [];
-    const name = computeDomainName(blueprint.name, replica, mnnvlGroup);
+    const name = computeDomainName(resolved.name, replica, mnnvlGroup);
     const filter = { childCliqueNames: [clique] };
-    return lackOf({ resource: computeDomains, name, filter }, blueprint.owner, stored);
+    return ifMissing({ resource: computeDomains, name, filter }, resolved.owner, stored);
   });
 }
 
-export function wantedDomains(blueprint: Blueprint, replica: number): Wanted[] {
-  const groups = new Set([...blueprint.roles.values()].flatMap((role) => role.mnnvlGroup ?? []));
-  return [...groups].map((group): Wanted => {
-    const name = computeDomainName(blueprint.name, replica, group);
+export function desiredDomains(resolved: ResolvedSpec, replica: number): DesiredObject[] {
+  const groups = new Set([...resolved.roles.values()].flatMap((role) => role.mnnvlGroup ?? []));
+  return [...groups].map((group): DesiredObject => {
+    const name = computeDomainName(resolved.name, replica, group);
     return {
       resource: computeDomains,
       name,
-      owner: blueprint.owner,
+      owner: resolved.owner,
       labels: {
-        ...childLabels(blueprint.name, Component.computeDomain, name),
+        ...childLabels(resolved.name, Component.computeDomain, name),
         [Label.replicaIndex]: String(replica),
         [Label.mnnvlGroup]: group,
       },
       finalizers: [Finalizer.computeDomain],
       initial: { spec: { numNodes: 0, channel: { resourceClaimTemplate: { name } } } },
       reason: `GPU cliques are in the MNNVL group ${group}`,
-      activities: ["ComputeDomainCreate", "ComputeDomainCreate"],
+      eventPrefixes: ["ComputeDomainCreate", "ComputeDomainCreate"],
     };
   });
 }

@@ -7,25 +7,25 @@ import { covers, mergePatch, pickKeys } from "../data/json.ts";
 import { createMemo } from "../data/memo.ts";
 import { sharePodSpec, wholeNumber } from "../snapshot/project.ts";
 import type { CliqueView, GroupView, Incarnation } from "../snapshot/views.ts";
-import { type CliqueSite, isScaled } from "../spec/context.ts";
+import { type CliqueContext, isScaled } from "../spec/context.ts";
 import type { PodTemplate } from "../spec/templates.ts";
-import type { Wanted } from "./ensure.ts";
-import { copiedKeys, isBookkeeping, type WantedMap, withCopied } from "./metadata.ts";
+import type { DesiredObject } from "./ensure.ts";
+import { copiedKeys, type DesiredMap, isOperatorKey, withCopied } from "./metadata.ts";
 import { cliquePodSpec } from "./pod-spec.ts";
 
 /** The labels that the operator puts on a clique and on its pods. */
-export function cliqueLabels(site: CliqueSite, template: PodTemplate): StringMap {
-  const { replica, member } = site;
+export function cliqueLabels(context: CliqueContext, template: PodTemplate): StringMap {
+  const { replica, member } = context;
   const component = member ? Component.memberClique : Component.standaloneClique;
-  const labels = childLabels(replica.blueprint.name, component, site.name);
+  const labels = childLabels(replica.resolved.name, component, context.name);
   labels[Label.replicaIndex] = String(replica.index);
-  labels[Label.gang] = site.homeGang;
+  labels[Label.gang] = context.homeGang;
   labels[Label.templateHash] = template.hash;
   if (member) {
     labels[Label.group] = member.groupName;
     labels[Label.groupReplicaIndex] = String(member.index);
   }
-  if (isScaled(site)) labels[Label.baseGang] = replica.baseGang;
+  if (isScaled(context)) labels[Label.baseGang] = replica.baseGang;
   return labels;
 }
 
@@ -33,7 +33,7 @@ export function cliqueLabels(site: CliqueSite, template: PodTemplate): StringMap
 export function copiedMetadata(
   source: Pick<PodTemplate, "labels" | "annotations">,
 ): Pick<PodTemplate, "labels" | "annotations"> {
-  const isTheirs = (key: string): boolean => !isBookkeeping(key) && key !== Annotation.topologyName;
+  const isTheirs = (key: string): boolean => !isOperatorKey(key) && key !== Annotation.topologyName;
   return {
     labels: pickKeys(source.labels, isTheirs),
     annotations: pickKeys(source.annotations, isTheirs),
@@ -53,10 +53,10 @@ export function inheritedMetadata(view: CliqueView): Pick<PodTemplate, "labels" 
 const podSpecs = createMemo<{ readonly podSpec: PodSpec; readonly text: string }>();
 
 export function podSpecOf(
-  { replica, role, member }: CliqueSite,
+  { replica, role, member }: CliqueContext,
   template: PodTemplate,
 ): { readonly podSpec: PodSpec; readonly text: string } {
-  const set = replica.blueprint.name;
+  const set = replica.resolved.name;
   const domain = role.mnnvlGroup && computeDomainName(set, replica.index, role.mnnvlGroup);
   const groupPods = member?.groupPods;
   return podSpecs(template, [domain, groupPods], () =>
@@ -64,7 +64,7 @@ export function podSpecOf(
   );
 }
 
-export function incarnationAnnotations({ value, recycles, alone }: Incarnation): WantedMap {
+export function incarnationAnnotations({ value, recycles, alone }: Incarnation): DesiredMap {
   return {
     [Annotation.incarnation]: value > 0 ? String(value) : null,
     [Annotation.recycles]: recycles > 0 ? String(recycles) : null,
@@ -90,22 +90,22 @@ export function replicasFor(
   return !view || followsTemplate(view, autoscaled) ? declared : (view.spec.replicas ?? declared);
 }
 
-export interface WantedClique extends Wanted {
+export interface DesiredClique extends DesiredObject {
   /** Whether the stored spec is as wanted. */
   readonly specAgrees: boolean;
   readonly replicas: number;
 }
 
-export function wantedClique(
-  site: CliqueSite,
+export function desiredClique(
+  context: CliqueContext,
   template: PodTemplate,
   view: CliqueView | undefined,
-): WantedClique {
-  const { member, role } = site;
+): DesiredClique {
+  const { member, role } = context;
   const { roleName, autoScalingConfig } = role.template.spec;
-  const { replicas: declared, minAvailable } = site.size;
-  const { podSpec, text } = podSpecOf(site, template);
-  const startsAfter = site.startsAfter.map((dependency) => dependency.clique);
+  const { replicas: declared, minAvailable } = context.size;
+  const { podSpec, text } = podSpecOf(context, template);
+  const startsAfter = context.startsAfter.map((dependency) => dependency.clique);
   const spec = {
     roleName,
     replicas: replicasFor(declared, autoScalingConfig !== undefined, view),
@@ -119,19 +119,22 @@ export function wantedClique(
   const annotations = {
     [Annotation.templateReplicas]: String(declared),
     ...(member && { [Annotation.groupPodIndexOffset]: String(member.offset) }),
-    ...incarnationAnnotations(site.incarnation),
+    ...incarnationAnnotations(context.incarnation),
   };
-  const labels = { [Label.baseGang]: null, ...cliqueLabels(site, template) };
+  const labels = { [Label.baseGang]: null, ...cliqueLabels(context, template) };
   const whole = { ...spec, podSpec };
   return {
     resource: podCliques,
-    name: site.name,
-    owner: site.owner,
+    name: context.name,
+    owner: context.owner,
     ...withCopied(copiedMetadata(template), { labels, annotations }, view),
     fields: specAgrees ? undefined : { spec: view ? mergePatch(view.spec, whole) : whole },
     specAgrees,
     replicas: spec.replicas,
     reason: "its set declares it",
-    activities: [member ? "PodCliqueCreate" : "PodCliqueCreateOrUpdate", "PodCliqueCreateOrUpdate"],
+    eventPrefixes: [
+      member ? "PodCliqueCreate" : "PodCliqueCreateOrUpdate",
+      "PodCliqueCreateOrUpdate",
+    ],
   };
 }

@@ -1,13 +1,13 @@
 import { podCliqueScalingGroups, podCliqueSets, podCliques, podGangs } from "../../api/index.ts";
 import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
-import type { Action, Create, Delete, Patch, Purpose } from "../actions/actions.ts";
+import type { Action, ActionInfo, Create, Delete, Patch } from "../actions/actions.ts";
 import { covers, type JsonObject, withoutNulls } from "../data/json.ts";
-import { type Companions, companionKey } from "../snapshot/tree.ts";
+import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
 import { type BaseView, childOf, type LabelledView } from "../snapshot/views.ts";
-import { controllerReference, holds, presentIn, type WantedMetadata } from "./metadata.ts";
+import { controllerReference, type DesiredMetadata, holds, presentIn } from "./metadata.ts";
 
 /** A child as it should be. */
-export interface Wanted extends WantedMetadata {
+export interface DesiredObject extends DesiredMetadata {
   readonly resource: Resource;
   readonly name: string;
   readonly owner: BaseView;
@@ -17,12 +17,12 @@ export interface Wanted extends WantedMetadata {
   costlyFields?(): JsonObject;
   /** Top-level fields for creation only. */
   readonly initial?: JsonObject;
-  readonly initialMetadata?: WantedMetadata;
+  readonly initialMetadata?: DesiredMetadata;
   readonly finalizers?: readonly string[];
   /** Why it should exist. */
   readonly reason: string;
   /** The event stems for creating it and for updating it. */
-  readonly activities?: readonly [create: string, update: string];
+  readonly eventPrefixes?: readonly [create: string, update: string];
   readonly adoptable?: boolean;
 }
 
@@ -39,8 +39,8 @@ export function hasOurKindOfOwner(view: BaseView): boolean {
  * Creates, adopts or repairs one child: at most one action. `stored` holds the stored fields, to
  * compare with the wanted ones, or says outright whether they agree.
  */
-export function keep(
-  wanted: Wanted,
+export function ensure(
+  wanted: DesiredObject,
   view: LabelledView | undefined,
   stored: JsonObject | boolean,
 ): readonly Action[] {
@@ -58,16 +58,16 @@ export function keep(
   return agrees ? [] : [rewrite(wanted, view, fieldsAgree)];
 }
 
-function purposeOf(wanted: Wanted, step: 0 | 1): Omit<Purpose, "reason"> {
-  const lane = `${step === 0 ? "create" : "update"} ${wanted.resource.kind} ${wanted.name}`;
-  return { subject: wanted.owner, activity: wanted.activities?.[step], lane };
+function infoOf(wanted: DesiredObject, step: 0 | 1): Omit<ActionInfo, "reason"> {
+  const backoffKey = `${step === 0 ? "create" : "update"} ${wanted.resource.kind} ${wanted.name}`;
+  return { subject: wanted.owner, eventPrefix: wanted.eventPrefixes?.[step], backoffKey };
 }
 
-function allFields(wanted: Wanted): JsonObject {
+function allFields(wanted: DesiredObject): JsonObject {
   return { ...wanted.fields, ...wanted.costlyFields?.() };
 }
 
-function create(wanted: Wanted): Create {
+function create(wanted: DesiredObject): Create {
   const { resource, name, owner, finalizers, reason, adoptable, initialMetadata } = wanted;
   const { apiVersion, kind } = resource;
   const { namespace } = owner;
@@ -86,13 +86,13 @@ function create(wanted: Wanted): Create {
     ...wanted.initial,
   });
   const target = { resource, namespace, name, owner };
-  return { ...purposeOf(wanted, 0), ...target, verb: "create", adoptable, reason, object };
+  return { ...infoOf(wanted, 0), ...target, verb: "create", adoptable, reason, object };
 }
 
-export function rewrite(wanted: Wanted, view: LabelledView, fieldsAgree = false): Patch {
+export function rewrite(wanted: DesiredObject, view: LabelledView, fieldsAgree = false): Patch {
   const { labels, annotations } = wanted;
   return {
-    ...purposeOf(wanted, 1),
+    ...infoOf(wanted, 1),
     verb: "patch",
     target: view,
     reason: "it differs from what its set declares",
@@ -117,32 +117,35 @@ export function discard(
   view: BaseView | undefined,
   owner: BaseView | undefined,
   reason: string,
-  activity?: string,
+  eventPrefix?: string,
 ): readonly Delete[] {
   const target = childOf(owner, view);
   // Should the owner be deleted with --cascade=orphan meanwhile, the changed child must stay.
   return target
-    ? [{ verb: "delete", target, ifUnchanged: true, reason, subject: owner, activity }]
+    ? [{ verb: "delete", target, ifUnchanged: true, reason, subject: owner, eventPrefix }]
     : [];
 }
 
-export function keepCompanions(wanted: readonly Wanted[], stored: Companions): readonly Action[] {
-  return wanted.flatMap((companion) => {
-    const view = stored.get(companionKey(companion.resource, companion.name));
-    return keep(companion, view, view?.body ?? {});
+export function ensureOwned(
+  wanted: readonly DesiredObject[],
+  stored: OwnedResources,
+): readonly Action[] {
+  return wanted.flatMap((child) => {
+    const view = stored.get(resourceKey(child.resource, child.name));
+    return ensure(child, view, view?.body ?? {});
   });
 }
 
 /** Deletes those of `owner`'s companions that are not wanted. */
-export function discardCompanions(
-  wanted: readonly Pick<Wanted, "resource" | "name">[],
-  stored: Companions,
+export function discardOwned(
+  wanted: readonly Pick<DesiredObject, "resource" | "name">[],
+  stored: OwnedResources,
   owner: BaseView | undefined,
 ): readonly Delete[] {
   if (stored.size === 0) return [];
-  const keys = new Set(wanted.map(({ resource, name }) => companionKey(resource, name)));
+  const keys = new Set(wanted.map(({ resource, name }) => resourceKey(resource, name)));
   return [...stored].flatMap(([key, view]) => {
-    const activity = view.resource.kind === "ComputeDomain" ? "ComputeDomainDelete" : undefined;
-    return keys.has(key) ? [] : discard(view, owner, "its set no longer declares it", activity);
+    const eventPrefix = view.resource.kind === "ComputeDomain" ? "ComputeDomainDelete" : undefined;
+    return keys.has(key) ? [] : discard(view, owner, "its set no longer declares it", eventPrefix);
   });
 }

@@ -4,36 +4,37 @@ import { Annotation, Component, Label, setLabels } from "../../api/labels.ts";
 import { groupReplicaName } from "../../api/names.ts";
 import { fieldsToKeep } from "../../backends/backend.ts";
 import { mergePatch, pickKeys } from "../data/json.ts";
-import { type Companions, companionKey } from "../snapshot/tree.ts";
+import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
 import type { GangView } from "../snapshot/views.ts";
-import { type CliqueSite, isScaled } from "../spec/context.ts";
-import type { Blueprint } from "../spec/resolve.ts";
+import { type CliqueContext, isScaled } from "../spec/context.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
 import { translate, vanishedDomain } from "../spec/topology.ts";
-import type { Wanted } from "./ensure.ts";
+import type { DesiredObject } from "./ensure.ts";
 import { presentIn, withCopied } from "./metadata.ts";
 
 export interface GangEntry {
-  readonly site: CliqueSite;
+  readonly context: CliqueContext;
   readonly minimum: number;
 }
 
 /** The gang's spec, with every `podReferences` empty. */
-export function gangShape(
-  blueprint: Blueprint,
+export function bareGangSpec(
+  resolved: ResolvedSpec,
   name: string,
   entries: readonly GangEntry[],
 ): PodGangSpec {
-  const { topology, set } = blueprint;
+  const { topology, set } = resolved;
   const { template } = set.spec;
-  const scaled = entries.find(({ site }) => isScaled(site) && site.homeGang === name)?.site.member;
+  const scaled = entries.find(({ context }) => isScaled(context) && context.homeGang === name)
+    ?.context.member;
   const constraint = scaled?.group.template.topologyConstraint ?? template.topologyConstraint;
-  const configs = scaled || !topology.enabled ? [] : groupConfigs(blueprint, entries);
+  const configs = scaled || !topology.enabled ? [] : groupConfigs(resolved, entries);
   return {
-    podgroups: entries.map(({ site, minimum }) => ({
-      name: site.name,
+    podgroups: entries.map(({ context, minimum }) => ({
+      name: context.name,
       minReplicas: minimum,
       podReferences: [],
-      topologyConstraint: translate(topology, site.role.template.topologyConstraint),
+      topologyConstraint: translate(topology, context.role.template.topologyConstraint),
     })),
     priorityClassName: template.priorityClassName || undefined,
     topologyConstraint: translate(topology, constraint),
@@ -43,13 +44,13 @@ export function gangShape(
 
 type GroupConfig = NonNullable<PodGangSpec["topologyConstraintGroupConfigs"]>[number];
 
-function groupConfigs({ topology }: Blueprint, entries: readonly GangEntry[]): GroupConfig[] {
+function groupConfigs({ topology }: ResolvedSpec, entries: readonly GangEntry[]): GroupConfig[] {
   const configs = new Map<string, GroupConfig>();
-  for (const { site } of entries) {
-    const constraint = site.member?.group.template.topologyConstraint;
-    if (!site.member || !constraint) continue;
-    const name = groupReplicaName(site.member.groupName, site.member.index);
-    const podGroupNames = [...(configs.get(name)?.podGroupNames ?? []), site.name];
+  for (const { context } of entries) {
+    const constraint = context.member?.group.template.topologyConstraint;
+    if (!context.member || !constraint) continue;
+    const name = groupReplicaName(context.member.groupName, context.member.index);
+    const podGroupNames = [...(configs.get(name)?.podGroupNames ?? []), context.name];
     configs.set(name, { name, podGroupNames, topologyConstraint: translate(topology, constraint) });
   }
   return [...configs.values()];
@@ -57,15 +58,15 @@ function groupConfigs({ topology }: Blueprint, entries: readonly GangEntry[]): G
 
 /** A domain that some of these cliques require, and that the binding no longer has. */
 export function vanishedLevel(
-  blueprint: Blueprint,
+  resolved: ResolvedSpec,
   entries: readonly GangEntry[],
 ): string | undefined {
-  if (!blueprint.topology.enabled || !blueprint.enforced) return undefined;
+  if (!resolved.topology.enabled || !resolved.enforced) return undefined;
   return entries
-    .flatMap(({ site }) => [site.role.template, site.member?.group.template])
+    .flatMap(({ context }) => [context.role.template, context.member?.group.template])
     .map((holder) => holder?.topologyConstraint)
-    .concat(blueprint.set.spec.template.topologyConstraint)
-    .map((constraint) => vanishedDomain(blueprint.topology, constraint))
+    .concat(resolved.set.spec.template.topologyConstraint)
+    .map((constraint) => vanishedDomain(resolved.topology, constraint))
     .find((domain) => domain !== undefined);
 }
 
@@ -73,31 +74,35 @@ function mirrored(map: StringMap | undefined): StringMap {
   return pickKeys(map, (key) => !key.startsWith("grove.io/") && !key.startsWith("coppice.dev/"));
 }
 
-export interface GangOrder {
+export interface GangOptions {
   readonly name: string;
-  readonly shape: PodGangSpec;
+  readonly bareSpec: PodGangSpec;
   /** The shape with its pods' names, which is costly for a large gang. */
   spec(): PodGangSpec;
   readonly annotations?: StringMap;
 }
 
-export function wantedGang(blueprint: Blueprint, order: GangOrder, view?: GangView): Wanted {
-  const { name, shape, spec } = order;
-  const { labels, annotations } = blueprint.set.metadata;
+export function desiredGang(
+  resolved: ResolvedSpec,
+  options: GangOptions,
+  view?: GangView,
+): DesiredObject {
+  const { name, bareSpec, spec } = options;
+  const { labels, annotations } = resolved.set.metadata;
   const constrained = [
-    shape,
-    ...shape.podgroups,
-    ...(shape.topologyConstraintGroupConfigs ?? []),
+    bareSpec,
+    ...bareSpec.podgroups,
+    ...(bareSpec.topologyConstraintGroupConfigs ?? []),
   ].some((holder) => holder.topologyConstraint);
   const own = {
     labels: {
-      ...setLabels(blueprint.name),
+      ...setLabels(resolved.name),
       [Label.component]: Component.gang,
-      [Label.schedulerName]: blueprint.backend.name,
+      [Label.schedulerName]: resolved.backend.name,
     },
     annotations: {
-      ...order.annotations,
-      [Annotation.topologyName]: (constrained && blueprint.topology.name) || null,
+      ...options.annotations,
+      [Annotation.topologyName]: (constrained && resolved.topology.name) || null,
     },
   };
   // The view has no references, so the podgroups are always written whole.
@@ -109,38 +114,38 @@ export function wantedGang(blueprint: Blueprint, order: GangOrder, view?: GangVi
   return {
     resource: podGangs,
     name,
-    owner: blueprint.owner,
+    owner: resolved.owner,
     ...withCopied({ labels: mirrored(labels), annotations: mirrored(annotations) }, own, view),
     costlyFields: () => ({ spec: mergePatch(stored(), spec()) }),
     reason: "its pods are scheduled together",
-    activities: ["PodGangCreateOrUpdate", "PodGangCreateOrUpdate"],
+    eventPrefixes: ["PodGangCreateOrUpdate", "PodGangCreateOrUpdate"],
   };
 }
 
 /** The object through which the set's scheduler, if it has one, learns of the gang. */
 export function schedulerObjects(
-  { backend, set, topology, staleGangEviction }: Blueprint,
-  gang: Wanted,
-  { shape }: GangOrder,
+  { backend, set, topology, staleGangEviction }: ResolvedSpec,
+  gang: DesiredObject,
+  { bareSpec }: GangOptions,
   owner: GangView,
-  stored: Companions,
+  stored: OwnedResources,
   bound: ReadonlyMap<string, number>,
-): Wanted[] {
+): DesiredObject[] {
   if (!backend.gangObjects) return [];
   const { resource } = backend.gangObjects;
   const { name } = gang;
-  const present = (map: Wanted["annotations"]): StringMap =>
+  const present = (map: DesiredObject["annotations"]): StringMap =>
     presentIn({ ...map, [Annotation.copiedKeys]: null });
   const draft = {
     name,
     labels: present(gang.labels),
     annotations: present(gang.annotations),
-    spec: shape,
+    spec: bareSpec,
   };
   const external = topology.binding?.spec.schedulerTopologyBindings?.find(
     (entry) => entry.schedulerName === backend.name,
   );
-  const view = stored.get(companionKey(resource, name));
+  const view = stored.get(resourceKey(resource, name));
   const state = { bound, storedSpec: view?.body.spec, eviction: staleGangEviction };
   const { labels, annotations, spec } = fieldsToKeep(
     backend.gangObjects.build(draft, set, external?.topologyReference ?? topology.name, state),

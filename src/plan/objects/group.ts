@@ -3,26 +3,26 @@ import { Annotation, Component, childLabels, Label } from "../../api/labels.ts";
 import { componentName } from "../../api/names.ts";
 import { pickKeys } from "../data/json.ts";
 import type { GroupView } from "../snapshot/views.ts";
-import type { ReplicaSite } from "../spec/context.ts";
+import type { ReplicaContext } from "../spec/context.ts";
 import type { GroupRole } from "../spec/resolve.ts";
 import { replicasFor } from "./clique.ts";
-import type { Wanted } from "./ensure.ts";
-import { isBookkeeping, withCopied } from "./metadata.ts";
+import type { DesiredObject } from "./ensure.ts";
+import { isOperatorKey, withCopied } from "./metadata.ts";
 
-export function wantedGroup(
-  { blueprint, index }: ReplicaSite,
+export function desiredGroup(
+  { resolved, index }: ReplicaContext,
   { template }: GroupRole,
   view: GroupView | undefined,
-): Wanted & { readonly replicas: number } {
-  const name = componentName(blueprint.name, index, template.name);
+): DesiredObject & { readonly replicas: number } {
+  const name = componentName(resolved.name, index, template.name);
   const { minAvailable, cliqueNames, scaleConfig } = template;
   const copied = {
-    ...pickKeys(blueprint.set.metadata.annotations, (key) => key === Annotation.mnnvlGroup),
-    ...pickKeys(template.annotations, (key) => !isBookkeeping(key)),
+    ...pickKeys(resolved.set.metadata.annotations, (key) => key === Annotation.mnnvlGroup),
+    ...pickKeys(template.annotations, (key) => !isOperatorKey(key)),
   };
   const own = {
     labels: {
-      ...childLabels(blueprint.name, Component.group, name),
+      ...childLabels(resolved.name, Component.group, name),
       [Label.replicaIndex]: String(index),
     },
     annotations: { [Annotation.templateReplicas]: String(template.replicas) },
@@ -31,11 +31,11 @@ export function wantedGroup(
   return {
     resource: podCliqueScalingGroups,
     name,
-    owner: blueprint.owner,
+    owner: resolved.owner,
     ...withCopied({ labels: {}, annotations: copied }, own, view),
     fields: { spec: { replicas, minAvailable, cliqueNames } },
     replicas,
     reason: "its set declares it",
-    activities: ["PodCliqueScalingGroupCreate", "PodCliqueScalingGroupCreateOrUpdate"],
+    eventPrefixes: ["PodCliqueScalingGroupCreate", "PodCliqueScalingGroupCreateOrUpdate"],
   };
 }

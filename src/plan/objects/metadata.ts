@@ -3,14 +3,14 @@ import { Annotation, listKeys, operatorLabels } from "../../api/labels.ts";
 import type { BaseView, LabelledView } from "../snapshot/views.ts";
 
 /** `null` means that the key must be absent. Keys not mentioned are other people's. */
-export type WantedMap = Readonly<Record<string, string | null>>;
+export type DesiredMap = Readonly<Record<string, string | null>>;
 
-export interface WantedMetadata {
-  readonly labels: WantedMap;
-  readonly annotations?: WantedMap;
+export interface DesiredMetadata {
+  readonly labels: DesiredMap;
+  readonly annotations?: DesiredMap;
 }
 
-const bookkeeping = new Set<string>([
+const operatorKeys = new Set<string>([
   ...operatorLabels,
   Annotation.groupPodIndexOffset,
   Annotation.copiedKeys,
@@ -21,8 +21,8 @@ const bookkeeping = new Set<string>([
 ]);
 
 /** Whether the operator itself sets this key on cliques, as against copying it from a template. */
-export function isBookkeeping(key: string): boolean {
-  return bookkeeping.has(key);
+export function isOperatorKey(key: string): boolean {
+  return operatorKeys.has(key);
 }
 
 export function controllerReference({ resource, name, uid }: BaseView): OwnerReference {
@@ -36,10 +36,10 @@ export function controllerReference({ resource, name, uid }: BaseView): OwnerRef
  */
 export function withCopied(
   copied: { readonly labels: StringMap; readonly annotations: StringMap },
-  own: WantedMetadata,
+  own: DesiredMetadata,
   stored: LabelledView | undefined,
-): WantedMetadata {
-  const removals = (kind: KeyKind): WantedMap =>
+): DesiredMetadata {
+  const removals = (kind: KeyKind): DesiredMap =>
     Object.fromEntries(copiedKeys(stored, kind).map((key) => [key, null]));
   return {
     labels: { ...removals("label"), ...copied.labels, ...own.labels },
@@ -59,14 +59,14 @@ export function copiedKeys(view: LabelledView | undefined, kind: KeyKind): strin
   return listed.filter((it) => it.startsWith(`${kind}:`)).map((it) => it.slice(kind.length + 1));
 }
 
-export function holds(stored: StringMap, wanted: WantedMap | undefined): boolean {
+export function holds(stored: StringMap, wanted: DesiredMap | undefined): boolean {
   for (const key in wanted) {
     if ((Object.hasOwn(stored, key) ? stored[key] : null) !== wanted[key]) return false;
   }
   return true;
 }
 
-export function presentIn(wanted: WantedMap | undefined): StringMap {
+export function presentIn(wanted: DesiredMap | undefined): StringMap {
   return Object.fromEntries(
     Object.entries(wanted ?? {}).flatMap(([key, value]) => (value === null ? [] : [[key, value]])),
   );

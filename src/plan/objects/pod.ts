@@ -3,7 +3,7 @@ import { Annotation, gangGate, Label, setVariable } from "../../api/labels.ts";
 import { claimReference, podHostname } from "../../api/names.ts";
 import type { Delete } from "../actions/actions.ts";
 import type { BaseView, CliqueView, PodView } from "../snapshot/views.ts";
-import { type CliqueSite, isScaled } from "../spec/context.ts";
+import { type CliqueContext, isScaled } from "../spec/context.ts";
 import type { PodTemplate } from "../spec/templates.ts";
 import { claimsOfPod } from "./claims.ts";
 import { cliqueLabels, copiedMetadata, podSpecOf } from "./clique.ts";
@@ -11,8 +11,8 @@ import { controllerReference } from "./metadata.ts";
 import { fromLabel, mapContainers, withClaims, withVariables } from "./pod-spec.ts";
 import { withStartupWait } from "./startup.ts";
 
-export interface PodOrder {
-  readonly site: CliqueSite;
+export interface PodOptions {
+  readonly context: CliqueContext;
   readonly template: PodTemplate;
   readonly clique: BaseView;
   readonly index: number;
@@ -20,32 +20,32 @@ export interface PodOrder {
   readonly representative: boolean;
 }
 
-export function indexLabels(site: CliqueSite, index: number): Record<string, string> {
+export function indexLabels(context: CliqueContext, index: number): Record<string, string> {
   const labels: Record<string, string> = { [Label.podIndex]: String(index) };
-  if (site.member) labels[Label.groupPodIndex] = String(site.member.offset + index);
+  if (context.member) labels[Label.groupPodIndex] = String(context.member.offset + index);
   return labels;
 }
 
-export function buildPod(order: PodOrder): Pod {
-  const { site, template, clique, index, gang } = order;
+export function buildPod(options: PodOptions): Pod {
+  const { context, template, clique, index, gang } = options;
   const copied = copiedMetadata(template);
-  const scheduler = site.replica.blueprint.backend.podMetadata(gang, site.name);
-  const { value } = site.incarnation;
+  const scheduler = context.replica.resolved.backend.podMetadata(gang, context.name);
+  const { value } = context.incarnation;
   return {
     apiVersion: pods.apiVersion,
     kind: pods.kind,
     metadata: {
       name: "",
-      generateName: `${site.name}-`,
+      generateName: `${context.name}-`,
       namespace: clique.namespace,
       labels: {
         ...copied.labels,
         ...scheduler.labels,
-        ...cliqueLabels(site, template),
-        ...indexLabels(site, index),
-        [Label.clique]: site.name,
+        ...cliqueLabels(context, template),
+        ...indexLabels(context, index),
+        [Label.clique]: context.name,
         [Label.gang]: gang,
-        ...(order.representative && { [Label.representative]: "true" }),
+        ...(options.representative && { [Label.representative]: "true" }),
       },
       annotations: {
         ...copied.annotations,
@@ -54,42 +54,42 @@ export function buildPod(order: PodOrder): Pod {
       },
       ownerReferences: [controllerReference(clique)],
     },
-    spec: buildSpec(order),
+    spec: buildSpec(options),
   };
 }
 
 export function deletePod(clique: CliqueView, pod: PodView, reason: string): Delete {
-  const report = { subject: clique, activity: "PodDelete", quiet: true };
+  const report = { subject: clique, eventPrefix: "PodDelete", quiet: true };
   return { ...report, verb: "delete", target: pod, ifUnchanged: true, reason };
 }
 
-function buildSpec({ site, template, index, gang }: PodOrder): PodSpec {
-  const { replica } = site;
-  const { blueprint } = replica;
-  const declared = podSpecOf(site, template).podSpec;
+function buildSpec({ context, template, index, gang }: PodOptions): PodSpec {
+  const { replica } = context;
+  const { resolved } = replica;
+  const declared = podSpecOf(context, template).podSpec;
   const spec = withStartupWait(
-    withSharedClaims(withVariables(declared, variablesOf(site)), claimsOfPod(site, index)),
-    site,
+    withSharedClaims(withVariables(declared, variablesOf(context)), claimsOfPod(context, index)),
+    context,
   );
   // Where nothing enforces gangs, the gate only keeps a scaled gang behind its base.
-  const awaitsBase = isScaled(site) && gang === site.homeGang && !replica.baseScheduled;
+  const awaitsBase = isScaled(context) && gang === context.homeGang && !replica.baseScheduled;
   const gates = (spec.schedulingGates ?? []).filter(({ name }) => name !== gangGate);
-  if (blueprint.enforced || awaitsBase) gates.push({ name: gangGate });
+  if (resolved.enforced || awaitsBase) gates.push({ name: gangGate });
   return {
     ...spec,
-    hostname: podHostname(site.name, index),
+    hostname: podHostname(context.name, index),
     subdomain: replica.name,
-    schedulerName: blueprint.backend.name,
+    schedulerName: resolved.backend.name,
     priorityClassName: spec.priorityClassName || template.priorityClassName,
     schedulingGates: gates.length > 0 ? gates : undefined,
   };
 }
 
-function variablesOf({ replica, name, member }: CliqueSite): EnvVar[] {
-  const { blueprint } = replica;
-  const domain = `${blueprint.owner.namespace}.svc.${blueprint.settings.clusterDomain}`;
+function variablesOf({ replica, name, member }: CliqueContext): EnvVar[] {
+  const { resolved } = replica;
+  const domain = `${resolved.owner.namespace}.svc.${resolved.settings.clusterDomain}`;
   return [
-    { name: setVariable, value: blueprint.name },
+    { name: setVariable, value: resolved.name },
     { name: "GROVE_PCS_INDEX", value: String(replica.index) },
     { name: "GROVE_PCLQ_NAME", value: name },
     { name: "GROVE_HEADLESS_SERVICE", value: `${replica.name}.${domain}` },

@@ -8,9 +8,9 @@ import type { Resource, StringMap } from "../../api/kubernetes/resource.ts";
 import { Component, childLabels, Label, setLabels } from "../../api/labels.ts";
 import { componentName, replicaName } from "../../api/names.ts";
 import { isObject, type JsonObject } from "../data/json.ts";
-import { type Companions, companionKey } from "../snapshot/tree.ts";
-import type { Blueprint } from "../spec/resolve.ts";
-import type { Wanted } from "./ensure.ts";
+import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
+import type { DesiredObject } from "./ensure.ts";
 
 /** A standalone clique or a scaling group. */
 interface Target {
@@ -31,21 +31,21 @@ const defaultMetrics = [
 ];
 
 /** A set replica's Service, autoscalers and disruption budgets. */
-export function replicaCompanions(
-  blueprint: Blueprint,
+export function replicaResources(
+  resolved: ResolvedSpec,
   index: number,
-  stored: Companions,
+  stored: OwnedResources,
   groupPods: readonly number[],
-): Wanted[] {
-  const named = (template: string): string => componentName(blueprint.name, index, template);
+): DesiredObject[] {
+  const named = (template: string): string => componentName(resolved.name, index, template);
   const targets: Target[] = [
-    ...blueprint.standalone.map((role) => ({
+    ...resolved.standalone.map((role) => ({
       resource: podCliques,
       name: named(role.name),
       selectorLabel: Label.clique,
       scaling: role.template.spec.autoScalingConfig,
     })),
-    ...blueprint.groups.map((group, position) => ({
+    ...resolved.groups.map((group, position) => ({
       resource: podCliqueScalingGroups,
       name: named(group.name),
       selectorLabel: Label.group,
@@ -54,29 +54,29 @@ export function replicaCompanions(
     })),
   ];
   return [
-    service(blueprint, index, stored),
-    ...targets.flatMap((target) => autoscaler(blueprint, target)),
-    ...targets.flatMap((target) => disruptionBudget(blueprint, target)),
+    service(resolved, index, stored),
+    ...targets.flatMap((target) => autoscaler(resolved, target)),
+    ...targets.flatMap((target) => disruptionBudget(resolved, target)),
   ];
 }
 
-function service(blueprint: Blueprint, index: number, stored: Companions): Wanted {
-  const name = replicaName(blueprint.name, index);
+function service(resolved: ResolvedSpec, index: number, stored: OwnedResources): DesiredObject {
+  const name = replicaName(resolved.name, index);
   const replicaLabel = { [Label.replicaIndex]: String(index) };
-  const spec = stored.get(companionKey(services, name))?.body.spec;
-  const { publishNotReadyAddresses } = blueprint.set.spec.template.headlessServiceConfig;
+  const spec = stored.get(resourceKey(services, name))?.body.spec;
+  const { publishNotReadyAddresses } = resolved.set.spec.template.headlessServiceConfig;
   return {
     resource: services,
     name,
-    owner: blueprint.owner,
-    labels: { ...childLabels(blueprint.name, Component.service, name), ...replicaLabel },
+    owner: resolved.owner,
+    labels: { ...childLabels(resolved.name, Component.service, name), ...replicaLabel },
     fields: {
       spec: {
         clusterIP: "None",
         ports: null,
         publishNotReadyAddresses: publishNotReadyAddresses || null,
         selector: exactly(
-          { ...setLabels(blueprint.name), ...replicaLabel },
+          { ...setLabels(resolved.name), ...replicaLabel },
           isObject(spec) ? spec.selector : undefined,
         ),
       },
@@ -87,11 +87,11 @@ function service(blueprint: Blueprint, index: number, stored: Companions): Wante
 
 /** A map that, as a merge patch, also removes whatever else is stored. */
 function exactly(wanted: StringMap, stored: unknown): JsonObject {
-  const strays = Object.keys(isObject(stored) ? stored : {}).map((key) => [key, null]);
-  return { ...Object.fromEntries(strays), ...wanted };
+  const extras = Object.keys(isObject(stored) ? stored : {}).map((key) => [key, null]);
+  return { ...Object.fromEntries(extras), ...wanted };
 }
 
-function autoscaler(blueprint: Blueprint, { resource, name, scaling }: Target): Wanted[] {
+function autoscaler(resolved: ResolvedSpec, { resource, name, scaling }: Target): DesiredObject[] {
   if (!scaling) return [];
   const { minReplicas, maxReplicas } = scaling;
   const scaleTargetRef = { apiVersion: resource.apiVersion, kind: resource.kind, name };
@@ -100,18 +100,21 @@ function autoscaler(blueprint: Blueprint, { resource, name, scaling }: Target): 
     {
       resource: horizontalPodAutoscalers,
       name,
-      owner: blueprint.owner,
-      labels: childLabels(blueprint.name, Component.autoscaler, name),
+      owner: resolved.owner,
+      labels: childLabels(resolved.name, Component.autoscaler, name),
       fields: { spec: { scaleTargetRef, minReplicas, maxReplicas, metrics } },
       reason: "its target is autoscaled",
     },
   ];
 }
 
-function disruptionBudget(blueprint: Blueprint, { name, selectorLabel, pods }: Target): Wanted[] {
-  const maxUnavailable = blueprint.set.spec.template.disruptionBudget?.maxUnavailable;
+function disruptionBudget(
+  resolved: ResolvedSpec,
+  { name, selectorLabel, pods }: Target,
+): DesiredObject[] {
+  const maxUnavailable = resolved.set.spec.template.disruptionBudget?.maxUnavailable;
   if (maxUnavailable === undefined) return [];
-  const matchLabels = { ...setLabels(blueprint.name), [selectorLabel]: name };
+  const matchLabels = { ...setLabels(resolved.name), [selectorLabel]: name };
   // Kubernetes takes `maxUnavailable` from the sizes of the cliques that have a pod. A member that
   // lost its only one would drop out of the sum, and the group could be broken again.
   const limit =
@@ -122,8 +125,8 @@ function disruptionBudget(blueprint: Blueprint, { name, selectorLabel, pods }: T
     {
       resource: podDisruptionBudgets,
       name,
-      owner: blueprint.owner,
-      labels: childLabels(blueprint.name, Component.disruptionBudget, name),
+      owner: resolved.owner,
+      labels: childLabels(resolved.name, Component.disruptionBudget, name),
       fields: {
         spec: {
           ...limit,

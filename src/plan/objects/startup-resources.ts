@@ -21,7 +21,7 @@ const ample: Readonly<Record<string, Quantity>> = {
 /** Under a lower limit it could be killed, so it is better refused. */
 export const leastStartupMemory = "64Mi";
 
-interface Share {
+interface Allowance {
   readonly request: Quantity | undefined;
   readonly limit: Quantity | undefined;
 }
@@ -39,7 +39,7 @@ export function startupResources(
   const requests: Record<string, Quantity> = {};
   const limits: Record<string, Quantity> = {};
   for (const name of new Set(["cpu", "memory", ...ruled])) {
-    const { request, limit } = shareOf(name, spec, rules);
+    const { request, limit } = allowanceOf(name, spec, rules);
     if (request !== undefined) requests[name] = request;
     if (limit !== undefined) limits[name] = limit;
   }
@@ -50,11 +50,15 @@ export function startupResources(
   return { requests, limits };
 }
 
-function shareOf(name: string, { containers }: PodSpec, rules: readonly LimitRangeItem[]): Share {
+function allowanceOf(
+  name: string,
+  { containers }: PodSpec,
+  rules: readonly LimitRangeItem[],
+): Allowance {
   const stated = (field: Exclude<keyof LimitRangeItem, "type">): Quantity[] =>
     ascending(rules.flatMap((rule) => rule[field]?.[name] ?? []));
   const [[defaultRequest], [defaultLimit]] = [stated("defaultRequest"), stated("default")];
-  const size = ({ limit }: Share): number => amountOf(limit ?? Number.MAX_SAFE_INTEGER);
+  const size = ({ limit }: Allowance): number => amountOf(limit ?? Number.MAX_SAFE_INTEGER);
   const [largest] = containers
     .map(({ resources: { requests, limits } = {} }) => ({
       request: requests?.[name] ?? limits?.[name] ?? defaultRequest,

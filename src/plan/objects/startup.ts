@@ -12,28 +12,28 @@ import type { Resource } from "../../api/kubernetes/resource.ts";
 import { Component, childLabels, Label } from "../../api/labels.ts";
 import { roleName, startupNames, tokenSecretName } from "../../api/names.ts";
 import { covers, type JsonObject } from "../data/json.ts";
-import { type Companions, companionKey } from "../snapshot/tree.ts";
+import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
-import type { CliqueSite } from "../spec/context.ts";
-import type { Blueprint } from "../spec/resolve.ts";
-import type { Wanted } from "./ensure.ts";
+import type { CliqueContext } from "../spec/context.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
+import type { DesiredObject } from "./ensure.ts";
 import { startupResources } from "./startup-resources.ts";
 
 const { container, tokenVolume, infoVolume } = startupNames;
 const rbacGroup = "rbac.authorization.k8s.io";
 
 /** Adds the init container that holds a pod's own containers until its dependencies are ready. */
-export function withStartupWait(spec: PodSpec, site: CliqueSite): PodSpec {
-  const { replica, name, startsAfter } = site;
+export function withStartupWait(spec: PodSpec, context: CliqueContext): PodSpec {
+  const { replica, name, startsAfter } = context;
   if (startsAfter.length === 0) return spec;
   const waiter: Container = {
     name: container,
-    image: replica.blueprint.settings.initImage,
+    image: replica.resolved.settings.initImage,
     command: ["grove-initc"],
     args: startsAfter.map(({ clique, count }) => `--podcliques=${clique}:${count}`),
     // Its own clique's `startsAfter` tells it whether an absent dependency will come back.
     env: [{ name: "GROVE_PCLQ_NAME", value: name }],
-    resources: startupResources(spec, replica.blueprint.limitRanges),
+    resources: startupResources(spec, replica.resolved.limitRanges),
     securityContext: {
       runAsNonRoot: true,
       runAsUser: 65532,
@@ -56,7 +56,7 @@ export function withStartupWait(spec: PodSpec, site: CliqueSite): PodSpec {
     { path: "podgangname", fieldRef: { fieldPath: `metadata.labels['${Label.gang}']` } },
   ];
   const volumes: Volume[] = [
-    { name: tokenVolume, secret: { secretName: tokenSecretName(replica.blueprint.name) } },
+    { name: tokenVolume, secret: { secretName: tokenSecretName(replica.resolved.name) } },
     { name: infoVolume, downwardAPI: { items } },
   ];
   return {
@@ -73,15 +73,15 @@ const readCliques = {
 };
 
 /** The identity that the init container reads PodCliques with. Pods keep their own account. */
-export function startupCompanions(blueprint: Blueprint, stored: Companions): Wanted[] {
-  if (![...blueprint.roles.values()].some((role) => role.dependencies.length > 0)) return [];
-  const { name: set, owner } = blueprint;
+export function startupIdentity(resolved: ResolvedSpec, stored: OwnedResources): DesiredObject[] {
+  if (![...resolved.roles.values()].some((role) => role.dependencies.length > 0)) return [];
+  const { name: set, owner } = resolved;
   const part = (
     resource: Resource,
     name: string,
     component: string,
     fields?: JsonObject,
-  ): Wanted => ({
+  ): DesiredObject => ({
     resource,
     name,
     owner,
@@ -91,13 +91,13 @@ export function startupCompanions(blueprint: Blueprint, stored: Companions): Wan
   });
   const role = roleName(set);
   // Pods that Grove started still need the rights that it gave them.
-  const storedRules = stored.get(companionKey(roles, role))?.body.rules;
+  const storedRules = stored.get(resourceKey(roles, role))?.body.rules;
   const rules: unknown[] = Array.isArray(storedRules) ? [...storedRules] : [];
   if (!rules.some((rule) => covers(rule, readCliques))) rules.push(readCliques);
 
   const subjects = [{ kind: serviceAccounts.kind, name: set, namespace: owner.namespace }];
   const exists = (resource: Resource, name: string): boolean =>
-    childOf(owner, stored.get(companionKey(resource, name))) !== undefined;
+    childOf(owner, stored.get(resourceKey(resource, name))) !== undefined;
   const binding = {
     ...part(roleBindings, role, Component.roleBinding, { subjects }),
     initial: { roleRef: { apiGroup: rbacGroup, kind: roles.kind, name: role } },

@@ -1,5 +1,5 @@
 import { componentName, memberName, replicaName } from "../../api/names.ts";
-import { type Place, standingOf } from "../clique/dependencies.ts";
+import { type CliqueLookup, dependencyState } from "../clique/dependencies.ts";
 import { representativeOf } from "../clique/representative.ts";
 import { sizeOf } from "../counts/clique.ts";
 import { homeGangOf } from "../gang/home-gang.ts";
@@ -8,18 +8,18 @@ import { highestShared } from "../rollout/gang-termination.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
-import type { BaseRole, Dependency, ReplicaSite } from "../spec/context.ts";
-import { keyOfLacks, type Lack } from "../spec/missing-claims.ts";
-import type { Blueprint, Role } from "../spec/resolve.ts";
+import type { BaseRole, Dependency, ReplicaContext } from "../spec/context.ts";
+import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
+import type { ResolvedSpec, Role } from "../spec/resolve.ts";
 
 /** Works out what the parts of a set replica must know of each other before any is planned. */
-export function replicaSite(
-  blueprint: Blueprint,
+export function replicaContext(
+  resolved: ResolvedSpec,
   index: number,
   node: ReplicaNode,
-  lacking: readonly Lack[],
-): ReplicaSite {
-  const { owner, name: set } = blueprint;
+  missingClaims: readonly MissingClaim[],
+): ReplicaContext {
+  const { owner, name: set } = resolved;
   const components = [
     ...[...node.cliques.values()].map(({ clique }) => childOf(owner, clique)),
     ...[...node.groups.values()].map(({ group }) => childOf(owner, group)),
@@ -28,8 +28,8 @@ export function replicaSite(
 
   const base = new Map<string, BaseRole & { readonly cliques: Dependency[] }>();
   let baseScheduled = true;
-  const enlist = (role: Role, name: string, place: Place): void => {
-    const { exists, scheduled, minAvailable, watchable } = standingOf(role, place);
+  const addToBase = (role: Role, name: string, place: CliqueLookup): void => {
+    const { exists, scheduled, minAvailable, watchable } = dependencyState(role, place);
     const known = base.get(role.name) ?? { cliques: [], exist: true, watchable: true };
     known.cliques.push({ clique: name, count: minAvailable });
     base.set(role.name, {
@@ -39,11 +39,11 @@ export function replicaSite(
     });
     baseScheduled &&= scheduled;
   };
-  for (const role of blueprint.standalone) {
+  for (const role of resolved.standalone) {
     const place = { owner, node: node.cliques.get(role.name), incarnation };
-    enlist(role, componentName(set, index, role.name), place);
+    addToBase(role, componentName(set, index, role.name), place);
   }
-  for (const group of blueprint.groups) {
+  for (const group of resolved.groups) {
     const groupNode = node.groups.get(group.name);
     const view = childOf(owner, groupNode?.group);
     const groupName = componentName(set, index, group.name);
@@ -57,7 +57,7 @@ export function replicaSite(
       );
       const unit = { owner: view, incarnation: highestShared([incarnation, ...siblings]) };
       for (const role of group.members) {
-        enlist(role, memberName(groupName, member, role.name), {
+        addToBase(role, memberName(groupName, member, role.name), {
           ...unit,
           node: cliques?.get(role.name),
         });
@@ -65,24 +65,24 @@ export function replicaSite(
     }
   }
 
-  const representative = representativeOf(blueprint, index, node);
-  const { paused = false, partition = 0 } = blueprint.set.spec.updateStrategy ?? {};
-  const held = blueprint.frozen || paused || index < partition;
+  const representative = representativeOf(resolved, index, node);
+  const { paused = false, partition = 0 } = resolved.set.spec.updateStrategy ?? {};
+  const held = resolved.frozen || paused || index < partition;
   const rolling =
-    blueprint.strategy !== "OnDelete" && !held && components.some((it) => isUpdating(it?.status));
-  const stepping = rolling && blueprint.strategy === "Coherent";
-  const step = stepping ? activeStep(blueprint, index, node) : undefined;
+    resolved.strategy !== "OnDelete" && !held && components.some((it) => isUpdating(it?.status));
+  const stepping = rolling && resolved.strategy === "Coherent";
+  const step = stepping ? activeStep(resolved, index, node) : undefined;
   const sizes = [...base].map(([role, { cliques, watchable }]) => [
-    blueprint.roles.get(role)?.awaited ? cliques.map(({ count }) => count) : cliques.length,
+    resolved.roles.get(role)?.awaited ? cliques.map(({ count }) => count) : cliques.length,
     watchable,
   ]);
   const name = replicaName(set, index);
-  const baseGang = homeGangOf(blueprint, name, node, owner);
+  const baseGang = homeGangOf(resolved, name, node, owner);
   const key = [
     baseGang,
     incarnation.value,
     incarnation.recycles,
-    keyOfLacks(lacking),
+    keyOfMissing(missingClaims),
     baseScheduled,
     rolling,
     representative,
@@ -92,13 +92,13 @@ export function replicaSite(
     step && [...step.quotas],
   ].join();
   return {
-    blueprint,
+    resolved,
     index,
     name,
     held,
     rolling,
     incarnation,
-    lacking,
+    missingClaims,
     baseGang,
     baseScheduled,
     base,

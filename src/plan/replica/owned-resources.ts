@@ -4,17 +4,17 @@ import { batchedByKind } from "../actions/batches.ts";
 import { createMemo } from "../data/memo.ts";
 import {
   claimsAt,
-  keepClaims,
-  lackingClaims,
-  lackingDomains,
+  desiredDomains,
+  ensureClaims,
+  findMissingClaims,
+  findMissingDomains,
   setClaims,
-  wantedDomains,
 } from "../objects/claims.ts";
-import { discardCompanions, keepCompanions } from "../objects/ensure.ts";
-import { replicaCompanions } from "../objects/replica.ts";
-import { type Companions, cliquesIn, type ReplicaNode } from "../snapshot/tree.ts";
-import type { Lack } from "../spec/missing-claims.ts";
-import type { Blueprint } from "../spec/resolve.ts";
+import { discardOwned, ensureOwned } from "../objects/ensure.ts";
+import { replicaResources } from "../objects/replica.ts";
+import { cliquesIn, type OwnedResources, type ReplicaNode } from "../snapshot/tree.ts";
+import type { MissingClaim } from "../spec/missing-claims.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
 
 interface Upkeep {
   readonly kept: Outcome;
@@ -24,38 +24,38 @@ interface Upkeep {
 const upkeeps = createMemo<Upkeep>();
 
 /** Of a set replica's own claims and ComputeDomains. */
-export function lackingDevices(
-  blueprint: Blueprint,
+export function findMissingDevices(
+  resolved: ResolvedSpec,
   index: number,
-  companions: Companions,
-): Lack[] {
+  owned: OwnedResources,
+): MissingClaim[] {
   return [
-    ...lackingClaims(setClaims(blueprint), index, companions),
-    ...lackingDomains(blueprint, index, companions),
+    ...findMissingClaims(setClaims(resolved), index, owned),
+    ...findMissingDomains(resolved, index, owned),
   ];
 }
 
 /** Keeps a set replica's Service, autoscalers, disruption budgets and devices. */
-export function keepEquipment(
-  blueprint: Blueprint,
+export function ensureReplicaResources(
+  resolved: ResolvedSpec,
   index: number,
   node: ReplicaNode,
   groupPods: readonly number[],
 ): Outcome {
-  if (blueprint.frozen) return idle;
-  const { companions } = node;
-  const { kept, discards } = upkeeps(companions, [blueprint, index, ...groupPods], () => {
-    const holder = setClaims(blueprint);
-    const others = replicaCompanions(blueprint, index, companions, groupPods);
-    const domains = wantedDomains(blueprint, index);
-    const possible = blueprint.makesDomains ? [...others, ...domains] : others;
+  if (resolved.frozen) return idle;
+  const { owned } = node;
+  const { kept, discards } = upkeeps(owned, [resolved, index, ...groupPods], () => {
+    const holder = setClaims(resolved);
+    const others = replicaResources(resolved, index, owned, groupPods);
+    const domains = desiredDomains(resolved, index);
+    const possible = resolved.makesDomains ? [...others, ...domains] : others;
     const wanted = [...others, ...domains, ...claimsAt(holder, index)];
     return {
       kept: combine([
-        batchedByKind(keepCompanions(possible, companions)),
-        keepClaims(blueprint, holder, index, companions),
+        batchedByKind(ensureOwned(possible, owned)),
+        ensureClaims(resolved, holder, index, owned),
       ]),
-      discards: discardCompanions(wanted, companions, blueprint.owner),
+      discards: discardOwned(wanted, owned, resolved.owner),
     };
   });
   return combine([kept, batchedByKind(discards.filter((action) => !cutsOffPods(action, node)))]);

@@ -1,23 +1,23 @@
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
 import { planStandalone } from "../clique/standalone.ts";
-import type { Share } from "../counts/podgroups.ts";
-import { addSums, addTallies, type Sum, type Tally, tallyRetired } from "../counts/totals.ts";
+import type { PodGroup } from "../counts/podgroups.ts";
+import { addSums, addTotals, retiredTotals, type Sum, type Totals } from "../counts/totals.ts";
 import { createExpiringMemo } from "../data/memo.ts";
 import { join, type Rope, unroll } from "../data/rope.ts";
 import { planGang, retireGangs } from "../gang/plan.ts";
 import { planGroup } from "../group/plan.ts";
-import { discard, discardCompanions } from "../objects/ensure.ts";
+import { discard, discardOwned } from "../objects/ensure.ts";
 import { lastStepSequence } from "../rollout/coherent.ts";
 import { asTermination, earliest, raise } from "../rollout/gang-termination.ts";
 import type { ComponentPlan, LiveComponent } from "../rollout/plan-component.ts";
 import { addDemands, type Demands, demandsOf } from "../rollout/shortage.ts";
 import { emptyQueue, enqueue, mergeQueues, type Queue } from "../rollout/turns.ts";
 import { emptyClique, emptyGang, emptyGroup, type ReplicaNode } from "../snapshot/tree.ts";
-import type { ReplicaSite } from "../spec/context.ts";
-import { describeLack, type Lack } from "../spec/missing-claims.ts";
-import type { Blueprint } from "../spec/resolve.ts";
-import { replicaSite } from "./context.ts";
-import { cutsOffPods, keepEquipment, lackingDevices } from "./owned-resources.ts";
+import type { ReplicaContext } from "../spec/context.ts";
+import { describeMissing, type MissingClaim } from "../spec/missing-claims.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
+import { replicaContext } from "./context.ts";
+import { cutsOffPods, ensureReplicaResources, findMissingDevices } from "./owned-resources.ts";
 
 const noReplicas = {
   present: 0,
@@ -49,11 +49,11 @@ export interface Replicas extends Sum<keyof typeof noReplicas> {
 }
 
 export function mergeReplicas(parts: readonly Replicas[]): Replicas {
-  const { outcome, wakeAt, tally, counts } = addSums(noReplicas, parts);
+  const { outcome, wakeAt, totals, counts } = addSums(noReplicas, parts);
   return {
     outcome,
     wakeAt,
-    tally,
+    totals,
     counts,
     queue: mergeQueues(parts.map((part) => part.queue)),
     outage: parts.find((part) => part.outage)?.outage,
@@ -75,37 +75,37 @@ function latestOf(
 const componentPlans = createExpiringMemo<ComponentPlan>((plan) => plan.outcome.wakeAt);
 
 export function planReplica(
-  blueprint: Blueprint,
+  resolved: ResolvedSpec,
   index: number,
   node: ReplicaNode,
-  setLacks: readonly Lack[],
+  missingInSet: readonly MissingClaim[],
   now: number,
 ): Replicas {
-  const lacking = [...setLacks, ...lackingDevices(blueprint, index, node.companions)];
-  const site = replicaSite(blueprint, index, node, lacking);
+  const missingClaims = [...missingInSet, ...findMissingDevices(resolved, index, node.owned)];
+  const context = replicaContext(resolved, index, node, missingClaims);
 
   const remembered = (role: object, part: object, plan: () => ComponentPlan): ComponentPlan =>
-    componentPlans(part, [blueprint, role, index, site.key, site.progressedAt], now, plan);
+    componentPlans(part, [resolved, role, index, context.key, context.progressedAt], now, plan);
   const plans = [
-    ...blueprint.standalone.map((role) => {
+    ...resolved.standalone.map((role) => {
       const part = node.cliques.get(role.name) ?? emptyClique;
-      return remembered(role, part, () => planStandalone(site, role, part, now));
+      return remembered(role, part, () => planStandalone(context, role, part, now));
     }),
-    ...blueprint.groups.map((role) => {
+    ...resolved.groups.map((role) => {
       const part = node.groups.get(role.name) ?? emptyGroup;
-      return remembered(role, part, () => planGroup(site, role, part, now));
+      return remembered(role, part, () => planGroup(context, role, part, now));
     }),
   ];
   const components = plans.flatMap((plan) => plan.live ?? []);
   const whole = components.length === plans.length;
-  const tally = addTallies(plans.map((plan) => plan.tally));
-  const gangs = byGang(join(plans.map((plan) => plan.shares)));
-  const groupPods = plans.slice(blueprint.standalone.length).map((plan) => plan.tally.pods);
+  const totals = addTotals(plans.map((plan) => plan.totals));
+  const gangs = byGang(join(plans.map((plan) => plan.podGroups)));
+  const groupPods = plans.slice(resolved.standalone.length).map((plan) => plan.totals.pods);
   const outcome = combine([
-    keepEquipment(blueprint, index, node, groupPods),
-    whole ? terminate(site, components, tally, now) : idle,
+    ensureReplicaResources(resolved, index, node, groupPods),
+    whole ? terminate(context, components, totals, now) : idle,
     ...plans.map((plan) => plan.outcome),
-    planGangs(site, gangs, node, now),
+    planGangs(context, gangs, node, now),
   ]);
 
   const ready = whole && components.every((it) => it.ready);
@@ -113,24 +113,24 @@ export function planReplica(
   const serving = whole && components.every((it) => it.serving);
   const outdated = components.some((it) => it.outdated);
   const updating = components.some((it) => it.updating);
-  const due = (outdated || updating) && !site.held && blueprint.strategy !== "OnDelete";
+  const due = (outdated || updating) && !context.held && resolved.strategy !== "OnDelete";
   const step = {
-    shares: gangs.get(site.step?.gang ?? "") ?? [],
+    podGroups: gangs.get(context.step?.gang ?? "") ?? [],
     nextSequence: lastStepSequence(node) + 1,
   };
-  const delayOf = ({ lack, delay }: LiveComponent): string | undefined =>
-    lack ? describeLack(lack) : delay;
-  const delay = components
+  const waitingForOf = ({ missingClaim, waitingFor }: LiveComponent): string | undefined =>
+    missingClaim ? describeMissing(missingClaim) : waitingFor;
+  const waitingFor = components
     .filter((it) => it.updating)
-    .map(delayOf)
+    .map(waitingForOf)
     .find(Boolean);
-  const down = plans.find((plan) => !plan.live?.ready && plan.tally.delay)?.tally;
-  const contender = { site, components, step, ready, awaitsAdoption, serving, delay };
+  const down = plans.find((plan) => !plan.live?.ready && plan.totals.waitingFor)?.totals;
+  const replica = { context, components, step, ready, awaitsAdoption, serving, waitingFor };
   const stalled = components.find((it) => it.stalled);
   return {
     outcome,
     wakeAt: outcome.wakeAt,
-    tally,
+    totals,
     counts: {
       present: 1,
       ready: Number(ready),
@@ -142,65 +142,65 @@ export function planReplica(
       updatedGroups: components.filter((it) => it.grouped && !it.outdated && !it.updating).length,
       lookUpdated: Number(components.some((it) => it.looksUpdated)),
     },
-    queue: due ? enqueue(contender, tally.scheduledPods) : emptyQueue,
-    outage: down?.lack ? describeLack(down.lack) : down?.delay,
+    queue: due ? enqueue(replica, totals.scheduledPods) : emptyQueue,
+    outage: down?.missingClaim ? describeMissing(down.missingClaim) : down?.waitingFor,
     stall:
       stalled &&
-      `${stalled.name} is past its progressDeadline: ${delayOf(stalled) ?? "it waits for its budget"}`,
+      `${stalled.name} is past its progressDeadline: ${waitingForOf(stalled) ?? "it waits for its budget"}`,
     progressedAt: latestOf(components),
     demands: demandsOf(components),
   };
 }
 
-function byGang(shares: Rope<Share>): Map<string, Share[]> {
-  const gangs = new Map<string, Share[]>();
-  for (const share of unroll<Share>(shares)) {
-    const known = gangs.get(share.gang);
-    if (known) known.push(share);
-    else gangs.set(share.gang, [share]);
+function byGang(podGroups: Rope<PodGroup>): Map<string, PodGroup[]> {
+  const gangs = new Map<string, PodGroup[]>();
+  for (const podGroup of unroll<PodGroup>(podGroups)) {
+    const known = gangs.get(podGroup.gang);
+    if (known) known.push(podGroup);
+    else gangs.set(podGroup.gang, [podGroup]);
   }
   return gangs;
 }
 
 function planGangs(
-  site: ReplicaSite,
-  gangs: ReadonlyMap<string, readonly Share[]>,
+  context: ReplicaContext,
+  gangs: ReadonlyMap<string, readonly PodGroup[]>,
   node: ReplicaNode,
   now: number,
 ): Outcome {
   // Until every clique of the base gang exists, nobody knows what the gangs hold.
-  if (![...site.base.values()].every((role) => role.exist)) return idle;
+  if (![...context.base.values()].every((role) => role.exist)) return idle;
   return combine([
-    ...[...gangs].map(([name, shares]) =>
-      planGang(site, name, shares, node.gangs.get(name) ?? emptyGang, now),
+    ...[...gangs].map(([name, podGroups]) =>
+      planGang(context, name, podGroups, node.gangs.get(name) ?? emptyGang, now),
     ),
-    doing(retireGangs(site, node, (name) => gangs.has(name))),
+    doing(retireGangs(context, node, (name) => gangs.has(name))),
   ]);
 }
 
 /** Restarts the whole replica once a standalone clique or a group has been breached for too long. */
 function terminate(
-  site: ReplicaSite,
+  context: ReplicaContext,
   components: readonly LiveComponent[],
-  tally: Tally,
+  totals: Totals,
   now: number,
 ): Outcome {
   const breach = earliest(components.map((component) => component.breach));
   const breached = components.find((component) => component.breach === breach);
   if (!breach || !breached) return idle;
   if (now < breach.dueAt) return wakingAt(breach.dueAt);
-  const highest = Math.max(site.incarnation.value, tally.highestIncarnation);
+  const highest = Math.max(context.incarnation.value, totals.highestIncarnation);
   const commit = breached.restart(raise(highest, breach.recycles + 1, now));
   return doing([
-    asTermination(commit, site.blueprint, breach, { level: "set-replica", name: site.name }),
+    asTermination(commit, context.resolved, breach, { level: "set-replica", name: context.name }),
   ]);
 }
 
 /** Deletes what the set owns directly. What those own is swept once they are gone. */
-export function retireReplica(blueprint: Blueprint, node: ReplicaNode): Replicas {
-  const { owner } = blueprint;
+export function retireReplica(resolved: ResolvedSpec, node: ReplicaNode): Replicas {
+  const { owner } = resolved;
   const reason = "its set no longer needs that replica";
-  const tally = tallyRetired(node);
+  const totals = retiredTotals(node);
   const work: Rope<Action> = [
     ...[...node.cliques.values()].flatMap(({ clique }) =>
       discard(clique, owner, reason, "PodCliqueDelete"),
@@ -208,11 +208,11 @@ export function retireReplica(blueprint: Blueprint, node: ReplicaNode): Replicas
     ...[...node.groups.values()].map(({ group, replicas }) => [
       ...discard(group, owner, reason, "PodCliqueScalingGroupDelete"),
       function* (): Generator<Rope<Action>> {
-        for (const child of replicas.values()) yield retireGangs({ blueprint }, child, () => false);
+        for (const child of replicas.values()) yield retireGangs({ resolved }, child, () => false);
       },
     ]),
-    retireGangs({ blueprint }, node, () => false),
-    ...discardCompanions([], node.companions, owner).filter((it) => !cutsOffPods(it, node)),
+    retireGangs({ resolved }, node, () => false),
+    ...discardOwned([], node.owned, owner).filter((it) => !cutsOffPods(it, node)),
   ];
-  return { ...mergeReplicas([]), outcome: blueprint.frozen ? idle : doing(work), tally };
+  return { ...mergeReplicas([]), outcome: resolved.frozen ? idle : doing(work), totals };
 }

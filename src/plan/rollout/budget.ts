@@ -1,6 +1,6 @@
 import type { RollingUpdate } from "../../api/index.ts";
 import { parseDuration } from "../../api/kubernetes/duration.ts";
-import type { Blueprint } from "../spec/resolve.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
 
 /** The parameters of the one rollout algorithm, for a clique's pods or a group's replicas. */
 export interface Budget {
@@ -24,7 +24,7 @@ export function countOf(
 
 export function budgetOf(
   settings: RollingUpdate | undefined,
-  { strategy, frozen }: Pick<Blueprint, "strategy" | "frozen">,
+  { strategy, frozen }: Pick<ResolvedSpec, "strategy" | "frozen">,
   { desired, minimum }: { readonly desired: number; readonly minimum: number },
 ): Budget {
   const coherent = strategy === "Coherent";

@@ -1,16 +1,16 @@
 import { Annotation } from "../../api/labels.ts";
 import { stepGangName, stepSequence } from "../../api/names.ts";
 import type { Action } from "../actions/actions.ts";
-import type { Share } from "../counts/podgroups.ts";
+import type { PodGroup } from "../counts/podgroups.ts";
 import { none, type Rope, take, unroll } from "../data/rope.ts";
-import { keep } from "../objects/ensure.ts";
-import { type GangEntry, gangShape, wantedGang } from "../objects/gang.ts";
+import { ensure } from "../objects/ensure.ts";
+import { bareGangSpec, desiredGang, type GangEntry } from "../objects/gang.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
-import { isScaled, type ReplicaSite, type Step } from "../spec/context.ts";
-import type { Blueprint } from "../spec/resolve.ts";
+import { isScaled, type ReplicaContext, type Step } from "../spec/context.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
 import { affordable, budgetLeftIn, type Component, type Move, type Unit } from "./component.ts";
-import { choose, endedBy, type OldVersion, oldVersions } from "./old-revisions.ts";
+import { choose, endedBy, type OldRevision, oldRevisions } from "./old-revisions.ts";
 import { nextMove, type Quotas } from "./proportion.ts";
 
 /**
@@ -22,7 +22,7 @@ import { nextMove, type Quotas } from "./proportion.ts";
 
 export interface StepState {
   /** The parts of the step under way, if there is one. */
-  readonly shares: readonly Share[];
+  readonly podGroups: readonly PodGroup[];
   readonly nextSequence: number;
 }
 
@@ -32,13 +32,13 @@ export function lastStepSequence(node: ReplicaNode): number {
 
 /** The step's PodGang is its only record: creating it commits us to the step. */
 export function activeStep(
-  blueprint: Blueprint,
+  resolved: ResolvedSpec,
   index: number,
   node: ReplicaNode,
 ): Step | undefined {
-  const name = stepGangName(blueprint.name, index, lastStepSequence(node));
-  const gang = childOf(blueprint.owner, node.gangs.get(name)?.gang);
-  if (gang?.annotations[Annotation.step] !== blueprint.generationHash) return undefined;
+  const name = stepGangName(resolved.name, index, lastStepSequence(node));
+  const gang = childOf(resolved.owner, node.gangs.get(name)?.gang);
+  if (gang?.annotations[Annotation.step] !== resolved.generationHash) return undefined;
   return {
     gang: name,
     quotas: new Map(gang.spec.podgroups.map((it) => [it.name, it.minReplicas])),
@@ -46,37 +46,39 @@ export function activeStep(
   };
 }
 
-function isUnderWay({ shares }: StepState): boolean {
-  return shares.some(({ count, minimum }) => count.scheduled < minimum);
+function isUnderWay({ podGroups }: StepState): boolean {
+  return podGroups.some(({ count, minimum }) => count.scheduled < minimum);
 }
 
 /** Its first pods can't run without the rest, so stopping now would keep them down for good. */
 export function isHalfTaken(step: StepState): boolean {
-  return isUnderWay(step) && step.shares.some(({ count }) => count.pods > count.scheduled);
+  return isUnderWay(step) && step.podGroups.some(({ count }) => count.pods > count.scheduled);
 }
 
 /** What has spent a budget since may be waiting for the base gang, and that for this step. */
-export function isPressing({ blueprint }: ReplicaSite, step: StepState): boolean {
-  const holdsUpBase = step.shares.some(
-    ({ clique }) => !isScaled(clique.site) && clique.count.scheduled < clique.minimum,
+export function blocksBaseGang({ resolved }: ReplicaContext, step: StepState): boolean {
+  const holdsUpBase = step.podGroups.some(
+    ({ clique }) => !isScaled(clique.context) && clique.count.scheduled < clique.minimum,
   );
-  return blueprint.enforced && isHalfTaken(step) && holdsUpBase;
+  return resolved.enforced && isHalfTaken(step) && holdsUpBase;
 }
 
 /** A step's pods may lose their room to those that had none before, and then it is over too. */
-function awaitsPods({ shares }: StepState, components: readonly Component[]): boolean {
-  const isExcused = ({ clique: { site } }: Share): boolean => {
-    const owner = components.find(({ name }) => name === (site.member?.groupName ?? site.name));
+function awaitsPods({ podGroups }: StepState, components: readonly Component[]): boolean {
+  const isExcused = ({ clique: { context } }: PodGroup): boolean => {
+    const owner = components.find(
+      ({ name }) => name === (context.member?.groupName ?? context.name),
+    );
     return owner !== undefined && owner.excused > 0 && owner.inFlight <= owner.excused;
   };
-  return shares.some(
+  return podGroups.some(
     (it) => it.count.scheduled < it.minimum && (it.count.pods < it.minimum || !isExcused(it)),
   );
 }
 
 export function advanceCoherently(
   updating: readonly Component[],
-  site: ReplicaSite,
+  context: ReplicaContext,
   step: StepState,
 ): Move {
   const changed = updating.filter((component) => component.desired > 0);
@@ -84,12 +86,12 @@ export function advanceCoherently(
     units: updating.map((component) => units[changed.indexOf(component)] ?? []),
     work: none,
   });
-  const versions = oldVersions(changed, site.blueprint.history);
+  const versions = oldRevisions(changed, context.resolved.history);
   if (awaitsPods(step, changed)) {
-    const pressing = isPressing(site, step);
+    const blocksBase = blocksBaseGang(context, step);
     const owed = owedToStep(step, changed, versions);
     return taking(
-      pressing ? owed : changed.map((it, index) => affordable(it, owed[index] ?? none)),
+      blocksBase ? owed : changed.map((it, index) => affordable(it, owed[index] ?? none)),
     );
   }
   if (!changed.every(isCounted)) {
@@ -104,15 +106,18 @@ export function advanceCoherently(
   if (changed.some((it, index) => budgetLeftIn(it) < (minimums[index] ?? 0))) return taking([]);
   const choice = { versions, ending: endedBy(versions, minimums) };
   const units = changed.flatMap((it, index) => choose(it, index, minimums[index] ?? 0, choice));
-  return { units: [], work: units.length > 0 ? beginStep(site, step.nextSequence, units) : none };
+  return {
+    units: [],
+    work: units.length > 0 ? beginStep(context, step.nextSequence, units) : none,
+  };
 }
 
 /** Until its unready and surplus units are gone, nobody knows what each version is left with. */
-function isCounted({ vintages, outdatedUnits }: Component): boolean {
-  return [...vintages.values()].reduce((sum, count) => sum + count, 0) === outdatedUnits;
+function isCounted({ revisions, outdatedUnits }: Component): boolean {
+  return [...revisions.values()].reduce((sum, count) => sum + count, 0) === outdatedUnits;
 }
 
-function moveOf(changed: readonly Component[], versions: readonly OldVersion[]): Quotas {
+function moveOf(changed: readonly Component[], versions: readonly OldRevision[]): Quotas {
   const [retiring] = versions;
   const lacking = changed.map((it) => Math.max(0, it.minimum - (it.desired - it.outdatedUnits)));
   if (!retiring || lacking.some((count) => count > 0)) {
@@ -131,16 +136,16 @@ function moveOf(changed: readonly Component[], versions: readonly OldVersion[]):
 
 /** For each component, the units that must still go to make room in the step. */
 function owedToStep(
-  { shares }: StepState,
+  { podGroups }: StepState,
   changed: readonly Component[],
-  versions: readonly OldVersion[],
+  versions: readonly OldRevision[],
 ): Unit[][] {
-  const byName = new Map(shares.map((share) => [share.clique.site.name, share]));
+  const byName = new Map(podGroups.map((podGroup) => [podGroup.clique.context.name, podGroup]));
   // A step names its group replicas, but only counts a standalone clique's pods.
-  const named = changed.map(({ grouped, candidates: { unready, sound } }) =>
+  const named = changed.map(({ grouped, candidates: { unready, serving } }) =>
     grouped
-      ? [...unroll<Unit>([unready, sound])].filter((it) =>
-          it.entries.some(({ site }) => byName.has(site.name)),
+      ? [...unroll<Unit>([unready, serving])].filter((it) =>
+          it.entries.some(({ context }) => byName.has(context.name)),
         )
       : undefined,
   );
@@ -155,28 +160,34 @@ function owedToStep(
   });
 }
 
-function podsOwed({ candidates, expendableUnits }: Component, share: Share | undefined): number {
-  if (!share) return 0;
-  const { desired, count } = share.clique;
-  const leaving = expendableUnits + [...unroll<Unit>(candidates.inDoubt)].length;
+function podsOwed(
+  { candidates, expendableUnits }: Component,
+  podGroup: PodGroup | undefined,
+): number {
+  if (!podGroup) return 0;
+  const { desired, count } = podGroup.clique;
+  const leaving = expendableUnits + [...unroll<Unit>(candidates.unconfirmed)].length;
   const vacancies = Math.max(0, desired - count.pods) + leaving;
-  return Math.max(0, share.expected - share.count.pods - vacancies);
+  return Math.max(0, podGroup.expected - podGroup.count.pods - vacancies);
 }
 
 function beginStep(
-  { blueprint, index }: ReplicaSite,
+  { resolved, index }: ReplicaContext,
   sequence: number,
   units: readonly Unit[],
 ): Rope<Action> {
   const entries = new Map<string, GangEntry>();
-  for (const { site, minimum } of units.flatMap((unit) => unit.entries)) {
-    entries.set(site.name, { site, minimum: minimum + (entries.get(site.name)?.minimum ?? 0) });
+  for (const { context, minimum } of units.flatMap((unit) => unit.entries)) {
+    entries.set(context.name, {
+      context,
+      minimum: minimum + (entries.get(context.name)?.minimum ?? 0),
+    });
   }
-  const name = stepGangName(blueprint.name, index, sequence);
-  const shape = gangShape(blueprint, name, [...entries.values()]);
-  const annotations = { [Annotation.step]: blueprint.generationHash };
-  const wanted = wantedGang(blueprint, { name, shape, spec: () => shape, annotations });
-  return keep(
+  const name = stepGangName(resolved.name, index, sequence);
+  const bareSpec = bareGangSpec(resolved, name, [...entries.values()]);
+  const annotations = { [Annotation.step]: resolved.generationHash };
+  const wanted = desiredGang(resolved, { name, bareSpec, spec: () => bareSpec, annotations });
+  return ensure(
     { ...wanted, reason: "the next coherent step is scheduled as one gang" },
     undefined,
     false,

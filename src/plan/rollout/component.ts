@@ -1,15 +1,15 @@
 import type { Action } from "../actions/actions.ts";
 import { join, none, type Rope, unroll } from "../data/rope.ts";
 import type { GangEntry } from "../objects/gang.ts";
-import type { Lack } from "../spec/missing-claims.ts";
+import type { MissingClaim } from "../spec/missing-claims.ts";
 import type { Budget } from "./budget.ts";
-import type { Vintage, Vintages } from "./old-revisions.ts";
+import type { RevisionCounts, UnitRevision } from "./old-revisions.ts";
 
 /** What an update replaces at one go: a pod of a standalone clique, or a replica of a group. */
 export interface Unit {
   /** What its replacement adds to a gang. */
   readonly entries: readonly GangEntry[];
-  readonly vintage: Vintage;
+  readonly revision: UnitRevision;
   readonly ready: boolean;
   replace(): Rope<Action>;
 }
@@ -19,16 +19,16 @@ export interface Candidates {
   /** They have nothing to lose, so they go outside the limit. */
   readonly expendable: Rope<Unit>;
   /** A write that takes them down may have landed, so they count as in flight. */
-  readonly inDoubt: Rope<Unit>;
+  readonly unconfirmed: Rope<Unit>;
   readonly unready: Rope<Unit>;
-  readonly sound: Rope<Unit>;
+  readonly serving: Rope<Unit>;
 }
 
 export const noCandidates: Candidates = {
   expendable: none,
-  inDoubt: none,
+  unconfirmed: none,
   unready: none,
-  sound: none,
+  serving: none,
 };
 
 export function joinCandidates(parts: readonly Candidates[]): Candidates {
@@ -37,9 +37,9 @@ export function joinCandidates(parts: readonly Candidates[]): Candidates {
   const all = (kind: keyof Candidates): Rope<Unit> => join(filled.map((part) => part[kind]));
   return {
     expendable: all("expendable"),
-    inDoubt: all("inDoubt"),
+    unconfirmed: all("unconfirmed"),
     unready: all("unready"),
-    sound: all("sound"),
+    serving: all("serving"),
   };
 }
 
@@ -69,12 +69,12 @@ export interface Component {
   readonly expendableUnits: number;
   readonly candidates: Candidates;
   /** What its sound candidates run, and what their replacements will. */
-  readonly vintages: Vintages;
-  readonly latest: Vintage;
+  readonly revisions: RevisionCounts;
+  readonly latest: UnitRevision;
   /** A claim or a ComputeDomain without which it can't replace what it takes down. */
-  readonly lack: Lack | undefined;
+  readonly missingClaim: MissingClaim | undefined;
   /** What its update waits for, in plain words. */
-  readonly delay: string | undefined;
+  readonly waitingFor: string | undefined;
   /** Its stored `updateProgress` is open. */
   readonly updating: boolean;
   /** The write that opens it. Nothing is taken down before that is stored. */
@@ -117,5 +117,7 @@ export function affordable(component: Component, candidates: Rope<Unit>): Unit[]
 export function repeatable(component: Component): Unit[] {
   if (slotsIn(component) < 0) return [];
   const covered = budgetLeftIn(component) >= 0;
-  return [...unroll<Unit>(component.candidates.inDoubt)].filter((unit) => covered || !unit.ready);
+  return [...unroll<Unit>(component.candidates.unconfirmed)].filter(
+    (unit) => covered || !unit.ready,
+  );
 }

@@ -4,8 +4,8 @@ import type { Condition } from "../../api/kubernetes/index.ts";
 import type { Patch, TerminationScope } from "../actions/actions.ts";
 import { endOfSecond, timestamp } from "../data/text.ts";
 import type { CliqueView, GroupView, Incarnation } from "../snapshot/views.ts";
-import type { Blueprint } from "../spec/resolve.ts";
-import { lastRise } from "../status/publish.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
+import { trueSince } from "../status/publish.ts";
 
 /** Each termination in close succession doubles the delay before the next, up to this factor. */
 const longestBackoff = 32;
@@ -53,20 +53,20 @@ export interface Breach {
 
 /** The breach that a status shows, if it is one that leads to gang termination. */
 export function eligibleBreach(
-  blueprint: Blueprint,
+  resolved: ResolvedSpec,
   view: CliqueView | GroupView,
   status: { readonly conditions?: readonly Condition[]; readonly milestones?: Milestones },
   incarnation: Incarnation,
 ): Breach | undefined {
-  const breachedAt = lastRise(status.conditions ?? [], "MinAvailableBreached");
-  if (!breachedAt || !status.milestones || blueprint.frozen) return undefined;
+  const breachedAt = trueSince(status.conditions ?? [], "MinAvailableBreached");
+  if (!breachedAt || !status.milestones || resolved.frozen) return undefined;
   const since = Math.max(endOfSecond(breachedAt), endOfSecond(status.milestones.scheduledAt));
   const startedAt = Math.max(incarnation.value, endOfSecond(status.milestones.scheduledAt));
   const recovered = status.milestones.readyAt !== undefined && since - startedAt > forgivenAfter;
   const recycles = recovered ? 0 : incarnation.recycles;
-  const delay = blueprint.terminationDelay * Math.min(2 ** recycles, longestBackoff);
+  const delay = resolved.terminationDelay * Math.min(2 ** recycles, longestBackoff);
   // Until it is stored, its start would move with every fresh plan.
-  const stored = lastRise(view.status?.conditions ?? [], "MinAvailableBreached");
+  const stored = trueSince(view.status?.conditions ?? [], "MinAvailableBreached");
   const dueAt = stored ? since + delay : Infinity;
   return { name: `${view.resource.kind} ${view.name}`, since, dueAt, recycles };
 }
@@ -96,7 +96,7 @@ export function raise(highest: number, recycles: number, now: number): Incarnati
   return { value: Math.max(Math.floor(now), highest + 1), recycles };
 }
 
-const activities: Readonly<Record<TerminationScope, string>> = {
+const eventPrefixes: Readonly<Record<TerminationScope, string>> = {
   "set-replica": "PodCliqueSetReplicaDelete",
   "group-replica": "PodCliqueScalingGroupReplicaDelete",
   clique: "PodCliqueRestart",
@@ -105,25 +105,25 @@ const activities: Readonly<Record<TerminationScope, string>> = {
 /** Dresses the write that raises an incarnation as the gang termination that it is. */
 export function asTermination(
   commit: Patch,
-  blueprint: Blueprint,
+  resolved: ResolvedSpec,
   breach: Breach,
   scope: { readonly level: TerminationScope; readonly name: string },
 ): Patch {
   const delay = formatDuration(breach.dueAt - breach.since);
   const reason = `${breach.name} has been below minAvailable for ${delay}`;
-  const activity = activities[scope.level];
+  const eventPrefix = eventPrefixes[scope.level];
   return {
     ...commit,
     reason,
     disrupts: true,
     recycles: scope.level,
-    subject: blueprint.owner,
-    activity,
+    subject: resolved.owner,
+    eventPrefix,
     quiet: true,
-    announce: {
-      on: blueprint.owner,
+    event: {
+      on: resolved.owner,
       type: "Normal",
-      reason: `${activity}Successful`,
+      reason: `${eventPrefix}Successful`,
       message: `Restarting all pods of ${scope.name}: ${reason}`,
     },
   };

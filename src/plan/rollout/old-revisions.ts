@@ -3,52 +3,55 @@ import { unroll } from "../data/rope.ts";
 import type { Component, Unit } from "./component.ts";
 
 /** The templates that a unit runs, such as `leader=4f2a worker=9c01`. */
-export type Vintage = string;
+export type UnitRevision = string;
 
 /** How many units run each vintage. */
-export type Vintages = ReadonlyMap<Vintage, number>;
+export type RevisionCounts = ReadonlyMap<UnitRevision, number>;
 
-export const noVintages: Vintages = new Map();
+export const noRevisions: RevisionCounts = new Map();
 
-export function vintageOf(cliques: readonly (readonly [role: string, hash: string])[]): Vintage {
+export function unitRevision(
+  cliques: readonly (readonly [role: string, hash: string])[],
+): UnitRevision {
   return cliques.map((clique) => clique.join("=")).join(" ");
 }
 
-export function addVintages(parts: readonly Vintages[]): Vintages {
+export function addRevisionCounts(parts: readonly RevisionCounts[]): RevisionCounts {
   const filled = parts.filter((part) => part.size > 0);
-  if (filled.length <= 1) return filled[0] ?? noVintages;
-  const sums = new Map<Vintage, number>();
+  if (filled.length <= 1) return filled[0] ?? noRevisions;
+  const sums = new Map<UnitRevision, number>();
   for (const part of filled) {
-    for (const [vintage, count] of part) sums.set(vintage, (sums.get(vintage) ?? 0) + count);
+    for (const [revision, count] of part) sums.set(revision, (sums.get(revision) ?? 0) + count);
   }
   return sums;
 }
 
 /** The serving units of one earlier revision. */
-export interface OldVersion {
+export interface OldRevision {
   /** Every changed role still runs it. If not, its units have nobody to work with. */
   readonly whole: boolean;
   /** For each component. */
   readonly left: readonly number[];
-  includes(vintage: Vintage): boolean;
+  includes(revision: UnitRevision): boolean;
 }
 
 /**
  * The old versions in the order in which they go: units without partners, then the newest first.
  * A template that several revisions share counts for the last of them to go.
  */
-export function oldVersions(
+export function oldRevisions(
   changed: readonly Component[],
   history: readonly StringMap[],
-): OldVersion[] {
+): OldRevision[] {
   const recorded = history.map((hashes) => {
-    const templates = new Set(Object.entries(hashes).map((clique) => vintageOf([clique])));
-    return (vintage: Vintage) => vintage.split(" ").every((it) => templates.has(it));
+    const templates = new Set(Object.entries(hashes).map((clique) => unitRevision([clique])));
+    return (revision: UnitRevision) => revision.split(" ").every((it) => templates.has(it));
   });
   // What Grove was rolling away when we took over has no record.
-  const unrecorded = (vintage: Vintage): boolean => !recorded.some((holds) => holds(vintage));
-  const running = changed.map(({ vintages, latest, outdatedUnits, desired }) => [
-    ...vintages.keys(),
+  const unrecorded = (revision: UnitRevision): boolean =>
+    !recorded.some((holds) => holds(revision));
+  const running = changed.map(({ revisions, latest, outdatedUnits, desired }) => [
+    ...revisions.keys(),
     ...(outdatedUnits < desired ? [latest] : []),
   ]);
   const whole = [...recorded, unrecorded].filter((holds) => running.every((it) => it.some(holds)));
@@ -56,10 +59,13 @@ export function oldVersions(
     running.flat().map((it) => [it, whole.findLastIndex((holds) => holds(it))]),
   );
   return [-1, ...whole.keys()]
-    .map((rank): OldVersion => {
-      const includes = (vintage: Vintage): boolean => ranks.get(vintage) === rank;
-      const left = changed.map(({ vintages }) =>
-        [...vintages].reduce((sum, [vintage, count]) => sum + (includes(vintage) ? count : 0), 0),
+    .map((rank): OldRevision => {
+      const includes = (revision: UnitRevision): boolean => ranks.get(revision) === rank;
+      const left = changed.map(({ revisions }) =>
+        [...revisions].reduce(
+          (sum, [revision, count]) => sum + (includes(revision) ? count : 0),
+          0,
+        ),
       );
       return { whole: rank >= 0, left, includes };
     })
@@ -68,9 +74,9 @@ export function oldVersions(
 
 /** The version that a step of these sizes would end in every role at once. */
 export function endedBy(
-  versions: readonly OldVersion[],
+  versions: readonly OldRevision[],
   sizes: readonly number[],
-): OldVersion | undefined {
+): OldRevision | undefined {
   return versions.find(
     ({ whole, left }) => whole && left.every((count, index) => count <= (sizes[index] ?? 0)),
   );
@@ -81,11 +87,11 @@ export function choose(
   { candidates, minimum }: Component,
   index: number,
   count: number,
-  { versions, ending }: { versions: readonly OldVersion[]; ending?: OldVersion | undefined },
+  { versions, ending }: { versions: readonly OldRevision[]; ending?: OldRevision | undefined },
 ): Unit[] {
-  const quotas = new Map<OldVersion, number>();
+  const quotas = new Map<OldRevision, number>();
   let wanted = count;
-  const draw = (version: OldVersion, spared: number): void => {
+  const draw = (version: OldRevision, spared: number): void => {
     const drawn = quotas.get(version) ?? 0;
     const more = Math.max(0, Math.min(wanted, (version.left[index] ?? 0) - drawn - spared));
     quotas.set(version, drawn + more);
@@ -98,8 +104,8 @@ export function choose(
 
   const units: Unit[] = [];
   if (wanted >= count) return units;
-  for (const unit of unroll<Unit>(candidates.sound)) {
-    const version = versions.find((it) => it.includes(unit.vintage));
+  for (const unit of unroll<Unit>(candidates.serving)) {
+    const version = versions.find((it) => it.includes(unit.revision));
     const quota = (version && quotas.get(version)) ?? 0;
     if (!version || quota === 0) continue;
     quotas.set(version, quota - 1);

@@ -6,21 +6,21 @@ import type { Milestones, RollingUpdate } from "../../api/index.ts";
 import type { Condition } from "../../api/kubernetes/index.ts";
 import { combine, type Outcome, type Patch, wakingAt } from "../actions/actions.ts";
 import { schedulingTime } from "../counts/clique.ts";
-import type { Share } from "../counts/podgroups.ts";
-import type { Tally } from "../counts/totals.ts";
-import type { Verdict } from "../data/conditions.ts";
+import type { PodGroup } from "../counts/podgroups.ts";
+import type { Totals } from "../counts/totals.ts";
+import type { ConditionState } from "../data/conditions.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { incarnationAnnotations } from "../objects/clique.ts";
 import type { CliqueView, GroupView, Incarnation } from "../snapshot/views.ts";
-import type { ReplicaSite } from "../spec/context.ts";
-import type { Lack } from "../spec/missing-claims.ts";
+import type { ReplicaContext } from "../spec/context.ts";
+import type { MissingClaim } from "../spec/missing-claims.ts";
 import { writeStatus } from "../status/publish.ts";
 import { type Budget, budgetOf, surgeOf } from "./budget.ts";
 import type { Component } from "./component.ts";
 import { type Breach, eligibleBreach } from "./gang-termination.ts";
 import {
+  describeMinReady,
   isUpdating,
-  maturingIn,
   nextProgress,
   openProgress,
   type Progress,
@@ -30,9 +30,9 @@ import {
 /** What a standalone clique or a scaling group tells its set replica. */
 export interface ComponentPlan {
   readonly outcome: Outcome;
-  readonly tally: Tally;
+  readonly totals: Totals;
   /** Its parts of the gangs that the set replica keeps: all but the scaled ones. */
-  readonly shares: Rope<Share>;
+  readonly podGroups: Rope<PodGroup>;
   /** It has its minimum ready, or may have once what was orphaned is adopted. */
   readonly mayBeReady: boolean;
   /** Undefined until the object exists. */
@@ -61,19 +61,19 @@ interface ComponentStatus {
 }
 
 /** A PodClique or a PodCliqueScalingGroup that exists. */
-export interface Subject<Status> {
+export interface ComponentSource<Status> {
   readonly view: CliqueView | GroupView;
   /** Its entry in the template. */
   readonly template: { readonly name: string; readonly rollingUpdate?: RollingUpdate };
   readonly desired: number;
   readonly minimum: number;
   /** A claim or a ComputeDomain that its units share, and that no new one can have. */
-  readonly lack: Lack | undefined;
-  planUnits(pace: Pace): Units<Status>;
+  readonly missingClaim: MissingClaim | undefined;
+  planUnits(rollout: RolloutState): Units<Status>;
 }
 
 /** What the update asks of the units. */
-export interface Pace {
+export interface RolloutState {
   readonly updating: boolean;
   readonly budget: Budget;
   /** How long a unit must be Ready to be available, in milliseconds. */
@@ -87,7 +87,7 @@ export interface Units<Status>
   extends Omit<ComponentPlan, "live">,
     Pick<
       Component,
-      "outdated" | "outdatedUnits" | "expendableUnits" | "candidates" | "vintages" | "latest"
+      "outdated" | "outdatedUnits" | "expendableUnits" | "candidates" | "revisions" | "latest"
     > {
   readonly target: number;
   readonly ready: number;
@@ -107,59 +107,65 @@ export interface Units<Status>
   /** When its last pod was created. */
   readonly lastArrivedAt: number;
   /** What the first unit of the target revision that is not ready waits for. */
-  readonly delay: string | undefined;
+  readonly waitingFor: string | undefined;
   /** Exactly the units that it should have exist. */
   readonly complete: boolean;
   /** Pods that are to go are still live, in units that were scaled away or are restarting. */
   readonly retiring: boolean;
   /** A breach in its status may restart its set replica. */
   readonly breachCounts: boolean;
-  status(progress: Progress | undefined, verdict: Verdict): Status;
+  status(progress: Progress | undefined, condition: ConditionState): Status;
   publish(status: Status): Outcome;
   /** What must be stored before so many more units go, if anything. */
   release?(count: number, status: Status): Status | undefined;
 }
 
 export function planComponent<Status extends ComponentStatus>(
-  replica: ReplicaSite,
-  subject: Subject<Status>,
+  replica: ReplicaContext,
+  source: ComponentSource<Status>,
   now: number,
 ): ComponentPlan {
-  const { blueprint, held } = replica;
-  const { view, desired, minimum, lack } = subject;
-  const updating = blueprint.strategy !== "OnDelete" && isUpdating(view.status);
-  const budget = budgetOf(subject.template.rollingUpdate, blueprint, subject);
-  const units = subject.planUnits({
+  const { resolved, held } = replica;
+  const { view, desired, minimum, missingClaim } = source;
+  const updating = resolved.strategy !== "OnDelete" && isUpdating(view.status);
+  const budget = budgetOf(source.template.rollingUpdate, resolved, source);
+  const units = source.planUnits({
     updating,
     budget,
     minReady: updating ? budget.minReady : 0,
     target: (updated, surge) =>
       desired + (updating ? surgeOf(budget, desired - updated, surge, held) : 0),
   });
-  const { tally, shares, mayBeReady, outdated, available, target } = units;
+  const { totals, podGroups, mayBeReady, outdated, available, target } = units;
 
   const { regular: updatedUnits } = units.updated;
   const inFlight = target - units.untouched - units.updated.all;
-  const standing = {
+  const state = {
     held,
     outdated: outdated || units.retiring,
     done: !outdated && updatedUnits >= desired && target === desired && units.complete,
     waiting: outdated && available >= target,
     updatedUnits,
   };
-  const maturing = available < units.serving ? maturingIn(view.name) : undefined;
-  const delay = explained(units.delay ?? tally.delay ?? maturing, view, units, inFlight, budget);
+  const belowMinReady = available < units.serving ? describeMinReady(view.name) : undefined;
+  const waitingFor = explained(
+    units.waitingFor ?? totals.waitingFor ?? belowMinReady,
+    view,
+    units,
+    inFlight,
+    budget,
+  );
   const report = (progress: Progress | undefined) => {
-    const update = reportUpdate(progress, budget, replica, { ...standing, delay }, now);
-    return { ...update, status: units.status(progress, update.verdict) };
+    const update = reportUpdate(progress, budget, replica, { ...state, waitingFor }, now);
+    return { ...update, status: units.status(progress, update.condition) };
   };
   const write = (status: Status): Patch => writeStatus<unknown>(view, status);
-  const progress = nextProgress(blueprint, view.status, standing, now);
+  const progress = nextProgress(resolved, view.status, state, now);
   const { status, stalled, wakeAt } = report(progress);
 
   const scheduled = Math.min(desired, units.scheduled);
   // With all its units replaced, it gives up on room once the scheduler has had time to find some.
-  const replaced = !standing.outdated && units.untouched + units.expendableUnits === 0;
+  const replaced = !state.outdated && units.untouched + units.expendableUnits === 0;
   const givesUpAt =
     updating && replaced && available < target ? units.lastArrivedAt + schedulingTime : Infinity;
   const lacksOnlyRoom = (excused: number): boolean => {
@@ -173,13 +179,13 @@ export function planComponent<Status extends ComponentStatus>(
       units.outcome,
       wakingAt(Math.min(wakeAt, now < givesUpAt ? givesUpAt : Infinity)),
     ]),
-    tally,
-    shares,
+    totals,
+    podGroups,
     mayBeReady,
     live: {
       grouped: view.type === "group",
       name: view.name,
-      role: subject.template.name,
+      role: source.template.name,
       desired,
       minimum,
       budget,
@@ -194,29 +200,29 @@ export function planComponent<Status extends ComponentStatus>(
       outdatedUnits: units.outdatedUnits,
       expendableUnits: units.expendableUnits,
       candidates: units.candidates,
-      vintages: units.vintages,
+      revisions: units.revisions,
       latest: units.latest,
-      lack,
+      missingClaim,
       updating,
       stalled,
       progressedAt: updating ? progress?.lastProgressedAt : undefined,
-      delay,
+      waitingFor,
       looksUpdated:
         (view.status?.updatedReplicas ?? 0) >= desired &&
         outdated &&
         status.updatedReplicas < desired,
       breach:
         units.breachCounts && !status.waking
-          ? eligibleBreach(blueprint, view, status, replica.incarnation)
+          ? eligibleBreach(resolved, view, status, replica.incarnation)
           : undefined,
-      begin: () => write(report(openProgress(blueprint, standing, now)).status),
+      begin: () => write(report(openProgress(resolved, state, now)).status),
       replace: (chosen) => {
         const released = chosen.length > 0 ? units.release?.(chosen.length, status) : undefined;
         return released ? [write(released)] : chosen.map((unit) => unit.replace());
       },
       endWithout: (excused) => {
         if (now < givesUpAt || (excused !== "all" && !lacksOnlyRoom(excused))) return none;
-        const ended = nextProgress(blueprint, view.status, { ...standing, done: true }, now);
+        const ended = nextProgress(resolved, view.status, { ...state, done: true }, now);
         return [write(report(ended).status)];
       },
       restart: (incarnation) => raiseIncarnation(view, incarnation),
@@ -226,17 +232,17 @@ export function planComponent<Status extends ComponentStatus>(
 
 /** Says so if units that are not Ready are kept, since that may look like neglect. */
 function explained(
-  delay: string | undefined,
+  waitingFor: string | undefined,
   { type }: CliqueView | GroupView,
   { unready }: Pick<Units<unknown>, "unready">,
   inFlight: number,
   { maxUnavailable, maxSurge }: Budget,
 ): string | undefined {
   const limit = maxUnavailable + maxSurge;
-  if (!delay || unready === 0 || inFlight < limit) return delay;
+  if (!waitingFor || unready === 0 || inFlight < limit) return waitingFor;
   const kind = type === "group" ? "replica" : "pod";
   const kept = unready === 1 ? `1 old ${kind} is` : `${unready} old ${kind}s are`;
-  return `${delay}; ${kept} not Ready but kept, as maxUnavailable and maxSurge allow ${limit} in flight`;
+  return `${waitingFor}; ${kept} not Ready but kept, as maxUnavailable and maxSurge allow ${limit} in flight`;
 }
 
 export function raiseIncarnation(view: CliqueView | GroupView, incarnation: Incarnation): Patch {

@@ -1,7 +1,7 @@
-import type { Verdict } from "../data/conditions.ts";
+import type { ConditionState } from "../data/conditions.ts";
 import { endOfSecond, timestamp } from "../data/text.ts";
-import type { ReplicaSite } from "../spec/context.ts";
-import type { Blueprint } from "../spec/resolve.ts";
+import type { ReplicaContext } from "../spec/context.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
 import type { Budget } from "./budget.ts";
 
 /** The part of `updateProgress` that cliques and groups share. */
@@ -26,7 +26,7 @@ export function isUpdating(
   return status?.updateProgress !== undefined && status.updateProgress.updateEndedAt === undefined;
 }
 
-export interface Standing {
+export interface UpdateState {
   readonly held: boolean;
   readonly outdated: boolean;
   /** Nothing is outdated, every unit is available, and no surge is left. */
@@ -38,8 +38,8 @@ export interface Standing {
 }
 
 export function openProgress(
-  { generationHash }: Blueprint,
-  standing: Standing,
+  { generationHash }: ResolvedSpec,
+  state: UpdateState,
   now: number,
 ): Progress {
   const time = timestamp(now);
@@ -47,18 +47,18 @@ export function openProgress(
     podCliqueSetGenerationHash: generationHash,
     updateStartedAt: time,
     lastProgressedAt: time,
-    updatedUnits: standing.updatedUnits,
+    updatedUnits: state.updatedUnits,
   };
 }
 
 /** Carries a record forward. It says whose turn it is, but "done" always comes from live pods. */
 export function nextProgress(
-  blueprint: Blueprint,
+  resolved: ResolvedSpec,
   status: Tracked | undefined,
-  standing: Standing,
+  state: UpdateState,
   now: number,
 ): Progress | undefined {
-  const { generationHash, strategy, frozen } = blueprint;
+  const { generationHash, strategy, frozen } = resolved;
   const time = timestamp(now);
   const stored = status?.updateProgress;
   const last = stored && {
@@ -71,8 +71,8 @@ export function nextProgress(
 
   if (!last || !isUpdating(status)) {
     const published = status?.currentPodCliqueSetGenerationHash;
-    const edited = published === undefined ? standing.outdated : published !== generationHash;
-    const needsNoTurn = strategy === "OnDelete" || !standing.outdated;
+    const edited = published === undefined ? state.outdated : published !== generationHash;
+    const needsNoTurn = strategy === "OnDelete" || !state.outdated;
     if (frozen || !edited || targetsLatest || !needsNoTurn) return last;
     return {
       podCliqueSetGenerationHash: generationHash,
@@ -89,19 +89,18 @@ export function nextProgress(
         firstStartedAt: last.firstStartedAt ?? last.updateStartedAt,
       };
   // A frozen blueprint is of an earlier template, so reaching it ends nothing.
-  if ((standing.done && !frozen) || strategy === "OnDelete")
-    return { ...record, updateEndedAt: time };
+  if ((state.done && !frozen) || strategy === "OnDelete") return { ...record, updateEndedAt: time };
   const { lastProgressedAt, updatedUnits = 0 } = stored ?? {};
-  const rests = standing.waiting && !(lastProgressedAt && now < restsFrom(lastProgressedAt));
-  if (standing.held || rests) {
+  const rests = state.waiting && !(lastProgressedAt && now < restsFrom(lastProgressedAt));
+  if (state.held || rests) {
     return {
       ...record,
-      updatedUnits: Math.max(targetsLatest ? updatedUnits : 0, standing.updatedUnits),
+      updatedUnits: Math.max(targetsLatest ? updatedUnits : 0, state.updatedUnits),
     };
   }
-  const advanced = !targetsLatest || !lastProgressedAt || standing.updatedUnits > updatedUnits;
+  const advanced = !targetsLatest || !lastProgressedAt || state.updatedUnits > updatedUnits;
   if (!advanced) return { ...record, lastProgressedAt, updatedUnits };
-  return { ...record, lastProgressedAt: time, updatedUnits: standing.updatedUnits };
+  return { ...record, lastProgressedAt: time, updatedUnits: state.updatedUnits };
 }
 
 /** The short wait between two units is not worth a write. */
@@ -111,45 +110,48 @@ function restsFrom(lastProgressedAt: string): number {
 
 export interface UpdateReport {
   /** The `UpdateInProgress` condition. */
-  readonly verdict: Verdict;
+  readonly condition: ConditionState;
   readonly stalled: boolean;
   readonly wakeAt: number;
 }
 
-export const noActiveUpdate: Verdict = ["False", "NoActiveUpdate", ""];
+export const noActiveUpdate: ConditionState = ["False", "NoActiveUpdate", ""];
 
-export function maturingIn(component: string): string {
+export function describeMinReady(component: string): string {
   return `part of ${component} has not been Ready for minReadySeconds yet`;
 }
 
 export function reportUpdate(
   progress: Progress | undefined,
   budget: Budget,
-  { progressedAt = "", held }: Pick<ReplicaSite, "progressedAt" | "held">,
-  { waiting, delay }: { readonly waiting: boolean; readonly delay: string | undefined },
+  { progressedAt = "", held }: Pick<ReplicaContext, "progressedAt" | "held">,
+  { waiting, waitingFor }: { readonly waiting: boolean; readonly waitingFor: string | undefined },
   now: number,
 ): UpdateReport {
   const calm = { stalled: false, wakeAt: Infinity };
-  if (!progress || progress.updateEndedAt) return { ...calm, verdict: noActiveUpdate };
+  if (!progress || progress.updateEndedAt) return { ...calm, condition: noActiveUpdate };
   if (held) {
-    return { ...calm, verdict: ["False", "Paused", "the set's pause or partition holds it back"] };
+    return {
+      ...calm,
+      condition: ["False", "Paused", "the set's pause or partition holds it back"],
+    };
   }
   if (!progress.lastProgressedAt) {
-    return { ...calm, verdict: ["True", "Progressing", "it waits for the rest of its set"] };
+    return { ...calm, condition: ["True", "Progressing", "it waits for the rest of its set"] };
   }
-  const message = delay ?? "";
+  const message = waitingFor ?? "";
   if (waiting) {
     const wakeAt = restsFrom(progress.lastProgressedAt);
-    return { stalled: false, wakeAt, verdict: ["True", "Progressing", message] };
+    return { stalled: false, wakeAt, condition: ["True", "Progressing", message] };
   }
   const since = progressedAt > progress.lastProgressedAt ? progressedAt : progress.lastProgressedAt;
   const deadline = endOfSecond(since) + budget.deadline;
   if (now < deadline)
-    return { stalled: false, wakeAt: deadline, verdict: ["True", "Progressing", message] };
+    return { stalled: false, wakeAt: deadline, condition: ["True", "Progressing", message] };
   const late = message || "no unit was updated in time";
   return {
     stalled: true,
     wakeAt: Infinity,
-    verdict: ["Unknown", "ProgressDeadlineExceeded", late],
+    condition: ["Unknown", "ProgressDeadlineExceeded", late],
   };
 }

@@ -1,13 +1,13 @@
 import type { Action } from "../actions/actions.ts";
 import { join, mapLazily, none, type Rope, take, unroll } from "../data/rope.ts";
-import type { ReplicaSite } from "../spec/context.ts";
-import { advanceCoherently, isHalfTaken, isPressing, type StepState } from "./coherent.ts";
+import type { ReplicaContext } from "../spec/context.ts";
+import { advanceCoherently, blocksBaseGang, isHalfTaken, type StepState } from "./coherent.ts";
 import { affordable, type Component, type Move, repeatable, type Unit } from "./component.ts";
 import { excuse, excusedReplicas, isExcusedReplica, type Shortage } from "./shortage.ts";
 
 /** A set replica that an update has yet to finish. */
-export interface Contender {
-  readonly site: ReplicaSite;
+export interface QueuedReplica {
+  readonly context: ReplicaContext;
   readonly components: readonly Component[];
   readonly step: StepState;
   /** Its pods make it available, whatever our writes under way will do to them. */
@@ -17,7 +17,7 @@ export interface Contender {
   /** Ready, and not being taken down by a write of ours. */
   readonly serving: boolean;
   /** What its update waits for, in plain words. */
-  readonly delay: string | undefined;
+  readonly waitingFor: string | undefined;
 }
 
 /**
@@ -36,7 +36,7 @@ const ranks = [
 type Rank = (typeof ranks)[number];
 
 /** `expendable` holds, once more, those with units that may go without a turn. */
-export type Queue = Readonly<Record<Rank | "expendable", Rope<Contender>>>;
+export type Queue = Readonly<Record<Rank | "expendable", Rope<QueuedReplica>>>;
 
 export const emptyQueue: Queue = {
   down: none,
@@ -49,41 +49,41 @@ export const emptyQueue: Queue = {
   expendable: none,
 };
 
-export function enqueue(contender: Contender, scheduledPods: number): Queue {
-  const expendable = hasNothingToLose(contender) ? [contender] : none;
-  return { ...emptyQueue, expendable, [rankOf(contender, scheduledPods)]: [contender] };
+export function enqueue(replica: QueuedReplica, scheduledPods: number): Queue {
+  const expendable = hasNothingToLose(replica) ? [replica] : none;
+  return { ...emptyQueue, expendable, [rankOf(replica, scheduledPods)]: [replica] };
 }
 
-function isOpen({ components }: Contender): boolean {
+function isOpen({ components }: QueuedReplica): boolean {
   return components.some((component) => component.updating);
 }
 
 /** Some of its units have been replaced, or are on their way. */
-function hasBegun({ components }: Contender): boolean {
+function hasBegun({ components }: QueuedReplica): boolean {
   return components.some((it) => it.updating && it.outdatedUnits < it.desired);
 }
 
-function isShort(contender: Contender): boolean {
+function isShort(replica: QueuedReplica): boolean {
   const lacksUnits = (it: Component): boolean =>
     it.updating && it.available + it.excused < it.desired;
-  return hasBegun(contender) && contender.components.some(lacksUnits);
+  return hasBegun(replica) && replica.components.some(lacksUnits);
 }
 
 /** Its update is open, or it can't serve without units that have nothing to lose. */
-function hasNothingToLose(contender: Contender): boolean {
-  const open = isOpen(contender);
-  return contender.components.some(
+function hasNothingToLose(replica: QueuedReplica): boolean {
+  const open = isOpen(replica);
+  return replica.components.some(
     ({ expendableUnits, desired, minimum, serving }) =>
       expendableUnits > 0 && (open || (!serving && desired - expendableUnits < minimum)),
   );
 }
 
-function rankOf(contender: Contender, scheduledPods: number): Rank {
-  const { serving, awaitsAdoption } = contender;
+function rankOf(replica: QueuedReplica, scheduledPods: number): Rank {
+  const { serving, awaitsAdoption } = replica;
   const down = !serving && !awaitsAdoption;
-  if (isShort(contender)) return down ? "down" : "short";
-  if (hasBegun(contender)) return "begun";
-  if (isOpen(contender)) return "opened";
+  if (isShort(replica)) return down ? "down" : "short";
+  if (hasBegun(replica)) return "begun";
+  if (isOpen(replica)) return "opened";
   if (scheduledPods === 0 && !awaitsAdoption) return "unscheduled";
   return down ? "unavailable" : "untouched";
 }
@@ -98,7 +98,7 @@ export function mergeQueues(queues: readonly Queue[]): Queue {
   return merged;
 }
 
-export function inOrder(queue: Queue): Rope<Contender> {
+export function inOrder(queue: Queue): Rope<QueuedReplica> {
   return join(ranks.map((rank) => queue[rank]));
 }
 
@@ -113,7 +113,7 @@ export interface SetBudget {
 }
 
 export interface Turns {
-  readonly turns: readonly Contender[];
+  readonly turns: readonly QueuedReplica[];
   /** A serving replica is next, but others that are down use up the set's budget. */
   readonly budgetSpent: boolean;
   readonly work: Rope<Action>;
@@ -121,31 +121,31 @@ export interface Turns {
 
 export function takeTurns(queue: Queue, budget: SetBudget): Turns {
   const { maxUnavailable, shortage, recorded } = budget;
-  const judged = (contender: Contender): Contender => ({
-    ...contender,
-    components: contender.components.map((it) => excuse(it, shortage)),
+  const judged = (replica: QueuedReplica): QueuedReplica => ({
+    ...replica,
+    components: replica.components.map((it) => excuse(it, shortage)),
   });
   const short = countShort(mapLazily(queue.short, judged), maxUnavailable + 1);
   const spare = maxUnavailable - (budget.unavailable - excusedReplicas(shortage)) - short;
 
   let budgetLeft = spare;
   let budgetSpent = false;
-  const turns: Contender[] = [];
+  const turns: QueuedReplica[] = [];
   const work: Rope<Action>[] = [];
-  for (const contender of take(inOrder(queue), maxUnavailable).map(judged)) {
+  for (const replica of take(inOrder(queue), maxUnavailable).map(judged)) {
     // One that is short, or may not be down after all, is counted already: the budget must still cover that.
-    const mayBeUp = contender.ready || contender.awaitsAdoption;
-    const uncounted = contender.serving && !isShort(contender);
+    const mayBeUp = replica.ready || replica.awaitsAdoption;
+    const uncounted = replica.serving && !isShort(replica);
     const mayTakeDown = uncounted ? budgetLeft-- > 0 : !mayBeUp || spare >= 0;
     budgetSpent ||= !mayTakeDown;
-    if (!mayTakeDown && !isOpen(contender)) continue;
-    turns.push(contender);
-    work.push([() => advance(contender, mayTakeDown, budget)]);
+    if (!mayTakeDown && !isOpen(replica)) continue;
+    turns.push(replica);
+    work.push([() => advance(replica, mayTakeDown, budget)]);
   }
-  const hasTurn = new Set(turns.map(({ site }) => site.index));
+  const hasTurn = new Set(turns.map(({ context }) => context.index));
   const outOfTurn = function* (): Generator<Rope<Action>> {
-    for (const contender of unroll<Contender>(queue.expendable)) {
-      if (!hasTurn.has(contender.site.index)) yield replaceExpendable(contender, recorded);
+    for (const replica of unroll<QueuedReplica>(queue.expendable)) {
+      if (!hasTurn.has(replica.context.index)) yield replaceExpendable(replica, recorded);
     }
   };
   if (queue.expendable.length > 0) work.push([outOfTurn]);
@@ -153,10 +153,10 @@ export function takeTurns(queue: Queue, budget: SetBudget): Turns {
 }
 
 /** Replicas that serve, though their update has units down. */
-function countShort(contenders: Rope<Contender>, most: number): number {
+function countShort(replicas: Rope<QueuedReplica>, most: number): number {
   let count = 0;
-  for (const contender of unroll<Contender>(contenders)) {
-    if (contender.serving && isShort(contender) && ++count >= most) break;
+  for (const replica of unroll<QueuedReplica>(replicas)) {
+    if (replica.serving && isShort(replica) && ++count >= most) break;
   }
   return count;
 }
@@ -165,7 +165,7 @@ function expendableOf(component: Component): Unit[] {
   return [...unroll<Unit>(component.candidates.expendable)];
 }
 
-function replaceExpendable({ components }: Contender, recorded: boolean): Rope<Action> {
+function replaceExpendable({ components }: QueuedReplica, recorded: boolean): Rope<Action> {
   if (!recorded) return none;
   return components
     .filter((it) => it.expendableUnits > 0)
@@ -173,31 +173,31 @@ function replaceExpendable({ components }: Contender, recorded: boolean): Rope<A
 }
 
 /** One pass of the one algorithm. The strategies differ only in which units go next. */
-function advance(contender: Contender, mayTakeDown: boolean, budget: SetBudget): Rope<Action> {
-  const { site, components, step } = contender;
+function advance(replica: QueuedReplica, mayTakeDown: boolean, budget: SetBudget): Rope<Action> {
+  const { context, components, step } = replica;
   const unopened = components.filter((it) => it.outdated && !it.updating);
   if (unopened.length > 0) return unopened.map((component) => component.begin());
   if (!budget.recorded) return none;
 
   const updating = components.filter((component) => component.updating);
-  const coherent = site.blueprint.strategy === "Coherent";
+  const coherent = context.resolved.strategy === "Coherent";
   const halfTaken = coherent && isHalfTaken(step);
   // A coherent step can't do without any of its roles.
-  const lacking = coherent && updating.some((it) => it.lack);
-  const mayGoOn = (mayTakeDown || (coherent && isPressing(site, step))) && !lacking;
+  const lacking = coherent && updating.some((it) => it.missingClaim);
+  const mayGoOn = (mayTakeDown || (coherent && blocksBaseGang(context, step))) && !lacking;
   // A step is for every outdated role, and one that is yet to be adopted can't be judged.
-  const mayChoose = mayGoOn && !(coherent && contender.awaitsAdoption && !halfTaken);
+  const mayChoose = mayGoOn && !(coherent && replica.awaitsAdoption && !halfTaken);
   const strategy = coherent ? advanceCoherently : advanceInParallel;
-  const next = mayChoose ? strategy(updating, site, step) : undefined;
-  const forgone = isExcusedReplica(components, budget.shortage);
+  const next = mayChoose ? strategy(updating, context, step) : undefined;
+  const excusedWhole = isExcusedReplica(components, budget.shortage);
   return [
     ...updating.map((it, index) => [
       it.replace([
         ...expendableOf(it),
-        ...(mayGoOn && !it.lack ? repeatable(it) : []),
+        ...(mayGoOn && !it.missingClaim ? repeatable(it) : []),
         ...(next?.units[index] ?? []),
       ]),
-      it.endWithout(forgone ? "all" : it.excused),
+      it.endWithout(excusedWhole ? "all" : it.excused),
     ]),
     next?.work ?? none,
   ];
@@ -205,7 +205,7 @@ function advance(contender: Contender, mayTakeDown: boolean, budget: SetBudget):
 
 function advanceInParallel(components: readonly Component[]): Move {
   const units = components.map((it) =>
-    it.lack ? [] : affordable(it, [it.candidates.unready, it.candidates.sound]),
+    it.missingClaim ? [] : affordable(it, [it.candidates.unready, it.candidates.serving]),
   );
   return { units, work: none };
 }

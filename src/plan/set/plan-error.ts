@@ -6,7 +6,7 @@ import type { SetView } from "../snapshot/views.ts";
 import { statusInterval, withinSizeLimit, writeStatus } from "../status/publish.ts";
 
 /** All that is done for a set whose plan threw. It reads nothing that could throw again. */
-export function reportUnplanned(
+export function reportPlanError(
   set: SetView,
   error: LastError,
   retryAt: number,
@@ -17,6 +17,6 @@ export function reportUnplanned(
   const due = set.statusSince + statusInterval;
   if (now < due) return wakingAt(Math.min(due, retryAt));
   const message = error.description;
-  const announce = { on: set, type: "Warning", reason: "PlanFailed", message } as const;
-  return combine([doing([writeStatus(set, status, announce)]), wakingAt(retryAt)]);
+  const event = { on: set, type: "Warning", reason: "PlanFailed", message } as const;
+  return combine([doing([writeStatus(set, status, event)]), wakingAt(retryAt)]);
 }

@@ -1,14 +1,14 @@
 import type { PodCliqueSetStatus } from "../../api/index.ts";
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
 import { batchSize, offerBatches } from "../actions/batches.ts";
-import { addTallies, tallyMissing } from "../counts/totals.ts";
+import { addTotals, missingTotals } from "../counts/totals.ts";
 import { conditionOf } from "../data/conditions.ts";
 import { sameJson } from "../data/json.ts";
 import { createMemo } from "../data/memo.ts";
 import { none, type Rope } from "../data/rope.ts";
-import { keepClaims, lackingClaims, setClaims } from "../objects/claims.ts";
-import { keepCompanions } from "../objects/ensure.ts";
-import { startupCompanions } from "../objects/startup.ts";
+import { ensureClaims, findMissingClaims, setClaims } from "../objects/claims.ts";
+import { ensureOwned } from "../objects/ensure.ts";
+import { startupIdentity } from "../objects/startup.ts";
 import { mergeReplicas, planReplica, type Replicas, retireReplica } from "../replica/plan.ts";
 import { countOf } from "../rollout/budget.ts";
 import { takeTurns } from "../rollout/turns.ts";
@@ -16,13 +16,13 @@ import { storeReplicaCount } from "../snapshot/replica-count.ts";
 import { lastRecord } from "../snapshot/review.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { emptyReplica } from "../snapshot/tree.ts";
-import { keyOfLacks, type Lack } from "../spec/missing-claims.ts";
-import { type Blueprint, blueprintOf } from "../spec/resolve.ts";
-import { passing, statusInterval, withinSizeLimit, writeStatus } from "../status/publish.ts";
-import { announceBlocked } from "./blocked-condition.ts";
+import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
+import { type ResolvedSpec, resolveSpec } from "../spec/resolve.ts";
+import { deferrable, statusInterval, withinSizeLimit, writeStatus } from "../status/publish.ts";
+import { blockedEvent } from "./blocked-condition.ts";
 import { pruneHistory, type Recording, recordTemplate } from "./revisions.ts";
 import { refusedStatus, setStatus, startingStatus } from "./status.ts";
-import { deadlineOf, type SetFacts, updateStart } from "./update-status.ts";
+import { deadlineOf, type SetSummary, updateStart } from "./update-status.ts";
 
 const recordings = createMemo<Recording>();
 
@@ -41,7 +41,7 @@ export function planSet(snapshot: Snapshot, now: number): Outcome {
     : undefined;
   const record = recording?.latest?.record;
   if (record) {
-    const plan = planBlueprint(snapshot, blueprintOf(snapshot, review.set, record, false), now);
+    const plan = planResolved(snapshot, resolveSpec(snapshot, review.set, record, false), now);
     return combine([doing(recording.work), plan]);
   }
   const last = lastRecord(set, revisions);
@@ -55,65 +55,65 @@ export function planSet(snapshot: Snapshot, now: number): Outcome {
   if (!last || !review.recorded) {
     return combine([recordingWork, publishSet(snapshot, refusedStatus(snapshot, now), now)]);
   }
-  const frozen = blueprintOf(snapshot, review.recorded, last, true);
-  return combine([recordingWork, planBlueprint(snapshot, frozen, now)]);
+  const frozen = resolveSpec(snapshot, review.recorded, last, true);
+  return combine([recordingWork, planResolved(snapshot, frozen, now)]);
 }
 
 /** Plans every replica that exists, and finds whose turn it is. */
-export function assess(
+export function summariseSet(
   { tree, set }: Snapshot,
-  blueprint: Blueprint,
+  resolved: ResolvedSpec,
   now: number,
-): SetFacts & { readonly lacking: readonly Lack[]; readonly recordedFrom: number } {
-  const { frozen } = blueprint;
-  const { replicas: desired, updateStrategy } = blueprint.set.spec;
-  const lacking = lackingClaims(setClaims(blueprint), "all", tree.companions);
+): SetSummary & { readonly missingClaims: readonly MissingClaim[]; readonly recordedFrom: number } {
+  const { frozen } = resolved;
+  const { replicas: desired, updateStrategy } = resolved.set.spec;
+  const missingClaims = findMissingClaims(setClaims(resolved), "all", tree.owned);
   const existing = tree.replicas.fold<Replicas>({
-    inputs: [blueprint, keyOfLacks(lacking)],
+    inputs: [resolved, keyOfMissing(missingClaims)],
     now,
     leaf: (node, index) =>
       index < desired || frozen
-        ? planReplica(blueprint, index, node, lacking, now)
-        : retireReplica(blueprint, node),
+        ? planReplica(resolved, index, node, missingClaims, now)
+        : retireReplica(resolved, node),
     merge: mergeReplicas,
   });
   const missing = frozen ? 0 : desired - existing.counts.present;
-  const replicas = missing > 0 ? withMissing(existing, blueprint, missing) : existing;
+  const replicas = missing > 0 ? withMissing(existing, resolved, missing) : existing;
 
-  const { room, recordedFrom } = updateStart(set.status, blueprint, replicas);
+  const { room, recordedFrom } = updateStart(set.status, resolved, replicas);
   const turns = takeTurns(replicas.queue, {
     maxUnavailable: Math.max(1, countOf(updateStrategy?.maxUnavailable, desired, Math.floor) ?? 1),
     unavailable: desired - replicas.counts.serving,
     shortage: { demands: replicas.demands, room },
     recorded: now >= recordedFrom,
   });
-  return { blueprint, replicas, turns, room, lacking, recordedFrom };
+  return { resolved, replicas, turns, room, missingClaims, recordedFrom };
 }
 
-function planBlueprint(snapshot: Snapshot, blueprint: Blueprint, now: number): Outcome {
+function planResolved(snapshot: Snapshot, resolved: ResolvedSpec, now: number): Outcome {
   const { tree, set } = snapshot;
-  const { frozen } = blueprint;
-  const desired = blueprint.set.spec.replicas;
-  const facts = assess(snapshot, blueprint, now);
-  const { replicas, turns, lacking } = facts;
-  const claims = keepClaims(blueprint, setClaims(blueprint), "all", tree.companions);
-  const identity = keepCompanions(startupCompanions(blueprint, tree.companions), tree.companions);
+  const { frozen } = resolved;
+  const desired = resolved.set.spec.replicas;
+  const summary = summariseSet(snapshot, resolved, now);
+  const { replicas, turns, missingClaims } = summary;
+  const claims = ensureClaims(resolved, setClaims(resolved), "all", tree.owned);
+  const identity = ensureOwned(startupIdentity(resolved, tree.owned), tree.owned);
   const creations: Rope<Action> = [
     function* () {
       let offered = 0;
       for (const index of tree.replicas.vacancies(desired)) {
         if (offered++ >= batchSize) return;
-        yield planReplica(blueprint, index, emptyReplica, lacking, now).outcome.work;
+        yield planReplica(resolved, index, emptyReplica, missingClaims, now).outcome.work;
       }
     },
   ];
 
-  const status = setStatus(snapshot, facts, now);
+  const status = setStatus(snapshot, summary, now);
   // Clients take "generation observed, children updated" for "done", so the children go first.
   const premature =
     replicas.counts.lookUpdated > 0 && set.status?.observedGeneration !== set.generation;
   const interim = set.status && withinSizeLimit({ ...set.status, lastErrors: status.lastErrors });
-  const timers = [facts.recordedFrom, deadlineOf(facts, status.updateProgress)];
+  const timers = [summary.recordedFrom, deadlineOf(summary, status.updateProgress)];
   return combine([
     publishSet(snapshot, (premature && interim) || status, now),
     frozen ? idle : doing(identity, turns.work),
@@ -124,18 +124,18 @@ function planBlueprint(snapshot: Snapshot, blueprint: Blueprint, now: number): O
       ? idle
       : doing(
           replicas.counts.present < desired ? creations : none,
-          pruneHistory(snapshot, replicas.tally.hashes),
+          pruneHistory(snapshot, replicas.totals.hashes),
         ),
   ]);
 }
 
-function withMissing(existing: Replicas, blueprint: Blueprint, missing: number): Replicas {
-  const cliques = blueprint.groups.reduce(
+function withMissing(existing: Replicas, resolved: ResolvedSpec, missing: number): Replicas {
+  const cliques = resolved.groups.reduce(
     (sum, group) => sum + group.members.length * group.template.replicas,
-    blueprint.standalone.length,
+    resolved.standalone.length,
   );
-  const absent = tallyMissing(missing * cliques, `${missing} replicas do not exist yet`);
-  return { ...existing, tally: addTallies([existing.tally, absent]) };
+  const absent = missingTotals(missing * cliques, `${missing} replicas do not exist yet`);
+  return { ...existing, totals: addTotals([existing.totals, absent]) };
 }
 
 /** At most once a second, since each write can make a user's edit fail with a conflict. */
@@ -149,8 +149,8 @@ function publishSet(
   const unsettled = conditionOf(status, "Ready")?.reason === "ReplicasUnavailable";
   const due = set.statusSince + (set.status || unsettled ? statusInterval : 0);
   if (now < due) return wakingAt(due);
-  const write = writeStatus(set, status, announceBlocked(set, status));
+  const write = writeStatus(set, status, blockedEvent(set, status));
   // A new set may have waited long for its turn, which begins with its first revision.
   const begun = Math.max(set.statusSince, revisions.at(-1)?.knownSince ?? 0);
-  return doing([unsettled ? passing(set, write, begun) : write]);
+  return doing([unsettled ? deferrable(set, write, begun) : write]);
 }

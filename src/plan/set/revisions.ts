@@ -5,7 +5,7 @@ import { revisionName } from "../../api/names.ts";
 import { backendOf } from "../../backends/index.ts";
 import type { Action } from "../actions/actions.ts";
 import { sameJson } from "../data/json.ts";
-import { keep } from "../objects/ensure.ts";
+import { ensure } from "../objects/ensure.ts";
 import { encodeRecord } from "../snapshot/record.ts";
 import { isAuthorChecked, lastRecord } from "../snapshot/review.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
@@ -33,8 +33,8 @@ export function recordTemplate(snapshot: Snapshot): Recording {
   // Two edits get one number if the second comes while the first is being recorded.
   const leads = stored?.number === newest && usable[1]?.number !== newest;
   const number = leads ? newest : newest + 1;
-  const keepRevision = (view: RevisionView | undefined, revision: number): readonly Action[] =>
-    keep(
+  const ensureRevision = (view: RevisionView | undefined, revision: number): readonly Action[] =>
+    ensure(
       {
         resource: controllerRevisions,
         name: view?.name ?? name,
@@ -48,12 +48,12 @@ export function recordTemplate(snapshot: Snapshot): Recording {
       { revision: view?.number },
     );
 
-  const own = keepRevision(
+  const own = ensureRevision(
     revisions.find((view) => view.name === name),
     number,
   );
   const older = usable.filter((view) => view !== stored && view.name !== name);
-  const work = [...own, ...older.flatMap((view) => keepRevision(view, view.number))];
+  const work = [...own, ...older.flatMap((view) => ensureRevision(view, view.number))];
   return { latest: stored?.number === number ? childOf(set, stored) : undefined, work };
 }
 
@@ -71,7 +71,7 @@ function describes(record: RevisionRecord, template: DefaultedTemplate): boolean
 
 /** Content keeps whichever hash it already has, so that only a real change rolls a pod. */
 function draftRecord(snapshot: Snapshot): RevisionRecord {
-  const { set, revisions, review, surroundings } = snapshot;
+  const { set, revisions, review, environment } = snapshot;
   const { template } = review.set.spec;
   const records = revisions.flatMap(({ record }) => record ?? []);
   const known = template.cliques.map(
@@ -90,7 +90,7 @@ function draftRecord(snapshot: Snapshot): RevisionRecord {
   const generationHash = records.some((it) => it.generationHash === plain)
     ? hashOf(JSON.stringify([cliqueHashes, memberSizes(template)]))
     : plain;
-  const { settings } = surroundings;
+  const { settings } = environment;
   const defaultScheduler =
     lastRecord(set, revisions)?.scheduler ??
     runningScheduler(snapshot) ??

@@ -3,47 +3,56 @@ import type { PodCliqueSetStatus } from "../../api/index.ts";
 import { defaultSetStatus } from "../../api/kinds/set.ts";
 import { Label, selectorOf, setLabels } from "../../api/labels.ts";
 import { revisionName } from "../../api/names.ts";
-import { mergeConditions, type Verdict, type Verdicts } from "../data/conditions.ts";
+import { type ConditionState, type ConditionStates, mergeConditions } from "../data/conditions.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { RevisionRecord, SetView } from "../snapshot/views.ts";
 import { isTerminatingClaim } from "../spec/missing-claims.ts";
-import { topologyVerdict } from "../spec/topology.ts";
+import { topologyCondition } from "../spec/topology.ts";
 import { lastErrorsOf, sizeLimit, withinSizeLimit } from "../status/publish.ts";
 import { describeRefusals, errorsOf } from "../status/refused-scale.ts";
-import { blockedVerdict, describeTerminating } from "./blocked-condition.ts";
-import { progressOf, type SetFacts, type UpdateProgress, updateVerdict } from "./update-status.ts";
+import { blockedCondition, describeTerminating } from "./blocked-condition.ts";
+import {
+  progressOf,
+  type SetSummary,
+  type UpdateProgress,
+  updateCondition,
+} from "./update-status.ts";
 
-export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): PodCliqueSetStatus {
+export function setStatus(
+  snapshot: Snapshot,
+  summary: SetSummary,
+  now: number,
+): PodCliqueSetStatus {
   const { set } = snapshot;
-  const { blueprint, replicas } = facts;
+  const { resolved, replicas } = summary;
   const { counts } = replicas;
   const stored = set.status;
-  const progress = blueprint.frozen ? stored?.updateProgress : progressOf(stored, facts, now);
-  const latest = revisionName(set.name, blueprint.generationHash);
+  const progress = resolved.frozen ? stored?.updateProgress : progressOf(stored, summary, now);
+  const latest = revisionName(set.name, resolved.generationHash);
   const finished = counts.outdated === 0 && !isUpdating({ updateProgress: progress });
-  const ready = refusalOf(snapshot, blueprint.frozen) ?? readiness(facts, progress);
-  const update = updateVerdict(facts, progress, now);
-  const eviction = blueprint.backend.evictionWarning?.(blueprint.staleGangEviction);
-  const verdicts: Verdicts = {
+  const ready = refusalOf(snapshot, resolved.frozen) ?? readiness(summary, progress);
+  const update = updateCondition(summary, progress, now);
+  const eviction = resolved.backend.evictionWarning?.(resolved.staleGangEviction);
+  const states: ConditionStates = {
     Ready: ready,
     UpdateInProgress: update,
     Stalled: stallIn(ready, update),
-    Blocked: blockedVerdict(replicas.tally.terminatingClaim),
+    Blocked: blockedCondition(replicas.totals.terminatingClaim),
     StaleGangEviction: eviction && ["True", eviction.reason, eviction.message],
-    TopologyLevelsUnavailable: topologyVerdict(blueprint.topology, blueprint.set.spec.template),
+    TopologyLevelsUnavailable: topologyCondition(resolved.topology, resolved.set.spec.template),
   };
-  return fitted({
-    observedGeneration: seenGeneration(snapshot, blueprint.frozen),
-    replicas: blueprint.frozen ? counts.present : blueprint.set.spec.replicas,
+  return fitSetStatus({
+    observedGeneration: seenGeneration(snapshot, resolved.frozen),
+    replicas: resolved.frozen ? counts.present : resolved.set.spec.replicas,
     availableReplicas: counts.ready,
     updatedReplicas: counts.updated,
     hpaPodSelector: selectorOf({ ...setLabels(set.name), [Label.representative]: "true" }),
-    currentGenerationHash: blueprint.generationHash,
+    currentGenerationHash: resolved.generationHash,
     currentRevision: (finished ? latest : stored?.currentRevision) ?? latest,
     updateRevision: latest,
     updateProgress: progress,
-    conditions: mergeConditions(stored?.conditions, verdicts, now),
+    conditions: mergeConditions(stored?.conditions, states, now),
     lastErrors: errorsOf(set, now, describeRefusals(snapshot.refusedScales)),
   });
 }
@@ -52,7 +61,7 @@ export function setStatus(snapshot: Snapshot, facts: SetFacts, now: number): Pod
  * Where cutting its messages is not enough, it names only the first replica whose turn it is. Then
  * it does without `Blocked`, which `Ready` repeats once a replica is down for it.
  */
-export function fitted(status: PodCliqueSetStatus): PodCliqueSetStatus {
+export function fitSetStatus(status: PodCliqueSetStatus): PodCliqueSetStatus {
   const fits = (it: PodCliqueSetStatus): boolean =>
     Buffer.byteLength(JSON.stringify(it)) <= sizeLimit;
   const whole = withinSizeLimit(status);
@@ -106,7 +115,10 @@ function seenGeneration({ set, review }: Snapshot, frozen: boolean): number | un
   return frozen && review.faults.length === 0 ? set.status?.observedGeneration : set.generation;
 }
 
-function refusalOf({ set, review, refusedScales }: Snapshot, frozen: boolean): Verdict | undefined {
+function refusalOf(
+  { set, review, refusedScales }: Snapshot,
+  frozen: boolean,
+): ConditionState | undefined {
   if (review.faults.length > 0) return ["False", "Invalid", describeFaults(review.faults)];
   const ownScale = describeRefusals(refusedScales.filter(({ view }) => view === set));
   if (ownScale) return ["False", "Invalid", ownScale];
@@ -117,19 +129,19 @@ function refusalOf({ set, review, refusedScales }: Snapshot, frozen: boolean): V
 const stallReasons = new Set(["Invalid", "ProgressDeadlineExceeded"]);
 
 /** It ends the wait of Helm and Flux with an error, so it is only for what somebody must mend. */
-function stallIn(...verdicts: readonly (Verdict | undefined)[]): Verdict | undefined {
-  const cause = verdicts.find((verdict) => verdict && stallReasons.has(verdict[1]));
+function stallIn(...states: readonly (ConditionState | undefined)[]): ConditionState | undefined {
+  const cause = states.find((condition) => condition && stallReasons.has(condition[1]));
   return cause && ["True", cause[1], cause[2]];
 }
 
-function readiness({ blueprint, replicas }: SetFacts, progress: UpdateProgress): Verdict {
-  const { counts, outage, tally } = replicas;
-  const desired = blueprint.set.spec.replicas;
+function readiness({ resolved, replicas }: SetSummary, progress: UpdateProgress): ConditionState {
+  const { counts, outage, totals } = replicas;
+  const desired = resolved.set.spec.replicas;
   const available = `${counts.ready} of ${desired} replicas are available`;
   if (counts.ready < desired) {
-    if (blueprint.shortcoming) return ["False", "Blocked", blueprint.shortcoming];
-    if (isTerminatingClaim(tally.lack))
-      return ["False", "Blocked", describeTerminating(tally.lack.name)];
+    if (resolved.blockedBy) return ["False", "Blocked", resolved.blockedBy];
+    if (isTerminatingClaim(totals.missingClaim))
+      return ["False", "Blocked", describeTerminating(totals.missingClaim.name)];
     return ["False", "ReplicasUnavailable", outage ? `${available}; ${outage}` : available];
   }
   const held = counts.due === 0 && counts.outdated + counts.updating > 0;

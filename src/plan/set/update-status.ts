@@ -1,6 +1,6 @@
 /** What a set's status says about its update. */
 import type { PodCliqueSetStatus } from "../../api/index.ts";
-import type { Verdict } from "../data/conditions.ts";
+import type { ConditionState } from "../data/conditions.ts";
 import { sameJson } from "../data/json.ts";
 import { take } from "../data/rope.ts";
 import { endOfSecond, timestamp } from "../data/text.ts";
@@ -9,13 +9,13 @@ import { defaultDeadline } from "../rollout/budget.ts";
 import { isUpdating, noActiveUpdate } from "../rollout/progress.ts";
 import { type Room, roomAtStart, roomSince } from "../rollout/shortage.ts";
 import { inOrder, type Turns } from "../rollout/turns.ts";
-import type { Blueprint } from "../spec/resolve.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
 import { cliqueProgress } from "../status/publish.ts";
 
 const mostReplicasShown = 5;
 
-export interface SetFacts {
-  readonly blueprint: Blueprint;
+export interface SetSummary {
+  readonly resolved: ResolvedSpec;
   readonly replicas: Replicas;
   readonly turns: Turns;
   readonly room: Room;
@@ -34,7 +34,7 @@ export interface UpdateStart {
 
 export function updateStart(
   stored: PodCliqueSetStatus | undefined,
-  { editedAt }: Blueprint,
+  { editedAt }: ResolvedSpec,
   { demands, counts }: Replicas,
 ): UpdateStart {
   const { replicasWithRoom, unitsWithRoom } = stored?.updateProgress ?? {};
@@ -49,50 +49,51 @@ export function updateStart(
 /** The update ends when the live pods say so, and opens again if they stop saying so. */
 export function progressOf(
   stored: PodCliqueSetStatus | undefined,
-  facts: SetFacts,
+  summary: SetSummary,
   now: number,
 ): UpdateProgress {
-  const { blueprint, replicas, turns } = facts;
-  const { counts, tally } = replicas;
-  const automatic = blueprint.strategy !== "OnDelete";
+  const { resolved, replicas, turns } = summary;
+  const { counts, totals } = replicas;
+  const automatic = resolved.strategy !== "OnDelete";
   const edited =
-    (stored?.currentGenerationHash ?? blueprint.generationHash) !== blueprint.generationHash;
+    (stored?.currentGenerationHash ?? resolved.generationHash) !== resolved.generationHash;
   const relapsed = automatic && counts.outdated > 0 && !isUpdating(stored);
   const last = edited || relapsed ? {} : stored?.updateProgress;
   if (!last) return undefined;
 
   const time = timestamp(now);
-  const done = !automatic || counts.outdated + counts.updating + tally.unsettled === 0;
+  const done = !automatic || counts.outdated + counts.updating + totals.unsettled === 0;
   const updateEndedAt = last.updateEndedAt ?? (done ? time : undefined);
-  const advanced = tally.updatedCliques > (last.updatedPodCliquesCount ?? -1);
+  const advanced = totals.updatedCliques > (last.updatedPodCliquesCount ?? -1);
   const own = (!advanced && last.lastProgressedAt) || time;
   const progressedAt =
     replicas.progressedAt && replicas.progressedAt > own ? replicas.progressedAt : own;
-  const currentlyUpdating = turns.turns.slice(0, mostReplicasShown).map(({ site }) => ({
-    replicaIndex: site.index,
+  const currentlyUpdating = turns.turns.slice(0, mostReplicasShown).map(({ context }) => ({
+    replicaIndex: context.index,
     updateStartedAt:
-      last.currentlyUpdating?.find((it) => it.replicaIndex === site.index)?.updateStartedAt ?? time,
+      last.currentlyUpdating?.find((it) => it.replicaIndex === context.index)?.updateStartedAt ??
+      time,
   }));
   return {
     updateStartedAt: last.updateStartedAt ?? time,
     updateEndedAt,
-    lastProgressedAt: updateEndedAt || isHeld(facts) ? undefined : progressedAt,
-    ...(!updateEndedAt && facts.room),
-    ...cliqueProgress(tally),
+    lastProgressedAt: updateEndedAt || isHeld(summary) ? undefined : progressedAt,
+    ...(!updateEndedAt && summary.room),
+    ...cliqueProgress(totals),
     updatedPodCliqueScalingGroupsCount: counts.updatedGroups,
-    totalPodCliqueScalingGroupsCount: blueprint.groups.length * blueprint.set.spec.replicas,
+    totalPodCliqueScalingGroupsCount: resolved.groups.length * resolved.set.spec.replicas,
     currentlyUpdating:
       !updateEndedAt && currentlyUpdating.length > 0 ? currentlyUpdating : undefined,
   };
 }
 
-function isHeld({ blueprint, replicas: { counts } }: SetFacts): boolean {
-  const { paused, partition } = blueprint.set.spec.updateStrategy ?? {};
+function isHeld({ resolved, replicas: { counts } }: SetSummary): boolean {
+  const { paused, partition } = resolved.set.spec.updateStrategy ?? {};
   return Boolean(paused || (partition && counts.due === 0 && counts.outdated > 0));
 }
 
 /** The set's own deadline. It runs while none of its children's does, as when its budget is spent. */
-export function deadlineOf({ replicas }: SetFacts, progress: UpdateProgress): number {
+export function deadlineOf({ replicas }: SetSummary, progress: UpdateProgress): number {
   if (!progress?.lastProgressedAt || replicas.progressedAt) return Infinity;
   const [next] = take(inOrder(replicas.queue), 1);
   const deadlines = (next?.components ?? [])
@@ -101,28 +102,32 @@ export function deadlineOf({ replicas }: SetFacts, progress: UpdateProgress): nu
   return endOfSecond(progress.lastProgressedAt) + (Math.max(0, ...deadlines) || defaultDeadline);
 }
 
-export function updateVerdict(facts: SetFacts, progress: UpdateProgress, now: number): Verdict {
+export function updateCondition(
+  summary: SetSummary,
+  progress: UpdateProgress,
+  now: number,
+): ConditionState {
   if (!isUpdating({ updateProgress: progress })) return noActiveUpdate;
-  const { blueprint, replicas } = facts;
-  const { paused, partition } = blueprint.set.spec.updateStrategy ?? {};
+  const { resolved, replicas } = summary;
+  const { paused, partition } = resolved.set.spec.updateStrategy ?? {};
   if (paused) return ["False", "Paused", "updateStrategy.paused is true"];
   if (replicas.stall) return ["Unknown", "ProgressDeadlineExceeded", replicas.stall];
-  if (isHeld(facts)) {
+  if (isHeld(summary)) {
     const message = `replicas below updateStrategy.partition (${partition}) keep the old template`;
     return ["False", "Partitioned", message];
   }
-  const delay = delayOf(facts);
-  return now < deadlineOf(facts, progress)
-    ? ["True", "Progressing", delay]
-    : ["Unknown", "ProgressDeadlineExceeded", `it is past its progressDeadline: ${delay}`];
+  const waitingFor = waitingForOf(summary);
+  return now < deadlineOf(summary, progress)
+    ? ["True", "Progressing", waitingFor]
+    : ["Unknown", "ProgressDeadlineExceeded", `it is past its progressDeadline: ${waitingFor}`];
 }
 
-function delayOf({ replicas: { outage, tally }, turns }: SetFacts): string {
+function waitingForOf({ replicas: { outage, totals }, turns }: SetSummary): string {
   const [turn] = turns.turns;
-  if (turns.budgetSpent && !turn?.delay) {
+  if (turns.budgetSpent && !turn?.waitingFor) {
     return `unavailable replicas use up updateStrategy.maxUnavailable: ${outage ?? "one is being replaced"}`;
   }
   return turn
-    ? `replica ${turn.site.index}: ${turn.delay ?? "being replaced"}`
-    : (tally.delay ?? "");
+    ? `replica ${turn.context.index}: ${turn.waitingFor ?? "being replaced"}`
+    : (totals.waitingFor ?? "");
 }

@@ -2,10 +2,10 @@ import type { DefaultedTemplate } from "../../api/defaults.ts";
 import { Component, Label } from "../../api/labels.ts";
 import { afterEpoch, splitName } from "../../api/names.ts";
 import { wholeNumber } from "./project.ts";
-import type { ChildView, CompanionView } from "./views.ts";
+import type { ChildView, OwnedResourceView } from "./views.ts";
 
 /** As much of a set as decides what its children are called. */
-export interface Layout {
+export interface SetShape {
   readonly set: string;
   readonly standalone: readonly string[];
   /** The cliques that make claims for each pod. */
@@ -28,7 +28,7 @@ export interface Address {
   readonly gang?: string;
 }
 
-export function layoutOf(set: string, template: DefaultedTemplate): Layout {
+export function shapeOf(set: string, template: DefaultedTemplate): SetShape {
   const groups = (template.podCliqueScalingGroups ?? []).map(
     ({ name, minAvailable, cliqueNames }) => ({ name, minAvailable, cliqueNames }),
   );
@@ -42,27 +42,27 @@ export function layoutOf(set: string, template: DefaultedTemplate): Layout {
 }
 
 /** Undefined for a name that the set would never generate. */
-export function locate(layout: Layout, view: ChildView): Address | undefined {
+export function locate(shape: SetShape, view: ChildView): Address | undefined {
   switch (view.type) {
     case "pod":
-      return locateInClique(layout, view.clique, view.index);
+      return locateInClique(shape, view.clique, view.index);
     case "clique":
-      return locateClique(layout, view.name);
+      return locateClique(shape, view.name);
     case "group":
-      return locateGroup(layout, view.name);
+      return locateGroup(shape, view.name);
     case "gang":
-      return locateGang(layout, view.name);
-    case "companion":
-      return locateCompanion(layout, view);
+      return locateGang(shape, view.name);
+    case "owned":
+      return locateOwned(shape, view);
   }
 }
 
-function locateClique(layout: Layout, name: string): Address | undefined {
-  const inSet = splitName(layout.set, name);
+function locateClique(shape: SetShape, name: string): Address | undefined {
+  const inSet = splitName(shape.set, name);
   if (!inSet) return undefined;
   const replica = inSet.index;
-  if (layout.standalone.includes(inSet.rest)) return { replica, clique: inSet.rest };
-  for (const group of layout.groups) {
+  if (shape.standalone.includes(inSet.rest)) return { replica, clique: inSet.rest };
+  for (const group of shape.groups) {
     const inGroup = splitName(group.name, inSet.rest);
     if (inGroup && group.cliqueNames.includes(inGroup.rest)) {
       return { replica, group: group.name, groupReplica: inGroup.index, clique: inGroup.rest };
@@ -72,26 +72,26 @@ function locateClique(layout: Layout, name: string): Address | undefined {
 }
 
 function locateInClique(
-  layout: Layout,
+  shape: SetShape,
   clique: string,
   podIndex: number | undefined,
 ): Address | undefined {
-  const address = locateClique(layout, clique);
-  return layout.claiming.includes(address?.clique ?? "") ? { ...address, podIndex } : address;
+  const address = locateClique(shape, clique);
+  return shape.claiming.includes(address?.clique ?? "") ? { ...address, podIndex } : address;
 }
 
-function locateGroup(layout: Layout, name: string): Address | undefined {
-  const inSet = splitName(layout.set, name);
-  const group = layout.groups.find((candidate) => candidate.name === inSet?.rest);
+function locateGroup(shape: SetShape, name: string): Address | undefined {
+  const inSet = splitName(shape.set, name);
+  const group = shape.groups.find((candidate) => candidate.name === inSet?.rest);
   return inSet && group && { replica: inSet.index, group: group.name };
 }
 
 /** Scaled gangs sit with their group replica; the base gang and all others with the set replica. */
-export function locateGang(layout: Layout, gang: string): Address | undefined {
-  const inSet = splitName(layout.set, gang);
+export function locateGang(shape: SetShape, gang: string): Address | undefined {
+  const inSet = splitName(shape.set, gang);
   if (!inSet) return undefined;
   const inEpoch = afterEpoch(inSet.rest);
-  for (const group of layout.groups) {
+  for (const group of shape.groups) {
     const inGroup = splitName(group.name, inEpoch ?? inSet.rest);
     if (inGroup?.rest !== "") continue;
     const groupReplica = inGroup.index + (inEpoch === undefined ? group.minAvailable : 0);
@@ -101,18 +101,18 @@ export function locateGang(layout: Layout, gang: string): Address | undefined {
   return { replica: inSet.index, gang };
 }
 
-function locateCompanion(layout: Layout, view: CompanionView): Address | undefined {
+function locateOwned(shape: SetShape, view: OwnedResourceView): Address | undefined {
   const component = view.labels[Label.component];
-  if (component === Component.claim) return locateClaim(layout, view);
-  if (view.resource.kind === "PodGroup") return locateGang(layout, view.name);
-  return { replica: splitName(layout.set, view.name)?.index };
+  if (component === Component.claim) return locateClaim(shape, view);
+  if (view.resource.kind === "PodGroup") return locateGang(shape, view.name);
+  return { replica: splitName(shape.set, view.name)?.index };
 }
 
-function locateClaim(layout: Layout, { name, labels }: CompanionView): Address | undefined {
+function locateClaim(shape: SetShape, { name, labels }: OwnedResourceView): Address | undefined {
   const clique = labels[Label.clique];
-  if (clique !== undefined) return locateInClique(layout, clique, splitName(clique, name)?.index);
+  if (clique !== undefined) return locateInClique(shape, clique, splitName(clique, name)?.index);
   const group = labels[Label.group];
   if (group === undefined) return { replica: wholeNumber(labels[Label.replicaIndex]) };
-  const address = locateGroup(layout, group);
+  const address = locateGroup(shape, group);
   return address && { ...address, groupReplica: wholeNumber(labels[Label.groupReplicaIndex]) };
 }

@@ -4,7 +4,7 @@ import type { PodCliqueSet } from "../../api/index.ts";
 import { Annotation } from "../../api/labels.ts";
 import { resizedMembers } from "../../api/stated-minimums.ts";
 import { conditionOf } from "../data/conditions.ts";
-import { layoutOf, locate } from "./address.ts";
+import { locate, shapeOf } from "./address.ts";
 import type { ChildView, RevisionRecord, SetView } from "./views.ts";
 
 /** A set's intent, with the members whose stored minimum no user stated. */
@@ -29,12 +29,12 @@ export function unrecordedResizes(
   const observed = set.status?.observedGeneration === set.generation;
   if (observed && conditionOf(set.status, "Ready")?.reason !== "Invalid") return resized;
 
-  const layout = layoutOf(set.name, template);
+  const shape = shapeOf(set.name, template);
   const [wanted, recorded] = [byName(set.intent.spec.template.cliques), byName(template.cliques)];
   const running = new Set<string>();
   for (const view of children) {
     if (view.type !== "clique") continue;
-    const name = locate(layout, view)?.clique ?? "";
+    const name = locate(shape, view)?.clique ?? "";
     const size = String(wanted.get(name)?.spec.replicas);
     if (view.annotations[Annotation.templateReplicas] !== size) continue;
     if (view.spec.minAvailable === recorded.get(name)?.spec.minAvailable) running.add(name);

@@ -69,7 +69,8 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
       (set !== undefined && !isSelected(labels, set, clique)),
     representative: labels[Label.representative] === "true",
     gang,
-    astray: pod.spec?.schedulerName === kai.name && podGroup !== undefined && podGroup !== gang,
+    inWrongGroup:
+      pod.spec?.schedulerName === kai.name && podGroup !== undefined && podGroup !== gang,
     domain: pod.spec?.resourceClaims?.find(({ name }) => name === mnnvlClaim)
       ?.resourceClaimTemplateName,
     incarnation,
@@ -87,7 +88,7 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     downSince: health.downSince,
     failingSince: health.failingSince,
     unschedulable: health.unschedulable,
-    trouble: ready ? undefined : troubleOf(pod),
+    problem: ready ? undefined : problemOf(pod),
   };
 }
 
@@ -141,7 +142,7 @@ function lastChangeOf(pod: Pod): number {
   return Math.max(...times.map((time) => Date.parse(time ?? "") || 0));
 }
 
-function troubleOf(pod: Pod): string | undefined {
+function problemOf(pod: Pod): string | undefined {
   const scheduling = podCondition(pod, "PodScheduled");
   if (scheduling?.status === "False" && scheduling.reason === "Unschedulable") {
     return clip(`Unschedulable: ${scheduling.message ?? "no node fits"}`, 200);

@@ -30,12 +30,12 @@ import { decodeRecord } from "./record.ts";
 import {
   type BaseView,
   type CliqueView,
-  type CompanionView,
   type GangView,
   type GroupView,
   type Incarnation,
   type LabelledView,
   nameDigest,
+  type OwnedResourceView,
   type RevisionView,
   type SetView,
   type StatusView,
@@ -217,14 +217,14 @@ export function projectRevision(
 
 const keptFields = new Set(["spec", "rules", "subjects", "automountServiceAccountToken"]);
 
-export function projectCompanion(
+export function projectOwned(
   resource: Resource,
   object: KubeObject,
-  previous: CompanionView | undefined,
+  previous: OwnedResourceView | undefined,
   now: number,
-): CompanionView {
+): OwnedResourceView {
   // A claim's spec is never compared, and a template from outside the set may make it large.
   const compared = resource === resourceClaims ? {} : { ...object };
   const body = pickKeys<unknown>(compared, (field) => keptFields.has(field));
-  return { ...labelledView(resource, object, previous, now), type: "companion", body };
+  return { ...labelledView(resource, object, previous, now), type: "owned", body };
 }

@@ -3,7 +3,7 @@ import type { Fault } from "../../api/findings.ts";
 import { type Footprints, footprintsOf } from "../../api/footprint.ts";
 import type { Settings } from "../../api/settings.ts";
 import { createMemo } from "../data/memo.ts";
-import { type Layout, layoutOf } from "./address.ts";
+import { type SetShape, shapeOf } from "./address.ts";
 import { checkAdmissible } from "./admissible.ts";
 import { unrecordedResizes, withoutStoredDefaults, withSizesOf } from "./member-minimums.ts";
 import { replicaCount } from "./replica-count.ts";
@@ -16,7 +16,7 @@ export interface Review {
   readonly faults: readonly Fault[];
   /** The set as last recorded: what keeps running while `set` can't be acted on. */
   readonly recorded: DefaultedSet | undefined;
-  readonly layout: Layout | undefined;
+  readonly shape: SetShape | undefined;
   /** Of the template in force, as is the layout. */
   readonly footprints: Footprints | undefined;
 }
@@ -52,8 +52,8 @@ export function reviewSet(
       settings: { ...settings, defaultScheduler: record?.scheduler ?? settings.defaultScheduler },
     });
     const inForce = faults.length === 0 ? set : recorded;
-    const layout = inForce && layoutOf(view.name, inForce.spec.template);
-    return { set, faults, recorded, layout, footprints: inForce && footprintsOf(inForce) };
+    const shape = inForce && shapeOf(view.name, inForce.spec.template);
+    return { set, faults, recorded, shape, footprints: inForce && footprintsOf(inForce) };
   });
 }
 
@@ -77,12 +77,12 @@ export function heldTo(review: Review, replicas: number, passed: string | undefi
  * Whether admission checked that the set's author may read what it refers to. It is settled when
  * the set is first recorded, so that installing the webhooks afresh neither grants nor revokes it.
  */
-export function isAuthorChecked({ set, revisions, surroundings }: Snapshot): boolean {
+export function isAuthorChecked({ set, revisions, environment }: Snapshot): boolean {
   // Grove has read it all for this set already. Only we write `updateRevision`.
   const { currentGenerationHash, updateRevision } = set.status ?? {};
   if (revisions.length === 0 && currentGenerationHash && !updateRevision) return true;
   const recorded = lastRecord(set, revisions)?.authorChecked;
-  return recorded ?? surroundings.settings.wasAdmitted?.(set.createdAt) ?? true;
+  return recorded ?? environment.settings.wasAdmitted?.(set.createdAt) ?? true;
 }
 
 /** Records adopted from an earlier set of the same name bind nobody. */

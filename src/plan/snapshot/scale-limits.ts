@@ -16,7 +16,7 @@ import {
 } from "../../api/footprint.ts";
 import { podCliqueScalingGroups } from "../../api/index.ts";
 import { join, none, type Rope, unroll } from "../data/rope.ts";
-import type { Summary } from "../data/sparse-array.ts";
+import type { FoldResult } from "../data/sparse-array.ts";
 import { declaredSize, followsTemplate } from "../objects/clique.ts";
 import { countOf } from "../rollout/budget.ts";
 import { isUpdating } from "../rollout/progress.ts";
@@ -32,23 +32,23 @@ interface Growth {
   readonly cost: Footprint;
 }
 
-interface Sizes extends Summary {
+interface Sizes extends FoldResult {
   /** What scaling has added to the template's footprint. Being scaled in takes nothing off. */
   readonly added: Footprint;
   readonly growths: Rope<Growth>;
   /** One more than the highest index that is not on its way out. */
-  readonly standing: number;
+  readonly extent: number;
 }
 
-const unscaled: Sizes = { added: noFootprint, growths: none, standing: 0 };
-const asDeclared: Sizes = { ...unscaled, standing: 1 };
+const unscaled: Sizes = { added: noFootprint, growths: none, extent: 0 };
+const asDeclared: Sizes = { ...unscaled, extent: 1 };
 
 function mergeSizes(parts: readonly Sizes[]): Sizes {
   const added = parts.map((it) => it.added).filter((it) => it !== noFootprint);
   return {
     added: added.length > 1 ? addFootprints(added) : (added[0] ?? noFootprint),
     growths: join(parts.map((it) => it.growths)),
-    standing: Math.max(0, ...parts.map((it) => it.standing)),
+    extent: Math.max(0, ...parts.map((it) => it.extent)),
   };
 }
 
@@ -61,14 +61,14 @@ export interface Refusal extends RefusedScale {
   readonly view: SetView | GroupView | CliqueView;
 }
 
-export interface ScaleVerdict {
+export interface ScaleCheck {
   readonly refusals: readonly Refusal[];
   /** The limit that the set passes even so, as after an edit that enlarges a scaled group's member. */
   readonly passed: string | undefined;
 }
 
 /** The smallest growths go first, so that one autoscaler's overshoot holds back no other. */
-export function judgeScales(set: SetView, review: Review, tree: SetNode): ScaleVerdict {
+export function checkScales(set: SetView, review: Review, tree: SetNode): ScaleCheck {
   const { footprints, faults, recorded } = review;
   const inForce = faults.length === 0 ? review.set : recorded;
   if (!inForce || !footprints) return { refusals: [], passed: undefined };
@@ -82,7 +82,7 @@ export function judgeScales(set: SetView, review: Review, tree: SetNode): ScaleV
       index < replicas ? unitSizes(context, index, node, node.groups) : unscaled,
     merge: mergeSizes,
   });
-  const kept = Math.min(replicas, Math.max(set.status?.replicas ?? 0, sizes.standing));
+  const kept = Math.min(replicas, Math.max(set.status?.replicas ?? 0, sizes.extent));
   const own = {
     view: set,
     asked: replicas,
@@ -118,8 +118,8 @@ function unitSizes(
     ...[...cliques].map(([name, node]) => cliqueSizes(context, name, node)),
     ...[...groups].map(([name, node]) => groupSizes(context, name, node)),
   ];
-  const stands = parts.some((it) => it.standing > 0);
-  return { ...mergeSizes(parts), standing: stands ? index + 1 : 0 };
+  const occupied = parts.some((it) => it.extent > 0);
+  return { ...mergeSizes(parts), extent: occupied ? index + 1 : 0 };
 }
 
 function cliqueSizes({ template, footprints }: Context, name: string, node: CliqueNode): Sizes {
@@ -154,7 +154,7 @@ function groupSizes(context: Context, name: string, { group: view, replicas }: G
   const group = template.podCliqueScalingGroups?.find((it) => it.name === name);
   const own = sizesOf(view, scalable, {
     reported: view.status?.replicas,
-    existing: members.standing,
+    existing: members.extent,
     maxSurge: group?.rollingUpdate?.maxSurge,
   });
   const follows = followsTemplate(view, group?.scaleConfig !== undefined);
@@ -184,6 +184,6 @@ function sizesOf(view: GroupView | CliqueView, scalable: Scalable, evidence: Evi
   return {
     added: beyond(scalable.replicas, kept),
     growths: kept < asked ? [{ view, asked, kept, cost }] : none,
-    standing: 1,
+    extent: 1,
   };
 }

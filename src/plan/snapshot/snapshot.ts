@@ -6,14 +6,14 @@ import type { StaleGangEviction } from "../../backends/backend.ts";
 import { stepTaken } from "../data/effort.ts";
 import { sameJson } from "../data/json.ts";
 import { createMemo } from "../data/memo.ts";
-import { type Layout, locate } from "./address.ts";
+import { locate, type SetShape } from "./address.ts";
 import { heldTo, type Review, reviewSet } from "./review.ts";
-import { atKeptSize, judgeScales, type Refusal } from "./scale-limits.ts";
+import { atKeptSize, checkScales, type Refusal } from "./scale-limits.ts";
 import { emptySet, file, type SetNode } from "./tree.ts";
 import type { ChildView, RefusedScale, RevisionView, SetView, View } from "./views.ts";
 
 /** What a set's plan reads outside the set. Each value keeps its identity while unchanged. */
-export interface Surroundings {
+export interface Environment {
   readonly settings: Settings;
   readonly bindings: ReadonlyMap<string, ClusterTopologyBinding>;
   claimTemplate(namespace: string, name: string): ResourceClaimTemplateSpec | undefined;
@@ -33,7 +33,7 @@ export interface Snapshot {
   readonly tree: SetNode;
   /** The review and the tree show each of these at the size that it keeps. */
   readonly refusedScales: readonly Refusal[];
-  readonly surroundings: Surroundings;
+  readonly environment: Environment;
 }
 
 /** Collects the views that name one set, at a cost per change of O(log n). */
@@ -41,7 +41,7 @@ export class SnapshotBuilder {
   #set: SetView | undefined;
   #revisions: readonly RevisionView[] = [];
   readonly #children = new Map<string, ChildView>();
-  #layout: Layout | undefined;
+  #layout: SetShape | undefined;
   #tree = emptySet;
   /** The children that have yet to be filed under a new layout. */
   #unfiled: Iterable<ChildView> = [];
@@ -86,12 +86,12 @@ export class SnapshotBuilder {
   }
 
   /** Undefined while the set itself is absent. */
-  snapshot(surroundings: Surroundings): Snapshot | undefined {
+  snapshot(environment: Environment): Snapshot | undefined {
     const set = this.#set;
     if (!set) return undefined;
-    const review = reviewSet(set, this.#revisions, this.#children, surroundings.settings);
-    if (!sameJson(review.layout, this.#layout)) {
-      this.#layout = review.layout;
+    const review = reviewSet(set, this.#revisions, this.#children, environment.settings);
+    if (!sameJson(review.shape, this.#layout)) {
+      this.#layout = review.shape;
       this.#tree = emptySet;
       this.#held.clear();
       this.#unfiled = this.#children.values();
@@ -101,7 +101,7 @@ export class SnapshotBuilder {
       this.#file(view, true);
       stepTaken();
     }
-    const { refusals, passed } = judgeScales(set, review, this.#tree);
+    const { refusals, passed } = checkScales(set, review, this.#tree);
     this.#hold(refusals);
     const kept = refusals.find((it) => it.view === set)?.kept;
     const hold = (): Review => heldTo(review, kept ?? review.set.spec.replicas, passed);
@@ -112,7 +112,7 @@ export class SnapshotBuilder {
         kept === undefined && !passed ? review : this.#heldReviews(review, [kept, passed], hold),
       tree: this.#tree,
       refusedScales: refusals,
-      surroundings,
+      environment,
     };
   }
 

@@ -1,14 +1,14 @@
 import type { Resource } from "../../api/kubernetes/resource.ts";
-import { Slots } from "../data/sparse-array.ts";
+import { SparseArray } from "../data/sparse-array.ts";
 import type { Address } from "./address.ts";
 import {
   type ChildView,
   type CliqueView,
-  type CompanionView,
   type GangView,
   type GroupView,
   isOwnedBy,
   isStopped,
+  type OwnedResourceView,
   type PodView,
 } from "./views.ts";
 
@@ -17,12 +17,12 @@ import {
  * Being filed here is no proof of ownership: plans check each owner's UID.
  */
 export interface SetNode {
-  readonly companions: Companions;
-  readonly replicas: Slots<ReplicaNode>;
+  readonly owned: OwnedResources;
+  readonly replicas: SparseArray<ReplicaNode>;
 }
 
 export interface ReplicaNode {
-  readonly companions: Companions;
+  readonly owned: OwnedResources;
   readonly gangs: ReadonlyMap<string, GangNode>;
   /** By template name, as are groups. */
   readonly cliques: ReadonlyMap<string, CliqueNode>;
@@ -30,65 +30,65 @@ export interface ReplicaNode {
 }
 
 export interface GroupNode {
-  readonly companions: Companions;
+  readonly owned: OwnedResources;
   readonly group: GroupView | undefined;
-  readonly replicas: Slots<GroupReplicaNode>;
+  readonly replicas: SparseArray<GroupReplicaNode>;
 }
 
 export type GroupReplicaNode = Omit<ReplicaNode, "groups">;
 
 export interface GangNode {
-  readonly companions: Companions;
+  readonly owned: OwnedResources;
   readonly gang: GangView | undefined;
 }
 
 /** By pod index, which a pod shares with its predecessors and duplicates. */
-export type PodSlots = Slots<readonly PodView[]>;
+export type PodsByIndex = SparseArray<readonly PodView[]>;
 
 export interface CliqueNode {
-  readonly companions: Companions;
+  readonly owned: OwnedResources;
   readonly clique: CliqueView | undefined;
-  readonly live: PodSlots;
-  readonly stopped: PodSlots;
-  readonly terminating: PodSlots;
+  readonly live: PodsByIndex;
+  readonly stopped: PodsByIndex;
+  readonly terminating: PodsByIndex;
   /** The last pod that this operator saw vanish, until its replacement has a node. */
-  readonly gone: PodSlots;
+  readonly gone: PodsByIndex;
   /** By pod index. Empty unless the clique makes claims for each pod. */
-  readonly claims: Slots<ClaimsNode>;
+  readonly claims: SparseArray<ClaimsNode>;
 }
 
 export interface ClaimsNode {
-  readonly companions: Companions;
+  readonly owned: OwnedResources;
   /** A live pod has its index. */
   readonly occupied: true | undefined;
 }
 
 /** By `companionKey`. */
-export type Companions = ReadonlyMap<string, CompanionView>;
+export type OwnedResources = ReadonlyMap<string, OwnedResourceView>;
 
-export function companionKey(resource: Resource, name: string): string {
+export function resourceKey(resource: Resource, name: string): string {
   return `${resource.apiVersion}/${resource.kind}/${name}`;
 }
 
 const nothing: ReadonlyMap<string, never> = new Map<string, never>();
-const companions = nothing;
+const owned = nothing;
 
-export const noCompanions: Companions = nothing;
-export const emptySet: SetNode = { companions, replicas: Slots.empty };
-export const emptyGroupReplica: GroupReplicaNode = { companions, gangs: nothing, cliques: nothing };
+export const nothingOwned: OwnedResources = nothing;
+export const emptySet: SetNode = { owned, replicas: SparseArray.empty };
+export const emptyGroupReplica: GroupReplicaNode = { owned, gangs: nothing, cliques: nothing };
 export const emptyReplica: ReplicaNode = { ...emptyGroupReplica, groups: nothing };
-export const emptyGroup: GroupNode = { companions, group: undefined, replicas: Slots.empty };
-export const emptyGang: GangNode = { companions, gang: undefined };
+export const emptyGroup: GroupNode = { owned, group: undefined, replicas: SparseArray.empty };
+export const emptyGang: GangNode = { owned, gang: undefined };
 export const emptyClique: CliqueNode = {
-  companions,
+  owned,
   clique: undefined,
-  live: Slots.empty,
-  stopped: Slots.empty,
-  terminating: Slots.empty,
-  gone: Slots.empty,
-  claims: Slots.empty,
+  live: SparseArray.empty,
+  stopped: SparseArray.empty,
+  terminating: SparseArray.empty,
+  gone: SparseArray.empty,
+  claims: SparseArray.empty,
 };
-const emptyClaims: ClaimsNode = { companions, occupied: undefined };
+const emptyClaims: ClaimsNode = { owned, occupied: undefined };
 
 /** Puts a view into the tree, or takes it out. */
 export interface Filing {
@@ -101,7 +101,7 @@ export interface Filing {
 
 export function file(node: SetNode, filing: Filing): SetNode {
   const index = filing.address.replica;
-  if (index === undefined) return fileCompanion(node, filing);
+  if (index === undefined) return fileOwned(node, filing);
   const replica = fileInReplica(node.replicas.get(index) ?? emptyReplica, filing);
   return { ...node, replicas: node.replicas.with(index, unlessEmpty(replica)) };
 }
@@ -117,7 +117,7 @@ function fileInGroup(node: GroupNode, filing: Filing): GroupNode {
   const { address, view, present } = filing;
   if (view.type === "group") return { ...node, group: present ? view : undefined };
   const index = address.groupReplica;
-  if (index === undefined) return fileCompanion(node, filing);
+  if (index === undefined) return fileOwned(node, filing);
   const replica = fileInUnit(node.replicas.get(index) ?? emptyGroupReplica, filing);
   return { ...node, replicas: node.replicas.with(index, unlessEmpty(replica)) };
 }
@@ -132,26 +132,26 @@ function fileInUnit<Node extends GroupReplicaNode>(node: Node, filing: Filing): 
     const filed = fileInGang(node.gangs.get(gang) ?? emptyGang, filing);
     return { ...node, gangs: withEntry(node.gangs, gang, unlessEmpty(filed)) };
   }
-  return fileCompanion(node, filing);
+  return fileOwned(node, filing);
 }
 
 function fileInGang(node: GangNode, filing: Filing): GangNode {
   const { view, present } = filing;
-  if (view.type !== "gang") return fileCompanion(node, filing);
+  if (view.type !== "gang") return fileOwned(node, filing);
   return { ...node, gang: present ? view : undefined };
 }
 
 function fileInClique(node: CliqueNode, filing: Filing): CliqueNode {
   const { address, view, present, deleted } = filing;
   if (view.type === "clique") {
-    const gone = deleted || view.spec.replicas === 0 ? Slots.empty : node.gone;
+    const gone = deleted || view.spec.replicas === 0 ? SparseArray.empty : node.gone;
     return { ...node, gone, clique: present ? view : undefined };
   }
   const filed = view.type === "pod" ? filePod(node, view, filing) : node;
   const index = address.podIndex;
-  if (index === undefined) return fileCompanion(filed, filing);
-  const { companions } = fileCompanion(node.claims.get(index) ?? emptyClaims, filing);
-  const claims: ClaimsNode = { companions, occupied: filed.live.get(index) && true };
+  if (index === undefined) return fileOwned(filed, filing);
+  const { owned } = fileOwned(node.claims.get(index) ?? emptyClaims, filing);
+  const claims: ClaimsNode = { owned, occupied: filed.live.get(index) && true };
   return { ...filed, claims: node.claims.with(index, unlessEmpty(claims)) };
 }
 
@@ -175,13 +175,13 @@ export function predecessorsAt(node: CliqueNode, index: number): PodView[] {
   return [node.gone, node.stopped, node.terminating].flatMap((bin) => bin.get(index) ?? []);
 }
 
-function fileCompanion<Node extends { readonly companions: Companions }>(
+function fileOwned<Node extends { readonly owned: OwnedResources }>(
   node: Node,
   { view, present }: Filing,
 ): Node {
-  if (view.type !== "companion") return node;
-  const key = companionKey(view.resource, view.name);
-  return { ...node, companions: withEntry(node.companions, key, present ? view : undefined) };
+  if (view.type !== "owned") return node;
+  const key = resourceKey(view.resource, view.name);
+  return { ...node, owned: withEntry(node.owned, key, present ? view : undefined) };
 }
 
 function withEntry<V>(

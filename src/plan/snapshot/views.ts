@@ -15,7 +15,7 @@ import type { PodHealth } from "./pod-health.ts";
 import type { RevisionRecord } from "./record.ts";
 
 /** What built-in placement says of a gang. */
-export interface GangVerdict {
+export interface PlacementResult {
   readonly waiting?: { readonly reason: string; readonly message: string };
   readonly score?: number;
 }
@@ -27,7 +27,7 @@ export interface Notes {
   readonly failure?: LastError;
   /** On a clique, by template hash: since when pods of that template could not be created. */
   readonly refusedSince?: Readonly<Record<string, string>>;
-  readonly verdict?: GangVerdict;
+  readonly placement?: PlacementResult;
 }
 
 export interface Owner {
@@ -131,7 +131,7 @@ export interface PodView extends BaseView, PodHealth {
   readonly representative: boolean;
   readonly gang: string;
   /** Its scheduler counts it in a group that is not its gang's, as under older releases of Grove. */
-  readonly astray: boolean;
+  readonly inWrongGroup: boolean;
   /** The ComputeDomain that it joins. */
   readonly domain: string | undefined;
   readonly incarnation: number;
@@ -148,7 +148,7 @@ export interface PodView extends BaseView, PodHealth {
   /** When it failed or succeeded, if it has. */
   readonly stoppedAt: number;
   /** What the scheduler or the kubelet says is wrong. */
-  readonly trouble: string | undefined;
+  readonly problem: string | undefined;
 }
 
 export type { RevisionRecord };
@@ -161,12 +161,12 @@ export interface RevisionView extends LabelledView {
 }
 
 /** Anything else that we own: Services, autoscalers, claims, schedulers' objects. */
-export interface CompanionView extends LabelledView {
-  readonly type: "companion";
+export interface OwnedResourceView extends LabelledView {
+  readonly type: "owned";
   readonly body: JsonObject;
 }
 
-export type ChildView = GroupView | CliqueView | GangView | PodView | CompanionView;
+export type ChildView = GroupView | CliqueView | GangView | PodView | OwnedResourceView;
 export type View = SetView | RevisionView | ChildView;
 
 export function isOwnedBy(view: BaseView, owner: BaseView | undefined): boolean {

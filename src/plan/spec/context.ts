@@ -1,6 +1,6 @@
 import type { BaseView, Incarnation } from "../snapshot/views.ts";
-import type { Lack } from "./missing-claims.ts";
-import type { Blueprint, GroupRole, Role } from "./resolve.ts";
+import type { MissingClaim } from "./missing-claims.ts";
+import type { GroupRole, ResolvedSpec, Role } from "./resolve.ts";
 import type { CliqueSize } from "./templates.ts";
 
 /** The gang of a coherent step that is under way. */
@@ -13,8 +13,8 @@ export interface Step {
 }
 
 /** What every part of one set replica knows about that replica. */
-export interface ReplicaSite {
-  readonly blueprint: Blueprint;
+export interface ReplicaContext {
+  readonly resolved: ResolvedSpec;
   readonly index: number;
   readonly name: string;
   /** A pause, a partition or a frozen set keeps it on the templates that it runs. */
@@ -23,7 +23,7 @@ export interface ReplicaSite {
   readonly rolling: boolean;
   readonly incarnation: Incarnation;
   /** Of the set's and the replica's claims and ComputeDomains. */
-  readonly lacking: readonly Lack[];
+  readonly missingClaims: readonly MissingClaim[];
   readonly baseGang: string;
   readonly baseScheduled: boolean;
   readonly base: ReadonlyMap<string, BaseRole>;
@@ -55,8 +55,8 @@ export interface Membership {
 }
 
 /** Where one PodClique stands. */
-export interface CliqueSite {
-  readonly replica: ReplicaSite;
+export interface CliqueContext {
+  readonly replica: ReplicaContext;
   readonly role: Role;
   readonly name: string;
   readonly owner: BaseView;
@@ -69,7 +69,7 @@ export interface CliqueSite {
   /** The PodCliques that it starts after. */
   readonly startsAfter: readonly Dependency[];
   /** Of the claims and ComputeDomains above it. */
-  readonly lacking: readonly Lack[];
+  readonly missingClaims: readonly MissingClaim[];
   /** Its group replica is about to be scaled away, or waits its turn for room: nothing is created. */
   readonly withheld: boolean;
   /** Its pods' init containers would see the truth about those cliques. */
@@ -81,6 +81,6 @@ export interface Dependency {
   readonly count: number;
 }
 
-export function isScaled(site: CliqueSite): boolean {
-  return site.homeGang !== site.replica.baseGang;
+export function isScaled(context: CliqueContext): boolean {
+  return context.homeGang !== context.replica.baseGang;
 }

@@ -1,11 +1,11 @@
 import type { ResourceSharing } from "../../api/index.ts";
 import { resourceClaims } from "../../api/kubernetes/index.ts";
 import type { Resource } from "../../api/kubernetes/resource.ts";
-import { type Companions, companionKey } from "../snapshot/tree.ts";
+import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
 import { type BaseView, childOf } from "../snapshot/views.ts";
 
 /** A claim or a ComputeDomain that no new pod can use. It holds back the pods that need it, and no others. */
-export interface Lack {
+export interface MissingClaim {
   readonly resource: Resource;
   readonly name: string;
   readonly terminating: boolean;
@@ -14,12 +14,12 @@ export interface Lack {
 }
 
 /** Empty if `owner` has it in working order. */
-export function lackOf(
-  need: Omit<Lack, "terminating">,
+export function ifMissing(
+  need: Omit<MissingClaim, "terminating">,
   owner: BaseView,
-  stored: Companions,
-): Lack[] {
-  const view = stored.get(companionKey(need.resource, need.name));
+  stored: OwnedResources,
+): MissingClaim[] {
+  const view = stored.get(resourceKey(need.resource, need.name));
   return childOf(owner, view) ? [] : [{ ...need, terminating: view?.terminating ?? false }];
 }
 
@@ -34,18 +34,27 @@ export function isNeededBy(
 }
 
 /** Equal for equal lists of one owner's lacks. */
-export function keyOfLacks(lacks: readonly Lack[]): string {
-  return lacks.map(({ resource, name, terminating }) => [resource.kind, name, terminating]).join();
+export function keyOfMissing(missingClaims: readonly MissingClaim[]): string {
+  return missingClaims
+    .map(({ resource, name, terminating }) => [resource.kind, name, terminating])
+    .join();
 }
 
-export function isTerminatingClaim(lack: Lack | undefined): lack is Lack {
-  return lack?.resource === resourceClaims && lack.terminating;
+export function isTerminatingClaim(
+  missingClaim: MissingClaim | undefined,
+): missingClaim is MissingClaim {
+  return missingClaim?.resource === resourceClaims && missingClaim.terminating;
 }
 
-export function gravest(lacks: readonly (Lack | undefined)[]): Lack | undefined {
-  return lacks.find(isTerminatingClaim) ?? lacks.find((lack) => lack !== undefined);
+export function mostSerious(
+  missingClaims: readonly (MissingClaim | undefined)[],
+): MissingClaim | undefined {
+  return (
+    missingClaims.find(isTerminatingClaim) ??
+    missingClaims.find((missingClaim) => missingClaim !== undefined)
+  );
 }
 
-export function describeLack({ resource, name, terminating }: Lack): string {
+export function describeMissing({ resource, name, terminating }: MissingClaim): string {
   return `${resource.kind} ${name} ${terminating ? "is being deleted" : "does not exist yet"}`;
 }

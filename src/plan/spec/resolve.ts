@@ -11,11 +11,11 @@ import { backends } from "../../backends/index.ts";
 import { createMemo } from "../data/memo.ts";
 import { type ClaimSource, claimSourcesOf } from "../objects/claims.ts";
 import { unchangedSince } from "../set/revisions.ts";
-import { type Layout, layoutOf } from "../snapshot/address.ts";
+import { type SetShape, shapeOf } from "../snapshot/address.ts";
 import { isAuthorChecked } from "../snapshot/review.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { BaseView, RevisionRecord } from "../snapshot/views.ts";
-import { longestPatience } from "../status/publish.ts";
+import { longestFirstStatusDelay } from "../status/publish.ts";
 import {
   type CliqueRevision,
   memberSizes,
@@ -55,7 +55,7 @@ export interface GroupRole {
  * All that the parts of a plan know about their set. It keeps its identity until the user edits
  * the set, which is what lets them be remembered.
  */
-export interface Blueprint {
+export interface ResolvedSpec {
   readonly name: string;
   readonly owner: BaseView;
   readonly set: DefaultedSet;
@@ -68,7 +68,7 @@ export interface Blueprint {
   readonly history: readonly StringMap[];
   readonly strategy: Strategy;
   readonly terminationDelay: number;
-  readonly layout: Layout;
+  readonly shape: SetShape;
   readonly roles: ReadonlyMap<string, Role>;
   readonly standalone: readonly Role[];
   readonly groups: readonly GroupRole[];
@@ -83,48 +83,48 @@ export interface Blueprint {
   /** Whether anything enforces gangs, which makes the gate worth its write. */
   readonly enforced: boolean;
   /** What the cluster lacks for new pods to be made or released. */
-  readonly shortcoming: string | undefined;
+  readonly blockedBy: string | undefined;
   /** Whether its scheduler's objects can be made, and whether any ComputeDomains that it needs can. */
   readonly makesGangObjects: boolean;
   readonly makesDomains: boolean;
   /** The API server refuses a claim or a ComputeDomain, as a quota would. */
   readonly devicesRefused: boolean;
   /** How long a new child's first status waits for something worth reporting. */
-  readonly patience: number;
+  readonly firstStatusDelay: number;
 }
 
 const deviceRefusals = new Set(["ERR_CREATE_RESOURCECLAIM", "ERR_CREATE_COMPUTEDOMAIN"]);
 
-const blueprints = createMemo<Blueprint>();
+const resolvedSpecs = createMemo<ResolvedSpec>();
 
-export function blueprintOf(
+export function resolveSpec(
   snapshot: Snapshot,
   set: DefaultedSet,
   record: RevisionRecord,
   frozen: boolean,
-): Blueprint {
-  const { surroundings } = snapshot;
+): ResolvedSpec {
+  const { environment } = snapshot;
   const { template, updateStrategy } = set.spec;
   const holdsBack = updateStrategy?.paused || updateStrategy?.partition;
   const current = snapshot.revisions.find((it) => it.name === snapshot.set.status?.currentRevision);
   const stable = (holdsBack ? current?.record : undefined) ?? record;
-  const topology = topologyOf(template, surroundings);
-  const claims = claimSourcesOf(set, surroundings, isAuthorChecked(snapshot));
+  const topology = topologyOf(template, environment);
+  const claims = claimSourcesOf(set, environment, isAuthorChecked(snapshot));
   const backend = backends[record.scheduler];
-  const unschedulable = schedulerShortcoming(snapshot, backend);
+  const unschedulable = schedulerProblem(snapshot, backend);
   const usesMnnvl = template.cliques.some((clique) => mnnvlGroupOf(set, clique));
-  const makesDomains = !usesMnnvl || surroundings.serves(computeDomains);
+  const makesDomains = !usesMnnvl || environment.serves(computeDomains);
   const devicesRefused = deviceRefusals.has(snapshot.set.notes?.failure?.code ?? "");
-  const shortcoming = unschedulable ?? deviceShortcoming(makesDomains, claims);
+  const blockedBy = unschedulable ?? deviceProblem(makesDomains, claims);
   const { currentGenerationHash, updateProgress } = snapshot.set.status ?? {};
   const edit = currentGenerationHash === record.generationHash ? updateProgress : undefined;
   const editedAt = Date.parse(edit?.updateStartedAt ?? "") || undefined;
-  const inputs = [record, stable, frozen, editedAt, topology.name, topology.binding, shortcoming];
+  const inputs = [record, stable, frozen, editedAt, topology.name, topology.binding, blockedBy];
 
-  const { staleGangEviction } = surroundings;
-  const limitRanges = surroundings.limitRanges?.(snapshot.set.namespace);
+  const { staleGangEviction } = environment;
+  const limitRanges = environment.limitRanges?.(snapshot.set.namespace);
   const claimSpecs = [...claims.values()].map((it) => it.spec);
-  return blueprints(
+  return resolvedSpecs(
     set,
     [...inputs, ...claimSpecs, staleGangEviction, makesDomains, devicesRefused, limitRanges],
     () => {
@@ -140,8 +140,8 @@ export function blueprintOf(
       );
       const rolesNamed = (names: readonly string[]): Role[] =>
         names.flatMap((n) => roles.get(n) ?? []);
-      const layout = layoutOf(set.metadata.name, template);
-      const standalone = rolesNamed(layout.standalone);
+      const shape = shapeOf(set.metadata.name, template);
+      const standalone = rolesNamed(shape.standalone);
       const groups = (template.podCliqueScalingGroups ?? []).map((group): GroupRole => {
         const members = rolesNamed(group.cliqueNames);
         return { name: group.name, template: group, members, pods: podsOf(members) };
@@ -150,7 +150,7 @@ export function blueprintOf(
         (sum, group) => sum + group.pods * group.template.replicas,
         podsOf(standalone),
       );
-      const { settings } = surroundings;
+      const { settings } = environment;
       const placed = settings.gangPlacement && backend.name === "default-scheduler";
       return {
         name: set.metadata.name,
@@ -162,7 +162,7 @@ export function blueprintOf(
         history: records.map((it) => it.cliqueHashes),
         strategy: updateStrategy?.type ?? "RollingRecreate",
         terminationDelay: parseDuration(template.terminationDelay) ?? Infinity,
-        layout,
+        shape,
         roles,
         standalone,
         groups,
@@ -174,11 +174,11 @@ export function blueprintOf(
         staleGangEviction,
         placed,
         enforced: placed || backend.enforcesGangs,
-        shortcoming,
+        blockedBy,
         makesGangObjects: unschedulable === undefined,
         makesDomains,
         devicesRefused,
-        patience: patienceFor(podsPerReplica * set.spec.replicas),
+        firstStatusDelay: firstStatusDelayFor(podsPerReplica * set.spec.replicas),
       };
     },
   );
@@ -189,8 +189,8 @@ function podsOf(roles: readonly Role[]): number {
 }
 
 /** A large set's pods queue at the scheduler for longer, and its passing states cost more. */
-function patienceFor(pods: number): number {
-  return Math.min(Math.max(500, pods * 20), longestPatience);
+function firstStatusDelayFor(pods: number): number {
+  return Math.min(Math.max(500, pods * 20), longestFirstStatusDelay);
 }
 
 function roleOf(
@@ -220,19 +220,19 @@ function roleOf(
   };
 }
 
-function schedulerShortcoming({ surroundings }: Snapshot, backend: Backend): string | undefined {
-  const { settings } = surroundings;
+function schedulerProblem({ environment }: Snapshot, backend: Backend): string | undefined {
+  const { settings } = environment;
   if (!settings.schedulers.includes(backend.name)) {
     return `its scheduler, ${backend.name}, is not among the operator's scheduler.profiles`;
   }
   const gangKind = backend.gangObjects?.resource;
-  if (gangKind && !surroundings.serves(gangKind)) {
+  if (gangKind && !environment.serves(gangKind)) {
     return `the cluster does not serve ${gangKind.apiVersion} ${gangKind.kind}: install ${backend.name}`;
   }
   return undefined;
 }
 
-function deviceShortcoming(
+function deviceProblem(
   makesDomains: boolean,
   claims: ReadonlyMap<string, ClaimSource>,
 ): string | undefined {

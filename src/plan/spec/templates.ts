@@ -77,7 +77,7 @@ export function recordedHash(
   template: DefaultedTemplate,
   clique: DefaultedClique,
 ): string | undefined {
-  const twin = record.template.cliques.find((candidate) => candidate.name === clique.name);
-  const same = twin && contentText(record.template, twin) === contentText(template, clique);
+  const match = record.template.cliques.find((candidate) => candidate.name === clique.name);
+  const same = match && contentText(record.template, match) === contentText(template, clique);
   return same ? record.cliqueHashes[clique.name] : undefined;
 }

@@ -6,8 +6,8 @@ import type {
   TopologyLevel,
 } from "../../api/index.ts";
 import { packOf, topologyNameOf } from "../../api/topology.ts";
-import type { Verdict } from "../data/conditions.ts";
-import type { Surroundings } from "../snapshot/snapshot.ts";
+import type { ConditionState } from "../data/conditions.ts";
+import type { Environment } from "../snapshot/snapshot.ts";
 
 /** A set's view of its ClusterTopologyBinding. */
 export interface Topology {
@@ -22,8 +22,8 @@ function constraintsOf(template: DefaultedTemplate): TopologyConstraint[] {
   );
 }
 
-export function topologyOf(template: DefaultedTemplate, surroundings: Surroundings): Topology {
-  const { bindings, settings } = surroundings;
+export function topologyOf(template: DefaultedTemplate, environment: Environment): Topology {
+  const { bindings, settings } = environment;
   const enabled = settings.topologyAware;
   const constrained = enabled && constraintsOf(template).length > 0;
   const name = constrained ? topologyNameOf(template, [...bindings.keys()]) : undefined;
@@ -60,12 +60,12 @@ export function vanishedDomain(
 }
 
 /** The set's `TopologyLevelsUnavailable` condition. */
-export function topologyVerdict(
+export function topologyCondition(
   topology: Topology,
   template: DefaultedTemplate,
-): Verdict | undefined {
+): ConditionState | undefined {
   const constraints = constraintsOf(template);
-  const unknown = (reason: string, message: string): Verdict => ["Unknown", reason, message];
+  const unknown = (reason: string, message: string): ConditionState => ["Unknown", reason, message];
   if (!topology.enabled) {
     if (constraints.length === 0) return undefined;
     return unknown("TopologyAwareSchedulingDisabled", "topologyAwareScheduling.enabled is false");

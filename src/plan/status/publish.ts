@@ -1,11 +1,11 @@
 import type { LastError, Milestones } from "../../api/index.ts";
 import type { Condition } from "../../api/kubernetes/index.ts";
 import {
-  type Announcement,
   doing,
   idle,
   type Outcome,
   type Patch,
+  type PlannedEvent,
   wakingAt,
 } from "../actions/actions.ts";
 import { conditionOf } from "../data/conditions.ts";
@@ -17,36 +17,36 @@ import type { BaseView, StatusView } from "../snapshot/views.ts";
 /** The least time between two writes of a status that is still moving, and of any set's status. */
 export const statusInterval = 1000;
 
-export function writeStatus<S>(view: StatusView<S>, status: S, announce?: Announcement): Patch {
+export function writeStatus<S>(view: StatusView<S>, status: S, event?: PlannedEvent): Patch {
   return {
     verb: "patch",
     target: view,
     subresource: "status",
     reason: "its status has changed",
-    announce,
+    event,
     patch: () => ({ status: mergePatch(view.status ?? {}, status) }),
   };
 }
 
-export interface Pace {
+export interface PublishOptions {
   readonly now: number;
   /** It has come to rest, so nothing is gained by waiting. */
   readonly settled: boolean;
   /** Other work waits for it. */
   readonly urgent?: boolean;
   /** How long a first status may wait to settle. */
-  readonly patience: number;
-  readonly announce?: Announcement;
+  readonly firstStatusDelay: number;
+  readonly event?: PlannedEvent;
 }
 
 /** Writes a status only on change, and lets passing states pass. */
-export function publish<S>(view: StatusView<S>, status: S, pace: Pace): Outcome {
+export function publish<S>(view: StatusView<S>, status: S, options: PublishOptions): Outcome {
   if (sameJson(view.status, status)) return idle;
-  if (pace.urgent) return doing([writeStatus(view, status, pace.announce)]);
-  const due = view.statusSince + (view.status ? statusInterval : pace.patience);
-  if (!pace.settled && pace.now < due) return wakingAt(due);
-  const write = writeStatus(view, status, pace.announce);
-  return { ...idle, reports: [pace.settled ? write : passing(view, write)] };
+  if (options.urgent) return doing([writeStatus(view, status, options.event)]);
+  const due = view.statusSince + (view.status ? statusInterval : options.firstStatusDelay);
+  if (!options.settled && options.now < due) return wakingAt(due);
+  const write = writeStatus(view, status, options.event);
+  return { ...idle, reports: [options.settled ? write : deferrable(view, write)] };
 }
 
 interface Recorded {
@@ -57,7 +57,7 @@ interface Recorded {
 
 /** The next set replica waits for an update's end. And only this process may know of a place lost so soon. */
 export function isUrgent(stored: Recorded | undefined, next: Recorded): boolean {
-  const breached = lastRise(next.conditions ?? [], "MinAvailableBreached") !== undefined;
+  const breached = trueSince(next.conditions ?? [], "MinAvailableBreached") !== undefined;
   const placed = next.milestones?.incarnation;
   const lostItsPlace =
     breached && placed !== undefined && placed !== stored?.milestones?.incarnation;
@@ -65,29 +65,33 @@ export function isUrgent(stored: Recorded | undefined, next: Recorded): boolean 
 }
 
 /** The longest that a new object goes without a status, once work on it has begun. */
-export const longestPatience = 60_000;
+export const longestFirstStatusDelay = 60_000;
 
 /** Marks the write of a status that has not come to rest. Only a first one with no error may be put off. */
-export function passing(view: StatusView<unknown>, write: Patch, begun = view.statusSince): Patch {
+export function deferrable(
+  view: StatusView<unknown>,
+  write: Patch,
+  begun = view.statusSince,
+): Patch {
   if (view.status || view.notes?.failure) return write;
-  return { canWaitUntil: begun + longestPatience, ...write };
+  return { canWaitUntil: begun + longestFirstStatusDelay, ...write };
 }
 
 export function lastErrorsOf(view: BaseView): LastError[] | undefined {
   return view.notes?.failure && [view.notes.failure];
 }
 
-export function allLost(
+export function allLostEvent(
   view: StatusView<{ readonly scheduledReplicas?: number }>,
   scheduled: number,
-): Announcement | undefined {
+): PlannedEvent | undefined {
   if (scheduled > 0 || !view.status?.scheduledReplicas) return undefined;
   const message = "no replica is scheduled any more";
   return { on: view, type: "Warning", reason: "AllScheduledReplicasLost", message };
 }
 
 /** When the condition turned True, if it is True. */
-export function lastRise(conditions: readonly Condition[], type: string): string | undefined {
+export function trueSince(conditions: readonly Condition[], type: string): string | undefined {
   const condition = conditionOf({ conditions }, type);
   return condition?.status === "True" ? condition.lastTransitionTime : undefined;
 }
@@ -98,16 +102,19 @@ export interface CliqueProgress {
   readonly podCliquesUpdateProgress: string;
 }
 
-export function cliqueProgress(tally: { updatedCliques: number; cliques: number }): CliqueProgress {
+export function cliqueProgress(totals: {
+  updatedCliques: number;
+  cliques: number;
+}): CliqueProgress {
   return {
-    updatedPodCliquesCount: tally.updatedCliques,
-    totalPodCliquesCount: tally.cliques,
-    podCliquesUpdateProgress: `${tally.updatedCliques}/${tally.cliques}`,
+    updatedPodCliquesCount: totals.updatedCliques,
+    totalPodCliquesCount: totals.cliques,
+    podCliquesUpdateProgress: `${totals.updatedCliques}/${totals.cliques}`,
   };
 }
 
 /** Cuts the longest messages until the status fits, so that its size never depends on a fleet's. */
-export function withinSizeLimit<S extends Wordy>(status: S): S {
+export function withinSizeLimit<S extends WithMessages>(status: S): S {
   const texts = [
     ...(status.conditions ?? []).map((it) => it.message),
     ...(status.lastErrors ?? []).map((it) => it.description),
@@ -126,7 +133,7 @@ export function withinSizeLimit<S extends Wordy>(status: S): S {
   }
 }
 
-interface Wordy {
+interface WithMessages {
   readonly conditions?: readonly Condition[];
   readonly lastErrors?: readonly LastError[];
 }

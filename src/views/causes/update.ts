@@ -2,10 +2,10 @@ import { counted } from "../../cli/terminal.ts";
 import { figure } from "../../cli/text.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import { budgetLeftIn, type Component } from "../../plan/rollout/component.ts";
-import { assess } from "../../plan/set/plan.ts";
+import { summariseSet } from "../../plan/set/plan.ts";
 import { lastRecord } from "../../plan/snapshot/review.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
-import { blueprintOf } from "../../plan/spec/resolve.ts";
+import { resolveSpec } from "../../plan/spec/resolve.ts";
 import { isLive, podsOf } from "../status/walk.ts";
 import type { Cause, Inquiry } from "./cause.ts";
 
@@ -77,7 +77,7 @@ function budgetCause({ loaded: { snapshot }, now }: Inquiry, message: string): C
   return {
     code: "BudgetSpent",
     summary: `The update waits, as ${name} has spent its budget`,
-    evidence: `${figure(available)} of its ${counted(desired, grouped ? "replica" : "pod")} available, and maxUnavailable is ${budget.maxUnavailable}${spent.delay ? `: ${spent.delay}` : ""}`,
+    evidence: `${figure(available)} of its ${counted(desired, grouped ? "replica" : "pod")} available, and maxUnavailable is ${budget.maxUnavailable}${spent.waitingFor ? `: ${spent.waitingFor}` : ""}`,
     advice,
   };
 }
@@ -86,9 +86,9 @@ function budgetCause({ loaded: { snapshot }, now }: Inquiry, message: string): C
 function updatingComponents(snapshot: Snapshot, now: number): Component[] {
   const record = lastRecord(snapshot.set, snapshot.revisions);
   if (!record || snapshot.review.faults.length > 0) return [];
-  const { turns } = assess(
+  const { turns } = summariseSet(
     snapshot,
-    blueprintOf(snapshot, snapshot.review.set, record, false),
+    resolveSpec(snapshot, snapshot.review.set, record, false),
     now,
   );
   return turns.turns.flatMap(({ components }) => components.filter((it) => it.updating));

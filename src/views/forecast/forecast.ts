@@ -8,8 +8,8 @@ import { heldBack } from "../../cli/plan/held-back.ts";
 import { otherChanges } from "../../cli/plan/other-changes.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import { sameJson } from "../../plan/data/json.ts";
-import { type Layout, layoutOf, locate } from "../../plan/snapshot/address.ts";
-import type { Surroundings } from "../../plan/snapshot/snapshot.ts";
+import { locate, type SetShape, shapeOf } from "../../plan/snapshot/address.ts";
+import type { Environment } from "../../plan/snapshot/snapshot.ts";
 import { isStopped } from "../../plan/snapshot/views.ts";
 import { type Change, type CliqueChange, podChanges } from "../changes.ts";
 import {
@@ -65,7 +65,7 @@ export interface Proposal {
   readonly set: PodCliqueSet;
   readonly live: PodCliqueSet | undefined;
   readonly children: readonly Listed[];
-  readonly surroundings: Surroundings;
+  readonly surroundings: Environment;
   readonly unseen?: ReadonlySet<string>;
 }
 
@@ -86,7 +86,7 @@ export function foresee(
     fileSets([each], children, surroundings)[0]?.snapshot.review.set ?? withDefaults(each);
   const [current, proposed] = [live && inForce(live), inForce(set)];
   const { template } = proposed.spec;
-  const layout = layoutOf(set.metadata.name, template);
+  const layout = shapeOf(set.metadata.name, template);
   const cliqueOf = ({ view }: Staged): string =>
     (view.type === "pod" && locate(layout, view)?.clique) || "";
   const [replicas, pods, gpus] = [new Gauge(), new Gauge(), new Gauge()];
@@ -169,7 +169,7 @@ function matters(staged: Staged | undefined): boolean {
   return staged?.view.type !== "pod" || !isStopped(staged.view);
 }
 
-function takedownOf(staged: Staged, layout: Layout, reason: string): Takedown {
+function takedownOf(staged: Staged, layout: SetShape, reason: string): Takedown {
   const { view } = staged;
   const address = view.type === "pod" ? locate(layout, view) : undefined;
   const { replica = 0, group, groupReplica = 0, clique = "" } = address ?? {};

@@ -5,7 +5,7 @@ import { merged } from "../../cli/plan/merge.ts";
 import type { Action, Create } from "../../plan/actions/actions.ts";
 import { timestamp } from "../../plan/data/text.ts";
 import { type ViewedKind, viewedKinds } from "../../plan/kinds.ts";
-import { type Snapshot, SnapshotBuilder, type Surroundings } from "../../plan/snapshot/snapshot.ts";
+import { type Environment, type Snapshot, SnapshotBuilder } from "../../plan/snapshot/snapshot.ts";
 import { isStopped, type PodView, type View } from "../../plan/snapshot/views.ts";
 
 export interface Staged extends Listed {
@@ -22,7 +22,7 @@ export type Observer = (
 /** One set's corner of a cluster, in memory: writes succeed at once, and pods start when told to. */
 export class Stage {
   now: number;
-  readonly #surroundings: Surroundings;
+  readonly #surroundings: Environment;
   readonly #observe: Observer;
   readonly #kinds: ReadonlyMap<unknown, ViewedKind>;
   readonly #builder = new SnapshotBuilder();
@@ -34,7 +34,7 @@ export class Stage {
 
   constructor(
     objects: readonly Listed[],
-    surroundings: Surroundings,
+    surroundings: Environment,
     now: number,
     observe: Observer,
   ) {

@@ -1,12 +1,12 @@
 import type { DefaultedTemplate } from "../../api/defaults.ts";
-import type { Blueprint } from "../../plan/spec/resolve.ts";
-import { topologyVerdict } from "../../plan/spec/topology.ts";
+import type { ResolvedSpec } from "../../plan/spec/resolve.ts";
+import { topologyCondition } from "../../plan/spec/topology.ts";
 
 /** Earlier releases of Grove acted on it. */
 const autoMnnvlAnnotation = "grove.io/auto-mnnvl";
 
 /** What costs no pod now, but makes the set's next pods differ from those that Grove made. */
-export function cautionsFor({ set, topology, roles }: Blueprint): string[] {
+export function cautionsFor({ set, topology, roles }: ResolvedSpec): string[] {
   const { template } = set.spec;
   const cautions = Object.entries({
     "spec.replicaSpreadConstraints": "replicaSpreadConstraints" in set.spec,
@@ -15,7 +15,7 @@ export function cautionsFor({ set, topology, roles }: Blueprint): string[] {
     present ? [`${path} is no longer in the API, and is dropped`] : [],
   );
 
-  const [status, , message] = topologyVerdict(topology, template) ?? ["False"];
+  const [status, , message] = topologyCondition(topology, template) ?? ["False"];
   if (status !== "False") cautions.push(`its topology constraints can't be followed: ${message}`);
 
   const askedTheOldWay = [
@@ -52,7 +52,7 @@ export function podCautions({ cliques, priorityClassName }: DefaultedTemplate): 
 }
 
 /** The settings that the set relies on, as the configuration file names them. */
-export function featuresOf({ backend, topology, roles }: Blueprint): string[] {
+export function featuresOf({ backend, topology, roles }: ResolvedSpec): string[] {
   return Object.entries({
     [`${backend.name} in scheduler.profiles`]: backend.name !== "default-scheduler",
     "topologyAwareScheduling.enabled": topology.name !== undefined,

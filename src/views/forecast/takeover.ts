@@ -5,7 +5,7 @@ import type { Listed, LoadedSet } from "../../cli/cluster/load.ts";
 import { recordTemplate } from "../../plan/set/revisions.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
 import type { PodView, View } from "../../plan/snapshot/views.ts";
-import { blueprintOf } from "../../plan/spec/resolve.ts";
+import { resolveSpec } from "../../plan/spec/resolve.ts";
 import { Stage } from "./memory-cluster.ts";
 import { rehearse } from "./simulate.ts";
 import { cautionsFor, featuresOf } from "./takeover-warnings.ts";
@@ -39,7 +39,7 @@ export interface Forecast {
 }
 
 export function forecastSet({ objects, snapshot }: LoadedSet, now: number): Forecast {
-  const { set, review, surroundings } = snapshot;
+  const { set, review, environment } = snapshot;
   const staying = withoutLeavers(objects);
   const untouched: Forecast = {
     namespace: set.namespace,
@@ -62,7 +62,7 @@ export function forecastSet({ objects, snapshot }: LoadedSet, now: number): Fore
 
   const inherited = new Set(staying.map(({ object }) => object.metadata.uid));
   const gone: { view: View; reason: string }[] = [];
-  const stage = new Stage(staying, surroundings, now, (before, after, reason) => {
+  const stage = new Stage(staying, environment, now, (before, after, reason) => {
     if (before && !after && inherited.has(before.view.uid))
       gone.push({ view: before.view, reason });
   });
@@ -106,11 +106,11 @@ function withoutLeavers(objects: readonly Listed[]): Listed[] {
 function outlookOf(snapshot: Snapshot, left: readonly PodView[]): Partial<Forecast> {
   const record = recordTemplate(snapshot).latest?.record;
   if (!record) return { problems: ["its template can't be recorded in a ControllerRevision"] };
-  const blueprint = blueprintOf(snapshot, snapshot.review.set, record, false);
+  const blueprint = resolveSpec(snapshot, snapshot.review.set, record, false);
   const latest = new Set(Object.values(record.cliqueHashes));
   return {
     outdatedKept: left.filter(({ hash }) => !latest.has(hash)).length,
-    problems: blueprint.shortcoming ? [blueprint.shortcoming] : [],
+    problems: blueprint.blockedBy ? [blueprint.blockedBy] : [],
     cautions: cautionsFor(blueprint),
     features: featuresOf(blueprint),
   };

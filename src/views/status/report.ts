@@ -184,7 +184,7 @@ function replicaOf(
 
 function reportReplica(context: Context, index: number, node?: ReplicaNode): ReplicaReport {
   const { set, review } = context.snapshot;
-  const cliques = (review.layout?.standalone ?? []).flatMap((name) =>
+  const cliques = (review.shape?.standalone ?? []).flatMap((name) =>
     reportClique(context, name, componentName(set.name, index, name), node?.cliques.get(name), {
       grouped: false,
     }),

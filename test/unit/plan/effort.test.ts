@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { withEffort } from "../../../src/plan/data/effort.ts";
 import { take } from "../../../src/plan/data/rope.ts";
-import { Slots } from "../../../src/plan/data/sparse-array.ts";
+import { SparseArray } from "../../../src/plan/data/sparse-array.ts";
 import { workload } from "../../support/cluster-sets.ts";
 import { World } from "../../support/plan-world.ts";
 
 test("a fold that runs out of effort resumes, repeats nothing, and sees edits made meanwhile", () => {
-  let slots: Slots<number> = Slots.empty;
+  let slots: SparseArray<number> = SparseArray.empty;
   for (let index = 0; index < 1000; index++) slots = slots.with(index, 1);
   let leaves = 0;
   const fold = {
@@ -27,7 +27,7 @@ test("a fold that runs out of effort resumes, repeats nothing, and sees edits ma
 test("other errors pass, and lift the limit", () => {
   expect(() => withEffort(1, () => JSON.parse("{"))).toThrow(SyntaxError);
   const fold = { inputs: [], now: 0, leaf: () => ({}), merge: () => ({}) };
-  expect(Slots.empty.with(0, 1).with(1, 1).fold(fold)).toEqual({});
+  expect(SparseArray.empty.with(0, 1).with(1, 1).fold(fold)).toEqual({});
 });
 
 test("during a group's scale-in, an event replans only the replica that it concerns", () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { evictionWarning } from "../../../src/backends/kai-staleness.ts";
-import { fitted } from "../../../src/plan/set/status.ts";
+import { fitSetStatus } from "../../../src/plan/set/status.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { kstatusOf } from "../../support/kstatus.ts";
 import { World } from "../../support/plan-world.ts";
@@ -122,7 +122,7 @@ function largestStatus(message: string, warning: object[]) {
 test.for([20, 40, 1000])("the largest status stays under 2 KiB with messages of %i", (length) => {
   const warning = { type: "StaleGangEviction", ...evictionWarning("Enabled") };
   for (const warnings of [[], [warning]]) {
-    const status = fitted(largestStatus("m".repeat(length), warnings));
+    const status = fitSetStatus(largestStatus("m".repeat(length), warnings));
     expect(status.conditions.filter(({ type }) => type !== "Blocked")).toHaveLength(
       4 + warnings.length,
     );

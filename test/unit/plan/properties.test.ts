@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type Action, describeAction } from "../../../src/plan/actions/actions.ts";
-import { candidacyOf } from "../../../src/plan/clique/outdated-pods.ts";
+import { candidateKindOf } from "../../../src/plan/clique/outdated-pods.ts";
 import { classify } from "../../../src/plan/clique/pod-order.ts";
 import { unroll } from "../../../src/plan/data/rope.ts";
-import { Slots } from "../../../src/plan/data/sparse-array.ts";
+import { SparseArray } from "../../../src/plan/data/sparse-array.ts";
 import { projectPod } from "../../../src/plan/snapshot/project-pod.ts";
 import { isStopped } from "../../../src/plan/snapshot/views.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
@@ -52,8 +52,8 @@ test("report 2: every outdated pod has a class, and only a Ready one is sound", 
       const pod = projectPod({ metadata, status }, undefined, 0);
       seen.add(classify(pod));
       if (terminating || isStopped(pod)) return;
-      const candidacy = candidacyOf(pod, { now: 0, editedAt: 0, brokenAt: undefined });
-      expect(isServing(status) ? ["sound"] : ["expendable", "unready"]).toContain(candidacy);
+      const candidacy = candidateKindOf(pod, { now: 0, editedAt: 0, brokenAt: undefined });
+      expect(isServing(status) ? ["serving"] : ["expendable", "unready"]).toContain(candidacy);
     }),
     { numRuns: 3000 },
   );
@@ -134,7 +134,7 @@ test("slots behave as a sparse array, and a fold revisits only the path that cha
   fc.assert(
     fc.property(edits, (history) => {
       const model = new Map();
-      let slots: Slots<number> = Slots.empty;
+      let slots: SparseArray<number> = SparseArray.empty;
       for (const [index, value] of history) {
         slots = slots.with(index, value);
         if (value === undefined) model.delete(index);

@@ -24,7 +24,7 @@ function rig(
       resource: pods,
       name,
       owner: { uid: set },
-      lane: name[0],
+      backoffKey: name[0],
       canWaitUntil: name[0] === "s" ? start + Number(name.slice(1)) * 1000 : undefined,
     }));
   const executor = new Executor({
