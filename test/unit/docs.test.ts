@@ -31,3 +31,19 @@ test.each(pages)("the links and scripts that %s names exist", (page) => {
 test("the README leads to every page", () => {
   expect(manual.filter((name) => !read("README.md").includes(`(docs/${name})`))).toEqual([]);
 });
+
+const sourceKeys = {
+  "label, annotation, gate and finalizer":
+    /"((?:(?:[a-z]+\.)?(?:grove\.io|coppice\.dev)|kai\.scheduler|app\.kubernetes\.io|scheduling\.[a-z0-9.]+)\/(?!v\d)[\w.-]+)"/g,
+  "environment variable": /\b((?:GROVE|COPPICE)_[A-Z_]*[A-Z])\b/g,
+};
+
+test.each(Object.entries(sourceKeys))("the reference has every %s of the source", (_, pattern) => {
+  const source = readdirSync("src", { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".ts"))
+    .map((name) => read(join("src", name)));
+  const keys = new Set(captured(source.join("\n"), pattern));
+  const reference = read("docs/labels.md");
+  expect(keys.size).toBeGreaterThan(10);
+  expect([...keys].filter((key) => !reference.includes(`\`${key}\``))).toEqual([]);
+});
