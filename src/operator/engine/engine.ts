@@ -16,11 +16,10 @@ import type { Admitter } from "./admitter.ts";
 import { Bereaved } from "./bereaved.ts";
 import { Catalog, setKeyOf } from "./catalog.ts";
 import { Doubts } from "./doubts.ts";
-import { Executor, type Offer } from "./executor.ts";
+import { Executor, type Work } from "./executor.ts";
+import { PendingPods } from "./pending-pods.ts";
 import { Plans } from "./plans.ts";
 import { isDisruptive, Reporter } from "./reporter.ts";
-import type { Standing } from "./rota.ts";
-import { SchedulerQueue } from "./scheduler-queue.ts";
 import { timeToSchedule, type WorkloadStats, workloadStats } from "./stats.ts";
 import { Sweeper } from "./sweeper.ts";
 import { Watches } from "./watches.ts";
@@ -44,8 +43,8 @@ export interface EngineOptions {
   readonly concurrency?: number;
   /** How many replicas and pods are planned before the event loop gets a turn. */
   readonly effort?: number;
-  /** How many of a namespace's pods may wait for kube-scheduler before its deploys pause. */
-  readonly queuedPods?: number;
+  /** How many of a namespace's pods may wait for kube-scheduler before its sets wait too. */
+  readonly maxPendingPods?: number;
   /** For built-in placement's own watches, if they are to be told from those that feed plans. */
   readonly placementApi?: KubeApi;
 }
@@ -64,8 +63,11 @@ export interface Engine {
 }
 
 const defaultEffort = 200;
-/** About a second's work for a stock kube-scheduler. */
-const defaultQueuedPods = 64;
+/**
+ * About a second's work for a stock kube-scheduler. It serves pods in order of arrival, so creating
+ * them faster than they are bound starts none sooner, and makes everyone else's wait behind them.
+ */
+const defaultMaxPendingPods = 64;
 
 /** watches -> catalog -> snapshot -> plan -> executor -> API server, and back into the stores. */
 export function startEngine(options: EngineOptions): Engine {
@@ -103,12 +105,12 @@ class RunningEngine implements Engine {
   readonly synced: Promise<void>;
   readonly #options: EngineOptions;
   readonly #catalog = new Catalog((before, after) => this.#onChange(before, after));
-  readonly #sweeper = new Sweeper(this.#catalog, (set) => this.#executor.wake(set));
+  readonly #sweeper = new Sweeper(this.#catalog, (set) => this.#executor.enqueue(set));
   readonly #plans: Plans;
   readonly #bereaved: Bereaved;
   readonly #doubts: Doubts;
   readonly #executor: Executor;
-  readonly #schedulerQueue: SchedulerQueue;
+  readonly #pendingPods: PendingPods;
   readonly #writer: Writer;
   readonly #watches: Watches;
   readonly #admitter: Admitter | undefined;
@@ -117,7 +119,8 @@ class RunningEngine implements Engine {
   #rewound = false;
 
   constructor(options: EngineOptions, onRewind: () => void) {
-    const { clock, log, settings, events, observer, concurrency = 32 } = options;
+    const { clock, log, settings, events, observer } = options;
+    const { concurrency = 32, maxPendingPods = defaultMaxPendingPods } = options;
     const mayWrite = (): boolean => !this.#rewound && this.#watches.current;
     this.#options = options;
     this.#bereaved = new Bereaved(this.#catalog, clock);
@@ -126,26 +129,21 @@ class RunningEngine implements Engine {
     this.#executor = new Executor({
       clock,
       concurrency,
-      mayWrite,
-      standingOf: (set) => this.#standingOf(set),
-      offerOf: (set) => this.#offerOf(set),
+      mayWrite: () => this.#open && mayWrite(),
+      isThrottled: (namespace) => this.#pendingPods.countIn(namespace) >= maxPendingPods,
+      workOf: (set) => this.#workOf(set),
       perform: (action, dryRunFirst) => this.#perform(action, dryRunFirst),
       onSettled: (action, result, failure) => reporter.settled(action, result, failure),
       onFailures: (set, failures) => reporter.standing(set, failures),
     });
-    this.#schedulerQueue = new SchedulerQueue({
-      clock,
-      limit: options.queuedPods ?? defaultQueuedPods,
-      pause: (namespace) => this.#executor.pause(namespace),
-      resume: (namespace) => this.#executor.resume(namespace),
-    });
+    this.#pendingPods = new PendingPods(clock, () => this.#executor.poll());
     this.#watches = new Watches({
       ...options,
       onView: (before, after) => this.#catalog.update(before, after),
       onSurroundings: () => this.#touchAll(),
       onNamespace: (namespace) => this.#touchAll(`${namespace}/`),
       onRestart: (kind) => observer?.watchRestarted(kind),
-      onListed: () => this.#open && this.#executor.start(),
+      onListed: () => this.#executor.poll(),
       onRewind: () => {
         this.#rewound = true;
         onRewind();
@@ -157,7 +155,7 @@ class RunningEngine implements Engine {
       log,
       surroundings: this.#watches,
       onPlanned: (seconds) => observer?.planned(seconds),
-      onSetAside: (set) => this.#executor.wake(set),
+      onSetAside: (set) => this.#executor.enqueue(set),
     });
     const storeOf = this.#watches.storeOf.bind(this.#watches);
     this.#writer = new Writer({
@@ -188,7 +186,7 @@ class RunningEngine implements Engine {
     this.#watches.stop();
     await Promise.all([drained, this.#topology.stop()]);
     this.#doubts.stop();
-    this.#schedulerQueue.stop();
+    this.#pendingPods.stop();
   }
 
   async #openWhenSynced(): Promise<void> {
@@ -196,7 +194,7 @@ class RunningEngine implements Engine {
     this.#open = true;
     this.#touchAll();
     this.#admitter?.open();
-    this.#executor.start();
+    this.#executor.poll();
   }
 
   #startAdmitter(): Admitter {
@@ -207,7 +205,7 @@ class RunningEngine implements Engine {
       requestsOf: (set) => this.#plans.read<GangRequest>(set, this.#plans.of(set).requests),
       isGrowing: (set) => this.#isGrowing(set),
       latest: <V extends BaseView>(view: V) => this.#catalog.get(view.uid) as V | undefined,
-      wake: (set) => this.#executor.wake(set),
+      wake: (set) => this.#executor.enqueue(set),
       judge: (gang, placement) => this.#catalog.note(gang.uid, { placement }),
     });
   }
@@ -221,15 +219,17 @@ class RunningEngine implements Engine {
   }
 
   #onChange(before: View | undefined, after: View | undefined): void {
+    if (!before && after?.type === "set" && !after.status)
+      this.#executor.enqueueNew(setKeyOf(after));
     this.#sweeper.update(before, after);
     this.#bereaved.update(before, after);
     // Pins are not paced: a gang's repair waits behind them, while its placement's grace runs out.
-    if (!this.#options.settings.gangPlacement) this.#schedulerQueue.update(before, after);
+    if (!this.#options.settings.gangPlacement) this.#pendingPods.update(before, after);
     if (before && before.set !== after?.set) this.#touch(setKeyOf(before));
     if (!after) return;
     this.#touch(setKeyOf(after));
     if (after.type === "set" && before?.type === "set" && after.intent !== before.intent) {
-      this.#executor.forgive(setKeyOf(after));
+      this.#executor.resetBackoff(setKeyOf(after));
     }
     const seconds = timeToSchedule(before, after);
     if (seconds !== undefined) this.#options.observer?.gangScheduled(seconds);
@@ -237,7 +237,7 @@ class RunningEngine implements Engine {
 
   #touch(set: string): void {
     this.#plans.drop(set);
-    this.#executor.wake(set);
+    this.#executor.enqueue(set);
     if (this.#open) this.#admitter?.requestsChanged(set);
   }
 
@@ -253,12 +253,7 @@ class RunningEngine implements Engine {
     return withEffort(this.#options.effort ?? defaultEffort, planAll) ?? false;
   }
 
-  #standingOf(set: string): Standing {
-    if (this.#schedulerQueue.isFloodedBy(set)) return "flooding";
-    return this.#catalog.sets.get(set)?.isNew ? "new" : "ordinary";
-  }
-
-  #offerOf(set: string): Offer | undefined {
+  #workOf(set: string): Work | undefined {
     if (!this.#planAhead([set])) return undefined;
     const plan = this.#plans.of(set);
     return { actions: this.#actionsOf(set, plan), wakeAt: plan.wakeAt };

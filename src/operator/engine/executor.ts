@@ -1,14 +1,15 @@
 import type { Cancel, Clock } from "../../kube/clock.ts";
 import { ConnectionError, FencedError } from "../../kube/errors.ts";
+import { Timers } from "../../kube/timers.ts";
+import { namespaceOf, WorkQueue } from "../../kube/workqueue.ts";
 import type { Action } from "../../plan/actions/actions.ts";
-import { Backlog } from "./backlog.ts";
-import { type Failure, Lanes } from "./lanes.ts";
-import { namespaceOf, Rota, type Standing } from "./rota.ts";
+import { MultiMap } from "../multimap.ts";
+import { type Failure, SetBackoff } from "./backoff.ts";
 import type { Result } from "./writer.ts";
 
 /** What a set wants now, most urgent first, and when to ask again if nothing changes. */
-export interface Offer {
-  readonly actions: Iterator<Action>;
+export interface Work {
+  readonly actions: Iterable<Action>;
   readonly wakeAt: number;
 }
 
@@ -16,246 +17,217 @@ export interface ExecutorOptions {
   readonly clock: Clock;
   /** How many writes one namespace may have in flight. All together may have twice as many. */
   readonly concurrency: number;
-  /** While it says no, nothing is planned or written. Call `start` when that may have changed. */
+  /** While it says no, nothing is planned or written. Call `poll` when that may have changed. */
   mayWrite(): boolean;
-  standingOf(set: string): Standing;
+  /** While it says yes, the namespace's sets wait. Call `poll` when that may have changed. */
+  isThrottled(namespace: string): boolean;
   /** Nothing while the plan is unfinished. Asking again continues it. */
-  offerOf(set: string): Offer | undefined;
+  workOf(set: string): Work | undefined;
   perform(action: Action, dryRunFirst: boolean): Promise<Result>;
   onSettled(action: Action, result: Result, failure: Failure | undefined): void;
-  /** The failures that stand for a set, whenever that may have changed. */
+  /** A set's current failures, whenever they may have changed. */
   onFailures(set: string, failures: readonly Failure[]): void;
 }
 
-/**
- * A run holds the event loop no longer than this, beyond the plan that it is making. Runs start no
- * closer together either.
- */
+/** After this many writes, a set goes to the back of the queue. */
+const writesPerTurn = 16;
+
+/** A run holds the event loop no longer than this, beyond the plan that it is making. */
 const timeSlice = 20;
 
 /**
- * While more than a quarter of `concurrency` is in flight, the API server has enough to do and runs are
- * this far apart. A plan costs much the same for one answer as for many.
+ * The least time between two runs: usually, while the API server has enough to do, and while it
+ * can't be reached. A plan costs much the same for one answer as for many.
  */
-const busyInterval = 80;
+const runInterval = { usual: 20, busy: 80, outage: 200 };
 
-/** While the API server can't be reached, nothing is tried more often than this. */
-const outageInterval = 200;
+/** New sets are batched by windows of this length. */
+const batchWindow = 5_000;
 
-interface Alarm {
-  readonly at: number;
-  readonly cancel: Cancel;
-}
-
-interface Round extends Offer {
-  wakeAt: number;
-  /** The lanes that the offer has named so far. */
-  readonly lanes: Set<string>;
-}
+/** A burst is over once its namespace's creates have not met a limit for this long. */
+const burstCooldown = 5_000;
 
 /**
- * Makes every write. It queues nothing: whenever a slot is free it takes the next action from the
- * next set's current plan, so no backlog of old decisions builds up.
+ * Makes every write. It queues sets, not writes: a set's turn takes actions from its current plan,
+ * so no backlog of old decisions builds up.
  */
 export class Executor {
   readonly #options: ExecutorOptions;
-  /** Sets that may have something to do. */
-  readonly #rota: Rota;
-  /** Sets that keep their turn until their plan is finished. Each run gives one an instalment. */
+  readonly #queue = new WorkQueue((namespace) => this.#isReady(namespace));
+  readonly #requeues: Timers;
+  /** Sets whose plan is unfinished. Each run continues one. */
   readonly #planning = new Set<string>();
-  readonly #backlog = new Backlog();
-  readonly #alarms = new Map<string, Alarm>();
-  readonly #lanes = new Map<string, Lanes>();
+  /** Those that have finished it. They go first, or their events could undo it while they wait. */
+  readonly #planned = new WorkQueue((namespace) => this.#isReady(namespace));
+  readonly #backoffs = new Map<string, SetBackoff>();
+  /** The namespaces that are in a burst of creates. */
+  readonly #bursts: Timers;
   /** By target: one write at a time to any object. */
   readonly #inFlight = new Map<string, Promise<void>>();
-  readonly #inFlightBySet = new Map<string, number>();
-  readonly #inFlightByNamespace = new Map<string, number>();
-  #state: "waiting" | "running" | "stopped" = "waiting";
-  #nextRun: Alarm | undefined;
+  readonly #inFlightBySet = new MultiMap<string, string>();
+  readonly #inFlightByNamespace = new MultiMap<string, string>();
+  #stopped = false;
+  #nextRun: { readonly at: number; readonly cancel: Cancel } | undefined;
   #lastRunAt = -Infinity;
   #outageUntil = 0;
 
   constructor(options: ExecutorOptions) {
     this.#options = options;
-    this.#rota = new Rota(options.clock, options.standingOf, (it) => this.#hasRoom(it));
+    this.#requeues = new Timers(options.clock);
+    this.#bursts = new Timers(options.clock);
   }
 
   get queueDepth(): number {
-    return this.#rota.size + this.#planning.size;
+    return this.#queue.size + this.#planning.size + this.#planned.size;
   }
 
   get writesInFlight(): number {
     return this.#inFlight.size;
   }
 
-  start(): void {
-    if (this.#state === "waiting") this.#state = "running";
-    this.#schedule();
+  /** `set` is `namespace/name`. */
+  enqueue(set: string): void {
+    this.#queue.add(set);
+    this.poll();
   }
 
-  wake(set: string): void {
-    this.#rota.add(set);
-    this.#schedule();
-  }
-
-  /** Its new and flooding sets begin no turn until `resume`. */
-  pause(namespace: string): void {
-    this.#rota.pause(namespace);
-  }
-
-  resume(namespace: string): void {
-    this.#rota.resume(namespace);
-    this.#schedule();
+  /**
+   * A namespace's new sets share one place in its queue, so a repair does not wait behind a
+   * thousand of them. Their batches share that place in turn, so neither does a set that comes later.
+   */
+  enqueueNew(set: string): void {
+    const batch = Math.floor(this.#options.clock.now() / batchWindow);
+    this.#queue.add(set, ["new", String(batch)]);
+    this.poll();
   }
 
   /** After an edit, what failed before deserves a try at once. */
-  forgive(set: string): void {
-    if (this.#lanes.delete(set)) this.#options.onFailures(set, []);
+  resetBackoff(set: string): void {
+    if (this.#backoffs.delete(set)) this.#options.onFailures(set, []);
   }
 
-  async stop(): Promise<void> {
-    this.#state = "stopped";
-    this.#nextRun?.cancel();
-    for (const alarm of this.#alarms.values()) alarm.cancel();
-    await Promise.all(this.#inFlight.values());
-  }
-
-  #schedule(): void {
+  /** Schedules a run, if there is anything to do. */
+  poll(): void {
     const { clock, concurrency, mayWrite } = this.#options;
-    const { size } = this.#inFlight;
     const planning = this.#planning.size > 0;
-    if (this.#state !== "running" || !mayWrite() || !(planning || this.#rota.hasNext)) return;
+    if (this.#stopped || !mayWrite()) return;
+    if (!planning && !this.#planned.hasNext && !this.#queue.hasNext) return;
     const now = clock.now();
-    const interval = size > concurrency / 4 ? busyInterval : timeSlice;
-    // A plan's next instalment need only let the event loop turn.
+    const interval = this.#inFlight.size > concurrency / 4 ? runInterval.busy : runInterval.usual;
+    // An unfinished plan need only let the event loop turn.
     const at = Math.max(now, planning ? now : this.#lastRunAt + interval, this.#outageUntil);
     if (this.#nextRun && this.#nextRun.at <= at) return;
     this.#nextRun?.cancel();
     const cancel = clock.after(at - now, () => {
-      this.#run();
+      if (mayWrite()) this.#run();
       this.#nextRun = undefined;
-      this.#schedule();
+      this.poll();
     });
     this.#nextRun = { at, cancel };
   }
 
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    this.#nextRun?.cancel();
+    this.#requeues.clear();
+    this.#bursts.clear();
+    await Promise.all(this.#inFlight.values());
+  }
+
+  #isReady(namespace: string): boolean {
+    return this.#hasSlot(namespace) && !this.#options.isThrottled(namespace);
+  }
+
   /** A namespace takes a slot only while it leaves as many free as it holds, however slow its writes. */
-  #hasRoom(namespace: string): boolean {
+  #hasSlot(namespace: string): boolean {
     const free = 2 * this.#options.concurrency - this.#inFlight.size;
-    return (this.#inFlightByNamespace.get(namespace) ?? 0) < free;
+    return this.#inFlightByNamespace.get(namespace).size < free;
   }
 
   #run(): void {
-    const { clock, mayWrite } = this.#options;
-    if (!mayWrite()) return;
-    const rounds = new Map<string, Round>();
-    this.#continuePlan();
+    const { clock, workOf } = this.#options;
+    const [unfinished] = this.#planning;
+    if (unfinished !== undefined) {
+      this.#planning.delete(unfinished);
+      (workOf(unfinished) ? this.#planned : this.#planning).add(unfinished);
+    }
     this.#lastRunAt = clock.now();
-    const deadline = this.#lastRunAt + timeSlice;
-    while (clock.now() <= deadline) {
-      const set = this.#rota.take();
+    while (clock.now() <= this.#lastRunAt + timeSlice) {
+      const set = this.#planned.take() ?? this.#queue.take();
       if (set === undefined) return;
       if (this.#planning.has(set)) continue;
-      const round = rounds.get(set) ?? this.#beginRound(set);
-      if (!round) return;
-      rounds.set(set, round);
-      const action = this.#nextAction(set, round);
-      if (action) {
-        this.#rota.served(set);
-        this.#dispatch(set, action);
-      } else {
-        rounds.delete(set);
-        this.#rest(set, round);
+      const work = workOf(set);
+      if (!work) return void this.#planning.add(set);
+      this.#takeTurn(set, work);
+    }
+  }
+
+  #takeTurn(set: string, work: Work): void {
+    const namespace = namespaceOf(set);
+    const backoff = this.#backoffs.get(set);
+    const now = this.#options.clock.now();
+    const wanted = new Set<string>();
+    let { wakeAt } = work;
+    let writes = 0;
+    for (const action of work.actions) {
+      const key = backoffKeyOf(action);
+      if (backoff) wanted.add(key);
+      if (this.#inFlight.has(targetOf(action))) continue;
+      const dueAt = Math.max(backoff?.dueAt(key) ?? 0, this.#deferredUntil(namespace, action));
+      if (dueAt > now) {
+        wakeAt = Math.min(wakeAt, dueAt);
+        continue;
+      }
+      this.#dispatch(set, action);
+      if (++writes === writesPerTurn || !this.#hasSlot(namespace)) {
+        this.#queue.add(set);
+        return;
       }
     }
+    this.#reviewFailures(set, wanted);
+    if (wakeAt === Infinity) this.#requeues.delete(set);
+    else this.#requeues.set(set, Math.max(1, wakeAt - now), () => this.enqueue(set));
   }
 
-  /** If a set queued anew for each instalment, its events could undo them faster than they come. */
-  #continuePlan(): void {
-    const [set] = this.#planning;
-    if (set === undefined) return;
-    this.#planning.delete(set);
-    if (this.#beginRound(set)) this.#rota.add(set);
+  /** In a burst new objects are bound to be unready, and saying so of each would only prolong it. */
+  #deferredUntil(namespace: string, { canWaitUntil = 0 }: Action): number {
+    return Math.min(canWaitUntil, this.#bursts.expiresAt(namespace) ?? 0);
   }
 
-  #beginRound(set: string): Round | undefined {
-    const offer = this.#options.offerOf(set);
-    if (offer) return { lanes: new Set<string>(), ...offer };
-    this.#planning.add(set);
-    return undefined;
-  }
-
-  #nextAction(set: string, round: Round): Action | undefined {
-    const lanes = this.#lanes.get(set);
-    const now = this.#options.clock.now();
-    for (let next = round.actions.next(); !next.done; next = round.actions.next()) {
-      const action = next.value;
-      const target = targetOf(action);
-      const lane = laneOf(action, target);
-      if (lanes) round.lanes.add(lane);
-      if (this.#inFlight.has(target)) continue;
-      const opensAt = Math.max(lanes?.opensAt(lane) ?? 0, this.#backlog.opensAt(set, action));
-      if (opensAt <= now) return action;
-      round.wakeAt = Math.min(round.wakeAt, opensAt);
-    }
-    return undefined;
-  }
-
-  #rest(set: string, round: Round): void {
-    const { clock, onFailures } = this.#options;
-    const busy = this.#inFlightBySet.has(set);
-    if (!busy) this.#rota.endTurn(set);
-    const lanes = this.#lanes.get(set);
-    if (lanes) {
-      lanes.retain(round.lanes, busy);
-      if (lanes.size === 0) this.#lanes.delete(set);
-      onFailures(set, lanes.failures());
-    }
-    const alarm = this.#alarms.get(set);
-    if (alarm?.at === round.wakeAt) return;
-    alarm?.cancel();
-    this.#alarms.delete(set);
-    if (round.wakeAt === Infinity) return;
-    const ring = (): void => {
-      this.#alarms.delete(set);
-      this.wake(set);
-    };
-    const cancel = clock.after(Math.max(1, round.wakeAt - clock.now()), ring);
-    this.#alarms.set(set, { at: round.wakeAt, cancel });
+  #reviewFailures(set: string, wanted: ReadonlySet<string>): void {
+    const backoff = this.#backoffs.get(set);
+    if (!backoff) return;
+    backoff.retain(wanted, this.#inFlightBySet.get(set).size > 0);
+    if (backoff.size === 0) this.#backoffs.delete(set);
+    this.#options.onFailures(set, backoff.failures());
   }
 
   #dispatch(set: string, action: Action): void {
     const { clock, perform, onSettled } = this.#options;
-    const target = targetOf(action);
-    const lane = laneOf(action, target);
-    const dryRunFirst = this.#lanes.get(set)?.wasAltered(lane) ?? false;
-    this.#lanes.get(set)?.enter(lane);
-    this.#backlog.add(set, action, clock.now(), this.#rota.newSetsBeside(set));
-    this.#countInFlight(set, 1);
+    const [namespace, target, key] = [namespaceOf(set), targetOf(action), backoffKeyOf(action)];
     const settle = (result: Result): void => {
       this.#inFlight.delete(target);
-      this.#countInFlight(set, -1);
-      if (result.status !== "done" && !this.#lanes.has(set)) this.#lanes.set(set, new Lanes(clock));
-      const error = result.status === "failed" ? result.error : undefined;
-      if (error instanceof ConnectionError || error instanceof FencedError) {
-        this.#outageUntil = clock.now() + outageInterval;
-      }
-      onSettled(action, result, this.#lanes.get(set)?.leave(lane, action, result));
-      this.wake(set);
+      this.#inFlightBySet.delete(set, target);
+      this.#inFlightByNamespace.delete(namespace, target);
+      if (isOutage(result)) this.#outageUntil = clock.now() + runInterval.outage;
+      if (result.status !== "done" && !this.#backoffs.has(set))
+        this.#backoffs.set(set, new SetBackoff(clock));
+      onSettled(action, result, this.#backoffs.get(set)?.settled(key, action, result));
+      this.enqueue(set);
     };
-    this.#inFlight.set(target, perform(action, dryRunFirst).then(settle));
-  }
-
-  #countInFlight(set: string, change: number): void {
-    addTo(this.#inFlightBySet, set, change);
-    addTo(this.#inFlightByNamespace, namespaceOf(set), change);
+    const backoff = this.#backoffs.get(set);
+    backoff?.started(key);
+    this.#inFlight.set(target, perform(action, backoff?.wasAltered(key) ?? false).then(settle));
+    this.#inFlightBySet.add(set, target);
+    this.#inFlightByNamespace.add(namespace, target);
+    if (action.verb === "create" && !this.#isReady(namespace))
+      this.#bursts.set(namespace, burstCooldown);
   }
 }
 
-function addTo(counts: Map<string, number>, key: string, change: number): void {
-  const count = (counts.get(key) ?? 0) + change;
-  if (count > 0) counts.set(key, count);
-  else counts.delete(key);
+function isOutage(result: Result): boolean {
+  if (result.status !== "failed") return false;
+  return result.error instanceof ConnectionError || result.error instanceof FencedError;
 }
 
 function targetOf(action: Action): string {
@@ -263,7 +235,7 @@ function targetOf(action: Action): string {
   return `${action.owner.uid}/${action.resource.apiVersion}/${action.resource.kind}/${action.name}`;
 }
 
-function laneOf(action: Action, target: string): string {
-  if (action.backoffKey) return action.backoffKey;
-  return `${action.verb} ${target} ${(action.verb === "patch" && action.subresource) || ""}`;
+function backoffKeyOf(action: Action): string {
+  const subresource = (action.verb === "patch" && action.subresource) || "";
+  return action.backoffKey ?? `${action.verb} ${targetOf(action)} ${subresource}`;
 }

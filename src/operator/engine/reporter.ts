@@ -2,8 +2,8 @@ import { messageOf } from "../../kube/errors.ts";
 import type { EventRecorder } from "../../kube/events.ts";
 import type { Logger } from "../../kube/log.ts";
 import { type Action, describeAction, type PlannedEvent } from "../../plan/actions/actions.ts";
+import type { Failure } from "./backoff.ts";
 import type { Catalog } from "./catalog.ts";
-import type { Failure } from "./lanes.ts";
 import type { Result } from "./writer.ts";
 
 const pastTense = { create: "Created", patch: "Updated", delete: "Deleted" } as const;

@@ -105,7 +105,7 @@ export function startOperator(world: World, witness: Witness): Operator {
       log: loggerFor(witness),
       settings: world.settings,
       effort: world.design.effort,
-      queuedPods: world.design.queuedPods,
+      maxPendingPods: world.design.queuedPods,
       events,
     });
     return {
