@@ -36,6 +36,11 @@ export interface InformerOptions<T extends KubeObject, V>
   onError?(error: unknown): void;
 }
 
+/** Starts an informer, for a caller who leaves its client and its end to someone else. */
+export type StartInformer = <T extends KubeObject, V>(
+  options: Omit<InformerOptions<T, V>, "api" | "clock" | "log">,
+) => Informer<T, V>;
+
 const retryBackoff = { first: 200, longest: 5_000 };
 const missingKindRetry = { first: 5_000, longest: 5_000 };
 const defaultWatchSeconds = 30;
@@ -97,7 +102,7 @@ export class Informer<T extends KubeObject, V> {
     return this.#current;
   }
 
-  /** Lists again, for a caller who has other reasons to doubt the store. */
+  /** Lists again, for a caller who has other reasons to distrust the store. */
   relist(): void {
     if (!this.#current) return;
     this.#current = false;

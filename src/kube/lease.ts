@@ -92,7 +92,7 @@ export function electLeader(options: ElectionOptions): Election {
   }
 
   async function claim(current: Lease | undefined): Promise<void> {
-    // Rivals count from when they see the write, which can't be before it is sent.
+    // Other candidates count from when they see the write, which can't be before it is sent.
     const sentAt = clock.now();
     const next = claimed(current ?? { metadata: { namespace, name } }, sentAt);
     observe(await (current ? api.update(leases, next) : api.create(leases, next)));

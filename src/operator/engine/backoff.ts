@@ -12,7 +12,7 @@ import {
 import { createRateLimit, type RateLimit } from "../../kube/rate-limit.ts";
 import { type Action, describeAction } from "../../plan/actions/actions.ts";
 import { clip, timestamp } from "../../plan/data/text.ts";
-import { AlteredError } from "./answers.ts";
+import { AlteredError } from "./altered-writes.ts";
 import type { Result } from "./writer.ts";
 
 const afterRefusal: Backoff = { first: 250, longest: 30_000 };

@@ -2,7 +2,6 @@ import { podCliqueSets, podGangs } from "../../api/index.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import type { Clock } from "../../kube/clock.ts";
-import { outcomeUnknown } from "../../kube/errors.ts";
 import type { EventRecorder } from "../../kube/events.ts";
 import type { Logger } from "../../kube/log.ts";
 import type { Action, Outcome, TerminationScope } from "../../plan/actions/actions.ts";
@@ -13,15 +12,14 @@ import type { BaseView, View } from "../../plan/snapshot/views.ts";
 import { startAdmitter } from "../placement/admitter.ts";
 import { startTopologySync } from "../topology/sync.ts";
 import type { Admitter } from "./admitter.ts";
-import { Bereaved } from "./bereaved.ts";
-import { Catalog, setKeyOf } from "./catalog.ts";
-import { Doubts } from "./doubts.ts";
+import { setKeyOf, ViewCache } from "./cache.ts";
 import { Executor, type Work } from "./executor.ts";
+import { Expectations } from "./expectations.ts";
+import { GarbageCollector } from "./garbage-collector.ts";
 import { PendingPods } from "./pending-pods.ts";
 import { Plans } from "./plans.ts";
-import { isDisruptive, Reporter } from "./reporter.ts";
-import { timeToSchedule, type WorkloadStats, workloadStats } from "./stats.ts";
-import { Sweeper } from "./sweeper.ts";
+import { Reporter } from "./reporter.ts";
+import { type EngineStats, timeToSchedule, workloadStats } from "./stats.ts";
 import { Watches } from "./watches.ts";
 import { type Result, Writer } from "./writer.ts";
 
@@ -49,11 +47,6 @@ export interface EngineOptions {
   readonly placementApi?: KubeApi;
 }
 
-export interface EngineStats extends WorkloadStats {
-  readonly queueDepth: number;
-  readonly writesInFlight: number;
-}
-
 export interface Engine {
   /** Resolves once every store is filled. Nothing is written before that. */
   readonly synced: Promise<void>;
@@ -69,9 +62,9 @@ const defaultEffort = 200;
  */
 const defaultMaxPendingPods = 64;
 
-/** watches -> catalog -> snapshot -> plan -> executor -> API server, and back into the stores. */
+/** watches -> cache -> snapshot -> plan -> executor -> API server, and back into the stores. */
 export function startEngine(options: EngineOptions): Engine {
-  const retiring = new Set<Promise<void>>();
+  const stopping = new Set<Promise<void>>();
   let markSynced = (): void => {};
   const synced = new Promise<void>((resolve) => {
     markSynced = resolve;
@@ -86,8 +79,8 @@ export function startEngine(options: EngineOptions): Engine {
   /** All that it remembers is of a history that no longer happened, such as which owners are gone. */
   function startAfresh(): void {
     options.log.warn("The API server went back in time, as after a restore; starting afresh");
-    const stopped = engine.stop().finally(() => retiring.delete(stopped));
-    retiring.add(stopped);
+    const stopped = engine.stop().finally(() => stopping.delete(stopped));
+    stopping.add(stopped);
     engine = start();
   }
 
@@ -96,7 +89,7 @@ export function startEngine(options: EngineOptions): Engine {
     synced,
     stats: () => engine.stats(),
     async stop() {
-      await Promise.all([engine.stop(), ...retiring]);
+      await Promise.all([engine.stop(), ...stopping]);
     },
   };
 }
@@ -104,18 +97,17 @@ export function startEngine(options: EngineOptions): Engine {
 class RunningEngine implements Engine {
   readonly synced: Promise<void>;
   readonly #options: EngineOptions;
-  readonly #catalog = new Catalog((before, after) => this.#onChange(before, after));
-  readonly #sweeper = new Sweeper(this.#catalog, (set) => this.#executor.enqueue(set));
+  readonly #cache = new ViewCache((before, after) => this.#onChange(before, after));
+  readonly #collector: GarbageCollector;
   readonly #plans: Plans;
-  readonly #bereaved: Bereaved;
-  readonly #doubts: Doubts;
+  readonly #expectations: Expectations;
   readonly #executor: Executor;
   readonly #pendingPods: PendingPods;
   readonly #writer: Writer;
   readonly #watches: Watches;
   readonly #admitter: Admitter | undefined;
   readonly #topology: { stop(): Promise<void> };
-  #open = false;
+  #started = false;
   #rewound = false;
 
   constructor(options: EngineOptions, onRewind: () => void) {
@@ -123,25 +115,27 @@ class RunningEngine implements Engine {
     const { concurrency = 32, maxPendingPods = defaultMaxPendingPods } = options;
     const mayWrite = (): boolean => !this.#rewound && this.#watches.current;
     this.#options = options;
-    this.#bereaved = new Bereaved(this.#catalog, clock);
-    this.#doubts = new Doubts(clock);
-    const reporter = new Reporter(log, events, this.#catalog);
+    this.#collector = new GarbageCollector(this.#cache, clock, (set) =>
+      this.#executor.enqueue(set),
+    );
+    this.#expectations = new Expectations(this.#cache, clock);
+    const reporter = new Reporter(log, events, this.#cache);
     this.#executor = new Executor({
       clock,
       concurrency,
-      mayWrite: () => this.#open && mayWrite(),
+      mayWrite: () => this.#started && mayWrite(),
       isThrottled: (namespace) => this.#pendingPods.countIn(namespace) >= maxPendingPods,
       workOf: (set) => this.#workOf(set),
       perform: (action, dryRunFirst) => this.#perform(action, dryRunFirst),
       onSettled: (action, result, failure) => reporter.settled(action, result, failure),
-      onFailures: (set, failures) => reporter.standing(set, failures),
+      onFailures: (set, failures) => reporter.showFailures(set, failures),
     });
     this.#pendingPods = new PendingPods(clock, () => this.#executor.poll());
     this.#watches = new Watches({
       ...options,
-      onView: (before, after) => this.#catalog.update(before, after),
-      onSurroundings: () => this.#touchAll(),
-      onNamespace: (namespace) => this.#touchAll(`${namespace}/`),
+      onView: (before, after) => this.#cache.update(before, after),
+      onEnvironmentChange: () => this.#replanAll(),
+      onNamespaceChange: (namespace) => this.#replanAll(`${namespace}/`),
       onRestart: (kind) => observer?.watchRestarted(kind),
       onListed: () => this.#executor.poll(),
       onRewind: () => {
@@ -150,10 +144,10 @@ class RunningEngine implements Engine {
       },
     });
     this.#plans = new Plans({
-      catalog: this.#catalog,
+      cache: this.#cache,
       clock,
       log,
-      surroundings: this.#watches,
+      environment: this.#watches,
       onPlanned: (seconds) => observer?.planned(seconds),
       onSetAside: (set) => this.#executor.enqueue(set),
     });
@@ -161,15 +155,14 @@ class RunningEngine implements Engine {
     this.#writer = new Writer({
       api: options.api.fenced(mayWrite),
       clock,
-      bereaved: this.#bereaved,
-      doubts: this.#doubts,
-      sweeper: this.#sweeper,
+      expectations: this.#expectations,
+      collector: this.#collector,
       storeOf,
       relist: () => this.#watches.relist(),
     });
     this.#topology = startTopologySync(options);
     this.#admitter = settings.gangPlacement ? this.#startAdmitter() : undefined;
-    this.synced = this.#openWhenSynced();
+    this.synced = this.#startWhenSynced();
   }
 
   stats(): EngineStats {
@@ -185,14 +178,14 @@ class RunningEngine implements Engine {
     this.#admitter?.stop();
     this.#watches.stop();
     await Promise.all([drained, this.#topology.stop()]);
-    this.#doubts.stop();
+    this.#expectations.stop();
     this.#pendingPods.stop();
   }
 
-  async #openWhenSynced(): Promise<void> {
+  async #startWhenSynced(): Promise<void> {
     await Promise.all([this.#watches.synced, this.#admitter?.synced]);
-    this.#open = true;
-    this.#touchAll();
+    this.#started = true;
+    this.#replanAll();
     this.#admitter?.open();
     this.#executor.poll();
   }
@@ -204,15 +197,15 @@ class RunningEngine implements Engine {
       planAhead: (sets) => this.#planAhead(sets),
       requestsOf: (set) => this.#plans.read<GangRequest>(set, this.#plans.of(set).requests),
       isGrowing: (set) => this.#isGrowing(set),
-      latest: <V extends BaseView>(view: V) => this.#catalog.get(view.uid) as V | undefined,
+      latest: <V extends BaseView>(view: V) => this.#cache.get(view.uid) as V | undefined,
       wake: (set) => this.#executor.enqueue(set),
-      judge: (gang, placement) => this.#catalog.note(gang.uid, { placement }),
+      judge: (gang, placement) => this.#cache.note(gang.uid, { placement }),
     });
   }
 
   /** Creates that keep failing don't count: other gangs must not wait for those. */
   #isGrowing(set: string): boolean {
-    if (this.#catalog.sets.get(set)?.set?.notes?.failure) return false;
+    if (this.#cache.sets.get(set)?.set?.notes?.failure) return false;
     for (const { verb } of this.#plans.read<Action>(set, this.#plans.of(set).work))
       if (verb === "create") return true;
     return false;
@@ -221,13 +214,12 @@ class RunningEngine implements Engine {
   #onChange(before: View | undefined, after: View | undefined): void {
     if (!before && after?.type === "set" && !after.status)
       this.#executor.enqueueNew(setKeyOf(after));
-    this.#sweeper.update(before, after);
-    this.#bereaved.update(before, after);
-    // Pins are not paced: a gang's repair waits behind them, while its placement's grace runs out.
+    this.#collector.update(before, after);
+    // Built-in placement is not throttled: a gang that is partly placed has little time to become whole.
     if (!this.#options.settings.gangPlacement) this.#pendingPods.update(before, after);
-    if (before && before.set !== after?.set) this.#touch(setKeyOf(before));
+    if (before && before.set !== after?.set) this.#replan(setKeyOf(before));
     if (!after) return;
-    this.#touch(setKeyOf(after));
+    this.#replan(setKeyOf(after));
     if (after.type === "set" && before?.type === "set" && after.intent !== before.intent) {
       this.#executor.resetBackoff(setKeyOf(after));
     }
@@ -235,14 +227,14 @@ class RunningEngine implements Engine {
     if (seconds !== undefined) this.#options.observer?.gangScheduled(seconds);
   }
 
-  #touch(set: string): void {
+  #replan(set: string): void {
     this.#plans.drop(set);
     this.#executor.enqueue(set);
-    if (this.#open) this.#admitter?.requestsChanged(set);
+    if (this.#started) this.#admitter?.requestsChanged(set);
   }
 
-  #touchAll(prefix = ""): void {
-    for (const set of this.#catalog.sets.keys()) if (set.startsWith(prefix)) this.#touch(set);
+  #replanAll(prefix = ""): void {
+    for (const set of this.#cache.sets.keys()) if (set.startsWith(prefix)) this.#replan(set);
   }
 
   #planAhead(sets: Iterable<string>): boolean {
@@ -262,32 +254,17 @@ class RunningEngine implements Engine {
   #actionsOf(set: string, plan: Outcome): Generator<Action> {
     if (this.#plans.isSetAside(set)) return unroll<Action>(plan.work);
     const placements = (): Iterable<Action> => this.#admitter?.actionsFor(set) ?? [];
-    const leftovers = (): Iterable<Action> => this.#sweeper.actionsFor(set);
-    return this.#plans.read<Action>(set, [placements, leftovers, plan.work, plan.reports]);
+    const garbage = (): Iterable<Action> => this.#collector.actionsFor(set);
+    return this.#plans.read<Action>(set, [placements, garbage, plan.work, plan.reports]);
   }
 
   async #perform(action: Action, dryRunFirst: boolean): Promise<Result> {
-    const target = action.verb !== "create" && isDisruptive(action) ? action.target : undefined;
-    if (target) this.#catalog.note(target.uid, { disrupted: true });
     const result = await this.#writer.perform(action, dryRunFirst);
-    if (target) this.#settleDisruption(target, result);
     if (result.status === "done" && action.recycles)
       this.#options.observer?.gangTerminated(action.recycles);
     action.onSettled?.(
       result.status === "done" ? result : { error: result.error ?? new Error("overtaken") },
     );
     return result;
-  }
-
-  /** A write of unknown outcome counts as made, until the object changes or it can't land any more. */
-  #settleDisruption({ uid, resourceVersion }: BaseView, result: Result): void {
-    const write = `${uid}@${resourceVersion}`;
-    const clear = (): void => {
-      if (this.#catalog.get(uid)?.resourceVersion === resourceVersion)
-        this.#catalog.note(uid, { disrupted: undefined });
-    };
-    if (result.status === "failed" && outcomeUnknown(result.error))
-      this.#doubts.raise(write, clear);
-    else if (!this.#doubts.has(write)) clear();
   }
 }

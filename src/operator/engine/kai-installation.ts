@@ -8,12 +8,7 @@ import type { StaleGangEviction } from "../../backends/backend.ts";
 import { kaiPodGroups } from "../../backends/kai.ts";
 import { graceFlag } from "../../backends/kai-staleness.ts";
 import type { Cancel, Clock } from "../../kube/clock.ts";
-import { hasStatus } from "../../kube/errors.ts";
-import type { Informer, InformerOptions } from "../../kube/informer.ts";
-
-export type StartInformer = <T extends KubeObject, V>(
-  options: Omit<InformerOptions<T, V>, "api" | "clock" | "log">,
-) => Informer<T, V>;
+import type { InformerOptions, StartInformer } from "../../kube/informer.ts";
 
 interface SchedulingShard extends KubeObject {
   readonly spec?: { readonly args?: StringMap };
@@ -32,19 +27,13 @@ export const schedulingShards: Resource<SchedulingShard> = {
  */
 const schemaSettlingTime = 5000;
 
-/** One answer for each object of a kind. */
-interface Answers {
-  /** Resolves on the first list, or its refusal: a role written by hand may lack the right. */
-  readonly synced: Promise<void>;
-  /** Undefined until a list has succeeded. */
-  read(): boolean[] | undefined;
-}
+/** One flag for each object of a kind. Undefined until a list has succeeded. */
+type ReadFlags = () => boolean[] | undefined;
 
 /** Follows how KAI is installed, since it may be upgraded or reconfigured under the operator. */
 export class KaiInstallation {
-  readonly synced: Promise<unknown>;
-  readonly #hasField: Answers;
-  readonly #neverEvicts: Answers;
+  readonly #hasField: ReadFlags;
+  readonly #neverEvicts: ReadFlags;
   #cancelSettling: Cancel | undefined;
 
   constructor(start: StartInformer, clock: Clock, onChange: () => void) {
@@ -58,16 +47,15 @@ export class KaiInstallation {
       }
       onChange();
     };
-    this.#hasField = watchAnswers(start, onDefinition, {
+    this.#hasField = watchFlags(start, onDefinition, {
       resource: customResourceDefinitions,
       fieldSelector: "metadata.name=podgroups.scheduling.run.ai",
       project: hasGracePeriod,
     });
-    this.#neverEvicts = watchAnswers(start, onChange, {
+    this.#neverEvicts = watchFlags(start, onChange, {
       resource: schedulingShards,
       project: ({ spec }) => (parseDuration(spec?.args?.[graceFlag] ?? "") ?? 0) < 0,
     });
-    this.synced = Promise.all([this.#hasField.synced, this.#neverEvicts.synced]);
   }
 
   stop(): void {
@@ -76,7 +64,7 @@ export class KaiInstallation {
 
   /** Undefined while KAI is not installed. */
   get staleGangEviction(): StaleGangEviction | undefined {
-    const [definitions, shards] = [this.#hasField.read(), this.#neverEvicts.read()];
+    const [definitions, shards] = [this.#hasField(), this.#neverEvicts()];
     if (definitions?.length === 0) return undefined;
     if (definitions?.[0] && !this.#cancelSettling) return "PerPodGroup";
     if (shards?.length && shards.every(Boolean)) return "Disabled";
@@ -92,28 +80,16 @@ function hasGracePeriod({ spec }: CustomResourceDefinition): boolean {
   return fields?.stalenessGracePeriod !== undefined;
 }
 
-function watchAnswers<T extends KubeObject>(
+function watchFlags<T extends KubeObject>(
   start: StartInformer,
   onChange: (before?: boolean, after?: boolean) => void,
-  question: Pick<InformerOptions<T, boolean>, "resource" | "fieldSelector" | "project">,
-): Answers {
-  let onRefused = (): void => {};
-  const refused = new Promise<void>((resolve) => {
-    onRefused = resolve;
-  });
-  const informer = start<T, boolean>({
-    ...question,
-    optional: true,
-    onChange,
-    onError: (error) => hasStatus(error, 403) && onRefused(),
-  });
+  options: Pick<InformerOptions<T, boolean>, "resource" | "fieldSelector" | "project">,
+): ReadFlags {
+  const informer = start<T, boolean>({ ...options, optional: true, onChange });
   let listed = false;
-  const firstList = informer.synced.then(() => {
+  void informer.synced.then(() => {
     listed = true;
     onChange();
   });
-  return {
-    synced: Promise.race([firstList, refused]),
-    read: () => (listed ? [...informer.store.values()] : undefined),
-  };
+  return () => (listed ? [...informer.store.values()] : undefined);
 }

@@ -10,13 +10,13 @@ import { clip, timestamp } from "../../plan/data/text.ts";
 import { planSet } from "../../plan/set/plan.ts";
 import { reportPlanError } from "../../plan/set/plan-error.ts";
 import type { Environment } from "../../plan/snapshot/snapshot.ts";
-import type { Catalog } from "./catalog.ts";
+import type { ViewCache } from "./cache.ts";
 
 export interface PlansOptions {
-  readonly catalog: Catalog;
+  readonly cache: ViewCache;
   readonly clock: Clock;
   readonly log: Logger;
-  readonly surroundings: Environment;
+  readonly environment: Environment;
   onPlanned(seconds: number): void;
   /** The set's plan has been replaced by one that only reports an error. */
   onSetAside(set: string): void;
@@ -44,7 +44,7 @@ export class Plans {
   /** Something that its plan read has changed. */
   drop(set: string): void {
     this.#plans.delete(set);
-    if (!this.#options.catalog.sets.has(set)) this.#crashes.delete(set);
+    if (!this.#options.cache.sets.has(set)) this.#crashes.delete(set);
   }
 
   isSetAside(set: string): boolean {
@@ -56,7 +56,7 @@ export class Plans {
     const known = this.#plans.get(set);
     if (known && now < known.wakeAt) return known;
     const plan = this.#make(set, now);
-    if (this.#options.catalog.sets.has(set)) this.#plans.set(set, plan);
+    if (this.#options.cache.sets.has(set)) this.#plans.set(set, plan);
     return plan;
   }
 
@@ -72,8 +72,8 @@ export class Plans {
   }
 
   #make(set: string, now: number): Outcome {
-    const { catalog, surroundings, onPlanned } = this.#options;
-    const builder = catalog.sets.get(set);
+    const { cache, environment, onPlanned } = this.#options;
+    const builder = cache.sets.get(set);
     const view = builder?.set;
     if (!view) return idle;
     const report = ({ error, retryAt }: Crash): Outcome =>
@@ -83,7 +83,7 @@ export class Plans {
     this.#crashes.delete(set);
     const startedAt = performance.now();
     try {
-      const snapshot = builder.snapshot(surroundings);
+      const snapshot = builder.snapshot(environment);
       const plan = snapshot ? planSet(snapshot, now) : idle;
       onPlanned((performance.now() - startedAt) / 1000);
       return plan;
@@ -93,17 +93,17 @@ export class Plans {
   }
 
   #crashOf(set: string): Crash | undefined {
-    const { catalog, clock } = this.#options;
+    const { cache, clock } = this.#options;
     const crash = this.#crashes.get(set);
     const stands = crash && clock.now() < crash.retryAt;
-    return stands && crash.intent === catalog.sets.get(set)?.set?.intent ? crash : undefined;
+    return stands && crash.intent === cache.sets.get(set)?.set?.intent ? crash : undefined;
   }
 
   #setAside(set: string, err: unknown): Crash {
-    const { catalog, clock, log } = this.#options;
+    const { cache, clock, log } = this.#options;
     if (isExhaustion(err)) throw err;
     log.error({ set, err }, "Could not plan this set; its pods are left as they are");
-    const view = catalog.sets.get(set)?.set;
+    const view = cache.sets.get(set)?.set;
     const description = clip(`could not plan this set: ${messageOf(err)}`, 1000);
     // The same error keeps its time, so that retries don't rewrite the status.
     const stored = view?.status?.lastErrors?.find((it) => it.description === description);

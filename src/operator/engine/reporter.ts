@@ -3,8 +3,8 @@ import type { EventRecorder } from "../../kube/events.ts";
 import type { Logger } from "../../kube/log.ts";
 import { type Action, describeAction, type PlannedEvent } from "../../plan/actions/actions.ts";
 import type { Failure } from "./backoff.ts";
-import type { Catalog } from "./catalog.ts";
-import type { Result } from "./writer.ts";
+import type { ViewCache } from "./cache.ts";
+import { isDisruptive, type Result } from "./writer.ts";
 
 const pastTense = { create: "Created", patch: "Updated", delete: "Deleted" } as const;
 
@@ -12,14 +12,14 @@ const pastTense = { create: "Created", patch: "Updated", delete: "Deleted" } as 
 export class Reporter {
   readonly #log: Logger;
   readonly #events: EventRecorder;
-  readonly #catalog: Catalog;
+  readonly #cache: ViewCache;
   /** By set: the objects that carry a note of failure. */
   readonly #noted = new Map<string, ReadonlySet<string>>();
 
-  constructor(log: Logger, events: EventRecorder, catalog: Catalog) {
+  constructor(log: Logger, events: EventRecorder, cache: ViewCache) {
     this.#log = log;
     this.#events = events;
-    this.#catalog = catalog;
+    this.#cache = cache;
   }
 
   settled(action: Action, result: Result, failure: Failure | undefined): void {
@@ -33,7 +33,7 @@ export class Reporter {
       );
       const message = failure?.error.description;
       if (on && message)
-        this.#announce({
+        this.#record({
           on,
           type: "Warning",
           reason: `${eventPrefix ?? `${resource.kind}Write`}Failed`,
@@ -46,15 +46,15 @@ export class Reporter {
       return;
     }
     this.#log[isDisruptive(action) ? "info" : "debug"](fields, "Wrote");
-    if (action.event) this.#announce(action.event);
+    if (action.event) this.#record(action.event);
     if (!on || !eventPrefix || action.quiet) return;
     const message = `${pastTense[action.verb]} ${resource.kind} ${name}: ${reason}`;
-    this.#announce({ on, type: "Normal", reason: `${eventPrefix}Successful`, message });
+    this.#record({ on, type: "Normal", reason: `${eventPrefix}Successful`, message });
   }
 
   /** Each failure shows on the object that it concerns, and the first on the set as well. */
-  standing(set: string, failures: readonly Failure[]): void {
-    const setUid = this.#catalog.sets.get(set)?.set?.uid;
+  showFailures(set: string, failures: readonly Failure[]): void {
+    const setUid = this.#cache.sets.get(set)?.set?.uid;
     const notes = new Map(
       failures
         .toReversed()
@@ -67,13 +67,13 @@ export class Reporter {
         subject === uid && template ? [[template, error.observedAt]] : [],
       );
       const refusedSince = refusals.length > 0 ? Object.fromEntries(refusals) : undefined;
-      this.#catalog.note(uid, { failure: notes.get(uid), refusedSince });
+      this.#cache.note(uid, { failure: notes.get(uid), refusedSince });
     }
     if (notes.size > 0) this.#noted.set(set, new Set(notes.keys()));
     else this.#noted.delete(set);
   }
 
-  #announce({ on, type, reason, message }: PlannedEvent): void {
+  #record({ on, type, reason, message }: PlannedEvent): void {
     const { resource, namespace, name, uid } = on;
     const { apiVersion, kind } = resource;
     const source = `${kind.toLowerCase()}-controller`;
@@ -85,11 +85,4 @@ export class Reporter {
       source,
     });
   }
-}
-
-/** Whether the write takes something down that a plan may still be counting on. */
-export function isDisruptive(action: Action): boolean {
-  return action.verb === "delete"
-    ? !action.ifOwnerGone
-    : action.verb === "patch" && action.disrupts === true;
 }

@@ -1,7 +1,12 @@
 import { conditionOf } from "../../plan/data/conditions.ts";
 import type { View } from "../../plan/snapshot/views.ts";
 
-export interface WorkloadStats {
+export interface EngineStats extends WorkloadStats {
+  readonly queueDepth: number;
+  readonly writesInFlight: number;
+}
+
+interface WorkloadStats {
   readonly sets: number;
   readonly rolloutsInProgress: number;
   readonly rolloutsStalled: number;

@@ -4,7 +4,6 @@ import {
   computeDomains,
 } from "../../api/index.ts";
 import {
-  type LimitRangeItem,
   type ResourceClaimTemplate,
   type ResourceClaimTemplateSpec,
   resourceClaimTemplates,
@@ -14,7 +13,8 @@ import type { Settings } from "../../api/settings.ts";
 import type { StaleGangEviction } from "../../backends/backend.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import type { Clock } from "../../kube/clock.ts";
-import { Informer, type InformerOptions } from "../../kube/informer.ts";
+import { hasStatus } from "../../kube/errors.ts";
+import { Informer, type StartInformer } from "../../kube/informer.ts";
 import type { Logger } from "../../kube/log.ts";
 import type { Store } from "../../kube/store.ts";
 import { sameJson } from "../../plan/data/json.ts";
@@ -22,7 +22,7 @@ import { domainKind, type ViewedKind, viewedKinds } from "../../plan/kinds.ts";
 import type { Environment } from "../../plan/snapshot/snapshot.ts";
 import type { View } from "../../plan/snapshot/views.ts";
 import { KaiInstallation } from "./kai-installation.ts";
-import { LimitRanges } from "./limit-ranges.ts";
+import { type LimitRangesIn, watchLimitRanges } from "./limit-ranges.ts";
 
 export interface WatchOptions {
   readonly api: KubeApi;
@@ -31,29 +31,28 @@ export interface WatchOptions {
   readonly settings: Settings;
   onView(before: View | undefined, after: View | undefined): void;
   /** Something that any set may read has changed. */
-  onSurroundings(): void;
+  onEnvironmentChange(): void;
   /** The same, for the sets of one namespace. */
-  onNamespace(namespace: string): void;
+  onNamespaceChange(namespace: string): void;
   onRestart(kind: string): void;
   /** `current` may have turned true. */
   onListed(): void;
   onRewind(): void;
 }
 
-type OwnOptions<T extends KubeObject, V> = Omit<InformerOptions<T, V>, "api" | "clock" | "log">;
 type Started = Pick<Informer<KubeObject, unknown>, "stop">;
 
 /** All of the engine's informers. */
 export class Watches implements Environment {
   readonly settings: Settings;
   readonly bindings = new Map<string, ClusterTopologyBinding>();
+  readonly limitRanges: LimitRangesIn;
   readonly synced: Promise<void>;
   readonly #options: WatchOptions;
   readonly #started: Started[] = [];
   /** What must be read before anything is written. */
   readonly #awaited: Promise<unknown>[] = [];
   readonly #kai: KaiInstallation | undefined;
-  readonly #limitRanges: LimitRanges;
   readonly #viewed = new Map<Resource, Informer<KubeObject, View>>();
   readonly #claimTemplates: Informer<ResourceClaimTemplate, ResourceClaimTemplateSpec>;
   readonly #essential: Informer<KubeObject, View>[] = [];
@@ -68,18 +67,15 @@ export class Watches implements Environment {
       resource: resourceClaimTemplates,
       optional: true,
       project: ({ spec }, previous) => (previous && sameJson(previous, spec) ? previous : spec),
-      onChange: options.onSurroundings,
+      onChange: options.onEnvironmentChange,
     });
-    this.#limitRanges = new LimitRanges((own) => this.#startUnawaited(own), options.onNamespace);
-    this.#awaited.push(this.#limitRanges.synced);
-    if (options.settings.schedulers.includes("kai-scheduler")) {
+    this.limitRanges = watchLimitRanges(this.#startIfAllowed, options.onNamespaceChange);
+    if (options.settings.schedulers.includes("kai-scheduler"))
       this.#kai = new KaiInstallation(
-        (own) => this.#startUnawaited(own),
+        this.#startIfAllowed,
         options.clock,
-        options.onSurroundings,
+        options.onEnvironmentChange,
       );
-      this.#awaited.push(this.#kai.synced);
-    }
     this.synced = this.#sync();
   }
 
@@ -94,10 +90,6 @@ export class Watches implements Environment {
 
   claimTemplate(namespace: string, name: string): ResourceClaimTemplateSpec | undefined {
     return this.#claimTemplates.store.get({ namespace, name });
-  }
-
-  limitRanges(namespace: string): readonly LimitRangeItem[] | undefined {
-    return this.#limitRanges.itemsIn(namespace);
   }
 
   serves(resource: Resource): boolean {
@@ -153,31 +145,45 @@ export class Watches implements Environment {
       onChange: (before, after) => {
         if (after) this.bindings.set(after.metadata.name, after);
         else if (before) this.bindings.delete(before.metadata.name);
-        this.#options.onSurroundings();
+        this.#options.onEnvironmentChange();
       },
     });
   }
 
-  #start<T extends KubeObject, V>(own: OwnOptions<T, V>): Informer<T, V> {
+  readonly #start: StartInformer = (own) => {
     const informer = this.#startUnawaited(own);
     this.#awaited.push(informer.synced);
     return informer;
-  }
+  };
 
-  #startUnawaited<T extends KubeObject, V>(own: OwnOptions<T, V>): Informer<T, V> {
-    const { api, clock, log, onSurroundings, onRestart, onListed, onRewind } = this.#options;
-    const informer = new Informer<T, V>({
+  /** For kinds that most sets can do without: a role written by hand may lack the right to list them. */
+  readonly #startIfAllowed: StartInformer = (own) => {
+    let proceed = (): void => {};
+    this.#awaited.push(
+      new Promise<void>((resolve) => {
+        proceed = resolve;
+      }),
+    );
+    const onError = (error: unknown): unknown => hasStatus(error, 403) && proceed();
+    const informer = this.#startUnawaited({ ...own, onError });
+    void informer.synced.then(proceed);
+    return informer;
+  };
+
+  readonly #startUnawaited: StartInformer = (own) => {
+    const { api, clock, log, onEnvironmentChange, onRestart, onListed, onRewind } = this.#options;
+    const informer = new Informer({
       ...own,
       api,
       clock,
       log,
       onListed,
       onRewind,
-      onServed: onSurroundings,
+      onServed: onEnvironmentChange,
       onRestart: () => onRestart(own.resource.kind),
     });
     this.#started.push(informer);
     informer.start();
     return informer;
-  }
+  };
 }

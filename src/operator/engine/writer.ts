@@ -10,10 +10,9 @@ import { compareVersions } from "../../kube/versions.ts";
 import type { Action, Create, Delete, Patch } from "../../plan/actions/actions.ts";
 import { isObject, type JsonObject } from "../../plan/data/json.ts";
 import type { BaseView, View } from "../../plan/snapshot/views.ts";
-import { alteredIdentity, alteredPatch } from "./answers.ts";
-import type { Bereaved } from "./bereaved.ts";
-import type { Doubts } from "./doubts.ts";
-import type { Sweeper } from "./sweeper.ts";
+import { alteredIdentity, alteredPatch } from "./altered-writes.ts";
+import type { Expectations } from "./expectations.ts";
+import type { GarbageCollector } from "./garbage-collector.ts";
 
 /** `stale`: the plan rested on an old view, which has now been refreshed. That is no failure. */
 export type Result =
@@ -24,9 +23,8 @@ export type Result =
 export interface WriterOptions {
   readonly api: KubeApi;
   readonly clock: Clock;
-  readonly bereaved: Pick<Bereaved, "take">;
-  readonly doubts: Doubts;
-  readonly sweeper: Pick<Sweeper, "isGone" | "markGone">;
+  readonly expectations: Expectations;
+  readonly collector: GarbageCollector;
   storeOf(resource: Resource): Store<KubeObject, View> | undefined;
   /** An answer has shown that the stores are ahead of the server. */
   relist(): void;
@@ -42,7 +40,7 @@ const ownerKinds: readonly Resource[] = [
 // Kubernetes' own alphabet for generated names: no vowels, so no words.
 const suffixAlphabet = "bcdfghjklmnpqrstvwxz2456789";
 
-/** Performs one action, checks its answer and shows it in the stores. It never retries. */
+/** Performs one action, checks its answer and records it in the stores. It never retries. */
 export class Writer {
   readonly #options: WriterOptions;
 
@@ -52,49 +50,51 @@ export class Writer {
 
   /** With `dryRunFirst`, a write that does harm when it is altered is made only if it would not be. */
   async perform(action: Action, dryRunFirst: boolean): Promise<Result> {
-    try {
-      if (action.verb === "create") return await this.#create(action, dryRunFirst);
-      return await this.#change(action, dryRunFirst);
-    } catch (error) {
-      return { status: "failed", error };
-    }
+    if (action.verb === "create") return this.#create(action, dryRunFirst).catch(failed);
+    if (!isDisruptive(action)) return this.#change(action, dryRunFirst).catch(failed);
+    const { expectations } = this.#options;
+    expectations.expectDisruption(action.target);
+    const result = await this.#change(action, dryRunFirst).catch(failed);
+    const mayCommit = result.status === "failed" && outcomeUnknown(result.error);
+    expectations.disruptionAnswered(action.target, mayCommit);
+    return result;
   }
 
   async #create(action: Create, dryRunFirst: boolean): Promise<Result> {
-    const { api, bereaved, doubts } = this.#options;
+    const { api, collector, expectations } = this.#options;
     const { owner, resource } = action;
-    if (bereaved.take(owner.uid)) {
+    if (collector.takeSuspicion(owner.uid)) {
       await this.#refresh(owner);
       // Whatever the read showed, the next plan must see it first.
       return { status: "stale" };
     }
-    const slot = `${owner.uid}/${action.name}`;
+    const key = `${owner.uid}/${action.name}`;
     const built = action.object();
     const name = action.randomSuffix
-      ? (doubts.nameFor(slot) ?? this.#generate(built))
+      ? (expectations.expectedName(key) ?? this.#generateName(built))
       : action.name;
     const object = { ...built, metadata: { ...built.metadata, name } };
     const position = this.#options.storeOf(resource)?.position ?? "";
     let created: KubeObject;
     try {
       if (dryRunFirst) {
-        const foreseen = await api.create(resource, object, { dryRun: true });
-        const error = alteredIdentity(resource, object, foreseen);
-        if (error) return { status: "failed", error };
+        const preview = await api.create(resource, object, { dryRun: true });
+        const error = alteredIdentity(resource, object, preview);
+        if (error) return failed(error);
       }
       created = await api.create(resource, object);
     } catch (error) {
-      if (action.randomSuffix && outcomeUnknown(error)) doubts.keepName(slot, name);
+      if (action.randomSuffix && outcomeUnknown(error)) expectations.expectCreate(key, name);
       if (!isAlreadyExists(error)) throw error;
-      const result = await this.#meetNamesake(action, object);
-      doubts.forgetName(slot);
+      const result = await this.#handleExisting(action, object);
+      expectations.createObserved(key);
       return result;
     }
-    doubts.forgetName(slot);
+    expectations.createObserved(key);
     const error = alteredIdentity(resource, object, created) ?? this.#outOfOrder(created, position);
-    if (!error) return this.#show(resource, created);
+    if (!error) return this.#record(resource, created);
     await this.#undo(resource, object, created);
-    return { status: "failed", error };
+    return failed(error);
   }
 
   /** No store would ever show such an object, so it would be made again and again. */
@@ -119,22 +119,22 @@ export class Writer {
       }
       await this.#remove(resource, created.metadata, { uid });
     } catch {
-      this.#show(resource, created);
+      this.#record(resource, created);
     }
   }
 
-  #generate({ metadata: { generateName = "" } }: KubeObject): string {
+  #generateName({ metadata: { generateName = "" } }: KubeObject): string {
     const pick = (): string =>
       suffixAlphabet.charAt(this.#options.clock.random() * suffixAlphabet.length);
     return generateName.slice(0, 58) + Array.from({ length: 5 }, pick).join("");
   }
 
-  /** The name is taken: by our own earlier write, by a child that lost its labels, or by a stranger. */
-  async #meetNamesake(action: Create, wanted: KubeObject): Promise<Result> {
+  /** The name is taken: by our own earlier write, by a child that lost its labels, or by someone else. */
+  async #handleExisting(action: Create, wanted: KubeObject): Promise<Result> {
     const { resource, owner } = action;
     const live = await this.#options.api.get(resource, wanted.metadata);
     if (!live) return { status: "stale" };
-    this.#show(resource, live);
+    this.#record(resource, live);
     if (action.randomSuffix || live.metadata.deletionTimestamp) return { status: "stale" };
 
     const { labels = {}, ownerReferences: ours = [] } = wanted.metadata;
@@ -147,7 +147,7 @@ export class Writer {
       const patch = { metadata: { labels, ...metadata } };
       const { api } = this.#options;
       const answer = await api.patch(resource, live.metadata, at(resourceVersion, patch));
-      return this.#showPatched(resource, patch, answer);
+      return this.#recordPatch(resource, patch, answer);
     };
     if (controller?.uid === owner.uid) {
       const intact = Object.entries(labels).every(
@@ -189,18 +189,18 @@ export class Writer {
       api.patch(resource, target, at(resourceVersion, patch), { subresource, dryRun });
     // Other patches are worth making even if only a part of them takes.
     const error = dryRunFirst && disrupts && alteredIdentity(resource, patch, await send(true));
-    if (error) return { status: "failed", error };
+    if (error) return failed(error);
     const answer = await send();
-    const result = this.#showPatched(resource, patch, answer);
+    const result = this.#recordPatch(resource, patch, answer);
     const unchanged = answer.metadata.resourceVersion === resourceVersion && !isFinalized(answer);
     if (unchanged && result.status === "done") throw new Error("the API server dropped the change");
     return result;
   }
 
-  #showPatched(resource: Resource, patch: JsonObject, answer: KubeObject): Result {
-    const done = this.#show(resource, answer);
+  #recordPatch(resource: Resource, patch: JsonObject, answer: KubeObject): Result {
+    const done = this.#record(resource, answer);
     const error = isFinalized(answer) ? undefined : alteredPatch(resource, patch, answer);
-    return error ? { status: "failed", error } : done;
+    return error ? failed(error) : done;
   }
 
   async #delete({ target, ifUnchanged, ifOwnerGone }: Delete): Promise<Result> {
@@ -216,7 +216,7 @@ export class Writer {
   ): Promise<Result> {
     const options = { ...preconditions, propagation: "Background" } as const;
     const lingering = await this.#options.api.delete(resource, name, options);
-    if (lingering) return this.#show(resource, lingering);
+    if (lingering) return this.#record(resource, lingering);
     this.#options.storeOf(resource)?.recordGone(name, preconditions.uid);
     return { status: "done" };
   }
@@ -227,16 +227,16 @@ export class Writer {
   }
 
   async #isOwnerGone({ controller, namespace }: BaseView): Promise<boolean> {
-    const { api, sweeper } = this.#options;
+    const { api, collector } = this.#options;
     const resource = ownerKinds.find(({ kind }) => kind === controller?.kind);
     if (!controller || !resource) return false;
-    if (sweeper.isGone(controller.uid)) return true;
+    if (collector.isGone(controller.uid)) return true;
     const live = await api.get(resource, { namespace, name: controller.name });
     if (live?.metadata.uid === controller.uid) {
-      this.#show(resource, live);
+      this.#record(resource, live);
       return false;
     }
-    sweeper.markGone(controller.uid);
+    collector.markGone(controller.uid);
     return true;
   }
 
@@ -245,14 +245,25 @@ export class Writer {
     const live = await this.#options.api.get(view.resource, view);
     const same = live?.metadata.uid === view.uid;
     if (!same) this.#options.storeOf(view.resource)?.recordGone(view, view.uid);
-    if (live) this.#show(view.resource, live);
+    if (live) this.#record(view.resource, live);
     return same ? live : undefined;
   }
 
-  #show(resource: Resource, object: KubeObject): Result {
+  #record(resource: Resource, object: KubeObject): Result {
     this.#options.storeOf(resource)?.recordWrite(object);
     return { status: "done", object };
   }
+}
+
+/** Whether the write takes something down that a plan may still be counting on. */
+export function isDisruptive(action: Action): boolean {
+  return action.verb === "delete"
+    ? !action.ifOwnerGone
+    : action.verb === "patch" && action.disrupts === true;
+}
+
+function failed(error: unknown): Result {
+  return { status: "failed", error };
 }
 
 /** The patch, to hold only at this version. */

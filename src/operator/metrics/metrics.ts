@@ -1,16 +1,8 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { TerminationScope } from "../../plan/actions/actions.ts";
+import type { EngineObserver } from "../engine/engine.ts";
+import type { EngineStats } from "../engine/stats.ts";
 import type { Pages } from "../servers/listen.ts";
 import { version } from "../version.ts";
-
-export interface EngineStats {
-  readonly queueDepth: number;
-  readonly writesInFlight: number;
-  readonly sets: number;
-  readonly rolloutsInProgress: number;
-  readonly rolloutsStalled: number;
-  readonly gangsWaiting: Readonly<Record<string, number>>;
-}
 
 /** What the gauges show, read at each scrape. */
 export interface Readings {
@@ -30,12 +22,7 @@ interface FinishedRequest {
 }
 
 export interface Metrics {
-  readonly engine: {
-    planned(seconds: number): void;
-    watchRestarted(kind: string): void;
-    gangScheduled(seconds: number): void;
-    gangTerminated(scope: TerminationScope): void;
-  };
+  readonly engine: EngineObserver;
   requested(request: FinishedRequest): void;
   reviewed(webhook: string, result: "allowed" | "refused" | "failed", seconds: number): void;
   /** Also starts to measure the process, so call it only if they will be served. */

@@ -49,7 +49,7 @@ test("a set whose plan throws is set aside with its error, and the rest carry on
   });
   await create("broken");
   await clock.advance(2_000);
-  await create("serving");
+  await create("sound");
   await clock.advance(100_000);
   expect(errorsOf("broken")).toMatchObject([
     { code: "ERR_PLAN", description: "could not plan this set: a bug" },

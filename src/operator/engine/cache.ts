@@ -8,7 +8,7 @@ export function setKeyOf({ namespace, set = "" }: BaseView): string {
 }
 
 /** Every view, by UID and by set, with the operator's own notes attached. */
-export class Catalog {
+export class ViewCache {
   readonly #views = new Map<string, View>();
   readonly #sets = new Map<string, SnapshotBuilder>();
   readonly #onChange: (before: View | undefined, after: View | undefined) => void;

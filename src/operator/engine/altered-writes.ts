@@ -1,4 +1,4 @@
-/** Holds the API server's answer against the write, since any mutating webhook may have changed it. */
+/** Compares the API server's answer with the write, since any mutating webhook may have changed it. */
 import { podCliques } from "../../api/index.ts";
 import { controllerRevisions, pods, services } from "../../api/kubernetes/index.ts";
 import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
@@ -15,11 +15,11 @@ export class AlteredError extends Error {
     const was =
       sent === null || sent === undefined ? "should be absent" : `was sent as ${show(sent)}`;
     const is = stored === undefined ? "without it" : `as ${show(stored)}`;
-    super(`${fieldName(path)} ${was}, but the answer came back ${is}; ${suspects}`);
+    super(`${fieldName(path)} ${was}, but the answer came back ${is}; ${likelyCause}`);
   }
 }
 
-const suspects = "a mutating webhook or policy changes it, or its CRD is too old";
+const likelyCause = "a mutating webhook or policy changes it, or its CRD is too old";
 
 interface Difference {
   readonly path: readonly (string | number)[];
@@ -27,50 +27,80 @@ interface Difference {
   readonly stored: unknown;
 }
 
+/** Each takes what was sent, and gives the part of it that must be stored. */
+interface Rules {
+  /** The fields by which an object is found and told from others. */
+  identity(sent: JsonObject): JsonObject;
+  patch(sent: JsonObject): JsonObject;
+  /** An addition within a list is a change as well. */
+  readonly wholeLists: boolean;
+}
+
+const defaultRules: Rules = {
+  identity: (sent) => ({ metadata: identifyingMetadata(sent) }),
+  // A patch holds only what a plan will ask for again.
+  patch: (sent) => sent,
+  wholeLists: false,
+};
+
+const rulesByKind: ReadonlyMap<Resource, Partial<Rules>> = new Map<Resource, Partial<Rules>>([
+  [
+    pods,
+    {
+      identity: (sent) => ({
+        metadata: identifyingMetadata(sent),
+        spec: { hostname: fieldsOf(sent.spec).hostname },
+      }),
+      // Its other labels are sent along with a repair, but never call for one.
+      patch: (sent) => ({
+        ...sent,
+        metadata: { ...fieldsOf(sent.metadata), labels: identifyingMetadata(sent).labels },
+      }),
+    },
+  ],
+  // Pods need their Service's DNS, which works under any labels. Its name keeps it single.
+  [services, { identity: (sent) => ({ metadata: { ...identifyingMetadata(sent), labels: {} } }) }],
+  [
+    controllerRevisions,
+    { identity: (sent) => ({ metadata: identifyingMetadata(sent), data: sent.data }) },
+  ],
+  // Plans compare its containers whole.
+  [podCliques, { wholeLists: true }],
+]);
+
 /**
- * Judges only the fields by which an object is found and told from others. Sidecars, other people's
- * labels and the like are welcome, and the next plan repairs whatever else it cares about.
+ * Judges only an object's identity. Sidecars, other people's labels and the like are welcome, and
+ * the next plan repairs whatever else it cares about.
  */
 export function alteredIdentity(
   resource: Resource,
   sent: object,
   answer: KubeObject,
 ): AlteredError | undefined {
-  const { metadata, spec, data }: JsonObject = { ...sent };
-  const { labels, annotations, ownerReferences } = isObject(metadata) ? metadata : noFields;
-  const identity = {
-    metadata: {
-      // Pods need their Service's DNS, which works under any labels. Its name keeps it single.
-      labels: resource === services ? undefined : identifying(labels),
-      annotations: identifying(annotations),
-      ownerReferences,
-    },
-    spec: resource === pods && isObject(spec) ? { hostname: spec.hostname } : undefined,
-    data: resource === controllerRevisions ? data : undefined,
-  };
+  const { identity } = { ...defaultRules, ...rulesByKind.get(resource) };
   // A webhook may add owners of its own.
   const controllers = answer.metadata.ownerReferences?.filter((owner) => owner.controller);
   const stored = { ...answer, metadata: { ...answer.metadata, ownerReferences: controllers } };
-  return errorOf(differenceOf(identity, stored, [], false));
+  return errorOf(differenceOf(identity({ ...sent }), stored, [], false));
 }
 
-/** A patch holds only what a plan will ask for again, so all of it must have taken. */
 export function alteredPatch(
   resource: Resource,
-  patch: JsonObject,
+  sent: JsonObject,
   answer: KubeObject,
 ): AlteredError | undefined {
-  // A pod's other labels are sent along with a repair, but never call for one.
-  const { metadata } = patch;
-  const wanted =
-    resource === pods && isObject(metadata)
-      ? { ...patch, metadata: { ...metadata, labels: identifying(metadata.labels) } }
-      : patch;
-  // Plans compare a PodClique's containers whole, so there an addition is a change as well.
-  return errorOf(differenceOf(wanted, answer, [], resource === podCliques));
+  const { patch, wholeLists } = { ...defaultRules, ...rulesByKind.get(resource) };
+  return errorOf(differenceOf(patch(sent), answer, [], wholeLists));
 }
 
-const noFields: JsonObject = {};
+function fieldsOf(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+function identifyingMetadata({ metadata }: JsonObject): JsonObject {
+  const { labels, annotations, ownerReferences } = fieldsOf(metadata);
+  return { labels: identifying(labels), annotations: identifying(annotations), ownerReferences };
+}
 
 function identifying(map: unknown): JsonObject | undefined {
   if (!isObject(map)) return undefined;
@@ -95,7 +125,7 @@ function differenceOf(
   if (!isObject(sent) && covers(stored, sent) && (!whole || covers(sent, stored))) return undefined;
   let parts: [step: string | number, sent: unknown, stored: unknown][];
   if (isObject(sent)) {
-    const fields = isObject(stored) ? stored : noFields;
+    const fields = fieldsOf(stored);
     const keys = Object.keys(whole ? { ...sent, ...fields } : sent);
     parts = keys.map((key) => [key, sent[key], fields[key]]);
   } else if (Array.isArray(sent) && Array.isArray(stored) && sent.length === stored.length) {

@@ -6,7 +6,7 @@ import {
   services,
 } from "../../../../src/api/kubernetes/index.ts";
 import { Label } from "../../../../src/api/labels.ts";
-import { alteredIdentity, alteredPatch } from "../../../../src/operator/engine/answers.ts";
+import { alteredIdentity, alteredPatch } from "../../../../src/operator/engine/altered-writes.ts";
 
 const labelled = (labels, more = {}) => ({ metadata: { name: "x", labels, ...more } });
 const owner = { uid: "u", controller: true };
