@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { Cluster, Context } from "@kubernetes/client-node";
 import { newClusters, newContexts, newUsers } from "@kubernetes/client-node/dist/config_types.js";
+import { decodeText } from "../api/yaml/read.ts";
 import { settingsIn } from "../api/yaml/settings-file.ts";
 import type { Access } from "./access.ts";
 import { messageOf } from "./errors.ts";
@@ -106,7 +107,7 @@ async function read(file: string): Promise<Kubeconfig> {
   // kubectl minds an incomplete entry only if it is used.
   const lenient = { onInvalidEntry: "filter" } as const;
   try {
-    const [raw = {}] = settingsIn(await readFile(file, "utf8")) as RawKubeconfig[];
+    const [raw = {}] = settingsIn(decodeText(await readFile(file))) as RawKubeconfig[];
     return {
       clusters: newClusters(raw.clusters, lenient).map((it) => ({
         ...it,

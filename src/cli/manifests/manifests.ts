@@ -1,11 +1,9 @@
 import { isObject } from "../../api/json.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
 import { quote } from "../../api/validation/report.ts";
-import { documentsIn } from "../../api/yaml/documents.ts";
-import { Reading } from "../../api/yaml/reading.ts";
-import type { Tree } from "../../api/yaml/tree.ts";
-import { ManifestError, type PathSegment, type Position, splitPath } from "./position.ts";
-import { decodeText, displayName, filesAt, largestFileBytes, readBytes } from "./text.ts";
+import { readYaml, type YamlDocument } from "../../api/yaml/read.ts";
+import { ManifestError, type Position, splitPath } from "./position.ts";
+import { displayName, filesAt, largestFileBytes, readBytes, textOf } from "./text.ts";
 
 /** Only `apiVersion`, `kind` and the name have been checked. A name that is absent is empty. */
 export interface ManifestObject extends KubeObject {
@@ -15,16 +13,15 @@ export interface ManifestObject extends KubeObject {
 }
 
 export interface Manifest {
-  /** As written. Parts that came from one anchor are shared, so don't mutate it. */
   readonly object: ManifestObject;
   /** Where a field's key was written; for a field that is absent, its nearest parent. */
-  locate(path?: string | readonly PathSegment[]): Position;
+  locate(path?: string): Position;
 }
 
 export type OnWarning = (position: Position, message: string) => void;
 
 /** A dump of `largestFileBytes` has up to 2 million. */
-const mostTokens = 2_500_000;
+const maxTokens = 2_500_000;
 
 /**
  * Reads the objects in files, directories and `-`, as `kubectl -f` does. Throws `ManifestError`.
@@ -48,40 +45,35 @@ export async function readManifests(
 /** The one document in a file that holds no Kubernetes object, such as a configuration. */
 export async function readDocument(path: string): Promise<unknown> {
   const file = displayName(path);
-  const [tree, ...more] = documentsIn(readingOf(await readBytes(path), file));
-  if (tree === undefined || more.length > 0)
-    throw new ManifestError(file, "must hold one document");
-  return tree.value;
+  const [document, ...more] = documentsIn(await readBytes(path), file);
+  if (document && more.length === 0) return document.value;
+  throw new ManifestError(file, "must hold one document");
 }
 
 export function parseManifests(bytes: Uint8Array, file: string, onWarning?: OnWarning): Manifest[] {
-  const reading = readingOf(bytes, file, onWarning);
-  const positionAt = (offset: number): Position => ({ file, ...reading.placeOf(offset) });
-  return Array.from(documentsIn(reading), (tree) => manifestsIn(tree, positionAt)).flat();
+  return documentsIn(bytes, file, onWarning).flatMap((document) => manifestsIn(document, file));
 }
 
-function readingOf(bytes: Uint8Array, file: string, onWarning?: OnWarning): Reading {
-  return new Reading(decodeText(bytes, file), {
-    mostExpansion: largestFileBytes,
-    mostTokens,
-    refusal: (place, problem) => new ManifestError({ file, ...place }, problem),
-    onRepeat: (place, key) =>
+function documentsIn(bytes: Uint8Array, file: string, onWarning?: OnWarning): YamlDocument[] {
+  return readYaml(textOf(bytes, file), {
+    maxTokens,
+    maxAliasBytes: largestFileBytes,
+    errorAt: (place, problem) => new ManifestError({ file, ...place }, problem),
+    onRepeatedKey: (place, key) =>
       onWarning?.({ file, ...place }, `${quote(key)} is repeated; the last one counts`),
   });
 }
 
 /** `implied` is what a typed list, such as a PodList, says of its items. */
-function manifestsIn(
-  tree: Tree,
-  positionAt: (offset: number) => Position,
-  implied: object = {},
-): Manifest[] {
-  const locate: Manifest["locate"] = (path = []) => positionAt(offsetOf(tree, path));
-  if (!isObject(tree.value)) {
-    const found = Array.isArray(tree.value) ? 'a list; separate objects with "---"' : "plain text";
+function manifestsIn(document: YamlDocument, file: string, implied: object = {}): Manifest[] {
+  const locate = (path = ""): Position => ({ file, ...document.locate(splitPath(path)) });
+  if (!isObject(document.value)) {
+    const found = Array.isArray(document.value)
+      ? 'a list; separate objects with "---"'
+      : "plain text";
     throw new ManifestError(locate(), `expected a Kubernetes object, but this is ${found}`);
   }
-  const object: Record<string, unknown> = { ...implied, ...tree.value };
+  const object: Record<string, unknown> = { ...implied, ...document.value };
   const requireText = (path: string, value: unknown): string => {
     if (typeof value === "string" && value !== "") return value;
     const problem = (value ?? "") === "" ? "is missing" : "must be text; put it in quotes";
@@ -91,8 +83,11 @@ function manifestsIn(
   const kind = requireText("kind", object.kind);
   if (kind.endsWith("List") && (object.items === null || Array.isArray(object.items))) {
     const ofItems = kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) };
-    const items = tree.fields?.get("items")?.items ?? [];
-    return items.flatMap((item) => manifestsIn(item, positionAt, ofItems));
+    return (object.items ?? []).flatMap((value: unknown, index: number) => {
+      const inItem: YamlDocument["locate"] = (path) =>
+        document.locate(["items", `${index}`, ...path]);
+      return manifestsIn({ value, locate: inItem }, file, ofItems);
+    });
   }
   const metadata = isObject(object.metadata) ? object.metadata : {};
   // Some kinds have no name, such as a Kustomization, and must not spoil the rest of their file.
@@ -100,23 +95,6 @@ function manifestsIn(
   else requireText("metadata.name", metadata.name);
   if (metadata.namespace) requireText("metadata.namespace", metadata.namespace);
   return [{ object: object as ManifestObject, locate }];
-}
-
-function offsetOf(root: Tree, path: string | readonly PathSegment[]): number {
-  const segments = typeof path === "string" ? splitPath(path) : path.map(String);
-  let [tree, offset] = [root, root.offset];
-  while (segments.length > 0) {
-    // A key with dots in it, such as a label's, may have been split.
-    const keyOf = (last: number): string => segments.slice(0, last + 1).join(".");
-    const childAt = (last: number): Tree | undefined =>
-      tree.items ? tree.items[Number(keyOf(last))] : tree.fields?.get(keyOf(last));
-    const last = segments.findIndex((_, index) => childAt(index));
-    const child = last < 0 ? undefined : childAt(last);
-    if (child === undefined) break;
-    segments.splice(0, last + 1);
-    [tree, offset] = [child, child.keyOffset ?? child.offset];
-  }
-  return offset;
 }
 
 /** Drops what a cluster added to an object that was saved with `kubectl get -o yaml`. */

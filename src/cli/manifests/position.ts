@@ -1,4 +1,4 @@
-import type { Place } from "../../api/yaml/reading.ts";
+import type { Place } from "../../api/yaml/read.ts";
 import { CliError, ExitCode } from "../errors.ts";
 
 export interface Position extends Place {
@@ -24,8 +24,6 @@ export class ManifestError extends CliError {
     this.problem = problem;
   }
 }
-
-export type PathSegment = string | number;
 
 /** Splits a Kubernetes field path, such as `spec.cliques[1].labels[grove.io/name]`. */
 export function splitPath(path: string): string[] {

@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { decodeText } from "../../api/yaml/read.ts";
 import { ManifestError } from "./position.ts";
 
 export const largestFileBytes = 8 * 2 ** 20;
@@ -53,23 +54,16 @@ function unreadable(file: string, error: unknown): ManifestError {
   return new ManifestError(file, readFailures[code] ?? message);
 }
 
-/** Decodes UTF-8, or UTF-16 with a byte order mark, and makes every line end in `\n`. */
-export function decodeText(bytes: Uint8Array, file: string): string {
-  const encoding = encodingOf(bytes);
+/** Like kubectl, refuses bytes that are not text, which would otherwise change a value silently. */
+export function textOf(bytes: Uint8Array, file: string): string {
   let text: string;
   try {
-    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    text = decodeText(bytes, { fatal: true });
   } catch {
-    throw notText(new TextDecoder(encoding).decode(bytes), "\uFFFD", file);
+    throw notText(decodeText(bytes), "\uFFFD", file);
   }
   if (text.includes("\0")) throw notText(text, "\0", file);
-  // Files that were joined with `cat` keep their byte order marks.
-  return text.replace(/\r\n?/g, "\n").replace(/^\uFEFF/gm, "");
-}
-
-function encodingOf([first, second]: Uint8Array): string {
-  if (first === 0xff && second === 0xfe) return "utf-16le";
-  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
+  return text;
 }
 
 function notText(text: string, offender: string, file: string): ManifestError {

@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { quote } from "../../api/validation/report.ts";
+import { decodeText } from "../../api/yaml/read.ts";
 import { errorAt, settingsIn } from "../../api/yaml/settings-file.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { ConfigError } from "../exit.ts";
@@ -9,7 +10,7 @@ import { configFrom, type ReadConfig, type Surroundings } from "./config.ts";
 /** As much as a ConfigMap holds. */
 const largestFile = 1024 * 1024;
 /** A file that sets every field has about a hundredth of this. */
-const mostTokens = 100_000;
+const maxTokens = 100_000;
 
 /** Reads an OperatorConfiguration in YAML or JSON. Without a path, it gives the defaults. */
 export async function loadConfig(
@@ -27,18 +28,12 @@ export async function loadConfig(
 async function readDocument(path: string): Promise<unknown> {
   const bytes = await buffer(createReadStream(path, { end: largestFile }));
   if (bytes.length > largestFile) throw new Error("it is larger than 1 MiB");
-  const documents = settingsIn(decode(bytes), {
-    mostTokens,
-    onRepeat(place, key) {
+  const documents = settingsIn(decodeText(bytes), {
+    maxTokens,
+    onRepeatedKey(place, key) {
       throw errorAt(place, `${quote(key)} is repeated; remove one`);
     },
   });
   if (documents.length === 1) return documents[0];
   throw new Error(`it must hold one OperatorConfiguration, and has ${documents.length} documents`);
-}
-
-function decode(bytes: Buffer): string {
-  const mark = bytes.toString("hex", 0, 2);
-  const encoding = mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8";
-  return new TextDecoder(encoding).decode(bytes);
 }
