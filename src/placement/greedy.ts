@@ -1,6 +1,6 @@
+import TinyQueue from "tinyqueue";
 import { candidates, type Terms } from "./domains.ts";
 import { Draft } from "./draft.ts";
-import { Heap } from "./heap.ts";
 import type { Host } from "./host.ts";
 import { type Batch, isBatch, type Job, slotsFor } from "./job.ts";
 import type { Assignment, Level } from "./unit.ts";
@@ -87,14 +87,14 @@ function placeBatch(batch: Batch, hosts: readonly Host[], attempt: Attempt): boo
   }
 
   const direction = attempt.spread && sample.shape.devices === 0 ? -1 : 1;
-  const best = new Heap<Opening>(
+  const best = new TinyQueue(
+    openings,
     (a, b) =>
       a.reluctance - b.reluctance ||
       Number(a.spoils) - Number(b.spoils) ||
       direction * (a.slots - b.slots) ||
       a.rack.slots - b.rack.slots ||
       a.order - b.order,
-    openings,
   );
   for (const member of homeless) {
     const opening = best.pop();
