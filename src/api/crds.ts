@@ -146,7 +146,7 @@ function schemaOf({ description, spec, status }: Kind): Schema {
       status,
     },
   };
-  // The round trip drops TypeBox's symbols, and shared parts that YAML would print as anchors.
+  // The round trip drops the marks of optional fields, and gives each caller its own copy.
   return JSON.parse(JSON.stringify(schema));
 }
 

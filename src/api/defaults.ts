@@ -9,8 +9,8 @@ import type {
   RollingUpdate,
   SetTemplate,
 } from "./index.ts";
-import { conform } from "./kubernetes/conform.ts";
 import { formatDuration, parseDuration } from "./kubernetes/duration.ts";
+import { withSchemaDefaults } from "./kubernetes/schema-defaults.ts";
 import * as schemas from "./kubernetes/schemas.generated.ts";
 import { Annotation } from "./labels.ts";
 
@@ -129,7 +129,7 @@ function defaultTemplate(template: SetTemplate, previous?: SetTemplate): Default
     ...(claims && {
       resourceClaimTemplates: claims.map((claim) => ({
         ...claim,
-        templateSpec: conform(claim.templateSpec, schemas.ResourceClaimTemplateSpec),
+        templateSpec: withSchemaDefaults(claim.templateSpec, schemas.ResourceClaimTemplateSpec),
       })),
     }),
   };
@@ -166,8 +166,8 @@ function defaultClique(
   const minAvailable = spec.minAvailable ?? source.spec.minAvailable ?? allPodsOf(source);
   return {
     ...clique,
-    ...keptRestartMark(clique, previous),
-    ...defaultPace(clique.rollingUpdate),
+    ...keptRestartedAt(clique, previous),
+    ...defaultRollingUpdate(clique.rollingUpdate),
     spec: {
       ...spec,
       roleName: spec.roleName ?? "",
@@ -180,7 +180,7 @@ function defaultClique(
 }
 
 /** An apply replaces the whole list of cliques, and losing the mark would restart them again. */
-function keptRestartMark(
+function keptRestartedAt(
   { annotations }: CliqueTemplate,
   previous: CliqueTemplate | undefined,
 ): Pick<CliqueTemplate, "annotations"> {
@@ -195,7 +195,7 @@ function defaultGroup(group: GroupTemplate, previous?: GroupTemplate): Defaulted
   const minAvailable = group.minAvailable ?? previous?.minAvailable ?? 1;
   return {
     ...rest,
-    ...defaultPace(group.rollingUpdate),
+    ...defaultRollingUpdate(group.rollingUpdate),
     replicas,
     minAvailable,
     ...(scaling && { scaleConfig: defaultScaling(scaling, replicas || minAvailable) }),
@@ -207,19 +207,21 @@ function defaultScaling(scaling: AutoScalingConfig, floor: number): DefaultedSca
     ...scaling,
     minReplicas: scaling.minReplicas ?? floor,
     ...(scaling.metrics && {
-      metrics: scaling.metrics.map((metric) => conform(metric, schemas.MetricSpec)),
+      metrics: scaling.metrics.map((metric) => withSchemaDefaults(metric, schemas.MetricSpec)),
     }),
   };
 }
 
 /** Budgets get no stored default: theirs depends on the strategy, which may change. */
-function defaultPace(pace: RollingUpdate | undefined): { rollingUpdate?: RollingUpdate } {
-  if (!pace?.progressDeadline) return {};
-  return { rollingUpdate: { ...pace, progressDeadline: canonicalDuration(pace.progressDeadline) } };
+function defaultRollingUpdate(given: RollingUpdate | undefined): { rollingUpdate?: RollingUpdate } {
+  if (!given?.progressDeadline) return {};
+  return {
+    rollingUpdate: { ...given, progressDeadline: canonicalDuration(given.progressDeadline) },
+  };
 }
 
 function defaultPodSpec(given: PodSpec): PodSpec {
-  const spec = conform(given, schemas.PodSpec);
+  const spec = withSchemaDefaults(given, schemas.PodSpec);
   return {
     ...spec,
     restartPolicy: spec.restartPolicy || "Always",

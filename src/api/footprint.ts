@@ -107,7 +107,7 @@ export function footprintsOf(set: DefaultedSet): Footprints {
         .map(({ name }) => inline.get(name) ?? { objects: 1 }),
     );
   /** A standalone clique's or a group's autoscaler and disruption budget. */
-  const companions = (scaling: object | undefined): Footprint => ({
+  const ownedResources = (scaling: object | undefined): Footprint => ({
     ...cached(bytesOf(scaling)),
     objects: Number(scaling !== undefined) + Number(template.disruptionBudget !== undefined),
   });
@@ -138,7 +138,7 @@ export function footprintsOf(set: DefaultedSet): Footprints {
     const domain = mnnvlGroupOf(set, clique);
     const perSetReplica = addFootprints([
       group ? cached(group.minAvailable * (awaited(clique) - waiting)) : whole,
-      group ? noFootprint : companions(spec.autoScalingConfig),
+      group ? noFootprint : ownedResources(spec.autoScalingConfig),
       // Cliques share one copy of a pod spec, unless it names their set replica's ComputeDomain.
       { cachedBytes: domain ? podSpec : 0 },
     ]);
@@ -155,7 +155,7 @@ export function footprintsOf(set: DefaultedSet): Footprints {
       // The group itself, less the gangs of the replicas that are in the base gang.
       { ...cached(bytesOf(group.annotations)), objects: 1 - group.minAvailable },
       claims(group, "AllReplicas"),
-      companions(group.scaleConfig),
+      ownedResources(group.scaleConfig),
       footprintAt(group.replicas, scalable),
     ]);
     return { name: group.name, scalable, perSetReplica };

@@ -43,7 +43,7 @@ export const Annotation = {
   recycles: "coppice.dev/recycles",
   /** On the gang of a coherent step: the generation hash that the step rolls out. */
   step: "coppice.dev/step",
-  /** On a gang: the nodes that built-in placement promised to its pods. */
+  /** On a gang: the nodes that built-in placement reserved for its pods. */
   placement: "coppice.dev/placement",
   /** On an operator's ClusterRoleBinding: where its Lease is, if not beside its account. */
   leaseNamespace: "coppice.dev/lease-namespace",

@@ -65,8 +65,8 @@ export function waitForCliques(options: WaitOptions): Wait {
       absent.delete(need);
       const wanted = Math.min(need.count, state.replicas);
       const met = state.ready >= wanted;
-      const standing = met ? `${need.clique} is up` : `Waiting for ${need.clique}`;
-      record(need, met, `${standing}: ${state.ready} Ready, ${wanted} needed`);
+      const summary = met ? `${need.clique} is up` : `Waiting for ${need.clique}`;
+      record(need, met, `${summary}: ${state.ready} Ready, ${wanted} needed`);
     }
     finishIfMet();
   }

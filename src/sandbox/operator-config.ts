@@ -27,7 +27,7 @@ const controllerUsers = [
 ];
 
 /** Moves every server to a free loopback port, whatever the configuration says. */
-export function localized(
+export function onLoopback(
   config: ConfigDocument,
   ports: OperatorPorts,
   certificateDirectory: string,

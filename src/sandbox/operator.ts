@@ -10,7 +10,7 @@ import {
   type ConfigDocument,
   defaultOperatorConfig,
   hasAuthorizer,
-  localized,
+  onLoopback,
 } from "./operator-config.ts";
 import { freePort, loopback } from "./ports.ts";
 import { answers } from "./probe.ts";
@@ -37,10 +37,11 @@ export interface SandboxOperator {
   stop(signal?: "SIGTERM" | "SIGKILL"): Promise<void>;
 }
 
-export interface Surroundings {
+export interface SandboxContext {
   readonly api: KubeApi;
   readonly directory: SandboxDirectory;
   readonly defaultAccess: Access;
+  readonly reservedPorts: Set<number>;
   readonly signal: AbortSignal | undefined;
   onFailure(error: SandboxError): void;
   onStop(cleanUp: () => unknown): void;
@@ -50,23 +51,23 @@ export const executable = fileURLToPath(new URL("../../bin/coppice.js", import.m
 
 /** Resolves once the operator is ready and the API server calls its webhooks. */
 export async function startOperator(
-  { api, directory, defaultAccess, signal, onFailure, onStop }: Surroundings,
+  { api, directory, defaultAccess, reservedPorts, signal, onFailure, onStop }: SandboxContext,
   options: OperatorOptions,
 ): Promise<SandboxOperator> {
   const { config = defaultOperatorConfig, webhooks = true } = options;
   const { access = defaultAccess, name = "operator" } = options;
   const ports = {
-    webhooks: webhooks ? await freePort() : undefined,
-    health: await freePort(),
-    metrics: await freePort(),
-    profiling: await freePort(),
+    webhooks: webhooks ? await freePort(reservedPorts) : undefined,
+    health: await freePort(reservedPorts),
+    metrics: await freePort(reservedPorts),
+    profiling: await freePort(reservedPorts),
   };
   const home = mkdtempSync(join(directory.state, "operator-"));
   const write = (file: string, content: string): string => writePrivate(join(home, file), content);
   const { certificate, key } = await loopbackCertificate();
   write("tls.crt", certificate);
   write("tls.key", key);
-  const configFile = write("config.json", JSON.stringify(localized(config, ports, home)));
+  const configFile = write("config.json", JSON.stringify(onLoopback(config, ports, home)));
   const kubeconfig = write("kubeconfig", kubeconfigText(access));
 
   async function launch(): Promise<Supervised> {

@@ -6,13 +6,13 @@ export const loopback = "127.0.0.1";
 
 // Below the ephemeral range, so no outgoing connection takes a port while its server restarts.
 const [lowestPort, highestPort] = [12_000, 32_000];
-const handedOut = new Set<number>();
 
-export async function freePort(): Promise<number> {
+/** Adds it to `reserved`: the ports that were chosen, but may not be in use yet. */
+export async function freePort(reserved = new Set<number>()): Promise<number> {
   for (let attempt = 0; attempt < 200; attempt++) {
     const port = randomInt(lowestPort, highestPort);
-    if (handedOut.has(port)) continue;
-    handedOut.add(port);
+    if (reserved.has(port)) continue;
+    reserved.add(port);
     if (await canListen(port)) return port;
   }
   throw new SandboxError(`no free port on ${loopback} from ${lowestPort} to ${highestPort}`);

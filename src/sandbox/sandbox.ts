@@ -93,10 +93,11 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
       onWarning,
     });
     cleanUps.push(kubelets.stop);
-    const surroundings = {
+    const context = {
       api,
       directory,
       defaultAccess: controlPlane.operator,
+      reservedPorts: new Set([Number(new URL(controlPlane.admin.server).port)]),
       signal,
       onFailure,
       onStop: (cleanUp: () => unknown) => cleanUps.push(cleanUp),
@@ -104,7 +105,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     await allFinished([
       createNodes(api, nodes, signal),
       controlPlane.startControllers(),
-      operator && startOperator(surroundings, operator),
+      operator && startOperator(context, operator),
     ]);
     return {
       api,
@@ -113,7 +114,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
       controlPlane,
       failed,
       stop,
-      startOperator: (another = {}) => startOperator(surroundings, another),
+      startOperator: (another = {}) => startOperator(context, another),
     };
   } catch (error) {
     await stop();

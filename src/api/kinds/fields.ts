@@ -4,12 +4,10 @@ import type { StringMap } from "../kubernetes/resource.ts";
 import { intOrString, type Schema, timestamp } from "../kubernetes/schema.ts";
 
 // Only TypeBox's types are used: its 200 modules would be a third of a command's start-up.
-const optionals = new WeakSet<TSchema>();
+const isOptional = Symbol("optional");
 
 export function optional<T extends TSchema>(schema: T): TOptional<T> {
-  const copy = { ...schema };
-  optionals.add(copy);
-  return copy as TOptional<T>;
+  return { ...schema, [isOptional]: true } as TOptional<T>;
 }
 
 /** A schema made elsewhere, whose values have the type `T`. */
@@ -23,7 +21,7 @@ export function object<P extends TProperties>(
   rules?: Schema,
 ): TUnsafe<Readonly<Static<TObject<P>>>> {
   const required = Object.entries(properties).flatMap(([name, field]) =>
-    optionals.has(field) ? [] : name,
+    isOptional in field ? [] : name,
   );
   const fields = { ...(required.length > 0 && { required }), properties } as Schema;
   return typed(description, { type: "object", ...fields, ...rules });

@@ -4,7 +4,7 @@ import { ResourceClaimTemplateSpec } from "../kubernetes/schemas.generated.ts";
 import { isDnsLabel, isDnsSubdomain } from "../kubernetes/syntax.ts";
 import { checkAnnotations, checkLabels, checkQuantities, dnsLabelRule } from "./formats.ts";
 import { choices, quote, type Report } from "./report.ts";
-import type { Subject } from "./subject.ts";
+import type { SetParts } from "./subject.ts";
 
 /** A claim's name has 253 characters, of which its owner's name and an index may take 70. */
 const longestName = 180;
@@ -26,9 +26,9 @@ export function sharingOf(holder: {
   }));
 }
 
-export function checkClaims(subject: Subject, report: Report): void {
-  const { template, groups, cliques } = subject;
-  checkTemplates(subject, report);
+export function checkClaims(parts: SetParts, report: Report): void {
+  const { template, groups, cliques } = parts;
+  checkTemplates(parts, report);
   const inline = new Set(template.resourceClaimTemplates?.map(({ name }) => name));
   for (const holder of [template, ...groups, ...cliques]) {
     const entries = sharingOf(holder);
@@ -49,7 +49,7 @@ export function checkClaims(subject: Subject, report: Report): void {
   }
 }
 
-function checkTemplates({ template }: Subject, report: Report): void {
+function checkTemplates({ template }: SetParts, report: Report): void {
   const names = (template.resourceClaimTemplates ?? []).map(({ name, templateSpec }, index) => {
     const path = `${template.path}.resourceClaimTemplates[${index}]`;
     const specPath = `${path}.templateSpec`;

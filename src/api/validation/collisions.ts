@@ -3,7 +3,7 @@ import { byName } from "../defaults.ts";
 import { claimName, componentName, groupReplicaName, memberName } from "../names.ts";
 import { type SharingAt, sharingOf } from "./claims.ts";
 import { quote, type Report } from "./report.ts";
-import type { CliqueAt, GroupAt, Subject } from "./subject.ts";
+import type { CliqueAt, GroupAt, SetParts } from "./subject.ts";
 
 /** Stands for every index in a generated name. No valid name holds its capital letters. */
 const anyIndex = Number.NaN;
@@ -16,7 +16,10 @@ interface Pattern {
   readonly name: string;
 }
 
-export function checkCollisions({ set, template, groups, cliques }: Subject, report: Report): void {
+export function checkCollisions(
+  { set, template, groups, cliques }: SetParts,
+  report: Report,
+): void {
   const setName = set.metadata.name;
   const groupName = (group: GroupAt): string => componentName(setName, anyIndex, group.name);
   const cliqueName = ({ name, group }: CliqueAt): string =>

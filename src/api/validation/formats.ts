@@ -1,8 +1,9 @@
 /** Rules for values that occur in several places. */
-import { conform } from "../kubernetes/conform.ts";
+
 import { parseDuration } from "../kubernetes/duration.ts";
 import type { StringMap } from "../kubernetes/index.ts";
 import type { Schema } from "../kubernetes/schema.ts";
+import { withSchemaDefaults } from "../kubernetes/schema-defaults.ts";
 import { isLabelKey, isLabelValue } from "../kubernetes/syntax.ts";
 import { listKeys } from "../labels.ts";
 import { quote, type Report } from "./report.ts";
@@ -77,7 +78,7 @@ export function checkQuantities(
   schema: Schema,
   report: Report,
 ): void {
-  conform(value, schema, (inner, amount) => {
+  withSchemaDefaults(value, schema, (inner, amount) => {
     const message = `${quote(amount)} is not a quantity; write one such as 2, 500m or 16Gi`;
     report.refuse(path + inner, "Invalid", message);
   });

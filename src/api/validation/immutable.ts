@@ -7,7 +7,7 @@ import { Annotation } from "../labels.ts";
 import { packOf } from "../topology.ts";
 import { mnnvlPath } from "./mnnvl.ts";
 import { quote, type Report } from "./report.ts";
-import type { Subject } from "./subject.ts";
+import type { SetParts } from "./subject.ts";
 import { choosesBinding } from "./topology.ts";
 
 const remedy = "restore it, or create a new set";
@@ -17,8 +17,8 @@ interface Level {
   readonly resourceSharing?: readonly ResourceSharing[];
 }
 
-export function checkImmutable(subject: Subject, previous: DefaultedSet, report: Report): void {
-  const { set, template, cliques, groups } = subject;
+export function checkImmutable(parts: SetParts, previous: DefaultedSet, report: Report): void {
+  const { set, template, cliques, groups } = parts;
   const old = previous.spec.template;
   const mayName = choosesBinding(template, old);
 

@@ -23,17 +23,17 @@ export function checkSet(set: DefaultedSet, context: CheckContext): Findings {
   // The other rules take time in proportion to what was just bounded.
   if (report.faultCount > 0) return report.findings();
 
-  const subject = subjectOf(set);
-  checkNames(subject, report);
+  const parts = subjectOf(set);
+  checkNames(parts, report);
   // Invalid or repeated names collide as a matter of course.
-  if (report.faultCount === 0) checkCollisions(subject, report);
-  checkCounts(subject, report);
-  checkStartup(subject, report);
-  checkPods(subject, report);
-  checkRollout(subject, report);
-  checkClaims(subject, report);
-  checkTopology(subject, context, report);
-  checkMnnvl(subject, context, report);
-  if (context.previous) checkImmutable(subject, context.previous, report);
+  if (report.faultCount === 0) checkCollisions(parts, report);
+  checkCounts(parts, report);
+  checkStartup(parts, report);
+  checkPods(parts, report);
+  checkRollout(parts, report);
+  checkClaims(parts, report);
+  checkTopology(parts, context, report);
+  checkMnnvl(parts, context, report);
+  if (context.previous) checkImmutable(parts, context.previous, report);
   return report.findings();
 }

@@ -5,14 +5,14 @@ import { gpuResource, mnnvlOptOut, requestedMnnvlGroup, usesGpus } from "../mnnv
 import { computeDomainName } from "../names.ts";
 import { dnsLabelRule } from "./formats.ts";
 import { quote, type Report } from "./report.ts";
-import type { CheckContext, Subject } from "./subject.ts";
+import type { CheckContext, SetParts } from "./subject.ts";
 
 export function mnnvlPath(holder: string): string {
   return `${holder}.annotations[${Annotation.mnnvlGroup}]`;
 }
 
-export function checkMnnvl(subject: Subject, context: CheckContext, report: Report): void {
-  const { set, template, groups, cliques } = subject;
+export function checkMnnvl(parts: SetParts, context: CheckContext, report: Report): void {
+  const { set, template, groups, cliques } = parts;
   const switchedOff = context.bindings && !context.previous && !context.settings.autoMnnvl;
   for (const holder of [{ ...set.metadata, path: "metadata" }, ...groups, ...cliques]) {
     const name = holder.annotations?.[Annotation.mnnvlGroup];

@@ -2,11 +2,11 @@ import { isDnsLabel } from "../kubernetes/syntax.ts";
 import { limits } from "../limits.ts";
 import { dnsLabelRule } from "./formats.ts";
 import { choices, quote, type Report } from "./report.ts";
-import { type Subject, templatePath } from "./subject.ts";
+import { type SetParts, templatePath } from "./subject.ts";
 
 /** The names of the set, its cliques and its groups, and which cliques are in which group. */
-export function checkNames(subject: Subject, report: Report): void {
-  const { set, cliques, groups } = subject;
+export function checkNames(parts: SetParts, report: Report): void {
+  const { set, cliques, groups } = parts;
   const { name } = set.metadata;
   checkName("metadata.name", name, report);
   if (/^\d/.test(name)) {
@@ -25,8 +25,8 @@ export function checkNames(subject: Subject, report: Report): void {
     cliques.map(({ path, spec }) => ({ path: `${path}.spec.roleName`, value: spec.roleName })),
     "give each clique a roleName of its own",
   );
-  checkLengths(subject, report);
-  checkMembers(subject, report);
+  checkLengths(parts, report);
+  checkMembers(parts, report);
 }
 
 function checkName(path: string, name: string, report: Report): void {
@@ -38,7 +38,7 @@ function checkName(path: string, name: string, report: Report): void {
   }
 }
 
-function checkLengths({ set, cliques }: Subject, report: Report): void {
+function checkLengths({ set, cliques }: SetParts, report: Report): void {
   for (const { path, name, group } of cliques) {
     const excess = (set.metadata.name + (group?.name ?? "") + name).length - limits.nameLength;
     if (excess <= 0) continue;
@@ -48,7 +48,7 @@ function checkLengths({ set, cliques }: Subject, report: Report): void {
   }
 }
 
-function checkMembers({ cliques, groups }: Subject, report: Report): void {
+function checkMembers({ cliques, groups }: SetParts, report: Report): void {
   const known = new Set(cliques.map((clique) => clique.name));
   const members = groups.flatMap(({ path, cliqueNames }) => {
     if (cliqueNames.length === 0) {

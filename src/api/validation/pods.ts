@@ -11,7 +11,7 @@ import {
   dnsLabelRule,
 } from "./formats.ts";
 import { choices, quote, type Report } from "./report.ts";
-import type { Subject } from "./subject.ts";
+import type { SetParts } from "./subject.ts";
 
 const variableName = /^(?!\.$|\.\.)[-._a-zA-Z][-._a-zA-Z0-9]*$/;
 const injectedVariable =
@@ -19,7 +19,7 @@ const injectedVariable =
 
 const restartPolicies = ["Always", "OnFailure", "Never"];
 
-export function checkPods({ template, cliques, groups }: Subject, report: Report): void {
+export function checkPods({ template, cliques, groups }: SetParts, report: Report): void {
   const { priorityClassName } = template;
   if (priorityClassName && !isDnsSubdomain(priorityClassName)) {
     const message = `${quote(priorityClassName)} cannot name a PriorityClass; ${dnsLabelRule}`;

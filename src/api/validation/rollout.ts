@@ -3,19 +3,19 @@ import { limits } from "../limits.ts";
 import { checkDuration } from "./formats.ts";
 import { quote, type Report } from "./report.ts";
 import { checkRange } from "./sizes.ts";
-import type { Subject } from "./subject.ts";
+import type { SetParts } from "./subject.ts";
 
 const unbounded = Number.POSITIVE_INFINITY;
 /** The schema lets more through, but one such set would break the lists of every Go client. */
 const largestCount = 2 ** 31 - 1;
 
 /** How pods are replaced: by updates, by drains and by gang termination. */
-export function checkRollout(subject: Subject, report: Report): void {
-  const { set, template, cliques, groups } = subject;
+export function checkRollout(parts: SetParts, report: Report): void {
+  const { set, template, cliques, groups } = parts;
   const strategy = set.spec.updateStrategy?.type;
   checkDuration(`${template.path}.terminationDelay`, template.terminationDelay, report);
-  checkStrategy(subject, report);
-  checkDisruptionBudget(subject, report);
+  checkStrategy(parts, report);
+  checkDisruptionBudget(parts, report);
 
   const paced = [
     ...cliques.map((clique) => ({ ...clique, minAvailable: clique.spec.minAvailable })),
@@ -40,7 +40,7 @@ export function checkRollout(subject: Subject, report: Report): void {
   }
 }
 
-function checkStrategy({ set: { spec } }: Subject, report: Report): void {
+function checkStrategy({ set: { spec } }: SetParts, report: Report): void {
   const { type, maxUnavailable, partition = 0 } = spec.updateStrategy ?? {};
   const path = "spec.updateStrategy.maxUnavailable";
   if (readBudget(path, maxUnavailable, report) === 0) {
@@ -52,7 +52,7 @@ function checkStrategy({ set: { spec } }: Subject, report: Report): void {
   checkRange("spec.revisionHistoryLimit", spec.revisionHistoryLimit ?? 0, 0, unbounded, report);
 }
 
-function checkDisruptionBudget({ template }: Subject, report: Report): void {
+function checkDisruptionBudget({ template }: SetParts, report: Report): void {
   if (!template.disruptionBudget) return;
   const path = `${template.path}.disruptionBudget.maxUnavailable`;
   const { maxUnavailable } = template.disruptionBudget;
@@ -63,13 +63,13 @@ function checkDisruptionBudget({ template }: Subject, report: Report): void {
 /** `step` is how many are replaced at once under Coherent. */
 function checkBudgets(
   path: string,
-  pace: RollingUpdate,
+  rollingUpdate: RollingUpdate,
   step: number | undefined,
   report: Report,
 ): void {
   const unavailablePath = `${path}.maxUnavailable`;
-  const unavailable = readBudget(unavailablePath, pace.maxUnavailable, report);
-  const surge = readBudget(`${path}.maxSurge`, pace.maxSurge ?? 0, report);
+  const unavailable = readBudget(unavailablePath, rollingUpdate.maxUnavailable, report);
+  const surge = readBudget(`${path}.maxSurge`, rollingUpdate.maxSurge ?? 0, report);
   if (step === undefined) {
     if (unavailable === 0 && surge === 0) {
       const message = "with this and maxSurge both 0, nothing could be replaced; raise one of them";
@@ -84,15 +84,15 @@ function checkBudgets(
   // What a percentage comes to changes with scaling, so the planner raises it to the step.
   if (
     unavailable !== undefined &&
-    unavailable < (typeof pace.maxUnavailable === "number" ? step : 1)
+    unavailable < (typeof rollingUpdate.maxUnavailable === "number" ? step : 1)
   ) {
     const message = `Coherent replaces minAvailable at once; raise it to at least ${step}, or remove it`;
     report.refuse(unavailablePath, "Invalid", message);
   }
 }
 
-function checkTimes(path: string, pace: RollingUpdate, report: Report): void {
-  const { minReadySeconds = 0, progressDeadline } = pace;
+function checkTimes(path: string, rollingUpdate: RollingUpdate, report: Report): void {
+  const { minReadySeconds = 0, progressDeadline } = rollingUpdate;
   checkRange(`${path}.minReadySeconds`, minReadySeconds, 0, unbounded, report);
   if (progressDeadline === undefined) return;
   const deadline = checkDuration(`${path}.progressDeadline`, progressDeadline, report);

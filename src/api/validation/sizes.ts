@@ -4,7 +4,7 @@ import { MetricSpec } from "../kubernetes/schemas.generated.ts";
 import { limits } from "../limits.ts";
 import { checkQuantities } from "./formats.ts";
 import type { Report } from "./report.ts";
-import { type Subject, templatePath } from "./subject.ts";
+import { type SetParts, templatePath } from "./subject.ts";
 
 /** The size of the set as a document. */
 export function checkSize({ spec: { template } }: DefaultedSet, report: Report): void {
@@ -31,10 +31,10 @@ function isDeeperThan(value: unknown, levels: number): boolean {
 }
 
 /** Replicas, minimums and autoscaling bounds. */
-export function checkCounts(subject: Subject, report: Report): void {
+export function checkCounts(parts: SetParts, report: Report): void {
   const before = report.faultCount;
-  checkRange("spec.replicas", subject.set.spec.replicas, 0, limits.setReplicas, report);
-  for (const { path, spec, group } of subject.cliques) {
+  checkRange("spec.replicas", parts.set.spec.replicas, 0, limits.setReplicas, report);
+  for (const { path, spec, group } of parts.cliques) {
     checkReplicas(`${path}.spec`, spec, limits.podsPerClique, report);
     const scalingPath = `${path}.spec.autoScalingConfig`;
     if (spec.autoScalingConfig && group) {
@@ -44,7 +44,7 @@ export function checkCounts(subject: Subject, report: Report): void {
       checkScaling(scalingPath, spec.autoScalingConfig, spec, limits.podsPerClique, report);
     }
   }
-  for (const group of subject.groups) {
+  for (const group of parts.groups) {
     checkReplicas(group.path, group, limits.groupReplicas, report);
     if (group.scaleConfig) {
       checkScaling(
@@ -56,11 +56,11 @@ export function checkCounts(subject: Subject, report: Report): void {
       );
     }
   }
-  if (report.faultCount === before) checkTotal(subject, report);
-  if (report.faultCount === before) checkBaseGang(subject, report);
+  if (report.faultCount === before) checkTotal(parts, report);
+  if (report.faultCount === before) checkBaseGang(parts, report);
 }
 
-function checkBaseGang({ cliques }: Subject, report: Report): void {
+function checkBaseGang({ cliques }: SetParts, report: Report): void {
   const count = cliques.reduce((sum, { group }) => sum + (group?.minAvailable ?? 1), 0);
   if (count <= limits.cliquesPerGang) return;
   const message = `puts ${count} PodCliques in one gang, and the limit is ${limits.cliquesPerGang}; lower minAvailable`;
@@ -122,7 +122,7 @@ function checkScaling(
 }
 
 /** One replica must fit even where there is none yet. */
-function checkTotal({ set }: Subject, report: Report): void {
+function checkTotal({ set }: SetParts, report: Report): void {
   const footprints = footprintsOf(set);
   const sizes = [
     [templatePath, 1],

@@ -1,9 +1,9 @@
 import { byName } from "../defaults.ts";
 import { startupNames } from "../names.ts";
 import { choices, quote, type Report } from "./report.ts";
-import type { CliqueAt, Subject } from "./subject.ts";
+import type { CliqueAt, SetParts } from "./subject.ts";
 
-export function checkStartup({ template, cliques }: Subject, report: Report): void {
+export function checkStartup({ template, cliques }: SetParts, report: Report): void {
   const type = template.cliqueStartupType;
   const waiting = cliques.filter((clique) => clique.spec.startsAfter?.length);
   if (type === "CliqueStartupTypeExplicit") {

@@ -23,14 +23,14 @@ export type GroupAt = DefaultedGroup & { readonly path: string };
 export type CliqueAt = DefaultedClique & { readonly path: string; readonly group?: GroupAt };
 
 /** A set whose parts know their paths, and whose cliques know their groups. */
-export interface Subject {
+export interface SetParts {
   readonly set: DefaultedSet;
   readonly template: DefaultedTemplate & { readonly path: string };
   readonly groups: readonly GroupAt[];
   readonly cliques: readonly CliqueAt[];
 }
 
-export function subjectOf(set: DefaultedSet): Subject {
+export function subjectOf(set: DefaultedSet): SetParts {
   const { template } = set.spec;
   const groups = (template.podCliqueScalingGroups ?? []).map((group, index) => ({
     ...group,

@@ -1,7 +1,7 @@
 import type { ClusterTopologyBinding, SetTemplate, TopologyConstraint } from "../index.ts";
 import { constraintsOf, legacyBindingName, packOf, topologyNameOf } from "../topology.ts";
 import { choices, quote, type Report } from "./report.ts";
-import type { CheckContext, Subject } from "./subject.ts";
+import type { CheckContext, SetParts } from "./subject.ts";
 
 interface Holder {
   readonly path: string;
@@ -23,14 +23,14 @@ export function choosesBinding(template: SetTemplate, previous: SetTemplate | un
   return !previous || (!isNamed(previous) && isNamed(template));
 }
 
-export function checkTopology(subject: Subject, context: CheckContext, report: Report): void {
-  const all = constrainedOf(subject);
+export function checkTopology(parts: SetParts, context: CheckContext, report: Report): void {
+  const all = constrainedOf(parts);
   for (const { path, constraint } of all) {
     if (constraint.packDomain)
       report.warn(`${path}.packDomain`, "is deprecated; write pack.required, with a topologyName");
   }
   const { previous, settings } = context;
-  const chooses = choosesBinding(subject.template, previous?.spec.template);
+  const chooses = choosesBinding(parts.template, previous?.spec.template);
   const bindings = chooses ? context.bindings : undefined;
   if (bindings && !settings.topologyAware) {
     const message =
@@ -42,7 +42,7 @@ export function checkTopology(subject: Subject, context: CheckContext, report: R
   checkBindingNames(all, report);
   if (!bindings || report.faultCount > before) return;
 
-  const name = topologyNameOf(subject.template, [...bindings.keys()]);
+  const name = topologyNameOf(parts.template, [...bindings.keys()]);
   const binding = name === undefined ? undefined : bindings.get(name);
   if (binding) {
     checkDomains(all, binding, report);
@@ -56,7 +56,7 @@ export function checkTopology(subject: Subject, context: CheckContext, report: R
   report.refuse(`${named?.path}.topologyName`, name ? "Invalid" : "Required", `${problem}; ${fix}`);
 }
 
-function constrainedOf({ template, groups, cliques }: Subject): readonly Constrained[] {
+function constrainedOf({ template, groups, cliques }: SetParts): readonly Constrained[] {
   const at = (holder: Holder | undefined, parents: readonly Constrained[]): Constrained[] =>
     holder?.topologyConstraint
       ? [

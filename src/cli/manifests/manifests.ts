@@ -104,7 +104,7 @@ export function withoutServerFields({ status: _, ...object }: ManifestObject): M
   return { ...object, metadata: { ...Object.fromEntries(kept), name } };
 }
 
-const serverMetadata = new Set([
+const serverMetadata: ReadonlySet<string> = new Set([
   "uid",
   "resourceVersion",
   "generation",

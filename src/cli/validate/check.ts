@@ -24,7 +24,7 @@ const metadata: Schema = {
   properties: { ...embeddedMetadata.properties, generateName: { type: "string" } },
 };
 
-const kinds = new Map(
+const kinds: ReadonlyMap<string, { apiVersion: string; schema: Schema }> = new Map(
   customResourceDefinitions().flatMap(({ spec }) =>
     spec.versions.map(({ name, schema }) => {
       const root = schema?.openAPIV3Schema as Schema;

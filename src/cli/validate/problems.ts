@@ -15,7 +15,7 @@ export interface Problem extends Partial<Position> {
 const longestPath = 500;
 const mostListed = 1000;
 
-/** Counts all problems, and keeps as many as anybody would read. Errors crowd out warnings. */
+/** Counts all problems, and keeps as many as anybody would read. Errors come before warnings. */
 export class Problems {
   readonly #kept: Record<Problem["severity"], Problem[]> = { error: [], warning: [] };
   readonly #counts = { error: 0, warning: 0 };

@@ -18,7 +18,7 @@ export interface ValidateFlags extends OutputFlags {
   readonly strict?: boolean;
 }
 
-interface Verdict {
+interface FileResult {
   readonly file: string;
   readonly readable: boolean;
   readonly objects: readonly { kind: string; name: string; valid: boolean }[];
@@ -33,29 +33,29 @@ export async function runValidate(files: readonly string[], flags: ValidateFlags
   const paths = [...files, ...(flags.filename ?? [])];
   if (paths.length === 0) throw new CliError("give a file, a directory or -", ExitCode.usage);
   const settings = await settingsFrom(flags.config);
-  const verdicts: Verdict[] = [];
+  const results: FileResult[] = [];
   for (const path of new Set(paths)) {
     // A path that can't be listed can't be read either, and is reported with the rest.
     for (const file of await filesAt(path).catch(() => [path])) {
-      verdicts.push(await judge(file, settings).catch(unreadable(file)));
+      results.push(await validateFile(file, settings).catch(unreadable(file)));
     }
   }
-  if (verdicts.every((it) => it.readable && it.objects.length + it.skipped === 0)) {
+  if (results.every((it) => it.readable && it.objects.length + it.skipped === 0)) {
     throw new CliError(
       `there is no object in ${paths.map(displayName).join(", ")}`,
       ExitCode.usage,
     );
   }
 
-  const errors = sumOf(verdicts, (verdict) => verdict.errors);
-  const valid = flags.strict ? verdicts.every((it) => it.problems.length === 0) : errors === 0;
-  if (flags.output) printData({ valid, files: verdicts }, flags.output);
-  else print([...verdicts.flatMap(renderVerdict), ...totalOf(errors)]);
+  const errors = sumOf(results, (result) => result.errors);
+  const valid = flags.strict ? results.every((it) => it.problems.length === 0) : errors === 0;
+  if (flags.output) printData({ valid, files: results }, flags.output);
+  else print([...results.flatMap(renderFileResult), ...totalOf(errors)]);
   if (valid) return;
-  throw new QuietExit(verdicts.every((it) => it.readable) ? ExitCode.failed : ExitCode.usage);
+  throw new QuietExit(results.every((it) => it.readable) ? ExitCode.failed : ExitCode.usage);
 }
 
-async function judge(file: string, settings: Settings): Promise<Verdict> {
+async function validateFile(file: string, settings: Settings): Promise<FileResult> {
   const problems = new Problems();
   const manifests = await readManifests([file], (position, message) => {
     problems.add({ ...position, severity: "warning", message });
@@ -78,7 +78,7 @@ async function judge(file: string, settings: Settings): Promise<Verdict> {
   };
 }
 
-function unreadable(path: string): (error: unknown) => Verdict {
+function unreadable(path: string): (error: unknown) => FileResult {
   return (error) => {
     if (!(error instanceof ManifestError)) throw error;
     const where = typeof error.where === "string" ? { file: error.where } : error.where;
@@ -94,7 +94,7 @@ function unreadable(path: string): (error: unknown) => Verdict {
   };
 }
 
-function renderVerdict({ file, objects, skipped, problems }: Verdict): Line[] {
+function renderFileResult({ file, objects, skipped, problems }: FileResult): Line[] {
   const others = `- ${file}: skipped ${counted(skipped, "object")} of other kinds`;
   return [
     ...problems.map(renderProblem),

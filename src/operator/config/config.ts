@@ -2,7 +2,7 @@ import { limits } from "../../api/limits.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { LogLevel } from "../../kube/log.ts";
 import { ConfigError } from "../exit.ts";
-import { dnsLabel, dnsName } from "./forms.ts";
+import { dnsLabel, dnsName } from "./formats.ts";
 import { type Report, Section } from "./section.ts";
 import { readServers, type Servers } from "./servers.ts";
 import { readSettings } from "./settings.ts";
@@ -25,7 +25,7 @@ export interface LeaderElectionConfig {
   readonly retryMilliseconds: number;
 }
 
-export interface Surroundings {
+export interface Environment {
   /** Whether the operator runs as a pod, on its service account. */
   readonly inCluster: boolean;
   readonly env: Readonly<Record<string, string | undefined>>;
@@ -44,7 +44,7 @@ const header = { apiVersion: "operator.config.grove.io/v1alpha1", kind: "Operato
 /** Reads a parsed OperatorConfiguration. Without one, it gives the defaults. */
 export function configFrom(
   document: unknown,
-  { inCluster, env }: Surroundings,
+  { inCluster, env }: Environment,
   source = "The configuration",
 ): ReadConfig {
   const report: Report = { faults: [], ignored: [] };

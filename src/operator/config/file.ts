@@ -5,7 +5,7 @@ import { decodeText } from "../../api/yaml/read.ts";
 import { errorAt, settingsIn } from "../../api/yaml/settings-file.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { ConfigError } from "../exit.ts";
-import { configFrom, type ReadConfig, type Surroundings } from "./config.ts";
+import { configFrom, type Environment, type ReadConfig } from "./config.ts";
 
 /** As much as a ConfigMap holds. */
 const largestFile = 1024 * 1024;
@@ -15,14 +15,14 @@ const maxTokens = 100_000;
 /** Reads an OperatorConfiguration in YAML or JSON. Without a path, it gives the defaults. */
 export async function loadConfig(
   path: string | undefined,
-  surroundings: Surroundings,
+  environment: Environment,
 ): Promise<ReadConfig> {
-  if (path === undefined) return configFrom(undefined, surroundings);
+  if (path === undefined) return configFrom(undefined, environment);
   const source = `The configuration file ${path}`;
   const document = await readDocument(path).catch((error) => {
     throw new ConfigError(source, [messageOf(error)]);
   });
-  return configFrom(document, surroundings, source);
+  return configFrom(document, environment, source);
 }
 
 async function readDocument(path: string): Promise<unknown> {

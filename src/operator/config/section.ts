@@ -55,10 +55,10 @@ export class Section {
     );
   }
 
-  string(name: string, form?: Form): string | undefined {
+  string(name: string, format?: Format): string | undefined {
     const fits = (value: unknown): value is string =>
-      typeof value === "string" && (form?.pattern.test(value) ?? true);
-    return this.#typed(name, form?.description ?? "a string", fits);
+      typeof value === "string" && (format?.pattern.test(value) ?? true);
+    return this.#typed(name, format?.description ?? "a string", fits);
   }
 
   strings(name: string): string[] | undefined {
@@ -132,7 +132,7 @@ export class Section {
   }
 }
 
-export interface Form {
+export interface Format {
   readonly pattern: RegExp;
   readonly description: string;
 }

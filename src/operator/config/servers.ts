@@ -1,4 +1,4 @@
-import { dnsLabel, dnsName, host } from "./forms.ts";
+import { dnsLabel, dnsName, host } from "./formats.ts";
 import type { Section } from "./section.ts";
 
 export interface Endpoint {

@@ -5,7 +5,7 @@ import {
   schedulerNames,
 } from "../../api/settings.ts";
 import { version } from "../version.ts";
-import { dnsName } from "./forms.ts";
+import { dnsName } from "./formats.ts";
 import type { Section } from "./section.ts";
 
 export function readSettings(root: Section, initImage: string | undefined): Settings {

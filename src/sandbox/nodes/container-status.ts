@@ -1,6 +1,6 @@
 import type { ContainerState, ContainerStatus } from "../../api/kubernetes/index.ts";
 import { startupNames } from "../../api/names.ts";
-import { isInInit, isOver, isRunning, type Life, type Run } from "./life.ts";
+import { isInInit, isOver, isRunning, type Lifecycle, type Run } from "./life.ts";
 import { type ContainerView, isPlainInit, type PodView } from "./pod-view.ts";
 
 export const timestamp = (milliseconds: number): string => new Date(milliseconds).toISOString();
@@ -11,8 +11,12 @@ const backingOff = {
 };
 
 /** Init containers succeed at once, except `grove-initc` and a faulty one, which hold up the rest. */
-export function initStatuses(pod: PodView, life: Life, admittedAt: number): ContainerStatus[] {
-  const { stage, initRestarts } = life;
+export function initStatuses(
+  pod: PodView,
+  lifecycle: Lifecycle,
+  admittedAt: number,
+): ContainerStatus[] {
+  const { stage, initRestarts } = lifecycle;
   const inits = pod.initContainers;
   const faulty = inits.findIndex(isPlainInit);
   const waiter = inits.findIndex(({ name }) => name === startupNames.container);
@@ -42,9 +46,9 @@ export function initStatuses(pod: PodView, life: Life, admittedAt: number): Cont
   });
 }
 
-export function mainStatuses(pod: PodView, life: Life, now: number): ContainerStatus[] {
-  const { stage, crashes } = life;
-  const lastRun = stage === "exited" ? undefined : life.lastRun;
+export function mainStatuses(pod: PodView, lifecycle: Lifecycle, now: number): ContainerStatus[] {
+  const { stage, crashes } = lifecycle;
+  const lastRun = stage === "exited" ? undefined : lifecycle.lastRun;
   return pod.containers.map(({ name, image }) => ({
     name,
     image,
@@ -52,13 +56,13 @@ export function mainStatuses(pod: PodView, life: Life, now: number): ContainerSt
     restartCount: lastRun ? crashes : 0,
     started: isRunning(stage) && stage !== "starting",
     ready: stage === "ready" || stage === "gated" || stage === "sidecar-unready",
-    state: stateOf(image, life, now),
+    state: stateOf(image, lifecycle, now),
     ...(lastRun && { lastState: terminated(lastRun) }),
   }));
 }
 
-function stateOf(image: string, life: Life, now: number): ContainerState {
-  const { stage, runningSince, lastRun } = life;
+function stateOf(image: string, lifecycle: Lifecycle, now: number): ContainerState {
+  const { stage, runningSince, lastRun } = lifecycle;
   const endsNow = (exitCode: number): ContainerState =>
     terminated({ exitCode, startedAt: runningSince ?? now, finishedAt: now });
   switch (stage) {

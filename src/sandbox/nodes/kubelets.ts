@@ -9,7 +9,7 @@ import { loopbackAddress } from "./fleet.ts";
 import { isDead, publishHealth } from "./node-health.ts";
 import { type PodView, viewOf } from "./pod-view.ts";
 import { type NodeView, PodWorker, type WorkerContext } from "./pod-worker.ts";
-import { createRunner } from "./runner.ts";
+import { createWorkqueue } from "./workqueue.ts";
 
 export interface KubeletOptions {
   readonly api: KubeApi;
@@ -34,7 +34,7 @@ export function startKubelets({ api, clock, log, onWarning }: KubeletOptions): K
   const warned = new Set<string>();
   let addresses = 0;
 
-  const podRunner = createRunner(writesInFlight, async (worker: PodWorker) => {
+  const podQueue = createWorkqueue(writesInFlight, async (worker: PodWorker) => {
     const isCurrent = (): boolean => workers.get(worker.pod.uid) === worker;
     const node = nodeInformer.store.get({ name: worker.pod.node });
     if (node === undefined || !isCurrent()) return;
@@ -44,10 +44,10 @@ export function startKubelets({ api, clock, log, onWarning }: KubeletOptions): K
     });
   });
 
-  const nodeRunner = createRunner(writesInFlight, async (name: string): Promise<void> => {
+  const nodeQueue = createWorkqueue(writesInFlight, async (name: string): Promise<void> => {
     await publishHealth(api, name, clock.now()).catch((err: unknown) => {
       log.warn({ err, node: name }, "A kubelet's write failed");
-      clock.after(retryMilliseconds, () => nodeRunner.add(name));
+      clock.after(retryMilliseconds, () => nodeQueue.add(name));
     });
   });
 
@@ -56,7 +56,7 @@ export function startKubelets({ api, clock, log, onWarning }: KubeletOptions): K
     clock,
     follow: cliques.follow,
     nextPodAddress: () => loopbackAddress(128, addresses++),
-    wake: podRunner.add,
+    wake: podQueue.add,
     warn(problem) {
       if (!warned.has(problem)) onWarning?.(problem);
       warned.add(problem);
@@ -71,9 +71,9 @@ export function startKubelets({ api, clock, log, onWarning }: KubeletOptions): K
     project: (node, previous) => unlessSame(nodeView(node), previous),
     onChange(before, after) {
       if (after === undefined) return;
-      if (after.dead !== (before?.dead ?? false)) nodeRunner.add(after.name);
+      if (after.dead !== (before?.dead ?? false)) nodeQueue.add(after.name);
       for (const worker of workers.values()) {
-        if (worker.pod.node === after.name) podRunner.add(worker);
+        if (worker.pod.node === after.name) podQueue.add(worker);
       }
     },
   });
@@ -90,7 +90,7 @@ export function startKubelets({ api, clock, log, onWarning }: KubeletOptions): K
         const worker = workers.get(after.uid) ?? new PodWorker(after, context);
         worker.pod = after;
         workers.set(after.uid, worker);
-        podRunner.add(worker);
+        podQueue.add(worker);
       } else if (before !== undefined) {
         workers.get(before.uid)?.dispose();
         workers.delete(before.uid);
@@ -103,7 +103,7 @@ export function startKubelets({ api, clock, log, onWarning }: KubeletOptions): K
   return {
     synced: Promise.all([nodeInformer.synced, podInformer.synced]),
     stop() {
-      for (const part of [nodeInformer, podInformer, cliques, podRunner, nodeRunner]) part.stop();
+      for (const part of [nodeInformer, podInformer, cliques, podQueue, nodeQueue]) part.stop();
       for (const worker of workers.values()) worker.dispose();
       workers.clear();
     },

@@ -28,7 +28,7 @@ export interface Run {
 }
 
 /** Where a pod's containers stand. */
-export interface Life {
+export interface Lifecycle {
   readonly stage: Stage;
   /** When the containers last began to run; unset if they never have. */
   readonly runningSince?: number;
@@ -37,7 +37,7 @@ export interface Life {
   readonly initRestarts: number;
 }
 
-export const newLife: Life = { stage: "new", crashes: 0, initRestarts: 0 };
+export const newLife: Lifecycle = { stage: "new", crashes: 0, initRestarts: 0 };
 
 const running: readonly Stage[] = ["starting", "unready", "sidecar-unready", "gated", "ready"];
 
@@ -56,40 +56,45 @@ export function isOver(stage: Stage): boolean {
 /** A real container takes about this long to crash, come back, serve and fail its probe. */
 const recoveryMilliseconds = 10_000;
 
-/** One step of a pod that is not being deleted. It returns `life` itself if nothing changes. */
-export function advance(life: Life, pod: PodView, initialized: boolean, now: number): Life {
-  const enter = (stage: Stage, rest: Partial<Life> = {}): Life =>
-    stage === life.stage ? life : { ...life, ...rest, stage };
+/** One step of a pod that is not being deleted. It returns `lifecycle` itself if nothing changes. */
+export function advance(
+  lifecycle: Lifecycle,
+  pod: PodView,
+  initialized: boolean,
+  now: number,
+): Lifecycle {
+  const enter = (stage: Stage, rest: Partial<Lifecycle> = {}): Lifecycle =>
+    stage === lifecycle.stage ? lifecycle : { ...lifecycle, ...rest, stage };
   const { fault } = pod;
-  if (isOver(life.stage)) return life;
+  if (isOver(lifecycle.stage)) return lifecycle;
   if (fault === "evicted") return enter(fault);
   // Init containers that have succeeded don't run again.
-  if (["new", "init-retry", "init-crash"].includes(life.stage)) {
+  if (["new", "init-retry", "init-crash"].includes(lifecycle.stage)) {
     if (fault === "init-retry") return enter(fault, { initRestarts: 1 });
     if (fault === "init-crash") return enter(fault, { initRestarts: 2 });
   }
   if (!initialized) return enter("waiting");
   if (fault === "image-pull") return enter(fault);
 
-  const wasRunning = isRunning(life.stage);
-  const runningSince = wasRunning ? (life.runningSince ?? now) : now;
+  const wasRunning = isRunning(lifecycle.stage);
+  const runningSince = wasRunning ? (lifecycle.runningSince ?? now) : now;
   if (fault === "crash" || fault === "exit") {
     const lastRun = {
       exitCode: Number(fault === "crash"),
       startedAt: runningSince,
       finishedAt: now,
     };
-    const crash = { runningSince, crashes: life.crashes + 1, lastRun };
+    const crash = { runningSince, crashes: lifecycle.crashes + 1, lastRun };
     return enter(pod.restarts ? "crash-loop" : "exited", crash);
   }
   // A startup probe that has passed never runs again, unless the container restarts.
-  const probing = !wasRunning || life.stage === "starting";
+  const probing = !wasRunning || lifecycle.stage === "starting";
   if (probing && now < runningSince + pod.startSeconds * 1000) {
     return enter("starting", { runningSince });
   }
   if (fault === "unready" || fault === "sidecar-unready") {
-    const recovered = life.stage === "ready" && life.lastRun;
-    const lastRun = recovered ? endedBy(recovered, now - recoveryMilliseconds) : life.lastRun;
+    const recovered = lifecycle.stage === "ready" && lifecycle.lastRun;
+    const lastRun = recovered ? endedBy(recovered, now - recoveryMilliseconds) : lifecycle.lastRun;
     return enter(fault, { runningSince, lastRun });
   }
   return enter(pod.readinessGatesOpen ? "ready" : "gated", { runningSince });

@@ -1,16 +1,16 @@
 import type { PodCondition, PodStatus } from "../../api/kubernetes/index.ts";
 import { initStatuses, mainStatuses, timestamp } from "./container-status.ts";
-import { isInInit, type Life } from "./life.ts";
+import { isInInit, type Lifecycle } from "./life.ts";
 import type { PodView } from "./pod-view.ts";
 
 /** What has happened to a pod, as far as its status tells. */
-export interface Report {
-  readonly life: Life;
+export interface ReportedState {
+  readonly life: Lifecycle;
   /** On a dead node, containers are as last seen and the pod is not Ready. */
   readonly nodeDead: boolean;
 }
 
-export interface Placement {
+export interface Assignment {
   readonly hostIP: string | undefined;
   readonly podIP: string;
   readonly admittedAt: number;
@@ -22,9 +22,9 @@ export interface Placement {
  */
 export function statusPatch(
   pod: PodView,
-  { hostIP, podIP, admittedAt }: Placement,
-  last: Report | undefined,
-  next: Report,
+  { hostIP, podIP, admittedAt }: Assignment,
+  last: ReportedState | undefined,
+  next: ReportedState,
   now: number,
 ): object {
   const before = last ? conditionsOf(last) : [];
@@ -48,14 +48,14 @@ export function statusPatch(
 
 const eviction = { reason: "Evicted", message: "The node was low on resource: memory." };
 
-function phaseOf({ stage, runningSince, lastRun }: Life): PodStatus["phase"] {
+function phaseOf({ stage, runningSince, lastRun }: Lifecycle): PodStatus["phase"] {
   if (stage === "evicted") return "Failed";
   if (stage === "exited") return lastRun?.exitCode ? "Failed" : "Succeeded";
   if (stage === "stopped") return runningSince === undefined ? "Failed" : "Succeeded";
   return runningSince === undefined ? "Pending" : "Running";
 }
 
-function conditionsOf({ life: { stage }, nodeDead }: Report): PodCondition[] {
+function conditionsOf({ life: { stage }, nodeDead }: ReportedState): PodCondition[] {
   const unless = (type: string, reason: string | false): PodCondition =>
     reason ? { type, status: "False", reason } : { type, status: "True" };
   const containersUnready = stage !== "ready" && stage !== "gated" && "ContainersNotReady";

@@ -6,8 +6,8 @@ import type { KubeApi } from "../../kube/api.ts";
 import type { Cancel, Clock } from "../../kube/clock.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { silentLogger } from "../../kube/log.ts";
-import { advance, isRunning, type Life, newLife } from "./life.ts";
-import { type Placement, type Report, statusPatch } from "./pod-status.ts";
+import { advance, isRunning, type Lifecycle, newLife } from "./life.ts";
+import { type Assignment, type ReportedState, statusPatch } from "./pod-status.ts";
 import type { PodView } from "./pod-view.ts";
 
 export interface NodeView {
@@ -30,9 +30,9 @@ export interface WorkerContext {
 export class PodWorker {
   pod: PodView;
   readonly #context: WorkerContext;
-  #life: Life = newLife;
-  #reported: Report | undefined;
-  #placement: Placement | undefined;
+  #lifecycle: Lifecycle = newLife;
+  #reported: ReportedState | undefined;
+  #assignment: Assignment | undefined;
   #initialized: boolean;
   #stoppingSince: number | undefined;
   #removed = false;
@@ -53,9 +53,9 @@ export class PodWorker {
     if (this.pod.finished) return this.dispose();
 
     if (!this.#initialized) this.#cancelWait ??= this.#awaitStartupOrder();
-    this.#life = advance(this.#life, this.pod, this.#initialized, now);
-    if (this.#life.stage === "starting") {
-      this.wakeAfter((this.#life.runningSince ?? now) + this.pod.startSeconds * 1000 - now);
+    this.#lifecycle = advance(this.#lifecycle, this.pod, this.#initialized, now);
+    if (this.#lifecycle.stage === "starting") {
+      this.wakeAfter((this.#lifecycle.runningSince ?? now) + this.pod.startSeconds * 1000 - now);
     }
     await this.#report(node);
   }
@@ -94,12 +94,12 @@ export class PodWorker {
     this.dispose();
     this.#stoppingSince ??= now;
     const stoppedAt = this.#stoppingSince + Math.min(stopSeconds, graceSeconds) * 1000;
-    if (!finished && isRunning(this.#life.stage) && now < stoppedAt) {
+    if (!finished && isRunning(this.#lifecycle.stage) && now < stoppedAt) {
       return this.wakeAfter(stoppedAt - now);
     }
     // Only a pod that a finalizer keeps is around for anyone to see its last phase.
     if (hasFinalizers && !finished) {
-      this.#life = { ...this.#life, stage: "stopped" };
+      this.#lifecycle = { ...this.#lifecycle, stage: "stopped" };
       await this.#report(node);
     }
     await this.#context.api.delete(pods, { namespace, name }, { uid, gracePeriodSeconds: 0 });
@@ -108,12 +108,12 @@ export class PodWorker {
 
   async #report({ address: hostIP, dead: nodeDead }: NodeView): Promise<void> {
     const { api, clock, nextPodAddress } = this.#context;
-    const [last, next] = [this.#reported, { life: this.#life, nodeDead }];
+    const [last, next] = [this.#reported, { life: this.#lifecycle, nodeDead }];
     if (this.pod.finished || (last?.life === next.life && last.nodeDead === nodeDead)) return;
     const now = clock.now();
     // Times are cut to the second, and only one after `startTime` shows that a pod has been Ready.
-    this.#placement ??= { hostIP, podIP: nextPodAddress(), admittedAt: now - 1000 };
-    const patch = statusPatch(this.pod, this.#placement, last, next, now);
+    this.#assignment ??= { hostIP, podIP: nextPodAddress(), admittedAt: now - 1000 };
+    const patch = statusPatch(this.pod, this.#assignment, last, next, now);
     const { namespace, name } = this.pod;
     await api.patch(pods, { namespace, name }, patch, { subresource: "status", strategic: true });
     this.#reported = next;

@@ -1,8 +1,6 @@
 import { expect, test } from "vitest";
 import { withDefaults } from "../../../src/api/defaults.ts";
 import { Annotation } from "../../../src/api/labels.ts";
-import { isGpuContainer, mnnvlGroupOf } from "../../../src/api/mnnvl.ts";
-import { packOf, topologyNameOf } from "../../../src/api/topology.ts";
 import { C, G, manifest } from "./fixtures.ts";
 
 const templateOf = (edits, previous) => withDefaults(manifest(edits), previous).spec.template;
@@ -126,48 +124,4 @@ test("durations and quantities become canonical, once, without touching the inpu
   expect(podCliqueScalingGroups[0].scaleConfig.metrics[0].pods.target.averageValue).toBe("250m");
   expect(withDefaults(once, once)).toStrictEqual(once);
   expect(given).toStrictEqual(manifest(edits));
-});
-
-test.each([
-  [{ topologyName: "mine", packDomain: "rack" }, ["grove-topology"], "mine"],
-  [{ packDomain: "rack" }, ["other", "grove-topology"], "grove-topology"],
-  [{ packDomain: "rack" }, ["only"], "only"],
-  [{ packDomain: "rack" }, ["one", "two"], undefined],
-  [{ pack: { required: "rack" } }, ["only"], undefined],
-])("the constraint %j among %j means the binding %s", (constraint, bindings, name) => {
-  expect(topologyNameOf(templateOf({ [`${C}[1].topologyConstraint`]: constraint }), bindings)).toBe(
-    name,
-  );
-  expect(packOf(constraint)).toEqual({ required: "rack" });
-});
-
-test.each([
-  [["set", undefined, undefined], "set"],
-  [["set", "group", undefined], "group"],
-  [["set", "group", "clique"], "clique"],
-  [["set", "none", undefined], undefined],
-  [[undefined, undefined, undefined], undefined],
-])("of the MNNVL annotations %j, a GPU clique follows %s", (values, expected) => {
-  const [ofSet, ofGroup, ofClique] = values.map(
-    (value) => value && { "grove.io/mnnvl-group": value },
-  );
-  const set = manifest({
-    "metadata.annotations": ofSet,
-    [`${G}[0].annotations`]: ofGroup,
-    [`${C}[2].annotations`]: ofClique,
-    [`${C}[2].spec.podSpec.initContainers`]: [
-      { name: "i", resources: { limits: { "nvidia.com/gpu": 1 } } },
-    ],
-  });
-  expect(set.spec.template.cliques.map((clique) => mnnvlGroupOf(set, clique))).toEqual([
-    undefined,
-    undefined,
-    expected,
-  ]);
-});
-
-test("no GPUs is not a GPU request", () => {
-  expect(isGpuContainer({ name: "c", resources: { requests: { "nvidia.com/gpu": "0" } } })).toBe(
-    false,
-  );
 });

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { withDefaults } from "../../../src/api/defaults.ts";
+import { canonicalJson } from "../../../src/api/json.ts";
 import { PodSpec } from "../../../src/api/kubernetes/schemas.generated.ts";
-import { canonicalJson, normalisePodSpec } from "../../../src/api/normalise.ts";
+import { normalisePodSpec } from "../../../src/api/normalise.ts";
 import { C, manifest } from "./fixtures.ts";
 
 const text = (spec) => canonicalJson(normalisePodSpec(spec));

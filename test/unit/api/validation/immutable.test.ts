@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { C, check, clique, G, inlineClaim, manifest } from "./fixtures.ts";
+import { C, check, clique, G, inlineClaim, manifest } from "../fixtures.ts";
 
 const T = "spec.template";
 const [front, leader, worker] = manifest().spec.template.cliques;

@@ -6,7 +6,7 @@ import { quantity, type Schema } from "./schema.ts";
  * A copy of `value` with its schema's defaults filled in and its quantities in canonical form.
  * What does not fit the schema is left as it is; `onBadQuantity` hears of it, where it is a quantity.
  */
-export function conform<T>(
+export function withSchemaDefaults<T>(
   value: T,
   schema: Schema,
   onBadQuantity?: (path: string, value: unknown) => void,

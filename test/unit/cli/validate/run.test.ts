@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { customResourceDefinitions } from "../../../src/api/crds.ts";
-import { knownRule } from "../../../src/cli/validate/schema.ts";
-import { cli, fileOf } from "../../support/cli.ts";
-import { sharedPath } from "../../support/cluster-shared.ts";
+import { customResourceDefinitions } from "../../../../src/api/crds.ts";
+import { knownRule } from "../../../../src/cli/validate/schema.ts";
+import { cli, fileOf } from "../../../support/cli.ts";
+import { sharedPath } from "../../../support/cluster-shared.ts";
 
 const valid = `apiVersion: grove.io/v1alpha1
 kind: PodCliqueSet

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { limits } from "../../../src/api/limits.ts";
-import { C, check, clique, G, inlineClaim } from "./fixtures.ts";
+import { limits } from "../../../../src/api/limits.ts";
+import { C, check, clique, G, inlineClaim } from "../fixtures.ts";
 
 const T = "spec.template";
 const pod = `${C}[0].spec.podSpec`;
@@ -301,7 +301,7 @@ test.each([
     `NotFound ${T}.resourceSharing[0].filter.childScalingGroupNames[0]`,
   ],
   [
-    "a stranger in a group's filter",
+    "a clique from outside in a group's filter",
     { [`${G}[0].resourceSharing`]: [shared("a", { filter: { childCliqueNames: ["front"] } })] },
     `NotFound ${G}[0].resourceSharing[0].filter.childCliqueNames[0]`,
   ],

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { checkBinding } from "../../../src/api/validation/index.ts";
-import { binding, C, check, G, settings } from "./fixtures.ts";
+import { binding, C, check, G, settings } from "../fixtures.ts";
 
 const ofSet = "spec.template.topologyConstraint";
 const ofGroup = `${G}[0].topologyConstraint`;
@@ -81,54 +80,5 @@ describe("topology constraints", () => {
     const off = { settings: { ...settings, topologyAware: false } };
     expect(check(edits, off).refused).toEqual([`Invalid ${ofSet}`, `Invalid ${ofFront}`]);
     expect(check(edits, { ...off, bindings: undefined }).refused).toEqual([]);
-  });
-});
-
-describe("MNNVL groups", () => {
-  const joining = (name) => ({ [`${C}[0].annotations`]: { "grove.io/mnnvl-group": name } });
-  const fault = `Invalid ${C}[0].annotations[grove.io/mnnvl-group]`;
-
-  test.each([
-    ["", [fault]],
-    ["Big", [fault]],
-    ["x".repeat(53), [fault]],
-    ["x".repeat(52), []],
-  ])("the name %j", (name, faults) => {
-    expect(check(joining(name)).refused).toEqual(faults);
-  });
-
-  test("with the feature off only none is admitted, but a stored set still runs", () => {
-    const off = { settings: { ...settings, autoMnnvl: false } };
-    expect(check(joining("a"), off).refused).toEqual([fault]);
-    expect(check(joining("none"), off).refused).toEqual([]);
-    expect(check(joining("a"), { ...off, bindings: undefined }).refused).toEqual([]);
-  });
-
-  test("a clique whose GPUs can only come from claims draws a warning", () => {
-    const edits = { ...joining("a"), [`${C}[0].spec.podSpec.resourceClaims`]: [{ name: "gpu" }] };
-    expect(check(edits).warned).toEqual([`${C}[0]`]);
-  });
-});
-
-describe("bindings", () => {
-  const level = (domain, key) => ({ domain, key });
-  const external = (topologyReference) => ({ schedulerName: "kai-scheduler", topologyReference });
-
-  test.each([
-    [{}, []],
-    [{ levels: [level("a", "x"), level("a", "y")] }, ["Duplicate spec.levels[1].domain"]],
-    [{ levels: [level("a", "x"), level("b", "x")] }, ["Duplicate spec.levels[1].key"]],
-    [{ levels: [level("a", "Example.com/x")] }, ["Invalid spec.levels[0].key"]],
-    [
-      { schedulerTopologyBindings: [external("a"), external("b")] },
-      ["Duplicate spec.schedulerTopologyBindings[1].schedulerName"],
-    ],
-    [
-      { schedulerTopologyBindings: [external("../a")] },
-      ["Invalid spec.schedulerTopologyBindings[0].topologyReference"],
-    ],
-  ])("%j", (spec, expected) => {
-    const { faults } = checkBinding({ spec: { ...binding("net").spec, ...spec } }, settings);
-    expect(faults.map(({ type, path }) => `${type} ${path}`)).toEqual(expected);
   });
 });

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withDefaults } from "../../../src/api/defaults.ts";
-import { checkSet } from "../../../src/api/validation/index.ts";
-import { generatedNames, tangledSets } from "../../support/tangled-sets.ts";
-import { settings } from "./fixtures.ts";
+import { withDefaults } from "../../../../src/api/defaults.ts";
+import { checkSet } from "../../../../src/api/validation/index.ts";
+import { generatedNames, tangledSets } from "../../../support/tangled-sets.ts";
+import { settings } from "../fixtures.ts";
 
 test("a set is refused exactly when two of its generated names are equal at some index", () => {
   // The names hold no number but these, so no other index can collide.

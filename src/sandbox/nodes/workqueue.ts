@@ -1,11 +1,11 @@
-export interface Runner<T> {
+export interface Workqueue<T> {
   /** Runs the task for this item soon, or once more after the run that is under way. */
   add(item: T): void;
   stop(): void;
 }
 
 /** Runs at most `width` tasks at once, and never two for one item. Tasks must not reject. */
-export function createRunner<T>(width: number, task: (item: T) => Promise<void>): Runner<T> {
+export function createWorkqueue<T>(width: number, task: (item: T) => Promise<void>): Workqueue<T> {
   const waiting = new Set<T>();
   const running = new Set<T>();
   let stopped = false;

@@ -3,14 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { formatObjects } from "../../../src/cli/manifests/format.ts";
 import {
   parseManifests,
   readManifests,
   withoutServerFields,
-} from "../../../src/cli/manifests/manifests.ts";
-import { ManifestError } from "../../../src/cli/manifests/position.ts";
-import { largestFileBytes } from "../../../src/cli/manifests/text.ts";
+} from "../../../../src/cli/manifests/manifests.ts";
+import { ManifestError } from "../../../../src/cli/manifests/position.ts";
+import { largestFileBytes } from "../../../../src/cli/manifests/text.ts";
 
 const head = "apiVersion: v1\nkind: Thing\nmetadata:\n  name: a\n";
 const thing = { apiVersion: "v1", kind: "Thing", metadata: { name: "a" } };
@@ -30,6 +29,7 @@ describe("files as people save them", () => {
     ["UTF-16 BE", utf16(head).swap16(), 1],
     ["JSON", json, 1],
     ["JSON objects in a row", `${json}\n${json}`, 2],
+    ["JSON objects with nothing or blank lines between", `${json}${json}\n\n${json}`, 3],
     ["a List", JSON.stringify({ apiVersion: "v1", kind: "List", items: [thing, thing] }), 2],
     ["an empty List", "apiVersion: v1\nkind: List\nitems: []", 0],
     ["a typed list", "apiVersion: v1\nkind: ThingList\nitems:\n- metadata: {name: a}", 1],
@@ -69,6 +69,8 @@ test("fields are found by path: through lists, dotted keys and anchors", () => {
   expect(at("spec.items[1].a.b/c")).toBe("f.yaml:13:5");
   expect(at("spec.items[2].x")).toBe("f.yaml:15:6");
   expect(at("spec.absent.deeper")).toBe("f.yaml:10:1");
+  const list = `apiVersion: v1\nkind: List\nitems:\n- ${JSON.stringify(thing)}`;
+  expect(parse(list)[0]?.locate("kind")).toMatchObject({ line: 4, column: 22 });
   expect(parse(`${json}\n${json}`)[1]?.locate("kind")).toMatchObject({ line: 10, column: 2 });
 });
 
@@ -132,31 +134,4 @@ test("directories are read in order, and missing or oversized files refused", as
   expect(found).toEqual([join(directory, "a.yaml"), join(directory, "b.json")]);
   await expect(readManifests([join(directory, "big")])).rejects.toThrow("larger than 8 MiB");
   await expect(readManifests([join(directory, "nope")])).rejects.toThrow("nope: no such file");
-});
-
-test.for(["yaml", "json"] as const)("what is printed as %s reads back the same", (format) => {
-  const piece = fc.constantFrom(
-    ..."y no On null 0644 1_000 1e3 e3 ~ << a - ? : , # ' \" \\ é".split(" "),
-    ..." \n\t\x1b\x85\x9b\u2028\u202e\ufeff",
-  );
-  const text = fc.array(piece, { maxLength: 4 }).map((pieces) => pieces.join(""));
-  const { value } = fc.letrec((tie) => ({
-    value: fc.oneof(
-      { maxDepth: 4 },
-      text,
-      fc.constantFrom(0, -1.5, true, null),
-      fc.array(tie("value"), { maxLength: 3 }),
-      fc.dictionary(text, tie("value"), { maxKeys: 3 }),
-    ),
-  }));
-  fc.assert(
-    fc.property(value, (spec) => {
-      const printed = [
-        ...formatObjects([{ ...thing, spec, absent: undefined }, thing], format),
-      ].join("");
-      expect(printed).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
-      expect(objects(printed)).toEqual([{ ...thing, spec }, thing]);
-    }),
-    { numRuns: 500 },
-  );
 });
