@@ -23,7 +23,7 @@ export function createExpander(
     if (isScalar(node)) node.value = jsonValue(node);
     else if (isMap(node)) node.items = expandPairs(node, depth + 1);
     else node.items = node.items.map((item) => expand(item, depth + 1));
-    if (node.anchor) anchors.set(node.anchor, node);
+    if (node.anchor) anchors.set(node.anchor, shared(node));
     return node;
   }
 
@@ -70,6 +70,12 @@ export function createExpander(
     anchors.clear();
     return expand(root, 0);
   };
+}
+
+/** Its aliases get one value between them, so a small file stays small in memory. */
+function shared(node: ParsedNode): ParsedNode {
+  const value: unknown = node.toJSON();
+  return Object.assign(node, { toJSON: () => value });
 }
 
 export function keyName(key: ParsedNode): string {

@@ -13,6 +13,7 @@ export interface ManifestObject extends KubeObject {
 }
 
 export interface Manifest {
+  /** As written. Parts that came from one anchor are shared, so don't mutate it. */
   readonly object: ManifestObject;
   /** Where a field's key was written; for a field that is absent, its nearest parent. */
   locate(path?: string): Position;

@@ -18,6 +18,11 @@ test.each([
   expect(settingsIn(text)).toEqual([value]);
 });
 
+test("aliases share their anchor's value", () => {
+  const [[first, second]] = settingsIn("[&a {b: [1]}, *a]");
+  expect(second).toBe(first);
+});
+
 const doubling = `a: &a ${"x".repeat(600_000)}\nb: *a\n`;
 
 test.each([
