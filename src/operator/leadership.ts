@@ -6,14 +6,14 @@ import { type Election, electLeader } from "../kube/lease.ts";
 import type { Logger } from "../kube/log.ts";
 import type { LeaderElectionConfig } from "./config/config.ts";
 import { ExitCode, OperatorError } from "./exit.ts";
-import type { Lookout } from "./lookout.ts";
+import type { OtherOperators } from "./other-operators/watch.ts";
 import { describeRival, identityPrefix } from "./rival.ts";
 
 export interface LeadershipOptions {
   readonly api: KubeApi;
   readonly clock: Clock;
   readonly log: Logger;
-  readonly lookout: Lookout;
+  readonly others: OtherOperators;
   /** Without it, this process is the only replica. */
   readonly election: LeaderElectionConfig | undefined;
   /** The operator's own. */
@@ -29,38 +29,38 @@ export interface Leadership {
   stop(): void;
 }
 
-/** Reconciles whenever this process may: while it holds the Lease and no rival is running. */
+/** Reconciles whenever this process may: while it holds the Lease and no other operator is running. */
 export function lead(options: LeadershipOptions): Leadership {
-  const { api, log, lookout } = options;
+  const { api, log, others } = options;
   let stop = (): void => {};
   const stopped = new Promise<"stopped">((resolve) => {
     stop = () => resolve("stopped");
   });
 
-  async function term(): Promise<"stopped" | "rival" | "lost"> {
+  async function term(): Promise<"stopped" | "yielded" | "lost"> {
     const election = campaign(options);
     const end = Promise.race([
       stopped,
-      lookout.until("rival").then(() => "rival" as const),
+      others.until("running").then(() => "yielded" as const),
       election.lost.then(() => "lost" as const),
     ]);
     try {
       if ((await Promise.race([end, election.elected])) !== undefined) return await end;
-      const work = options.begin(api.fenced(() => election.leading() && !lookout.rival()));
+      const work = options.begin(api.fenced(() => election.leading() && !others.running()));
       await end;
       await work.stop();
       return await end;
     } finally {
-      // Also for a rival: it may be waiting for this very Lease.
+      // Also for another operator: it may be waiting for this very Lease.
       await election.stop();
     }
   }
 
   async function run(): Promise<void> {
     for (;;) {
-      const rival = lookout.rival();
-      if (rival) log.warn(`Not reconciling. ${describeRival(rival)}`);
-      if ((await Promise.race([stopped, lookout.until("clear")])) === "stopped") return;
+      const other = others.running();
+      if (other) log.warn(`Not reconciling. ${describeRival(other)}`);
+      if ((await Promise.race([stopped, others.until("gone")])) === "stopped") return;
       const outcome = await term();
       if (outcome === "stopped") return;
       if (outcome === "lost") throw new OperatorError(ExitCode.running, "Lost the leader's Lease");

@@ -1,16 +1,16 @@
 /**
  * Who else would reconcile this cluster. Two operators that hash templates differently replace
  * each other's pods for ever, and a Lease keeps them apart only if both use the same one.
- * Any tenant can make an object of these names, so it counts only where `writers.ts` says.
+ * Any tenant can make an object of these names, so it counts only where `rbac.ts` says.
  */
 import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
 import type { KubeApi } from "../kube/api.ts";
 import { type Lease, leases } from "../kube/lease.ts";
 import { defaultLeaseName } from "./config/config.ts";
-import { readWriterNamespaces, scopesOf } from "./writers.ts";
+import { readOperatorNamespaces, scopesOf } from "./other-operators/rbac.ts";
 
-/** An object which shows that an operator is running. */
-export interface Sign {
+/** An operator, and the object which shows that it is running. */
+export interface DetectedOperator {
   readonly operator: "Grove" | "Coppice";
   readonly kind: "Lease" | "Deployment";
   readonly namespace: string;
@@ -23,11 +23,11 @@ export interface Sign {
   readonly unchecked?: boolean;
 }
 
-export interface SignSource<T extends KubeObject = KubeObject> {
+export interface Detector<T extends KubeObject = KubeObject> {
   readonly resource: Resource<T>;
   readonly fieldSelector: string;
   /** With `justChanged`, the change counts as the renewal, whatever its writer's clock says. */
-  read(object: T, now: number, justChanged: boolean): Sign | undefined;
+  read(object: T, now: number, justChanged: boolean): DetectedOperator | undefined;
 }
 
 interface Deployment extends KubeObject {
@@ -53,7 +53,7 @@ export const deployments: Resource<Deployment> = {
 /** Starts the name under which Coppice holds a Lease. Grove's starts with its pod's name. */
 export const identityPrefix = "coppice_";
 
-const heldLeases: SignSource<Lease> = {
+const heldLeases: Detector<Lease> = {
   resource: leases,
   fieldSelector: `metadata.name=${defaultLeaseName}`,
   read({ metadata: { namespace = "", name }, spec }, now, justChanged) {
@@ -67,7 +67,7 @@ const heldLeases: SignSource<Lease> = {
 };
 
 /** A Grove without leader election has no Lease, and a crashing one will be back. */
-const groveDeployments: SignSource<Deployment> = {
+const groveDeployments: Detector<Deployment> = {
   resource: deployments,
   fieldSelector: "metadata.name=grove-operator",
   read({ metadata: { namespace = "", name }, spec, status }) {
@@ -80,23 +80,27 @@ const groveDeployments: SignSource<Deployment> = {
   },
 };
 
-export const signSources: readonly SignSource[] = [heldLeases, groveDeployments];
+export const detectors: readonly Detector[] = [heldLeases, groveDeployments];
 
-/** Every sign of a running Grove. */
-export async function findRivals(api: KubeApi, now: number): Promise<Sign[]> {
-  return (await liveSigns(api, signSources, now)).filter((sign) => sign.operator === "Grove");
+/** Each object that shows a running Grove. */
+export async function findRivals(api: KubeApi, now: number): Promise<DetectedOperator[]> {
+  return (await findRunning(api, detectors, now)).filter(
+    (detected) => detected.operator === "Grove",
+  );
 }
 
 /** The Lease of a leading Coppice, whatever its name. One without leader election has none. */
-export async function findLeader(api: KubeApi, now: number): Promise<Sign | undefined> {
-  const source = { ...heldLeases, fieldSelector: "metadata.namespace!=kube-node-lease" };
-  return (await liveSigns(api, [source], now)).find((sign) => sign.operator === "Coppice");
+export async function findLeader(api: KubeApi, now: number): Promise<DetectedOperator | undefined> {
+  const detector = { ...heldLeases, fieldSelector: "metadata.namespace!=kube-node-lease" };
+  return (await findRunning(api, [detector], now)).find(
+    (detected) => detected.operator === "Coppice",
+  );
 }
 
 /** What was seen, and what to do about it. */
-export function describeRival(sign: Sign): string {
-  const { operator, kind, namespace, name, holder } = sign;
-  const runs = sign.unchecked
+export function describeRival(detected: DetectedOperator): string {
+  const { operator, kind, namespace, name, holder } = detected;
+  const runs = detected.unchecked
     ? `ClusterRoles or ClusterRoleBindings can't be read, so ${operator} is taken to be running`
     : `${operator} is running`;
   return kind === "Lease"
@@ -104,19 +108,21 @@ export function describeRival(sign: Sign): string {
     : `${runs} as the Deployment ${namespace}/${name}. Stop it with: kubectl -n ${namespace} scale deployment ${name} --replicas=0`;
 }
 
-async function liveSigns(
+async function findRunning(
   api: KubeApi,
-  sources: readonly SignSource[],
+  using: readonly Detector[],
   now: number,
-): Promise<Sign[]> {
-  const writers = await readWriterNamespaces(api);
+): Promise<DetectedOperator[]> {
+  const allowed = await readOperatorNamespaces(api);
   const found = await Promise.all(
-    sources.flatMap(({ resource, fieldSelector, read }) =>
-      scopesOf(writers).map(async (namespace) => {
+    using.flatMap(({ resource, fieldSelector, read }) =>
+      scopesOf(allowed).map(async (namespace) => {
         const objects = await api.list(resource, { namespace, fieldSelector });
         return objects.flatMap((object) => read(object, now, false) ?? []);
       }),
     ),
   );
-  return found.flat().flatMap((sign) => (sign.until > now ? { ...sign, unchecked: !writers } : []));
+  return found
+    .flat()
+    .flatMap((detected) => (detected.until > now ? { ...detected, unchecked: !allowed } : []));
 }

@@ -9,8 +9,8 @@ import type { Servers } from "./config/servers.ts";
 import { type Engine, startEngine } from "./engine/engine.ts";
 import { ExitCode, OperatorError } from "./exit.ts";
 import { lead } from "./leadership.ts";
-import { startLookout } from "./lookout.ts";
 import { createMetrics } from "./metrics/metrics.ts";
+import { watchOtherOperators } from "./other-operators/watch.ts";
 import { checkPrerequisites } from "./prerequisites.ts";
 import { healthPages } from "./servers/health.ts";
 import { type Listening, servePages } from "./servers/listen.ts";
@@ -88,8 +88,8 @@ async function start(
   const { api, namespace } = connection;
   await checkPrerequisites(api, settings, log);
 
-  const lookout = await startLookout({ api, clock, log, elected: election !== undefined });
-  onClose(lookout.stop);
+  const others = await watchOtherOperators({ api, clock, log, elected: election !== undefined });
+  onClose(others.stop);
 
   if (config.webhooks) {
     const { startWebhooks } = await import("./webhooks.ts");
@@ -100,7 +100,7 @@ async function start(
   if (config.metrics) {
     const pages = metrics.pages(() => ({
       engine: engine?.stats(),
-      yielding: lookout.rival() !== undefined,
+      yielding: others.running() !== undefined,
       certificateExpiry: webhooks?.certificateExpiry(),
     }));
     keep("metrics", await servePages(pages, config.metrics, "server.metrics.port"));
@@ -139,7 +139,7 @@ async function start(
       },
     };
   }
-  const leadership = lead({ api, clock, log, lookout, election, namespace, begin });
+  const leadership = lead({ api, clock, log, others, election, namespace, begin });
 
   let drained: Promise<void> | undefined;
   const ended = leadership.done

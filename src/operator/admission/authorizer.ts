@@ -3,7 +3,7 @@ import { isDnsSubdomain } from "../../api/kubernetes/syntax.ts";
 import { Annotation, Label } from "../../api/labels.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { ownedChanges } from "./owned-fields.ts";
-import { type AdmissionRequest, allow, refuse, type Verdict } from "./review.ts";
+import { type AdmissionRequest, type AdmissionResponse, allow, refuse } from "./review.ts";
 
 export interface AuthorizerSettings {
   readonly enabled: boolean;
@@ -16,7 +16,7 @@ export async function authorize(
   request: AdmissionRequest,
   api: KubeApi,
   { enabled, exemptUsers, operatorUser }: AuthorizerSettings,
-): Promise<Verdict> {
+): Promise<AdmissionResponse> {
   const { object, oldObject, namespace, userInfo, operation } = request;
   const { kind } = request.kind;
   const user = userInfo.username ?? "";

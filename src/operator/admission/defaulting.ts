@@ -2,7 +2,7 @@ import { defaultingWarnings, withoutMinimums, withStoredDefaults } from "../../a
 import type { PodCliqueSet } from "../../api/index.ts";
 import { canonicalJson, isObject } from "../../api/json.ts";
 import { resizing } from "./resizing.ts";
-import { type AdmissionRequest, allow, type Verdict } from "./review.ts";
+import { type AdmissionRequest, type AdmissionResponse, allow } from "./review.ts";
 
 interface Operation {
   readonly op: "add" | "replace";
@@ -10,7 +10,10 @@ interface Operation {
   readonly value: unknown;
 }
 
-export function defaultSet({ object, oldObject }: AdmissionRequest<PodCliqueSet>): Verdict {
+export function defaultSet({
+  object,
+  oldObject,
+}: AdmissionRequest<PodCliqueSet>): AdmissionResponse {
   if (!object) return allow;
   // An edit of metadata alone, such as the removal of a finalizer, must not raise the generation.
   if (oldObject && canonicalJson(oldObject.spec) === canonicalJson(object.spec)) return allow;
@@ -23,7 +26,7 @@ export function defaultSet({ object, oldObject }: AdmissionRequest<PodCliqueSet>
   }
 }
 
-function defaulted(set: PodCliqueSet, previous: PodCliqueSet | undefined): Verdict {
+function defaulted(set: PodCliqueSet, previous: PodCliqueSet | undefined): AdmissionResponse {
   const { following, claims, warnings } = resizing(set, previous);
   const { spec } = withStoredDefaults(withoutMinimums(set, following), previous);
   const operations: Operation[] = [

@@ -6,7 +6,7 @@ import type { Logger } from "../../kube/log.ts";
 import { type AuthorizerSettings, authorize } from "./authorizer.ts";
 import { defaultSet } from "./defaulting.ts";
 import { webhooks } from "./registrations.ts";
-import type { AdmissionRequest, AdmissionReview, Verdict } from "./review.ts";
+import type { AdmissionRequest, AdmissionResponse, AdmissionReview } from "./review.ts";
 import { validateBinding, validateSet } from "./validating.ts";
 
 export { webhookConfigurations, webhooks } from "./registrations.ts";
@@ -28,18 +28,18 @@ export function admissionRoutes(options: AdmissionOptions): ReadonlyMap<string, 
 
   /** The registration of each path decides which kind `T` is. */
   function route<T extends KubeObject>(
-    decide: (request: AdmissionRequest<T>) => Verdict | Promise<Verdict>,
+    decide: (request: AdmissionRequest<T>) => AdmissionResponse | Promise<AdmissionResponse>,
   ): AdmissionRoute {
     return async ({ request }) => {
       if (!request) throw new Error("the AdmissionReview holds no request");
-      const verdict = await decide(request as AdmissionRequest<T>);
-      if (!verdict.allowed) {
+      const decision = await decide(request as AdmissionRequest<T>);
+      if (!decision.allowed) {
         const { operation, kind, namespace, userInfo, object, oldObject } = request;
         const name = (object ?? oldObject)?.metadata.name;
         const fields = { operation, kind: kind.kind, namespace, name, user: userInfo.username };
-        log.debug({ ...fields, reason: verdict.status?.message }, "Refused a request");
+        log.debug({ ...fields, reason: decision.status?.message }, "Refused a request");
       }
-      const response = { uid: request.uid, ...verdict };
+      const response = { uid: request.uid, ...decision };
       return { apiVersion: "admission.k8s.io/v1", kind: "AdmissionReview", response };
     };
   }

@@ -21,7 +21,7 @@ export interface AdmissionRequest<T = KubeObject> {
   readonly oldObject?: T | null;
 }
 
-export interface Verdict {
+export interface AdmissionResponse {
   readonly allowed: boolean;
   readonly warnings?: readonly string[];
   readonly status?: { readonly code: number; readonly reason: string; readonly message: string };
@@ -34,15 +34,15 @@ export interface AdmissionReview {
   readonly apiVersion?: string;
   readonly kind?: string;
   readonly request?: AdmissionRequest;
-  readonly response?: Verdict & { readonly uid: string };
+  readonly response?: AdmissionResponse & { readonly uid: string };
 }
 
-export const allow: Verdict = { allowed: true };
+export const allow: AdmissionResponse = { allowed: true };
 
-export function refuse(message: string): Verdict {
+export function refuse(message: string): AdmissionResponse {
   return { allowed: false, status: { code: 403, reason: "Forbidden", message } };
 }
 
-export function verdictOn({ faults, warnings }: Findings): Verdict {
+export function responseTo({ faults, warnings }: Findings): AdmissionResponse {
   return { ...(faults.length > 0 ? refuse(describeFaults(faults)) : allow), warnings };
 }

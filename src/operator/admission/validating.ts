@@ -14,7 +14,13 @@ import { choosesBinding } from "../../api/validation/topology.ts";
 import { backendOf } from "../../backends/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { checkAdmissible, checkAdmissibleBinding } from "../../plan/snapshot/admissible.ts";
-import { type AdmissionRequest, allow, type UserInfo, type Verdict, verdictOn } from "./review.ts";
+import {
+  type AdmissionRequest,
+  type AdmissionResponse,
+  allow,
+  responseTo,
+  type UserInfo,
+} from "./review.ts";
 
 const nothing: Findings = { faults: [], warnings: [] };
 
@@ -22,7 +28,7 @@ export async function validateSet(
   { object, oldObject, userInfo }: AdmissionRequest<PodCliqueSet>,
   api: KubeApi,
   settings: Settings,
-): Promise<Verdict> {
+): Promise<AdmissionResponse> {
   if (!object) return allow;
   const set = withDefaults(object, oldObject ?? undefined);
   // A minimum that was never stored is unknown here: the planner holds the edit against its record.
@@ -34,12 +40,12 @@ export async function validateSet(
 
   const findings = checkAdmissible(set, { previous, settings, bindings });
   // An oversized set must not cost a look-up for each of its parts.
-  if (findings.faults.some((fault) => fault.type === "TooMany")) return verdictOn(findings);
+  if (findings.faults.some((fault) => fault.type === "TooMany")) return responseTo(findings);
   const lookedUp = await Promise.all([
     checkPrerequisite(set, previous, api, settings),
     checkForeignTemplates(set, previous, userInfo, api),
   ]);
-  return verdictOn(mergeFindings(findings, ...lookedUp));
+  return responseTo(mergeFindings(findings, ...lookedUp));
 }
 
 /** Such as Volcano's queue. One that the set already had may have closed since, and that is no fault. */
@@ -106,7 +112,7 @@ async function mayRead(
 export function validateBinding(
   { object, oldObject }: AdmissionRequest<ClusterTopologyBinding>,
   settings: Settings,
-): Verdict {
+): AdmissionResponse {
   if (!object) return allow;
-  return verdictOn(checkAdmissibleBinding(object, { previous: oldObject ?? undefined, settings }));
+  return responseTo(checkAdmissibleBinding(object, { previous: oldObject ?? undefined, settings }));
 }

@@ -6,7 +6,7 @@ export type BackendStatus = NonNullable<
 type Condition = NonNullable<ClusterTopologyBindingStatus["conditions"]>[number];
 
 /** How one scheduler's topology object compares with a binding. */
-export interface Finding {
+export interface SyncResult {
   readonly status: BackendStatus;
   /** The scheduler is not enabled. */
   readonly unavailable?: boolean;
@@ -22,13 +22,13 @@ export function driftOf(status: ClusterTopologyBindingStatus | undefined): Condi
 
 export function bindingStatus(
   binding: ClusterTopologyBinding,
-  findings: readonly Finding[],
+  results: readonly SyncResult[],
   now: number,
 ): ClusterTopologyBindingStatus {
   const { generation } = binding.metadata;
   const conditions = (binding.status?.conditions ?? []).filter(({ type }) => type !== driftType);
-  if (findings.length > 0) {
-    const drift = judge(findings);
+  if (results.length > 0) {
+    const drift = driftCondition(results);
     const before = driftOf(binding.status);
     const lastTransitionTime =
       before?.status === drift.status
@@ -41,21 +41,22 @@ export function bindingStatus(
       lastTransitionTime,
     });
   }
-  const failed = findings.some((finding) => finding.failed);
+  const failed = results.some((result) => result.failed);
   return {
     observedGeneration: failed ? binding.status?.observedGeneration : generation,
     conditions: conditions.length > 0 ? conditions : undefined,
-    schedulerTopologyStatuses:
-      findings.length > 0 ? findings.map(({ status }) => status) : undefined,
+    schedulerTopologyStatuses: results.length > 0 ? results.map(({ status }) => status) : undefined,
   };
 }
 
-function judge(findings: readonly Finding[]): Pick<Condition, "status" | "reason" | "message"> {
-  const message = findings.flatMap(({ status }) => status.message ?? []).join("; ");
-  if (findings.some((finding) => finding.unavailable)) {
+function driftCondition(
+  results: readonly SyncResult[],
+): Pick<Condition, "status" | "reason" | "message"> {
+  const message = results.flatMap(({ status }) => status.message ?? []).join("; ");
+  if (results.some((result) => result.unavailable)) {
     return { status: "Unknown", reason: "TopologyNotFound", message };
   }
-  if (findings.some(({ status }) => !status.inSync)) {
+  if (results.some(({ status }) => !status.inSync)) {
     return { status: "True", reason: "Drift", message };
   }
   return {

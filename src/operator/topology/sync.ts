@@ -10,8 +10,8 @@ import type { EventRecorder } from "../../kube/events.ts";
 import { Informer } from "../../kube/informer.ts";
 import type { Logger } from "../../kube/log.ts";
 import { mergePatch, sameJson } from "../../plan/data/json.ts";
-import { type Mirror, reflect } from "./mirror.ts";
-import { bindingStatus, driftOf, type Finding } from "./status.ts";
+import { reconcileTopology, type SchedulerTopology } from "./scheduler-topology.ts";
+import { bindingStatus, driftOf, type SyncResult } from "./status.ts";
 
 export interface TopologySyncOptions {
   readonly api: KubeApi;
@@ -47,14 +47,14 @@ export function startTopologySync(options: TopologySyncOptions): { stop(): Promi
     resource: clusterTopologyBindings,
     project: (binding) => binding,
   });
-  const mirrors = settings.schedulers.toSorted().flatMap((scheduler): Mirror[] => {
+  const topologies = settings.schedulers.toSorted().flatMap((scheduler): SchedulerTopology[] => {
     const objects = backends[scheduler].topologyObjects;
     if (!objects) return [];
     const project = (object: KubeObject): KubeObject => object;
     const informer = new Informer({ ...common, resource: objects.resource, project });
     return [{ scheduler, objects, informer }];
   });
-  const informers = [bindings, ...mirrors.map((mirror) => mirror.informer)];
+  const informers = [bindings, ...topologies.map((topology) => topology.informer)];
 
   function changed(): void {
     if (state !== "idle") return;
@@ -88,10 +88,11 @@ export function startTopologySync(options: TopologySyncOptions): { stop(): Promi
   }
 
   async function reconcile(binding: ClusterTopologyBinding): Promise<boolean> {
-    const findings: Finding[] = [];
-    for (const mirror of mirrors) findings.push(await reflect(binding, mirror, api));
-    findings.push(...unavailableEntries(binding, mirrors));
-    const status = bindingStatus(binding, findings, clock.now());
+    const results: SyncResult[] = [];
+    for (const topology of topologies)
+      results.push(await reconcileTopology(binding, topology, api));
+    results.push(...unavailableEntries(binding, topologies));
+    const status = bindingStatus(binding, results, clock.now());
     if (!sameJson(status, binding.status ?? {})) {
       const { name, uid, resourceVersion } = binding.metadata;
       const patch = {
@@ -113,7 +114,7 @@ export function startTopologySync(options: TopologySyncOptions): { stop(): Promi
         });
       }
     }
-    return !findings.some((finding) => finding.failed);
+    return !results.some((result) => result.failed);
   }
 
   for (const informer of informers) informer.start();
@@ -133,10 +134,10 @@ export function startTopologySync(options: TopologySyncOptions): { stop(): Promi
 
 function unavailableEntries(
   binding: ClusterTopologyBinding,
-  mirrors: readonly Mirror[],
-): Finding[] {
+  topologies: readonly SchedulerTopology[],
+): SyncResult[] {
   return (binding.spec.schedulerTopologyBindings ?? [])
-    .filter((entry) => !mirrors.some((mirror) => mirror.scheduler === entry.schedulerName))
+    .filter((entry) => !topologies.some((topology) => topology.scheduler === entry.schedulerName))
     .map(({ schedulerName, topologyReference }) => {
       const message = `${JSON.stringify(schedulerName)} is not an enabled scheduler with a topology of its own`;
       return {

@@ -102,7 +102,7 @@ const reportsIn = ({ count, message }) =>
 test("events tell of changes only, and never of single pods", async ({ ns }) => {
   const told = async () =>
     (await ns.list(events)).filter((event) => event.involvedObject.kind !== "Pod");
-  const tally = async () =>
+  const eventCounts = async () =>
     (await told()).map(({ reason, message, count }) => `${reason} ${message} ${count}`).sort();
   await ns.apply(workload("strict"));
   await ns.ready("w");
@@ -111,7 +111,7 @@ test("events tell of changes only, and never of single pods", async ({ ns }) => 
     const writes = 6 + (await ns.get(podGangs, "w-0")).metadata.generation;
     expect((await told()).reduce((sum, event) => sum + reportsIn(event), 0)).toBe(writes);
   });
-  const before = await tally();
+  const before = await eventCounts();
   expect((await told()).filter(({ reason }) => /^Pod(Create|Delete)/.test(reason ?? ""))).toEqual(
     [],
   );
@@ -122,7 +122,7 @@ test("events tell of changes only, and never of single pods", async ({ ns }) => 
     });
     await ns.apply(workload("strict"));
   }
-  await ns.stays(async () => expect(await tally()).toEqual(before));
+  await ns.stays(async () => expect(await eventCounts()).toEqual(before));
   await ns.scale(podCliqueSets, "w", 2);
-  await ns.eventually(async () => expect(await tally()).not.toEqual(before));
+  await ns.eventually(async () => expect(await eventCounts()).not.toEqual(before));
 });

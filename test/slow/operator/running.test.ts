@@ -75,7 +75,7 @@ describe.sequential("as a process", () => {
     expect(served).toMatch(/^coppice_plan_duration_seconds_count [1-9]/m);
   });
 
-  test("a tenant's namesakes hold it back only if they get Grove's rights, or may have", async ({
+  test("a tenant's objects of Grove's names hold it back only if they get Grove's rights, or may have", async ({
     cluster,
     ns,
     onTestFinished,

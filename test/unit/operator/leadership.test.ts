@@ -13,7 +13,7 @@ import { electLeader, leases } from "../../../src/kube/lease.ts";
 import { silentLogger as log } from "../../../src/kube/log.ts";
 import { defaultLeaseName as name } from "../../../src/operator/config/config.ts";
 import { lead } from "../../../src/operator/leadership.ts";
-import { startLookout } from "../../../src/operator/lookout.ts";
+import { watchOtherOperators } from "../../../src/operator/other-operators/watch.ts";
 import { deployments, findLeader, findRivals } from "../../../src/operator/rival.ts";
 import { configMap, modelCluster } from "../kube/fixture.ts";
 
@@ -48,7 +48,7 @@ async function world(entitled = ["ours", "theirs"]) {
 
   async function replica({ elected = true, stopMilliseconds = 0 } = {}) {
     const { api, network, sent, fates } = cluster.client();
-    const lookout = await finish(startLookout({ api, clock, log, elected }));
+    const others = await finish(watchOtherOperators({ api, clock, log, elected }));
     const state = { working: false, api: undefined as KubeApi | undefined };
     const election = elected ? { ...timing, name, namespace: undefined } : undefined;
     const begin = (fenced: KubeApi) => {
@@ -60,7 +60,7 @@ async function world(entitled = ["ours", "theirs"]) {
         },
       };
     };
-    const { stop, done } = lead({ api, clock, log, lookout, election, namespace: "ours", begin });
+    const { stop, done } = lead({ api, clock, log, others, election, namespace: "ours", begin });
     const outcome = done.catch((error) => error);
     await clock.advance(100);
     return Object.assign(state, { network, sent, fates, stop, outcome });
@@ -106,8 +106,8 @@ test("a leader that wakes from a pause writes nothing, and ends with code 6", as
 
 test.each(["ours", "theirs"])("it waits for a Grove with a Lease in %s", async (namespace) => {
   const { clock, finish, admin, replica, grove } = await world();
-  const rival = grove(namespace);
-  await finish(rival.elected);
+  const other = grove(namespace);
+  await finish(other.elected);
   const a = await replica();
   await clock.advance(120_000);
   expect(a.api).toBeUndefined();
@@ -115,7 +115,7 @@ test.each(["ours", "theirs"])("it waits for a Grove with a Lease in %s", async (
     { kind: "Lease", namespace },
   ]);
 
-  rival.network.sever();
+  other.network.sever();
   await clock.advance(12_000);
   expect(a.working).toBe(false);
   await clock.advance(25_000);
@@ -147,7 +147,7 @@ test("it gives way, Lease and all, to a Grove that comes back, and resumes when 
   expect(a.working).toBe(true);
 });
 
-test("Coppice's own Deployment is no rival", async () => {
+test("Coppice's own Deployment does not count as another operator", async () => {
   const { replica, deploy } = await world();
   await deploy(2, ["operator", "--config=c"]);
   expect((await replica()).working).toBe(true);
@@ -176,15 +176,18 @@ test.each<[string, boolean, Subject, Partial<PolicyRule>?]>([
   ["one name", false, account("theirs"), { resourceNames: ["a"] }],
   ["sets", false, account("theirs"), { resources: ["podcliquesets", "podcliques/scale"] }],
   ["another API group", false, account("theirs"), { apiGroups: ["apps"] }],
-])("whether a later grant for %s makes a rival: %s", async (_, counts, subject, rule) => {
-  const { clock, finish, admin, replica, deploy, grant } = await world(["ours"]);
-  await deploy(1);
-  const a = await replica();
-  expect(a.working).toBe(true);
-  await grant("later", [subject], { ...writing, ...rule });
-  expect(a.working).toBe(!counts);
-  expect(await finish(findRivals(admin, clock.now()))).toHaveLength(counts ? 1 : 0);
-});
+])(
+  "whether a later grant for %s makes its Deployment count: %s",
+  async (_, counts, subject, rule) => {
+    const { clock, finish, admin, replica, deploy, grant } = await world(["ours"]);
+    await deploy(1);
+    const a = await replica();
+    expect(a.working).toBe(true);
+    await grant("later", [subject], { ...writing, ...rule });
+    expect(a.working).toBe(!counts);
+    expect(await finish(findRivals(admin, clock.now()))).toHaveLength(counts ? 1 : 0);
+  },
+);
 
 test("a tenant's changes cause no request", async () => {
   const { clock, replica, deploy, grove } = await world(["ours"]);

@@ -24,10 +24,10 @@ function running(settings = {}) {
     ...cluster,
     ...operator,
     events,
-    create: (name: string) =>
+    create: (name: string, size = 2) =>
       cluster.finish(
         user.api.create(podCliqueSets, {
-          ...setOf(name, { cliques: [clique("a", 2)] }),
+          ...setOf(name, { cliques: [clique("a", size)] }),
           metadata: named(name),
         }),
       ),
@@ -60,6 +60,16 @@ test("a set whose plan throws is set aside with its error, and the rest carry on
   mended = true;
   await clock.advance(35_000);
   expect([(await pods()).length, errorsOf("broken")]).toEqual([4, undefined]);
+});
+
+test("pods that never bind slow their namespace's deploy, but don't stop it", async () => {
+  const { clock, create, pods } = running();
+  await create("large", 300);
+  await clock.advance(9_000);
+  expect((await pods()).length).toBeGreaterThanOrEqual(64);
+  expect((await pods()).length).toBeLessThanOrEqual(64 + 32);
+  await clock.advance(40_000);
+  expect(await pods()).toHaveLength(300);
 });
 
 test("after a watch of pods breaks, nothing is written until they are listed again", async () => {

@@ -81,16 +81,16 @@ test("namespaces whose writes hang leave slots for one that comes later", async 
 });
 
 test("new sets are finished one after another, and namespaces alternate", async () => {
-  const crowd = names("crowd/new", 50).map((set, at) => [set, names(`a${at}-`, 6)]);
-  const { state } = rig({ ...Object.fromEntries(crowd), "other/new": names("b", 6) });
+  const many = names("busy/new", 50).map((set, at) => [set, names(`a${at}-`, 6)]);
+  const { state } = rig({ ...Object.fromEntries(many), "other/new": names("b", 6) });
   await vi.runAllTimersAsync();
   const first = ["a0-", "b", "a1-"].flatMap((it) => names(it, 6));
   expect(state.tried.slice(0, 30)).toEqual(expect.arrayContaining(first));
 });
 
 test("a set that runs does not wait behind its namespace's new ones", async () => {
-  const crowd = names("ns/new", 50).map((set, at) => [set, names(`a${at}-`, 4)]);
-  const { state } = rig({ ...Object.fromEntries(crowd), "ns/running": ["b0"] });
+  const many = names("ns/new", 50).map((set, at) => [set, names(`a${at}-`, 4)]);
+  const { state } = rig({ ...Object.fromEntries(many), "ns/running": ["b0"] });
   await vi.runAllTimersAsync();
   expect(state.tried.indexOf("b0")).toBe(4);
 });
@@ -136,28 +136,28 @@ test("a passing status waits out a burst of creates, but not beyond its own limi
 });
 
 test("a passing status also waits for the sets that have yet to begin", async () => {
-  const crowd = names("ns/new", 50).map((set, at) => [set, [`a${at}`]]);
+  const many = names("ns/new", 50).map((set, at) => [set, [`a${at}`]]);
   const slowly = { concurrency: 1, takes: () => 100 };
-  const wanted = { ...Object.fromEntries(crowd), "ns/begun": ["s60"] };
+  const wanted = { ...Object.fromEntries(many), "ns/begun": ["s60"] };
   const { state } = rig(wanted, undefined, slowly);
   await vi.runAllTimersAsync();
   expect(state.tried).toEqual([...names("a", 50), "s60"]);
 });
 
 test("a passing status does not wait for another namespace's burst", async () => {
-  const crowd = names("busy/new", 200).map((set, at) => [set, names(`a${at}-`, 10)]);
-  const { state } = rig({ ...Object.fromEntries(crowd), "calm/begun": ["s60"] });
+  const many = names("busy/new", 200).map((set, at) => [set, names(`a${at}-`, 10)]);
+  const { state } = rig({ ...Object.fromEntries(many), "calm/begun": ["s60"] });
   await vi.advanceTimersByTimeAsync(1_000);
   expect(state.tried).toContain("s60");
 });
 
 test("a large plan outruns its set's events, however many sets are busy", async () => {
-  const crowd = names("ns/s", 50).map((set, at) => [set, names(`a${at}-`, 100)]);
+  const many = names("ns/s", 50).map((set, at) => [set, names(`a${at}-`, 100)]);
   // It needs 5 instalments, and each second's events undo two.
   const start = Date.now();
   let instalments = 0;
   const isPlanned = (set) => set !== "ns/large" || ++instalments >= 5 + (Date.now() - start) / 500;
-  const { state } = rig({ "ns/large": ["b0"], ...Object.fromEntries(crowd) }, undefined, {
+  const { state } = rig({ "ns/large": ["b0"], ...Object.fromEntries(many) }, undefined, {
     isPlanned,
   });
   await vi.advanceTimersByTimeAsync(10_000);

@@ -6,27 +6,27 @@ import type { KubeApi } from "../../kube/api.ts";
 import { messageOf } from "../../kube/errors.ts";
 import type { Informer } from "../../kube/informer.ts";
 import { sameJson } from "../../plan/data/json.ts";
-import type { Finding } from "./status.ts";
+import type { SyncResult } from "./status.ts";
 
 /** A scheduler with topology objects of its own, and what we know of them. */
-export interface Mirror {
+export interface SchedulerTopology {
   readonly scheduler: string;
   readonly objects: TopologyObjects;
   readonly informer: Informer<KubeObject, KubeObject>;
 }
 
 /** Compares an external topology object with the binding, or keeps a managed one in line. */
-export async function reflect(
+export async function reconcileTopology(
   binding: ClusterTopologyBinding,
-  mirror: Mirror,
+  topology: SchedulerTopology,
   api: KubeApi,
-): Promise<Finding> {
-  const { scheduler: schedulerName, objects, informer } = mirror;
+): Promise<SyncResult> {
+  const { scheduler: schedulerName, objects, informer } = topology;
   const external = binding.spec.schedulerTopologyBindings?.find(
     (entry) => entry.schedulerName === schedulerName,
   );
   const name = external?.topologyReference ?? binding.metadata.name;
-  const finding = (problem: string | undefined, generation?: number): Finding => ({
+  const result = (problem: string | undefined, generation?: number): SyncResult => ({
     status: {
       schedulerName,
       topologyReference: name,
@@ -40,15 +40,15 @@ export async function reflect(
 
   if (!informer.served) {
     const problem = `can't exist, because the cluster doesn't serve ${objects.resource.plural} in ${objects.resource.apiVersion}; install the scheduler, or remove its profile`;
-    return finding(problem);
+    return result(problem);
   }
   const keys = binding.spec.levels.map((level) => level.key);
   const stored = informer.store.get({ name });
-  if (!external) return finding(await maintain(binding, keys, stored, mirror, api));
-  if (!stored) return finding("does not exist");
+  if (!external) return result(await maintain(binding, keys, stored, topology, api));
+  if (!stored) return result("does not exist");
   const found = objects.keysOf(stored);
   const difference = `has the levels [${found.join(", ")}], not [${keys.join(", ")}]`;
-  return finding(sameJson(found, keys) ? undefined : difference, stored.metadata.generation);
+  return result(sameJson(found, keys) ? undefined : difference, stored.metadata.generation);
 }
 
 /** Returns what is wrong with the object afterwards, if anything. */
@@ -56,7 +56,7 @@ async function maintain(
   binding: ClusterTopologyBinding,
   keys: readonly string[],
   stored: KubeObject | undefined,
-  { objects, informer }: Mirror,
+  { objects, informer }: SchedulerTopology,
   api: KubeApi,
 ): Promise<string | undefined> {
   const { name, uid = "" } = binding.metadata;

@@ -2,12 +2,12 @@ import { generateKeyPairSync, X509Certificate } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { silentLogger } from "../../../src/kube/log.ts";
-import { day, namesOf } from "../../../src/operator/certificates/issue.ts";
-import { manualCertificates } from "../../../src/operator/certificates/manual.ts";
-import { bundleTrusting, renew } from "../../../src/operator/certificates/renewal.ts";
-import { VirtualClock } from "../../sim/model/virtual-clock.ts";
-import { scratch } from "../../support/scratch.ts";
+import { silentLogger } from "../../../../src/kube/log.ts";
+import { day, namesOf } from "../../../../src/operator/certificates/issue.ts";
+import { manualCertificates } from "../../../../src/operator/certificates/manual.ts";
+import { bundleTrusting, renew } from "../../../../src/operator/certificates/renewal.ts";
+import { VirtualClock } from "../../../sim/model/virtual-clock.ts";
+import { scratch } from "../../../support/scratch.ts";
 
 const now = Date.now();
 const empty = { cert: "", key: "" };

@@ -3,41 +3,41 @@
  * than asking for access reviews: a tenant can then cause no request and no wait, a Lease needs no
  * known author, and a right that is granted later is seen at once.
  */
-import { podCliques } from "../api/index.ts";
+import { podCliques } from "../../api/index.ts";
 import {
   type ClusterRole,
   type ClusterRoleBinding,
   clusterRoleBindings,
   clusterRoles,
   type Subject,
-} from "../api/kubernetes/index.ts";
-import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
-import { Annotation } from "../api/labels.ts";
-import type { KubeApi } from "../kube/api.ts";
-import type { Cancel, Clock } from "../kube/clock.ts";
-import { hasStatus } from "../kube/errors.ts";
-import { Informer } from "../kube/informer.ts";
-import type { Logger } from "../kube/log.ts";
+} from "../../api/kubernetes/index.ts";
+import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
+import { Annotation } from "../../api/labels.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import type { Cancel, Clock } from "../../kube/clock.ts";
+import { hasStatus } from "../../kube/errors.ts";
+import { Informer } from "../../kube/informer.ts";
+import type { Logger } from "../../kube/log.ts";
 
 /**
  * The namespaces of such service accounts: whoever runs a pod in one can take the account. It has
  * `anywhere` if every account has the right, and is undefined while RBAC can't be read.
  */
-export type WriterNamespaces = ReadonlySet<string> | undefined;
+export type OperatorNamespaces = ReadonlySet<string> | undefined;
 
 const anywhere = "*";
 const writes = ["create", "update", "patch", "delete", "deletecollection"];
 
-export function mayHostWriter(writers: WriterNamespaces, namespace: string): boolean {
-  return !writers || writers.has(anywhere) || writers.has(namespace);
+export function mayHostOperator(allowed: OperatorNamespaces, namespace: string): boolean {
+  return !allowed || allowed.has(anywhere) || allowed.has(namespace);
 }
 
 /** The namespaces to list, where undefined is the whole cluster. */
-export function scopesOf(writers: WriterNamespaces): (string | undefined)[] {
-  return !writers || writers.has(anywhere) ? [undefined] : [...writers];
+export function scopesOf(allowed: OperatorNamespaces): (string | undefined)[] {
+  return !allowed || allowed.has(anywhere) ? [undefined] : [...allowed];
 }
 
-export async function readWriterNamespaces(api: KubeApi): Promise<WriterNamespaces> {
+export async function readOperatorNamespaces(api: KubeApi): Promise<OperatorNamespaces> {
   try {
     const [roles, bindings] = await Promise.all([
       api.list(clusterRoles),
@@ -52,9 +52,9 @@ export async function readWriterNamespaces(api: KubeApi): Promise<WriterNamespac
 }
 
 /** Reports after each change, from the first list or failure on. */
-export function watchWriterNamespaces(
+export function watchOperatorNamespaces(
   options: { readonly api: KubeApi; readonly clock: Clock; readonly log: Logger },
-  report: (writers: WriterNamespaces) => void,
+  report: (allowed: OperatorNamespaces) => void,
 ): Cancel {
   function refresh(): void {
     const isWriting = (name: string): boolean => roles.store.get({ name }) === true;

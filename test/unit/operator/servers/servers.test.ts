@@ -1,12 +1,12 @@
 import { Agent, request } from "undici";
 import { afterAll, expect, test, vi } from "vitest";
-import { limits } from "../../../src/api/limits.ts";
-import { silentLogger } from "../../../src/kube/log.ts";
-import type { AdmissionRoute } from "../../../src/operator/admission/index.ts";
-import { issueAuthority, issueServerPair } from "../../../src/operator/certificates/issue.ts";
-import { servePages } from "../../../src/operator/servers/listen.ts";
-import { profilingPages } from "../../../src/operator/servers/profiling.ts";
-import { serveWebhooks } from "../../../src/operator/servers/webhooks.ts";
+import { limits } from "../../../../src/api/limits.ts";
+import { silentLogger } from "../../../../src/kube/log.ts";
+import type { AdmissionRoute } from "../../../../src/operator/admission/index.ts";
+import { issueAuthority, issueServerPair } from "../../../../src/operator/certificates/issue.ts";
+import { servePages } from "../../../../src/operator/servers/listen.ts";
+import { profilingPages } from "../../../../src/operator/servers/profiling.ts";
+import { serveWebhooks } from "../../../../src/operator/servers/webhooks.ts";
 
 const at = { host: "127.0.0.1", port: 0 };
 const authority = await issueAuthority(Date.now());

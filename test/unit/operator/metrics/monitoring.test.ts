@@ -3,10 +3,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { createMetrics } from "../../../src/operator/metrics/metrics.ts";
-import { servePages } from "../../../src/operator/servers/listen.ts";
-import { chartDirectory, installed } from "../../support/chart.ts";
-import { scratch } from "../../support/scratch.ts";
+import { createMetrics } from "../../../../src/operator/metrics/metrics.ts";
+import { servePages } from "../../../../src/operator/servers/listen.ts";
+import { chartDirectory, installed } from "../../../support/chart.ts";
+import { scratch } from "../../../support/scratch.ts";
 
 const alertsFile = join(chartDirectory, "monitoring/alerts.yaml");
 const rules = parse(readFileSync(alertsFile, "utf8")).groups.flatMap((group) => group.rules);
@@ -81,7 +81,7 @@ test.each([...rules.map((rule) => rule.expr), ...queries])("is served: %s", (que
 });
 
 test("the manual has every metric and alert", () => {
-  const page = readFileSync(new URL("../../../docs/monitoring.md", import.meta.url), "utf8");
+  const page = readFileSync(new URL("../../../../docs/monitoring.md", import.meta.url), "utf8");
   const names = [...served.match(/(?<=# TYPE )coppice_\w+/g), ...rules.map((rule) => rule.alert)];
   expect(names.filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
 });

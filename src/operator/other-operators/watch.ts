@@ -1,0 +1,113 @@
+import type { KubeApi } from "../../kube/api.ts";
+import type { Cancel, Clock } from "../../kube/clock.ts";
+import { hasStatus } from "../../kube/errors.ts";
+import { Informer } from "../../kube/informer.ts";
+import type { Logger } from "../../kube/log.ts";
+import { type DetectedOperator, type Detector, detectors } from "../rival.ts";
+import { mayHostOperator, type OperatorNamespaces, watchOperatorNamespaces } from "./rbac.ts";
+
+/** Whether another operator is running, to which this one must give way. */
+export interface OtherOperators {
+  running(): DetectedOperator | undefined;
+  /** Resolves once one is running, or once none is. Only the latest call is answered. */
+  until(state: "running" | "gone"): Promise<void>;
+  stop(): void;
+}
+
+export async function watchOtherOperators(options: {
+  readonly api: KubeApi;
+  readonly clock: Clock;
+  readonly log: Logger;
+  /** Elected replicas settle it among themselves. Any other, as on a laptop, gives way to them. */
+  readonly elected: boolean;
+}): Promise<OtherOperators> {
+  const { api, clock, log, elected } = options;
+  let other: DetectedOperator | undefined;
+  let allowed: OperatorNamespaces;
+  let cancelExpiry: Cancel = () => {};
+  let notify = (): void => {};
+
+  function counts(detected: DetectedOperator | undefined): boolean {
+    if (!detected || !mayHostOperator(allowed, detected.namespace)) return false;
+    return detected.until > clock.now() && (detected.operator === "Grove" || !elected);
+  }
+
+  function check(): void {
+    const all = informers.flatMap((informer) =>
+      [...informer.store.values()].flatMap(({ detected }) => detected ?? []),
+    );
+    const found = all.find(counts);
+    other = found && { ...found, unchecked: !allowed };
+    cancelExpiry();
+    if (other) cancelExpiry = clock.after(other.until - clock.now(), check);
+    notify();
+  }
+
+  async function mayRead({ resource, fieldSelector }: Detector): Promise<boolean> {
+    try {
+      await api.page(resource, { fieldSelector });
+      return true;
+    } catch (err) {
+      if (!hasStatus(err, 403)) throw err;
+      log.warn({ err }, `Cannot look for a running Grove among ${resource.plural}`);
+      return false;
+    }
+  }
+
+  const readable = await Promise.all(detectors.map(mayRead));
+  const informers = detectors
+    .filter((_, index) => readable[index])
+    .map(
+      (detector) =>
+        new Informer({
+          api,
+          clock,
+          log,
+          resource: detector.resource,
+          fieldSelector: detector.fieldSelector,
+          project(object, previous: Seen | undefined): Seen {
+            const version = object.metadata.resourceVersion;
+            if (previous && previous.version === version) return previous;
+            return {
+              version,
+              detected: detector.read(object, clock.now(), previous !== undefined),
+            };
+          },
+          onChange(_, after) {
+            // A tenant's changes cost no search.
+            if (other || counts(after?.detected)) check();
+          },
+        }),
+    );
+  for (const informer of informers) informer.start();
+  let stopRbac: Cancel = () => {};
+  const rbacTried = new Promise<void>((resolve) => {
+    stopRbac = watchOperatorNamespaces({ api, clock, log }, (latest) => {
+      allowed = latest;
+      check();
+      resolve();
+    });
+  });
+  await Promise.all([rbacTried, ...informers.map((informer) => informer.synced)]);
+
+  return {
+    running: () => other,
+    until: (state) =>
+      new Promise((resolve) => {
+        notify = () => {
+          if (state === (other ? "running" : "gone")) resolve();
+        };
+        notify();
+      }),
+    stop() {
+      stopRbac();
+      cancelExpiry();
+      for (const informer of informers) informer.stop();
+    },
+  };
+}
+
+interface Seen {
+  readonly version: string | undefined;
+  readonly detected: DetectedOperator | undefined;
+}
