@@ -1,4 +1,7 @@
-/** What the API server holds against an object before any webhook sees it, with strict fields. */
+/**
+ * What the API server holds against an object before any webhook sees it, with strict fields.
+ * JSON Schema libraries know neither list keys nor CEL, and those that can stop early load slowly.
+ */
 import type { Fault, FaultType } from "../../api/findings.ts";
 import { isObject, type JsonObject } from "../../api/json.ts";
 import { type CelRule, quantity, type Schema } from "../../api/kubernetes/schema.ts";
