@@ -1,10 +1,17 @@
-import { type DefaultedClique, type DefaultedTemplate, membersOf } from "../api/defaults.ts";
+/** How two versions of a set differ. */
+
+import {
+  type DefaultedClique,
+  type DefaultedSet,
+  type DefaultedTemplate,
+  membersOf,
+} from "../api/defaults.ts";
 import { isObject } from "../api/json.ts";
+import { lastAppliedAnnotation } from "../api/labels.ts";
 import { normalisePodSpec } from "../api/normalise.ts";
-import { clipped, type Line, listed, styled } from "../cli/text.ts";
-import { sameJson } from "../plan/data/json.ts";
+import { pickKeys, sameJson } from "../plan/data/json.ts";
 import { contentOf } from "../plan/spec/templates.ts";
-import { distinct, groupBy } from "./collections.ts";
+import { distinct } from "./collections.ts";
 
 export interface Change {
   /** Items of a list that have names go by those: `podSpec.containers[engine].image`. */
@@ -34,7 +41,32 @@ function meaningOf(template: DefaultedTemplate, clique: DefaultedClique): object
   return { ...content, podSpec: normalisePodSpec(content.podSpec), ...size };
 }
 
-export function changesBetween(before: unknown, after: unknown, path = ""): Change[] {
+/** The edits that are no part of a revision. */
+export function otherChanges(before: DefaultedSet, after: DefaultedSet): Change[] {
+  return changesBetween(restOf(before), restOf(after));
+}
+
+function restOf({ metadata, spec }: DefaultedSet): object {
+  const members = membersOf(spec.template);
+  const sizeless = { replicas: undefined, minAvailable: undefined };
+  const cliques = spec.template.cliques.map((clique) => ({
+    ...clique,
+    labels: undefined,
+    annotations: undefined,
+    spec: { ...clique.spec, podSpec: undefined, ...(members.includes(clique) && sizeless) },
+  }));
+  const annotations = pickKeys(metadata.annotations, (key) => key !== lastAppliedAnnotation);
+  return {
+    metadata: { labels: metadata.labels ?? {}, annotations },
+    spec: {
+      ...spec,
+      updateStrategy: { type: "RollingRecreate", ...spec.updateStrategy },
+      template: { ...spec.template, priorityClassName: undefined, cliques },
+    },
+  };
+}
+
+function changesBetween(before: unknown, after: unknown, path = ""): Change[] {
   if (sameJson(before, after)) return [];
   const [old, next] = [partsOf(before, after), partsOf(after, before)];
   if (!old || !next) return [{ path, before, after }];
@@ -63,30 +95,4 @@ function partsOf(value: unknown, counterpart: unknown): Map<string, unknown> | u
 
 function nameOf(item: unknown): string | undefined {
   return isObject(item) && typeof item.name === "string" ? item.name : undefined;
-}
-
-/** A diff, in which cliques that changed alike share an entry. */
-export function renderChanges(changes: readonly CliqueChange[]): Line[] {
-  const alike = groupBy(changes, ({ path, before, after }) =>
-    JSON.stringify([path, before, after]),
-  );
-  const byCliques = groupBy(alike.values(), (same) =>
-    listed(
-      same.map((it) => it.clique),
-      6,
-    ),
-  );
-  return [...byCliques].flatMap(([cliques, entries]): Line[] => [
-    [styled("bold", cliques)],
-    ...entries.flatMap(([{ path, before, after }]): Line[] => [
-      [`  ${path}`],
-      ...(before === undefined ? [] : [[styled("red", `    - ${showValue(before)}`)]]),
-      ...(after === undefined ? [] : [[styled("green", `    + ${showValue(after)}`)]]),
-    ]),
-  ]);
-}
-
-export function showValue(value: unknown): string {
-  if (value === undefined) return "unset";
-  return clipped(typeof value === "string" && value !== "" ? value : JSON.stringify(value), 2000);
 }

@@ -13,7 +13,7 @@ export interface Tenant {
   readonly gpus: number;
 }
 
-export interface NodeSurvey {
+export interface MappedNode {
   readonly name: string;
   /** Its domain at each level, widest first. */
   readonly domains: readonly string[];
@@ -24,7 +24,7 @@ export interface NodeSurvey {
   readonly tenants: readonly Tenant[];
 }
 
-export interface GangSurvey {
+export interface MappedGang {
   readonly name: string;
   readonly pods: number;
   readonly placedPods: number;
@@ -32,16 +32,16 @@ export interface GangSurvey {
   readonly nodes: readonly string[];
 }
 
-export interface Survey {
+export interface TopologyMap {
   /** The ClusterTopologyBinding, if there is one. */
   readonly topology: string | undefined;
   /** The levels above the node. */
   readonly levels: readonly string[];
-  readonly nodes: readonly NodeSurvey[];
-  readonly gangs: readonly GangSurvey[];
+  readonly nodes: readonly MappedNode[];
+  readonly gangs: readonly MappedGang[];
 }
 
-export interface Sighting {
+export interface TopologyInput {
   readonly topology: string | undefined;
   readonly levels: readonly TopologyLevel[];
   readonly nodes: readonly Node[];
@@ -50,13 +50,19 @@ export interface Sighting {
   gangOf(pod: Pod): string | undefined;
 }
 
-export function surveyOf({ topology, nodes, pods, gangOf, ...sighting }: Sighting): Survey {
+export function mapTopology({
+  topology,
+  nodes,
+  pods,
+  gangOf,
+  ...input
+}: TopologyInput): TopologyMap {
   // What is at or below the host tells no nodes apart that their names don't.
-  const host = sighting.levels.findIndex(({ key }) => key === hostnameKey);
-  const levels = host < 0 ? sighting.levels : sighting.levels.slice(0, host);
+  const host = input.levels.findIndex(({ key }) => key === hostnameKey);
+  const levels = host < 0 ? input.levels : input.levels.slice(0, host);
   const byNode = groupBy(pods, (pod) => pod.spec?.nodeName);
 
-  const surveyed = nodes.map(({ metadata, spec, status }): NodeSurvey => {
+  const mapped = nodes.map(({ metadata, spec, status }): MappedNode => {
     const tenants = Array.from(groupBy(byNode.get(metadata.name) ?? [], gangOf), ([gang, own]) => ({
       gang,
       pods: own.length,
@@ -74,18 +80,18 @@ export function surveyOf({ topology, nodes, pods, gangOf, ...sighting }: Sightin
       tenants,
     };
   });
-  const gangs = [...groupBy(pods, gangOf)].flatMap(([name, own]): GangSurvey[] => {
+  const gangs = [...groupBy(pods, gangOf)].flatMap(([name, own]): MappedGang[] => {
     if (name === undefined) return [];
     const placed = own.flatMap((pod) => pod.spec?.nodeName || []);
     const gpus = sumOf(own, (pod) => gpusOf(pod.spec));
     const on = distinct(placed).sort(naturally);
     return [{ name, pods: own.length, placedPods: placed.length, gpus, nodes: on }];
   });
-  const pathOf = (node: NodeSurvey): string => [...node.domains, node.name].join(" ");
+  const pathOf = (node: MappedNode): string => [...node.domains, node.name].join(" ");
   return {
     topology,
     levels: levels.map(({ domain }) => domain),
-    nodes: surveyed.sort((a, b) => naturally(pathOf(a), pathOf(b))),
+    nodes: mapped.sort((a, b) => naturally(pathOf(a), pathOf(b))),
     gangs: gangs.sort((a, b) => naturally(a.name, b.name)),
   };
 }

@@ -2,7 +2,7 @@
 import { expect } from "vitest";
 import type { Pod } from "../../src/api/kubernetes/index.ts";
 import { healthOf } from "../../src/plan/snapshot/pod-health.ts";
-import { type PodState, plightOf } from "../../src/views/status/pod-state.ts";
+import { type PodState, summarizePod } from "../../src/views/status/pod-state.ts";
 
 export interface Reading {
   /** What `status` and `why` say. */
@@ -35,7 +35,7 @@ export type HealthCase = keyof typeof readings;
 /** From the status alone, as after a restart of the operator. */
 export function readingOf(pod: Pod): Reading {
   const { unhealthy, wasReady, failingSince } = healthOf(pod);
-  return { state: plightOf(pod).state, unhealthy, wasReady, crashing: failingSince < Infinity };
+  return { state: summarizePod(pod).state, unhealthy, wasReady, crashing: failingSince < Infinity };
 }
 
 export function expectReading(pod: Pod, name: HealthCase): void {

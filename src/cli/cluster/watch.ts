@@ -6,36 +6,37 @@ import { systemClock } from "../../kube/clock.ts";
 import { hasStatus, messageOf } from "../../kube/errors.ts";
 import { Informer } from "../../kube/informer.ts";
 import { silentLogger } from "../../kube/log.ts";
-import {
-  childKinds,
-  childSelector,
-  emptySurroundings,
-  fileSets,
-  isRequired,
-  type LoadedSet,
-  type LoadOptions,
-} from "./load.ts";
+import { emptyEnvironment, type LoadedSet, snapshotSets } from "../../views/loaded-set.ts";
+import { childKinds, childSelector, isRequired, reportKinds } from "./load.ts";
 import { assumedSettings } from "./settings.ts";
 
-export interface SetWatch extends Pick<LoadOptions, "only"> {
+export interface SetWatch {
   readonly namespace: string | undefined;
   /** Without one, every set. */
   readonly name: string | undefined;
   /** Ends the watch. */
   readonly signal?: AbortSignal;
   /** Told once of each outage. The watch goes on when it is over. */
-  onOutage(message: string): void;
+  readonly onOutage?: (message: string) => void;
 }
 
 const shortestPause = 200;
 
-/** Yields the sets now and after changes, pacing itself to what the reader needs for one. */
-export async function* watchSets(api: KubeApi, watch: SetWatch): AsyncGenerator<LoadedSet[], void> {
+/**
+ * Yields a view of the sets a few times a second, or less often where that is costly.
+ * It is the same value for as long as nothing changes.
+ */
+export async function* watchSets<View extends object>(
+  api: KubeApi,
+  watch: SetWatch,
+  viewOf: (sets: readonly LoadedSet[]) => View,
+): AsyncGenerator<View, void> {
   const { namespace, name, signal } = watch;
   const unsynced = new Set<Resource>();
   let changed = true;
   let inOutage = false;
   let refusal: unknown;
+  let view: View | undefined;
 
   function follow<T extends KubeObject>(
     resource: Resource<T>,
@@ -57,7 +58,7 @@ export async function* watchSets(api: KubeApi, watch: SetWatch): AsyncGenerator<
       },
       onError(error) {
         if (!hasStatus(error, 401) && !hasStatus(error, 403)) {
-          if (!inOutage) watch.onOutage(`${messageOf(error)}; trying again`);
+          if (!inOutage) watch.onOutage?.(`${messageOf(error)}; trying again`);
           inOutage = true;
         } else if (needed) refusal ??= error;
         else {
@@ -75,7 +76,7 @@ export async function* watchSets(api: KubeApi, watch: SetWatch): AsyncGenerator<
   const sets = follow<PodCliqueSet>(podCliqueSets, {
     fieldSelector: name && `metadata.name=${name}`,
   });
-  const children = childKinds(watch).map((kind) => ({
+  const children = childKinds({ only: reportKinds }).map((kind) => ({
     kind,
     informer: follow(kind.resource, { labelSelector: childSelector(name) }),
   }));
@@ -88,8 +89,10 @@ export async function* watchSets(api: KubeApi, watch: SetWatch): AsyncGenerator<
         const listed = children.flatMap(({ kind, informer }) =>
           Array.from(informer.store.values(), (object) => ({ kind, object })),
         );
-        yield fileSets([...sets.store.values()], listed, emptySurroundings(assumedSettings));
+        const environment = emptyEnvironment(assumedSettings);
+        view = viewOf(snapshotSets([...sets.store.values()], listed, environment, Date.now()));
       }
+      if (view) yield view;
       await sleep(Math.max(shortestPause, 2 * (performance.now() - startedAt)));
     }
   } finally {

@@ -10,7 +10,7 @@ import { describeRival, findRivals } from "../../operator/rival.ts";
 import { shellWord } from "../terminal.ts";
 
 /** Something about the cluster that must change before Coppice starts. */
-export interface Obstacle {
+export interface Blocker {
   readonly reason: "GroveRunning" | "GroveWebhooks" | "StoredVersion";
   readonly message: string;
 }
@@ -18,18 +18,18 @@ export interface Obstacle {
 /** On all that Coppice's chart renders. Its webhook configurations have the names of Grove's. */
 const chartLabel = "coppice.dev/operator";
 
-export async function operatorObstacles(api: KubeApi, now: number): Promise<Obstacle[]> {
+export async function operatorBlockers(api: KubeApi, now: number): Promise<Blocker[]> {
   const [rivals, webhooks] = await Promise.all([findRivals(api, now), grovesWebhooks(api)]);
-  const obstacles = rivals.map(
-    (rival): Obstacle => ({ reason: "GroveRunning", message: describeRival(rival) }),
+  const blockers = rivals.map(
+    (rival): Blocker => ({ reason: "GroveRunning", message: describeRival(rival) }),
   );
-  if (webhooks.length === 0) return obstacles;
+  if (webhooks.length === 0) return blockers;
   const message = [
     "Grove's webhooks are registered, and refuse what they guard while it is stopped.",
     "Upgrading its Helm release to Coppice's chart replaces them. Otherwise, once it has stopped:",
     `kubectl delete ${webhooks.map(shellWord).join(" ")}`,
   ].join(" ");
-  return [...obstacles, { reason: "GroveWebhooks", message }];
+  return [...blockers, { reason: "GroveWebhooks", message }];
 }
 
 /** As `kind/name`. */
@@ -52,9 +52,9 @@ function isGroves({ metadata, webhooks = [] }: ValidatingWebhookConfiguration): 
   );
 }
 
-export async function definitionObstacles(api: KubeApi): Promise<Obstacle[]> {
+export async function definitionBlockers(api: KubeApi): Promise<Blocker[]> {
   const found = await Promise.all(
-    ourDefinitions().map(async ({ metadata, spec }): Promise<Obstacle[]> => {
+    ourDefinitions().map(async ({ metadata, spec }): Promise<Blocker[]> => {
       const installed = await api.get(customResourceDefinitions, metadata);
       const served = spec.versions.map(({ name }) => name);
       const foreign = installed?.status?.storedVersions?.filter((it) => !served.includes(it)) ?? [];

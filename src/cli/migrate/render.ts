@@ -1,14 +1,41 @@
 import { distinct, groupBy, sumOf } from "../../views/collections.ts";
-import type { Forecast } from "../../views/forecast/takeover.ts";
+import type { TakeoverForecast } from "../../views/forecast/takeover.ts";
+import type { TakeoverWarning } from "../../views/forecast/takeover-warnings.ts";
 import { counted } from "../terminal.ts";
 import { indented, type Line, listed, type Span, sections, styled } from "../text.ts";
-import type { Obstacle } from "./preflight.ts";
+import type { Blocker } from "./preflight.ts";
 
+interface SetEntry extends Omit<TakeoverForecast, "warnings"> {
+  readonly cautions: readonly string[];
+}
+
+/** What `migrate -o json` prints. */
 export interface Report {
-  readonly obstacles: readonly Obstacle[];
-  readonly sets: readonly Forecast[];
+  readonly obstacles: readonly Blocker[];
+  readonly sets: readonly SetEntry[];
   /** The rights for want of which some kinds were not looked at. */
   readonly unread: readonly string[];
+}
+
+export function entryOf({ warnings, features, ...rest }: TakeoverForecast): SetEntry {
+  return { ...rest, cautions: warnings.map(describeWarning), features };
+}
+
+export function describeWarning(warning: TakeoverWarning): string {
+  switch (warning.code) {
+    case "FieldDropped":
+      return `${warning.path} is no longer in the API, and is dropped`;
+    case "TopologyUnavailable":
+      return `its topology constraints can't be followed: ${warning.message}`;
+    case "MnnvlAnnotationIgnored":
+      return `${warning.annotation} has no effect: new pods will join no ComputeDomain`;
+    case "PriorityClassApplied":
+      return `new pods get the PriorityClass ${warning.priorityClassName}, which must exist`;
+    case "GatesKept":
+      return `new pods of ${warning.clique} keep their schedulingGates, and wait until those are removed`;
+    case "TemplateMistaken":
+      return `Grove may have built ${warning.clique} from ${warning.mistakenFor}; new pods get its own template`;
+  }
 }
 
 export function isClear({ obstacles, sets }: Report): boolean {
@@ -24,7 +51,7 @@ export function renderReport(report: Report): Line[] {
     bullets("The operator's configuration must have:", features),
     bullets("Not checked, since you may not:", unread),
     bullets("In the way:", inTheWay),
-    [verdictOf(report)],
+    [conclusionOf(report)],
   );
 }
 
@@ -32,7 +59,7 @@ function bullets(title: string, items: readonly string[]): Line[] {
   return items.length === 0 ? [] : [[styled("bold", title)], ...items.map((it) => ["  - ", it])];
 }
 
-function renderSet(set: Forecast): Line[] {
+function renderSet(set: SetEntry): Line[] {
   const { replaced, deleted, problems, cautions, outdatedKept } = set;
   const details = [
     ...byReason("replace", replaced, ({ pod }) => pod),
@@ -47,7 +74,7 @@ function renderSet(set: Forecast): Line[] {
   ];
 }
 
-function headlineOf({ pods, replaced, deleted, problems }: Forecast): Span {
+function headlineOf({ pods, replaced, deleted, problems }: SetEntry): Span {
   if (problems.length > 0) return styled("red", "can't be managed as it is");
   if (replaced.length > 0) {
     return styled("yellow", `${replaced.length} of ${counted(pods, "pod")} to replace`);
@@ -67,17 +94,17 @@ function byReason<T extends { readonly reason: string }>(
   );
 }
 
-function verdictOf(report: Report): Line {
+function conclusionOf(report: Report): Line {
   const { obstacles, sets } = report;
   if (obstacles.some(({ reason }) => reason === "StoredVersion")) {
     return [styled("red", "Coppice can't take over. No set was checked.")];
   }
   const replaced = sumOf(sets, (set) => set.replaced.length);
   const troubled = sumOf(sets, (set) => Number(set.problems.length > 0));
-  const tally = ` ${counted(sets.length, "set")}, ${counted(replaced, "pod")} to replace.`;
-  if (isClear(report)) return [styled("green", "Coppice can take over:"), tally];
+  const totals = ` ${counted(sets.length, "set")}, ${counted(replaced, "pod")} to replace.`;
+  if (isClear(report)) return [styled("green", "Coppice can take over:"), totals];
   return [
     styled("red", `${counted(obstacles.length + troubled, "thing")} to settle first.`),
-    tally,
+    totals,
   ];
 }

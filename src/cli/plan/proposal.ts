@@ -5,7 +5,7 @@ import type { Settings } from "../../api/settings.ts";
 import { ApiError, isNotFound } from "../../kube/errors.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import type { Proposal } from "../../views/forecast/forecast.ts";
-import { loadSet, loadSurroundings } from "../cluster/load.ts";
+import { type LoadOptions, loadEnvironment, loadSet } from "../cluster/load.ts";
 import { describeRight, type MissingRight, missingRight } from "../cluster/rights.ts";
 import type { Session } from "../cluster/session.ts";
 import { CliError } from "../errors.ts";
@@ -15,19 +15,19 @@ import { warn } from "../output.ts";
 import { asSubmitted, checkWritten } from "../validate/check.ts";
 import { heed } from "../validate/heed.ts";
 import { appliedLocally, appliedOnServer } from "./applied.ts";
-import { type Filed, readClaimTemplates, surroundingsOf } from "./referenced-objects.ts";
+import { environmentOf, type InFiles, readClaimTemplates } from "./referenced-objects.ts";
 
 export interface Submission {
   readonly manifest: Manifest;
   readonly namespace: string;
   /** What else the files hold, which would be applied with it. */
-  readonly others: Filed;
+  readonly others: InFiles;
   readonly settings: Settings;
 }
 
 export function proposeOffline(submission: Submission): Proposal {
   const set = admitted(submission, undefined);
-  const assumed = surroundingsOf(set, submission.others, submission.settings);
+  const assumed = environmentOf(set, submission.others, submission.settings);
   return { set, live: undefined, children: [], ...assumed };
 }
 
@@ -56,16 +56,22 @@ export async function proposeLive(
   });
   const set = { ...stored, metadata: { ...local.metadata, ...stored.metadata } };
 
-  const loaded = live && (await loadSet(api, live, { settings, required: [controllerRevisions] }));
-  const surroundings =
-    loaded?.snapshot.environment ?? (await loadSurroundings(api, namespace, settings));
-  const claimTemplates = await readClaimTemplates(api, set, surroundings);
+  const unread: MissingRight[] = [];
+  const options: LoadOptions = {
+    settings,
+    required: [controllerRevisions],
+    onUnread: (it) => unread.push(it),
+  };
+  const loaded = live && (await loadSet(api, live, options));
+  const environment =
+    loaded?.snapshot.environment ?? (await loadEnvironment(api, namespace, settings));
+  const claimTemplates = await readClaimTemplates(api, set, environment);
   return {
     set,
     live,
     children: loaded?.objects.slice(1) ?? [],
-    ...surroundingsOf(set, others, settings, { surroundings, claimTemplates }),
-    unread: loaded?.unread ?? [],
+    ...environmentOf(set, others, settings, { environment, claimTemplates }),
+    unread,
   };
 }
 

@@ -1,4 +1,4 @@
-/** What a rehearsal reads outside its set: from the files, else from the cluster, else assumed. */
+/** What a simulation reads outside its set: from the files, else from the cluster, else assumed. */
 import { byName } from "../../api/defaults.ts";
 import {
   type ClusterTopologyBinding,
@@ -20,7 +20,7 @@ import type { Manifest, ManifestObject } from "../manifests/manifests.ts";
 import { asSubmitted } from "../validate/check.ts";
 
 export interface Assumed {
-  readonly surroundings: Environment;
+  readonly environment: Environment;
   /** What could not be seen, and what stands in for it. It grows as the planner asks. */
   readonly unseen: ReadonlySet<string>;
 }
@@ -28,22 +28,22 @@ export interface Assumed {
 /** By `namespace/name`. One that was looked for and does not exist has an entry with no value. */
 type ClaimTemplates = ReadonlyMap<string, ResourceClaimTemplateSpec | undefined>;
 
-export interface Seen {
-  readonly surroundings: Environment;
+export interface InCluster {
+  readonly environment: Environment;
   readonly claimTemplates: ClaimTemplates;
 }
 
 /** What the files hold besides sets. A template with no namespace is filed as `/name`. */
-export interface Filed {
+export interface InFiles {
   readonly bindings: ReadonlyMap<string, ClusterTopologyBinding>;
   readonly claimTemplates: ClaimTemplates;
 }
 
-export function isSurrounding({ kind }: ManifestObject): boolean {
+export function canBeReferenced({ kind }: ManifestObject): boolean {
   return kind === clusterTopologyBindings.kind || kind === resourceClaimTemplates.kind;
 }
 
-export function filedIn(files: readonly Manifest[]): Filed {
+export function referencedIn(files: readonly Manifest[]): InFiles {
   const all = <T extends KubeObject>({ kind }: Resource<T>): T[] =>
     files.filter(({ object }) => object.kind === kind).map(({ object }) => asSubmitted<T>(object));
   return {
@@ -59,7 +59,7 @@ export function filedIn(files: readonly Manifest[]): Filed {
   };
 }
 
-const standIn: ResourceClaimTemplateSpec = { spec: {} };
+const emptyTemplate: ResourceClaimTemplateSpec = { spec: {} };
 
 /** The templates that the set shares and the user may read, in whichever namespace. */
 export async function readClaimTemplates(
@@ -88,30 +88,31 @@ export async function readClaimTemplates(
 }
 
 /** No gang is placed here: pods are taken to find room. Offline, nothing is `seen`. */
-export function surroundingsOf(
+export function environmentOf(
   set: PodCliqueSet,
-  files: Filed,
+  files: InFiles,
   given: Environment["settings"],
-  seen?: Seen,
+  seen?: InCluster,
 ): Assumed {
   const bindings = seen
-    ? new Map([...seen.surroundings.bindings, ...files.bindings])
+    ? new Map([...seen.environment.bindings, ...files.bindings])
     : files.bindings;
   const unseen = new Set<string>();
   const { template } = set.spec;
   const binding = topologyNameOf(template, [...bindings.keys()]) ?? "";
-  const blind = given.topologyAware && constraintsOf(template).length > 0 && !bindings.has(binding);
-  if (blind)
+  const unbound =
+    given.topologyAware && constraintsOf(template).length > 0 && !bindings.has(binding);
+  if (unbound)
     unseen.add("Its ClusterTopologyBinding is not in sight, so its gangs show no packing.");
   const needed = seen ? undefined : backendOf(set, given)?.prerequisite?.(set);
   if (needed) unseen.add(`The ${needed.resource.kind} ${needed.name} is not checked.`);
 
-  const surroundings: Environment = {
-    settings: { ...given, gangPlacement: false, topologyAware: given.topologyAware && !blind },
+  const environment: Environment = {
+    settings: { ...given, gangPlacement: false, topologyAware: given.topologyAware && !unbound },
     bindings,
-    limitRanges: (namespace) => seen?.surroundings.limitRanges?.(namespace),
+    limitRanges: (namespace) => seen?.environment.limitRanges?.(namespace),
     serves(resource) {
-      if (seen) return seen.surroundings.serves(resource);
+      if (seen) return seen.environment.serves(resource);
       unseen.add(`This takes the cluster to serve ${resource.apiVersion} ${resource.kind}.`);
       return true;
     },
@@ -124,8 +125,8 @@ export function surroundingsOf(
       unseen.add(
         `The ResourceClaimTemplate ${key} is not in sight. This takes it to exist, and leaves its claims empty.`,
       );
-      return standIn;
+      return emptyTemplate;
     },
   };
-  return { surroundings, unseen };
+  return { environment, unseen };
 }

@@ -2,14 +2,14 @@ import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { ApiError } from "../../kube/errors.ts";
 import { groupBy } from "../../views/collections.ts";
-import type { Staged } from "../../views/forecast/memory-cluster.ts";
+import type { Stored } from "../../views/forecast/memory-cluster.ts";
 import { merged } from "./merge.ts";
 
 /**
  * Kubernetes checks a podSpec only when a pod is made from it, by when an update has taken the old
  * one down. So one new pod of each template is tried in a dry run.
  */
-export async function podRefusals(api: KubeApi, created: readonly Staged[]): Promise<string[]> {
+export async function podRefusals(api: KubeApi, created: readonly Stored[]): Promise<string[]> {
   const byTemplate = groupBy(created, ({ view }) => view.type === "pod" && view.hash);
   const answers = await Promise.all(
     Array.from(byTemplate.values(), ([{ object }]) => {

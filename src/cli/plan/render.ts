@@ -1,7 +1,8 @@
-import { renderChanges, showValue } from "../../views/changes.ts";
 import { distinct, groupBy, naturally, sumOf } from "../../views/collections.ts";
 import type { Amount, ObjectChange } from "../../views/forecast/difference.ts";
-import type { Forecast, Takedown } from "../../views/forecast/forecast.ts";
+import type { Capacity, Forecast, Takedown } from "../../views/forecast/forecast.ts";
+import type { Summary } from "../../views/forecast/new-set.ts";
+import { renderChanges, showValue } from "../diff.ts";
 import { counted, type Style } from "../terminal.ts";
 import {
   figure,
@@ -14,10 +15,8 @@ import {
   styled,
   table,
 } from "../text.ts";
-import type { Gauged } from "./gauge.ts";
 
-/** `totals` counts the objects of each kind, where the forecast lists only the first. */
-export function renderForecast(forecast: Forecast, totals?: ReadonlyMap<string, number>): Line[] {
+export function renderForecast(forecast: Summary): Line[] {
   const { changes, otherChanges, steps } = forecast;
   const part = (title: string, lines: readonly Line[]): Line[] =>
     lines.length > 0 ? [[styled("cyan", title)], ...indented(lines)] : [];
@@ -33,7 +32,7 @@ export function renderForecast(forecast: Forecast, totals?: ReadonlyMap<string, 
     part(changes.length > 0 ? "Other changes" : "Changes", others),
     part("Order", renderSteps(steps)),
     part("Ready capacity", steps.length > 0 ? renderCapacity(forecast) : []),
-    part("Objects", renderObjects(forecast, totals)),
+    part("Objects", renderObjects(forecast)),
     notesOn(forecast).map((note) => [styled("yellow", "Note: "), note]),
   );
 }
@@ -49,10 +48,8 @@ function headline(forecast: Forecast): Line {
   const clause = (style: Style, verb: string, amount: Amount): Line =>
     amount.pods > 0 ? [" and ", styled(style, `${verb} ${describe(amount)}`)] : [];
   const resized = [...clause("green", "add", added), ...clause("red", "remove", removed)];
-  if (
-    restarted.pods + resized.length + changes.length + otherChanges.length + objects.length ===
-    0
-  ) {
+  const edits = changes.length + otherChanges.length + objects.length;
+  if (restarted.pods + resized.length + edits === 0) {
     return [title, ": applying this would change nothing."];
   }
   const restarts =
@@ -98,7 +95,7 @@ function amountIn(pods: readonly Takedown[]): string[] {
 }
 
 function renderCapacity({ capacity }: Forecast): Line[] {
-  const row = (name: string, { now, lowest, after }: Gauged): Row => {
+  const row = (name: string, { now, lowest, after }: Capacity): Row => {
     const outage = lowest === 0 && now > 0 && after > 0;
     const share = now > 0 && lowest < now ? `${Math.floor((lowest / now) * 100)}%` : "";
     return [
@@ -114,7 +111,7 @@ function renderCapacity({ capacity }: Forecast): Line[] {
     row("set replicas", replicas),
     ...(gpus.now + gpus.after > 0 ? [row("GPUs", gpus)] : []),
     row("pods", pods),
-    ...Object.entries(cliques).map(([name, gauged]) => row(`  ${name}`, gauged)),
+    ...Object.entries(cliques).map(([name, own]) => row(`  ${name}`, own)),
   ];
   return table([heading("", "NOW", "LOWEST", "AFTER"), ...rows], [1, 2, 3]);
 }
@@ -125,10 +122,7 @@ const signs: Readonly<Record<ObjectChange["verb"], readonly [Style, string]>> = 
   delete: ["red", "-"],
 };
 
-function renderObjects(
-  { objects, added, isNew, capacity, steps }: Forecast,
-  totals: ReadonlyMap<string, number> | undefined,
-): Line[] {
+function renderObjects({ objects, added, isNew, capacity, steps, totals }: Summary): Line[] {
   // Else the headline or the order has already told why.
   const withReasons = !isNew && steps.length === 0;
   const alike = groupBy(objects, ({ verb, kind }) => `${verb} ${kind}`);

@@ -1,14 +1,14 @@
 import { setFlagsFromString } from "node:v8";
 import { podCliqueSets } from "../../api/index.ts";
-import { groupBy, naturally } from "../../views/collections.ts";
+import { distinct, groupBy, naturally } from "../../views/collections.ts";
 import {
   type Forecast,
-  type Foreseen,
-  foresee,
+  forecastApply,
   type Proposal,
+  type Simulated,
 } from "../../views/forecast/forecast.ts";
-import type { Staged } from "../../views/forecast/memory-cluster.ts";
-import { renderNewSet, summaryReplicas } from "../../views/forecast/new-set.ts";
+import type { Stored } from "../../views/forecast/memory-cluster.ts";
+import { summarizeNewSet, summaryReplicas } from "../../views/forecast/new-set.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { settingsFrom } from "../cluster/settings.ts";
 import { CliError, ExitCode, QuietExit } from "../errors.ts";
@@ -21,10 +21,10 @@ import { figure, sections } from "../text.ts";
 import { readWellFormed } from "../validate/heed.ts";
 import { merged } from "./merge.ts";
 import { proposeLive, proposeOffline, type Submission } from "./proposal.ts";
-import { filedIn, isSurrounding } from "./referenced-objects.ts";
+import { canBeReferenced, referencedIn } from "./referenced-objects.ts";
 import { podRefusals } from "./refusals.ts";
 import { renderForecast } from "./render.ts";
-import { Allowance } from "./size-limit.ts";
+import { SizeLimit } from "./size-limit.ts";
 
 export interface PlanFlags extends ClusterFlags, OutputFlags {
   readonly filename: readonly string[];
@@ -37,10 +37,10 @@ export interface PlanFlags extends ClusterFlags, OutputFlags {
 const wouldRestart = 3;
 
 export async function runPlan(flags: PlanFlags): Promise<void> {
-  // Most of what a rehearsal allocates is soon garbage, and V8 would let it grow to four times the rest.
+  // Most of what a simulation allocates is soon garbage, and V8 would let it grow to four times the rest.
   setFlagsFromString("--heap-growing-percent=60");
-  const manifests = await readWellFormed(flags.filename, isSurrounding);
-  const others = filedIn(manifests);
+  const manifests = await readWellFormed(flags.filename, canBeReferenced);
+  const others = referencedIn(manifests);
   const sets = manifests.filter(({ object }) => object.kind === podCliqueSets.kind);
   if (sets.length === 0) {
     const files = flags.filename.map(displayName).join(", ");
@@ -58,22 +58,22 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
   if (flags.offline) return planOffline(flags, submit("default"));
   const forecasts = await forecastLive(flags, submit);
   if (flags.output) printData({ items: forecasts }, flags.output);
-  else print(sections(...forecasts.map((it) => renderForecast(it))));
+  else print(sections(...forecasts.map(renderForecast)));
   if (flags.failOnRestart && forecasts.some(({ restarted }) => restarted.pods > 0)) {
     throw new QuietExit(wouldRestart);
   }
 }
 
 function planOffline(flags: PlanFlags, submissions: readonly Submission[]): void {
-  const allowance = new Allowance();
+  const limit = new SizeLimit();
   const proposals = submissions.map((submission) => {
     const proposal = proposeOffline(submission);
-    allowance.take(proposal, submission.manifest, flags.output ? undefined : summaryReplicas);
+    limit.add(proposal, submission.manifest, flags.output ? undefined : summaryReplicas);
     return proposal;
   });
   if (flags.failOnRestart) warn("--offline sees no running pod, so --fail-on-restart never fails");
   if (flags.output) printObjects(objectsOf(proposals), flags.output);
-  else print(sections(...proposals.map((it) => renderNewSet(it, Date.now()))));
+  else print(sections(...proposals.map((it) => renderForecast(summarizeNewSet(it, Date.now())))));
 }
 
 async function forecastLive(
@@ -84,11 +84,11 @@ async function forecastLive(
   const { withCluster } = await import("../cluster/session.ts");
   return withCluster(flags, async (session) => {
     const forecasts: Forecast[] = [];
-    const allowance = new Allowance();
+    const limit = new SizeLimit();
     for (const submission of submit(session.namespace)) {
       const proposal = await proposeLive(session, submission);
-      allowance.take(proposal, submission.manifest);
-      const { forecast, objects, newPods } = foreseeAloud(proposal);
+      limit.add(proposal, submission.manifest);
+      const { forecast, objects, newPods } = forecastWithProgress(proposal);
       const refusals = await podRefusals(session.api, newPods);
       if (refusals.length > 0) {
         const where = formatPosition(submission.manifest.locate("spec.template.cliques"));
@@ -98,29 +98,24 @@ async function forecastLive(
       }
       // What the user may not list would seem to be missing, and so to be created.
       const hidden = new Set(proposal.unread.map(({ resource }) => resource.split(".")[0]));
-      const unseen = new Set(
-        objects.flatMap(({ kind: { resource } }) =>
-          hidden.has(resource.plural) ? resource.kind : [],
-        ),
-      );
-      forecasts.push({
-        ...forecast,
-        objects: forecast.objects.filter(({ kind }) => !unseen.has(kind)),
-      });
+      const kinds = distinct(objects.map(({ kind }) => kind.resource));
+      const unseen = kinds.filter(({ plural }) => hidden.has(plural)).map(({ kind }) => kind);
+      const seen = forecast.objects.filter(({ kind }) => !unseen.includes(kind));
+      forecasts.push({ ...forecast, objects: seen });
     }
     return forecasts;
   });
 }
 
 /** An update of thousands of steps takes a while to play through. */
-function foreseeAloud(proposal: Proposal): Foreseen {
+function forecastWithProgress(proposal: Proposal): Simulated {
   const screen = createScreen();
-  const foreseen = foresee(proposal, Date.now(), (pods) => {
+  const simulated = forecastApply(proposal, Date.now(), (pods) => {
     const roughly = Math.floor(pods / 100) * 100;
     if (roughly > 0) screen.live([[`Playing the update through: ${figure(roughly)} pods so far`]]);
   });
   screen.live([]);
-  return foreseen;
+  return simulated;
 }
 
 function namespaceOf({ object, locate }: Manifest, { namespace }: PlanFlags): string | undefined {
@@ -136,13 +131,13 @@ function namespaceOf({ object, locate }: Manifest, { namespace }: PlanFlags): st
 /** Without what only a real cluster could fill in. */
 function* objectsOf(proposals: readonly Proposal[]): Iterable<object> {
   const unfilled = { uid: null, resourceVersion: null, generation: null, creationTimestamp: null };
-  const bare = ({ object }: Staged): object => merged(object, { metadata: unfilled, status: null });
+  const bare = ({ object }: Stored): object => merged(object, { metadata: unfilled, status: null });
   for (const proposal of proposals) {
-    const { forecast, objects } = foresee(proposal, Date.now());
+    const { forecast, objects } = forecastApply(proposal, Date.now());
     for (const note of forecast.unseen) warn(`${forecast.name}: ${note}`);
     for (const alike of groupBy(objects, ({ view }) => view.resource).values()) {
       alike.sort((a, b) => naturally(a.view.name, b.view.name));
-      for (const staged of alike) yield bare(staged);
+      for (const stored of alike) yield bare(stored);
     }
   }
 }

@@ -10,7 +10,7 @@ import type { Manifest } from "../manifests/manifests.ts";
 import { formatPosition } from "../manifests/position.ts";
 import { figure } from "../text.ts";
 
-/** What these cost to rehearse, in pods: each is planned as a unit of its own, several times over. */
+/** What these cost to simulate, in pods: each is planned as a unit of its own, several times over. */
 const weights = { clique: 6, set: 25 } as const;
 
 const bounds = {
@@ -18,7 +18,7 @@ const bounds = {
     most: 100_000,
     unit: `objects (a PodClique counts as ${weights.clique}, a set as ${weights.set})`,
   },
-  /** They are quick to plan, but take the most memory. */
+  /** They are quick to plan, but add the most memory. */
   pods: { most: 50_000, unit: "pods" },
   mebibytes: { most: 512, unit: "MiB of objects" },
   /** Unlike the rest of a template, these are copied for each pod. */
@@ -28,23 +28,23 @@ const bounds = {
 type Measure = keyof typeof bounds;
 
 /**
- * A rehearsal makes every object in memory, and a few lines can ask for a million. So one command
+ * A simulation makes every object in memory, and a few lines can ask for a million. So one command
  * may add only so much to what runs, which it plans at any size.
  */
-export class Allowance {
-  readonly #taken: Record<Measure, number> = { objects: 0, pods: 0, mebibytes: 0, keys: 0 };
+export class SizeLimit {
+  readonly #total: Record<Measure, number> = { objects: 0, pods: 0, mebibytes: 0, keys: 0 };
 
-  /** Throws if the set, with those before it, passes a limit. Only so many replicas are `rehearsed`. */
-  take(proposal: Proposal, { locate }: Manifest, rehearsed = Infinity): void {
+  /** Throws if the set, with those before it, passes a limit. Only so many replicas are `simulated`. */
+  add(proposal: Proposal, { locate }: Manifest, simulated = Infinity): void {
     const [who, what] =
-      this.#taken.objects > 0
+      this.#total.objects > 0
         ? ["this set and those before it", "sets or replicas"]
         : ["this set", "replicas"];
-    const added = addedBy(proposal, rehearsed);
+    const added = addedBy(proposal, simulated);
     for (const measure of Object.keys(bounds) as Measure[]) {
       const { most, unit } = bounds[measure];
-      this.#taken[measure] += added[measure];
-      if (this.#taken[measure] <= most) continue;
+      this.#total[measure] += added[measure];
+      if (this.#total[measure] <= most) continue;
       const problem = `${who} would add more than ${figure(most)} ${unit}, which is the limit of a plan`;
       const fix = `plan fewer ${what}, and check the full size with "coppice validate"`;
       throw new CliError(`${formatPosition(locate())}: ${problem}; ${fix}`, ExitCode.usage);
@@ -52,10 +52,10 @@ export class Allowance {
   }
 }
 
-function addedBy({ set, live, children }: Proposal, rehearsed: number): Record<Measure, number> {
+function addedBy({ set, live, children }: Proposal, simulated: number): Record<Measure, number> {
   const defaulted = withDefaults(set, live);
   const { replicas, template } = defaulted.spec;
-  const made = Math.min(replicas, rehearsed);
+  const made = Math.min(replicas, simulated);
   const whole = footprintOfSet(footprintsOf(defaulted), made);
   const withRevision = whole.objects + 1;
   const objects = Math.max(0, withRevision - children.length);

@@ -1,10 +1,11 @@
 import { type DefaultedTemplate, withDefaults } from "../../api/defaults.ts";
 import { type PodCliqueSet, podCliqueSets } from "../../api/index.ts";
 import { hasStatus } from "../../kube/errors.ts";
-import { podChanges, renderChanges } from "../../views/changes.ts";
+import { podChanges } from "../../views/changes.ts";
 import type { ClusterFlags } from "../cluster/flags.ts";
 import { type Session, withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";
+import { renderChanges } from "../diff.ts";
 import { CliError, ExitCode } from "../errors.ts";
 import { nearest } from "../nearest.ts";
 import { print } from "../output.ts";

@@ -1,9 +1,10 @@
 import { Annotation } from "../../api/labels.ts";
-import { type CliqueChange, podChanges, renderChanges, showValue } from "../../views/changes.ts";
+import { type CliqueChange, podChanges } from "../../views/changes.ts";
 import { distinct } from "../../views/collections.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";
+import { renderChanges, showValue } from "../diff.ts";
 import { print, printData, remark, screenSize } from "../output.ts";
 import { clipped, heading, type Line, lapse, listed, sections, styled, table } from "../text.ts";
 import { listRevisions, type Revision, revisionNumbered } from "./revisions.ts";

@@ -1,42 +1,68 @@
-import { groupBy, sumOf } from "../../views/collections.ts";
-import { type CliqueReport, type GroupReport, reportOn } from "../../views/status/report.ts";
-import { type Verdict, verdictOn } from "../../views/status/rollout.ts";
-import { isLive, podsOf } from "../../views/status/walk.ts";
-import type { LoadedSet } from "../cluster/load.ts";
+import type { LoadedSet } from "../../views/loaded-set.ts";
+import { reportOn } from "../../views/status/report.ts";
+import {
+  type RoleProgress,
+  type RolloutReason,
+  type RolloutState,
+  roleProgressOf,
+  rolloutStateOf,
+} from "../../views/status/rollout.ts";
+import { describeHeldBack, describeMissing } from "../status/status-report.ts";
+import { counted } from "../terminal.ts";
 import { figure, type Line, progressBar, styled, table } from "../text.ts";
 
-export interface RoleProgress {
-  /** A standalone clique or a group, over all replicas of the set. */
-  readonly name: string;
-  readonly updatedPods: number;
-  readonly desiredPods: number;
-}
-
-export interface Progress extends Verdict {
+/** What `rollout status -o json` prints. */
+export interface Progress extends Omit<RolloutState, "reason"> {
   readonly name: string;
   readonly revision: number | undefined;
+  readonly message: string;
   readonly roles: readonly RoleProgress[];
 }
 
 export function progressOf(loaded: LoadedSet): Progress {
   const report = reportOn(loaded);
-  const parts = report.replicas.flatMap(({ cliques, groups }) => [...cliques, ...groups]);
-  const roles = Array.from(
-    groupBy(parts, (part) => part.template),
-    ([name, own]) => ({
-      name,
-      updatedPods: sumOf(own, progressIn),
-      desiredPods: sumOf(own, (part) => part.desiredPods),
-    }),
-  );
-  return { name: report.name, revision: report.revision, ...verdictOn(loaded, report), roles };
+  const { name, revision } = report;
+  const { outcome, reason, blocked } = rolloutStateOf(loaded, report);
+  const roles = roleProgressOf(report);
+  return { name, revision, outcome, message: describeReason(reason), blocked, roles };
 }
 
-/** A surge is no progress until it has let an old pod go. */
-function progressIn(part: CliqueReport | GroupReport): number {
-  const pods = "pods" in part ? part.pods : podsOf(part);
-  const outdated = pods.filter((pod) => isLive(pod) && pod.outdated).length;
-  return Math.max(0, Math.min(part.updatedPods, part.desiredPods - outdated));
+function describeReason(reason: RolloutReason): string {
+  switch (reason.code) {
+    case "Deleting":
+      return "the set is being deleted";
+    case "Unobserved":
+      return "the operator has not seen the last edit yet";
+    case "Paused":
+      return "the update is paused";
+    case "Invalid":
+      return `the set is invalid: ${reason.message}`;
+    case "DeadlineExceeded":
+    case "Updating":
+      return reason.message || "replacing pods";
+    case "NotReady":
+      return reason.message ?? "the set is not Ready";
+    case "Incomplete":
+      return [reason.missing && describeMissing(reason.missing), reason.refused]
+        .filter(Boolean)
+        .join(": ");
+    case "Resizing":
+      return `${reason.name} has not been resized yet`;
+    case "HeldBack":
+      return describeHeldBack(reason.heldBack);
+    case "Done": {
+      const { heldBack, unready } = reason;
+      const pods = (count: number, state: string): string | false =>
+        count > 0 && `${counted(count, "pod")} ${count === 1 ? "is" : "are"} ${state}`;
+      const caveats = [
+        heldBack && describeHeldBack(heldBack),
+        pods(unready.unscheduled, "still Pending, without a node"),
+        pods(unready.scheduled, "not Ready yet"),
+      ].filter(Boolean);
+      const done = heldBack?.code === "OnDelete" ? "Ready" : "rolled out";
+      return caveats.length > 0 ? `${done}, but ${caveats.join("; ")}` : done;
+    }
+  }
 }
 
 export function renderProgress(

@@ -1,6 +1,5 @@
-import { forReports } from "../../views/status/report.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
-import { loadSet } from "../cluster/load.ts";
+import { loadSet, reportKinds } from "../cluster/load.ts";
 import { withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";
 import { watchSets } from "../cluster/watch.ts";
@@ -17,17 +16,16 @@ export interface RolloutStatusFlags extends ClusterFlags, OutputFlags {
 }
 
 /** Twice the operator's longest backoff, so that a refusal that has been lifted is not reported. */
-const blockedPatience = 60_000;
+const blockedTimeout = 60_000;
 
 export function runRolloutStatus(argument: string, flags: RolloutStatusFlags): Promise<void> {
-  const givingUp = new AbortController();
-  const signal = flags.timeout ? AbortSignal.timeout(flags.timeout) : givingUp.signal;
+  const signal = flags.timeout ? AbortSignal.timeout(flags.timeout) : undefined;
   return withCluster(flags, async (session) => {
     const { api, namespace } = session;
     const set = await getSet(session, argument);
     const { name, uid } = set.metadata;
     const screen = createScreen();
-    let progress = progressOf(await loadSet(api, set, forReports));
+    let progress = progressOf(await loadSet(api, set, { only: reportKinds }));
 
     let logged = "";
     const show = (current: Progress): void => {
@@ -37,28 +35,24 @@ export function runRolloutStatus(argument: string, flags: RolloutStatusFlags): P
       else if (line !== logged) print([[line]]);
       logged = line;
     };
-    let blocker: string | undefined;
-    let timer: NodeJS.Timeout | undefined;
-    const timeBlocker = ({ blocked, message }: Progress): void => {
-      const current = blocked && flags.timeout === undefined ? message : undefined;
-      if (current === blocker) return;
-      blocker = current;
-      clearTimeout(timer);
-      if (current) timer = setTimeout(() => givingUp.abort(), blockedPatience).unref();
-    };
     if (flags.watch && progress.outcome === "Waiting") {
       show(progress);
-      const watch = { ...forReports, namespace, name, signal, onOutage: screen.warn };
-      for await (const [loaded] of watchSets(api, watch)) {
-        if (!loaded || loaded.set.metadata.uid !== uid) throw new CliError(`${name} was deleted`);
-        progress = progressOf(loaded);
+      const watch = { namespace, name, signal, onOutage: screen.warn };
+      const updates = watchSets(api, watch, ([loaded]) => {
+        if (!loaded || loaded.snapshot.set.uid !== uid) throw new CliError(`${name} was deleted`);
+        return progressOf(loaded);
+      });
+      let blockedSince = performance.now();
+      for await (const next of updates) {
+        const stillBlocked = progress.blocked && next.blocked && next.message === progress.message;
+        if (!stillBlocked) blockedSince = performance.now();
+        const stuck =
+          flags.timeout === undefined && performance.now() - blockedSince >= blockedTimeout;
+        progress = stuck ? { ...next, outcome: "Failed" } : next;
         if (progress.outcome !== "Waiting") break;
         show(progress);
-        timeBlocker(progress);
       }
       screen.live([]);
-      if (givingUp.signal.aborted && progress.blocked)
-        progress = { ...progress, outcome: "Failed" };
     }
 
     if (flags.output) printData(progress, flags.output);

@@ -1,15 +1,13 @@
-import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeApi } from "../../kube/api.ts";
+import { naturally } from "../../views/collections.ts";
+import { watchSets } from "../cluster/watch.ts";
 import { CliError } from "../errors.ts";
 import type { Screen } from "../screen.ts";
 import { lapse } from "../text.ts";
-import { type Observation, observeSets } from "./observe.ts";
-import { createJudge, whyNotReady } from "./once.ts";
+import { createOnceCheck, whyNotReady } from "./once.ts";
 import { describeSet, renderSets } from "./render.ts";
 import { type SetSummary, summarize } from "./summary.ts";
 
-const frameMilliseconds = 200;
 const lineMilliseconds = 2000;
 
 /**
@@ -22,36 +20,31 @@ export async function followSets(
   signal: AbortSignal,
   timeout: number | undefined,
 ): Promise<void> {
-  const observer = observeSets(api);
   const show = screen.interactive ? liveView(screen) : lineView(screen);
   const startedAt = performance.now();
-  const judge = createJudge(startedAt);
-  let seen: Observation | undefined;
+  const check = createOnceCheck(startedAt);
+  // Every set in the cluster, so that those applied later show up too.
+  const frames = watchSets(api, { namespace: undefined, name: undefined, signal }, (loaded) =>
+    loaded.map(summarize).sort((a, b) => naturally(a.name, b.name)),
+  );
   let sets: SetSummary[] = [];
   try {
-    signal.throwIfAborted();
-    await Promise.race([observer.synced, once(signal, "abort")]);
-    for (;;) {
-      await sleep(frameMilliseconds, undefined, { signal });
-      if (seen !== observer.current()) {
-        seen = observer.current();
-        sets = summarize(seen);
-      }
+    for await (sets of frames) {
       const now = performance.now();
       show(sets, now);
       if (timeout === undefined) continue;
 
-      const verdict = judge(sets, now);
-      if (verdict.kind === "stuck") throw new CliError(verdict.reasons.join("\n"));
+      const result = check(sets, now);
+      if (result.kind === "stuck") throw new CliError(result.reasons.join("\n"));
       const late = now - startedAt > timeout;
-      if (verdict.kind === "ready" || (late && sets.every((set) => set.ready))) return;
+      if (result.kind === "ready" || (late && sets.every((set) => set.ready))) return;
       if (!late) continue;
       const reasons = sets.filter((set) => !set.ready).map(whyNotReady);
       throw new CliError(`after ${lapse(timeout)} (--timeout), ${reasons.join("\n")}`);
     }
+    signal.throwIfAborted();
   } finally {
     show(sets, Number.POSITIVE_INFINITY);
-    observer.stop();
   }
 }
 

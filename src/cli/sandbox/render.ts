@@ -1,7 +1,20 @@
+import { groupBy, naturally } from "../../views/collections.ts";
+import type { PodState } from "../../views/status/pod-state.ts";
 import { type Line, progressBar, styled, table } from "../text.ts";
-import { countOf, type SetSummary, type Tally } from "./summary.ts";
+import { type Counts, countOf, type SetSummary } from "./summary.ts";
 
 const barWidth = 20;
+
+/** States that are counted under another word than their own. */
+const labels: Readonly<Partial<Record<PodState, string>>> = {
+  "Waiting for its gang": "gated",
+  "Waiting to start": "waiting its turn",
+  "Node lost": "not ready",
+  "Image pull failing": "failing",
+  "Crash loop": "failing",
+  "Cannot start": "failing",
+  Terminating: "leaving",
+};
 
 /** For a terminal: each set with a bar for each role, or one line a set where room is short. */
 export function renderSets(sets: readonly SetSummary[], rows: number): Line[] {
@@ -16,10 +29,10 @@ export function renderSets(sets: readonly SetSummary[], rows: number): Line[] {
 }
 
 /** For a pipe. */
-export function describeSet({ name, ready, all, obstacle, earlierFailure }: SetSummary): string {
+export function describeSet({ name, ready, all, problem, earlierFailure }: SetSummary): string {
   const pods = [`${fraction(all)} pods ready`, ...others(all)].join(", ");
   const line = ready ? `${name} is Ready: ${pods}` : `${name}: ${pods}`;
-  return [line, obstacle, earlierFailure && keptNote(earlierFailure)].filter(Boolean).join("; ");
+  return [line, problem, earlierFailure && keptNote(earlierFailure)].filter(Boolean).join("; ");
 }
 
 function titleOf({ name, ready, all }: SetSummary): Line {
@@ -27,16 +40,16 @@ function titleOf({ name, ready, all }: SetSummary): Line {
   return [styled("bold", name), "  ", state, "  ", styled("dim", `${fraction(all)} pods`)];
 }
 
-function detailsOf({ roles, obstacle, earlierFailure }: SetSummary): Line[] {
-  const rows = Array.from(roles, ([role, tally]) => [
+function detailsOf({ roles, problem, earlierFailure }: SetSummary): Line[] {
+  const rows = Array.from(roles, ([role, counts]) => [
     `  ${role}`,
-    progressBar(countOf(tally, "ready") / (tally.wanted || 1), barWidth),
-    fraction(tally),
-    styled("dim", others(tally).join(", ")),
+    progressBar(countOf(counts, "Ready") / (counts.wanted || 1), barWidth),
+    fraction(counts),
+    styled("dim", others(counts).join(", ")),
   ]);
   return [
     ...table(rows, [2]),
-    ...(obstacle ? [[styled("yellow", `  ${obstacle}`)]] : []),
+    ...(problem ? [[styled("yellow", `  ${problem}`)]] : []),
     ...(earlierFailure ? [[styled("dim", `  ${keptNote(earlierFailure)}`)]] : []),
   ];
 }
@@ -46,13 +59,14 @@ function keptNote(failure: string): string {
   return `kept for kubectl describe: ${failure}`;
 }
 
-function fraction(tally: Tally): string {
-  return `${countOf(tally, "ready")}/${tally.wanted}`;
+function fraction(counts: Counts): string {
+  return `${countOf(counts, "Ready")}/${counts.wanted}`;
 }
 
-function others({ pods }: Tally): string[] {
-  return [...pods]
-    .filter(([standing]) => standing !== "ready")
-    .sort(([a], [b]) => a.localeCompare(b, "en"))
-    .map(([standing, count]) => `${count} ${standing}`);
+function others({ states, failedEarlier }: Counts): string[] {
+  const unready = states.filter((state) => state !== "Ready");
+  const byLabel = groupBy(unready, (state) => labels[state] ?? state.toLowerCase());
+  const counts = Array.from(byLabel, ([label, { length }]) => ({ label, length }));
+  if (failedEarlier > 0) counts.push({ label: "failed earlier", length: failedEarlier });
+  return counts.sort((a, b) => naturally(a.label, b.label)).map((it) => `${it.length} ${it.label}`);
 }

@@ -1,69 +1,111 @@
-import { groupBy, naturally } from "../../views/collections.ts";
-import { replacedAmong } from "../../views/status/replaced.ts";
-import type { Observation, PodView } from "./observe.ts";
-import type { Standing } from "./pod-state.ts";
+/** A set's status tree, summed up by role, with what only the sandbox knows of its pods. */
+import { podCliques, podGangs } from "../../api/index.ts";
+import { type Pod, pods } from "../../api/kubernetes/index.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
+import { SandboxAnnotation } from "../../sandbox/nodes/annotations.ts";
+import { sumOf } from "../../views/collections.ts";
+import { type LoadedSet, objectsOf } from "../../views/loaded-set.ts";
+import { isFault, type PodState, type PodSummary } from "../../views/status/pod-state.ts";
+import { reportOn } from "../../views/status/report.ts";
+import { type CliqueReport, cliquesOf, type PodReport } from "../../views/status/tree.ts";
 
-export interface Tally {
-  wanted: number;
-  readonly pods: Map<Standing, number>;
+export interface Counts {
+  readonly wanted: number;
+  readonly states: readonly PodState[];
+  /** Stopped, and since replaced. */
+  readonly failedEarlier: number;
 }
 
 export interface SetSummary {
+  /** With its namespace, unless that is `default`. */
   readonly name: string;
   readonly ready: boolean;
   /** Of its `Ready` condition. */
-  readonly message: string | undefined;
+  readonly message?: string;
   /** The first thing found that will not mend by itself. */
-  obstacle: string | undefined;
+  readonly problem?: string;
   /** What became of a pod that failed, and has been replaced. */
-  earlierFailure?: string | undefined;
-  readonly all: Tally;
-  readonly roles: ReadonlyMap<string, Tally>;
+  readonly earlierFailure?: string;
+  readonly all: Counts;
+  readonly roles: ReadonlyMap<string, Counts>;
 }
 
-const emptyTally = (): Tally => ({ wanted: 0, pods: new Map() });
-
-export function countOf({ pods }: Tally, ...standings: readonly Standing[]): number {
-  return standings.reduce((sum, standing) => sum + (pods.get(standing) ?? 0), 0);
-}
-
-export function summarize(observation: Observation): SetSummary[] {
-  const { sets, cliques, gangs } = observation;
-  const pods = withEarlierFailures(observation);
-  const summaries = new Map<string, SetSummary>();
-  for (const { set: name, roles, ...rest } of sets) {
-    const tallies = new Map(roles.map((role) => [role, emptyTally()]));
-    summaries.set(name, { ...rest, name, all: emptyTally(), roles: tallies });
-  }
-  const talliesOf = new Map<string, Tally[]>();
-  for (const { set, name, role, replicas } of cliques) {
-    const summary = summaries.get(set);
-    const tallies = [summary?.all, summary?.roles.get(role)].filter((tally) => tally !== undefined);
-    for (const tally of tallies) tally.wanted += replicas;
-    talliesOf.set(`${set} ${name}`, tallies);
-  }
-  for (const { set, clique, standing } of pods) {
-    for (const tally of talliesOf.get(`${set} ${clique}`) ?? []) {
-      tally.pods.set(standing, countOf(tally, standing) + 1);
-    }
-  }
-  for (const view of [...cliques, ...gangs, ...pods]) {
-    const summary = summaries.get(view.set);
-    const past = "standing" in view && view.standing === "failed earlier";
-    if (summary) summary[past ? "earlierFailure" : "obstacle"] ??= view.obstacle;
-  }
-  return [...summaries.values()].sort((a, b) => naturally(a.name, b.name));
-}
-
-function withEarlierFailures({ cliques, pods }: Observation): readonly PodView[] {
-  if (!pods.some(({ standing }) => standing === "stopped")) return pods;
-  const wanted = new Map(cliques.map(({ set, name, replicas }) => [`${set} ${name}`, replicas]));
-  return [...groupBy(pods, ({ set, clique }) => `${set} ${clique}`)].flatMap(([key, own]) => {
-    const stopped = own.filter(({ standing }) => standing === "stopped");
-    const live = own.filter(({ standing }) => standing !== "stopped" && standing !== "leaving");
-    const replaced = replacedAmong(stopped, live, wanted.get(key) ?? 0, (pod) => pod.hostname);
-    return own.map(
-      (pod): PodView => (replaced.has(pod) ? { ...pod, standing: "failed earlier" } : pod),
-    );
+export function summarize(loaded: LoadedSet): SetSummary {
+  const { namespace, name, status, intent } = loaded.snapshot.set;
+  const report = reportOn(loaded);
+  const cliques = cliquesOf(report).filter((clique) => clique.exists);
+  const objects = new Map(objectsOf(loaded, pods).map((pod) => [pod.metadata.name, pod]));
+  const check = (pod: PodReport): PodCheck => checkPod(pod, objects.get(pod.name));
+  const problemIn = (some: readonly PodReport[]): string | undefined =>
+    some.map(check).find((it) => it.problem)?.problem;
+  const countsOf = (some: readonly CliqueReport[]): Counts => ({
+    wanted: sumOf(some, (it) => it.desiredPods),
+    states: some.flatMap((it) => it.pods).map((pod) => check(pod).state),
+    failedEarlier: sumOf(some, (it) => it.failedPods.length),
   });
+  const ready = conditionOf(status, "Ready");
+  const roles = intent.spec.template.cliques.map((clique) => clique.name);
+  return {
+    name: namespace === "default" ? name : `${namespace}/${name}`,
+    ready: ready?.status === "True" && report.observed,
+    message: ready?.message,
+    problem: reportedProblem(loaded) ?? problemIn(cliques.flatMap((it) => it.pods)),
+    earlierFailure: problemIn(cliques.flatMap((it) => it.failedPods)),
+    all: countsOf(cliques),
+    roles: new Map(
+      roles.map((role) => [role, countsOf(cliques.filter((it) => it.template === role))]),
+    ),
+  };
+}
+
+/** A set's or a gang's other reasons to wait pass by themselves. */
+const lastingReasons = new Set(["Invalid", "Blocked", "Unschedulable", "TopologyLevelUnavailable"]);
+
+function reportedProblem(loaded: LoadedSet): string | undefined {
+  const { status } = loaded.snapshot.set;
+  const ready = conditionOf(status, "Ready");
+  return [
+    status?.lastErrors?.[0]?.description,
+    ready && lastingReasons.has(ready.reason) ? ready.message : undefined,
+    ...objectsOf(loaded, podCliques).map((it) => it.status?.lastErrors?.[0]?.description),
+    ...objectsOf(loaded, podGangs).map((gang) => {
+      const { reason = "", message } = conditionOf(gang.status, "Scheduled") ?? {};
+      return lastingReasons.has(reason) && `gang ${gang.metadata.name} is not placed: ${message}`;
+    }),
+  ].find((it) => typeof it === "string");
+}
+
+interface PodCheck {
+  readonly state: PodState;
+  /** Why it will not turn Ready by itself. */
+  readonly problem?: string;
+}
+
+const endlessFaults: readonly string[] = ["unready", "sidecar-unready", "init-retry"];
+
+export function checkPod({ state, detail }: PodSummary, pod: Pod | undefined): PodCheck {
+  const { metadata, spec, status } = pod ?? {};
+  const problem = (why: string): string => `pod ${metadata?.name}: ${why}`;
+  if (state === "Pending" && spec?.schedulerName !== "default-scheduler") {
+    return {
+      state,
+      problem: problem(`it needs ${spec?.schedulerName}, which the sandbox does not run`),
+    };
+  }
+  // A real pod that has never been Ready may be loading. This one has been told never to finish.
+  const fault = metadata?.annotations?.[SandboxAnnotation.fail] ?? "";
+  if (state === "Starting" && endlessFaults.includes(fault)) {
+    const why = `not ready: it has the annotation ${SandboxAnnotation.fail}=${fault}`;
+    return { state: "Not ready", problem: problem(why) };
+  }
+  // Only a container that loads is worth waiting for without end; a node that never answers is not.
+  if (state === "Starting" && !status?.containerStatuses) return { state: "Pending" };
+  if (!isFault(state)) return { state };
+  const waiting = status?.containerStatuses?.find((it) => it.state?.waiting)?.state?.waiting;
+  const why = [waiting?.reason ?? state.toLowerCase(), detail].filter(Boolean).join(": ");
+  return { state, problem: problem(why) };
+}
+
+export function countOf({ states }: Counts, state: PodState): number {
+  return states.filter((it) => it === state).length;
 }

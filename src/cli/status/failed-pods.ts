@@ -1,5 +1,4 @@
-import type { SetReport } from "../../views/status/report.ts";
-import { failedPodsOf } from "../../views/status/walk.ts";
+import { failedPodsOf, type SetReport } from "../../views/status/tree.ts";
 import { counted, shellWord } from "../terminal.ts";
 import { clipped, type Line, styled } from "../text.ts";
 

@@ -1,20 +1,20 @@
 import { distinct, sumOf } from "../../views/collections.ts";
 import { isFault } from "../../views/status/pod-state.ts";
-import type { SetReport } from "../../views/status/report.ts";
-import { isLive, podsOf } from "../../views/status/walk.ts";
+import { isLive, podsOf, type SetReport } from "../../views/status/tree.ts";
+import type { Size } from "../output.ts";
 import { counted, type Style } from "../terminal.ts";
 import { figure, heading, type Line, sections, styled, table, widthOf, wrap } from "../text.ts";
 import { renderFailedPods } from "./failed-pods.ts";
 import type { StatusReport } from "./status-report.ts";
-import { drawTree, type Room } from "./tree.ts";
+import { drawTree } from "./tree.ts";
 
-export interface StatusLayout extends Room {
+export interface StatusLayout extends Size {
   readonly withNamespaces: boolean;
   /** Ends a suggested command, so that it reaches the same cluster and namespace. */
   flagsFor(namespace: string): string;
 }
 
-/** With more sets than this, sound ones get a row in a table instead of a tree. */
+/** With more sets than this, healthy ones get a row in a table instead of a tree. */
 const mostTrees = 3;
 
 const unobserved: Line = [styled("yellow", "The operator has not seen the last edit yet.")];
@@ -28,15 +28,15 @@ export function renderStatus(reports: readonly StatusReport[], layout: StatusLay
   );
   const share = (layout.rows - overview.length - warnings.length) / drawn.length;
   const trees = drawn.map((report) => {
-    const undone = report.undone.flatMap((text) => notice("Not done: ", text, layout));
+    const notes = report.undone.flatMap((text) => notice("Not done: ", text, layout));
     const flags = layout.flagsFor(report.namespace);
     const failed = renderFailedPods(report, flags, layout.columns);
     const why: Line = [styled("dim", "For the cause: "), `coppice why ${report.name}${flags}`];
     return sections(
-      [...titleOf(report, layout), ...(report.observed ? [] : [unobserved]), ...undone],
+      [...titleOf(report, layout), ...(report.observed ? [] : [unobserved]), ...notes],
       drawTree(report, {
         ...layout,
-        rows: Math.max(12, share - 6 - undone.length - failed.length),
+        rows: Math.max(12, share - 6 - notes.length - failed.length),
       }),
       failed,
       needsAttention(report) ? [why] : [],
@@ -45,24 +45,19 @@ export function renderStatus(reports: readonly StatusReport[], layout: StatusLay
   return sections(overview, ...trees, warnings);
 }
 
-function notice(label: string, text: string, { columns }: Room): Line[] {
+function notice(label: string, text: string, { columns }: Size): Line[] {
   return wrap(text, Math.max(20, columns - label.length)).map((part, index) => [
     styled("yellow", index === 0 ? label : " ".repeat(label.length)),
     part,
   ]);
 }
 
-function needsAttention({
-  phase,
-  observed,
-  readyPods,
-  desiredPods,
-  undone,
-}: StatusReport): boolean {
-  return phase !== "Ready" || !observed || readyPods < desiredPods || undone.length > 0;
+function needsAttention(report: StatusReport): boolean {
+  const { phase, observed, readyPods, desiredPods } = report;
+  return phase !== "Ready" || !observed || readyPods < desiredPods || report.undone.length > 0;
 }
 
-const tones: Readonly<Record<SetReport["phase"], Style>> = {
+export const phaseStyles: Readonly<Record<SetReport["phase"], Style>> = {
   Ready: "green",
   Updating: "cyan",
   Paused: "yellow",
@@ -73,11 +68,11 @@ const tones: Readonly<Record<SetReport["phase"], Style>> = {
 
 /** A set is Ready with its minimum, which must not hide the pods beyond it. */
 function stateOf(report: StatusReport): Line {
-  const sick = podsOf(report).filter((pod) => isFault(pod.state)).length;
-  const trouble = sick > 0 ? `, ${counted(sick, "pod")} in trouble` : "";
+  const failing = podsOf(report).filter((pod) => isFault(pod.state)).length;
+  const trouble = failing > 0 ? `, ${counted(failing, "pod")} in trouble` : "";
   const incomplete = report.phase === "Ready" && report.undone.length > 0 ? ", incomplete" : "";
   return [
-    styled(tones[report.phase], report.phase),
+    styled(phaseStyles[report.phase], report.phase),
     styled("yellow", incomplete),
     styled("red", trouble),
   ];

@@ -1,12 +1,12 @@
 import { naturally } from "../../views/collections.ts";
-import { forReports } from "../../views/status/report.ts";
+import type { LoadedSet } from "../../views/loaded-set.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
-import { type LoadedSet, loadSets } from "../cluster/load.ts";
-import { describeRight } from "../cluster/rights.ts";
+import { loadSets, reportKinds } from "../cluster/load.ts";
+import { warnThat } from "../cluster/rights.ts";
 import { type Session, withCluster } from "../cluster/session.ts";
 import { findSets, setName } from "../cluster/sets.ts";
 import { watchSets } from "../cluster/watch.ts";
-import { print, printData, remark, screenSize, warn } from "../output.ts";
+import { print, printData, remark, screenSize } from "../output.ts";
 import { createScreen } from "../screen.ts";
 import type { Line } from "../text.ts";
 import { renderStatus } from "./render.ts";
@@ -22,11 +22,8 @@ export function runStatus(name: string | undefined, flags: StatusFlags): Promise
     const sets = await findSets(session, name);
     if (flags.watch) return follow(session, name, flags);
 
-    const loaded = await loadSets(session.api, sets, forReports);
-    for (const right of loaded[0]?.unread ?? []) {
-      warn(`some of this is left blank, as you may not ${describeRight(right)}`);
-    }
-    const reports = reportsOn(loaded);
+    const onUnread = warnThat("some of this is left blank");
+    const reports = reportsOn(await loadSets(session.api, sets, { only: reportKinds, onUnread }));
     if (flags.output) printData(dataOf(reports, name, flags), flags.output);
     else if (reports.length > 0) print(draw(reports, session, flags));
     else remark(nothingIn(session));
@@ -40,11 +37,13 @@ async function follow(
 ): Promise<void> {
   const screen = createScreen();
   const watch = { namespace: session.scope, name: name && setName(name), onOutage: screen.warn };
-  let last = "";
-  for await (const loaded of watchSets(session.api, { ...forReports, ...watch })) {
-    const reports = reportsOn(loaded);
+  const frames = watchSets(session.api, watch, (sets) => {
+    const reports = reportsOn(sets);
     const lines = reports.length > 0 ? draw(reports, session, flags) : [[nothingIn(session, name)]];
-    const text = JSON.stringify(flags.output ? reports : lines);
+    return { reports, lines, text: JSON.stringify(flags.output ? reports : lines) };
+  });
+  let last = "";
+  for await (const { reports, lines, text } of frames) {
     if (text === last) continue;
     if (flags.output) {
       if (flags.output === "yaml" && last) print([["---"]]);

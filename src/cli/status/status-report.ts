@@ -1,10 +1,14 @@
 import { conditionOf } from "../../plan/data/conditions.ts";
-import { undoneIn } from "../../views/status/outstanding.ts";
-import { reportOn, type SetReport } from "../../views/status/report.ts";
-import type { LoadedSet } from "../cluster/load.ts";
+import type { LoadedSet } from "../../views/loaded-set.ts";
+import { type HeldBack, type Missing, outstandingIn } from "../../views/status/outstanding.ts";
+import { reportOn } from "../../views/status/report.ts";
+import type { SetReport } from "../../views/status/tree.ts";
+import { counted } from "../terminal.ts";
+import { figure, listed } from "../text.ts";
 
+/** The status tree, and the sentences that go with it. */
 export interface StatusReport extends SetReport {
-  /** What was not done, which the phase alone would hide. */
+  /** What is outstanding, which the phase alone would hide. */
   readonly undone: readonly string[];
   /** What the cluster's administrator should change. */
   readonly warnings: readonly string[];
@@ -13,13 +17,26 @@ export interface StatusReport extends SetReport {
 export function statusReportOn(loaded: LoadedSet): StatusReport {
   const report = reportOn(loaded);
   const { status } = loaded.snapshot.set;
-  const { refused, missing, heldBack } = undoneIn(loaded, report);
-  const stalled = conditionOf(status, "Stalled")?.message;
-  // In any other phase the state already says that pods are to come.
-  const lacking = report.phase === "Ready" || report.phase === "Paused" ? missing : undefined;
-  return {
-    ...report,
-    undone: [stalled, lacking, refused, heldBack].flatMap((it) => it || []),
-    warnings: [conditionOf(status, "StaleGangEviction")?.message].flatMap((it) => it || []),
-  };
+  const { refused, missing, heldBack } = outstandingIn(loaded, report);
+  const notes = [
+    conditionOf(status, "Stalled")?.message,
+    // In any other phase the state already says that pods are to come.
+    ["Ready", "Paused"].includes(report.phase) && missing && describeMissing(missing),
+    refused,
+    heldBack && describeHeldBack(heldBack),
+  ];
+  const warning = conditionOf(status, "StaleGangEviction")?.message;
+  return { ...report, undone: notes.flatMap((it) => it || []), warnings: warning ? [warning] : [] };
+}
+
+export function describeMissing({ roles, pods }: Missing): string {
+  return `${listed(roles)} still ${roles.length === 1 ? "lacks" : "lack"} ${counted(pods, "pod")}`;
+}
+
+export function describeHeldBack(held: HeldBack): string {
+  if (held.code === "OnDelete") return "under OnDelete, old pods stay until you delete them";
+  const setting = `updateStrategy.partition (${held.partition})`;
+  return held.code === "FullyPartitioned"
+    ? `no replica is updated: ${setting} holds back every one, as the set has ${counted(held.replicas, "replica")}`
+    : `replicas below ${setting} keep the old template: ${figure(held.updated)} of ${figure(held.replicas)} updated`;
 }

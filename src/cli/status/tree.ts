@@ -1,6 +1,7 @@
 import { distinct, groupBy, sumOf } from "../../views/collections.ts";
 import { type Branch, Health, replicaBranch } from "../../views/status/branches.ts";
-import type { SetReport } from "../../views/status/report.ts";
+import type { SetReport } from "../../views/status/tree.ts";
+import type { Size } from "../output.ts";
 import { counted, type Style } from "../terminal.ts";
 import {
   clipped,
@@ -17,44 +18,44 @@ import {
 interface Detail {
   /** Siblings that are alike share a row once there are more of them than this. */
   readonly apart: number;
-  /** The rows that one parent may have. The sickest stay. */
+  /** The rows that one parent may have. The least healthy stay. */
   readonly mostRows: number;
-  /** How many levels of a sound branch are shown, at most. */
-  readonly soundLevels: number;
-  readonly soundPods?: boolean;
+  /** How many levels of a healthy branch are shown, at most. */
+  readonly healthyLevels: number;
+  readonly healthyPods?: boolean;
 }
 
-const everything: Detail = { apart: Infinity, mostRows: Infinity, soundLevels: 5, soundPods: true };
+const everything: Detail = {
+  apart: Infinity,
+  mostRows: Infinity,
+  healthyLevels: 5,
+  healthyPods: true,
+};
 
 /** The tree is drawn with the first of these that fits. */
 const details: readonly Detail[] = [
-  { apart: 4, mostRows: 12, soundLevels: 4 },
-  { apart: 1, mostRows: 12, soundLevels: 4 },
-  { apart: 4, mostRows: 8, soundLevels: 2 },
-  { apart: 1, mostRows: 8, soundLevels: 2 },
-  { apart: 1, mostRows: 4, soundLevels: 1 },
-  { apart: 1, mostRows: 2, soundLevels: 1 },
-  { apart: 1, mostRows: 1, soundLevels: 1 },
+  { apart: 4, mostRows: 12, healthyLevels: 4 },
+  { apart: 1, mostRows: 12, healthyLevels: 4 },
+  { apart: 4, mostRows: 8, healthyLevels: 2 },
+  { apart: 1, mostRows: 8, healthyLevels: 2 },
+  { apart: 1, mostRows: 4, healthyLevels: 1 },
+  { apart: 1, mostRows: 2, healthyLevels: 1 },
+  { apart: 1, mostRows: 1, healthyLevels: 1 },
 ];
 
-export interface Room {
-  /** Infinity shows every pod. */
-  readonly rows: number;
-  readonly columns: number;
-}
-
-export function drawTree(report: SetReport, room: Room): Line[] {
+/** With `rows` at Infinity, it shows every pod. */
+export function drawTree(report: SetReport, size: Size): Line[] {
   const branches = report.replicas.map(replicaBranch);
   if (branches.length === 0) return [];
   let entries: Entry[] = [];
-  for (const detail of room.rows === Infinity ? [everything] : details) {
-    entries = entriesOf(branches, { detail, level: 1, stem: undefined, pooled: false });
-    if (entries.length < room.rows) break;
+  for (const detail of size.rows === Infinity ? [everything] : details) {
+    entries = entriesOf(branches, { detail, level: 1, stem: undefined, merged: false });
+    if (entries.length < size.rows) break;
   }
   let lines: Line[] = [];
   for (const columns of layouts) {
-    lines = tableOf(entries, columns, room.columns);
-    if (lines.every((line) => widthOf(line) <= room.columns)) break;
+    lines = tableOf(entries, columns, size.columns);
+    if (lines.every((line) => widthOf(line) <= size.columns)) break;
   }
   return lines;
 }
@@ -83,7 +84,7 @@ function tableOf(entries: readonly Entry[], columns: readonly Column[], width: n
   });
 }
 
-type Bundle = readonly [Branch, ...Branch[]];
+type Siblings = readonly [Branch, ...Branch[]];
 
 interface Place {
   readonly detail: Detail;
@@ -91,71 +92,76 @@ interface Place {
   /** The lines drawn to the left; none at the top. */
   readonly stem: string | undefined;
   /** The branches are the children of several parents, which share a row. */
-  readonly pooled: boolean;
+  readonly merged: boolean;
 }
 
 function entriesOf(branches: readonly Branch[], place: Place): Entry[] {
   const { detail, level, stem } = place;
-  const bundles = bundled(branches, place);
-  const sickestFirst = bundles.toSorted(([a], [b]) => b.health - a.health);
-  const cut = bundles.length > detail.mostRows + 1 ? sickestFirst.slice(detail.mostRows) : [];
+  const groups = groupAlike(branches, place);
+  const worstFirst = groups.toSorted(([a], [b]) => b.health - a.health);
+  const cut = groups.length > detail.mostRows + 1 ? worstFirst.slice(detail.mostRows) : [];
   const hidden = new Set(cut);
-  const shown = bundles.filter((bundle) => !hidden.has(bundle));
+  const shown = groups.filter((siblings) => !hidden.has(siblings));
 
-  const entries = shown.flatMap((bundle, position) => {
+  const entries = shown.flatMap((siblings, position) => {
     const last = position === shown.length - 1 && cut.length === 0;
-    const own = entryOf(bundle, stem === undefined ? "" : `${stem}${last ? "└─ " : "├─ "}`);
-    if (bundle[0].health === Health.sound && level >= detail.soundLevels) return [own];
-    const children = bundle
+    const own = entryOf(siblings, stem === undefined ? "" : `${stem}${last ? "└─ " : "├─ "}`);
+    if (siblings[0].health === Health.healthy && level >= detail.healthyLevels) return [own];
+    const children = siblings
       .flatMap((branch) => branch.children)
-      .filter((it) => it.kind !== "pod" || it.health !== Health.sound || detail.soundPods);
+      .filter((it) => it.kind !== "pod" || it.health !== Health.healthy || detail.healthyPods);
     const below = stem === undefined ? "" : `${stem}${last ? "   " : "│  "}`;
-    const pooled = bundle.length > 1;
-    return [own, ...entriesOf(children, { detail, level: level + 1, stem: below, pooled })];
+    const merged = siblings.length > 1;
+    return [own, ...entriesOf(children, { detail, level: level + 1, stem: below, merged })];
   });
   return cut.length === 0 ? entries : [...entries, restOf(cut.flat(), stem)];
 }
 
-function bundled(branches: readonly Branch[], { detail, pooled }: Place): Bundle[] {
-  const alike = [...groupBy(branches, (branch) => branch.likeness).values()];
-  const bundles = alike.flatMap((bundle): Bundle[] =>
-    pooled || bundle.length > detail.apart ? [bundle] : bundle.map((branch) => [branch]),
+function groupAlike(branches: readonly Branch[], { detail, merged }: Place): Siblings[] {
+  const alike = [...groupBy(branches, (branch) => branch.signature).values()];
+  const groups = alike.flatMap((siblings): Siblings[] =>
+    merged || siblings.length > detail.apart ? [siblings] : siblings.map((branch) => [branch]),
   );
   const position = new Map(branches.map((branch, index) => [branch, index]));
-  return bundles.sort(([a], [b]) => (position.get(a) ?? 0) - (position.get(b) ?? 0));
+  return groups.sort(([a], [b]) => (position.get(a) ?? 0) - (position.get(b) ?? 0));
 }
 
 const tones: Readonly<Record<Health, Style>> = { 0: "green", 1: "yellow", 2: "red" };
 
-function entryOf(bundle: Bundle, twig: string): Entry {
-  const [first] = bundle;
-  const { health, state, note } = first;
-  const gangs = distinct(bundle.flatMap((branch) => branch.gangs));
-  const label = labelOf(bundle);
+function entryOf(siblings: Siblings, twig: string): Entry {
+  const [first] = siblings;
+  const { health, state } = first;
+  const note = noteOn(first);
+  const gangs = distinct(siblings.flatMap((branch) => branch.gangs));
+  const label = labelOf(siblings);
   return {
-    NAME: [styled("dim", twig), health === Health.sick ? styled("bold", label) : label],
-    PODS: podsIn(bundle),
-    REVISION: ranges(bundle.flatMap((branch) => branch.revisions)),
+    NAME: [styled("dim", twig), health === Health.failing ? styled("bold", label) : label],
+    PODS: podsIn(siblings),
+    REVISION: ranges(siblings.flatMap((branch) => branch.revisions)),
     GANG: gangs.length > 1 ? styled("dim", counted(gangs.length, "gang")) : gangs[0],
     STATE: styled(tones[health], state),
-    note: bundle.every((branch) => branch.note === note) ? note : undefined,
+    note: siblings.every((branch) => noteOn(branch) === note) ? note : undefined,
   };
 }
 
-function labelOf(bundle: Bundle): string {
-  const [{ kind, name }] = bundle;
+function noteOn({ pod }: Branch): string | undefined {
+  return pod?.detail ?? (pod?.node && `on ${pod.node}`);
+}
+
+function labelOf(siblings: Siblings): string {
+  const [{ kind, name }] = siblings;
   switch (kind) {
     case "replica": {
-      const indices = distinct(bundle.map((branch) => branch.index));
+      const indices = distinct(siblings.map((branch) => branch.index));
       return `${indices.length > 1 ? "replicas" : "replica"} ${ranges(indices)}`;
     }
     case "role":
       return name;
     case "pod":
-      return bundle.length > 1 ? counted(bundle.length, "pod") : name;
+      return siblings.length > 1 ? counted(siblings.length, "pod") : name;
     case "gap":
       return counted(
-        sumOf(bundle, (branch) => branch.desired),
+        sumOf(siblings, (branch) => branch.desired),
         "pod",
       );
   }
@@ -167,9 +173,11 @@ function podsIn(branches: readonly Branch[]): string {
 }
 
 function restOf(rest: readonly Branch[], stem: string | undefined): Entry {
-  const unwell = rest.filter((branch) => branch.health !== Health.sound).length;
+  const unhealthy = rest.filter((branch) => branch.health !== Health.healthy).length;
   const label = `${stem === undefined ? "" : `${stem}└─ `}… ${figure(rest.length)} more`;
   const state =
-    unwell > 0 ? styled("yellow", `${figure(unwell)} not fully ready`) : styled("green", "Ready");
+    unhealthy > 0
+      ? styled("yellow", `${figure(unhealthy)} not fully ready`)
+      : styled("green", "Ready");
   return { NAME: styled("dim", label), PODS: podsIn(rest), STATE: state };
 }

@@ -1,5 +1,5 @@
 import { distinct } from "../../views/collections.ts";
-import type { GangSurvey, NodeSurvey } from "../../views/topology.ts";
+import type { MappedGang, MappedNode } from "../../views/topology.ts";
 import type { Style } from "../terminal.ts";
 import { type Line, packed, type Span, styled } from "../text.ts";
 
@@ -13,45 +13,42 @@ const widestBar = 16;
 
 const Glyph = { free: "·", others: "#", closed: "×", unlettered: "*", partly: "▪" } as const;
 
-export interface Marks {
-  of(gang: string | undefined): Exclude<Span, string>;
-}
+/** A gang's letter and colour. */
+export type Marks = (gang: string | undefined) => Exclude<Span, string>;
 
-export function marksFor(gangs: readonly GangSurvey[]): Marks {
+export function marksFor(gangs: readonly MappedGang[]): Marks {
   const positions = new Map(gangs.map(({ name }, index) => [name, index]));
-  return {
-    of(gang) {
-      const position = positions.get(gang ?? "");
-      if (position === undefined) return { style: "dim", text: Glyph.others };
-      const style = colours[position % colours.length] ?? "cyan";
-      return { style, text: letters[position] ?? Glyph.unlettered };
-    },
+  return (gang) => {
+    const position = positions.get(gang ?? "");
+    if (position === undefined) return { style: "dim", text: Glyph.others };
+    const style = colours[position % colours.length] ?? "cyan";
+    return { style, text: letters[position] ?? Glyph.unlettered };
   };
 }
 
 /** One character a GPU. Gangs that are on the node without one follow, in lower case. */
-export function nodeBar(node: NodeSurvey, marks: Marks): Line {
+export function nodeBar(node: MappedNode, marks: Marks): Line {
   const holders = node.tenants.filter((tenant) => tenant.gpus > 0);
-  const guests = node.tenants
+  const gpuless = node.tenants
     .filter((tenant) => tenant.gpus === 0 && tenant.gang !== undefined)
     .slice(0, 4)
-    .map(({ gang }) => styled(marks.of(gang).style, marks.of(gang).text.toLowerCase()));
+    .map(({ gang }) => styled(marks(gang).style, marks(gang).text.toLowerCase()));
   if (node.gpus > widestBar) {
     return [
       `${node.freeGpus} free `,
-      ...holders.slice(0, 4).map(({ gang }) => marks.of(gang)),
-      ...guests,
+      ...holders.slice(0, 4).map(({ gang }) => marks(gang)),
+      ...gpuless,
     ];
   }
   let left = node.gpus;
   const held = holders.map(({ gang, gpus }) => {
-    const { style, text } = marks.of(gang);
+    const { style, text } = marks(gang);
     const count = Math.min(gpus, left);
     left -= count;
     return styled(style, text.repeat(count));
   });
   const rest = node.state === "Ready" ? styled("dim", Glyph.free.repeat(left)) : closed(left);
-  return [...held, rest, ...guests];
+  return [...held, rest, ...gpuless];
 }
 
 function closed(count: number): Span {
@@ -59,10 +56,10 @@ function closed(count: number): Span {
 }
 
 /** One character for the whole node. */
-export function nodeDot(node: NodeSurvey, marks: Marks): Span {
+export function nodeDot(node: MappedNode, marks: Marks): Span {
   if (node.state !== "Ready") return closed(1);
   const [gang] = distinct(node.tenants.toSorted((a, b) => b.gpus - a.gpus).map((it) => it.gang));
-  if (gang !== undefined) return marks.of(gang);
+  if (gang !== undefined) return marks(gang);
   if (node.freeGpus === node.gpus) return styled("dim", Glyph.free);
   return styled("dim", node.freeGpus === 0 ? Glyph.others : Glyph.partly);
 }

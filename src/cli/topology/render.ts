@@ -1,5 +1,5 @@
 import { distinct, groupBy, sumOf } from "../../views/collections.ts";
-import type { GangSurvey, NodeSurvey, Survey } from "../../views/topology.ts";
+import type { MappedGang, MappedNode, TopologyMap } from "../../views/topology.ts";
 import type { Size } from "../output.ts";
 import { counted } from "../terminal.ts";
 import {
@@ -33,11 +33,11 @@ const scales: readonly [Scale, ...Scale[]] = [
 interface Entry {
   readonly stem: string;
   readonly row: Row;
-  readonly nodes: readonly NodeSurvey[];
+  readonly nodes: readonly MappedNode[];
 }
 
-export function renderTopology(survey: Survey, size: Size): Line[] {
-  const { nodes, gangs, topology } = survey;
+export function renderTopology(topologyMap: TopologyMap, size: Size): Line[] {
+  const { nodes, gangs, topology } = topologyMap;
   const marks = marksFor(gangs);
   const [free, all] = [sumOf(nodes, (it) => it.freeGpus), sumOf(nodes, (it) => it.gpus)];
   const facts = `${counted(nodes.length, "node")} · ${figure(free)} of ${counted(all, "GPU")} free`;
@@ -46,15 +46,15 @@ export function renderTopology(survey: Survey, size: Size): Line[] {
   let [scale] = scales;
   let map: Line[] = [];
   for (scale of scales) {
-    map = drawMap(survey, scale, marks, size.columns);
+    map = drawMap(topologyMap, scale, marks, size.columns);
     // A map may be somewhat taller than the screen before it is worth losing the nodes' names.
     if (map.length <= Math.max(size.rows, 40)) break;
   }
-  return sections([title], map, legendOf(survey, marks), keyTo(scale.unit, size.columns));
+  return sections([title], map, legendOf(topologyMap, marks), keyTo(scale.unit, size.columns));
 }
 
-function drawMap(survey: Survey, scale: Scale, marks: Marks, columns: number): Line[] {
-  const { levels, nodes } = survey;
+function drawMap(topologyMap: TopologyMap, scale: Scale, marks: Marks, columns: number): Line[] {
+  const { levels, nodes } = topologyMap;
   const entries =
     levels.length > 0
       ? entriesOf(nodes, 0, undefined, scale)
@@ -64,7 +64,7 @@ function drawMap(survey: Survey, scale: Scale, marks: Marks, columns: number): L
   const margin = widthOf(top) + 2;
 
   const nameWidth = nodes.reduce((widest, node) => Math.max(widest, node.name.length), 0);
-  const cellOf = (node: NodeSurvey): Line =>
+  const cellOf = (node: MappedNode): Line =>
     scale.unit === "gpu"
       ? [`${node.name.padEnd(nameWidth)} `, ...nodeBar(node, marks)]
       : [nodeDot(node, marks)];
@@ -87,13 +87,13 @@ function drawMap(survey: Survey, scale: Scale, marks: Marks, columns: number): L
 }
 
 function entriesOf(
-  nodes: readonly NodeSurvey[],
+  nodes: readonly MappedNode[],
   level: number,
   stem: string | undefined,
   scale: Scale,
 ): Entry[] {
   const domains = [...groupBy(nodes, (node) => node.domains[level] ?? "")];
-  const room = (own: readonly NodeSurvey[]): number => sumOf(own, (node) => node.freeGpus);
+  const room = (own: readonly MappedNode[]): number => sumOf(own, (node) => node.freeGpus);
   const vacant = domains
     .filter(([, own]) => own.every((node) => node.tenants.every((it) => it.gang === undefined)))
     .sort(([, a], [, b]) => room(b) - room(a));
@@ -116,28 +116,28 @@ function entriesOf(
   return [...entries, { stem: "", row: [label, freeIn([...hidden.values()].flat())], nodes: [] }];
 }
 
-function freeIn(nodes: readonly NodeSurvey[]): string {
+function freeIn(nodes: readonly MappedNode[]): string {
   return `${figure(sumOf(nodes, (it) => it.freeGpus))}/${figure(sumOf(nodes, (it) => it.gpus))}`;
 }
 
-function legendOf({ gangs, nodes }: Survey, marks: Marks): Line[] {
+function legendOf({ gangs, nodes }: TopologyMap, marks: Marks): Line[] {
   if (gangs.length === 0) return [];
   const byName = new Map(nodes.map((node) => [node.name, node]));
-  const whereIs = ({ nodes: names, pods, placedPods }: GangSurvey): Line => {
+  const whereIs = ({ nodes: names, pods, placedPods }: MappedGang): Line => {
     const places = distinct(names.map((name) => byName.get(name)?.domains.at(-1) ?? name));
     const waiting = `${places.length > 0 ? "; " : ""}${counted(pods - placedPods, "pod")} not placed`;
     return [listed(places, 4), styled("yellow", placedPods < pods ? waiting : "")];
   };
   const rows = gangs
     .slice(0, mostLetteredGangs)
-    .map((it): Row => [marks.of(it.name), it.name, figure(it.pods), figure(it.gpus), whereIs(it)]);
+    .map((it): Row => [marks(it.name), it.name, figure(it.pods), figure(it.gpus), whereIs(it)]);
   const rest = gangs.slice(mostLetteredGangs);
   if (rest[0]) {
     const [pods, gpus] = [sumOf(rest, (it) => it.pods), sumOf(rest, (it) => it.gpus)];
     const unplaced = pods - sumOf(rest, (it) => it.placedPods);
     const where = styled("yellow", unplaced > 0 ? `${counted(unplaced, "pod")} not placed` : "");
     rows.push([
-      marks.of(rest[0].name),
+      marks(rest[0].name),
       `${figure(rest.length)} more`,
       figure(pods),
       figure(gpus),

@@ -6,13 +6,13 @@ import {
 import { nodes, type Pod, pods } from "../../api/kubernetes/index.ts";
 import { Label, managerName } from "../../api/labels.ts";
 import { legacyBindingName, topologyNameOf } from "../../api/topology.ts";
-import { surveyOf } from "../../views/topology.ts";
+import { mapTopology } from "../../views/topology.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
-import { describeRight, ifReadable, type MissingRight } from "../cluster/rights.ts";
+import { ifReadable, warnThat } from "../cluster/rights.ts";
 import { type Session, withCluster } from "../cluster/session.ts";
 import { findSets } from "../cluster/sets.ts";
 import { CliError } from "../errors.ts";
-import { print, printData, screenSize, warn } from "../output.ts";
+import { print, printData, screenSize } from "../output.ts";
 import { listed } from "../text.ts";
 import { renderTopology } from "./render.ts";
 
@@ -31,7 +31,7 @@ export function runTopology(name: string | undefined, flags: TopologyFlags): Pro
     const [allNodes, allPods, bindings = []] = await Promise.all([
       api.list(nodes),
       listPods(session),
-      ifReadable(api.list(clusterTopologyBindings), lacking("only zones are shown")),
+      ifReadable(api.list(clusterTopologyBindings), warnThat("only zones are shown")),
     ]);
     const binding = chooseBinding(bindings, set, flags.binding);
     const gangOf = ({ metadata: { namespace, labels = {} } }: Pod): string | undefined => {
@@ -42,27 +42,23 @@ export function runTopology(name: string | undefined, flags: TopologyFlags): Pro
       const gang = asked ? labels[Label.gang] : undefined;
       return gang && scope === undefined ? `${namespace}/${gang}` : gang;
     };
-    const survey = surveyOf({
+    const topologyMap = mapTopology({
       topology: binding?.metadata.name,
       levels: binding?.spec.levels ?? zonesOnly,
       nodes: allNodes,
       pods: allPods,
       gangOf,
     });
-    if (flags.output) printData(survey, flags.output);
-    else
-      print(renderTopology(survey, { ...screenSize(), ...(flags.expand && { rows: Infinity }) }));
+    const size = { ...screenSize(), ...(flags.expand && { rows: Infinity }) };
+    if (flags.output) printData(topologyMap, flags.output);
+    else print(renderTopology(topologyMap, size));
   });
-}
-
-function lacking(consequence: string): (right: MissingRight) => void {
-  return (right) => warn(`${consequence}, as you may not ${describeRight(right)}`);
 }
 
 async function listPods({ api, scope }: Session): Promise<Pod[]> {
   const everywhere = api.list(pods, { fieldSelector });
   if (scope === undefined) return everywhere;
-  const readable = await ifReadable(everywhere, lacking("other namespaces' GPUs show as free"));
+  const readable = await ifReadable(everywhere, warnThat("other namespaces' GPUs show as free"));
   return readable ?? api.list(pods, { namespace: scope, fieldSelector });
 }
 

@@ -1,42 +1,36 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { podCliques } from "../../api/index.ts";
 import { pods } from "../../api/kubernetes/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { findLeader } from "../../operator/rival.ts";
-import { conditionOf } from "../../plan/data/conditions.ts";
-import type { Cause } from "../../views/causes/cause.ts";
-import { reportOn, type SetReport } from "../../views/status/report.ts";
-import { cliquesOf, missingPods } from "../../views/status/walk.ts";
-import { type LoadedSet, objectsOf } from "../cluster/load.ts";
+import type { CauseInput, PendingWork } from "../../views/causes/cause.ts";
+import { pendingWorkIn } from "../../views/causes/pending-work.ts";
+import type { LoadedSet } from "../../views/loaded-set.ts";
+import { reportOn } from "../../views/status/report.ts";
 import { ifReadable } from "../cluster/rights.ts";
-import { lapse } from "../text.ts";
 
 /** A running operator answers within about a second, and a busy one within a few. */
-const patience = 6000;
-const pause = 1000;
-
-export interface Vigil {
-  /** The set as last read. */
-  readonly loaded: LoadedSet;
-  /** What was left undone all the while, by an operator that shows no other sign of life. */
-  readonly neglect: string | undefined;
-}
+export const operatorTimeout = 6000;
+const pollInterval = 1000;
 
 /**
- * An operator need not hold a Lease, and users need not see it. So where work is waiting, this
- * watches for a moment whether anybody does it.
+ * An operator need not hold a Lease, and users need not see it. So where work is pending, this
+ * watches for a moment whether anybody does it. It returns the set as last read.
  */
-export async function awaitOperator(api: KubeApi, load: () => Promise<LoadedSet>): Promise<Vigil> {
+export async function awaitOperator(
+  api: KubeApi,
+  load: () => Promise<LoadedSet>,
+): Promise<{ readonly input: CauseInput; readonly ignored?: PendingWork }> {
   let loaded = await load();
   const [startedAt, untouched] = [Date.now(), writesIn(loaded)];
   for (;;) {
-    const undone = undoneWork(loaded, reportOn(loaded));
-    if (!undone || writesIn(loaded) !== untouched) return { loaded, neglect: undefined };
-    if (Date.now() - startedAt >= patience) {
-      const leader = await ifReadable(findLeader(api, Date.now()));
-      return { loaded, neglect: leader ? undefined : undone };
+    const input = { loaded, report: reportOn(loaded), now: Date.now() };
+    const pending = pendingWorkIn(input);
+    if (!pending || writesIn(loaded) !== untouched) return { input };
+    if (input.now - startedAt >= operatorTimeout) {
+      const leader = await ifReadable(findLeader(api, input.now));
+      return { input, ignored: leader ? undefined : pending };
     }
-    await sleep(pause);
+    await sleep(pollInterval);
     loaded = await load();
   }
 }
@@ -48,39 +42,4 @@ function writesIn({ objects }: LoadedSet): string {
       kind.resource === pods ? metadata.uid : metadata.resourceVersion,
     )
     .join();
-}
-
-function undoneWork(loaded: LoadedSet, report: SetReport): string | undefined {
-  const { status, generation } = loaded.snapshot.set;
-  if (report.phase === "Deleting") return undefined;
-  if (!status) return "The set has no status";
-  const excused =
-    status.lastErrors?.length ||
-    conditionOf(status, "Blocked") ||
-    /Blocked|Invalid/.test(conditionOf(status, "Ready")?.reason ?? "");
-  if (excused) return undefined;
-  if (!report.observed) {
-    return `The set is at generation ${generation}, and its status at ${status.observedGeneration}`;
-  }
-  if (status.availableReplicas !== report.availableReplicas) {
-    return `Its status counts ${status.availableReplicas} available replicas, but there are ${report.availableReplicas}`;
-  }
-  const stored = new Map(objectsOf(loaded, podCliques).map((it) => [it.metadata.name, it.status]));
-  for (const clique of cliquesOf(report)) {
-    if (missingPods(clique) > 0) return `PodClique ${clique.name} lacks pods`;
-    const counted = stored.get(clique.name)?.readyReplicas ?? clique.readyPods;
-    if (counted !== clique.readyPods) return `The status of PodClique ${clique.name} is stale`;
-  }
-  return undefined;
-}
-
-export function noOperator(neglect: string, flags: string): Cause {
-  return {
-    code: "NoOperator",
-    summary: "No operator seems to be running",
-    evidence: `${neglect}, and nothing was done about it in ${lapse(patience)}`,
-    advice:
-      "Running pods are safe meanwhile. Install or start the operator, or see why it is down.",
-    command: `kubectl get deployments -A --field-selector metadata.name=grove-operator${flags}`,
-  };
 }

@@ -1,7 +1,9 @@
-import type { Cause, CauseCode } from "../../views/causes/cause.ts";
-import type { SetReport } from "../../views/status/report.ts";
+import type { CauseCode } from "../../views/causes/cause.ts";
+import type { SetReport } from "../../views/status/tree.ts";
+import { phaseStyles } from "../status/render.ts";
 import { counted, type Style } from "../terminal.ts";
 import { figure, type Line, sections, styled, wrap } from "../text.ts";
+import type { Explanation } from "./explain.ts";
 
 /** These follow from a deeper cause, if there is one, and then need no step of their own. */
 const consequences: ReadonlySet<CauseCode> = new Set([
@@ -14,21 +16,25 @@ const consequences: ReadonlySet<CauseCode> = new Set([
   "Updating",
 ]);
 
-const verdicts: Readonly<Record<SetReport["phase"], readonly [Style, string]>> = {
-  Ready: ["green", "is Ready"],
-  Updating: ["cyan", "is updating"],
-  Paused: ["yellow", "is Ready, with its update paused"],
-  "Not ready": ["red", "is not Ready"],
-  Invalid: ["red", "is invalid"],
-  Deleting: ["yellow", "is being deleted"],
+const phaseWords: Readonly<Record<SetReport["phase"], string>> = {
+  Ready: "is Ready",
+  Updating: "is updating",
+  Paused: "is Ready, with its update paused",
+  "Not ready": "is not Ready",
+  Invalid: "is invalid",
+  Deleting: "is being deleted",
 };
 
 const labelWidth = 7;
 
-export function renderWhy(report: SetReport, causes: readonly Cause[], columns: number): Line[] {
-  const [tone, verdict] = verdicts[report.phase];
+export function renderWhy(
+  report: SetReport,
+  causes: readonly Explanation[],
+  columns: number,
+): Line[] {
+  const phase = styled(phaseStyles[report.phase], phaseWords[report.phase]);
   const counts = `${figure(report.readyPods)} of ${counted(report.desiredPods, "pod")} ready`;
-  const title: Line = [styled("bold", report.name), " ", styled(tone, verdict), `: ${counts}.`];
+  const title: Line = [styled("bold", report.name), " ", phase, `: ${counts}.`];
   const idle = " It runs nothing, as spec.replicas is 0.";
   if (causes.length === 0) {
     return [[...title, report.desiredReplicas === 0 ? idle : " Nothing is in its way."]];

@@ -1,5 +1,12 @@
-import type { LoadedSet } from "../../cli/cluster/load.ts";
-import type { SetReport } from "../status/report.ts";
+/**
+ * What can be in a set's way. A new cause gets its place in `causeCodes` and its `Fields`; the
+ * compiler then asks for its sentences in src/cli/why/explain.ts.
+ */
+import type { Fault } from "../../api/findings.ts";
+import type { Refusal } from "../../plan/snapshot/scale-limits.ts";
+import type { LoadedSet } from "../loaded-set.ts";
+import type { Missing } from "../status/outstanding.ts";
+import type { CliqueReport, PodReport, SetReport } from "../status/tree.ts";
 
 /** Every cause, deepest first. The names are stable, for scripts. */
 export const causeCodes = [
@@ -39,25 +46,85 @@ export const causeCodes = [
 
 export type CauseCode = (typeof causeCodes)[number];
 
-export interface Cause {
-  readonly code: CauseCode;
-  /** One sentence, without its full stop. */
-  readonly summary: string;
-  /** What the cluster says. */
-  readonly evidence?: string;
-  readonly advice: string;
-  readonly command?: string;
+export type Cause = { [Code in CauseCode]: Readonly<{ code: Code } & Fields[Code]> }[CauseCode];
+
+interface Fields {
+  Deleting: { finalizers: readonly string[] };
+  NoOperator: { pending: PendingWork };
+  PlanFailed: Quoted;
+  Invalid: Quoted & { faults: readonly Fault[] };
+  PastLimit: { largest: Refusal; refusals: readonly Refusal[] };
+  Blocked: Quoted & { terminating?: { claims: readonly string[]; holders: readonly string[] } };
+  Quota: Quoted;
+  WriteRefused: Quoted & { startupMemoryTooLow: boolean };
+  WriteAltered: Quoted;
+  TopologyLevelUnavailable: Gangs;
+  NoRoom: Pods | (Gangs & { beyondMinimum: boolean });
+  PlacementRefused: Gangs;
+  NodeLost: Pods & { nodes: readonly string[] };
+  ImagePull: Pods;
+  CannotStart: Pods;
+  CrashLoop: Pods & { outOfMemory: boolean };
+  PodStopped: Pods;
+  SchedulingGate: Pods;
+  NotReady: Pods;
+  StuckTerminating: Pods & { finalizers: readonly string[] };
+  Paused: { outdatedPods: number };
+  Partitioned: { outdatedPods: number; partition: number | undefined };
+  OnDelete: { outdatedPods: number; pod: string };
+  Starting: Pods;
+  /** Without `pods`, they all wait for their gangs to be released. */
+  WaitingForScheduler: Partial<Pods> & { scheduler?: string };
+  Creating: Quoted & { missing: Missing };
+  WaitingForBaseGang: Gangs;
+  StartupDependency: Pods & { awaited: readonly CliqueReport[] };
+  DeadlineExceeded: Quoted;
+  /** Without a `component`, the budget is the set's own. */
+  BudgetSpent: Quoted & { component?: ComponentBudget };
+  Updating: Quoted;
+  TerminationCountdown: Quoted & { dueIn: number; scope: string; mayBeEvicted: boolean };
 }
 
-/** What each kind of check is given. */
-export interface Inquiry {
+/** What a status or the planner says. It is there to be shown, and nothing is decided by it. */
+type Quoted = { message: string | undefined };
+
+/** The message is the first one's. */
+type Gangs = Quoted & { gangs: readonly string[] };
+
+export type Pods = { pods: AffectedPods };
+
+/** The pods that are in one state. */
+export interface AffectedPods {
+  readonly count: number;
+  readonly roles: readonly string[];
+  readonly first: PodReport;
+  /** Of the first, in milliseconds. */
+  readonly age: number;
+  /** All have the template that an update is rolling out. */
+  readonly fromUpdate: boolean;
+}
+
+export interface ComponentBudget {
+  readonly name: string;
+  readonly unit: "replica" | "pod";
+  readonly available: number;
+  readonly desired: number;
+  readonly maxUnavailable: number;
+}
+
+/** Something that a running operator would see to at once. */
+export type PendingWork =
+  | { readonly code: "NoStatus" }
+  | {
+      readonly code: "Generation" | "Availability";
+      readonly actual: number;
+      readonly stored?: number;
+    }
+  | { readonly code: "MissingPods" | "CliqueStatus"; readonly clique: string };
+
+/** What every check reads. */
+export interface CauseInput {
   readonly loaded: LoadedSet;
   readonly report: SetReport;
   readonly now: number;
-  /** Ends a suggested command, so that it reaches the same cluster and namespace. */
-  readonly flags: string;
-}
-
-export function deepestFirst(causes: readonly Cause[]): Cause[] {
-  return causes.toSorted((a, b) => causeCodes.indexOf(a.code) - causeCodes.indexOf(b.code));
 }

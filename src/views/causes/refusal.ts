@@ -1,39 +1,24 @@
+/** The API server's refusals have no code, so this file, and no other here, goes by wording. */
 import { podCliques } from "../../api/index.ts";
-import type { PodSpec } from "../../api/kubernetes/index.ts";
 import { parseQuantity } from "../../api/kubernetes/quantity.ts";
-import { startupNames } from "../../api/names.ts";
-import { type LoadedSet, objectsOf } from "../../cli/cluster/load.ts";
 import { isSidecar } from "../../placement/requests.ts";
 import { leastStartupMemory } from "../../plan/objects/startup-resources.ts";
-import type { Cause } from "./cause.ts";
+import { sumOf } from "../collections.ts";
+import { type LoadedSet, objectsOf } from "../loaded-set.ts";
 
-/** It does not say which container it means. */
-const overMaximum = /maximum memory usage per (Container|Pod) is (\S+), but/g;
-
-/** The cause of a refusal, if it shows a LimitRange that leaves the init container too little. */
-export function startupMemoryCause(
-  evidence: string,
-  loaded: LoadedSet,
-  flags: string,
-): Cause | undefined {
-  const waiting = objectsOf(loaded, podCliques).filter(({ spec }) => spec.startsAfter?.length);
-  const tooLow = [...evidence.matchAll(overMaximum)].some(([, scope, maximum]) =>
-    waiting.some(({ spec }) => {
-      const beside = scope === "Pod" ? sidecarLimits(spec.podSpec) : [];
-      const needed = [leastStartupMemory, ...beside].map((it) => parseQuantity(it) ?? 0);
-      return needed.reduce((sum, it) => sum + it) > (parseQuantity(maximum) ?? Infinity);
-    }),
-  );
-  if (!tooLow) return undefined;
-  return {
-    code: "WriteRefused",
-    summary: `A LimitRange leaves too little memory for ${startupNames.container}, which holds the startup order`,
-    evidence,
-    advice: `It needs ${leastStartupMemory}, beside the pod's sidecars. Raise the LimitRange's maximum. The operator keeps trying.`,
-    command: `kubectl describe limitrange${flags}`,
-  };
+export function exceedsQuota(refusal: string): boolean {
+  return /(exceeded|failed) quota/.test(refusal);
 }
 
-function sidecarLimits({ initContainers = [] }: PodSpec): unknown[] {
-  return initContainers.filter(isSidecar).map(({ resources }) => resources?.limits?.memory);
+/** Whether a LimitRange leaves the init container too little. It does not name the container. */
+export function limitsStartupMemory(refusal: string, loaded: LoadedSet): boolean {
+  const ordered = objectsOf(loaded, podCliques).filter(({ spec }) => spec.startsAfter?.length);
+  const maximums = refusal.matchAll(/maximum memory usage per (Container|Pod) is (\S+), but/g);
+  return [...maximums].some(([, scope, maximum]) =>
+    ordered.some(({ spec: { podSpec } }) => {
+      const sidecars = scope === "Pod" ? (podSpec.initContainers ?? []).filter(isSidecar) : [];
+      const limits = [leastStartupMemory, ...sidecars.map((it) => it.resources?.limits?.memory)];
+      return sumOf(limits, (it) => parseQuantity(it) ?? 0) > (parseQuantity(maximum) ?? Infinity);
+    }),
+  );
 }

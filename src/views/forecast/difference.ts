@@ -1,9 +1,10 @@
-/** How the end of a rehearsal differs from its start. */
+/** How the end of a simulation differs from its start. */
 import type { Pod } from "../../api/kubernetes/index.ts";
 import { podHostname } from "../../api/names.ts";
+import type { PodView } from "../../plan/snapshot/views.ts";
 import { sumOf } from "../collections.ts";
 import { gpusOf } from "../gpus.ts";
-import type { Staged } from "./memory-cluster.ts";
+import type { Stored } from "./memory-cluster.ts";
 
 export interface Amount {
   readonly pods: number;
@@ -23,42 +24,39 @@ export interface ObjectChange {
   readonly reason: string;
 }
 
-export function gpusOfPod({ object }: Staged): number {
+export function gpusOfPod({ object }: Stored): number {
   return gpusOf((object as Pod).spec);
 }
 
-/** A pod restarts if another ends up with its hostname. */
-export function podMoves(initial: readonly Staged[], final: readonly Staged[]): PodMoves {
-  const byHostname = (all: readonly Staged[]): Map<string, Staged> =>
-    new Map(
-      all.flatMap((it) =>
-        it.view.type === "pod" ? [[podHostname(it.view.clique, it.view.index), it]] : [],
-      ),
-    );
-  const [before, after] = [byHostname(initial), byHostname(final)];
-  const amountOf = (
-    from: Map<string, Staged>,
-    test: (host: string, uid: string) => boolean,
-  ): Amount => {
-    const chosen = [...from].filter(([host, { view }]) => test(host, view.uid));
-    return { pods: chosen.length, gpus: sumOf(chosen, ([, pod]) => gpusOfPod(pod)) };
-  };
+/** A pod's replacement has the same. */
+export function hostnameOf({ clique, index }: PodView): string {
+  return podHostname(clique, index);
+}
+
+export function podsByHostname(all: readonly Stored[]): Map<string, Stored> {
+  return new Map(all.flatMap((it) => (it.view.type === "pod" ? [[hostnameOf(it.view), it]] : [])));
+}
+
+export function podMoves(initial: readonly Stored[], final: readonly Stored[]): PodMoves {
+  const [before, after] = [podsByHostname(initial), podsByHostname(final)];
+  const amountOf = (pods: readonly [string, Stored][]): Amount => ({
+    pods: pods.length,
+    gpus: sumOf(pods, ([, pod]) => gpusOfPod(pod)),
+  });
+  const kept = [...before].filter(([host]) => after.has(host));
   return {
-    restarted: amountOf(
-      before,
-      (host, uid) => after.has(host) && after.get(host)?.view.uid !== uid,
-    ),
-    added: amountOf(after, (host) => !before.has(host)),
-    removed: amountOf(before, (host) => !after.has(host)),
+    restarted: amountOf(kept.filter(([host, { view }]) => after.get(host)?.view.uid !== view.uid)),
+    added: amountOf([...after].filter(([host]) => !before.has(host))),
+    removed: amountOf([...before].filter(([host]) => !after.has(host))),
   };
 }
 
 export function objectChanges(
-  initial: readonly Staged[],
-  final: readonly Staged[],
+  initial: readonly Stored[],
+  final: readonly Stored[],
   reasons: ReadonlyMap<string, string>,
 ): ObjectChange[] {
-  const uidsOf = (all: readonly Staged[]): Set<string> => new Set(all.map(({ view }) => view.uid));
+  const uidsOf = (all: readonly Stored[]): Set<string> => new Set(all.map(({ view }) => view.uid));
   const [were, are] = [uidsOf(initial), uidsOf(final)];
   return [...final, ...initial.filter(({ view }) => !are.has(view.uid))].flatMap(({ view }) => {
     const reason = reasons.get(view.uid);

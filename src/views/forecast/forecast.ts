@@ -1,17 +1,18 @@
-/** What a rehearsal did to a set, in plain data: what `plan -o json` prints. */
-import { type DefaultedSet, withDefaults } from "../../api/defaults.ts";
+/** What applying a set would do, found by simulation. `coppice plan -o json` prints it. */
+
+import { type DefaultedSet, type DefaultedTemplate, withDefaults } from "../../api/defaults.ts";
 import type { PodCliqueSet } from "../../api/index.ts";
 import { componentName, groupReplicaName } from "../../api/names.ts";
-import { fileSets, type Listed, setKind } from "../../cli/cluster/load.ts";
-import { Gauge, type Gauged } from "../../cli/plan/gauge.ts";
-import { heldBack } from "../../cli/plan/held-back.ts";
-import { otherChanges } from "../../cli/plan/other-changes.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import { sameJson } from "../../plan/data/json.ts";
-import { locate, type SetShape, shapeOf } from "../../plan/snapshot/address.ts";
+import type { SetShape } from "../../plan/snapshot/address.ts";
+import { locate, shapeOf } from "../../plan/snapshot/address.ts";
 import type { Environment } from "../../plan/snapshot/snapshot.ts";
 import { isStopped } from "../../plan/snapshot/views.ts";
-import { type Change, type CliqueChange, podChanges } from "../changes.ts";
+import { type Change, type CliqueChange, otherChanges, podChanges } from "../changes.ts";
+import { type Listed, setKind, snapshotSets } from "../loaded-set.ts";
+import { reportOn } from "../status/report.ts";
+import { outdatedPodsOf } from "../status/tree.ts";
 import {
   gpusOfPod,
   type ObjectChange,
@@ -19,8 +20,14 @@ import {
   type PodMoves,
   podMoves,
 } from "./difference.ts";
-import { Stage, type Staged } from "./memory-cluster.ts";
-import { rehearse } from "./simulate.ts";
+import { MemoryCluster, type Stored } from "./memory-cluster.ts";
+import { simulate } from "./simulate.ts";
+
+export interface Capacity {
+  readonly now: number;
+  readonly lowest: number;
+  readonly after: number;
+}
 
 export interface Takedown {
   readonly pod: string;
@@ -47,16 +54,16 @@ export interface Forecast extends PodMoves {
   readonly steps: readonly (readonly Takedown[])[];
   /** What is ready, in all and for each clique of the template. */
   readonly capacity: {
-    readonly replicas: Gauged;
-    readonly pods: Gauged;
-    readonly gpus: Gauged;
-    readonly cliques: Readonly<Record<string, Gauged>>;
+    readonly replicas: Capacity;
+    readonly pods: Capacity;
+    readonly gpus: Capacity;
+    readonly cliques: Readonly<Record<string, Capacity>>;
   };
   /** Besides pods. */
   readonly objects: readonly ObjectChange[];
   /** Why the set would not end up Ready, even if all its pods did. */
   readonly obstacle: string | undefined;
-  /** What could not be seen, and what was assumed of it. */
+  /** What could not be seen, and what was assumed of it, as the proposal says. */
   readonly unseen: readonly string[];
 }
 
@@ -65,121 +72,157 @@ export interface Proposal {
   readonly set: PodCliqueSet;
   readonly live: PodCliqueSet | undefined;
   readonly children: readonly Listed[];
-  readonly surroundings: Environment;
+  readonly environment: Environment;
+  /** The caller's notes on what `environment` only assume. */
   readonly unseen?: ReadonlySet<string>;
 }
 
-export interface Foreseen {
+export interface Simulated {
   readonly forecast: Forecast;
   /** What the set would own in the end. Pods are as they would be created. */
-  readonly objects: readonly Staged[];
-  readonly newPods: readonly Staged[];
+  readonly objects: readonly Stored[];
+  readonly newPods: readonly Stored[];
 }
 
-export function foresee(
-  { set, live, children, surroundings, unseen }: Proposal,
+export function forecastApply(
+  { set, live, children, environment, unseen = new Set() }: Proposal,
   now: number,
   onStep?: (podsTakenDown: number) => void,
-): Foreseen {
+): Simulated {
   // As the operator sees them: what a set omits may have its value from what runs.
   const inForce = (each: PodCliqueSet): DefaultedSet =>
-    fileSets([each], children, surroundings)[0]?.snapshot.review.set ?? withDefaults(each);
+    snapshotSets([each], children, environment, now)[0]?.snapshot.review.set ?? withDefaults(each);
   const [current, proposed] = [live && inForce(live), inForce(set)];
-  const { template } = proposed.spec;
-  const layout = shapeOf(set.metadata.name, template);
-  const cliqueOf = ({ view }: Staged): string =>
-    (view.type === "pod" && locate(layout, view)?.clique) || "";
-  const [replicas, pods, gpus] = [new Gauge(), new Gauge(), new Gauge()];
-  const cliques = new Map(template.cliques.map(({ name }) => [name, new Gauge()]));
-  const original = new Map<string, Staged>();
-  const born = new Map<string, Staged>();
-  const reasons = new Map<string, string>();
-  const steps: Takedown[][] = [];
-  let step: Takedown[] = [];
-  let takenDown = 0;
-  let begun = false;
-
-  const count = (staged: Staged | undefined, sign: number): void => {
-    if (staged?.view.type !== "pod" || !staged.view.ready) return;
-    pods.add(sign);
-    gpus.add(sign * gpusOfPod(staged));
-    cliques.get(cliqueOf(staged))?.add(sign);
-  };
-  const objects = [{ kind: setKind, object: set }, ...children];
-  const stage = new Stage(objects, surroundings, now, (before, after, reason) => {
-    if (!matters(before ?? after)) return;
-    count(before, -1);
-    count(after, 1);
-    const uid = (before ?? after)?.view.uid ?? "";
-    if (after && !before) (begun ? born : original).set(uid, after);
-    if (begun && (!before || !after || isRewritten(before, after))) {
-      if (!after || !reasons.has(uid)) reasons.set(uid, reason);
-    }
-    if (before?.view.type === "pod" && !after && original.has(uid)) {
-      step.push(takedownOf(before, layout, reason));
-    }
-  });
-
-  const readGauges = (): void => {
-    replicas.set(stage.snapshot.set.status?.availableReplicas ?? 0);
-    for (const gauge of [replicas, pods, gpus, ...cliques.values()]) gauge.read();
-  };
-  begun = true;
-  readGauges();
-  rehearse(stage, () => {
-    readGauges();
-    if (step.length === 0) return;
-    steps.push(step);
-    takenDown += step.length;
-    onStep?.(takenDown);
-    step = [];
-  });
-
-  const final = stage.objects.filter((it) => it.view.type !== "set" && matters(it));
-  const initial = [...original.values()].filter(({ view }) => view.type !== "set");
-  const last = stage.snapshot.set;
-  const ready = conditionOf(last.status, "Ready");
+  const cluster = new MemoryCluster(
+    [{ kind: setKind, object: set }, ...children],
+    environment,
+    now,
+  );
+  const initial = cluster.objects.filter(isCounted);
+  const { steps, capacity, created, reasons } = trace(cluster, proposed, onStep);
+  const final = cluster.objects.filter(isCounted);
+  const { snapshot } = cluster;
+  const ready = conditionOf(snapshot.set.status, "Ready");
   const forecast: Forecast = {
-    namespace: last.namespace,
-    name: last.name,
+    namespace: snapshot.set.namespace,
+    name: snapshot.set.name,
     isNew: !live,
     ...podMoves(initial, final),
-    heldBack: heldBack(stage.snapshot, layout, final),
+    heldBack: live ? outdatedPodsOf(reportOn({ objects: final, snapshot })).length : 0,
     unready: initial.filter(({ view }) => view.type === "pod" && !view.ready).length,
-    changes: current ? podChanges(current.spec.template, template) : [],
+    changes: current ? podChanges(current.spec.template, proposed.spec.template) : [],
     otherChanges: current ? otherChanges(current, proposed) : [],
     steps,
-    capacity: {
-      replicas: replicas.result,
-      pods: pods.result,
-      gpus: gpus.result,
-      cliques: Object.fromEntries(Array.from(cliques, ([name, gauge]) => [name, gauge.result])),
-    },
+    capacity,
     objects: objectChanges(initial, final, reasons),
     obstacle: ready?.status === "True" ? undefined : ready?.message,
-    unseen: [...(unseen ?? [])],
+    unseen: [...unseen],
   };
-  const asCreated = (it: Staged): Staged => (it.view.type === "pod" && born.get(it.view.uid)) || it;
-  const newPods = [...born.values()].filter(({ view }) => view.type === "pod");
-  return { forecast, objects: final.map(asCreated), newPods };
+  const objects = final.map((it) => created.get(it.view.uid) ?? it);
+  return { forecast, objects, newPods: [...created.values()] };
 }
 
-/** A stopped pod is only kept for its logs: it neither runs nor restarts. */
-function matters(staged: Staged | undefined): boolean {
-  return staged?.view.type !== "pod" || !isStopped(staged.view);
+interface Trace extends Pick<Forecast, "steps" | "capacity"> {
+  /** By UID: each new pod, as it was created. */
+  readonly created: ReadonlyMap<string, Stored>;
+  /** By UID: why an object was deleted, or else first written. */
+  readonly reasons: ReadonlyMap<string, string>;
 }
 
-function takedownOf(staged: Staged, layout: SetShape, reason: string): Takedown {
-  const { view } = staged;
-  const address = view.type === "pod" ? locate(layout, view) : undefined;
+/** Runs the simulation, and notes what happens on the way. */
+function trace(
+  cluster: MemoryCluster,
+  { metadata, spec: { template } }: DefaultedSet,
+  onStep?: (podsTakenDown: number) => void,
+): Trace {
+  const shape = shapeOf(metadata.name, template);
+  const created = new Map<string, Stored>();
+  const reasons = new Map<string, string>();
+  const steps: Takedown[][] = [];
+  const step: Takedown[] = [];
+  let takenDown = 0;
+
+  const ready = { pods: 0, gpus: 0, cliques: new Map<string | undefined, number>() };
+  const count = (stored: Stored | undefined, sign: number): void => {
+    if (stored?.view.type !== "pod" || !stored.view.ready) return;
+    const clique = locate(shape, stored.view)?.clique;
+    ready.pods += sign;
+    ready.gpus += sign * gpusOfPod(stored);
+    ready.cliques.set(clique, (ready.cliques.get(clique) ?? 0) + sign);
+  };
+  const sample = (): Sample => {
+    const replicas = cluster.snapshot.set.status?.availableReplicas ?? 0;
+    return { ...ready, replicas, cliques: new Map(ready.cliques) };
+  };
+  for (const stored of cluster.objects.filter(isCounted)) count(stored, 1);
+  const samples = [sample()];
+
+  cluster.onWrite = (before, after, reason) => {
+    const stored = before ?? after;
+    if (!stored || !isCounted(stored)) return;
+    const { uid, type } = stored.view;
+    count(before, -1);
+    count(after, 1);
+    if (!after || (!reasons.has(uid) && (!before || isRewritten(before, after)))) {
+      reasons.set(uid, reason);
+    }
+    if (type !== "pod") return;
+    if (!before) created.set(uid, stored);
+    else if (!after && !created.has(uid)) step.push(takedownOf(stored, shape, reason));
+  };
+  simulate(cluster, () => {
+    samples.push(sample());
+    if (step.length === 0) return;
+    takenDown += step.length;
+    steps.push(step.splice(0));
+    onStep?.(takenDown);
+  });
+  return { steps, capacity: capacityIn(samples, template), created, reasons };
+}
+
+/** What is ready at one moment. */
+interface Sample {
+  readonly replicas: number;
+  readonly pods: number;
+  readonly gpus: number;
+  readonly cliques: ReadonlyMap<string | undefined, number>;
+}
+
+function capacityIn(
+  samples: readonly Sample[],
+  { cliques }: DefaultedTemplate,
+): Forecast["capacity"] {
+  const over = (countIn: (sample: Sample) => number): Capacity => {
+    const counts = samples.map(countIn);
+    const lowest = counts.reduce((a, b) => Math.min(a, b));
+    return { now: counts[0] ?? 0, lowest, after: counts.at(-1) ?? 0 };
+  };
+  return {
+    replicas: over((it) => it.replicas),
+    pods: over((it) => it.pods),
+    gpus: over((it) => it.gpus),
+    cliques: Object.fromEntries(
+      cliques.map(({ name }) => [name, over((it) => it.cliques.get(name) ?? 0)]),
+    ),
+  };
+}
+
+/** The set's children, but for stopped pods: those are kept for their logs, and never restart. */
+function isCounted({ view }: Stored): boolean {
+  return view.type === "pod" ? !isStopped(view) : view.type !== "set";
+}
+
+function takedownOf(stored: Stored, shape: SetShape, reason: string): Takedown {
+  const { view } = stored;
+  const address = view.type === "pod" ? locate(shape, view) : undefined;
   const { replica = 0, group, groupReplica = 0, clique = "" } = address ?? {};
-  const unit = group && groupReplicaName(componentName(layout.set, replica, group), groupReplica);
-  const gpus = gpusOfPod(staged);
+  const unit = group && groupReplicaName(componentName(shape.set, replica, group), groupReplica);
+  const gpus = gpusOfPod(stored);
   return { pod: view.name, role: group ?? clique, unit: unit ?? view.name, gpus, reason };
 }
 
 /** A status, and the list of a gang's pods, only follow what else happens. */
-function isRewritten({ view: before }: Staged, { view: after }: Staged): boolean {
+function isRewritten({ view: before }: Stored, { view: after }: Stored): boolean {
   if (before.type === "pod" || after.type === "pod") return false;
   if (before.type === "gang" && after.type === "gang") return !sameJson(before.spec, after.spec);
   return before.generation !== after.generation || !sameJson(before.labels, after.labels);

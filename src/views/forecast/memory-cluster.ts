@@ -1,59 +1,47 @@
 import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
-import type { Listed } from "../../cli/cluster/load.ts";
 import { merged } from "../../cli/plan/merge.ts";
 import type { Action, Create } from "../../plan/actions/actions.ts";
 import { timestamp } from "../../plan/data/text.ts";
 import { type ViewedKind, viewedKinds } from "../../plan/kinds.ts";
 import { type Environment, type Snapshot, SnapshotBuilder } from "../../plan/snapshot/snapshot.ts";
 import { isStopped, type PodView, type View } from "../../plan/snapshot/views.ts";
+import type { Listed } from "../loaded-set.ts";
 
-export interface Staged extends Listed {
+export interface Stored extends Listed {
   readonly view: View;
 }
 
-/** `before` is absent for a creation and `after` for a deletion. */
-export type Observer = (
-  before: Staged | undefined,
-  after: Staged | undefined,
-  reason: string,
-) => void;
-
-/** One set's corner of a cluster, in memory: writes succeed at once, and pods start when told to. */
-export class Stage {
+/** One set's objects in memory: writes succeed at once, and pods start when told to. */
+export class MemoryCluster {
   now: number;
-  readonly #surroundings: Environment;
-  readonly #observe: Observer;
+  /** Told of each write. `before` is absent for a creation, and `after` for a deletion. */
+  onWrite?: (before: Stored | undefined, after: Stored | undefined, reason: string) => void;
+  readonly #environment: Environment;
   readonly #kinds: ReadonlyMap<unknown, ViewedKind>;
   readonly #builder = new SnapshotBuilder();
-  readonly #objects = new Map<string, Staged>();
+  readonly #objects = new Map<string, Stored>();
   readonly #names = new Set<string>();
   readonly #children = new Map<string | undefined, Set<string>>();
   readonly #unready = new Set<string>();
   #serial = 0;
 
-  constructor(
-    objects: readonly Listed[],
-    surroundings: Environment,
-    now: number,
-    observe: Observer,
-  ) {
+  constructor(objects: readonly Listed[], environment: Environment, now: number) {
     this.now = now;
-    this.#surroundings = surroundings;
-    this.#observe = observe;
-    this.#kinds = new Map(viewedKinds(surroundings.settings).map((kind) => [kind.resource, kind]));
+    this.#environment = environment;
+    this.#kinds = new Map(viewedKinds(environment.settings).map((kind) => [kind.resource, kind]));
     for (const { kind, object } of objects) {
       if (!object.metadata.deletionTimestamp) this.#put(kind, object, "");
     }
   }
 
   get snapshot(): Snapshot {
-    const snapshot = this.#builder.snapshot(this.#surroundings);
+    const snapshot = this.#builder.snapshot(this.#environment);
     if (!snapshot) throw new Error("the set is being deleted");
     return snapshot;
   }
 
-  get objects(): Staged[] {
+  get objects(): Stored[] {
     return [...this.#objects.values()];
   }
 
@@ -81,7 +69,7 @@ export class Stage {
     const conditions = [{ type: "Ready", status: "True", lastTransitionTime: timestamp(this.now) }];
     for (const { kind, object } of starting) {
       const spec = {
-        nodeName: (object as Pod).spec?.nodeName ?? "rehearsal",
+        nodeName: (object as Pod).spec?.nodeName ?? "simulation",
         schedulingGates: null,
       };
       this.#put(kind, merged(object, { spec, status: { phase: "Running", conditions } }), "");
@@ -104,16 +92,16 @@ export class Stage {
       creationTimestamp: timestamp(this.now),
     };
     // A wanted object has `null` for what must be absent. Pods have none, and are many.
-    const stored = action.resource === pods ? object : merged<KubeObject | null>(null, object);
-    this.#put(kind, merged(stored as KubeObject, { metadata }), action.reason);
+    const wanted = action.resource === pods ? object : merged<KubeObject | null>(null, object);
+    this.#put(kind, merged(wanted as KubeObject, { metadata }), action.reason);
     return true;
   }
 
   /** What an object owns goes with it, and for its reason. */
-  #delete(staged: Staged, reason: string): void {
-    this.#unfile(staged);
-    this.#observe(staged, undefined, reason);
-    for (const uid of [...(this.#children.get(staged.view.uid) ?? [])]) {
+  #delete(stored: Stored, reason: string): void {
+    this.#remove(stored);
+    this.onWrite?.(stored, undefined, reason);
+    for (const uid of [...(this.#children.get(stored.view.uid) ?? [])]) {
       const child = this.#objects.get(uid);
       if (child) this.#delete(child, reason);
     }
@@ -121,7 +109,7 @@ export class Stage {
 
   #put(kind: ViewedKind, object: KubeObject, reason: string): void {
     const before = this.#objects.get(object.metadata.uid ?? "");
-    if (before) this.#unfile(before);
+    if (before) this.#remove(before);
     const view = kind.project(object, before?.view, this.now);
     const after = { kind, object, view };
     const siblings = this.#children.get(view.controller?.uid) ?? new Set();
@@ -130,10 +118,10 @@ export class Stage {
     this.#names.add(`${view.resource.kind}/${view.name}`);
     if (view.type === "pod" && canStart(view)) this.#unready.add(view.uid);
     this.#builder.add(view);
-    this.#observe(before, after, reason);
+    this.onWrite?.(before, after, reason);
   }
 
-  #unfile({ view }: Staged): void {
+  #remove({ view }: Stored): void {
     this.#children.get(view.controller?.uid)?.delete(view.uid);
     this.#objects.delete(view.uid);
     this.#names.delete(`${view.resource.kind}/${view.name}`);

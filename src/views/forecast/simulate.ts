@@ -2,7 +2,7 @@ import type { Action, Outcome } from "../../plan/actions/actions.ts";
 import { type Rope, unroll } from "../../plan/data/rope.ts";
 import { planSet } from "../../plan/set/plan.ts";
 import { statusInterval } from "../../plan/status/publish.ts";
-import type { Stage } from "./memory-cluster.ts";
+import type { MemoryCluster } from "./memory-cluster.ts";
 
 /** The planner needs a handful of passes between two creations or deletions. */
 const mostIdlePasses = 200;
@@ -11,14 +11,14 @@ const mostIdlePasses = 200;
  * Plays the real planner forward until it has nothing left to do. In each round it does all that
  * it may, which is the lowest point that the budgets allow, and only then do the new pods turn Ready.
  */
-export function rehearse(stage: Stage, onLowPoint: () => void): void {
+export function simulate(cluster: MemoryCluster, onLowPoint?: () => void): void {
   let idlePasses = 0;
   const plan = (): Outcome => {
     if (++idlePasses > mostIdlePasses) throw new Error("the plan does not come to rest");
-    return planSet(stage.snapshot, stage.now);
+    return planSet(cluster.snapshot, cluster.now);
   };
   const perform = (rope: Rope<Action>): boolean => {
-    const done = [...unroll<Action>(rope)].filter((action) => stage.perform(action));
+    const done = [...unroll<Action>(rope)].filter((action) => cluster.perform(action));
     if (done.some(({ verb }) => verb !== "patch")) idlePasses = 0;
     return done.length > 0;
   };
@@ -29,14 +29,14 @@ export function rehearse(stage: Stage, onLowPoint: () => void): void {
   for (let round = 0; ; round++) {
     work();
     // Reports cost most and steer nothing, but the set's status waits for the first of them.
-    stage.now += statusInterval;
+    cluster.now += statusInterval;
     if (round === 0) perform(plan().reports);
     work();
-    onLowPoint();
-    if (stage.startPods()) continue;
+    onLowPoint?.();
+    if (cluster.startPods()) continue;
     const { reports, wakeAt } = plan();
     if (perform(reports)) continue;
     if (wakeAt === Infinity) return;
-    stage.now = Math.max(stage.now, wakeAt);
+    cluster.now = Math.max(cluster.now, wakeAt);
   }
 }

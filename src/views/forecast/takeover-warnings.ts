@@ -2,53 +2,52 @@ import type { DefaultedTemplate } from "../../api/defaults.ts";
 import type { ResolvedSpec } from "../../plan/spec/resolve.ts";
 import { topologyCondition } from "../../plan/spec/topology.ts";
 
+/** What costs no pod now, but makes the set's next pods differ from those that Grove made. */
+export type TakeoverWarning =
+  | { readonly code: "FieldDropped"; readonly path: string }
+  | { readonly code: "TopologyUnavailable"; readonly message: string }
+  | { readonly code: "MnnvlAnnotationIgnored"; readonly annotation: string }
+  | { readonly code: "PriorityClassApplied"; readonly priorityClassName: string }
+  | { readonly code: "GatesKept"; readonly clique: string }
+  | { readonly code: "TemplateMistaken"; readonly clique: string; readonly mistakenFor: string };
+
 /** Earlier releases of Grove acted on it. */
 const autoMnnvlAnnotation = "grove.io/auto-mnnvl";
 
-/** What costs no pod now, but makes the set's next pods differ from those that Grove made. */
-export function cautionsFor({ set, topology, roles }: ResolvedSpec): string[] {
+export function warningsFor({ set, topology, roles }: ResolvedSpec): TakeoverWarning[] {
   const { template } = set.spec;
-  const cautions = Object.entries({
-    "spec.replicaSpreadConstraints": "replicaSpreadConstraints" in set.spec,
-    "spec.template.schedulingPolicyConfig": "schedulingPolicyConfig" in template,
-  }).flatMap(([path, present]) =>
-    present ? [`${path} is no longer in the API, and is dropped`] : [],
-  );
-
-  const [status, , message] = topologyCondition(topology, template) ?? ["False"];
-  if (status !== "False") cautions.push(`its topology constraints can't be followed: ${message}`);
-
-  const askedTheOldWay = [
-    set.metadata,
-    ...(template.podCliqueScalingGroups ?? []),
-    ...template.cliques,
-  ]
-    .map(({ annotations }) => annotations?.[autoMnnvlAnnotation])
-    .some((value) => value !== undefined && value !== "disabled");
-  if (askedTheOldWay && ![...roles.values()].some((role) => role.mnnvlGroup)) {
-    cautions.push(`${autoMnnvlAnnotation} has no effect: new pods will join no ComputeDomain`);
+  const warnings: TakeoverWarning[] = [];
+  if ("replicaSpreadConstraints" in set.spec) {
+    warnings.push({ code: "FieldDropped", path: "spec.replicaSpreadConstraints" });
   }
-  return [...cautions, ...podCautions(template)];
+  if ("schedulingPolicyConfig" in template) {
+    warnings.push({ code: "FieldDropped", path: "spec.template.schedulingPolicyConfig" });
+  }
+  const [status, , message = ""] = topologyCondition(topology, template) ?? ["False"];
+  if (status !== "False") warnings.push({ code: "TopologyUnavailable", message });
+
+  const annotated = [set.metadata, ...(template.podCliqueScalingGroups ?? []), ...template.cliques];
+  const asked = annotated.some(
+    (it) => (it.annotations?.[autoMnnvlAnnotation] ?? "disabled") !== "disabled",
+  );
+  if (asked && ![...roles.values()].some((role) => role.mnnvlGroup)) {
+    warnings.push({ code: "MnnvlAnnotationIgnored", annotation: autoMnnvlAnnotation });
+  }
+  return [...warnings, ...podWarnings(template)];
 }
 
 /** What Grove left out of its pods, or got wrong. */
-export function podCautions({ cliques, priorityClassName }: DefaultedTemplate): string[] {
-  const inherits = cliques.some(({ spec }) => !spec.podSpec.priorityClassName);
-  const priority = `new pods get the PriorityClass ${priorityClassName}, which must exist`;
-  return [
-    ...(priorityClassName && inherits ? [priority] : []),
-    ...cliques.flatMap(({ name, spec }, index) => {
-      const mistaken = cliques.slice(0, index).find((earlier) => name.endsWith(earlier.name));
-      return [
-        ...(spec.podSpec.schedulingGates?.length
-          ? [`new pods of ${name} keep their schedulingGates, and wait until those are removed`]
-          : []),
-        ...(mistaken
-          ? [`Grove may have built ${name} from ${mistaken.name}; new pods get its own template`]
-          : []),
-      ];
-    }),
-  ];
+export function podWarnings({ cliques, priorityClassName }: DefaultedTemplate): TakeoverWarning[] {
+  const warnings: TakeoverWarning[] = [];
+  if (priorityClassName && cliques.some(({ spec }) => !spec.podSpec.priorityClassName)) {
+    warnings.push({ code: "PriorityClassApplied", priorityClassName });
+  }
+  for (const [index, { name: clique, spec }] of cliques.entries()) {
+    if (spec.podSpec.schedulingGates?.length) warnings.push({ code: "GatesKept", clique });
+    const mistakenFor = cliques.slice(0, index).find(({ name }) => clique.endsWith(name))?.name;
+    if (mistakenFor) warnings.push({ code: "TemplateMistaken", clique, mistakenFor });
+  }
+  return warnings;
 }
 
 /** The settings that the set relies on, as the configuration file names them. */

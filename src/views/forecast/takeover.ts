@@ -1,47 +1,40 @@
+/** What Coppice would do to a set of Grove's, were it started now. */
+
 import { pods } from "../../api/kubernetes/index.ts";
 import type { ObjectMeta } from "../../api/kubernetes/resource.ts";
-import { podHostname } from "../../api/names.ts";
-import type { Listed, LoadedSet } from "../../cli/cluster/load.ts";
 import { recordTemplate } from "../../plan/set/revisions.ts";
-import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
-import type { PodView, View } from "../../plan/snapshot/views.ts";
+import type { View } from "../../plan/snapshot/views.ts";
 import { resolveSpec } from "../../plan/spec/resolve.ts";
-import { Stage } from "./memory-cluster.ts";
-import { rehearse } from "./simulate.ts";
-import { cautionsFor, featuresOf } from "./takeover-warnings.ts";
+import type { Listed, LoadedSet } from "../loaded-set.ts";
+import { hostnameOf, podsByHostname } from "./difference.ts";
+import { MemoryCluster } from "./memory-cluster.ts";
+import { simulate } from "./simulate.ts";
+import { featuresOf, type TakeoverWarning, warningsFor } from "./takeover-warnings.ts";
 
-export interface Replacement {
-  readonly pod: string;
-  readonly reason: string;
-}
-
-export interface Removal {
-  readonly kind: string;
-  readonly name: string;
-  readonly reason: string;
-}
-
-/** What Coppice would do to one set, were it started now. */
-export interface Forecast {
+export interface TakeoverForecast {
   readonly namespace: string;
   readonly name: string;
   readonly pods: number;
-  /** A rollout takes them in turn, within its budget. */
-  readonly replaced: readonly Replacement[];
+  /** A rollout takes them in turn, within its budget. Each reason is the planner's own. */
+  readonly replaced: readonly { readonly pod: string; readonly reason: string }[];
   /** Outdated, and left for the user to delete or release. */
   readonly outdatedKept: number;
-  readonly deleted: readonly Removal[];
+  readonly deleted: readonly {
+    readonly kind: string;
+    readonly name: string;
+    readonly reason: string;
+  }[];
   /** Why it can't be managed. Its pods would keep running. */
   readonly problems: readonly string[];
-  readonly cautions: readonly string[];
+  readonly warnings: readonly TakeoverWarning[];
   /** What it needs of the operator's configuration. */
   readonly features: readonly string[];
 }
 
-export function forecastSet({ objects, snapshot }: LoadedSet, now: number): Forecast {
+export function forecastTakeover({ objects, snapshot }: LoadedSet, now: number): TakeoverForecast {
   const { set, review, environment } = snapshot;
-  const staying = withoutLeavers(objects);
-  const untouched: Forecast = {
+  const staying = withoutTerminating(objects);
+  const untouched: TakeoverForecast = {
     namespace: set.namespace,
     name: set.name,
     pods: staying.filter(({ object }) => object.kind === pods.kind).length,
@@ -49,7 +42,7 @@ export function forecastSet({ objects, snapshot }: LoadedSet, now: number): Fore
     outdatedKept: 0,
     deleted: [],
     problems: [],
-    cautions: [],
+    warnings: [],
     features: [],
   };
   if (set.terminating) {
@@ -62,35 +55,31 @@ export function forecastSet({ objects, snapshot }: LoadedSet, now: number): Fore
 
   const inherited = new Set(staying.map(({ object }) => object.metadata.uid));
   const gone: { view: View; reason: string }[] = [];
-  const stage = new Stage(staying, environment, now, (before, after, reason) => {
+  const cluster = new MemoryCluster(staying, environment, now);
+  cluster.onWrite = (before, after, reason) => {
     if (before && !after && inherited.has(before.view.uid))
       gone.push({ view: before.view, reason });
-  });
-  rehearse(stage, () => undefined);
+  };
+  simulate(cluster);
 
-  const left = stage.objects.flatMap(({ view }) => (view.type === "pod" ? [view] : []));
-  const hostnames = new Set(left.map(hostnameOf));
-  const hasHeir = (view: View): boolean => view.type === "pod" && hostnames.has(hostnameOf(view));
+  const left = podsByHostname(cluster.objects);
+  const isReplaced = (view: View): boolean => view.type === "pod" && left.has(hostnameOf(view));
   return {
     ...untouched,
     replaced: gone
-      .filter(({ view }) => hasHeir(view))
+      .filter(({ view }) => isReplaced(view))
       .map(({ view, reason }) => ({ pod: view.name, reason })),
     deleted: gone
-      .filter(({ view }) => !hasHeir(view))
+      .filter(({ view }) => !isReplaced(view))
       .map(({ view, reason }) => ({ kind: view.resource.kind, name: view.name, reason })),
-    ...outlookOf(stage.snapshot, left),
+    ...endStateOf(cluster),
   };
 }
 
-function hostnameOf({ clique, index }: PodView): string {
-  return podHostname(clique, index);
-}
-
 /** Drops what is being deleted, and what it owns: only Grove's finalizers still hold those. */
-function withoutLeavers(objects: readonly Listed[]): Listed[] {
+function withoutTerminating(objects: readonly Listed[]): Listed[] {
   const byUid = new Map(objects.map(({ object }) => [object.metadata.uid, object.metadata]));
-  const isLeaving = ({ object }: Listed): boolean => {
+  const isTerminating = ({ object }: Listed): boolean => {
     let metadata: ObjectMeta | undefined = object.metadata;
     // A pod is three owners below its set.
     for (let depth = 0; metadata && depth <= 3; depth++) {
@@ -99,19 +88,19 @@ function withoutLeavers(objects: readonly Listed[]): Listed[] {
     }
     return false;
   };
-  return objects.filter((listed) => !isLeaving(listed));
+  return objects.filter((listed) => !isTerminating(listed));
 }
 
-/** How the set stands once the planner has come to rest. */
-function outlookOf(snapshot: Snapshot, left: readonly PodView[]): Partial<Forecast> {
+function endStateOf({ snapshot, objects }: MemoryCluster): Partial<TakeoverForecast> {
   const record = recordTemplate(snapshot).latest?.record;
   if (!record) return { problems: ["its template can't be recorded in a ControllerRevision"] };
-  const blueprint = resolveSpec(snapshot, snapshot.review.set, record, false);
+  const resolved = resolveSpec(snapshot, snapshot.review.set, record, false);
   const latest = new Set(Object.values(record.cliqueHashes));
   return {
-    outdatedKept: left.filter(({ hash }) => !latest.has(hash)).length,
-    problems: blueprint.blockedBy ? [blueprint.blockedBy] : [],
-    cautions: cautionsFor(blueprint),
-    features: featuresOf(blueprint),
+    outdatedKept: objects.filter(({ view }) => view.type === "pod" && !latest.has(view.hash))
+      .length,
+    problems: resolved.blockedBy ? [resolved.blockedBy] : [],
+    warnings: warningsFor(resolved),
+    features: featuresOf(resolved),
   };
 }

@@ -1,10 +1,16 @@
-/** A report as a uniform tree, in which parts that are alike can be told by their `likeness`. */
+/** The status tree with one type of node. Parts that are alike have the same `signature`. */
 import { distinct } from "../collections.ts";
 import { isFault } from "./pod-state.ts";
-import type { CliqueReport, GroupReport, PodReport, ReplicaReport } from "./report.ts";
-import { missingPods } from "./walk.ts";
+import {
+  type CliqueReport,
+  type GroupReport,
+  missingPods,
+  type Part,
+  type PodReport,
+  type ReplicaReport,
+} from "./tree.ts";
 
-export const Health = { sound: 0, passing: 1, sick: 2 } as const;
+export const Health = { healthy: 0, transient: 1, failing: 2 } as const;
 export type Health = (typeof Health)[keyof typeof Health];
 
 export interface Branch {
@@ -14,13 +20,12 @@ export interface Branch {
   readonly ready: number;
   readonly desired: number;
   readonly state: string;
-  /** For a pod: its node, or what is wrong with it. */
-  readonly note?: string;
+  readonly pod?: PodReport;
   readonly health: Health;
   readonly revisions: readonly number[];
   readonly gangs: readonly string[];
   readonly children: readonly Branch[];
-  readonly likeness: string;
+  readonly signature: string;
 }
 
 export function replicaBranch(replica: ReplicaReport): Branch {
@@ -40,7 +45,7 @@ function cliqueBranch(clique: CliqueReport): Branch {
 }
 
 function partBranch(
-  part: CliqueReport | GroupReport | ReplicaReport,
+  part: Part,
   identity: Pick<Branch, "kind" | "name" | "index">,
   all: readonly Branch[],
 ): Branch {
@@ -48,9 +53,9 @@ function partBranch(
   const state = stateOf(part);
   const worst = children.reduce<Health>(
     (health, child) => Math.max(health, child.health) as Health,
-    part.exists ? Health.sound : Health.passing,
+    part.exists ? Health.healthy : Health.transient,
   );
-  const kinds = distinct(children.map((child) => child.likeness)).sort();
+  const kinds = distinct(children.map((child) => child.signature)).sort();
   return {
     ...identity,
     ready: part.readyPods,
@@ -60,11 +65,11 @@ function partBranch(
     revisions: distinct(children.flatMap((child) => child.revisions)),
     gangs: distinct(children.flatMap((child) => child.gangs)),
     children,
-    likeness: `${identity.name} ${state} (${kinds})`,
+    signature: `${identity.name} ${state} (${kinds})`,
   };
 }
 
-function stateOf(part: CliqueReport | GroupReport | ReplicaReport): string {
+function stateOf(part: Part): string {
   if (!part.exists) return "Not created";
   if (!part.available) return "Unavailable";
   if (part.desiredPods === 0) return "Idle";
@@ -80,17 +85,24 @@ function podBranch(pod: PodReport): Branch {
     ready: Number(ready),
     desired: 1,
     state: pod.state,
-    note: pod.detail ?? (pod.node && `on ${pod.node}`),
-    health: ready ? Health.sound : isFault(pod.state) ? Health.sick : Health.passing,
+    pod,
+    health: ready ? Health.healthy : isFault(pod.state) ? Health.failing : Health.transient,
     revisions: pod.revision === undefined ? [] : [pod.revision],
     gangs: [pod.gang],
     children: [],
-    likeness: `${pod.state} ${pod.revision}`,
+    signature: `${pod.state} ${pod.revision}`,
   };
 }
 
 function gapBranch(pods: number): Branch {
   const empty = { name: "", index: 0, ready: 0, revisions: [], gangs: [], children: [] };
   const state = "Not created";
-  return { ...empty, kind: "gap", desired: pods, state, health: Health.passing, likeness: state };
+  return {
+    ...empty,
+    kind: "gap",
+    desired: pods,
+    state,
+    health: Health.transient,
+    signature: state,
+  };
 }

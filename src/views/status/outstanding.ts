@@ -1,53 +1,52 @@
-import type { LoadedSet } from "../../cli/cluster/load.ts";
-import { counted } from "../../cli/terminal.ts";
-import { figure, listed } from "../../cli/text.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import { distinct, sumOf } from "../collections.ts";
-import type { SetReport } from "./report.ts";
-import { cliquesOf, missingPods } from "./walk.ts";
+import type { LoadedSet } from "../loaded-set.ts";
+import { cliquesOf, missingPods, type SetReport } from "./tree.ts";
 
-/** What a set declares and does not have. It may be Ready all the same, since that asks only for its minimum. */
-export interface Undone {
-  /** A write that failed, and that the operator keeps trying. */
-  readonly refused?: string;
-  readonly missing?: string;
-  /** What the partition or `OnDelete` keeps on an older template. */
-  readonly heldBack?: string;
-  /** The partition keeps the update from every replica. */
-  readonly nothingUpdated: boolean;
+export interface Missing {
+  readonly roles: readonly string[];
+  readonly pods: number;
 }
 
-export function undoneIn({ snapshot: { set, review } }: LoadedSet, report: SetReport): Undone {
+/** What keeps pods on an older template. */
+export type HeldBack =
+  | { readonly code: "OnDelete" }
+  | {
+      readonly code: "Partitioned" | "FullyPartitioned";
+      readonly partition: number;
+      readonly replicas: number;
+      readonly updated: number;
+    };
+
+/** What a set declares and does not have. It may still be Ready, which takes only its minimum. */
+export interface Outstanding {
+  /** The error of a write that the operator keeps trying. */
+  readonly refused?: string;
+  readonly missing?: Missing;
+  readonly heldBack?: HeldBack;
+}
+
+export function outstandingIn(loaded: LoadedSet, report: SetReport): Outstanding {
+  const refused = loaded.snapshot.set.status?.lastErrors?.[0]?.description;
+  return { refused, missing: missingIn(report), heldBack: heldBackIn(loaded, report) };
+}
+
+export function missingIn(report: SetReport): Missing | undefined {
+  const short = cliquesOf(report).filter((clique) => missingPods(clique) > 0);
+  const roles = distinct(short.map((clique) => clique.template));
+  return roles.length > 0 ? { roles, pods: sumOf(short, missingPods) } : undefined;
+}
+
+function heldBackIn(
+  { snapshot: { set, review } }: LoadedSet,
+  report: SetReport,
+): HeldBack | undefined {
   const { replicas, updateStrategy: { type, partition = 0 } = {} } = review.set.spec;
   const updated = set.status?.updatedReplicas ?? 0;
-  const partitioned =
-    report.observed && conditionOf(set.status, "UpdateInProgress")?.reason === "Partitioned";
-  const nothingUpdated = partitioned && partition >= replicas && updated === 0;
-
-  function heldBack(): string | undefined {
-    const setting = `updateStrategy.partition (${partition})`;
-    if (nothingUpdated) {
-      return `no replica is updated: ${setting} holds back every one, as the set has ${counted(replicas, "replica")}`;
-    }
-    if (partitioned) {
-      return `replicas below ${setting} keep the old template: ${figure(updated)} of ${figure(replicas)} updated`;
-    }
-    const behind = type === "OnDelete" && updated < (set.status?.availableReplicas ?? 0);
-    return behind ? "under OnDelete, old pods stay until you delete them" : undefined;
+  if (report.observed && conditionOf(set.status, "UpdateInProgress")?.reason === "Partitioned") {
+    const code = partition >= replicas && updated === 0 ? "FullyPartitioned" : "Partitioned";
+    return { code, partition, replicas, updated };
   }
-
-  return {
-    refused: set.status?.lastErrors?.[0]?.description,
-    missing: missingIn(report),
-    heldBack: heldBack(),
-    nothingUpdated,
-  };
-}
-
-export function missingIn(report: SetReport): string | undefined {
-  const short = cliquesOf(report).filter((clique) => missingPods(clique) > 0);
-  const names = distinct(short.map((clique) => clique.template));
-  if (names.length === 0) return undefined;
-  const pods = counted(sumOf(short, missingPods), "pod");
-  return `${listed(names)} still ${names.length === 1 ? "lacks" : "lack"} ${pods}`;
+  const behind = type === "OnDelete" && updated < (set.status?.availableReplicas ?? 0);
+  return behind ? { code: "OnDelete" } : undefined;
 }

@@ -8,7 +8,6 @@ import { gangGate } from "../../api/labels.ts";
 import { startupNames } from "../../api/names.ts";
 import { cannotPull, faultOf, podCondition } from "../../plan/snapshot/pod-health.ts";
 
-/** In the words that are shown. */
 export type PodState =
   | "Ready"
   | "Terminating"
@@ -25,7 +24,7 @@ export type PodState =
   | "Node lost"
   | "Not ready";
 
-export interface PodPlight {
+export interface PodSummary {
   readonly state: PodState;
   /** What the scheduler or the kubelet adds. */
   readonly detail?: string;
@@ -34,7 +33,7 @@ export interface PodPlight {
 }
 
 /** States that end by themselves, or when some other pod's does. */
-const passing: ReadonlySet<PodState> = new Set([
+const transient: ReadonlySet<PodState> = new Set([
   "Terminating",
   "Waiting for its gang",
   "Pending",
@@ -43,11 +42,11 @@ const passing: ReadonlySet<PodState> = new Set([
 ]);
 
 export function isFault(state: PodState): boolean {
-  return state !== "Ready" && !passing.has(state);
+  return state !== "Ready" && !transient.has(state);
 }
 
 /** Total: every pod has one state, whatever its status says or omits. */
-export function plightOf(pod: Pod): PodPlight {
+export function summarizePod(pod: Pod): PodSummary {
   const { metadata, spec, status } = pod;
   const condition = (type: string) => podCondition(pod, type);
   if (metadata.deletionTimestamp) return { state: "Terminating" };
@@ -68,7 +67,7 @@ export function plightOf(pod: Pod): PodPlight {
   const fault = faultOf(pod);
   if (fault?.type === "NodeLost") return { state: "Node lost" };
   const [inits, mains] = [status?.initContainerStatuses ?? [], status?.containerStatuses ?? []];
-  const blocked = [...inits, ...mains].map(blockageOf).find((it) => it !== undefined);
+  const blocked = [...inits, ...mains].map(waitingFaultOf).find((it) => it !== undefined);
   if (blocked) return blocked;
   if (fault?.type === "Crashing") return crashLoopOf(fault.container);
   if (fault) {
@@ -91,7 +90,7 @@ export function plightOf(pod: Pod): PodPlight {
 
 const ordinaryWaits = new Set(["ContainerCreating", "PodInitializing", "CrashLoopBackOff"]);
 
-function blockageOf(status: ContainerStatus): PodPlight | undefined {
+function waitingFaultOf(status: ContainerStatus): PodSummary | undefined {
   const { name: container, state } = status;
   const { reason, message } = state?.waiting ?? {};
   if (!reason || ordinaryWaits.has(reason)) return undefined;
@@ -100,16 +99,23 @@ function blockageOf(status: ContainerStatus): PodPlight | undefined {
     : { state: "Cannot start", container, detail: message ? `${reason}: ${message}` : reason };
 }
 
-function crashLoopOf({ name, state, lastState, restartCount }: ContainerStatus): PodPlight {
-  const exit = state?.terminated ?? lastState?.terminated;
-  const detail = `container ${name} ${howItEnded(exit)}; restarts so far: ${restartCount}`;
+export function lastExitOf({ state, lastState }: ContainerStatus): ContainerState["terminated"] {
+  return state?.terminated ?? lastState?.terminated;
+}
+
+export function containerStatusesOf(status: PodStatus | undefined): ContainerStatus[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+function crashLoopOf(status: ContainerStatus): PodSummary {
+  const { name, restartCount } = status;
+  const detail = `container ${name} ${howItEnded(lastExitOf(status))}; restarts so far: ${restartCount}`;
   return { state: "Crash loop", container: name, detail };
 }
 
 /** The kubelet explains an eviction itself. Of an exit, only the container's status tells. */
-function endOf(status: PodStatus): PodPlight {
-  const all = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
-  const failed = all.find(({ state }) => state?.terminated?.exitCode);
+function endOf(status: PodStatus): PodSummary {
+  const failed = containerStatusesOf(status).find(({ state }) => state?.terminated?.exitCode);
   const said = [status.reason, status.message].filter(Boolean).join(": ");
   const exit = failed && `container ${failed.name} ${howItEnded(failed.state?.terminated)}`;
   // An eviction removes the containers, and their logs with them.

@@ -1,10 +1,8 @@
-/** A set as its live objects show it, in plain data: what `status -o json` prints. */
+/** Builds the status tree. */
 import type { DefaultedClique, DefaultedGroup } from "../../api/defaults.ts";
-import { podCliqueScalingGroups, podCliques, podGangs } from "../../api/index.ts";
-import { controllerRevisions, type Pod, pods } from "../../api/kubernetes/index.ts";
+import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import { Annotation, Label } from "../../api/labels.ts";
 import { componentName, groupReplicaName, memberName, replicaName } from "../../api/names.ts";
-import { type LoadedSet, type LoadOptions, objectsOf } from "../../cli/cluster/load.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
 import type {
@@ -17,74 +15,16 @@ import type { PodView, RevisionView } from "../../plan/snapshot/views.ts";
 import { recordedHash } from "../../plan/spec/templates.ts";
 import { sumOf } from "../collections.ts";
 import { gpusOf } from "../gpus.ts";
-import { type PodPlight, plightOf } from "./pod-state.ts";
-import { replacedAmong } from "./replaced.ts";
-
-/** The kinds that a report is made from. */
-export const forReports: LoadOptions = {
-  only: [podCliqueScalingGroups, podCliques, podGangs, pods, controllerRevisions],
-};
-
-export interface PodReport extends PodPlight {
-  readonly name: string;
-  readonly index: number;
-  /** The newest revision that has its template. */
-  readonly revision: number | undefined;
-  readonly outdated: boolean;
-  readonly gang: string;
-  readonly node: string | undefined;
-  readonly gpus: number;
-}
-
-export interface PodCounts {
-  readonly desiredPods: number;
-  readonly readyPods: number;
-  /** Ready, and with the latest template. */
-  readonly updatedPods: number;
-}
-
-interface Part extends PodCounts {
-  readonly name: string;
-  readonly exists: boolean;
-  /** It has its minimum ready. */
-  readonly available: boolean;
-}
-
-export interface CliqueReport extends Part {
-  /** Its name in the template. */
-  readonly template: string;
-  readonly minAvailable: number;
-  readonly gang: string | undefined;
-  readonly pods: readonly PodReport[];
-  /** Stopped and since replaced, newest first. They are kept for their logs, and count for nothing. */
-  readonly failedPods: readonly PodReport[];
-}
-
-export interface GroupReport extends Part {
-  readonly template: string;
-  readonly minAvailable: number;
-  readonly desiredReplicas: number;
-  readonly replicas: readonly ReplicaReport[];
-}
-
-/** A replica of the set, or of a group. */
-export interface ReplicaReport extends Part {
-  readonly index: number;
-  readonly cliques: readonly CliqueReport[];
-  readonly groups: readonly GroupReport[];
-}
-
-export interface SetReport extends PodCounts {
-  readonly namespace: string;
-  readonly name: string;
-  readonly phase: "Ready" | "Updating" | "Paused" | "Not ready" | "Invalid" | "Deleting";
-  /** Whether the operator has seen the latest edit. */
-  readonly observed: boolean;
-  readonly revision: number | undefined;
-  readonly desiredReplicas: number;
-  readonly availableReplicas: number;
-  readonly replicas: readonly ReplicaReport[];
-}
+import { type LoadedSet, objectsOf } from "../loaded-set.ts";
+import { summarizePod } from "./pod-state.ts";
+import type {
+  CliqueReport,
+  GroupReport,
+  PodCounts,
+  PodReport,
+  ReplicaReport,
+  SetReport,
+} from "./tree.ts";
 
 interface Role {
   readonly template: DefaultedClique;
@@ -270,7 +210,7 @@ function reportClique(
   const desiredPods = node?.clique?.spec.replicas ?? spec.replicas;
   const live = podsIn(node?.live);
   const stopped = podsIn(node?.stopped).sort((a, b) => b.createdAt - a.createdAt);
-  const replaced = replacedAmong(stopped, live, desiredPods, (pod) => pod.index);
+  const replaced = replacedAmong(stopped, live, desiredPods);
   const present = [
     ...live,
     ...stopped.filter((it) => !replaced.has(it)),
@@ -299,6 +239,26 @@ function reportClique(
   ];
 }
 
+/**
+ * The stopped pods that are no present fault: another pod has their index, or the clique needs no
+ * more. Of several at one vacant index, the first is the fault.
+ */
+function replacedAmong(
+  stopped: readonly PodView[],
+  live: readonly PodView[],
+  desired: number,
+): Set<PodView> {
+  const taken = new Set(live.map((pod) => pod.index));
+  const replaced = new Set<PodView>();
+  let missing = desired - live.length;
+  for (const pod of stopped) {
+    if (missing > 0 && !taken.has(pod.index)) missing--;
+    else replaced.add(pod);
+    taken.add(pod.index);
+  }
+  return replaced;
+}
+
 function podsIn(slots: CliqueNode["live"] | undefined): PodView[] {
   return [...(slots?.values() ?? [])].flat();
 }
@@ -308,7 +268,7 @@ function reportPod(context: Context, role: Role, view: PodView): PodReport {
   return {
     name: view.name,
     index: view.index,
-    ...plightOf(pod),
+    ...summarizePod(pod),
     revision: role.revisions.get(view.hash),
     outdated: role.currentHashes?.has(view.hash) === false,
     gang: view.gang,

@@ -1,70 +1,115 @@
+/** Where a set's update stands. */
 import { podCliqueScalingGroups, podCliques } from "../../api/index.ts";
 import { pods } from "../../api/kubernetes/index.ts";
 import { Annotation } from "../../api/labels.ts";
 import { componentName } from "../../api/names.ts";
-import { type LoadedSet, objectsOf } from "../../cli/cluster/load.ts";
-import { counted } from "../../cli/terminal.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
-import { undoneIn } from "./outstanding.ts";
-import type { PodReport, SetReport } from "./report.ts";
-import { cliquesOf, isLive, missingPods, podsOf } from "./walk.ts";
+import { groupBy, sumOf } from "../collections.ts";
+import { type LoadedSet, objectsOf } from "../loaded-set.ts";
+import { type HeldBack, type Missing, outstandingIn } from "./outstanding.ts";
+import {
+  type CliqueReport,
+  cliquesOf,
+  type GroupReport,
+  isLive,
+  missingPods,
+  type PodReport,
+  podsOf,
+  type SetReport,
+} from "./tree.ts";
 
-export interface Verdict {
+/** A `message` is the operator's own, from the set's status. */
+export type RolloutReason =
+  | { readonly code: "Deleting" | "Unobserved" | "Paused" }
+  | { readonly code: "Invalid" | "DeadlineExceeded"; readonly message: string }
+  | { readonly code: "Updating" | "NotReady"; readonly message?: string }
+  | { readonly code: "Incomplete"; readonly missing?: Missing; readonly refused?: string }
+  | { readonly code: "Resizing"; readonly name: string }
+  | { readonly code: "HeldBack"; readonly heldBack: HeldBack }
+  | { readonly code: "Done"; readonly heldBack?: HeldBack; readonly unready: UnreadyPods };
+
+interface UnreadyPods {
+  readonly unscheduled: number;
+  readonly scheduled: number;
+}
+
+export interface RolloutState {
   /** `Failed` needs somebody to act; `Waiting` may end by itself. */
   readonly outcome: "Done" | "Waiting" | "Failed";
-  readonly message: string;
+  readonly reason: RolloutReason;
   /** It waits for a write that is not being made, and no `progressDeadline` would end that. */
   readonly blocked?: boolean;
 }
 
-const waiting = (message: string): Verdict => ({ outcome: "Waiting", message });
-const failed = (message: string): Verdict => ({ outcome: "Failed", message });
+const waiting = (reason: RolloutReason, blocked?: boolean): RolloutState => ({
+  outcome: "Waiting",
+  reason,
+  blocked,
+});
+const failed = (reason: RolloutReason): RolloutState => ({ outcome: "Failed", reason });
 
-/** The set's status says whether the update is over, and its children what that left undone. */
-export function verdictOn(loaded: LoadedSet, report: SetReport): Verdict {
+/** The set's status says whether the update is over, and its children what is still outstanding. */
+export function rolloutStateOf(loaded: LoadedSet, report: SetReport): RolloutState {
   const { set } = loaded.snapshot;
   const ready = conditionOf(set.status, "Ready");
   const update = conditionOf(set.status, "UpdateInProgress");
-  const { refused, missing, heldBack, nothingUpdated } = undoneIn(loaded, report);
+  const { refused, missing, heldBack } = outstandingIn(loaded, report);
   // Pods that are on their way out may be what uses up a quota.
   const blocked = !podsOf(report).some((pod) => pod.state === "Terminating");
 
-  if (set.terminating) return failed("the set is being deleted");
-  if (!report.observed) {
-    if (refused) return { ...waiting(refused), blocked };
-    return waiting("the operator has not seen the last edit yet");
+  if (set.terminating) return failed({ code: "Deleting" });
+  if (!report.observed && refused) return waiting({ code: "Incomplete", refused }, blocked);
+  if (!report.observed) return waiting({ code: "Unobserved" });
+  if (ready?.reason === "Invalid") return failed({ code: "Invalid", message: ready.message });
+  if (update?.reason === "ProgressDeadlineExceeded") {
+    return failed({ code: "DeadlineExceeded", message: update.message });
   }
-  if (ready?.reason === "Invalid") return failed(`the set is invalid: ${ready.message}`);
-  if (update?.reason === "ProgressDeadlineExceeded") return failed(update.message);
-  if (update?.reason === "Paused") return waiting("the update is paused");
-  if (heldBack && nothingUpdated) return failed(heldBack);
-  if (update?.status === "True") return waiting(refused ?? (update.message || "replacing pods"));
-  if (refused) return { ...waiting([missing, refused].filter(Boolean).join(": ")), blocked };
+  if (update?.reason === "Paused") return waiting({ code: "Paused" });
+  if (heldBack?.code === "FullyPartitioned") return failed({ code: "HeldBack", heldBack });
+  if (update?.status === "True") {
+    return waiting({ code: "Updating", message: refused ?? update.message });
+  }
+  if (refused) return waiting({ code: "Incomplete", missing, refused }, blocked);
   if (ready?.status !== "True" && !lacksOnlyRoom(loaded, report)) {
-    return waiting(ready?.message ?? "the set is not Ready");
+    return waiting({ code: "NotReady", message: ready?.message });
   }
-  const lacking = missing ?? awaitedResize(loaded, report);
-  if (lacking) return { ...waiting(lacking), blocked };
+  if (missing) return waiting({ code: "Incomplete", missing }, blocked);
+  const name = awaitedResize(loaded, report);
+  if (name) return waiting({ code: "Resizing", name }, blocked);
+  return { outcome: "Done", reason: { code: "Done", heldBack, unready: unreadyIn(report) } };
+}
 
-  const caveats = [heldBack, ...unreadyIn(report)].filter(Boolean).join("; ");
-  const done = heldBack && update?.reason !== "Partitioned" ? "Ready" : "rolled out";
-  return { outcome: "Done", message: caveats ? `${done}, but ${caveats}` : done };
+export interface RoleProgress {
+  /** A standalone clique or a group, over all replicas of the set. */
+  readonly name: string;
+  readonly updatedPods: number;
+  readonly desiredPods: number;
+}
+
+export function roleProgressOf(report: SetReport): RoleProgress[] {
+  const parts = report.replicas.flatMap(({ cliques, groups }) => [...cliques, ...groups]);
+  return [...groupBy(parts, (part) => part.template)].map(([name, own]) => ({
+    name,
+    updatedPods: sumOf(own, progressIn),
+    desiredPods: sumOf(own, (part) => part.desiredPods),
+  }));
+}
+
+/** A surge is no progress until it has let an old pod go. */
+function progressIn(part: CliqueReport | GroupReport): number {
+  const pods = "pods" in part ? part.pods : podsOf(part);
+  const outdated = pods.filter((pod) => isLive(pod) && pod.outdated).length;
+  return Math.max(0, Math.min(part.updatedPods, part.desiredPods - outdated));
 }
 
 function awaitsNode({ state }: PodReport): boolean {
   return state === "Unschedulable" || state === "Pending" || state === "Waiting for its gang";
 }
 
-function unreadyIn(report: SetReport): string[] {
+function unreadyIn(report: SetReport): UnreadyPods {
   const unready = podsOf(report).filter((pod) => isLive(pod) && pod.state !== "Ready");
-  const pending = unready.filter(awaitsNode).length;
-  const counts = [
-    [pending, "still Pending, without a node"],
-    [unready.length - pending, "not Ready yet"],
-  ] as const;
-  return counts
-    .filter(([count]) => count > 0)
-    .map(([count, state]) => `${counted(count, "pod")} ${count === 1 ? "is" : "are"} ${state}`);
+  const unscheduled = unready.filter(awaitsNode).length;
+  return { unscheduled, scheduled: unready.length - unscheduled };
 }
 
 /** Whether the replicas that are unavailable are those that an update ended without, for want of room. */
@@ -108,5 +153,5 @@ function awaitedResize(loaded: LoadedSet, report: SetReport): string | undefined
     const [seen, size] = [annotations?.[Annotation.templateReplicas], declared.get(name)];
     return seen !== undefined && size !== undefined && seen !== size;
   });
-  return late && `${late.metadata.name} has not been resized yet`;
+  return late?.metadata.name;
 }

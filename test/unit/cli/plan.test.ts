@@ -2,47 +2,17 @@ import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { type PodCliqueSet, podCliqueSets, podCliques } from "../../../src/api/index.ts";
 import { pods } from "../../../src/api/kubernetes/index.ts";
-import { Label, lastAppliedAnnotation } from "../../../src/api/labels.ts";
-import type { Listed } from "../../../src/cli/cluster/load.ts";
+import { lastAppliedAnnotation } from "../../../src/api/labels.ts";
 import { parseManifests } from "../../../src/cli/manifests/manifests.ts";
 import { appliedLocally } from "../../../src/cli/plan/applied.ts";
-import { merged } from "../../../src/cli/plan/merge.ts";
 import { renderForecast } from "../../../src/cli/plan/render.ts";
-import { Allowance } from "../../../src/cli/plan/size-limit.ts";
+import { SizeLimit } from "../../../src/cli/plan/size-limit.ts";
 import { groupBy } from "../../../src/views/collections.ts";
-import { foresee } from "../../../src/views/forecast/forecast.ts";
+import type { Listed } from "../../../src/views/loaded-set.ts";
 import { cli, fileOf } from "../../support/cli.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
-import { deployed, surroundings, textOf, withGpus } from "./loaded.ts";
-
-interface Edit {
-  readonly router?: Parameters<typeof clique>[2];
-  readonly engine?: Parameters<typeof clique>[2];
-  readonly group?: object;
-  readonly spec?: object;
-}
-
-/** Four routers, and a group of three replicas with two pods of 8 GPUs each. */
-function chat({ router, engine, group, spec }: Edit = {}): PodCliqueSet {
-  const set = setOf("w", {
-    cliques: [
-      clique("router", 4, { minAvailable: 1, ...router }),
-      clique("engine", 2, { ...withGpus(8), ...engine }),
-    ],
-    podCliqueScalingGroups: [{ name: "model", cliqueNames: ["engine"], replicas: 3, ...group }],
-  });
-  return { ...set, spec: { ...set.spec, ...spec } };
-}
-
-function forecast(edit: Edit, start: Edit = {}) {
-  const [{ object }, ...children] = deployed(chat(start));
-  const live = object as PodCliqueSet;
-  const set = { ...live, metadata: { ...live.metadata, generation: 2 }, spec: chat(edit).spec };
-  return foresee({ set, live, children, surroundings }, Date.now()).forecast;
-}
-
-const newEngine = withGpus(8, "app:2");
-const newRouter = { labels: { v: "2" } };
+import { chat, forecast, newEngine } from "../../support/forecasts.ts";
+import { environment, textOf } from "../../support/loaded-sets.ts";
 
 test("an edit: how much restarts, why, in what order, and the low point", () => {
   expect(textOf(renderForecast(forecast({ engine: newEngine })))).toMatchInlineSnapshot(`
@@ -74,97 +44,6 @@ test("an edit: how much restarts, why, in what order, and the low point", () => 
   `);
 });
 
-test.for<[string, Edit, Edit, object]>([
-  [
-    "the same in other words restarts nothing",
-    {
-      router: {
-        podSpec: { containers: [{ name: "c", image: "i", resources: { requests: { cpu: 0.5 } } }] },
-      },
-    },
-    {
-      router: {
-        podSpec: {
-          containers: [{ name: "c", image: "i", resources: { requests: { cpu: "500m" } } }],
-        },
-      },
-    },
-    { restarted: { pods: 0 }, changes: [], objects: [] },
-  ],
-  [
-    "scaling out only adds",
-    { group: { replicas: 5 } },
-    {},
-    { restarted: { pods: 0 }, added: { pods: 4, gpus: 32 }, steps: [] },
-  ],
-  [
-    "scaling in only removes",
-    { group: { replicas: 1 } },
-    {},
-    { restarted: { pods: 0 }, removed: { pods: 4, gpus: 32 }, capacity: { gpus: { after: 16 } } },
-  ],
-  [
-    "a wider budget takes fewer steps, and dips lower",
-    { router: { ...newRouter, rollingUpdate: { maxUnavailable: "50%" } } },
-    {},
-    { steps: { length: 2 }, capacity: { cliques: { router: { now: 4, lowest: 2 } } } },
-  ],
-  [
-    "a surge keeps all capacity",
-    { engine: newEngine, group: { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } } },
-    {},
-    { restarted: { pods: 6 }, added: { pods: 0 }, capacity: { gpus: { lowest: 48, after: 48 } } },
-  ],
-  [
-    "minReadySeconds is waited out",
-    { router: { ...newRouter, rollingUpdate: { minReadySeconds: 600 } } },
-    {},
-    { restarted: { pods: 4 }, steps: { length: 4 }, obstacle: undefined },
-  ],
-  [
-    "a coherent step takes the roles together",
-    { router: newRouter, engine: newEngine, spec: { updateStrategy: { type: "Coherent" } } },
-    {},
-    { restarted: { pods: 10 }, steps: { 0: { length: 3 } }, obstacle: undefined },
-  ],
-  [
-    "a partition holds replicas back",
-    { router: newRouter, spec: { replicas: 3, updateStrategy: { partition: 2 } } },
-    { spec: { replicas: 3 } },
-    { restarted: { pods: 4 }, heldBack: 8 },
-  ],
-  [
-    "OnDelete holds everything back",
-    { router: newRouter, spec: { updateStrategy: { type: "OnDelete" } } },
-    {},
-    { restarted: { pods: 0 }, heldBack: 4 },
-  ],
-])("%s", ([, edit, start, expected]) => {
-  expect(forecast(edit, start)).toMatchObject(expected);
-});
-
-test.for([
-  { rule: "beside its replacement", replaced: true, added: 0 },
-  { rule: "that is not replaced yet", replaced: false, added: 1 },
-])("a failed pod $rule neither runs nor restarts", ({ replaced, added }) => {
-  const [{ object }, ...all] = deployed(chat());
-  const live = object as PodCliqueSet;
-  const pod = all.find(({ object }) => /^w-0-router-/.test(object.metadata.name)) as Listed;
-  const metadata = { name: "failed", uid: "failed", labels: { [Label.templateHash]: "older" } };
-  const status = { phase: "Failed", conditions: null };
-  const failed = { ...pod, object: merged(pod.object, { metadata, status }) };
-  const children = [...all.filter((it) => replaced || it !== pod), failed];
-  expect(foresee({ set: live, live, children, surroundings }, Date.now()).forecast).toMatchObject({
-    restarted: { pods: 0 },
-    added: { pods: added },
-    removed: { pods: 0 },
-    heldBack: 0,
-    unready: 0,
-    steps: [],
-    capacity: { pods: { now: 10 - added, after: 10 } },
-  });
-});
-
 test("an outage is called one, and a long order folds", () => {
   const single = { group: { replicas: 1 }, spec: { replicas: 1 } };
   expect(textOf(renderForecast(forecast({ ...single, engine: newEngine }, single)))).toMatch(
@@ -190,9 +69,9 @@ test("a file is merged as by kubectl apply: what it dropped goes, and what it ne
 describe("the limit of a plan", () => {
   const [manifest] = parseManifests(Buffer.from("apiVersion: v1\nkind: Set"), "f");
   const take = (sets: readonly PodCliqueSet[]) => () => {
-    const allowance = new Allowance();
+    const limit = new SizeLimit();
     for (const set of sets)
-      allowance.take({ set, live: undefined, children: [], surroundings }, manifest);
+      limit.add({ set, live: undefined, children: [], environment }, manifest);
   };
   const alone = (pods: number) => setOf("w", { cliques: [clique("a", pods)] });
   const wide = (replicas: number) => [{ ...alone(1), spec: { ...alone(1).spec, replicas } }];
@@ -219,7 +98,7 @@ describe("the limit of a plan", () => {
       Array(count).fill({ kind: { resource } });
     const grownFrom = (replicas: number) => () => {
       const children = [...some(podCliques, replicas), ...some(pods, 2 * replicas)];
-      new Allowance().take({ set: live, live, children, surroundings }, manifest);
+      new SizeLimit().add({ set: live, live, children, environment }, manifest);
     };
     expect(grownFrom(40_000)).not.toThrow();
     expect(grownFrom(20_000)).toThrow("100,000 objects");
@@ -273,7 +152,7 @@ describe("--offline", () => {
     expect((await offline(set, "-o", "yaml")).stderr).toContain(note);
   });
 
-  test("counts any number of set replicas, as a whole rehearsal would", async () => {
+  test("counts any number of set replicas, as a whole simulation would", async () => {
     const resourceSharing = [
       { name: "disk", scope: "AllReplicas" },
       { name: "nic", scope: "PerReplica" },

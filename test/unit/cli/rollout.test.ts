@@ -4,8 +4,8 @@ import { Annotation } from "../../../src/api/labels.ts";
 import { restorePatch, withMarksOf } from "../../../src/cli/rollout/patches.ts";
 import { progressOf } from "../../../src/cli/rollout/progress.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
+import { loadedOf } from "../../support/loaded-sets.ts";
 import { World } from "../../support/plan-world.ts";
-import { loadedOf } from "./loaded.ts";
 
 test("an undo past a restart touches only the cliques that were edited", () => {
   const annotations = { [Annotation.restartedAt]: "today" };
@@ -20,17 +20,6 @@ test("an undo past a restart touches only the cliques that were edited", () => {
     { op: "test", path: "/spec/template/cliques/1/name", value: "b" },
     { op: "remove", path: "/spec/template/cliques/1/labels" },
   ]);
-});
-
-test("a surge is no progress until an old pod has gone", () => {
-  const rollingUpdate = { maxSurge: 2, maxUnavailable: 0 };
-  const world = World.running(setOf("w", { cliques: [clique("a", 2, { rollingUpdate })] }));
-  world.newPods = "starting";
-  world.edit("2", "a").settle().turn("ready", "w-0-a-2", "w-0-a-3");
-  expect(progressOf(loadedOf(world))).toMatchObject({
-    outcome: "Waiting",
-    roles: [{ name: "a", updatedPods: 0, desiredPods: 2 }],
-  });
 });
 
 const elastic = (replicas: number) => [clique("a", replicas, { minAvailable: 1 })];
@@ -48,15 +37,6 @@ test("a new size is not rolled out before the clique and its pods have it", () =
   ]);
 });
 
-test("a refusal is not given up on while a pod that may free its quota is terminating", () => {
-  const world = World.running(setOf("w", { cliques: elastic(2) }));
-  const failure = { code: "ERR_CREATE_POD", description: "exceeded quota", observedAt: "" };
-  world.patch("PodCliqueSet", "w", { status: { lastErrors: [failure] } });
-  expect(progressOf(loadedOf(world))).toMatchObject({ outcome: "Waiting", blocked: true });
-  world.turn("terminating", "w-0-a-1");
-  expect(progressOf(loadedOf(world))).toMatchObject({ outcome: "Waiting", blocked: false });
-});
-
 test("OnDelete is done, and says what it leaves", () => {
   const world = World.running(setOf("w", { cliques: elastic(1) }));
   world
@@ -67,11 +47,4 @@ test("OnDelete is done, and says what it leaves", () => {
     outcome: "Done",
     message: "Ready, but under OnDelete, old pods stay until you delete them",
   });
-});
-
-test("a replica that is added after an update, and has no node, is waited for", () => {
-  const world = World.running(setOf("w", { cliques: elastic(1) }));
-  world.edit("2", "a").settle(30);
-  world.newPods = "pending";
-  expect(progressOf(loadedOf(world.setSpec({ replicas: 2 }).settle())).outcome).toBe("Waiting");
 });

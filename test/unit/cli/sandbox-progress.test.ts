@@ -1,107 +1,99 @@
 import { expect, test } from "vitest";
+import { pods } from "../../../src/api/kubernetes/index.ts";
 import { rendered } from "../../../src/cli/output.ts";
-import { createJudge } from "../../../src/cli/sandbox/once.ts";
-import { podState, type Standing } from "../../../src/cli/sandbox/pod-state.ts";
+import { createOnceCheck } from "../../../src/cli/sandbox/once.ts";
 import { describeSet, renderSets } from "../../../src/cli/sandbox/render.ts";
-import { summarize } from "../../../src/cli/sandbox/summary.ts";
+import { checkPod, type SetSummary, summarize } from "../../../src/cli/sandbox/summary.ts";
 import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
 import { advance, newLife } from "../../../src/sandbox/nodes/life.ts";
 import { statusPatch } from "../../../src/sandbox/nodes/pod-status.ts";
 import { viewOf } from "../../../src/sandbox/nodes/pod-view.ts";
+import { type PodState, summarizePod } from "../../../src/views/status/pod-state.ts";
+import { clique, setOf } from "../../support/cluster-sets.ts";
+import { deployed, failedTwin, loadedFrom } from "../../support/loaded-sets.ts";
 
-function summary(ready: boolean, standings: Standing[], obstacle?: string, set = "s") {
-  return summarize({
-    sets: [{ set, ready, message: "0 of 1 available", obstacle: undefined, roles: ["web"] }],
-    cliques: [{ set, name: "c", role: "web", replicas: 2, obstacle: undefined }],
-    gangs: [{ set, obstacle }],
-    pods: standings.map((standing) => ({ set, clique: "c", standing })),
-  });
+function summary(ready: boolean, states: PodState[], problem?: string, name = "s"): SetSummary[] {
+  const all = { wanted: 2, states, failedEarlier: 0 };
+  return [
+    { name, ready, message: "0 of 1 available", problem, all, roles: new Map([["web", all]]) },
+  ];
 }
 
 test.for([
   {
     rule: "all pods ready ends it at once",
-    sets: summary(true, ["ready", "ready"]),
+    sets: summary(true, ["Ready", "Ready"]),
     after: 0,
     kind: "ready",
   },
   {
     rule: "extra pods get a moment",
-    sets: summary(true, ["ready", "pending"]),
+    sets: summary(true, ["Ready", "Pending"]),
     after: 1,
     kind: "undecided",
   },
   {
     rule: "but are not required",
-    sets: summary(true, ["ready", "failing"], "crash"),
+    sets: summary(true, ["Ready", "Crash loop"], "crash"),
     after: 5,
     kind: "ready",
   },
   {
-    rule: "a fresh obstacle may pass",
-    sets: summary(false, ["gated"], "no room"),
+    rule: "a fresh problem may pass",
+    sets: summary(false, ["Waiting for its gang"], "no room"),
     after: 4,
     kind: "undecided",
   },
   {
     rule: "a lasting one ends it",
-    sets: summary(false, ["gated"], "no room"),
+    sets: summary(false, ["Waiting for its gang"], "no room"),
     after: 5,
     kind: "stuck",
   },
   {
     rule: "a starting pod may yet be enough",
-    sets: summary(false, ["starting", "failing"], "crash"),
+    sets: summary(false, ["Starting", "Crash loop"], "crash"),
     after: 500,
     kind: "undecided",
   },
   { rule: "a slow operator gets a minute", sets: summary(false, []), after: 59, kind: "undecided" },
   { rule: "and no more", sets: summary(false, []), after: 60, kind: "stuck" },
 ])("--once: $rule", ({ sets, after, kind }) => {
-  const judge = createJudge(0);
-  judge(sets, 0);
-  expect(judge(sets, after * 1000).kind).toBe(kind);
+  const check = createOnceCheck(0);
+  check(sets, 0);
+  expect(check(sets, after * 1000).kind).toBe(kind);
 });
 
 test("--once: pods that are replaced again and again are no progress", () => {
-  const judge = createJudge(0);
-  judge(summary(false, ["failing"], "crash"), 0);
-  judge(summary(false, ["gated"]), 2000);
-  expect(judge(summary(false, ["failing"], "crash"), 5000)).toEqual({
+  const check = createOnceCheck(0);
+  check(summary(false, ["Crash loop"], "crash"), 0);
+  check(summary(false, ["Waiting for its gang"]), 2000);
+  expect(check(summary(false, ["Crash loop"], "crash"), 5000)).toEqual({
     kind: "stuck",
     reasons: ["s is not Ready: crash"],
   });
 });
 
-test("a stopped pod is an obstacle until it is replaced, and then only mentioned", () => {
-  const pod = (hostname: string, standing: Standing) => ({
-    ...{ set: "s", clique: "c", hostname, standing },
-    obstacle: standing === "stopped" ? "pod p: Evicted" : undefined,
-  });
-  const summed = (...pods: ReturnType<typeof pod>[]) =>
-    summarize({
-      sets: [{ set: "s", ready: false, message: "", obstacle: undefined, roles: ["web"] }],
-      cliques: [{ set: "s", name: "c", role: "web", replicas: 2, obstacle: undefined }],
-      gangs: [],
-      pods,
-    });
-  expect(summed(pod("c-0", "stopped"), pod("c-1", "ready"))[0].obstacle).toBe("pod p: Evicted");
-  const [replaced] = summed(pod("c-0", "stopped"), pod("c-0", "ready"));
-  expect(replaced.obstacle).toBeUndefined();
-  expect(describeSet(replaced)).toBe(
-    "s: 1/2 pods ready, 1 failed earlier; kept for kubectl describe: pod p: Evicted",
+test("a stopped pod is a problem until it is replaced, and then only mentioned", () => {
+  const objects = deployed(setOf("s", { cliques: [clique("web", 2)] }));
+  const [first, second] = objects.filter(({ kind }) => kind.resource === pods);
+  const all = [...objects, failedTwin(first, { reason: "Evicted" })];
+  const without = (gone: object) => summarize(loadedFrom(all.filter((it) => it !== gone)));
+  expect(without(first).problem).toBe("pod dead: stopped: Evicted");
+  expect(describeSet(without(second))).toBe(
+    "test/s is Ready: 1/2 pods ready, 1 failed earlier; kept for kubectl describe: pod dead: stopped: Evicted",
   );
 });
 
 test("progress is a bar for each role, and folds to fit the terminal", () => {
-  const sets = summary(false, ["ready", "starting"], "no\x1b room");
+  const sets = summary(false, ["Ready", "Starting"], "no\x1b room");
   expect(rendered(renderSets(sets, 10))).toEqual([
     "s  … not ready  1/2 pods",
     "  web  ━━━━━━━━━━──────────  1/2  1 starting",
     "  no  room",
   ]);
   const many = ["a", "b", "c"].flatMap((name) =>
-    summary(true, ["ready", "ready"], undefined, name),
+    summary(true, ["Ready", "Ready"], undefined, name),
   );
   expect(rendered(renderSets([...many, ...sets], 3))).toEqual([
     "s  … not ready  1/2 pods",
@@ -112,14 +104,14 @@ test("progress is a bar for each role, and folds to fit the terminal", () => {
 });
 
 test.for([
-  [undefined, true, "ready", undefined],
-  [undefined, false, "waiting its turn", undefined],
-  ["crash", true, "failing", "CrashLoopBackOff"],
-  ["image-pull", true, "failing", "ImagePullBackOff"],
-  ["unready", true, "not ready", "not ready"],
+  [undefined, true, "Ready", undefined],
+  [undefined, false, "Waiting to start", undefined],
+  ["crash", true, "Crash loop", "CrashLoopBackOff"],
+  ["image-pull", true, "Image pull failing", "ImagePullBackOff"],
+  ["unready", true, "Not ready", "not ready"],
 ] as const)(
   "a simulated pod with fault %s, initialized %s, shows as %s",
-  ([fault, initialized, standing, why]) => {
+  ([fault, initialized, state, why]) => {
     const containers = [{ name: "main", image: "app" }];
     const initContainers = [{ name: "grove-initc", image: "init" }];
     const metadata = { name: "p", annotations: fault && { [SandboxAnnotation.fail]: fault } };
@@ -127,7 +119,8 @@ test.for([
     const view = viewOf(pod, () => undefined);
     const report = { life: advance(newLife, view, initialized, 0), nodeDead: false };
     const placement = { hostIP: undefined, podIP: "127.0.0.1", admittedAt: 0 };
-    const state = podState({ ...statusPatch(view, placement, undefined, report, 0), ...pod });
-    expect(state).toEqual({ standing, obstacle: why && expect.stringContaining(why) });
+    const running = { ...statusPatch(view, placement, undefined, report, 0), ...pod };
+    const problem = why && expect.stringContaining(why);
+    expect(checkPod(summarizePod(running), running)).toEqual({ state, problem });
   },
 );

@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
 import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
-import type { Listed } from "../../../src/cli/cluster/load.ts";
+import { renderFailedPods } from "../../../src/cli/status/failed-pods.ts";
 import { renderStatus } from "../../../src/cli/status/render.ts";
 import { type StatusReport, statusReportOn } from "../../../src/cli/status/status-report.ts";
+import type { Listed } from "../../../src/views/loaded-set.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
+import { deployed, failedTwin, loadedFrom, loadedOf, textOf } from "../../support/loaded-sets.ts";
 import { World } from "../../support/plan-world.ts";
-import { deployed, loadedFrom, loadedOf, textOf } from "./loaded.ts";
 
 function draw(reports: StatusReport[], rows = 22, columns = 80): string {
   const flagsFor = () => "";
@@ -13,7 +14,7 @@ function draw(reports: StatusReport[], rows = 22, columns = 80): string {
 }
 
 /** Gives some pods, by their position, a container that waits for this reason. */
-function sicken(objects: Listed[], reasonAt: (position: number) => string | false): Listed[] {
+function withFaults(objects: Listed[], reasonAt: (position: number) => string | false): Listed[] {
   let position = 0;
   return objects.map(({ kind, object }) => {
     const reason = kind.resource === pods && reasonAt(position++);
@@ -24,7 +25,7 @@ function sicken(objects: Listed[], reasonAt: (position: number) => string | fals
   });
 }
 
-test("a sound set is a tree without its pods", () => {
+test("a healthy set is a tree without its pods", () => {
   expect(draw([statusReportOn(loadedFrom(deployed(workload("mixed"))))])).toMatchInlineSnapshot(`
     "w  Ready  1/1 replicas · 10/10 pods · revision 1
 
@@ -75,10 +76,10 @@ test.for([
   ],
   ["100 replicas of a set", setOf("w", { cliques }, 100)],
   ["100 replicas of a group", setOf("w", { cliques, podCliqueScalingGroups: [group] })],
-] as const)("%s fit a screen of 80 by 24, and the sick stand out", ([, set]) => {
+] as const)("%s fit a screen of 80 by 24, and failing pods stand out", ([, set]) => {
   const objects = deployed(set);
-  const drawn = (reasonAt: Parameters<typeof sicken>[1]) => {
-    const lines = draw([statusReportOn(loadedFrom(sicken(objects, reasonAt)))]).split("\n");
+  const drawn = (reasonAt: Parameters<typeof withFaults>[1]) => {
+    const lines = draw([statusReportOn(loadedFrom(withFaults(objects, reasonAt)))]).split("\n");
     expect(lines.length).toBeLessThanOrEqual(22);
     expect(lines.filter((line) => line.length > 80 || line.includes("\x1b"))).toEqual([]);
     return lines.join("\n");
@@ -97,7 +98,7 @@ test.for([
 test("many sets are a table, with a tree only for those in trouble", () => {
   const reports = ["p", "q", "r", "s"].map((name) => {
     const objects = deployed(setOf(name, { cliques: [clique("a")] }));
-    return statusReportOn(loadedFrom(sicken(objects, () => name === "r" && "ErrImagePull")));
+    return statusReportOn(loadedFrom(withFaults(objects, () => name === "r" && "ErrImagePull")));
   });
   expect(draw(reports)).toMatchInlineSnapshot(`
     "NAME  REPLICAS  PODS  GPUS  REVISION  STATE
@@ -120,4 +121,28 @@ test("many sets are a table, with a tree only for those in trouble", () => {
 test("--expand shows every pod", () => {
   const report = statusReportOn(loadedFrom(deployed(setOf("w", { cliques: [clique("a", 40)] }))));
   expect(draw([report], Infinity, Infinity).match(/─ w-0-a-/g)).toHaveLength(40);
+});
+
+test.for([
+  {
+    rule: "a pod that failed earlier is pointed to by its log",
+    status: {},
+    lines: [
+      "dead: container main exited with code 137 (OOMKilled)",
+      "$ kubectl logs dead -c main -n test",
+    ],
+  },
+  {
+    rule: "an evicted pod has no log to point to",
+    status: { reason: "Evicted", message: "low on disk" },
+    lines: ["dead: Evicted: low on disk", "$ kubectl describe pod dead -n test"],
+  },
+])("$rule", ({ status, lines }) => {
+  const objects = deployed(setOf("w", { cliques: [clique("a")] }));
+  const [pod] = objects.filter(({ kind }) => kind.resource === pods);
+  const report = statusReportOn(loadedFrom([...objects, failedTwin(pod, status)]));
+  expect(textOf(renderFailedPods(report, " -n test", 80)).split("\n")).toEqual([
+    "1 pod that failed earlier is kept for inspection.",
+    ...lines,
+  ]);
 });

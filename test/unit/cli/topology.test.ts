@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import type { Node, Pod } from "../../../src/api/kubernetes/index.ts";
 import { renderTopology } from "../../../src/cli/topology/render.ts";
 import { fleetNodes, topologyBinding } from "../../../src/sandbox/nodes/fleet.ts";
-import { surveyOf } from "../../../src/views/topology.ts";
-import { textOf, withGpus } from "./loaded.ts";
+import { mapTopology } from "../../../src/views/topology.ts";
+import { textOf, withGpus } from "../../support/loaded-sets.ts";
 
 function pod(gang: string | undefined, gpus: number, node?: number): Pod {
   const nodeName = node === undefined ? undefined : `node-${node}`;
@@ -13,8 +13,8 @@ function pod(gang: string | undefined, gpus: number, node?: number): Pod {
 
 function draw(nodes: Node[], pods: Pod[], columns = 80, levels = topologyBinding.spec.levels) {
   const gangOf = ({ metadata }: Pod) => metadata.labels?.gang;
-  const survey = surveyOf({ topology: "t", levels, nodes, pods, gangOf });
-  return textOf(renderTopology(survey, { columns, rows: 24 }));
+  const topologyMap = mapTopology({ topology: "t", levels, nodes, pods, gangOf });
+  return textOf(renderTopology(topologyMap, { columns, rows: 24 }));
 }
 
 test("each GPU shows who holds it, and a closed node has none free", () => {

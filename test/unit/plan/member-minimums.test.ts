@@ -4,7 +4,7 @@ import { Annotation, lastAppliedAnnotation } from "../../../src/api/labels.ts";
 import { fieldKeys } from "../../../src/api/stated-minimums.ts";
 import { merged } from "../../../src/cli/plan/merge.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
-import { deployed, loadedFrom } from "../cli/loaded.ts";
+import { deployed, loadedFrom } from "../../support/loaded-sets.ts";
 
 const sized = (replicas: number, minAvailable?: number) =>
   setOf("w", {

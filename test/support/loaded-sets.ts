@@ -1,21 +1,23 @@
 /** Sets as the commands would load them, made by the real planner with no cluster. */
-import { type PodCliqueSet, podCliqueSets } from "../../../src/api/index.ts";
-import { defaultSettings } from "../../../src/api/settings.ts";
+
+import { type PodCliqueSet, podCliqueSets } from "../../src/api/index.ts";
+import type { Pod } from "../../src/api/kubernetes/index.ts";
+import { defaultSettings } from "../../src/api/settings.ts";
+import { childKinds } from "../../src/cli/cluster/load.ts";
+import { rendered } from "../../src/cli/output.ts";
+import type { Line } from "../../src/cli/text.ts";
+import { MemoryCluster } from "../../src/views/forecast/memory-cluster.ts";
+import { simulate } from "../../src/views/forecast/simulate.ts";
 import {
-  childKinds,
-  emptySurroundings,
-  fileSets,
+  emptyEnvironment,
   type Listed,
   type LoadedSet,
   setKind,
-} from "../../../src/cli/cluster/load.ts";
-import { rendered } from "../../../src/cli/output.ts";
-import type { Line } from "../../../src/cli/text.ts";
-import { Stage } from "../../../src/views/forecast/memory-cluster.ts";
-import { rehearse } from "../../../src/views/forecast/simulate.ts";
-import type { World } from "../../support/plan-world.ts";
+  snapshotSets,
+} from "../../src/views/loaded-set.ts";
+import type { World } from "./plan-world.ts";
 
-export const surroundings = emptySurroundings(defaultSettings);
+export const environment = emptyEnvironment(defaultSettings);
 
 export const textOf = (lines: readonly Line[]): string => rendered(lines).join("\n");
 
@@ -32,22 +34,22 @@ export function stored(set: PodCliqueSet, generation = 1): PodCliqueSet {
 /** The set first, then all that it owns once every pod is Ready. Quick at any size. */
 export function deployed(set: PodCliqueSet): Listed[] {
   const objects = [{ kind: setKind, object: stored(set) }];
-  const stage = new Stage(objects, surroundings, Date.now() - 3_600_000, () => undefined);
-  rehearse(stage, () => undefined);
-  // Another stage will number its own objects from 1 again.
+  const cluster = new MemoryCluster(objects, environment, Date.now() - 3_600_000);
+  simulate(cluster);
+  // Another cluster will number its own objects from 1 again.
   const renamed = (object: object) =>
     JSON.parse(
       JSON.stringify(object)
         .replaceAll('"planned-', '"live-')
         .replace(/-0(\w{4})"/g, '-z$1"'),
     );
-  return stage.objects
+  return cluster.objects
     .toSorted((a, b) => Number(b.view.type === "set") - Number(a.view.type === "set"))
     .map(({ kind, object }) => ({ kind, object: renamed(object) }));
 }
 
 export function loadedFrom([set, ...children]: readonly Listed[]): LoadedSet {
-  return fileSets([set.object as PodCliqueSet], children, surroundings)[0];
+  return snapshotSets([set.object as PodCliqueSet], children, environment, Date.now())[0];
 }
 
 export function loadedOf(world: World): LoadedSet {
@@ -57,4 +59,12 @@ export function loadedOf(world: World): LoadedSet {
       .map((name) => ({ kind, object: world.get(kind.resource.kind, name) })),
   );
   return loadedFrom([{ kind: setKind, object: world.get(podCliqueSets.kind) }, ...children]);
+}
+
+/** A failed pod with the same index. */
+export function failedTwin({ kind, object }: Listed, fields = {}): Listed {
+  const state = { terminated: { exitCode: 137, reason: "OOMKilled" } };
+  const status = { phase: "Failed", containerStatuses: [{ name: "main", state }], ...fields };
+  const metadata = { ...object.metadata, name: "dead", uid: "dead" };
+  return { kind, object: { ...object, metadata, status } as Pod };
 }

@@ -2,28 +2,20 @@ import { expect, test } from "vitest";
 import { podCliques } from "../../../src/api/index.ts";
 import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
 import { Annotation } from "../../../src/api/labels.ts";
-import type { Listed } from "../../../src/cli/cluster/load.ts";
 import { merged } from "../../../src/cli/plan/merge.ts";
-import { renderFailedPods } from "../../../src/cli/status/failed-pods.ts";
 import { diagnose } from "../../../src/views/causes/diagnose.ts";
+import type { Listed } from "../../../src/views/loaded-set.ts";
 import { reportOn } from "../../../src/views/status/report.ts";
-import { cliquesOf, failedPodsOf, podsOf } from "../../../src/views/status/walk.ts";
+import { cliquesOf, failedPodsOf, podsOf } from "../../../src/views/status/tree.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
-import { deployed, loadedFrom, textOf, withGpus } from "./loaded.ts";
+import { deployed, failedTwin, loadedFrom, withGpus } from "../../support/loaded-sets.ts";
 
 const isPod = ({ kind }: Listed) => kind.resource === pods;
-
-function failedTwin({ kind, object }: Listed): Listed {
-  const state = { terminated: { exitCode: 137, reason: "OOMKilled" } };
-  const status = { phase: "Failed", containerStatuses: [{ name: "main", state }] };
-  const metadata = { ...object.metadata, name: "dead", uid: "dead" };
-  return { kind, object: { ...object, metadata, status } as Pod };
-}
 
 function causesOf(objects: Listed[]) {
   const loaded = loadedFrom(objects);
   const report = reportOn(loaded);
-  return diagnose({ loaded, report, now: Date.now(), flags: "" }).map(({ code }) => code);
+  return diagnose({ loaded, report, now: Date.now() }).map(({ code }) => code);
 }
 
 test("a failed pod is a fault until it is replaced, and then only a note", () => {
@@ -38,21 +30,6 @@ test("a failed pod is a fault until it is replaced, and then only a note", () =>
   const report = reportOn(loadedFrom(all));
   expect(podsOf(report).map(({ state }) => state)).toEqual(["Ready", "Ready"]);
   expect(failedPodsOf(report).map(({ name }) => name)).toEqual(["dead"]);
-  expect(textOf(renderFailedPods(report, " -n test", 80)).split("\n")).toEqual([
-    "1 pod that failed earlier is kept for inspection.",
-    "dead: container main exited with code 137 (OOMKilled)",
-    "$ kubectl logs dead -c main -n test",
-  ]);
-});
-
-test("an evicted pod has no log to point to", () => {
-  const objects = deployed(setOf("w", { cliques: [clique("a")] }));
-  const twin = failedTwin(objects.filter(isPod)[0]);
-  const object = merged(twin.object, { status: { reason: "Evicted", message: "low on disk" } });
-  const report = reportOn(loadedFrom([...objects, { ...twin, object }]));
-  expect(textOf(renderFailedPods(report, "", 80))).toContain(
-    "dead: Evicted: low on disk\n$ kubectl describe pod dead",
-  );
 });
 
 /** The template has five workers, and those of group replica 1 are still three. */

@@ -1,0 +1,345 @@
+/** The sentences and the suggested command for each cause. */
+import { describeFaults } from "../../api/findings.ts";
+import { Label } from "../../api/labels.ts";
+import { startupNames } from "../../api/names.ts";
+import { leastStartupMemory } from "../../plan/objects/startup-resources.ts";
+import { describeRefusals } from "../../plan/status/refused-scale.ts";
+import type {
+  AffectedPods,
+  Cause,
+  CauseCode,
+  PendingWork,
+  Pods,
+} from "../../views/causes/cause.ts";
+import { distinct } from "../../views/collections.ts";
+import type { SetReport } from "../../views/status/tree.ts";
+import type { Session } from "../cluster/session.ts";
+import { describeMissing } from "../status/status-report.ts";
+import { counted, shellWord } from "../terminal.ts";
+import { figure, lapse, listed } from "../text.ts";
+import { operatorTimeout } from "./await-operator.ts";
+
+interface Sentences {
+  /** One sentence, without its full stop. */
+  readonly summary: string;
+  /** What the cluster says. Unless given, it is the cause's message or its first pod's. */
+  readonly evidence?: string;
+  readonly advice: string;
+  readonly command?: string;
+}
+
+/** A cause, as `why -o json` prints it. */
+export interface Explanation extends Sentences {
+  readonly code: CauseCode;
+}
+
+export function explain(
+  cause: Cause,
+  report: SetReport,
+  flagsFor: Session["flagsFor"],
+): Explanation {
+  const { code } = cause;
+  const flags = flagsFor(report.namespace);
+  const undo = `coppice rollout undo ${report.name}${flags}`;
+  const { summary, advice, command, ...given } = sentencesFor(cause, report, undo);
+  const { evidence } = { evidence: evidenceIn(cause), ...given };
+  const suffix = code === "NoOperator" ? flagsFor(undefined) : flags;
+  return { code, summary, evidence, advice, command: command && command + suffix };
+}
+
+function evidenceIn(cause: Cause): string | undefined {
+  if ("gangs" in cause) return `${cause.gangs[0]}: ${cause.message}`;
+  if ("message" in cause) return cause.message || undefined;
+  if ("outdatedPods" in cause) {
+    const { outdatedPods: count } = cause;
+    return `${counted(count, "pod")} still ${count === 1 ? "has" : "have"} an older template`;
+  }
+  const pod = "pods" in cause ? cause.pods?.first : undefined;
+  return pod?.detail && `${pod.name}: ${pod.detail}`;
+}
+
+function sentencesFor(cause: Cause, report: SetReport, undo: string): Sentences {
+  const set = report.name;
+  const orUndo = (pods: AffectedPods): string => (pods.fromUpdate ? ` To go back: ${undo}` : "");
+  // No default: a new cause must fail to compile until it has its sentences.
+  switch (cause.code) {
+    case "Deleting":
+      return {
+        summary: "The set is being deleted",
+        evidence: `It waits for these finalizers: ${cause.finalizers.join(", ") || "none"}`,
+        advice: "It goes once its pods have stopped and each finalizer's owner has let go.",
+      };
+    case "NoOperator":
+      return {
+        summary: "No operator seems to be running",
+        evidence: `${describePending(cause.pending)}, and nothing was done about it in ${lapse(operatorTimeout)}`,
+        advice:
+          "Running pods are safe meanwhile. Install or start the operator, or see why it is down.",
+        command: "kubectl get deployments -A --field-selector metadata.name=grove-operator",
+      };
+    case "PlanFailed":
+      return {
+        summary: "The operator cannot plan the set, and leaves its pods as they are",
+        advice:
+          "This is a fault of Coppice's. Report it with the operator's log, and undo the last edit.",
+      };
+    case "Invalid":
+      return {
+        summary: "The set is invalid, so the operator only keeps what already runs",
+        evidence: cause.message ?? describeFaults(cause.faults),
+        advice: "Correct those fields, and apply it again.",
+        command: `kubectl edit pcs ${set}`,
+      };
+    case "PastLimit": {
+      const { view, kept, limit } = cause.largest;
+      return {
+        summary: `${view.name} is scaled past the set's limit of ${limit}`,
+        evidence: describeRefusals(cause.refusals),
+        advice: "Scale it back, or lower its autoscaler's maxReplicas. What it has keeps running.",
+        command: `kubectl scale ${view.resource.plural} ${view.name} --replicas=${kept}`,
+      };
+    }
+    case "Blocked": {
+      if (!cause.terminating) {
+        const advice = "Provide it. The set then goes on by itself.";
+        return { summary: "The cluster lacks something that the set needs", advice };
+      }
+      const claims = listed(cause.terminating.claims);
+      const holders = cause.terminating.holders.map(shellWord).join(" ");
+      return {
+        summary: `New pods cannot use a claim that is being deleted${claims && `: ${claims}`}`,
+        advice:
+          "The pods that hold it keep running. Delete them when you can spare them: the operator then makes the claim anew, and brings them back. If none is left, check the claim's finalizers.",
+        command: holders ? `kubectl delete pod ${holders}` : "kubectl describe resourceclaims",
+      };
+    }
+    case "Quota":
+      return {
+        summary: "A ResourceQuota refuses the set's next object",
+        advice: "Raise the quota, or ask for less. The operator keeps trying.",
+        command: "kubectl describe resourcequota",
+      };
+    case "WriteRefused":
+      if (cause.startupMemoryTooLow) {
+        return {
+          summary: `A LimitRange leaves too little memory for ${startupNames.container}, which holds the startup order`,
+          advice: `It needs ${leastStartupMemory}, beside the pod's sidecars. Raise the LimitRange's maximum. The operator keeps trying.`,
+          command: "kubectl describe limitrange",
+        };
+      }
+      return {
+        summary: "The API server refuses a write that the set needs",
+        advice: "Correct the template, or the policy that refuses it. The operator keeps trying.",
+      };
+    case "WriteAltered":
+      return {
+        summary: "Something changes a field that the operator depends on",
+        advice:
+          "Exempt the set's objects from the policy that changes it. The operator keeps trying.",
+        command: "kubectl get mutatingwebhookconfigurations",
+      };
+    case "TopologyLevelUnavailable":
+      return {
+        summary: `The topology lacks a level that ${gangsIn(cause)} must be packed in`,
+        advice: "Put the level back in the ClusterTopologyBinding, or recreate the set without it.",
+        command: "kubectl get clustertopologybindings",
+      };
+    case "NoRoom": {
+      const who = "pods" in cause ? podsIn(cause) : gangsIn(cause);
+      const extras = "gangs" in cause && cause.beyondMinimum;
+      return {
+        summary: `There is no room for ${extras ? `the pods of ${who} beyond the minimum` : who}`,
+        advice: "Free or add nodes, or ask for less. It is placed as soon as there is room.",
+        command: `coppice topology ${set}`,
+      };
+    }
+    case "PlacementRefused":
+      return {
+        summary: `The scheduler refused the nodes that were chosen for ${gangsIn(cause)}`,
+        advice:
+          "Placement does not know of volumes, devices or spread rules: check those of its pods.",
+        command: `kubectl describe pods -l ${Label.gang}=${cause.gangs[0]}`,
+      };
+    case "NodeLost":
+      return {
+        summary: `${podsAre(cause)} on a node that does not answer`,
+        evidence: `Lost: ${listed(cause.nodes)}`,
+        advice: "Bring the node back, or delete it so that its pods are replaced.",
+        command: `kubectl describe node ${shellWord(cause.pods.first.node ?? "")}`,
+      };
+    case "ImagePull":
+      return {
+        summary: `${podsIn(cause)} cannot pull an image`,
+        advice: `Check the image's name and tag, and the pod's imagePullSecrets.${orUndo(cause.pods)}`,
+        command: describeCommand(cause.pods),
+      };
+    case "CannotStart":
+      return {
+        summary: `${podsIn(cause)} cannot start a container`,
+        advice: `Check the Secrets, ConfigMaps and command that it names.${orUndo(cause.pods)}`,
+        command: describeCommand(cause.pods),
+      };
+    case "CrashLoop":
+      return {
+        summary: `${podsAre(cause)} in a crash loop`,
+        advice: `${cause.outOfMemory ? "Raise its memory limit." : "Read the log of its last run."}${orUndo(cause.pods)}`,
+        command: `${logsCommand(cause.pods)} --previous`,
+      };
+    case "PodStopped":
+      return {
+        summary: `${podsIn(cause)} stopped`,
+        advice: "The operator replaces stopped pods. If they stop again, see why.",
+        command: describeCommand(cause.pods),
+      };
+    case "SchedulingGate":
+      return {
+        summary: `${podsWait(cause)} at the scheduling gate ${cause.pods.first.detail}`,
+        evidence: undefined,
+        advice: "That gate is not Coppice's. Check the controller that lifts it.",
+      };
+    case "NotReady":
+      return {
+        summary: `${podsAre(cause)} running but not ready`,
+        advice: `Read its log, and check what its readiness depends on.${orUndo(cause.pods)}`,
+        command: logsCommand(cause.pods),
+      };
+    case "StuckTerminating":
+      return {
+        summary: `${podsAre(cause)} still terminating after the grace period`,
+        evidence: `${cause.pods.first.name} is on ${cause.pods.first.node ?? "no node"}, with these finalizers: ${cause.finalizers.join(", ") || "none"}`,
+        advice: "Until it goes, it holds its GPUs. Check its node and its finalizers.",
+        command: describeCommand(cause.pods),
+      };
+    case "Paused":
+      return {
+        summary: "The update is paused",
+        advice: "Resume it.",
+        command: `coppice rollout resume ${set}`,
+      };
+    case "Partitioned":
+      return {
+        summary: `The update stops at its partition: replicas below ${cause.partition} stay as they are`,
+        advice: "Lower the partition to go on.",
+        command: `kubectl patch pcs ${set} --type merge -p '{"spec":{"updateStrategy":{"partition":0}}}'`,
+      };
+    case "OnDelete":
+      return {
+        summary: "The update strategy is OnDelete, so no pod is replaced for you",
+        advice: "Delete each pod when it suits you. Its replacement has the new template.",
+        command: `kubectl delete pod ${cause.pod}`,
+      };
+    case "Starting": {
+      const { name, container } = cause.pods.first;
+      return {
+        summary: `${podsAre(cause)} still starting`,
+        evidence: `${name} is ${lapse(cause.pods.age)} old`,
+        advice: `Nothing has failed: pulling an image or loading a model takes time. Its ${container ? "log tells" : "events tell"} more.${orUndo(cause.pods)}`,
+        command: container ? logsCommand(cause.pods) : describeCommand(cause.pods),
+      };
+    }
+    case "WaitingForScheduler": {
+      const { pods, scheduler } = cause;
+      if (!pods) {
+        const summary = "Its pods wait for their gang to be released";
+        const advice = "That takes a moment. If it lasts, read the gangs' conditions.";
+        return { summary, advice, command: "kubectl describe podgangs" };
+      }
+      return {
+        summary: `${podsWait({ pods })} for the scheduler`,
+        evidence: `${pods.first.name} is ${lapse(pods.age)} old, and ${scheduler} has said nothing of it`,
+        advice: "If this lasts, check that the scheduler is running, and that its queue has room.",
+        command: describeCommand(pods),
+      };
+    }
+    case "Creating":
+      return {
+        summary: describeMissing(cause.missing),
+        advice: "The operator is creating them. If this lasts, read the set's events.",
+        command: `kubectl describe pcs ${set}`,
+      };
+    case "WaitingForBaseGang":
+      return {
+        summary: `The scaled ${gangsIn(cause)} ${cause.gangs.length === 1 ? "waits" : "wait"} for the base gang`,
+        advice: "Replicas beyond minAvailable are placed only after the set's minimum.",
+      };
+    case "StartupDependency": {
+      const [{ name }, [first]] = [cause.pods.first, cause.awaited];
+      if (!first) {
+        return {
+          summary: `${podsWait(cause)} in ${startupNames.container}, though the dependencies are ready`,
+          advice: "If this lasts, it cannot reach the API server: read its log.",
+          command: `kubectl logs ${name} -c ${startupNames.container}`,
+        };
+      }
+      return {
+        summary: `${podsWait(cause)} for ${listed(distinct(cause.awaited.map((it) => it.template)))} to be ready`,
+        evidence: `${name} starts after ${first.name}, which has ${first.readyPods} of the ${first.minAvailable} ready pods needed`,
+        advice: "That is the set's startup order. Mend what it waits for.",
+      };
+    }
+    case "DeadlineExceeded":
+      return {
+        summary: "The update has missed its progressDeadline",
+        advice: "It goes on by itself once its new pods are ready. To go back instead:",
+        command: `coppice rollout undo ${set}`,
+      };
+    case "BudgetSpent": {
+      const advice =
+        "It goes on as they turn ready. A higher maxUnavailable lets more be down at once.";
+      if (!cause.component) {
+        const summary = "The update waits, as unavailable replicas have spent the set's budget";
+        return { summary, advice };
+      }
+      const { name, available, desired, unit, maxUnavailable } = cause.component;
+      return {
+        summary: `The update waits, as ${name} has spent its budget`,
+        evidence: `${figure(available)} of its ${counted(desired, unit)} available, and maxUnavailable is ${maxUnavailable}${cause.message ? `: ${cause.message}` : ""}`,
+        advice,
+      };
+    }
+    case "Updating":
+      return {
+        summary: `An update is under way: ${figure(report.updatedPods)} of ${counted(report.desiredPods, "pod")} updated`,
+        advice: "Follow it.",
+        command: `coppice rollout status ${set}`,
+      };
+    case "TerminationCountdown":
+      return {
+        summary: `Gang termination is due ${cause.dueIn > 0 ? `in ${lapse(cause.dueIn)}` : "now"}: every pod of that ${cause.scope.replace("-", " ")} will restart`,
+        evidence: `It comes once ${cause.message}${cause.mayBeEvicted ? ". If a pod lacks a node, KAI may evict the gang sooner" : ""}`,
+        advice:
+          "Get it back to minAvailable before then, or raise the template's terminationDelay.",
+      };
+  }
+}
+
+function describePending(work: PendingWork): string {
+  switch (work.code) {
+    case "NoStatus":
+      return "The set has no status";
+    case "Generation":
+      return `The set is at generation ${work.actual}, and its status at ${work.stored}`;
+    case "Availability":
+      return `Its status counts ${work.stored} available replicas, but there are ${work.actual}`;
+    case "MissingPods":
+      return `PodClique ${work.clique} lacks pods`;
+    case "CliqueStatus":
+      return `The status of PodClique ${work.clique} is stale`;
+  }
+}
+
+function gangsIn({ gangs }: { readonly gangs: readonly string[] }): string {
+  return `${gangs.length === 1 ? "gang" : "gangs"} ${listed(gangs)}`;
+}
+
+const podsIn = ({ pods }: Pods): string => `${counted(pods.count, "pod")} of ${listed(pods.roles)}`;
+const podsAre = (it: Pods): string => `${podsIn(it)} ${it.pods.count === 1 ? "is" : "are"}`;
+const podsWait = (it: Pods): string => `${podsIn(it)} ${it.pods.count === 1 ? "waits" : "wait"}`;
+
+function describeCommand({ first }: AffectedPods): string {
+  return `kubectl describe pod ${first.name}`;
+}
+
+function logsCommand({ first: { name, container } }: AffectedPods): string {
+  return `kubectl logs ${name}${container ? ` -c ${shellWord(container)}` : ""}`;
+}

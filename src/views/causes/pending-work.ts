@@ -1,0 +1,28 @@
+import { podCliques } from "../../api/index.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
+import { objectsOf } from "../loaded-set.ts";
+import { cliquesOf, missingPods } from "../status/tree.ts";
+import type { CauseInput, PendingWork } from "./cause.ts";
+
+/** The first thing that an operator owes the set, unless its status says why it can't go on. */
+export function pendingWorkIn({ loaded, report }: CauseInput): PendingWork | undefined {
+  const { status, generation, terminating } = loaded.snapshot.set;
+  if (terminating) return undefined;
+  if (!status) return { code: "NoStatus" };
+  const refused = ["Blocked", "Invalid"].includes(conditionOf(status, "Ready")?.reason ?? "");
+  if (refused || status.lastErrors?.length || conditionOf(status, "Blocked")) return undefined;
+  if (!report.observed) {
+    return { code: "Generation", actual: generation, stored: status.observedGeneration };
+  }
+  const [actual, stored] = [report.availableReplicas, status.availableReplicas];
+  if (actual !== stored) return { code: "Availability", actual, stored };
+  const statuses = new Map(
+    objectsOf(loaded, podCliques).map((it) => [it.metadata.name, it.status]),
+  );
+  for (const clique of cliquesOf(report)) {
+    if (missingPods(clique) > 0) return { code: "MissingPods", clique: clique.name };
+    const counted = statuses.get(clique.name)?.readyReplicas ?? clique.readyPods;
+    if (counted !== clique.readyPods) return { code: "CliqueStatus", clique: clique.name };
+  }
+  return undefined;
+}

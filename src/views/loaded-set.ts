@@ -1,0 +1,56 @@
+/** The input of every view: a set's objects, and the planner's snapshot of them. */
+import { type PodCliqueSet, podCliqueSets } from "../api/index.ts";
+import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
+import type { Settings } from "../api/settings.ts";
+import type { ViewedKind } from "../plan/kinds.ts";
+import { projectSet } from "../plan/snapshot/project.ts";
+import { type Environment, type Snapshot, SnapshotBuilder } from "../plan/snapshot/snapshot.ts";
+
+export interface Listed {
+  readonly kind: ViewedKind;
+  readonly object: KubeObject;
+}
+
+export interface LoadedSet {
+  /** All that was listed for it, the set first. */
+  readonly objects: readonly Listed[];
+  readonly snapshot: Snapshot;
+}
+
+export const setKind: ViewedKind = {
+  resource: podCliqueSets,
+  project: (object, previous, now) =>
+    projectSet(object as PodCliqueSet, previous?.type === "set" ? previous : undefined, now),
+};
+
+/** Gives each set its own of `children`, as the operator would. */
+export function snapshotSets(
+  sets: readonly PodCliqueSet[],
+  children: readonly Listed[],
+  environment: Environment,
+  now: number,
+): LoadedSet[] {
+  const bySet = new Map<string, { builder: SnapshotBuilder; objects: Listed[] }>();
+  for (const entry of [...sets.map((object) => ({ kind: setKind, object })), ...children]) {
+    const view = entry.kind.project(entry.object, undefined, now);
+    const key = `${view.namespace}/${view.set}`;
+    if (view.type === "set") bySet.set(key, { builder: new SnapshotBuilder(), objects: [] });
+    bySet.get(key)?.builder.add(view);
+    bySet.get(key)?.objects.push(entry);
+  }
+  return [...bySet.values()].flatMap(({ builder, objects }) => {
+    const snapshot = builder.snapshot(environment);
+    return snapshot ? [{ objects, snapshot }] : [];
+  });
+}
+
+/** The objects of one kind that were listed for a set. */
+export function objectsOf<T extends KubeObject>(loaded: LoadedSet, resource: Resource<T>): T[] {
+  return loaded.objects.flatMap(({ kind, object }) =>
+    kind.resource === resource ? [object as T] : [],
+  );
+}
+
+export function emptyEnvironment(settings: Settings): Environment {
+  return { settings, bindings: new Map(), claimTemplate: () => undefined, serves: () => true };
+}

@@ -1,0 +1,280 @@
+/** Sets with something in their way, for the tests of causes and of their sentences. */
+import { gangGate } from "../../src/api/labels.ts";
+import type { CauseCode, CauseInput } from "../../src/views/causes/cause.ts";
+import { reportOn } from "../../src/views/status/report.ts";
+import { clique, setOf } from "./cluster-sets.ts";
+import { loadedOf } from "./loaded-sets.ts";
+import { World } from "./plan-world.ts";
+
+type Expected = CauseCode | { code: CauseCode; [field: string]: unknown };
+
+export function inputOf(world: World): CauseInput {
+  const loaded = loadedOf(world);
+  return { loaded, report: reportOn(loaded), now: world.now };
+}
+
+export const pair = (replicas = 1) =>
+  setOf("w", { cliques: [clique("a", 2, { minAvailable: 1 })] }, replicas);
+const running = () => World.running(pair());
+
+function ordered() {
+  const cliques = [clique("a"), clique("b", 1, { startsAfter: ["a"] })];
+  return World.running(setOf("w", { cliques, cliqueStartupType: "CliqueStartupTypeExplicit" }));
+}
+
+/** What a kubelet says of the one container of the pod `w-0-a-0`. */
+export function withContainer(status: object) {
+  const containerStatuses = [{ name: "main", restartCount: 3, ready: false, ...status }];
+  return running().patch("Pod", "w-0-a-0", { status: { conditions: [], containerStatuses } });
+}
+
+/** What built-in placement says of a gang that it does not release. */
+function withGang(reason: string, message: string, status = "False") {
+  const conditions = [{ type: "Scheduled", status, reason, message }];
+  return running().patch("PodGang", "w-0", { status: { conditions } });
+}
+
+/** A pod beyond the minimum is at its gate, and the gang's pods were made so many seconds ago. */
+function withGatedExtra(seconds: number) {
+  const world = withGang("PodGangScheduled", "a pod of a needs 8 GPUs", "True")
+    .turn("pending", "w-0-a-1")
+    .patch("Pod", "w-0-a-1", { spec: { schedulingGates: [{ name: gangGate }] } });
+  world.now = Date.parse(world.get("Pod", "w-0-a-1").metadata.creationTimestamp) + seconds * 1000;
+  return world;
+}
+
+function withError(code: string, description: string) {
+  return running().patch("PodCliqueSet", "w", { status: { lastErrors: [{ code, description }] } });
+}
+
+function updating(world: World, newPods: World["newPods"]) {
+  world.newPods = newPods;
+  return world.edit("2", "a").settle();
+}
+
+/** Each cause is its code, or some of its fields. `words` is what `why` prints of them. */
+export const causeCases: [name: string, world: () => World, causes: Expected[], words: RegExp][] = [
+  [
+    "a set that a finalizer holds",
+    () =>
+      running().patch("PodCliqueSet", "w", {
+        metadata: { deletionTimestamp: "2030-01-01T00:00:00Z", finalizers: ["example.com/hold"] },
+      }),
+    [{ code: "Deleting", finalizers: ["example.com/hold"] }],
+    /is being deleted.*example.com\/hold/,
+  ],
+  [
+    "an edit that got past the webhooks",
+    () =>
+      running()
+        .setSpec({ template: { cliques: [clique("b")] } })
+        .settle(),
+    ["Invalid"],
+    /only keeps what already runs.*spec.template.cliques.*kubectl edit pcs w -n test/,
+  ],
+  [
+    "a scale past the limit on pods",
+    () =>
+      World.running(setOf("w", { cliques: [clique("a", 3)] }))
+        .setSpec({ replicas: 100_000 })
+        .settle(),
+    ["PastLimit"],
+    /limit of 200000 pods.*kubectl scale podcliquesets w --replicas=1 -n test/,
+  ],
+  [
+    "a claim template that is missing",
+    () => {
+      const resourceSharing = [{ name: "absent", scope: "AllReplicas" }] as const;
+      return World.running(setOf("w", { cliques: [clique("a")], resourceSharing }));
+    },
+    ["Blocked"],
+    /lacks something that the set needs.*absent/,
+  ],
+  [
+    "a policy that refuses pods",
+    () => withError("ERR_CREATE_POD", 'violates PodSecurity "restricted"'),
+    ["WriteRefused"],
+    /violates PodSecurity/,
+  ],
+  [
+    "a quota",
+    () => withError("ERR_CREATE_POD", "exceeded quota: small"),
+    ["Quota"],
+    /exceeded quota: small.*kubectl describe resourcequota -n test/,
+  ],
+  [
+    "a LimitRange that is too low for the init container",
+    () => {
+      const description = "maximum memory usage per Container is 1Mi, but limit is 64Mi";
+      const lastErrors = [{ code: "ERR_CREATE_POD", description }];
+      return ordered().patch("PodCliqueSet", "w", { status: { lastErrors } });
+    },
+    [{ code: "WriteRefused", startupMemoryTooLow: true }],
+    /too little memory for grove-initc/,
+  ],
+  [
+    "a dependency that is not ready",
+    () => {
+      const initContainerStatuses = [{ name: "grove-initc", state: { running: {} } }];
+      return ordered()
+        .turn("starting", "w-0-a-0", "w-0-b-0")
+        .patch("Pod", "w-0-b-0", { status: { initContainerStatuses } });
+    },
+    ["Starting", { code: "StartupDependency", awaited: [{ name: "w-0-a" }] }],
+    /1 pod of b waits for a to be ready.*which has 0 of the 1 ready pods needed/,
+  ],
+  [
+    "a policy that changes pods",
+    () => withError("ERR_CREATE_POD_ALTERED", "spec.hostname was sent as"),
+    ["WriteAltered"],
+    /spec.hostname.*Exempt.*kubectl get mutatingwebhookconfigurations/,
+  ],
+  [
+    "a plan that threw",
+    () => withError("ERR_PLAN", "could not plan this set: a bug"),
+    ["PlanFailed"],
+    /leaves its pods as they are.*a bug/,
+  ],
+  [
+    "a level that left the binding",
+    () => withGang("TopologyLevelUnavailable", "rack is no level"),
+    ["TopologyLevelUnavailable"],
+    /gang w-0 must be packed in.*rack is no level/,
+  ],
+  [
+    "nodes that the scheduler turned down",
+    () => withGang("PlacementRefused", "volume node affinity conflict"),
+    ["PlacementRefused"],
+    /volume node affinity conflict.*-l grove.io\/podgang=w-0/,
+  ],
+  [
+    "no room beyond the minimum",
+    () => withGatedExtra(60),
+    [{ code: "NoRoom", gangs: ["w-0"], beyondMinimum: true }],
+    /no room for the pods of gang w-0 beyond the minimum.*needs 8 GPUs/,
+  ],
+  [
+    "a pod beyond the minimum that has only just come",
+    () => withGatedExtra(2),
+    ["WaitingForScheduler"],
+    /wait for their gang to be released/,
+  ],
+  [
+    "a pod beyond the minimum whose gang lacks a topology level",
+    () => {
+      const conditions = [{ type: "TopologyLevelsUnavailable", status: "True" }];
+      return withGatedExtra(60).patch("PodCliqueSet", "w", { status: { conditions } });
+    },
+    ["WaitingForScheduler"],
+    /wait for their gang to be released/,
+  ],
+  [
+    "a pod that fits no node",
+    () => {
+      const refusal = { type: "PodScheduled", status: "False", reason: "Unschedulable" };
+      const conditions = [{ ...refusal, message: "0/3 nodes are available" }];
+      return running()
+        .turn("pending", "w-0-a-0")
+        .patch("Pod", "w-0-a-0", { status: { conditions } });
+    },
+    ["NoRoom"],
+    /no room for 1 pod of a.*0\/3 nodes/,
+  ],
+  [
+    "a Secret that is missing",
+    () =>
+      withContainer({
+        state: {
+          waiting: { reason: "CreateContainerConfigError", message: 'secret "hf" not found' },
+        },
+      }),
+    ["CannotStart"],
+    /secret "hf" not found/,
+  ],
+  [
+    "a container that runs out of memory, between two back-offs",
+    () =>
+      withContainer({
+        state: { running: {} },
+        lastState: { terminated: { exitCode: 137, reason: "OOMKilled" } },
+      }),
+    [{ code: "CrashLoop", outOfMemory: true, pods: { count: 1, roles: ["a"] } }],
+    /code 137 \(OOMKilled\).*Raise its memory limit/,
+  ],
+  [
+    "a container that exited with code 0, and is loading again",
+    () =>
+      withContainer({
+        restartCount: 1,
+        started: false,
+        state: { running: {} },
+        lastState: { terminated: { exitCode: 0 } },
+      }),
+    [{ code: "CrashLoop", outOfMemory: false }],
+    /exited with code 0/,
+  ],
+  [
+    "an evicted pod",
+    () =>
+      running().patch("Pod", "w-0-a-0", { status: { phase: "Failed", message: "low on disk" } }),
+    ["PodStopped", "Creating"],
+    /1 pod of a stopped.*low on disk/,
+  ],
+  [
+    "a pod that outstays its grace period",
+    () => {
+      const world = running().turn("terminating", "w-0-a-0");
+      world.now += 60_000;
+      return world;
+    },
+    ["StuckTerminating", "Creating"],
+    /still terminating after the grace period/,
+  ],
+  [
+    "a scheduler that is silent",
+    () => running().turn("pending", "w-0-a-0", "w-0-a-1"),
+    ["WaitingForScheduler"],
+    /2 pods of a wait for the scheduler/,
+  ],
+  [
+    "a pod yet to be made",
+    () => running().remove("Pod", "w-0-a-1"),
+    [{ code: "Creating", missing: { roles: ["a"], pods: 1 } }],
+    /a still lacks 1 pod/,
+  ],
+  [
+    "an update between two steps",
+    () => updating(running(), "starting").turn("ready", "w-0-a-0"),
+    ["Updating"],
+    /1 of 2 pods updated.*coppice rollout status w/,
+  ],
+  [
+    "an update behind a replica that is down",
+    behindOutage,
+    ["Starting", "BudgetSpent"],
+    /spent the set's budget/,
+  ],
+  [
+    "the same, from an operator that words it otherwise",
+    () => {
+      const conditions = [{ type: "UpdateInProgress", status: "True", message: "in other words" }];
+      return behindOutage().patch("PodCliqueSet", "w", { status: { conditions } });
+    },
+    ["Starting", "BudgetSpent"],
+    /spent the set's budget. in other words/,
+  ],
+  [
+    "an update whose new pod is starting",
+    () => updating(running(), "starting"),
+    [
+      { code: "Starting", pods: { fromUpdate: true } },
+      { code: "BudgetSpent", component: { name: "w-0-a", available: 1, maxUnavailable: 1 } },
+    ],
+    /To go back: coppice rollout undo w -n test.*w-0-a has spent its budget/,
+  ],
+];
+
+function behindOutage() {
+  const world = World.running(pair(3)).setSpec({ updateStrategy: { partition: 1 } });
+  return world.turn("starting", "w-0-a-0", "w-0-a-1").edit("2", "a").settle();
+}
