@@ -154,7 +154,8 @@ function checkSetBudget(takedown: Takedown, { history }: CheckContext): Violatio
     rolls(tree, it) &&
     componentsOf(it).some((part) => hasOpenUpdate(part.object) && history.wasTouched(uidOf(part)));
   const flying = others.filter(isInFlight);
-  if (!isInFlight(replica) && flying.length >= limit) return refusal("begins beside", flying);
+  const begins = !history.hasBegun(tree, replica.index);
+  if (begins && flying.length >= limit) return refusal("begins beside", flying);
 
   const { hit, left } = servingAround(takedown);
   const { replicas, minimum } = group ?? clique;

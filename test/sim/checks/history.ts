@@ -27,6 +27,7 @@ import {
 import {
   dueIncarnation,
   gangOf,
+  hasOpenUpdate,
   incarnationOf,
   isCurrent,
   isGated,
@@ -63,6 +64,7 @@ export class History {
   /** By set replica, the cliques and groups that an update has left short since they were whole. */
   readonly #disrupted: Map<string, string[]>;
   readonly #touched: Set<string>;
+  readonly #begunReplicas: Set<string>;
   readonly #served: Set<string>;
   readonly #oldPods: Map<string, { readonly target: string; count: number }>;
   readonly #setsWithLostRecords: Set<string | undefined>;
@@ -77,6 +79,7 @@ export class History {
     this.#updateStarts = backups.include(new Map());
     this.#disrupted = backups.include(new Map());
     this.#touched = backups.include(new Set());
+    this.#begunReplicas = backups.include(new Set());
     this.#served = backups.include(new Set());
     this.#oldPods = backups.include(new Map());
     this.#setsWithLostRecords = backups.include(new Set());
@@ -119,6 +122,11 @@ export class History {
     return this.#touched.has(uid);
   }
 
+  /** Whether an update has taken a unit of this set replica, and has been open in it ever since. */
+  hasBegun({ set }: SetTree, index: number): boolean {
+    return this.#begunReplicas.has(`${set.metadata.uid}/${index}`);
+  }
+
   /** Whether a pod of this role and template has been Ready, in any set of that name. */
   hasServed({ tree, clique }: Place): boolean {
     return this.#served.has(
@@ -147,6 +155,7 @@ export class History {
     const uid = uidOf(group ?? clique);
     this.#touched.add(uid);
     const key = `${tree.set.metadata.uid}/${replica.index}`;
+    this.#begunReplicas.add(key);
     if (short) this.#disrupted.set(key, [...this.disrupted(tree, replica.index), uid]);
   }
 
@@ -156,7 +165,7 @@ export class History {
     const [was, now] = [before, after].map((it) => Object(it?.status).updateProgress);
     if (!after || trees.length === 0) return;
     const { uid } = after.metadata;
-    if (now?.updateEndedAt) this.#touched.delete(uid);
+    if (now?.updateEndedAt) this.#ended(after);
     if (after.kind === podCliques.kind) this.#countOldPods(uid, trees);
     if (after.kind !== podCliqueSets.kind || !now) return;
     const edited =
@@ -172,6 +181,15 @@ export class History {
       placedReplicas: least(({ replicas }) => replicas.filter(isPlaced).length),
       placedUnits: new Map(roles.map((role) => [role, least((it) => sumOver(it, role, placedIn))])),
     });
+  }
+
+  #ended(object: Stored): void {
+    this.#touched.delete(object.metadata.uid);
+    const tree = readSetTree(this.#world.storage, setNameOf(object));
+    for (const replica of tree?.replicas ?? []) {
+      if (componentsOf(replica).some((it) => hasOpenUpdate(it.object))) continue;
+      this.#begunReplicas.delete(`${tree?.set.metadata.uid}/${replica.index}`);
+    }
   }
 
   #countOldPods(uid: string, trees: readonly SetTree[]): void {
