@@ -77,6 +77,8 @@ export interface Component {
   readonly waitingFor: string | undefined;
   /** Its stored `updateProgress` is open. */
   readonly updating: boolean;
+  /** It has replaced units since it opened, be it for an earlier edit, or some are on their way. */
+  readonly begun: boolean;
   /** The write that opens it. Nothing is taken down before that is stored. */
   begin(): Action;
   replace(units: readonly Unit[]): Rope<Action>;

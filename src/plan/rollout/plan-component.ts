@@ -164,6 +164,8 @@ export function planComponent<Status extends ComponentStatus>(
   const { status, stalled, wakeAt } = report(progress);
 
   const scheduled = Math.min(desired, units.scheduled);
+  // A further edit outdates the units that the one before has replaced.
+  const replacedEarlier = units.lastArrivedAt >= Date.parse(progress?.firstStartedAt ?? "");
   // With all its units replaced, it gives up on room once the scheduler has had time to find some.
   const replaced = !state.outdated && units.untouched + units.expendableUnits === 0;
   const givesUpAt =
@@ -204,6 +206,7 @@ export function planComponent<Status extends ComponentStatus>(
       latest: units.latest,
       missingClaim,
       updating,
+      begun: updating && (units.outdatedUnits < desired || replacedEarlier),
       stalled,
       progressedAt: updating ? progress?.lastProgressedAt : undefined,
       waitingFor,

@@ -58,9 +58,8 @@ function isOpen({ components }: QueuedReplica): boolean {
   return components.some((component) => component.updating);
 }
 
-/** Some of its units have been replaced, or are on their way. */
 function hasBegun({ components }: QueuedReplica): boolean {
-  return components.some((it) => it.updating && it.outdatedUnits < it.desired);
+  return components.some((it) => it.begun);
 }
 
 function isShort(replica: QueuedReplica): boolean {

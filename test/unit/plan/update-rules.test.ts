@@ -146,6 +146,16 @@ describe.each(layouts)("in a $kind", ({ size, template }) => {
     ).toHaveLength(2 * size);
   });
 
+  test("a further edit does not make it forget which set replicas it has left short", () => {
+    const { cliques, ...rest } = template(2);
+    const world = slow({ ...rest, cliques: [...cliques, clique("b")] }, 2, { maxUnavailable: 2 });
+    world
+      .edit("2", "a")
+      .settle()
+      .setSpec({ updateStrategy: { maxUnavailable: 1 } });
+    expect(world.edit("3", "a", "b").settle().wrote("delete Pod")).not.toContain("w-0-b-0");
+  });
+
   /** Whole-node pods, bound oldest first, or across units. Returns the fewest pods that were Ready. */
   function runOn(nodes: number, world: World, seconds: number, splitsUnits = false): number {
     world.newPods = "unschedulable";
