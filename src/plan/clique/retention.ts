@@ -55,7 +55,8 @@ function olderHash(
   const { latest, byHash } = context.role;
   const old = buckets.filter(({ hash }) => hash !== latest.hash).sort((a, b) => b.ready - a.ready);
   const settled = status?.currentPodTemplateHash;
-  if (old.length === 0 && settled === latest.hash) return undefined;
+  // An edit may go back to a settled template that never served, while lost pods are still owed.
+  if (old.length === 0 && settled === latest.hash && !status?.retained?.replicas) return undefined;
   return [
     ...old.filter(({ ready }) => ready > 0).map(({ hash }) => hash),
     status?.retained?.podTemplateHash,

@@ -272,6 +272,14 @@ describe("a lost pod of a standalone clique", () => {
     expect([world.podsAt("2"), oldPods(world)]).toEqual([["w-0-a-0"], ["w-0-a-2", "w-0-a-3"]]);
   });
 
+  test("does not get a template that its clique began with, if that never served", () => {
+    const world = new World(setOf("w", layouts[0].template(2))).edit("bad", "a");
+    world.newPods = "starting";
+    world.settle().edit("2", "a").settle().turn("ready", "w-0-a-1").settle();
+    world.edit("bad", "a").settle().remove("Pod", "w-0-a-1");
+    expect(world.settle().podsAt("2")).toEqual(["w-0-a-1"]);
+  });
+
   test("gets the new one under OnDelete", () => {
     const world = slow(layouts[0].template(4), 1, { type: "OnDelete" }).edit("2", "a").settle();
     expect(world.remove("Pod", "w-0-a-3").settle().podsAt("2")).toEqual(["w-0-a-3"]);
