@@ -65,6 +65,11 @@ function olderHash(
   ].find((hash) => hash !== undefined && hash !== latest.hash && byHash.has(hash));
 }
 
+/** What must be stored if pods that it was lowered for stay after all, as one that turned Ready does. */
+export function reclaim({ retained }: Retention, staying: number): Retained | undefined {
+  return retained && retained.replicas < staying ? { ...retained, replicas: staying } : undefined;
+}
+
 /** What must be stored before `count` more pods go, unless it is already. */
 export function release(
   { view, outdated }: CliqueSummary,

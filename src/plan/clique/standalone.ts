@@ -40,7 +40,7 @@ import type { Role } from "../spec/resolve.ts";
 import { dependenciesOf } from "./dependencies.ts";
 import { isAboutToGrow, maintainClique } from "./maintain.ts";
 import { candidatesIn } from "./outdated-pods.ts";
-import { noRetention, type Retention, release, retentionOf } from "./retention.ts";
+import { noRetention, type Retention, reclaim, release, retentionOf } from "./retention.ts";
 import { standaloneTemplate } from "./revision.ts";
 import { cliqueStatus, publishClique } from "./status.ts";
 import { restartIfWaking } from "./waking.ts";
@@ -126,6 +126,7 @@ function planPods(
   // Until a surplus is gone and a larger size is stored, the counts don't say what would be left.
   const steady =
     live <= target && live === count.pods && !isAboutToGrow(summary) && !summary.hasUnownedPods;
+  const untouched = outdated.pods + lost - old.counts.expendable - old.counts.unconfirmed;
   const status = (progress: Progress | undefined, condition: ConditionState): PodCliqueStatus => {
     const tolerated = toleratedByUpdate(summary, budget, progress);
     return cliqueStatus(summary, view, { progress, condition, tolerated, retained }, now);
@@ -142,7 +143,7 @@ function planPods(
     available,
     lasting: available,
     updated: { all: updated, regular: updated },
-    untouched: outdated.pods + lost - old.counts.expendable - old.counts.unconfirmed,
+    untouched,
     unready: old.counts.unready,
     scheduled: count.scheduled,
     unschedulable: unschedulable.pods,
@@ -161,8 +162,11 @@ function planPods(
     publish: (next) =>
       combine([publishClique(summary, view, next, now), restartIfWaking(summary, view, next, now)]),
     release: (taken, next) => {
-      const lowered = release(summary, retention, taken);
-      return lowered && { ...next, retained: lowered };
+      const changed =
+        taken > 0
+          ? release(summary, retention, taken)
+          : reclaim(retention, updated > 0 ? 0 : untouched);
+      return changed && { ...next, retained: changed };
     },
   };
 }

@@ -67,6 +67,8 @@ export interface Component {
   readonly outdated: boolean;
   readonly outdatedUnits: number;
   readonly expendableUnits: number;
+  /** Its status has let go of units that are still there. `replace` takes them, or takes that back. */
+  readonly retainsTooFew: boolean;
   readonly candidates: Candidates;
   /** What its sound candidates run, and what their replacements will. */
   readonly revisions: RevisionCounts;

@@ -116,7 +116,7 @@ export interface Units<Status>
   readonly breachCounts: boolean;
   status(progress: Progress | undefined, condition: ConditionState): Status;
   publish(status: Status): Outcome;
-  /** What must be stored before so many more units go, if anything. */
+  /** What must be stored before so many more units go, or because none does. */
   release?(count: number, status: Status): Status | undefined;
 }
 
@@ -201,6 +201,7 @@ export function planComponent<Status extends ComponentStatus>(
       outdated,
       outdatedUnits: units.outdatedUnits,
       expendableUnits: units.expendableUnits,
+      retainsTooFew: updating && units.release?.(0, status) !== undefined,
       candidates: units.candidates,
       revisions: units.revisions,
       latest: units.latest,
@@ -220,7 +221,7 @@ export function planComponent<Status extends ComponentStatus>(
           : undefined,
       begin: () => write(report(openProgress(resolved, state, now)).status),
       replace: (chosen) => {
-        const released = chosen.length > 0 ? units.release?.(chosen.length, status) : undefined;
+        const released = units.release?.(chosen.length, status);
         return released ? [write(released)] : chosen.map((unit) => unit.replace());
       },
       endWithout: (excused) => {

@@ -50,7 +50,9 @@ export const emptyQueue: Queue = {
 };
 
 export function enqueue(replica: QueuedReplica, scheduledPods: number): Queue {
-  const expendable = hasNothingToLose(replica) ? [replica] : none;
+  const needsNoTurn =
+    hasNothingToLose(replica) || replica.components.some((it) => it.retainsTooFew);
+  const expendable = needsNoTurn ? [replica] : none;
   return { ...emptyQueue, expendable, [rankOf(replica, scheduledPods)]: [replica] };
 }
 
@@ -167,7 +169,7 @@ function expendableOf(component: Component): Unit[] {
 function replaceExpendable({ components }: QueuedReplica, recorded: boolean): Rope<Action> {
   if (!recorded) return none;
   return components
-    .filter((it) => it.expendableUnits > 0)
+    .filter((it) => it.expendableUnits > 0 || it.retainsTooFew)
     .map((it) => (it.updating ? it.replace(expendableOf(it)) : it.begin()));
 }
 

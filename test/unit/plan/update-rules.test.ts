@@ -280,6 +280,20 @@ describe("a lost pod of a standalone clique", () => {
     expect(world.settle().podsAt("2")).toEqual(["w-0-a-1"]);
   });
 
+  test.each(["w-0-a", "w-1-a"])(
+    "stays old in %s, if it turned Ready as it was about to go",
+    (name) => {
+      const world = slow(layouts[0].template(2), 2);
+      world.turn("crashing", ...world.names("Pod")).edit("bad", "a");
+      world.stepUntil(
+        () => world.get("PodClique", name).status.retained?.replicas === 0,
+        (action) => action.verb !== "delete",
+      );
+      world.turn("ready", `${name}-0`).settle().remove("Pod", `${name}-0`);
+      expect(oldPods(world.settle())).toEqual([`${name}-0`]);
+    },
+  );
+
   test("gets the new one under OnDelete", () => {
     const world = slow(layouts[0].template(4), 1, { type: "OnDelete" }).edit("2", "a").settle();
     expect(world.remove("Pod", "w-0-a-3").settle().podsAt("2")).toEqual(["w-0-a-3"]);
