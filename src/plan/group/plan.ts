@@ -180,7 +180,8 @@ function planReplicas(
       growth > 0
         ? { ...noCandidates, expendable, unconfirmed }
         : { ...all.candidates, serving: regular.candidates.serving },
-    revisions: growth > 0 ? noRevisions : regular.revisions,
+    // Until it is adopted, nobody knows what a replica runs.
+    revisions: growth > 0 || counts.mayBeReady > counts.ready ? noRevisions : regular.revisions,
     latest: unitRevision(role.members.map((it) => [it.name, it.latest.hash])),
     status: (progress, condition) =>
       groupStatus(

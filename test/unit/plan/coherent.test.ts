@@ -255,3 +255,20 @@ test("a lost member rejoins the gang of its group replica, which holds them toge
     1, 2,
   ]);
 });
+
+test("a group replica that awaits adoption does not pass for one of the new version", () => {
+  const world = slow(layouts[1].template(3, 1));
+  world.patch("Pod", "w-0-x-0-p-0", { metadata: { ownerReferences: null } });
+  world.edit("2", "p", "d").stepUntil(
+    () => world.get("PodCliqueScalingGroup", "w-0-x").status.updateProgress,
+    (action) => action.target?.type !== "pod",
+  );
+  world.remove("PodClique", "w-0-x-0-p");
+  const later = world.now + 5000;
+  world.stepUntil(
+    () => world.now > later,
+    (action) => action.target?.type !== "pod",
+  );
+  expect(world.names("PodGang")).not.toContain("w-0-step1");
+  expect(world.settle().podsAt("2")).toEqual(["w-0-x-0-p-0", "w-0-y-0-d-0"]);
+});
