@@ -1,5 +1,5 @@
 /** What an edit may not change. Cliques and groups are paired by name. */
-import { byName, type DefaultedSet } from "../defaults.ts";
+import { byName } from "../defaults.ts";
 import type { ResourceSharing, TopologyConstraint } from "../index.ts";
 import { sameValue } from "../json.ts";
 import type { StringMap } from "../kubernetes/index.ts";
@@ -7,7 +7,7 @@ import { Annotation } from "../labels.ts";
 import { packOf } from "../topology.ts";
 import { mnnvlPath } from "./mnnvl.ts";
 import { quote, type Report } from "./report.ts";
-import type { SetParts } from "./subject.ts";
+import type { CheckContext, SetParts } from "./subject.ts";
 import { choosesBinding } from "./topology.ts";
 
 const remedy = "restore it, or create a new set";
@@ -17,7 +17,9 @@ interface Level {
   readonly resourceSharing?: readonly ResourceSharing[];
 }
 
-export function checkImmutable(parts: SetParts, previous: DefaultedSet, report: Report): void {
+export function checkImmutable(parts: SetParts, context: CheckContext, report: Report): void {
+  const { previous, mayHaveMissedEdits } = context;
+  if (!previous) return;
   const { set, template, cliques, groups } = parts;
   const old = previous.spec.template;
   const mayName = choosesBinding(template, old);
@@ -48,7 +50,9 @@ export function checkImmutable(parts: SetParts, previous: DefaultedSet, report: 
     for (const field of ["roleName", "startsAfter"] as const) {
       keep(`${now.path}.spec.${field}`, now.spec[field], before.spec[field]);
     }
-    if (!now.group || now.spec.replicas === before.spec.replicas) {
+    // Two resizes can end at the first size, with another minimum.
+    const resized = mayHaveMissedEdits || now.spec.replicas !== before.spec.replicas;
+    if (!now.group || !resized) {
       const fix = now.group ? "restore it, or change replicas with it" : remedy;
       keep(`${now.path}.spec.minAvailable`, now.spec.minAvailable, before.spec.minAvailable, fix);
     }

@@ -34,6 +34,6 @@ export function checkSet(set: DefaultedSet, context: CheckContext): Findings {
   checkClaims(parts, report);
   checkTopology(parts, context, report);
   checkMnnvl(parts, context, report);
-  if (context.previous) checkImmutable(parts, context.previous, report);
+  checkImmutable(parts, context, report);
   return report.findings();
 }

@@ -44,6 +44,7 @@ export function reviewSet(
     const judged = record ? withReplicas(set, Math.min(replicas, 1)) : set;
     const { faults } = checkAdmissible(judged, {
       takenOver,
+      mayHaveMissedEdits: true,
       // Only the template is recorded, so the rest must not pass for an old fault.
       previous: recorded && {
         ...recorded,

@@ -105,3 +105,15 @@ test("scaling one member is immediate, and outlasts an update", () => {
   expect([sizes(world), world.wrote("delete Pod")]).toEqual([[4, 6, 4], []]);
   expect(sizes(world.setSpec({ template: template(3, "2") }).settle())).toEqual([4, 6, 4]);
 });
+
+test("a resize and its undoing may leave another minimum, though the first was never seen", () => {
+  const world = running();
+  const cliques = [clique("l"), clique("k", 3, { minAvailable: 2 })];
+  world
+    .setSpec({ template: template(1) })
+    .setSpec({ template: { cliques } })
+    .settle();
+  expect(world.condition("PodCliqueSet", "w", "Ready")).toBe("True/ReplicasAvailable");
+  expect(world.get("PodClique", "w-0-x-2-k").spec.minAvailable).toBe(2);
+  expect(world.wrote("delete Pod")).toEqual([]);
+});
