@@ -77,11 +77,13 @@ class PlacingAdmitter implements Admitter {
   *actionsFor(set: string): Generator<Action> {
     const { ledger, stale } = this.#books;
     const writing = this.#writing.get(set);
-    // The plan may be taking apart a gang that the next round will withdraw.
+    // The next round may withdraw a gang that the plan is taking apart, or hold one whose base is.
     const unread = writing.size > 0 && this.#unread.has(set);
-    const wanted = unread && new Set(Array.from(this.#host.requestsOf(set), (it) => it.gang.uid));
+    const releasable =
+      unread &&
+      new Map(Array.from(this.#host.requestsOf(set), (it) => [it.gang.uid, it.releasable]));
     for (const gang of writing) {
-      if (wanted && !wanted.has(gang.request.gang.uid)) continue;
+      if (releasable && releasable.get(gang.request.gang.uid) !== gang.request.releasable) continue;
       // One record should cover the minimum and the extra pods that are next in line.
       if (gang.recordText === undefined && (stale.has(gang) || gang.turns.some(isDue))) continue;
       yield* writesOf(gang, ledger, (view) => this.#host.latest(view));
