@@ -3,6 +3,7 @@ import { type Pod, pods } from "../../src/api/kubernetes/index.ts";
 import type { KubeObject } from "../../src/api/kubernetes/resource.ts";
 import { defaultSettings } from "../../src/api/settings.ts";
 import type { Action } from "../../src/plan/actions/actions.ts";
+import { PlanCache } from "../../src/plan/data/cache.ts";
 import { unroll } from "../../src/plan/data/rope.ts";
 import { type ViewedKind, viewedKinds } from "../../src/plan/kinds.ts";
 import { planSet } from "../../src/plan/set/plan.ts";
@@ -40,10 +41,10 @@ function deploy(): { objects: [ViewedKind, KubeObject][]; now: number } {
 const { objects, now } = deploy();
 
 /** Plans are lazy, so one is not made until its actions have been drawn. */
-function countActions(builder: SnapshotBuilder): number {
+function countActions(builder: SnapshotBuilder, cache: PlanCache): number {
   const snapshot = builder.snapshot(surroundings);
   if (!snapshot) throw new Error("the set is gone");
-  const { work, reports } = planSet(snapshot, now);
+  const { work, reports } = planSet(snapshot, cache, now);
   return [...unroll<Action>([work, reports])].length;
 }
 
@@ -54,21 +55,27 @@ function cpuMilliseconds(run: () => void): number {
   return (user + system) / 1000;
 }
 
-/** From new views, by which nothing can have been remembered. Filing them counts too. */
-function planCold(): { builder: SnapshotBuilder; views: View[]; milliseconds: number } {
+/** Filing the views counts too. */
+function planCold(): {
+  builder: SnapshotBuilder;
+  cache: PlanCache;
+  views: View[];
+  milliseconds: number;
+} {
   const views = objects.map(([kind, object]) => kind.project(object, undefined, 0));
   const builder = new SnapshotBuilder();
+  const cache = new PlanCache();
   globalThis.gc?.();
   const milliseconds = cpuMilliseconds(() => {
     for (const view of views) builder.add(view);
-    if (countActions(builder) > 0) throw new Error("the set is not at rest");
+    if (countActions(builder, cache) > 0) throw new Error("the set is not at rest");
   });
-  return { builder, views, milliseconds };
+  return { builder, cache, views, milliseconds };
 }
 
 /** Pods all over the set turn unready and recover, with a plan after each event. */
 function microsecondsPerEvent(): number {
-  const { builder, views } = planCold();
+  const { builder, cache, views } = planCold();
   const running = views.flatMap((view, at) => {
     const [kind, object] = objects[at] ?? [];
     return kind?.resource === pods ? [{ view, pod: object as Pod }] : [];
@@ -85,7 +92,7 @@ function microsecondsPerEvent(): number {
     const replace = (before: View, after: View): void => {
       builder.remove(before);
       builder.add(after);
-      countActions(builder);
+      countActions(builder, cache);
     };
     return cpuMilliseconds(() => {
       for (const [ready, unready] of flips) {

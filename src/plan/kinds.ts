@@ -1,3 +1,4 @@
+import type { PodClique } from "../api/index.ts";
 import {
   computeDomains,
   podCliqueScalingGroups,
@@ -21,6 +22,7 @@ import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
 import { managedSelector } from "../api/labels.ts";
 import type { Settings } from "../api/settings.ts";
 import { backends } from "../backends/index.ts";
+import { PodSpecPool } from "./snapshot/pod-specs.ts";
 import {
   isOurs,
   projectClique,
@@ -31,7 +33,7 @@ import {
   projectSet,
 } from "./snapshot/project.ts";
 import { projectPod } from "./snapshot/project-pod.ts";
-import type { OwnedResourceView, View } from "./snapshot/views.ts";
+import type { CliqueView, OwnedResourceView, View } from "./snapshot/views.ts";
 
 /** A kind that snapshots are made of. */
 export interface ViewedKind {
@@ -67,6 +69,7 @@ function ownedKind(resource: Resource, optional = false): ViewedKind {
 export const domainKind = ownedKind(computeDomains, true);
 
 export function viewedKinds(settings: Settings): ViewedKind[] {
+  const podSpecs = new PodSpecPool();
   const always = [
     horizontalPodAutoscalers,
     podDisruptionBudgets,
@@ -81,7 +84,7 @@ export function viewedKinds(settings: Settings): ViewedKind[] {
   return [
     kind(podCliqueSets, projectSet),
     kind(podCliqueScalingGroups, projectGroup),
-    kind(podCliques, projectClique),
+    kind<PodClique, CliqueView>(podCliques, (...args) => projectClique(...args, podSpecs)),
     kind(podGangs, projectGang),
     { ...kind(pods, projectPod, managedSelector), filter: isOurs },
     { ...kind(controllerRevisions, projectRevision, managedSelector), filter: isOurs },

@@ -6,7 +6,7 @@ import { type SchedulerName, schedulerNames } from "../api/settings.ts";
 import { pickKeys, sameJson } from "./data/json.ts";
 import { isOperatorKey } from "./objects/metadata.ts";
 import { cliquePodSpec } from "./objects/pod-spec.ts";
-import { sharePodSpec } from "./snapshot/project.ts";
+import { normalised } from "./snapshot/pod-specs.ts";
 import type { Snapshot } from "./snapshot/snapshot.ts";
 import type { CliqueView, GangView } from "./snapshot/views.ts";
 
@@ -99,7 +99,7 @@ function holdsContent(set: DefaultedSet, clique: DefaultedClique, found: Instanc
   const domain = mnnvlGroup && computeDomainName(set.metadata.name, replica, mnnvlGroup);
   const injections = { groupPods: member ? 0 : undefined, domain };
   const [wanted, stored] = [clique.spec.podSpec, view.spec.podSpec].map(
-    (podSpec) => sharePodSpec(cliquePodSpec(podSpec, injections)).text,
+    (podSpec) => normalised(cliquePodSpec(podSpec, injections)).text,
   );
   return wanted === stored;
 }

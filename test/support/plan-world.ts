@@ -2,6 +2,7 @@ import { type PodCliqueSet, podCliqueSets } from "../../src/api/index.ts";
 import type { KubeObject, Resource } from "../../src/api/kubernetes/resource.ts";
 import { defaultSettings, type Settings } from "../../src/api/settings.ts";
 import { type Action, describeAction, type Outcome } from "../../src/plan/actions/actions.ts";
+import { PlanCache } from "../../src/plan/data/cache.ts";
 import { conditionOf } from "../../src/plan/data/conditions.ts";
 import { unroll } from "../../src/plan/data/rope.ts";
 import { timestamp } from "../../src/plan/data/text.ts";
@@ -66,21 +67,22 @@ export class World {
   /** Which new pods the API server turns away. */
   refuses: (pod: KubeObject) => boolean = () => false;
   readonly #builder = new SnapshotBuilder();
+  readonly #cache = new PlanCache();
   readonly #objects = new Map<string, Stored>();
   readonly #stopped = new Map<string, View>();
-  readonly #surroundings: Environment;
+  readonly #environment: Environment;
   readonly #kinds;
   readonly #set: string;
   #serial = 0;
 
   constructor(set: PodCliqueSet, settings: Partial<Settings> = {}) {
-    this.#surroundings = {
+    this.#environment = {
       settings: { ...defaultSettings, ...settings },
       bindings: new Map(),
       claimTemplate: () => undefined,
       serves: () => true,
     };
-    this.#kinds = viewedKinds(this.#surroundings.settings);
+    this.#kinds = viewedKinds(this.#environment.settings);
     this.#set = set.metadata.name;
     this.#create(podCliqueSets, { ...set, metadata: { ...set.metadata, namespace: "test" } });
   }
@@ -90,21 +92,23 @@ export class World {
     return new World(set, settings).settle().forget();
   }
 
-  /** A plan from copies of the views, since memos are keyed by their identity. */
+  /** The plan of an operator that has just started. */
   coldPlan(): Outcome {
     const builder = new SnapshotBuilder();
     const views = [...this.#objects.values()].map(({ view }) => view);
-    for (const view of [...views, ...this.#stopped.values()]) {
-      const { resource, ...fields } = view;
-      builder.add({ ...structuredClone(fields), resource });
-    }
-    return this.plan(builder);
+    for (const view of [...views, ...this.#stopped.values()]) builder.add(view);
+    return this.plan(builder, new PlanCache());
   }
 
-  plan(builder = this.#builder): Outcome {
-    const snapshot = builder.snapshot(this.#surroundings);
+  plan(builder = this.#builder, cache = this.#cache): Outcome {
+    const snapshot = builder.snapshot(this.#environment);
     if (!snapshot) throw new Error("the set is gone");
-    return planSet(snapshot, this.now);
+    return planSet(snapshot, cache, this.now);
+  }
+
+  /** Undefined if the budget runs out first. */
+  planWithin(left: number, cache: PlanCache): Outcome | undefined {
+    return cache.within({ left }, () => this.plan(this.#builder, cache));
   }
 
   /** Carries out one plan, or `only` some of it; false if there was nothing to do. */

@@ -6,7 +6,6 @@ import type { EventRecorder } from "../../kube/events.ts";
 import type { Logger } from "../../kube/log.ts";
 import type { Action, Outcome, TerminationScope } from "../../plan/actions/actions.ts";
 import type { GangRequest } from "../../plan/actions/gang-request.ts";
-import { withEffort } from "../../plan/data/effort.ts";
 import { unroll } from "../../plan/data/rope.ts";
 import type { BaseView, View } from "../../plan/snapshot/views.ts";
 import { startAdmitter } from "../placement/admitter.ts";
@@ -238,11 +237,9 @@ class RunningEngine implements Engine {
   }
 
   #planAhead(sets: Iterable<string>): boolean {
-    const planAll = (): boolean => {
-      for (const set of sets) this.#plans.of(set);
-      return true;
-    };
-    return withEffort(this.#options.effort ?? defaultEffort, planAll) ?? false;
+    const budget = { left: this.#options.effort ?? defaultEffort };
+    for (const set of sets) if (!this.#plans.within(budget, set)) return false;
+    return true;
   }
 
   #workOf(set: string): Work | undefined {

@@ -4,7 +4,8 @@ import type { Clock } from "../../kube/clock.ts";
 import { messageOf } from "../../kube/errors.ts";
 import type { Logger } from "../../kube/log.ts";
 import { idle, type Outcome } from "../../plan/actions/actions.ts";
-import { isExhaustion } from "../../plan/data/effort.ts";
+import type { WorkBudget } from "../../plan/data/cache.ts";
+import { PlanCache } from "../../plan/data/cache.ts";
 import { type Rope, unroll } from "../../plan/data/rope.ts";
 import { clip, timestamp } from "../../plan/data/text.ts";
 import { planSet } from "../../plan/set/plan.ts";
@@ -35,6 +36,7 @@ const retryAfterCrash = 30_000;
 export class Plans {
   readonly #options: PlansOptions;
   readonly #plans = new Map<string, Outcome>();
+  readonly #planCache = new PlanCache();
   readonly #crashes = new Map<string, Crash>();
 
   constructor(options: PlansOptions) {
@@ -52,11 +54,16 @@ export class Plans {
   }
 
   of(set: string): Outcome {
+    return this.within({ left: Infinity }, set) ?? idle;
+  }
+
+  /** Undefined if the budget ran out first. The next call resumes. */
+  within(budget: WorkBudget, set: string): Outcome | undefined {
     const now = this.#options.clock.now();
     const known = this.#plans.get(set);
     if (known && now < known.wakeAt) return known;
-    const plan = this.#make(set, now);
-    if (this.#options.cache.sets.has(set)) this.#plans.set(set, plan);
+    const plan = this.#make(set, now, budget);
+    if (plan && this.#options.cache.sets.has(set)) this.#plans.set(set, plan);
     return plan;
   }
 
@@ -71,7 +78,7 @@ export class Plans {
     }
   }
 
-  #make(set: string, now: number): Outcome {
+  #make(set: string, now: number, budget: WorkBudget): Outcome | undefined {
     const { cache, environment, onPlanned } = this.#options;
     const builder = cache.sets.get(set);
     const view = builder?.set;
@@ -84,8 +91,10 @@ export class Plans {
     const startedAt = performance.now();
     try {
       const snapshot = builder.snapshot(environment);
-      const plan = snapshot ? planSet(snapshot, now) : idle;
-      onPlanned((performance.now() - startedAt) / 1000);
+      const plan = snapshot
+        ? this.#planCache.within(budget, () => planSet(snapshot, this.#planCache, now))
+        : idle;
+      if (plan) onPlanned((performance.now() - startedAt) / 1000);
       return plan;
     } catch (error) {
       return report(this.#setAside(set, error));
@@ -101,7 +110,6 @@ export class Plans {
 
   #setAside(set: string, err: unknown): Crash {
     const { cache, clock, log } = this.#options;
-    if (isExhaustion(err)) throw err;
     log.error({ set, err }, "Could not plan this set; its pods are left as they are");
     const view = cache.sets.get(set)?.set;
     const description = clip(`could not plan this set: ${messageOf(err)}`, 1000);

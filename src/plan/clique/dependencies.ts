@@ -6,7 +6,7 @@ import { highestOf } from "../rollout/gang-termination.ts";
 import { type CliqueNode, emptyClique } from "../snapshot/tree.ts";
 import type { BaseView, Incarnation } from "../snapshot/views.ts";
 import type { Dependency, Membership, ReplicaContext } from "../spec/context.ts";
-import type { Role } from "../spec/resolve.ts";
+import type { ResolvedSpec, Role } from "../spec/resolve.ts";
 import { runningSize } from "./revision.ts";
 
 export interface Dependencies {
@@ -36,7 +36,7 @@ export function dependenciesOf(
     if (!dependency) return [];
     if (siblings?.member.group.template.cliqueNames.includes(name)) {
       const { groupName, index } = siblings.member;
-      const state = dependencyState(dependency, siblings.placeOf(name));
+      const state = dependencyState(replica.resolved, dependency, siblings.placeOf(name));
       watchable &&= state.watchable;
       return [{ clique: memberName(groupName, index, name), count: state.minAvailable }];
     }
@@ -66,11 +66,12 @@ export interface DependencyState {
 }
 
 export function dependencyState(
+  resolved: ResolvedSpec,
   role: Role,
   { owner, node, incarnation }: CliqueLookup,
 ): DependencyState {
   const due = highestOf([incarnation, node?.clique?.incarnation]);
-  const { view, buckets } = runningIn(node ?? emptyClique, owner, due);
+  const { view, buckets } = runningIn(resolved, node ?? emptyClique, owner, due);
   const declared = role.template.spec;
   if (!view) {
     return {

@@ -2,7 +2,6 @@ import { type Action, combine, doing, idle, type Outcome } from "../actions/acti
 import { type CliqueSummary, isCondemned, podsOf } from "../counts/clique.ts";
 import { countPods, isServing } from "../counts/pods.ts";
 import { cliqueTotals, type Totals } from "../counts/totals.ts";
-import { createMemo } from "../data/memo.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { cliqueClaims, ensureOnlyClaims } from "../objects/claims.ts";
 import { desiredClique } from "../objects/clique.ts";
@@ -73,9 +72,6 @@ interface CliqueUpkeep {
   readonly growth: number;
 }
 
-// Most events are pods', and leave the comparison of the clique itself as it was.
-const upkeeps = createMemo<CliqueUpkeep>();
-
 function ensureClique({ context, node, template, desired }: CliqueSummary): CliqueUpkeep {
   const { replica, owner, homeGang, incarnation, member } = context;
   const compare = (): CliqueUpkeep => {
@@ -100,7 +96,8 @@ function ensureClique({ context, node, template, desired }: CliqueSummary): Cliq
     context.size.replicas,
     context.size.minAvailable,
   ];
-  return upkeeps(node.clique, inputs, compare);
+  // Most events are pods', and leave the comparison of the clique itself as it was.
+  return replica.resolved.cache.memo("clique", node.clique, inputs, compare);
 }
 
 export function isAboutToGrow(summary: CliqueSummary): boolean {
@@ -128,7 +125,7 @@ function removeUnwanted(summary: CliqueSummary, view: CliqueView, target: number
       : "its group replica is being updated";
     return remove(() => podsOf(summary).filter((pod) => isCondemned(summary, pod)), reason);
   }
-  if (!summary.hasUnownedPods && countPods(node).hasDuplicates) {
+  if (!summary.hasUnownedPods && countPods(context.replica.resolved, node).hasDuplicates) {
     const duplicates = (): PodView[] => node.live.values().flatMap((slot) => spare(slot, 1));
     return remove(duplicates, "another pod has its index");
   }

@@ -1,4 +1,5 @@
 /** Keeps the claims that a clique makes for each pod index. */
+
 import { combine, idle, type Outcome } from "../actions/actions.ts";
 import type { CliqueSummary } from "../counts/clique.ts";
 import {
@@ -9,6 +10,7 @@ import {
   ensureOnlyClaims,
   findMissingClaims,
 } from "../objects/claims.ts";
+import type { ClaimsNode } from "../snapshot/tree.ts";
 import { nothingOwned } from "../snapshot/tree.ts";
 import type { CliqueView } from "../snapshot/views.ts";
 import { isTerminatingClaim, type MissingClaim, mostSerious } from "../spec/missing-claims.ts";
@@ -31,7 +33,8 @@ export function ensurePodClaims(
 ): PodClaims {
   const { resolved } = context.replica;
   const holder = cliqueClaims(context, view);
-  const known = node.claims.fold<PodClaims>({
+  const known = resolved.cache.fold<ClaimsNode, PodClaims>(node.claims, {
+    name: "podClaims",
     inputs: [resolved, view.uid, target],
     now: 0,
     leaf({ owned, occupied }, index) {

@@ -67,7 +67,7 @@ export function planStandalone(
     withheld: false,
     ...dependenciesOf(replica, role),
   };
-  const running = runningIn(node, resolved.owner, context.incarnation);
+  const running = runningIn(resolved, node, resolved.owner, context.incarnation);
   const summary = summariseClique(
     context,
     node,

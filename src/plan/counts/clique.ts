@@ -12,6 +12,7 @@ import {
 } from "../snapshot/views.ts";
 import { type CliqueContext, isScaled } from "../spec/context.ts";
 import { isNeededBy, type MissingClaim } from "../spec/missing-claims.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
 import type { CliqueSize, PodTemplate } from "../spec/templates.ts";
 import { countPods, isServing, type PodBucket, type PodCounts, sumCounts } from "./pods.ts";
 import { inferOrigin } from "./unlabelled-pods.ts";
@@ -45,12 +46,13 @@ export interface CliqueSummary {
 
 /** The clique in `node`, if it is `owner`'s, and its pods of this incarnation. */
 export function runningIn(
+  resolved: ResolvedSpec,
   node: CliqueNode,
   owner: BaseView | undefined,
   due: Incarnation,
 ): Running {
   const view = childOf(owner, node.clique);
-  const buckets = countPods(node)
+  const buckets = countPods(resolved, node)
     .buckets.map((bucket) => {
       const origin = inferOrigin(bucket, view);
       return origin ? { ...bucket, ...origin, mislabelled: bucket.pods } : bucket;
@@ -65,7 +67,7 @@ export function summariseClique(
   { view, buckets }: Running,
   template: PodTemplate,
 ): CliqueSummary {
-  const all = countPods(node).buckets;
+  const all = countPods(context.replica.resolved, node).buckets;
   const own = view ? all.filter((bucket) => bucket.owner === view.uid) : [];
   const live = sumCounts(own).pods;
   // A member's pods are counted against the size that it is about to be given.

@@ -1,6 +1,7 @@
-import type { Fold } from "../data/sparse-array.ts";
+import type { Fold } from "../data/cache.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
 import { nameDigest, type PodView } from "../snapshot/views.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
 
 /** Counts of pods. They add up, so a clique of any size is recounted in O(log n). */
 export interface PodCounts {
@@ -133,6 +134,7 @@ function mergeBuckets(buckets: readonly PodBucket[]): PodBucket[] {
 }
 
 const counting: Fold<readonly PodView[], CountedPods> = {
+  name: "pods",
   inputs: [],
   now: 0,
   leaf: (pods) => ({ buckets: mergeBuckets(pods.map(bucketOf)), hasDuplicates: pods.length > 1 }),
@@ -142,6 +144,6 @@ const counting: Fold<readonly PodView[], CountedPods> = {
   }),
 };
 
-export function countPods(node: CliqueNode): CountedPods {
-  return node.live.fold(counting);
+export function countPods({ cache }: ResolvedSpec, node: CliqueNode): CountedPods {
+  return cache.fold(node.live, counting);
 }

@@ -2,6 +2,7 @@ import { combine, type Outcome } from "../actions/actions.ts";
 import type { CliqueNode, GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
 import type { BaseView } from "../snapshot/views.ts";
 import { type MissingClaim, mostSerious } from "../spec/missing-claims.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
 import { type CliqueSummary, isComplete, isOutdated, waitingForOf } from "./clique.ts";
 import { countPods } from "./pods.ts";
 
@@ -80,12 +81,15 @@ export function missingTotals(cliques: number, waitingFor: string, pods = 0): To
 }
 
 /** For a replica that has been scaled away: its pods count against "done" until they are gone. */
-export function retiredTotals(node: ReplicaNode | GroupReplicaNode): Totals {
+export function retiredTotals(
+  resolved: ResolvedSpec,
+  node: ReplicaNode | GroupReplicaNode,
+): Totals {
   const isOrphan = (view: BaseView | undefined): boolean => view !== undefined && !view.controller;
   const groups = "groups" in node ? [...node.groups.values()] : [];
   const units = [node, ...groups.flatMap((it) => (isOrphan(it.group) ? [] : it.replicas.values()))];
   const leaving = (clique: CliqueNode): boolean =>
-    !isOrphan(clique.clique) && countPods(clique).buckets.some((bucket) => bucket.owner);
+    !isOrphan(clique.clique) && countPods(resolved, clique).buckets.some((bucket) => bucket.owner);
   const unsettled = units.some(({ cliques }) => [...cliques.values()].some(leaving));
   return unsettled ? { ...noTotals, unsettled: 1 } : noTotals;
 }

@@ -1,13 +1,6 @@
-// One plan asks for the same second thousands of times.
-let formatted = { second: Number.NaN, text: "" };
-
 /** Kubernetes stores times to the second. */
 export function timestamp(milliseconds: number): string {
-  const second = Math.floor(milliseconds / 1000);
-  if (second !== formatted.second) {
-    formatted = { second, text: `${new Date(milliseconds).toISOString().slice(0, 19)}Z` };
-  }
-  return formatted.text;
+  return `${new Date(milliseconds).toISOString().slice(0, 19)}Z`;
 }
 
 /** The latest moment that a stored time can stand for, so that no deadline comes early. */

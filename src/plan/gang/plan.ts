@@ -16,6 +16,7 @@ import {
 } from "../snapshot/tree.ts";
 import { childOf, type GangView } from "../snapshot/views.ts";
 import { isScaled, type ReplicaContext } from "../spec/context.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
 import { levelsOf, translate } from "../spec/topology.ts";
 import { publishGang, type WaitReason } from "./status.ts";
 
@@ -235,7 +236,7 @@ function offer(
 
 /** Deletes the gangs of this node that are not wanted, each once its last live pod has gone. */
 export function retireGangs(
-  { resolved }: Pick<ReplicaContext, "resolved">,
+  resolved: ResolvedSpec,
   node: ReplicaNode | GroupReplicaNode,
   isWanted: (gang: string) => boolean,
 ): Rope<Action> {
@@ -243,7 +244,7 @@ export function retireGangs(
   if (unwanted.length === 0) return none;
   return [
     () => {
-      const buckets = [...cliquesIn(node)].flatMap((clique) => countPods(clique).buckets);
+      const buckets = [...cliquesIn(node)].flatMap((clique) => countPods(resolved, clique).buckets);
       const inhabited = new Set(buckets.map((bucket) => bucket.gang));
       return unwanted
         .filter(([name]) => !inhabited.has(name))

@@ -44,7 +44,7 @@ export function summariseMembers(
   const shared = highestShared([raised, replica.incarnation, ...own]);
   const members = group.members.map((role, position) => {
     const incarnation = highestOf([shared, own[position]]);
-    const running = runningIn(nodeOf(role.name), owner, incarnation);
+    const running = runningIn(replica.resolved, nodeOf(role.name), owner, incarnation);
     const context = { replica, incarnation, served, pinned: pinnedRevisions[position] };
     return { role, running, incarnation, ...memberRevision(context, role, running) };
   });

@@ -11,6 +11,7 @@ import { desiredGroup } from "../objects/group.ts";
 import { noCandidates } from "../rollout/component.ts";
 import { noRevisions, unitRevision } from "../rollout/old-revisions.ts";
 import { type ComponentPlan, planComponent, type Units } from "../rollout/plan-component.ts";
+import type { GroupReplicaNode } from "../snapshot/tree.ts";
 import { emptyGroupReplica, type GroupNode } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
@@ -96,7 +97,8 @@ function planReplicas(
   const { resolved } = replica;
   const { updating, budget } = rollout;
   const mostKept = desired + (updating ? budget.maxSurge : 0) + growth;
-  const regular = node.replicas.fold<GroupReplicas>({
+  const regular = resolved.cache.fold<GroupReplicaNode, GroupReplicas>(node.replicas, {
+    name: "groupReplicas",
     inputs: [...inputsOf(context), mostKept],
     now,
     leaf(child, index) {

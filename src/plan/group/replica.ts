@@ -106,7 +106,7 @@ function planMembers(
     ensureOnlyClaims(resolved, holder, index, node.owned),
     ...(resize ? [doing([resize])] : plans.map((plan) => plan.outcome)),
     gang,
-    doing(retireGangs(replica, node, (name) => name === scaledGang && own.length > 0)),
+    doing(retireGangs(resolved, node, (name) => name === scaledGang && own.length > 0)),
     wakingAt(breach && now < breach.dueAt ? breach.dueAt : Infinity),
     wakingAt(old?.wakeAt ?? Infinity),
   ]);
@@ -165,6 +165,7 @@ export function retireGroupReplica(
   { replica, role, view }: GroupContext,
   node: GroupReplicaNode,
 ): GroupReplicas {
+  const { resolved } = replica;
   const reason = "its group no longer needs that replica";
   const work = [
     ...[...node.cliques.values()].flatMap(({ clique }) =>
@@ -172,16 +173,18 @@ export function retireGroupReplica(
     ),
     ...discardOwned([], node.owned, view),
   ];
-  const outcome = replica.resolved.frozen
+  const outcome = resolved.frozen
     ? idle
     : doing(
         work,
-        retireGangs(replica, node, () => false),
+        retireGangs(resolved, node, () => false),
       );
-  const { pods } = sumCounts([...node.cliques.values()].flatMap((it) => countPods(it).buckets));
-  const totals = { ...retiredTotals(node), pods };
+  const { pods } = sumCounts(
+    [...node.cliques.values()].flatMap((it) => countPods(resolved, it).buckets),
+  );
+  const totals = { ...retiredTotals(resolved, node), pods };
   const outdated = role.members.some(({ name, latest }) =>
-    countPods(node.cliques.get(name) ?? emptyClique).buckets.some(
+    countPods(resolved, node.cliques.get(name) ?? emptyClique).buckets.some(
       ({ hash }) => hash !== latest.hash,
     ),
   );

@@ -1,11 +1,11 @@
 import { podCliques } from "../../api/index.ts";
-import type { PodSpec } from "../../api/kubernetes/index.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { Annotation, Component, childLabels, Label } from "../../api/labels.ts";
 import { computeDomainName } from "../../api/names.ts";
 import { covers, mergePatch, pickKeys } from "../data/json.ts";
-import { createMemo } from "../data/memo.ts";
-import { sharePodSpec, wholeNumber } from "../snapshot/project.ts";
+import type { NormalisedPodSpec } from "../snapshot/pod-specs.ts";
+import { normalised } from "../snapshot/pod-specs.ts";
+import { wholeNumber } from "../snapshot/project.ts";
 import type { CliqueView, GroupView, Incarnation } from "../snapshot/views.ts";
 import { type CliqueContext, isScaled } from "../spec/context.ts";
 import type { PodTemplate } from "../spec/templates.ts";
@@ -50,17 +50,15 @@ export function inheritedMetadata(view: CliqueView): Pick<PodTemplate, "labels" 
   };
 }
 
-const podSpecs = createMemo<{ readonly podSpec: PodSpec; readonly text: string }>();
-
 export function podSpecOf(
   { replica, role, member }: CliqueContext,
   template: PodTemplate,
-): { readonly podSpec: PodSpec; readonly text: string } {
-  const set = replica.resolved.name;
+): NormalisedPodSpec {
+  const { name: set, cache } = replica.resolved;
   const domain = role.mnnvlGroup && computeDomainName(set, replica.index, role.mnnvlGroup);
   const groupPods = member?.groupPods;
-  return podSpecs(template, [domain, groupPods], () =>
-    sharePodSpec(cliquePodSpec(template.podSpec, { domain, groupPods })),
+  return cache.memo("podSpec", template, [domain, groupPods], () =>
+    normalised(cliquePodSpec(template.podSpec, { domain, groupPods })),
   );
 }
 

@@ -29,7 +29,7 @@ export function replicaContext(
   const base = new Map<string, BaseRole & { readonly cliques: Dependency[] }>();
   let baseScheduled = true;
   const addToBase = (role: Role, name: string, place: CliqueLookup): void => {
-    const { exists, scheduled, minAvailable, watchable } = dependencyState(role, place);
+    const { exists, scheduled, minAvailable, watchable } = dependencyState(resolved, role, place);
     const known = base.get(role.name) ?? { cliques: [], exist: true, watchable: true };
     known.cliques.push({ clique: name, count: minAvailable });
     base.set(role.name, {

@@ -1,7 +1,6 @@
 import { computeDomains } from "../../api/index.ts";
 import { type Action, combine, idle, type Outcome } from "../actions/actions.ts";
 import { batchedByKind } from "../actions/batches.ts";
-import { createMemo } from "../data/memo.ts";
 import {
   claimsAt,
   desiredDomains,
@@ -15,13 +14,6 @@ import { replicaResources } from "../objects/replica.ts";
 import { cliquesIn, type OwnedResources, type ReplicaNode } from "../snapshot/tree.ts";
 import type { MissingClaim } from "../spec/missing-claims.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
-
-interface Upkeep {
-  readonly kept: Outcome;
-  readonly discards: readonly Action[];
-}
-
-const upkeeps = createMemo<Upkeep>();
 
 /** Of a set replica's own claims and ComputeDomains. */
 export function findMissingDevices(
@@ -44,7 +36,8 @@ export function ensureReplicaResources(
 ): Outcome {
   if (resolved.frozen) return idle;
   const { owned } = node;
-  const { kept, discards } = upkeeps(owned, [resolved, index, ...groupPods], () => {
+  const inputs = [resolved, index, ...groupPods];
+  const { kept, discards } = resolved.cache.memo("replicaResources", owned, inputs, () => {
     const holder = setClaims(resolved);
     const others = replicaResources(resolved, index, owned, groupPods);
     const domains = desiredDomains(resolved, index);

@@ -2,7 +2,6 @@ import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../ac
 import { planStandalone } from "../clique/standalone.ts";
 import type { PodGroup } from "../counts/podgroups.ts";
 import { addSums, addTotals, retiredTotals, type Sum, type Totals } from "../counts/totals.ts";
-import { createExpiringMemo } from "../data/memo.ts";
 import { join, type Rope, unroll } from "../data/rope.ts";
 import { planGang, retireGangs } from "../gang/plan.ts";
 import { planGroup } from "../group/plan.ts";
@@ -72,8 +71,6 @@ function latestOf(
   );
 }
 
-const componentPlans = createExpiringMemo<ComponentPlan>((plan) => plan.outcome.wakeAt);
-
 export function planReplica(
   resolved: ResolvedSpec,
   index: number,
@@ -84,16 +81,22 @@ export function planReplica(
   const missingClaims = [...missingInSet, ...findMissingDevices(resolved, index, node.owned)];
   const context = replicaContext(resolved, index, node, missingClaims);
 
-  const remembered = (role: object, part: object, plan: () => ComponentPlan): ComponentPlan =>
-    componentPlans(part, [resolved, role, index, context.key, context.progressedAt], now, plan);
+  const cached = (role: object, part: object, plan: () => ComponentPlan): ComponentPlan =>
+    resolved.cache.memo(
+      "component",
+      part,
+      [resolved, role, index, context.key, context.progressedAt],
+      plan,
+      ({ outcome }) => now < outcome.wakeAt,
+    );
   const plans = [
     ...resolved.standalone.map((role) => {
       const part = node.cliques.get(role.name) ?? emptyClique;
-      return remembered(role, part, () => planStandalone(context, role, part, now));
+      return cached(role, part, () => planStandalone(context, role, part, now));
     }),
     ...resolved.groups.map((role) => {
       const part = node.groups.get(role.name) ?? emptyGroup;
-      return remembered(role, part, () => planGroup(context, role, part, now));
+      return cached(role, part, () => planGroup(context, role, part, now));
     }),
   ];
   const components = plans.flatMap((plan) => plan.live ?? []);
@@ -174,7 +177,7 @@ function planGangs(
     ...[...gangs].map(([name, podGroups]) =>
       planGang(context, name, podGroups, node.gangs.get(name) ?? emptyGang, now),
     ),
-    doing(retireGangs(context, node, (name) => gangs.has(name))),
+    doing(retireGangs(context.resolved, node, (name) => gangs.has(name))),
   ]);
 }
 
@@ -200,7 +203,7 @@ function terminate(
 export function retireReplica(resolved: ResolvedSpec, node: ReplicaNode): Replicas {
   const { owner } = resolved;
   const reason = "its set no longer needs that replica";
-  const totals = retiredTotals(node);
+  const totals = retiredTotals(resolved, node);
   const work: Rope<Action> = [
     ...[...node.cliques.values()].flatMap(({ clique }) =>
       discard(clique, owner, reason, "PodCliqueDelete"),
@@ -208,10 +211,10 @@ export function retireReplica(resolved: ResolvedSpec, node: ReplicaNode): Replic
     ...[...node.groups.values()].map(({ group, replicas }) => [
       ...discard(group, owner, reason, "PodCliqueScalingGroupDelete"),
       function* (): Generator<Rope<Action>> {
-        for (const child of replicas.values()) yield retireGangs({ resolved }, child, () => false);
+        for (const child of replicas.values()) yield retireGangs(resolved, child, () => false);
       },
     ]),
-    retireGangs({ resolved }, node, () => false),
+    retireGangs(resolved, node, () => false),
     ...discardOwned([], node.owned, owner).filter((it) => !cutsOffPods(it, node)),
   ];
   return { ...mergeReplicas([]), outcome: resolved.frozen ? idle : doing(work), totals };

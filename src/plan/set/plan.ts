@@ -2,9 +2,9 @@ import type { PodCliqueSetStatus } from "../../api/index.ts";
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
 import { batchSize, offerBatches } from "../actions/batches.ts";
 import { addTotals, missingTotals } from "../counts/totals.ts";
+import type { PlanCache } from "../data/cache.ts";
 import { conditionOf } from "../data/conditions.ts";
 import { sameJson } from "../data/json.ts";
-import { createMemo } from "../data/memo.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { ensureClaims, findMissingClaims, setClaims } from "../objects/claims.ts";
 import { ensureOwned } from "../objects/ensure.ts";
@@ -15,33 +15,33 @@ import { takeTurns } from "../rollout/turns.ts";
 import { storeReplicaCount } from "../snapshot/replica-count.ts";
 import { lastRecord } from "../snapshot/review.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { ReplicaNode } from "../snapshot/tree.ts";
 import { emptyReplica } from "../snapshot/tree.ts";
 import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
 import { type ResolvedSpec, resolveSpec } from "../spec/resolve.ts";
 import { deferrable, statusInterval, withinSizeLimit, writeStatus } from "../status/publish.ts";
 import { blockedEvent } from "./blocked-condition.ts";
-import { pruneHistory, type Recording, recordTemplate } from "./revisions.ts";
+import { pruneHistory, recordTemplate } from "./revisions.ts";
 import { refusedStatus, setStatus, startingStatus } from "./status.ts";
 import { deadlineOf, type SetSummary, updateStart } from "./update-status.ts";
 
-const recordings = createMemo<Recording>();
-
-/**
- * Everything that one set needs next, from its snapshot alone. It is pure: what it remembers is
- * keyed by the identity of its inputs, so a second call costs only what has changed.
- */
-export function planSet(snapshot: Snapshot, now: number): Outcome {
+/** Everything that one set needs next, from its snapshot alone. The cache only saves time. */
+export function planSet(snapshot: Snapshot, cache: PlanCache, now: number): Outcome {
   const { set, review, revisions } = snapshot;
   // Under an owner that is being deleted, the user's propagation policy decides.
   if (set.terminating) return idle;
 
   const valid = review.faults.length === 0;
   const recording = valid
-    ? recordings(review, [revisions], () => recordTemplate(snapshot))
+    ? cache.memo("recording", review, [revisions], () => recordTemplate(snapshot, cache))
     : undefined;
   const record = recording?.latest?.record;
   if (record) {
-    const plan = planResolved(snapshot, resolveSpec(snapshot, review.set, record, false), now);
+    const plan = planResolved(
+      snapshot,
+      resolveSpec(snapshot, cache, review.set, record, false),
+      now,
+    );
     return combine([doing(recording.work), plan]);
   }
   const last = lastRecord(set, revisions);
@@ -55,7 +55,7 @@ export function planSet(snapshot: Snapshot, now: number): Outcome {
   if (!last || !review.recorded) {
     return combine([recordingWork, publishSet(snapshot, refusedStatus(snapshot, now), now)]);
   }
-  const frozen = resolveSpec(snapshot, review.recorded, last, true);
+  const frozen = resolveSpec(snapshot, cache, review.recorded, last, true);
   return combine([recordingWork, planResolved(snapshot, frozen, now)]);
 }
 
@@ -68,7 +68,8 @@ export function summariseSet(
   const { frozen } = resolved;
   const { replicas: desired, updateStrategy } = resolved.set.spec;
   const missingClaims = findMissingClaims(setClaims(resolved), "all", tree.owned);
-  const existing = tree.replicas.fold<Replicas>({
+  const existing = resolved.cache.fold<ReplicaNode, Replicas>(tree.replicas, {
+    name: "replicas",
     inputs: [resolved, keyOfMissing(missingClaims)],
     now,
     leaf: (node, index) =>

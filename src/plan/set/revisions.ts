@@ -4,6 +4,7 @@ import { Component, childLabels } from "../../api/labels.ts";
 import { revisionName } from "../../api/names.ts";
 import { backendOf } from "../../backends/index.ts";
 import type { Action } from "../actions/actions.ts";
+import type { PlanCache } from "../data/cache.ts";
 import { sameJson } from "../data/json.ts";
 import { ensure } from "../objects/ensure.ts";
 import { encodeRecord } from "../snapshot/record.ts";
@@ -22,12 +23,12 @@ export interface Recording {
 }
 
 /** A template is recorded before anything is made from it. */
-export function recordTemplate(snapshot: Snapshot): Recording {
+export function recordTemplate(snapshot: Snapshot, cache: PlanCache): Recording {
   const { set, revisions } = snapshot;
   const { template } = snapshot.review.set.spec;
   const usable = revisions.filter((view) => !view.controller || view.controller.uid === set.uid);
-  const stored = usable.find(({ record }) => record && describes(record, template));
-  const record = stored?.record ?? draftRecord({ ...snapshot, revisions: usable });
+  const stored = usable.find(({ record }) => record && describes(cache, record, template));
+  const record = stored?.record ?? draftRecord({ ...snapshot, revisions: usable }, cache);
   const name = stored?.name ?? revisionName(set.name, record.generationHash);
   const newest = usable[0]?.number ?? 0;
   // Two edits get one number if the second comes while the first is being recorded.
@@ -57,31 +58,31 @@ export function recordTemplate(snapshot: Snapshot): Recording {
   return { latest: stored?.number === number ? childOf(set, stored) : undefined, work };
 }
 
-function describes(record: RevisionRecord, template: DefaultedTemplate): boolean {
+function describes(cache: PlanCache, record: RevisionRecord, template: DefaultedTemplate): boolean {
   return (
     record.template.cliques.length === template.cliques.length &&
     sameJson(memberSizes(record.template), memberSizes(template)) &&
     template.cliques.every(
       (clique, index) =>
         record.template.cliques[index]?.name === clique.name &&
-        recordedHash(record, template, clique) !== undefined,
+        recordedHash(cache, record, template, clique) !== undefined,
     )
   );
 }
 
 /** Content keeps whichever hash it already has, so that only a real change rolls a pod. */
-function draftRecord(snapshot: Snapshot): RevisionRecord {
+function draftRecord(snapshot: Snapshot, cache: PlanCache): RevisionRecord {
   const { set, revisions, review, environment } = snapshot;
   const { template } = review.set.spec;
   const records = revisions.flatMap(({ record }) => record ?? []);
   const known = template.cliques.map(
     (clique) =>
-      records.map((record) => recordedHash(record, template, clique)).find((hash) => hash) ??
+      records.map((record) => recordedHash(cache, record, template, clique)).find((hash) => hash) ??
       runningHash(snapshot, clique),
   );
   const cliqueHashes = template.cliques.map((clique, index): [string, string] => [
     clique.name,
-    known[index] ?? hashOf(contentText(template, clique)),
+    known[index] ?? hashOf(contentText(cache, template, clique)),
   ]);
   const takenOver = records.length === 0 && known.every((hash) => hash !== undefined);
   const published = takenOver ? set.status?.currentGenerationHash : undefined;

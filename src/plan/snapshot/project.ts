@@ -12,7 +12,6 @@ import { defaultSetStatus } from "../../api/kinds/set.ts";
 import {
   type ControllerRevision,
   controllerRevisions,
-  type PodSpec,
   resourceClaims,
 } from "../../api/kubernetes/index.ts";
 import type {
@@ -23,9 +22,9 @@ import type {
 } from "../../api/kubernetes/resource.ts";
 import { Annotation, Label, lastAppliedAnnotation, managerName } from "../../api/labels.ts";
 import { splitName } from "../../api/names.ts";
-import { canonicalJson, normalisePodSpec } from "../../api/normalise.ts";
 import { defaultedMinimums } from "../../api/stated-minimums.ts";
 import { pickKeys, sameJson } from "../data/json.ts";
+import type { PodSpecPool } from "./pod-specs.ts";
 import { decodeRecord } from "./record.ts";
 import {
   type BaseView,
@@ -153,32 +152,14 @@ export function projectGroup(
   return { ...view, type: "group", spec: group.spec, incarnation: incarnationOf(group) };
 }
 
-interface SharedPodSpec {
-  readonly podSpec: PodSpec;
-  readonly text: string;
-}
-
-// Thousands of cliques hold the same few pod specs: keep and normalise one copy of each.
-const sharedPodSpecs = new Map<string, SharedPodSpec>();
-const mostSharedPodSpecs = 512;
-
-export function sharePodSpec(podSpec: PodSpec): SharedPodSpec {
-  const key = JSON.stringify(podSpec);
-  const known = sharedPodSpecs.get(key);
-  if (known) return known;
-  if (sharedPodSpecs.size >= mostSharedPodSpecs) sharedPodSpecs.clear();
-  const shared = { podSpec, text: canonicalJson(normalisePodSpec(podSpec)) };
-  sharedPodSpecs.set(key, shared);
-  return shared;
-}
-
 export function projectClique(
   clique: PodClique,
   previous: CliqueView | undefined,
   now: number,
+  podSpecs: PodSpecPool,
 ): CliqueView {
   const view = statusView(podCliques, clique, previous, now);
-  const { podSpec, text } = sharePodSpec(clique.spec.podSpec);
+  const { podSpec, text } = podSpecs.intern(clique.spec.podSpec);
   return {
     ...view,
     type: "clique",

@@ -2,7 +2,7 @@ import { type DefaultedSet, withDefaults } from "../../api/defaults.ts";
 import type { Fault } from "../../api/findings.ts";
 import { type Footprints, footprintsOf } from "../../api/footprint.ts";
 import type { Settings } from "../../api/settings.ts";
-import { createMemo } from "../data/memo.ts";
+import type { PlanCache } from "../data/cache.ts";
 import { type SetShape, shapeOf } from "./address.ts";
 import { checkAdmissible } from "./admissible.ts";
 import { unrecordedResizes, withoutStoredDefaults, withSizesOf } from "./member-minimums.ts";
@@ -21,19 +21,19 @@ export interface Review {
   readonly footprints: Footprints | undefined;
 }
 
-const reviews = createMemo<Review>();
-
 export function reviewSet(
   view: SetView,
   revisions: readonly RevisionView[],
   children: ReadonlyMap<string, ChildView>,
   settings: Settings,
+  cache: PlanCache,
 ): Review {
   const record = lastRecord(view, revisions);
   const takenOver = !record && view.status?.currentGenerationHash !== undefined;
   const replicas = replicaCount(view, children.values());
   const unrecorded = record ? unrecordedResizes(view, record, children.values()) : [];
-  return reviews(view.intent, [record, settings, takenOver, replicas, unrecorded.join()], () => {
+  const inputs = [record, settings, takenOver, replicas, unrecorded.join()];
+  return cache.memo("review", view.intent, inputs, () => {
     const intent = { ...view.intent, spec: { ...view.intent.spec, replicas } };
     const recorded =
       record && withDefaults({ ...intent, spec: { ...intent.spec, template: record.template } });

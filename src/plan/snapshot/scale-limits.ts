@@ -2,6 +2,7 @@
  * No webhook sees `/scale`, so the limits on a whole set are held here. Whatever is scaled past them
  * keeps the size that it had, and is planned as if nobody had asked for more.
  */
+
 import type { DefaultedTemplate } from "../../api/defaults.ts";
 import {
   addFootprints,
@@ -15,13 +16,13 @@ import {
   times,
 } from "../../api/footprint.ts";
 import { podCliqueScalingGroups } from "../../api/index.ts";
+import type { FoldResult, PlanCache } from "../data/cache.ts";
 import { join, none, type Rope, unroll } from "../data/rope.ts";
-import type { FoldResult } from "../data/sparse-array.ts";
 import { declaredSize, followsTemplate } from "../objects/clique.ts";
 import { countOf } from "../rollout/budget.ts";
 import { isUpdating } from "../rollout/progress.ts";
 import type { Review } from "./review.ts";
-import type { CliqueNode, GroupNode, GroupReplicaNode, SetNode } from "./tree.ts";
+import type { CliqueNode, GroupNode, GroupReplicaNode, ReplicaNode, SetNode } from "./tree.ts";
 import type { CliqueView, GroupView, RefusedScale, SetView } from "./views.ts";
 
 /** A `spec.replicas` that is above the size in force. */
@@ -53,6 +54,7 @@ function mergeSizes(parts: readonly Sizes[]): Sizes {
 }
 
 interface Context {
+  readonly cache: PlanCache;
   readonly template: DefaultedTemplate;
   readonly footprints: Footprints;
 }
@@ -68,14 +70,19 @@ export interface ScaleCheck {
 }
 
 /** The smallest growths go first, so that one autoscaler's overshoot holds back no other. */
-export function checkScales(set: SetView, review: Review, tree: SetNode): ScaleCheck {
+export function checkScales(
+  set: SetView,
+  review: Review,
+  tree: SetNode,
+  cache: PlanCache,
+): ScaleCheck {
   const { footprints, faults, recorded } = review;
   const inForce = faults.length === 0 ? review.set : recorded;
   if (!inForce || !footprints) return { refusals: [], passed: undefined };
   const { replicas, template } = inForce.spec;
-  const context = { template, footprints };
-  const sizes = tree.replicas.fold<Sizes>({
-    memo: "sizes",
+  const context = { cache, template, footprints };
+  const sizes = cache.fold<ReplicaNode, Sizes>(tree.replicas, {
+    name: "sizes",
     inputs: [footprints, replicas],
     now: 0,
     leaf: (node, index) =>
@@ -140,12 +147,12 @@ function cliqueSizes({ template, footprints }: Context, name: string, node: Cliq
 }
 
 function groupSizes(context: Context, name: string, { group: view, replicas }: GroupNode): Sizes {
-  const { template, footprints } = context;
+  const { cache, template, footprints } = context;
   const scalable = footprints.groups.get(name);
   if (!view || view.terminating || !scalable) return unscaled;
   const size = askedOf(view);
-  const members = replicas.fold<Sizes>({
-    memo: "sizes",
+  const members = cache.fold<GroupReplicaNode, Sizes>(replicas, {
+    name: "sizes",
     inputs: [footprints, size],
     now: 0,
     leaf: (node, index) => (index < size ? unitSizes(context, index, node) : unscaled),

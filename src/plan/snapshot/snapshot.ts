@@ -3,9 +3,8 @@ import type { LimitRangeItem, ResourceClaimTemplateSpec } from "../../api/kubern
 import type { Resource } from "../../api/kubernetes/resource.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { StaleGangEviction } from "../../backends/backend.ts";
-import { stepTaken } from "../data/effort.ts";
+import { PlanCache } from "../data/cache.ts";
 import { sameJson } from "../data/json.ts";
-import { createMemo } from "../data/memo.ts";
 import { locate, type SetShape } from "./address.ts";
 import { heldTo, type Review, reviewSet } from "./review.ts";
 import { atKeptSize, checkScales, type Refusal } from "./scale-limits.ts";
@@ -47,7 +46,7 @@ export class SnapshotBuilder {
   #unfiled: Iterable<ChildView> = [];
   /** By UID: the children that are filed at another size than they ask for. */
   readonly #held = new Map<string, RefusedScale>();
-  readonly #heldReviews = createMemo<Review>();
+  readonly #cache = new PlanCache();
 
   get set(): SetView | undefined {
     return this.#set;
@@ -89,7 +88,13 @@ export class SnapshotBuilder {
   snapshot(environment: Environment): Snapshot | undefined {
     const set = this.#set;
     if (!set) return undefined;
-    const review = reviewSet(set, this.#revisions, this.#children, environment.settings);
+    const review = reviewSet(
+      set,
+      this.#revisions,
+      this.#children,
+      environment.settings,
+      this.#cache,
+    );
     if (!sameJson(review.shape, this.#layout)) {
       this.#layout = review.shape;
       this.#tree = emptySet;
@@ -99,9 +104,8 @@ export class SnapshotBuilder {
     // A Map's iterator keeps its place when this loop is left, and ends for good once it is through.
     for (const view of this.#unfiled) {
       this.#file(view, true);
-      stepTaken();
     }
-    const { refusals, passed } = checkScales(set, review, this.#tree);
+    const { refusals, passed } = checkScales(set, review, this.#tree, this.#cache);
     this.#hold(refusals);
     const kept = refusals.find((it) => it.view === set)?.kept;
     const hold = (): Review => heldTo(review, kept ?? review.set.spec.replicas, passed);
@@ -109,7 +113,9 @@ export class SnapshotBuilder {
       set,
       revisions: this.#revisions,
       review:
-        kept === undefined && !passed ? review : this.#heldReviews(review, [kept, passed], hold),
+        kept === undefined && !passed
+          ? review
+          : this.#cache.memo("held", review, [kept, passed], hold),
       tree: this.#tree,
       refusedScales: refusals,
       environment,

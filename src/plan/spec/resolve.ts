@@ -8,7 +8,7 @@ import type { Settings } from "../../api/settings.ts";
 import { dependenciesOf } from "../../api/startup.ts";
 import type { Backend, StaleGangEviction } from "../../backends/backend.ts";
 import { backends } from "../../backends/index.ts";
-import { createMemo } from "../data/memo.ts";
+import type { PlanCache } from "../data/cache.ts";
 import { type ClaimSource, claimSourcesOf } from "../objects/claims.ts";
 import { unchangedSince } from "../set/revisions.ts";
 import { type SetShape, shapeOf } from "../snapshot/address.ts";
@@ -56,6 +56,8 @@ export interface GroupRole {
  * the set, which is what lets them be remembered.
  */
 export interface ResolvedSpec {
+  /** The one that it is kept in. */
+  readonly cache: PlanCache;
   readonly name: string;
   readonly owner: BaseView;
   readonly set: DefaultedSet;
@@ -95,10 +97,9 @@ export interface ResolvedSpec {
 
 const deviceRefusals = new Set(["ERR_CREATE_RESOURCECLAIM", "ERR_CREATE_COMPUTEDOMAIN"]);
 
-const resolvedSpecs = createMemo<ResolvedSpec>();
-
 export function resolveSpec(
   snapshot: Snapshot,
+  cache: PlanCache,
   set: DefaultedSet,
   record: RevisionRecord,
   frozen: boolean,
@@ -124,7 +125,8 @@ export function resolveSpec(
   const { staleGangEviction } = environment;
   const limitRanges = environment.limitRanges?.(snapshot.set.namespace);
   const claimSpecs = [...claims.values()].map((it) => it.spec);
-  return resolvedSpecs(
+  return cache.memo(
+    "resolvedSpec",
     set,
     [...inputs, ...claimSpecs, staleGangEviction, makesDomains, devicesRefused, limitRanges],
     () => {
@@ -153,6 +155,7 @@ export function resolveSpec(
       const { settings } = environment;
       const placed = settings.gangPlacement && backend.name === "default-scheduler";
       return {
+        cache,
         name: set.metadata.name,
         owner: snapshot.set,
         set,

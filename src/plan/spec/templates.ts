@@ -3,7 +3,7 @@ import { type DefaultedClique, type DefaultedTemplate, membersOf } from "../../a
 import type { PodSpec } from "../../api/kubernetes/index.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { canonicalJson, normalisePodSpec } from "../../api/normalise.ts";
-import { createMemo } from "../data/memo.ts";
+import type { PlanCache } from "../data/cache.ts";
 import type { RevisionRecord } from "../snapshot/views.ts";
 
 /** All of a clique that, once changed, makes its pods outdated. */
@@ -50,11 +50,13 @@ export function contentOf(template: DefaultedTemplate, clique: DefaultedClique):
   };
 }
 
-const texts = createMemo<string>();
-
 /** Equal for cliques that mean the same, however they are spelt. */
-export function contentText(template: DefaultedTemplate, clique: DefaultedClique): string {
-  return texts(clique, [template], () => {
+export function contentText(
+  cache: PlanCache,
+  template: DefaultedTemplate,
+  clique: DefaultedClique,
+): string {
+  return cache.memo("contentText", clique, [template], () => {
     const { labels, annotations, podSpec, priorityClassName = "" } = contentOf(template, clique);
     return canonicalJson([labels, annotations, normalisePodSpec(podSpec), priorityClassName]);
   });
@@ -73,11 +75,13 @@ export function recordedTemplate(record: RevisionRecord, name: string): PodTempl
 
 /** The hash that a record gives to this clique, if it holds the same content. */
 export function recordedHash(
+  cache: PlanCache,
   record: RevisionRecord,
   template: DefaultedTemplate,
   clique: DefaultedClique,
 ): string | undefined {
   const match = record.template.cliques.find((candidate) => candidate.name === clique.name);
-  const same = match && contentText(record.template, match) === contentText(template, clique);
+  const same =
+    match && contentText(cache, record.template, match) === contentText(cache, template, clique);
   return same ? record.cliqueHashes[clique.name] : undefined;
 }

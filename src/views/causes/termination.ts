@@ -1,5 +1,6 @@
 import { podCliques } from "../../api/index.ts";
 import type { Action } from "../../plan/actions/actions.ts";
+import { PlanCache } from "../../plan/data/cache.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import { unroll } from "../../plan/data/rope.ts";
 import { planSet } from "../../plan/set/plan.ts";
@@ -18,9 +19,10 @@ export function terminationCauses({ loaded, now }: CauseInput): Cause[] {
   );
   if (!breached) return [];
   const mayBeEvicted = conditionOf(snapshot.set.status, "StaleGangEviction") !== undefined;
+  const cache = new PlanCache();
   let at = now;
   for (let wakeUps = 0; wakeUps < mostWakeUps && at < Infinity; wakeUps++) {
-    const { work, wakeAt } = planSet(snapshot, at);
+    const { work, wakeAt } = planSet(snapshot, cache, at);
     for (const { recycles: scope, reason: message } of unroll<Action>(work)) {
       if (!scope) continue;
       return [{ code: "TerminationCountdown", dueIn: at - now, scope, message, mayBeEvicted }];

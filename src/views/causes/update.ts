@@ -1,3 +1,4 @@
+import { PlanCache } from "../../plan/data/cache.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import { budgetLeftIn } from "../../plan/rollout/component.ts";
 import { summariseSet } from "../../plan/set/plan.ts";
@@ -28,7 +29,7 @@ export function updateCauses(input: CauseInput): Cause[] {
 function budgetCauses({ loaded: { snapshot }, now }: CauseInput, message: string): Cause[] {
   const record = lastRecord(snapshot.set, snapshot.revisions);
   if (!record || snapshot.review.faults.length > 0) return [];
-  const resolved = resolveSpec(snapshot, snapshot.review.set, record, false);
+  const resolved = resolveSpec(snapshot, new PlanCache(), snapshot.review.set, record, false);
   const { turns, budgetSpent } = summariseSet(snapshot, resolved, now).turns;
   if (budgetSpent && !turns[0]?.waitingFor) return [{ code: "BudgetSpent", message }];
 

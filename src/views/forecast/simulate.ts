@@ -1,4 +1,5 @@
 import type { Action, Outcome } from "../../plan/actions/actions.ts";
+import { PlanCache } from "../../plan/data/cache.ts";
 import { type Rope, unroll } from "../../plan/data/rope.ts";
 import { planSet } from "../../plan/set/plan.ts";
 import { statusInterval } from "../../plan/status/publish.ts";
@@ -12,10 +13,11 @@ const mostIdlePasses = 200;
  * it may, which is the lowest point that the budgets allow, and only then do the new pods turn Ready.
  */
 export function simulate(cluster: MemoryCluster, onLowPoint?: () => void): void {
+  const cache = new PlanCache();
   let idlePasses = 0;
   const plan = (): Outcome => {
     if (++idlePasses > mostIdlePasses) throw new Error("the plan does not come to rest");
-    return planSet(cluster.snapshot, cluster.now);
+    return planSet(cluster.snapshot, cache, cluster.now);
   };
   const perform = (rope: Rope<Action>): boolean => {
     const done = [...unroll<Action>(rope)].filter((action) => cluster.perform(action));

@@ -2,6 +2,7 @@
 
 import { pods } from "../../api/kubernetes/index.ts";
 import type { ObjectMeta } from "../../api/kubernetes/resource.ts";
+import { PlanCache } from "../../plan/data/cache.ts";
 import { recordTemplate } from "../../plan/set/revisions.ts";
 import type { View } from "../../plan/snapshot/views.ts";
 import { resolveSpec } from "../../plan/spec/resolve.ts";
@@ -92,9 +93,10 @@ function withoutTerminating(objects: readonly Listed[]): Listed[] {
 }
 
 function endStateOf({ snapshot, objects }: MemoryCluster): Partial<TakeoverForecast> {
-  const record = recordTemplate(snapshot).latest?.record;
+  const cache = new PlanCache();
+  const record = recordTemplate(snapshot, cache).latest?.record;
   if (!record) return { problems: ["its template can't be recorded in a ControllerRevision"] };
-  const resolved = resolveSpec(snapshot, snapshot.review.set, record, false);
+  const resolved = resolveSpec(snapshot, cache, snapshot.review.set, record, false);
   const latest = new Set(Object.values(record.cliqueHashes));
   return {
     outdatedKept: objects.filter(({ view }) => view.type === "pod" && !latest.has(view.hash))

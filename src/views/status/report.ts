@@ -1,8 +1,10 @@
 /** Builds the status tree. */
+
 import type { DefaultedClique, DefaultedGroup } from "../../api/defaults.ts";
 import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import { Annotation, Label } from "../../api/labels.ts";
 import { componentName, groupReplicaName, memberName, replicaName } from "../../api/names.ts";
+import { PlanCache } from "../../plan/data/cache.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
 import type {
@@ -56,9 +58,11 @@ export function reportOn(loaded: LoadedSet): SetReport {
   const inForce = review.faults.length === 0 ? review.set : review.recorded;
   const records = revisions.flatMap(({ record }) => record ?? []);
   const template = (inForce ?? review.set).spec.template;
+  const cache = new PlanCache();
   const roleOf = (clique: DefaultedClique): Role => ({
     template: clique,
-    currentHashes: records[0] && new Set(records.map((it) => recordedHash(it, template, clique))),
+    currentHashes:
+      records[0] && new Set(records.map((it) => recordedHash(cache, it, template, clique))),
     revisions: numbersByHash(revisions, clique.name),
   });
   const context: Context = {

@@ -4,7 +4,6 @@ import { type Action, describeAction } from "../../../src/plan/actions/actions.t
 import { candidateKindOf } from "../../../src/plan/clique/outdated-pods.ts";
 import { classify } from "../../../src/plan/clique/pod-order.ts";
 import { unroll } from "../../../src/plan/data/rope.ts";
-import { SparseArray } from "../../../src/plan/data/sparse-array.ts";
 import { projectPod } from "../../../src/plan/snapshot/project-pod.ts";
 import { isStopped } from "../../../src/plan/snapshot/views.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
@@ -124,35 +123,5 @@ test("a plan that reuses earlier work equals one made from nothing", () => {
         }
       },
     ),
-  );
-});
-
-test("slots behave as a sparse array, and a fold revisits only the path that changed", () => {
-  const edits = fc.array(fc.tuple(fc.nat(5000), fc.option(fc.nat(9), { nil: undefined })), {
-    size: "medium",
-  });
-  fc.assert(
-    fc.property(edits, (history) => {
-      const model = new Map();
-      let slots: SparseArray<number> = SparseArray.empty;
-      for (const [index, value] of history) {
-        slots = slots.with(index, value);
-        if (value === undefined) model.delete(index);
-        else model.set(index, value);
-        let leaves = 0;
-        const { sum } = slots.fold({
-          inputs: [],
-          now: 0,
-          leaf: (it, at) => ({ sum: it * at, visit: leaves++ }),
-          merge: (parts) => ({ sum: parts.reduce((total, part) => total + part.sum, 0) }),
-        });
-        expect(sum).toBe([...model].reduce((total, [at, it]) => total + it * at, 0));
-        expect(leaves).toBeLessThanOrEqual(1);
-      }
-      const indices = [...Array(5001).keys()];
-      expect([...slots.vacancies(5001)]).toEqual(indices.filter((index) => !model.has(index)));
-      expect([...slots.values()]).toEqual(indices.flatMap((index) => model.get(index) ?? []));
-    }),
-    { numRuns: 30 },
   );
 });

@@ -1,0 +1,103 @@
+import type { ArrayNode, SparseArray } from "./sparse-array.ts";
+
+/** How many more array elements may be planned before the event loop must have a turn. */
+export interface WorkBudget {
+  left: number;
+}
+
+export interface FoldResult {
+  /** When the result goes stale although nothing has changed. */
+  readonly wakeAt?: number;
+}
+
+export interface Fold<T, R extends FoldResult> {
+  readonly name: string;
+  /** Everything that `leaf` reads besides its arguments and the time, compared by identity. */
+  readonly inputs: readonly unknown[];
+  readonly now: number;
+  leaf(value: T, index: number): R;
+  merge(parts: readonly R[]): R;
+}
+
+interface Entry {
+  readonly inputs: readonly unknown[];
+  readonly result: unknown;
+}
+
+/**
+ * What earlier plans worked out, so that the next costs only what has changed. An entry belongs to
+ * an immutable object, and goes when that does. A new cache gives the same plans, more slowly.
+ */
+export class PlanCache {
+  readonly #tables = new Map<string, WeakMap<object, Entry>>();
+  #budget: WorkBudget | undefined;
+  /** A fold has skipped elements for want of budget, so what is computed from it is not kept. */
+  #incomplete = false;
+
+  /** One result for each `name` and `owner`, while the inputs are identical and it is fresh. */
+  memo<T>(
+    name: string,
+    owner: object,
+    inputs: readonly unknown[],
+    compute: () => T,
+    isFresh?: (result: T) => boolean,
+  ): T {
+    const table = this.#table(name);
+    const known = table.get(owner);
+    if (known && sameInputs(known.inputs, inputs) && (isFresh?.(known.result as T) ?? true)) {
+      return known.result as T;
+    }
+    const result = compute();
+    if (!this.#incomplete) table.set(owner, { inputs, result });
+    return result;
+  }
+
+  /** Keeps a result for every subtree. An edit copies one path, so folding again costs O(log n). */
+  fold<T, R extends FoldResult>(array: SparseArray<T>, fold: Fold<T, R>): R {
+    const { name, inputs, now } = fold;
+    const isFresh = ({ wakeAt = Infinity }: R): boolean => now < wakeAt;
+    const visit = (node: ArrayNode<T>): R =>
+      this.memo(name, node, inputs, () => compute(node), isFresh);
+    const compute = ({ start, value, children = [] }: ArrayNode<T>): R => {
+      if (this.#budget && this.#budget.left <= 0) {
+        this.#incomplete = true;
+        return fold.merge([]);
+      }
+      if (value !== undefined) {
+        const result = fold.leaf(value, start);
+        if (this.#budget) this.#budget.left--;
+        return result;
+      }
+      const parts = children.filter((child) => child !== undefined).map(visit);
+      return (parts.length === 1 ? parts[0] : undefined) ?? fold.merge(parts);
+    };
+    return array.root ? visit(array.root) : fold.merge([]);
+  }
+
+  /**
+   * Undefined if the budget ran out. What was finished by then is kept, so calling again resumes:
+   * this is how a huge set is planned without a long stall.
+   */
+  within<T>(budget: WorkBudget, compute: () => T): T | undefined {
+    this.#budget = budget;
+    try {
+      const result = compute();
+      return this.#incomplete ? undefined : result;
+    } finally {
+      this.#budget = undefined;
+      this.#incomplete = false;
+    }
+  }
+
+  #table(name: string): WeakMap<object, Entry> {
+    const known = this.#tables.get(name);
+    if (known) return known;
+    const table = new WeakMap<object, Entry>();
+    this.#tables.set(name, table);
+    return table;
+  }
+}
+
+function sameInputs(a: readonly unknown[], b: readonly unknown[]): boolean {
+  return a === b || (a.length === b.length && a.every((input, index) => input === b[index]));
+}
