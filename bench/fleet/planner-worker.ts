@@ -15,7 +15,7 @@ import { type ShapeName, shapes } from "../shapes.ts";
 import { median, type PlannerFigures } from "./results.ts";
 
 const [shape, size] = [process.argv[2] as ShapeName, Number(process.argv[3])];
-const surroundings: Environment = {
+const environment: Environment = {
   settings: defaultSettings,
   bindings: new Map(),
   claimTemplate: () => undefined,
@@ -42,7 +42,7 @@ const { objects, now } = deploy();
 
 /** Plans are lazy, so one is not made until its actions have been drawn. */
 function countActions(builder: SnapshotBuilder, cache: PlanCache): number {
-  const snapshot = builder.snapshot(surroundings);
+  const snapshot = builder.snapshot(environment);
   if (!snapshot) throw new Error("the set is gone");
   const { work, reports } = planSet(snapshot, cache, now);
   return [...unroll<Action>([work, reports])].length;

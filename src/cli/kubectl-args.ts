@@ -4,7 +4,7 @@ const flagWithValue = /^(-n|--namespace|--context|--kubeconfig)$/;
 const wholeFlag = /^(-n.+|-A|--all-namespaces|--(namespace|context|kubeconfig)=.*)$/s;
 
 /** Respells what kubectl takes and Commander doesn't, such as flags before the command. */
-export function withKubectlHabits(program: Command, args: readonly string[]): string[] {
+export function fromKubectlSyntax(program: Command, args: readonly string[]): string[] {
   const rest = [...args];
   const path: string[] = [];
   const early: string[] = [];

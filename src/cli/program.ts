@@ -13,7 +13,7 @@ import { topologyCommand } from "./commands/topology.ts";
 import { validateCommand } from "./commands/validate.ts";
 import { whyCommand } from "./commands/why.ts";
 import { ExitCode, QuietExit } from "./errors.ts";
-import { withKubectlHabits } from "./kubectl-args.ts";
+import { fromKubectlSyntax } from "./kubectl-args.ts";
 import { painterFor, printable } from "./terminal.ts";
 
 const examples = `
@@ -65,7 +65,7 @@ export async function runCommandLine(args: readonly string[]): Promise<number> {
     if (args[0] === "__complete") {
       const { complete } = await import("./completion/complete.ts");
       process.stdout.write(await complete(program, args.slice(1)));
-    } else await program.parseAsync(withKubectlHabits(program, args), { from: "user" });
+    } else await program.parseAsync(fromKubectlSyntax(program, args), { from: "user" });
     return 0;
   } catch (error) {
     if (!(error instanceof CommanderError || error instanceof QuietExit)) report(error);

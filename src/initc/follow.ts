@@ -60,7 +60,7 @@ export function watchEach(access: Access): Follow {
 }
 
 /** One watch for the whole cluster, for a process that waits on behalf of many pods. */
-export function watchNamespacesOnce(access: Access): { follow: Follow; stop(): void } {
+export function watchCluster(access: Access): { follow: Follow; stop(): void } {
   const followers = new Map<string, Set<OnState>>();
   const keyOf = ({ namespace, name }: ObjectName): string => `${namespace}/${name}`;
   const informer = new Informer({

@@ -121,14 +121,14 @@ export function createEventRecorder(options: {
       const { lastTimestamp } = event;
       const patch = { count: (written.count ?? 1) + (event.count ?? 1), lastTimestamp };
       try {
-        series.written = essenceOf(await api.patch(events, written.metadata, patch));
+        series.written = repeatFieldsOf(await api.patch(events, written.metadata, patch));
         return;
       } catch (error) {
         // Events expire after an hour.
         if (!isNotFound(error)) throw error;
       }
     }
-    series.written = essenceOf(await api.create(events, event));
+    series.written = repeatFieldsOf(await api.create(events, event));
   }
 
   return {
@@ -148,7 +148,11 @@ export function createEventRecorder(options: {
   };
 }
 
-function essenceOf({ metadata: { namespace, name }, message, count }: Event): Series["written"] {
+function repeatFieldsOf({
+  metadata: { namespace, name },
+  message,
+  count,
+}: Event): Series["written"] {
   return { metadata: { namespace, name }, message, count };
 }
 

@@ -20,7 +20,7 @@ export interface Sessions {
 }
 
 const reloadMilliseconds = 60_000;
-const reloadPatience = 1_000;
+const reloadWaitMilliseconds = 1_000;
 /** Twice the executor's slots, so that slow writes never make a read wait. */
 const sharedConnections = 128;
 
@@ -74,7 +74,7 @@ export function createSessions(access: Access, clock: Clock): Sessions {
   /** A credential plugin may hang, while the old token still serves and the Lease can't wait. */
   function briefly(work: Promise<void> | undefined): Promise<void> {
     return new Promise((resolve) => {
-      const cancel = clock.after(reloadPatience, resolve);
+      const cancel = clock.after(reloadWaitMilliseconds, resolve);
       void Promise.resolve(work).then(resolve).then(cancel);
     });
   }

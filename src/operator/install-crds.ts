@@ -8,7 +8,7 @@ import { type Clock, sleep } from "../kube/clock.ts";
 import { ExitCode, OperatorError } from "./exit.ts";
 import { missingKinds } from "./prerequisites.ts";
 
-const patienceMilliseconds = 60_000;
+const timeoutMilliseconds = 60_000;
 
 /** Creates or upgrades the CRDs, Grove's included, and gives their names once they are served. */
 export async function installCrds(api: KubeApi, clock: Clock): Promise<string[]> {
@@ -30,7 +30,7 @@ export async function installCrds(api: KubeApi, clock: Clock): Promise<string[]>
   for (const crd of wanted) {
     await api.apply(customResourceDefinitions, crd, { fieldManager: "grove-crd-installer" });
   }
-  const deadline = clock.now() + patienceMilliseconds;
+  const deadline = clock.now() + timeoutMilliseconds;
   for (;;) {
     const missing = await missingKinds(api);
     if (missing.length === 0) return wanted.map(({ metadata }) => metadata.name);

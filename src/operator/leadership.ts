@@ -6,8 +6,8 @@ import { type Election, electLeader } from "../kube/lease.ts";
 import type { Logger } from "../kube/log.ts";
 import type { LeaderElectionConfig } from "./config/config.ts";
 import { ExitCode, OperatorError } from "./exit.ts";
+import { describeOperator, identityPrefix } from "./other-operators/detect.ts";
 import type { OtherOperators } from "./other-operators/watch.ts";
-import { describeRival, identityPrefix } from "./rival.ts";
 
 export interface LeadershipOptions {
   readonly api: KubeApi;
@@ -59,7 +59,7 @@ export function lead(options: LeadershipOptions): Leadership {
   async function run(): Promise<void> {
     for (;;) {
       const other = others.running();
-      if (other) log.warn(`Not reconciling. ${describeRival(other)}`);
+      if (other) log.warn(`Not reconciling. ${describeOperator(other)}`);
       if ((await Promise.race([stopped, others.until("gone")])) === "stopped") return;
       const outcome = await term();
       if (outcome === "stopped") return;
@@ -70,7 +70,7 @@ export function lead(options: LeadershipOptions): Leadership {
   return { done: run(), stop };
 }
 
-const unopposed: Election = {
+const noElection: Election = {
   elected: Promise.resolve(),
   lost: new Promise(() => {}),
   leading: () => true,
@@ -78,7 +78,7 @@ const unopposed: Election = {
 };
 
 function campaign({ api, clock, log, election, namespace }: LeadershipOptions): Election {
-  if (election === undefined) return unopposed;
+  if (election === undefined) return noElection;
   const identity = `${identityPrefix}${hostname()}_${randomUUID()}`;
   return electLeader({
     ...election,

@@ -6,7 +6,7 @@ import { hostnameKey } from "../placement/shape.ts";
 import { distinct, groupBy, naturally, sumOf } from "./collections.ts";
 import { gpusIn, gpusOf } from "./gpus.ts";
 
-export interface Tenant {
+export interface NodeUsage {
   /** Undefined for the pods that were not asked about. */
   readonly gang: string | undefined;
   readonly pods: number;
@@ -21,7 +21,7 @@ export interface MappedNode {
   readonly gpus: number;
   /** None, on a node that takes no new pods. */
   readonly freeGpus: number;
-  readonly tenants: readonly Tenant[];
+  readonly tenants: readonly NodeUsage[];
 }
 
 export interface MappedGang {

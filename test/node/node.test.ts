@@ -2,7 +2,7 @@ import { afterEach, beforeAll, beforeEach, expect, test } from "vitest";
 import { type PodSpec, podCliqueSets, podCliques } from "../../src/api/index.ts";
 import { namespaces, type Pod, pods } from "../../src/api/kubernetes/index.ts";
 import { Label } from "../../src/api/labels.ts";
-import { findLeader } from "../../src/operator/rival.ts";
+import { findLeader } from "../../src/operator/other-operators/detect.ts";
 import { chartDirectory, helm } from "../support/chart.ts";
 import { coppice, run } from "../support/cluster-commands.ts";
 import { conditionOf, isReady, TestNamespace, uidsOf } from "../support/cluster-namespace.ts";

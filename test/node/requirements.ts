@@ -30,7 +30,7 @@ export function whyNoNode(scratch: string): string | undefined {
   if (process.platform !== "linux" || process.getuid?.() !== 0) return "it needs root on Linux";
   const missing = programs.filter((name) => installed(name) === undefined);
   if (cniDirectory === undefined) missing.push("the CNI plugins");
-  if (missing.length > 0) return `it needs ${missing.join(", ")} (see docs/install.md)`;
+  if (missing.length > 0) return `it needs ${missing.join(", ")} (see docs/testing.md)`;
   for (const [ability, script] of Object.entries(abilities)) {
     const args = [...unshare, "sh", "-c", script, "sh", scratch];
     const { status, stderr } = spawnSync("unshare", args, { encoding: "utf8" });

@@ -3,8 +3,8 @@ import type { ResourceSharing } from "../index.ts";
 import { ResourceClaimTemplateSpec } from "../kubernetes/schemas.generated.ts";
 import { isDnsLabel, isDnsSubdomain } from "../kubernetes/syntax.ts";
 import { checkAnnotations, checkLabels, checkQuantities, dnsLabelRule } from "./formats.ts";
+import type { SetParts } from "./parts.ts";
 import { choices, quote, type Report } from "./report.ts";
-import type { SetParts } from "./subject.ts";
 
 /** A claim's name has 253 characters, of which its owner's name and an index may take 70. */
 const longestName = 180;

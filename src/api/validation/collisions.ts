@@ -2,8 +2,8 @@
 import { byName } from "../defaults.ts";
 import { claimName, componentName, groupReplicaName, memberName } from "../names.ts";
 import { type SharingAt, sharingOf } from "./claims.ts";
+import type { CliqueAt, GroupAt, SetParts } from "./parts.ts";
 import { quote, type Report } from "./report.ts";
-import type { CliqueAt, GroupAt, SetParts } from "./subject.ts";
 
 /** Stands for every index in a generated name. No valid name holds its capital letters. */
 const anyIndex = Number.NaN;

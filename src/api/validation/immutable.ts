@@ -6,8 +6,8 @@ import type { StringMap } from "../kubernetes/index.ts";
 import { Annotation } from "../labels.ts";
 import { packOf } from "../topology.ts";
 import { mnnvlPath } from "./mnnvl.ts";
+import type { CheckContext, SetParts } from "./parts.ts";
 import { quote, type Report } from "./report.ts";
-import type { CheckContext, SetParts } from "./subject.ts";
 import { choosesBinding } from "./topology.ts";
 
 const remedy = "restore it, or create a new set";

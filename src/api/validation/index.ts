@@ -5,16 +5,16 @@ import { checkCollisions } from "./collisions.ts";
 import { checkImmutable } from "./immutable.ts";
 import { checkMnnvl } from "./mnnvl.ts";
 import { checkNames } from "./names.ts";
+import { type CheckContext, partsOf } from "./parts.ts";
 import { checkPods } from "./pods.ts";
 import { Report } from "./report.ts";
 import { checkRollout } from "./rollout.ts";
 import { checkCounts, checkSize } from "./sizes.ts";
 import { checkStartup } from "./startup.ts";
-import { type CheckContext, subjectOf } from "./subject.ts";
 import { checkTopology } from "./topology.ts";
 
 export { checkBinding } from "./binding.ts";
-export type { CheckContext } from "./subject.ts";
+export type { CheckContext } from "./parts.ts";
 
 /** Every rule for a set that fits its schema, except those of the scheduler backends. */
 export function checkSet(set: DefaultedSet, context: CheckContext): Findings {
@@ -23,7 +23,7 @@ export function checkSet(set: DefaultedSet, context: CheckContext): Findings {
   // The other rules take time in proportion to what was just bounded.
   if (report.faultCount > 0) return report.findings();
 
-  const parts = subjectOf(set);
+  const parts = partsOf(set);
   checkNames(parts, report);
   // Invalid or repeated names collide as a matter of course.
   if (report.faultCount === 0) checkCollisions(parts, report);

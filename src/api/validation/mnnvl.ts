@@ -4,8 +4,8 @@ import { limits } from "../limits.ts";
 import { gpuResource, mnnvlOptOut, requestedMnnvlGroup, usesGpus } from "../mnnvl.ts";
 import { computeDomainName } from "../names.ts";
 import { dnsLabelRule } from "./formats.ts";
+import type { CheckContext, SetParts } from "./parts.ts";
 import { quote, type Report } from "./report.ts";
-import type { CheckContext, SetParts } from "./subject.ts";
 
 export function mnnvlPath(holder: string): string {
   return `${holder}.annotations[${Annotation.mnnvlGroup}]`;

@@ -1,8 +1,8 @@
 import { isDnsLabel } from "../kubernetes/syntax.ts";
 import { limits } from "../limits.ts";
 import { dnsLabelRule } from "./formats.ts";
+import { type SetParts, templatePath } from "./parts.ts";
 import { choices, quote, type Report } from "./report.ts";
-import { type SetParts, templatePath } from "./subject.ts";
 
 /** The names of the set, its cliques and its groups, and which cliques are in which group. */
 export function checkNames(parts: SetParts, report: Report): void {

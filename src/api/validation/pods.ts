@@ -10,8 +10,8 @@ import {
   checkQuantities,
   dnsLabelRule,
 } from "./formats.ts";
+import type { SetParts } from "./parts.ts";
 import { choices, quote, type Report } from "./report.ts";
-import type { SetParts } from "./subject.ts";
 
 const variableName = /^(?!\.$|\.\.)[-._a-zA-Z][-._a-zA-Z0-9]*$/;
 const injectedVariable =

@@ -1,9 +1,9 @@
 import type { RollingUpdate } from "../index.ts";
 import { limits } from "../limits.ts";
 import { checkDuration } from "./formats.ts";
+import type { SetParts } from "./parts.ts";
 import { quote, type Report } from "./report.ts";
 import { checkRange } from "./sizes.ts";
-import type { SetParts } from "./subject.ts";
 
 const unbounded = Number.POSITIVE_INFINITY;
 /** The schema lets more through, but one such set would break the lists of every Go client. */

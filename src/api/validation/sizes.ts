@@ -3,8 +3,8 @@ import { footprintOfSet, footprintsOf, limitPassedBy } from "../footprint.ts";
 import { MetricSpec } from "../kubernetes/schemas.generated.ts";
 import { limits } from "../limits.ts";
 import { checkQuantities } from "./formats.ts";
+import { type SetParts, templatePath } from "./parts.ts";
 import type { Report } from "./report.ts";
-import { type SetParts, templatePath } from "./subject.ts";
 
 /** The size of the set as a document. */
 export function checkSize({ spec: { template } }: DefaultedSet, report: Report): void {

@@ -1,7 +1,7 @@
 import { byName } from "../defaults.ts";
 import { startupNames } from "../names.ts";
+import type { CliqueAt, SetParts } from "./parts.ts";
 import { choices, quote, type Report } from "./report.ts";
-import type { CliqueAt, SetParts } from "./subject.ts";
 
 export function checkStartup({ template, cliques }: SetParts, report: Report): void {
   const type = template.cliqueStartupType;

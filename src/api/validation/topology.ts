@@ -1,7 +1,7 @@
 import type { ClusterTopologyBinding, SetTemplate, TopologyConstraint } from "../index.ts";
 import { constraintsOf, legacyBindingName, packOf, topologyNameOf } from "../topology.ts";
+import type { CheckContext, SetParts } from "./parts.ts";
 import { choices, quote, type Report } from "./report.ts";
-import type { CheckContext, SetParts } from "./subject.ts";
 
 interface Holder {
   readonly path: string;

@@ -13,7 +13,7 @@ import { listRevisions } from "../rollout/revisions.ts";
 export type Wanted = "sets" | "cliques" | "revisions" | "namespaces" | "bindings" | "contexts";
 
 /** The shell is frozen meanwhile. */
-const patience = 3000;
+const timeout = 3000;
 
 /** Whatever goes wrong, the answer is only that there is nothing to offer. */
 export function lookUp(wanted: Wanted, flags: ClusterFlags, set = ""): Promise<string[]> {
@@ -25,7 +25,7 @@ export function lookUp(wanted: Wanted, flags: ClusterFlags, set = ""): Promise<s
       : withCluster({ ...flags, kubeconfig }, (session) =>
           Promise.race([
             fromCluster(wanted, session, set),
-            new Promise<string[]>((resolve) => setTimeout(resolve, patience, []).unref()),
+            new Promise<string[]>((resolve) => setTimeout(resolve, timeout, []).unref()),
           ]),
         );
   return names.catch(() => []);

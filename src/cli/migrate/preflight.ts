@@ -6,7 +6,7 @@ import {
   validatingWebhookConfigurations,
 } from "../../api/kubernetes/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
-import { describeRival, findRivals } from "../../operator/rival.ts";
+import { describeOperator, findRunningGroves } from "../../operator/other-operators/detect.ts";
 import { shellWord } from "../terminal.ts";
 
 /** Something about the cluster that must change before Coppice starts. */
@@ -19,9 +19,9 @@ export interface Blocker {
 const chartLabel = "coppice.dev/operator";
 
 export async function operatorBlockers(api: KubeApi, now: number): Promise<Blocker[]> {
-  const [rivals, webhooks] = await Promise.all([findRivals(api, now), grovesWebhooks(api)]);
-  const blockers = rivals.map(
-    (rival): Blocker => ({ reason: "GroveRunning", message: describeRival(rival) }),
+  const [groves, webhooks] = await Promise.all([findRunningGroves(api, now), grovesWebhooks(api)]);
+  const blockers = groves.map(
+    (grove): Blocker => ({ reason: "GroveRunning", message: describeOperator(grove) }),
   );
   if (webhooks.length === 0) return blockers;
   const message = [

@@ -13,8 +13,8 @@ import type { Manifest } from "../manifests/manifests.ts";
 import { formatPosition } from "../manifests/position.ts";
 import { warn } from "../output.ts";
 import { asSubmitted, checkWritten } from "../validate/check.ts";
-import { heed } from "../validate/heed.ts";
-import { appliedLocally, appliedOnServer } from "./applied.ts";
+import { reportFindings } from "../validate/inputs.ts";
+import { appliedLocally, appliedOnServer } from "./apply.ts";
 import { environmentOf, type InFiles, readClaimTemplates } from "./referenced-objects.ts";
 
 export interface Submission {
@@ -83,7 +83,7 @@ function fileOf({ manifest, namespace }: Submission): PodCliqueSet {
 /** The set as the server would store it, worked out here, so that faults have their lines. */
 function admitted(submission: Submission, live: PodCliqueSet | undefined): PodCliqueSet {
   const written = appliedLocally(fileOf(submission), live);
-  heed(submission.manifest, checkWritten(written, live, submission.settings));
+  reportFindings(submission.manifest, checkWritten(written, live, submission.settings));
   const set = withStoredDefaults(written, live);
   const before = live && withStoredDefaults(live, live);
   const generation = (live?.metadata.generation ?? 0) + Number(!sameJson(before?.spec, set.spec));

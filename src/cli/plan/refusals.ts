@@ -1,9 +1,9 @@
 import { type Pod, pods } from "../../api/kubernetes/index.ts";
+import { merged } from "../../api/merge-patch.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { ApiError } from "../../kube/errors.ts";
 import { groupBy } from "../../views/collections.ts";
 import type { Stored } from "../../views/forecast/memory-cluster.ts";
-import { merged } from "./merge.ts";
 
 /**
  * Kubernetes checks a podSpec only when a pod is made from it, by when an update has taken the old

@@ -1,5 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { podCliqueSets } from "../../api/index.ts";
+import { merged } from "../../api/merge-patch.ts";
 import { distinct, groupBy, naturally } from "../../views/collections.ts";
 import {
   type Forecast,
@@ -18,8 +19,7 @@ import { displayName } from "../manifests/text.ts";
 import { print, printData, printObjects, warn } from "../output.ts";
 import { createScreen } from "../screen.ts";
 import { figure, sections } from "../text.ts";
-import { readWellFormed } from "../validate/heed.ts";
-import { merged } from "./merge.ts";
+import { readWellFormed } from "../validate/inputs.ts";
 import { proposeLive, proposeOffline, type Submission } from "./proposal.ts";
 import { canBeReferenced, referencedIn } from "./referenced-objects.ts";
 import { podRefusals } from "./refusals.ts";

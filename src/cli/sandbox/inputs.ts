@@ -3,7 +3,7 @@ import type { ConfigDocument } from "../../sandbox/operator-config.ts";
 import { CliError, ExitCode } from "../errors.ts";
 import { type Manifest, readDocument } from "../manifests/manifests.ts";
 import { warn } from "../output.ts";
-import { readWellFormed } from "../validate/heed.ts";
+import { readWellFormed } from "../validate/inputs.ts";
 
 export interface Inputs {
   readonly manifests: readonly Manifest[];

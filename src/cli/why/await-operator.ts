@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { pods } from "../../api/kubernetes/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
-import { findLeader } from "../../operator/rival.ts";
+import { findLeader } from "../../operator/other-operators/detect.ts";
 import type { CauseInput, PendingWork } from "../../views/causes/cause.ts";
 import { pendingWorkIn } from "../../views/causes/pending-work.ts";
 import type { LoadedSet } from "../../views/loaded-set.ts";

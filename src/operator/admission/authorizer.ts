@@ -38,8 +38,8 @@ export async function authorize(
   if (set.metadata.deletionTimestamp) return allow;
   if (set.metadata.annotations?.[Annotation.disableProtection] === "true") return allow;
 
-  const deed = changes ? `change ${changes.join(", ")} of` : operation.toLowerCase();
+  const action = changes ? `change ${changes.join(", ")} of` : operation.toLowerCase();
   return refuse(
-    `only the operator may ${deed} this ${kind}; edit the PodCliqueSet ${name} instead, or annotate it with ${Annotation.disableProtection}=true`,
+    `only the operator may ${action} this ${kind}; edit the PodCliqueSet ${name} instead, or annotate it with ${Annotation.disableProtection}=true`,
   );
 }

@@ -8,8 +8,8 @@ import {
 import { resourceClaimTemplates, subjectAccessReviews } from "../../api/kubernetes/index.ts";
 import type { Settings } from "../../api/settings.ts";
 import { type SharingAt, sharingOf } from "../../api/validation/claims.ts";
+import { partsOf } from "../../api/validation/parts.ts";
 import { quote } from "../../api/validation/report.ts";
-import { subjectOf } from "../../api/validation/subject.ts";
 import { choosesBinding } from "../../api/validation/topology.ts";
 import { backendOf } from "../../backends/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
@@ -83,7 +83,7 @@ async function checkForeignTemplates(
 }
 
 function foreignTemplates(set: DefaultedSet): readonly SharingAt[] {
-  const { template, groups, cliques } = subjectOf(set);
+  const { template, groups, cliques } = partsOf(set);
   return [template, ...groups, ...cliques]
     .flatMap(sharingOf)
     .filter(({ namespace }) => namespace && namespace !== set.metadata.namespace);

@@ -5,9 +5,9 @@ import { type Cancel, type Clock, sleep } from "../../kube/clock.ts";
 import { isAlreadyExists, isConflict } from "../../kube/errors.ts";
 import { Informer } from "../../kube/informer.ts";
 import type { Logger } from "../../kube/log.ts";
-import { registrations, settleBundles } from "./bundles.ts";
+import { reconcileBundles, registrations } from "./bundles.ts";
 import type { Certificates } from "./renewal.ts";
-import { settleSecret } from "./secret.ts";
+import { reconcileSecret } from "./secret.ts";
 import type { CertificateSource, OnRotation } from "./source.ts";
 
 export interface AutoOptions {
@@ -23,7 +23,7 @@ export interface AutoOptions {
 const checkMilliseconds = 12 * 60 * 60 * 1000;
 /** API servers learn of a new `caBundle` through a watch of their own. */
 const bundleSpreadMilliseconds = 2000;
-const racesToLose = 10;
+const maxConflicts = 10;
 
 /**
  * Keeps the Secret and the webhooks' `caBundle`s sound. Every replica does, leader or not. Each
@@ -32,19 +32,20 @@ const racesToLose = 10;
 export async function autoCertificates(options: AutoOptions): Promise<CertificateSource> {
   const { api, clock, log, secret, names, onRotation } = options;
 
-  async function settle(inUse: Certificates | undefined): Promise<Certificates> {
-    for (let races = 0; ; races++) {
+  async function reconcile(inUse: Certificates | undefined): Promise<Certificates> {
+    for (let conflicts = 0; ; conflicts++) {
       try {
-        const certificates = await settleSecret({ api, secret, names, inUse, now: clock.now() });
-        await settleBundles(api, certificates.authority.cert, names);
+        const certificates = await reconcileSecret({ api, secret, names, inUse, now: clock.now() });
+        await reconcileBundles(api, certificates.authority.cert, names);
         return certificates;
       } catch (error) {
-        if (races === racesToLose || !(isConflict(error) || isAlreadyExists(error))) throw error;
+        if (conflicts === maxConflicts || !(isConflict(error) || isAlreadyExists(error)))
+          throw error;
       }
     }
   }
 
-  let current = await settle(undefined);
+  let current = await reconcile(undefined);
   let failures = 0;
   let stopped = false;
   let cancel: Cancel = () => {};
@@ -62,7 +63,7 @@ export async function autoCertificates(options: AutoOptions): Promise<Certificat
     if (stopped) return;
     checkIn(checkMilliseconds);
     try {
-      const next = await settle(current);
+      const next = await reconcile(current);
       if (next.authority.cert !== current.authority.cert) {
         await sleep(clock, bundleSpreadMilliseconds);
       }

@@ -29,7 +29,7 @@ export const registrations = Object.values(webhooks).map(
  * Makes the API server trust `authority` wherever it dials one of our `names`. A webhook that
  * leads elsewhere, such as to a Grove in another namespace, is not ours to touch.
  */
-export async function settleBundles(
+export async function reconcileBundles(
   api: KubeApi,
   authority: string,
   names: readonly string[],

@@ -26,20 +26,20 @@ export async function manualCertificates(options: {
     );
   });
   let stopped = false;
-  let complaint: string | undefined;
+  let lastError: string | undefined;
   let cancel = clock.after(pollMilliseconds, poll);
 
   async function poll(): Promise<void> {
     try {
       const pair = await readPair(directory);
-      complaint = undefined;
+      lastError = undefined;
       if (pair.cert !== current.cert) {
         current = pair;
         onRotation(pair);
       }
     } catch (err) {
-      if (complaint !== messageOf(err)) log.warn({ err }, "Keeping the previous certificate");
-      complaint = messageOf(err);
+      if (lastError !== messageOf(err)) log.warn({ err }, "Keeping the previous certificate");
+      lastError = messageOf(err);
     }
     if (!stopped) cancel = clock.after(pollMilliseconds, poll);
   }

@@ -16,7 +16,7 @@ export async function renew(
   now: number,
 ): Promise<Certificates> {
   const authority = canSign(stored.authority, now) ? stored.authority : await issueAuthority(now);
-  const server = whole(stored.server);
+  const server = parsePair(stored.server);
   const storedNames = server ? namesOf(stored.server.cert) : [];
   const isSound =
     server !== undefined &&
@@ -40,7 +40,7 @@ export function bundleTrusting(authority: string, bundle: string): string | unde
 }
 
 function canSign(pair: KeyPair, now: number): boolean {
-  const certificate = whole(pair);
+  const certificate = parsePair(pair);
   if (!certificate?.ca || !lasts(certificate, now)) return false;
   const { asymmetricKeyType, asymmetricKeyDetails } = certificate.publicKey;
   return asymmetricKeyType === "rsa" || asymmetricKeyDetails?.namedCurve === "prime256v1";
@@ -51,7 +51,7 @@ function lasts(certificate: X509Certificate, now: number): boolean {
 }
 
 /** The certificate, if both parts can be read and belong together. */
-function whole({ cert, key }: KeyPair): X509Certificate | undefined {
+function parsePair({ cert, key }: KeyPair): X509Certificate | undefined {
   try {
     const certificate = new X509Certificate(cert);
     return certificate.checkPrivateKey(createPrivateKey(key)) ? certificate : undefined;

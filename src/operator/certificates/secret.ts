@@ -7,7 +7,7 @@ import { type Certificates, renew } from "./renewal.ts";
  * replicas that race, all but one get a conflict. If the Secret was emptied or deleted, as
  * GitOps tools do, the certificates `inUse` go back in, and no client notices.
  */
-export async function settleSecret(options: {
+export async function reconcileSecret(options: {
   readonly api: KubeApi;
   readonly secret: ObjectName;
   readonly names: readonly string[];

@@ -148,7 +148,7 @@ class RunningEngine implements Engine {
       log,
       environment: this.#watches,
       onPlanned: (seconds) => observer?.planned(seconds),
-      onSetAside: (set) => this.#executor.enqueue(set),
+      onPlanFailed: (set) => this.#executor.enqueue(set),
     });
     const storeOf = this.#watches.storeOf.bind(this.#watches);
     this.#writer = new Writer({
@@ -249,7 +249,7 @@ class RunningEngine implements Engine {
   }
 
   #actionsOf(set: string, plan: Outcome): Generator<Action> {
-    if (this.#plans.isSetAside(set)) return unroll<Action>(plan.work);
+    if (this.#plans.hasFailed(set)) return unroll<Action>(plan.work);
     const placements = (): Iterable<Action> => this.#admitter?.actionsFor(set) ?? [];
     const garbage = (): Iterable<Action> => this.#collector.actionsFor(set);
     return this.#plans.read<Action>(set, [placements, garbage, plan.work, plan.reports]);

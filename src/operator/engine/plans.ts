@@ -20,7 +20,7 @@ export interface PlansOptions {
   readonly environment: Environment;
   onPlanned(seconds: number): void;
   /** The set's plan has been replaced by one that only reports an error. */
-  onSetAside(set: string): void;
+  onPlanFailed(set: string): void;
 }
 
 interface Crash {
@@ -49,7 +49,7 @@ export class Plans {
     if (!this.#options.cache.sets.has(set)) this.#crashes.delete(set);
   }
 
-  isSetAside(set: string): boolean {
+  hasFailed(set: string): boolean {
     return this.#crashOf(set) !== undefined;
   }
 
@@ -72,9 +72,9 @@ export class Plans {
     try {
       yield* unroll<T>(part);
     } catch (error) {
-      this.#setAside(set, error);
+      this.#recordCrash(set, error);
       this.#plans.delete(set);
-      this.#options.onSetAside(set);
+      this.#options.onPlanFailed(set);
     }
   }
 
@@ -97,7 +97,7 @@ export class Plans {
       if (plan) onPlanned((performance.now() - startedAt) / 1000);
       return plan;
     } catch (error) {
-      return report(this.#setAside(set, error));
+      return report(this.#recordCrash(set, error));
     }
   }
 
@@ -108,7 +108,7 @@ export class Plans {
     return stands && crash.intent === cache.sets.get(set)?.set?.intent ? crash : undefined;
   }
 
-  #setAside(set: string, err: unknown): Crash {
+  #recordCrash(set: string, err: unknown): Crash {
     const { cache, clock, log } = this.#options;
     log.error({ set, err }, "Could not plan this set; its pods are left as they are");
     const view = cache.sets.get(set)?.set;

@@ -3,7 +3,7 @@ import type { Cancel, Clock } from "../../kube/clock.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import { Informer } from "../../kube/informer.ts";
 import type { Logger } from "../../kube/log.ts";
-import { type DetectedOperator, type Detector, detectors } from "../rival.ts";
+import { type DetectedOperator, type Detector, detectors } from "./detect.ts";
 import { mayHostOperator, type OperatorNamespaces, watchOperatorNamespaces } from "./rbac.ts";
 
 /** Whether another operator is running, to which this one must give way. */

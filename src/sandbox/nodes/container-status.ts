@@ -1,6 +1,6 @@
 import type { ContainerState, ContainerStatus } from "../../api/kubernetes/index.ts";
 import { startupNames } from "../../api/names.ts";
-import { isInInit, isOver, isRunning, type Lifecycle, type Run } from "./life.ts";
+import { isInInit, isOver, isRunning, type Lifecycle, type Run } from "./lifecycle.ts";
 import { type ContainerView, isPlainInit, type PodView } from "./pod-view.ts";
 
 export const timestamp = (milliseconds: number): string => new Date(milliseconds).toISOString();

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Node, nodes, type Pod, pods } from "../../api/kubernetes/index.ts";
-import { watchNamespacesOnce } from "../../initc/follow.ts";
+import { watchCluster } from "../../initc/follow.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import type { Clock } from "../../kube/clock.ts";
 import { Informer } from "../../kube/informer.ts";
@@ -30,7 +30,7 @@ const retryMilliseconds = 500;
 /** Plays the kubelet of every Node in the cluster, whoever created it. */
 export function startKubelets({ api, clock, log, onWarning }: KubeletOptions): Kubelets {
   const workers = new Map<string, PodWorker>();
-  const cliques = watchNamespacesOnce({ api, clock, log });
+  const cliques = watchCluster({ api, clock, log });
   const warned = new Set<string>();
   let addresses = 0;
 

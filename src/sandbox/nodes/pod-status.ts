@@ -1,11 +1,11 @@
 import type { PodCondition, PodStatus } from "../../api/kubernetes/index.ts";
 import { initStatuses, mainStatuses, timestamp } from "./container-status.ts";
-import { isInInit, type Lifecycle } from "./life.ts";
+import { isInInit, type Lifecycle } from "./lifecycle.ts";
 import type { PodView } from "./pod-view.ts";
 
 /** What has happened to a pod, as far as its status tells. */
 export interface ReportedState {
-  readonly life: Lifecycle;
+  readonly lifecycle: Lifecycle;
   /** On a dead node, containers are as last seen and the pod is not Ready. */
   readonly nodeDead: boolean;
 }
@@ -36,11 +36,11 @@ export function statusPatch(
     return [{ type, status, reason: reason ?? (last && null), ...time }];
   });
   const status = {
-    phase: phaseOf(next.life),
+    phase: phaseOf(next.lifecycle),
     conditions,
-    initContainerStatuses: initStatuses(pod, next.life, admittedAt),
-    containerStatuses: mainStatuses(pod, next.life, now),
-    ...(next.life.stage === "evicted" && eviction),
+    initContainerStatuses: initStatuses(pod, next.lifecycle, admittedAt),
+    containerStatuses: mainStatuses(pod, next.lifecycle, now),
+    ...(next.lifecycle.stage === "evicted" && eviction),
     ...(!last && { hostIP, podIP, podIPs: [{ ip: podIP }], startTime: timestamp(admittedAt) }),
   };
   return { metadata: { uid: pod.uid }, status };
@@ -55,7 +55,7 @@ function phaseOf({ stage, runningSince, lastRun }: Lifecycle): PodStatus["phase"
   return runningSince === undefined ? "Pending" : "Running";
 }
 
-function conditionsOf({ life: { stage }, nodeDead }: ReportedState): PodCondition[] {
+function conditionsOf({ lifecycle: { stage }, nodeDead }: ReportedState): PodCondition[] {
   const unless = (type: string, reason: string | false): PodCondition =>
     reason ? { type, status: "False", reason } : { type, status: "True" };
   const containersUnready = stage !== "ready" && stage !== "gated" && "ContainersNotReady";

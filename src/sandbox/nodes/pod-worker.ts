@@ -6,7 +6,7 @@ import type { KubeApi } from "../../kube/api.ts";
 import type { Cancel, Clock } from "../../kube/clock.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { silentLogger } from "../../kube/log.ts";
-import { advance, isRunning, type Lifecycle, newLife } from "./life.ts";
+import { advance, isRunning, type Lifecycle, newLifecycle } from "./lifecycle.ts";
 import { type Assignment, type ReportedState, statusPatch } from "./pod-status.ts";
 import type { PodView } from "./pod-view.ts";
 
@@ -30,7 +30,7 @@ export interface WorkerContext {
 export class PodWorker {
   pod: PodView;
   readonly #context: WorkerContext;
-  #lifecycle: Lifecycle = newLife;
+  #lifecycle: Lifecycle = newLifecycle;
   #reported: ReportedState | undefined;
   #assignment: Assignment | undefined;
   #initialized: boolean;
@@ -108,8 +108,9 @@ export class PodWorker {
 
   async #report({ address: hostIP, dead: nodeDead }: NodeView): Promise<void> {
     const { api, clock, nextPodAddress } = this.#context;
-    const [last, next] = [this.#reported, { life: this.#lifecycle, nodeDead }];
-    if (this.pod.finished || (last?.life === next.life && last.nodeDead === nodeDead)) return;
+    const [last, next] = [this.#reported, { lifecycle: this.#lifecycle, nodeDead }];
+    if (this.pod.finished || (last?.lifecycle === next.lifecycle && last.nodeDead === nodeDead))
+      return;
     const now = clock.now();
     // Times are cut to the second, and only one after `startTime` shows that a pod has been Ready.
     this.#assignment ??= { hostIP, podIP: nextPodAddress(), admittedAt: now - 1000 };

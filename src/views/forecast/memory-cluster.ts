@@ -1,6 +1,6 @@
 import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
-import { merged } from "../../cli/plan/merge.ts";
+import { merged } from "../../api/merge-patch.ts";
 import type { Action, Create } from "../../plan/actions/actions.ts";
 import { timestamp } from "../../plan/data/text.ts";
 import { type ViewedKind, viewedKinds } from "../../plan/kinds.ts";

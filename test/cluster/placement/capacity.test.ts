@@ -93,8 +93,8 @@ test("a rollout on a full cluster keeps its nodes from a waiting gang of higher 
   const homes = (all: readonly Pod[]) =>
     all.map(({ spec }) => `${spec?.hostname} on ${spec?.nodeName}`).sort();
   const before = await ns.readyPods(10);
-  await ns.apply(gangOf("rival", 1, ns.name));
-  await waiting(ns, "rival-0");
+  await ns.apply(gangOf("other", 1, ns.name));
+  await waiting(ns, "other-0");
 
   await ns.apply(workload("elastic", { each: { annotations: { ...slow, revision: "2" } } }));
   await ns.ready("w");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { customResourceDefinitions as ours } from "../../../src/api/crds.ts";
 import { customResourceDefinitions as crds } from "../../../src/api/kubernetes/index.ts";
-import { deployments, findRivals } from "../../../src/operator/rival.ts";
+import { deployments, findRunningGroves } from "../../../src/operator/other-operators/detect.ts";
 import { chartDirectory, helm } from "../../support/chart.ts";
 import { type Cluster, coppice, ownClusterTest, run } from "../../support/cluster.ts";
 import { groveRights } from "../../support/grove-rights.ts";
@@ -76,11 +76,11 @@ describe.sequential("from an empty cluster on", () => {
     const { apiVersion, kind } = deployments;
     const grove = chartWith({ apiVersion, kind, metadata: operator, spec }, groveRights("default"));
     await runHelm(cluster, "install", "grove", grove);
-    expect(await findRivals(cluster.api, Date.now())).toMatchObject([operator]);
+    expect(await findRunningGroves(cluster.api, Date.now())).toMatchObject([operator]);
 
     await runHelm(cluster, "upgrade", "grove", chartDirectory);
     expect(await installer(cluster)).toBe("crd-installer");
-    expect(await findRivals(cluster.api, Date.now())).toEqual([]);
+    expect(await findRunningGroves(cluster.api, Date.now())).toEqual([]);
     await runHelm(cluster, "uninstall", "grove");
   });
 

@@ -18,7 +18,11 @@ import { leases } from "../../../src/kube/lease.ts";
 import { webhookConfigurations } from "../../../src/operator/admission/registrations.ts";
 import { fromBase64, toBase64 } from "../../../src/operator/certificates/secret.ts";
 import { defaultLeaseName } from "../../../src/operator/config/config.ts";
-import { deployments, findLeader, findRivals } from "../../../src/operator/rival.ts";
+import {
+  deployments,
+  findLeader,
+  findRunningGroves,
+} from "../../../src/operator/other-operators/detect.ts";
 import { freePort } from "../../../src/sandbox/ports.ts";
 import { eventually, ownClusterTest, run, stays } from "../../support/cluster.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
@@ -109,7 +113,7 @@ describe.sequential("as a process", () => {
     await ns.patch(leases, defaultLeaseName, { spec: { holderIdentity: "grove-operator-x_1" } });
     await ns.scale(podCliqueSets, "w", 2);
     await ns.readyPods(4);
-    expect(await findRivals(api, Date.now())).toEqual([]);
+    expect(await findRunningGroves(api, Date.now())).toEqual([]);
     await ns.patch(leases, defaultLeaseName, { spec: held });
     expect(await findLeader(api, Date.now())).toBeUndefined();
     expect(operator.output.stderr).not.toContain("Not reconciling");
@@ -117,7 +121,7 @@ describe.sequential("as a process", () => {
     await api.create(clusterRoleBindings, rights);
     await operator.logs("Not reconciling");
     await ns.scale(podCliqueSets, "w", 3);
-    expect(await findRivals(api, Date.now())).toMatchObject([{ namespace: ns.name }]);
+    expect(await findRunningGroves(api, Date.now())).toMatchObject([{ namespace: ns.name }]);
     expect(await findLeader(api, Date.now())).toMatchObject({ namespace: ns.name });
     await stays(async () => expect(await ns.list(podCliques)).toHaveLength(2), { seconds: 0.5 });
     await api.delete(clusterRoleBindings, rights.metadata);

@@ -4,7 +4,7 @@ import { type PodCliqueSet, podCliqueSets, podCliques } from "../../../src/api/i
 import { pods } from "../../../src/api/kubernetes/index.ts";
 import { lastAppliedAnnotation } from "../../../src/api/labels.ts";
 import { parseManifests } from "../../../src/cli/manifests/manifests.ts";
-import { appliedLocally } from "../../../src/cli/plan/applied.ts";
+import { appliedLocally } from "../../../src/cli/plan/apply.ts";
 import { renderForecast } from "../../../src/cli/plan/render.ts";
 import { SizeLimit } from "../../../src/cli/plan/size-limit.ts";
 import { groupBy } from "../../../src/views/collections.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { cliReference } from "../../../scripts/generate-cli/reference.ts";
-import { withKubectlHabits } from "../../../src/cli/kubectl-args.ts";
+import { fromKubectlSyntax } from "../../../src/cli/kubectl-args.ts";
 import { createProgram } from "../../../src/cli/program.ts";
 import { printable, shellWord } from "../../../src/cli/terminal.ts";
 
@@ -39,7 +39,7 @@ test.for([
   ["status -o=json -n=lab", "status -o json -n lab"],
   ["rollout status w --watch=false", "rollout status w --no-watch"],
 ])("as with kubectl, %s means %s", ([typed, meant]) => {
-  expect(withKubectlHabits(createProgram(), typed.split(" "))).toEqual(meant.split(" "));
+  expect(fromKubectlSyntax(createProgram(), typed.split(" "))).toEqual(meant.split(" "));
 });
 
 test("--version prints the version", async () => {

@@ -5,7 +5,7 @@ import { createOnceCheck } from "../../../src/cli/sandbox/once.ts";
 import { describeSet, renderSets } from "../../../src/cli/sandbox/render.ts";
 import { checkPod, type SetSummary, summarize } from "../../../src/cli/sandbox/summary.ts";
 import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
-import { advance, newLife } from "../../../src/sandbox/nodes/life.ts";
+import { advance, newLifecycle } from "../../../src/sandbox/nodes/lifecycle.ts";
 import { statusPatch } from "../../../src/sandbox/nodes/pod-status.ts";
 import { viewOf } from "../../../src/sandbox/nodes/pod-view.ts";
 import { type PodState, summarizePod } from "../../../src/views/status/pod-state.ts";
@@ -117,7 +117,7 @@ test.for([
     const metadata = { name: "p", annotations: fault && { [SandboxAnnotation.fail]: fault } };
     const pod = { metadata, spec: { nodeName: "n", containers, initContainers } };
     const view = viewOf(pod, () => undefined);
-    const report = { life: advance(newLife, view, initialized, 0), nodeDead: false };
+    const report = { lifecycle: advance(newLifecycle, view, initialized, 0), nodeDead: false };
     const placement = { hostIP: undefined, podIP: "127.0.0.1", admittedAt: 0 };
     const running = { ...statusPatch(view, placement, undefined, report, 0), ...pod };
     const problem = why && expect.stringContaining(why);

@@ -1,14 +1,14 @@
 import { describe, expect, test } from "vitest";
 import { type PodClique, podCliques } from "../../../src/api/index.ts";
 import { parseNeeds } from "../../../src/initc/flags.ts";
-import { watchEach, watchNamespacesOnce } from "../../../src/initc/follow.ts";
+import { watchCluster, watchEach } from "../../../src/initc/follow.ts";
 import { waitForCliques } from "../../../src/initc/wait.ts";
 import { silentLogger as log } from "../../../src/kube/log.ts";
 import { modelCluster, named } from "../kube/fixture.ts";
 
 describe.each([
   ["a watch for each clique", watchEach],
-  ["one watch for all", (access) => watchNamespacesOnce(access).follow],
+  ["one watch for all", (access) => watchCluster(access).follow],
 ])("with %s", (_, following) => {
   function world() {
     const { clock, finish, client } = modelCluster();

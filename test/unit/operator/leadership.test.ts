@@ -13,8 +13,12 @@ import { electLeader, leases } from "../../../src/kube/lease.ts";
 import { silentLogger as log } from "../../../src/kube/log.ts";
 import { defaultLeaseName as name } from "../../../src/operator/config/config.ts";
 import { lead } from "../../../src/operator/leadership.ts";
+import {
+  deployments,
+  findLeader,
+  findRunningGroves,
+} from "../../../src/operator/other-operators/detect.ts";
 import { watchOtherOperators } from "../../../src/operator/other-operators/watch.ts";
-import { deployments, findLeader, findRivals } from "../../../src/operator/rival.ts";
 import { configMap, modelCluster } from "../kube/fixture.ts";
 
 const timing = {
@@ -111,7 +115,7 @@ test.each(["ours", "theirs"])("it waits for a Grove with a Lease in %s", async (
   const a = await replica();
   await clock.advance(120_000);
   expect(a.api).toBeUndefined();
-  expect(await finish(findRivals(admin, clock.now()))).toMatchObject([
+  expect(await finish(findRunningGroves(admin, clock.now()))).toMatchObject([
     { kind: "Lease", namespace },
   ]);
 
@@ -120,7 +124,7 @@ test.each(["ours", "theirs"])("it waits for a Grove with a Lease in %s", async (
   expect(a.working).toBe(false);
   await clock.advance(25_000);
   expect(a.working).toBe(true);
-  expect(await finish(findRivals(admin, clock.now()))).toEqual([]);
+  expect(await finish(findRunningGroves(admin, clock.now()))).toEqual([]);
 });
 
 test("a Grove whose clock is an hour behind still counts once it renews", async () => {
@@ -185,7 +189,7 @@ test.each<[string, boolean, Subject, Partial<PolicyRule>?]>([
     expect(a.working).toBe(true);
     await grant("later", [subject], { ...writing, ...rule });
     expect(a.working).toBe(!counts);
-    expect(await finish(findRivals(admin, clock.now()))).toHaveLength(counts ? 1 : 0);
+    expect(await finish(findRunningGroves(admin, clock.now()))).toHaveLength(counts ? 1 : 0);
   },
 );
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import type { PodCliqueSet } from "../../../src/api/index.ts";
 import { Annotation, lastAppliedAnnotation } from "../../../src/api/labels.ts";
+import { merged } from "../../../src/api/merge-patch.ts";
 import { fieldKeys } from "../../../src/api/stated-minimums.ts";
-import { merged } from "../../../src/cli/plan/merge.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { deployed, loadedFrom } from "../../support/loaded-sets.ts";
 

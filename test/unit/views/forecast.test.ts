@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { PodCliqueSet } from "../../../src/api/index.ts";
 import { Label } from "../../../src/api/labels.ts";
-import { merged } from "../../../src/cli/plan/merge.ts";
+import { merged } from "../../../src/api/merge-patch.ts";
 import { forecastApply } from "../../../src/views/forecast/forecast.ts";
 import type { Listed } from "../../../src/views/loaded-set.ts";
 import { chat, type Edit, forecast, newEngine, newRouter } from "../../support/forecasts.ts";

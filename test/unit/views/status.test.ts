@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { podCliques } from "../../../src/api/index.ts";
 import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
 import { Annotation } from "../../../src/api/labels.ts";
-import { merged } from "../../../src/cli/plan/merge.ts";
+import { merged } from "../../../src/api/merge-patch.ts";
 import { diagnose } from "../../../src/views/causes/diagnose.ts";
 import type { Listed } from "../../../src/views/loaded-set.ts";
 import { reportOn } from "../../../src/views/status/report.ts";

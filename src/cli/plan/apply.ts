@@ -1,9 +1,9 @@
 import { type PodCliqueSet, podCliqueSets } from "../../api/index.ts";
 import { isObject } from "../../api/json.ts";
 import { lastAppliedAnnotation } from "../../api/labels.ts";
+import { merged } from "../../api/merge-patch.ts";
 import type { KubeApi, WriteOptions } from "../../kube/api.ts";
 import { mergePatch } from "../../plan/data/json.ts";
-import { merged } from "./merge.ts";
 
 /**
  * What `kubectl apply` makes of a file: it removes what the last applied file had and this one

@@ -25,7 +25,7 @@ export async function readWellFormed(
 }
 
 /** Shows what was found, where it was written, and stops at a fault. */
-export function heed(manifest: Manifest, findings: Findings): void {
+export function reportFindings(manifest: Manifest, findings: Findings): void {
   show(problemsOf(manifest, findings));
 }
 

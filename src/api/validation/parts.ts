@@ -32,7 +32,7 @@ export interface SetParts {
   readonly cliques: readonly CliqueAt[];
 }
 
-export function subjectOf(set: DefaultedSet): SetParts {
+export function partsOf(set: DefaultedSet): SetParts {
   const { template } = set.spec;
   const groups = (template.podCliqueScalingGroups ?? []).map((group, index) => ({
     ...group,

@@ -37,7 +37,7 @@ export interface Lifecycle {
   readonly initRestarts: number;
 }
 
-export const newLife: Lifecycle = { stage: "new", crashes: 0, initRestarts: 0 };
+export const newLifecycle: Lifecycle = { stage: "new", crashes: 0, initRestarts: 0 };
 
 const running: readonly Stage[] = ["starting", "unready", "sidecar-unready", "gated", "ready"];
 

@@ -1,5 +1,5 @@
 import { apply } from "tiny-merge-patch";
-import { isObject } from "../../api/json.ts";
+import { isObject } from "./json.ts";
 
 /** Applies a JSON merge patch (RFC 7386). The result shares what it can with both. */
 export function merged<T>(target: T, patch: unknown): T {

@@ -3,11 +3,11 @@
  * each other's pods for ever, and a Lease keeps them apart only if both use the same one.
  * Any tenant can make an object of these names, so it counts only where `rbac.ts` says.
  */
-import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
-import type { KubeApi } from "../kube/api.ts";
-import { type Lease, leases } from "../kube/lease.ts";
-import { defaultLeaseName } from "./config/config.ts";
-import { readOperatorNamespaces, scopesOf } from "./other-operators/rbac.ts";
+import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import { type Lease, leases } from "../../kube/lease.ts";
+import { defaultLeaseName } from "../config/config.ts";
+import { readOperatorNamespaces, scopesOf } from "./rbac.ts";
 
 /** An operator, and the object which shows that it is running. */
 export interface DetectedOperator {
@@ -83,7 +83,7 @@ const groveDeployments: Detector<Deployment> = {
 export const detectors: readonly Detector[] = [heldLeases, groveDeployments];
 
 /** Each object that shows a running Grove. */
-export async function findRivals(api: KubeApi, now: number): Promise<DetectedOperator[]> {
+export async function findRunningGroves(api: KubeApi, now: number): Promise<DetectedOperator[]> {
   return (await findRunning(api, detectors, now)).filter(
     (detected) => detected.operator === "Grove",
   );
@@ -98,7 +98,7 @@ export async function findLeader(api: KubeApi, now: number): Promise<DetectedOpe
 }
 
 /** What was seen, and what to do about it. */
-export function describeRival(detected: DetectedOperator): string {
+export function describeOperator(detected: DetectedOperator): string {
   const { operator, kind, namespace, name, holder } = detected;
   const runs = detected.unchecked
     ? `ClusterRoles or ClusterRoleBindings can't be read, so ${operator} is taken to be running`
