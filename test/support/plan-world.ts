@@ -231,11 +231,6 @@ export class World {
     return this;
   }
 
-  /** A write that takes it down has timed out, and may yet land. */
-  doubt(kind: string, name: string): this {
-    return this.note(kind, name, { disrupted: true });
-  }
-
   note(kind: string, name: string, notes: object): this {
     const stored = this.#objects.get(`${kind}/${name}`);
     if (!stored) throw new Error(`no ${kind} ${name}`);

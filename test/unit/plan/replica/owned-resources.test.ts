@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { type Action, describeAction } from "../../../src/plan/actions/actions.ts";
-import { clique, setOf } from "../../support/cluster-sets.ts";
-import { enforcedGangs, World } from "../../support/plan-world.ts";
+import type { Action } from "../../../../src/plan/actions/actions.ts";
+import { describeAction } from "../../../../src/plan/actions/actions.ts";
+import { clique, setOf } from "../../../support/cluster-sets.ts";
+import { enforcedGangs, World } from "../../../support/plan-world.ts";
 
 const spec = { devices: { requests: [{ name: "dev", exactly: { deviceClassName: "dev" } }] } };
 const devices = { resourceClaimTemplates: [{ name: "dev", templateSpec: { spec } }] };

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { Label } from "../../../src/api/labels.ts";
-import { workload } from "../../support/cluster-sets.ts";
-import { World } from "../../support/plan-world.ts";
+import { Label } from "../../../../src/api/labels.ts";
+import { workload } from "../../../support/cluster-sets.ts";
+import { World } from "../../../support/plan-world.ts";
 
 function selected(world: World, selector: string): string[] {
   const terms = selector.split(",").map((term) => term.split("="));

@@ -1,9 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Label } from "../../../src/api/labels.ts";
-import { nextMove } from "../../../src/plan/rollout/proportion.ts";
-import { clique, setOf } from "../../support/cluster-sets.ts";
-import { enforcedGangs, World } from "../../support/plan-world.ts";
+import { clique, setOf } from "../../../support/cluster-sets.ts";
+import { enforcedGangs, World } from "../../../support/plan-world.ts";
 
 const coherent = { updateStrategy: { type: "Coherent" } };
 
@@ -65,18 +63,6 @@ function finish(world: World, ...versions: (string | undefined)[]): string[] {
   expect(world.condition("PodCliqueSet", "w", "Ready")).toBe("True/ReplicasAvailable");
   return mixes;
 }
-
-test.each([
-  { rule: "a step comes first", left: [4, 7], next: { extras: [0, 0], minimums: [2, 1] } },
-  { rule: "extras come between steps", left: [2, 6], next: { extras: [0, 5], minimums: [2, 1] } },
-  { rule: "a step comes last", left: [2, 1], next: { extras: [0, 0], minimums: [2, 1] } },
-])("$rule", ({ left, next }) => {
-  const roles = [
-    { desired: 4, minimum: 2, grouped: true },
-    { desired: 7, minimum: 1, grouped: true },
-  ];
-  expect(nextMove(roles, left)).toEqual(next);
-});
 
 describe.each(layouts)("with each role a $kind", ({ kind, template, names }) => {
   test("the roles move in proportion", () => {
@@ -240,20 +226,6 @@ describe("a group that scales out in the middle of a step", () => {
     const world = scaledInMidStep(2).turn("pending", "w-0-c-0").settle();
     expect(world.podsAt(undefined)).toContain("w-0-x-0-d-0");
   });
-});
-
-test("a lost member rejoins the gang of its group replica, which holds them together", () => {
-  const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["p", "d"], replicas: 2 }];
-  const world = slow({ cliques: [clique("p"), clique("d", 2)], podCliqueScalingGroups });
-  finish(world.edit("2", "p").settle());
-  world.remove("Pod", "w-0-x-1-p-0").remove("Pod", "w-0-x-1-d-1").settle();
-  const members = world.names("Pod").filter((name) => name.startsWith("w-0-x-1"));
-  expect(members.map((name) => world.get("Pod", name).metadata.labels[Label.gang])).toEqual(
-    Array(3).fill("w-0-step2"),
-  );
-  expect(world.get("PodGang", "w-0-step2").spec.podgroups.map((it) => it.minReplicas)).toEqual([
-    1, 2,
-  ]);
 });
 
 test("a group replica that awaits adoption does not pass for one of the new version", () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { clique, setOf } from "../../support/cluster-sets.ts";
-import { World } from "../../support/plan-world.ts";
+import { clique, setOf } from "../../../support/cluster-sets.ts";
+import { World } from "../../../support/plan-world.ts";
 
 const template = (workers: number, revision?: string) => ({
   cliques: [

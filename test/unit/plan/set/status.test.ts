@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { evictionWarning } from "../../../src/backends/kai-staleness.ts";
-import { fitSetStatus } from "../../../src/plan/set/status.ts";
-import { clique, setOf } from "../../support/cluster-sets.ts";
-import { kstatusOf } from "../../support/kstatus.ts";
-import { World } from "../../support/plan-world.ts";
+import { evictionWarning } from "../../../../src/backends/kai-staleness.ts";
+import { fitSetStatus } from "../../../../src/plan/set/status.ts";
+import { clique, setOf } from "../../../support/cluster-sets.ts";
+import { kstatusOf } from "../../../support/kstatus.ts";
+import { World } from "../../../support/plan-world.ts";
 
 const rollingUpdate = { progressDeadline: "1m" };
 const cliques = [clique("a", 2, { minAvailable: 1, rollingUpdate })];
@@ -39,7 +39,7 @@ test("a new set is in progress until it is Ready", () => {
   expect(stalled(world)).toBeUndefined();
 });
 
-test("so is one whose edit overtakes its first status", () => {
+test("a set whose edit overtakes its first status is in progress", () => {
   const world = new World(setOf("w", { cliques }));
   world.newPods = "pending";
   while (world.step());

@@ -1,27 +1,6 @@
 import { expect, test } from "vitest";
-import { unroll } from "../../../src/plan/data/rope.ts";
-import { longestFirstStatusDelay, statusInterval } from "../../../src/plan/status/publish.ts";
-import { clique, setOf } from "../../support/cluster-sets.ts";
-import { World } from "../../support/plan-world.ts";
-
-test("a set that waited long for its turn may still put off a passing status", () => {
-  const world = new World(setOf("w", { cliques: [clique("a", 2)] }));
-  world.now += 10 * longestFirstStatusDelay;
-  world.step();
-  const statuses = [...unroll(world.plan().work)].filter((it) => it.subresource === "status");
-  expect(statuses).toMatchObject([{ canWaitUntil: world.now + longestFirstStatusDelay }]);
-});
-
-test("a first status that tells of a refused write is not put off", () => {
-  const world = new World(setOf("w", { cliques: [clique("a", 2)] }));
-  world.step();
-  world.now += statusInterval;
-  const failure = { code: "ERR_CREATE_POD", description: "over quota", observedAt: "" };
-  world.note("PodCliqueSet", "w", { failure });
-  const [write] = [...unroll(world.plan().work)].filter((it) => it.subresource === "status");
-  expect(write.patch().status.lastErrors).toEqual([failure]);
-  expect(write.canWaitUntil).toBeUndefined();
-});
+import { clique, setOf } from "../../../support/cluster-sets.ts";
+import { World } from "../../../support/plan-world.ts";
 
 /** Its pods exist and are pending, and its first status is still to come. */
 function unreported(replicas = 1) {
@@ -72,18 +51,4 @@ test("under OnDelete, a clique reports an edit that came before its first status
   const world = unreported().setSpec({ updateStrategy: { type: "OnDelete" } });
   world.edit("2", "a").settle();
   expect(world.get("PodClique", "w-0-a").status.updateProgress.updateEndedAt).toBeDefined();
-});
-
-test("a group scaled past the limit keeps the replicas that it has yet to report", () => {
-  const group = { name: "x", cliqueNames: ["b"], replicas: 1, minAvailable: 1 };
-  const world = new World(
-    setOf("w", { cliques: [clique("b", 3)], podCliqueScalingGroups: [group] }),
-  );
-  world.newPods = "starting";
-  while (world.step());
-  world.scale("PodCliqueScalingGroup", "w-0-x", 3);
-  while (world.step());
-  expect(world.get("PodCliqueScalingGroup", "w-0-x").status).toBeUndefined();
-  world.scale("PodCliqueScalingGroup", "w-0-x", 100_000).settle();
-  expect(world.names("Pod")).toHaveLength(9);
 });

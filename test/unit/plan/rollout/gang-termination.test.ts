@@ -1,11 +1,10 @@
-import { describe, expect, test } from "vitest";
-import { unroll } from "../../../src/plan/data/rope.ts";
-import { workload } from "../../support/cluster-sets.ts";
-import { World } from "../../support/plan-world.ts";
+import { expect, test } from "vitest";
+import { unroll } from "../../../../src/plan/data/rope.ts";
+import { workload } from "../../../support/cluster-sets.ts";
+import { restarts } from "../../../support/plan-fixtures.ts";
+import { World } from "../../../support/plan-world.ts";
 
 const running = (shape) => World.running(workload(shape, { terminationDelay: "1m" }));
-const restarts = (world: World, seconds: number) =>
-  world.forget().settle(seconds).wrote("delete Pod").length;
 
 test.each([
   {
@@ -51,7 +50,7 @@ test("a member clique that a finalizer holds neither starts nor stops its group'
   expect(restarts(world, 5)).toBeGreaterThan(0);
 });
 
-test("nor does it excuse its group replica's other cliques", () => {
+test("a member clique that a finalizer holds does not excuse its group replica's other cliques", () => {
   const world = running("strict").hold("PodClique", "w-0-x-1-b");
   expect(restarts(world.turn("crashing", "w-0-x-1-c-0"), 59)).toBe(0);
   expect(restarts(world, 5)).toBeGreaterThan(0);
@@ -112,32 +111,6 @@ test("a surge replica that never comes up is the update's failure, not a gang's"
   world.newPods = "crashing";
   expect(restarts(world.edit("2", "b").settle(), 3600)).toBe(0);
   expect(world.podsAt("2")).toEqual(["w-0-x-1-b-0"]);
-});
-
-describe.each([
-  { kind: "PodClique", name: "w-0-a", pods: ["w-0-a-0", "w-0-a-1"] },
-  { kind: "PodClique", name: "w-0-x-0-b", pods: ["w-0-x-0-b-0", "w-0-x-0-b-1"] },
-  { kind: "PodCliqueScalingGroup", name: "w-0-x", pods: undefined },
-])("$name, woken from 0,", ({ kind, name, pods }) => {
-  const woken = (state) => {
-    const world = running("strict").scale(kind, name, 0).settle();
-    const awake = world.names("Pod");
-    world.newPods = state;
-    world.scale(kind, name, 2).settle();
-    return { world, own: pods ?? world.names("Pod").filter((it) => !awake.includes(it)) };
-  };
-
-  test("restarts only itself until it has served, and backs off", () => {
-    const { world, own } = woken("crashing");
-    expect(world.forget().settle(65).wrote("delete Pod").sort()).toEqual(own);
-    expect([100, 30].map((seconds) => restarts(world, seconds))).toEqual([0, own.length]);
-  });
-
-  test("takes its set replica once it has served", () => {
-    const { world, own } = woken("ready");
-    const all = world.names("Pod").length;
-    expect(restarts(world.turn("crashing", ...own), 65)).toBe(all);
-  });
 });
 
 test.each([

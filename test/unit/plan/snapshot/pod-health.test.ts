@@ -1,7 +1,8 @@
-/** The statuses are those of a real kubelet, with times in seconds from the pod's creation. */
 import { expect, test } from "vitest";
-import type { ContainerState, ContainerStatus, Pod } from "../../../src/api/kubernetes/index.ts";
-import { healthOf } from "../../../src/plan/snapshot/pod-health.ts";
+import type { ContainerState, ContainerStatus, Pod } from "../../../../src/api/kubernetes/index.ts";
+import { healthOf } from "../../../../src/plan/snapshot/pod-health.ts";
+
+// The statuses are those of a real kubelet, with times in seconds from the pod's creation.
 
 const at = (seconds: number) => new Date(seconds * 1000).toISOString();
 const runs = (since: number): ContainerState => ({ running: { startedAt: at(since) } });

@@ -1,9 +1,9 @@
 import { expect, test, vi } from "vitest";
-import type { Action } from "../../../src/plan/actions/actions.ts";
-import { batchSize } from "../../../src/plan/actions/batches.ts";
-import { unroll } from "../../../src/plan/data/rope.ts";
-import { clique, setOf } from "../../support/cluster-sets.ts";
-import { World } from "../../support/plan-world.ts";
+import type { Action } from "../../../../src/plan/actions/actions.ts";
+import { batchSize } from "../../../../src/plan/actions/batches.ts";
+import { unroll } from "../../../../src/plan/data/rope.ts";
+import { clique, setOf } from "../../../support/cluster-sets.ts";
+import { World } from "../../../support/plan-world.ts";
 
 // Whatever is done with a claim, its name is made first.
 const counter = vi.hoisted(() => ({ names: 0 }));

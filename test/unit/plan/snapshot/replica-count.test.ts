@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import type { PodCliqueSet } from "../../../src/api/index.ts";
-import { defaultSetStatus } from "../../../src/api/kinds/set.ts";
-import { clique, setOf } from "../../support/cluster-sets.ts";
-import { deployed, loadedFrom } from "../../support/loaded-sets.ts";
+import type { PodCliqueSet } from "../../../../src/api/index.ts";
+import { defaultSetStatus } from "../../../../src/api/kinds/set.ts";
+import { clique, setOf } from "../../../support/cluster-sets.ts";
+import { deployed, loadedFrom } from "../../../support/loaded-sets.ts";
 
 const template = {
   cliques: [clique("a"), clique("b")],

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { clique, setOf, workload } from "../../support/cluster-sets.ts";
-import { World } from "../../support/plan-world.ts";
+import { clique, setOf, workload } from "../../../support/cluster-sets.ts";
+import { World } from "../../../support/plan-world.ts";
 
 const paused = { updateStrategy: { paused: true } };
 const holds = [

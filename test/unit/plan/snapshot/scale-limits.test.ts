@@ -1,8 +1,8 @@
-import { expect, test } from "vitest";
-import { withDefaults } from "../../../src/api/defaults.ts";
-import { footprintOfSet, footprintsOf } from "../../../src/api/footprint.ts";
-import { clique, setOf, withClaims, workload } from "../../support/cluster-sets.ts";
-import { World } from "../../support/plan-world.ts";
+import { describe, expect, test } from "vitest";
+import { withDefaults } from "../../../../src/api/defaults.ts";
+import { footprintOfSet, footprintsOf } from "../../../../src/api/footprint.ts";
+import { clique, setOf, withClaims, workload } from "../../../support/cluster-sets.ts";
+import { World } from "../../../support/plan-world.ts";
 
 const errorOf = (world: World): string | undefined =>
   world.get("PodCliqueSet").status.lastErrors?.[0]?.description;
@@ -49,17 +49,52 @@ test("scales that each fit are counted together, and the smaller go ahead", () =
   expect(world.names("Pod")).toContain("w-0-b-1");
 });
 
-test("a clique keeps the size that it was scaled to, though it loses every pod", () => {
-  const world = World.running(withClaims(1)).scale("PodClique", "w-0-a", 3).settle();
-  world.scale("PodClique", "w-0-a", 100_000);
-  for (const pod of world.names("Pod")) world.remove("Pod", pod);
-  expect(world.settle().names("Pod")).toHaveLength(3);
+describe("a clique scaled past the limit", () => {
+  test("keeps its last size, though it loses every pod", () => {
+    const world = World.running(withClaims(1)).scale("PodClique", "w-0-a", 3).settle();
+    world.scale("PodClique", "w-0-a", 100_000);
+    for (const pod of world.names("Pod")) world.remove("Pod", pod);
+    expect(world.settle().names("Pod")).toHaveLength(3);
+  });
+
+  test("keeps pods that it has yet to report", () => {
+    const world = World.running(withClaims(1)).scale("PodClique", "w-0-a", 3);
+    while (world.step((action) => action.verb === "create"));
+    expect(world.scale("PodClique", "w-0-a", 100_000).settle().names("Pod")).toHaveLength(3);
+  });
 });
 
-test("nor does it lose pods that it has yet to report", () => {
-  const world = World.running(withClaims(1)).scale("PodClique", "w-0-a", 3);
-  while (world.step((action) => action.verb === "create"));
-  expect(world.scale("PodClique", "w-0-a", 100_000).settle().names("Pod")).toHaveLength(3);
+describe("a group scaled past the limit", () => {
+  test("keeps its size, and says so", () => {
+    const world = World.running(workload("elastic"));
+    world.scale("PodCliqueScalingGroup", "w-0-x", 100_000).settle();
+    expect(world.names("Pod")).toHaveLength(10);
+    expect(world.get("PodCliqueScalingGroup", "w-0-x").status.lastErrors[0].description).toMatch(
+      /spec.replicas/,
+    );
+  });
+
+  test("does not take back a replica that is still terminating", () => {
+    const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["b"], replicas: 3 }];
+    const world = World.running(setOf("w", { cliques: [clique("b", 1)], podCliqueScalingGroups }));
+    world.hold("PodClique", "w-0-x-2-b").scale("PodCliqueScalingGroup", "w-0-x", 2).settle();
+    world.scale("PodCliqueScalingGroup", "w-0-x", 1_000_000).settle();
+    expect(world.get("PodCliqueScalingGroup", "w-0-x").status.replicas).toBe(2);
+  });
+
+  test("keeps the replicas that it has yet to report", () => {
+    const group = { name: "x", cliqueNames: ["b"], replicas: 1, minAvailable: 1 };
+    const world = new World(
+      setOf("w", { cliques: [clique("b", 3)], podCliqueScalingGroups: [group] }),
+    );
+    world.newPods = "starting";
+    while (world.step());
+    world.scale("PodCliqueScalingGroup", "w-0-x", 3);
+    while (world.step());
+    expect(world.get("PodCliqueScalingGroup", "w-0-x").status).toBeUndefined();
+    world.scale("PodCliqueScalingGroup", "w-0-x", 100_000).settle();
+    expect(world.names("Pod")).toHaveLength(9);
+  });
 });
 
 test.for([

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import type { PodCliqueSet } from "../../../src/api/index.ts";
-import { Annotation, lastAppliedAnnotation } from "../../../src/api/labels.ts";
-import { merged } from "../../../src/api/merge-patch.ts";
-import { fieldKeys } from "../../../src/api/stated-minimums.ts";
-import { clique, setOf } from "../../support/cluster-sets.ts";
-import { deployed, loadedFrom } from "../../support/loaded-sets.ts";
+import type { PodCliqueSet } from "../../../../src/api/index.ts";
+import { Annotation, lastAppliedAnnotation } from "../../../../src/api/labels.ts";
+import { merged } from "../../../../src/api/merge-patch.ts";
+import { fieldKeys } from "../../../../src/api/stated-minimums.ts";
+import { clique, setOf } from "../../../support/cluster-sets.ts";
+import { deployed, loadedFrom } from "../../../support/loaded-sets.ts";
 
 const sized = (replicas: number, minAvailable?: number) =>
   setOf("w", {

@@ -1,0 +1,36 @@
+import { expect, test } from "vitest";
+import { workload } from "../../../support/cluster-sets.ts";
+import { threePods } from "../../../support/plan-fixtures.ts";
+import { World } from "../../../support/plan-world.ts";
+
+test.for(["2", "3"])(
+  "of two revisions recorded under one number, the template's (%s) moves up",
+  (version) => {
+    const world = threePods().edit("2", "a").settle().edit("3", "a").settle();
+    const numberOf = (name) => world.get("ControllerRevision", name).revision;
+    const { updateRevision: third } = world.get("PodCliqueSet").status;
+    world.patch("ControllerRevision", third, { revision: 2 }).edit(version, "a").settle();
+    expect(numberOf(world.get("PodCliqueSet").status.updateRevision)).toBe(3);
+    expect(world.names("ControllerRevision").map(numberOf).sort()).toEqual([1, 2, 3]);
+  },
+);
+
+test("history is bounded, but keeps what a pod still runs", () => {
+  const world = threePods().setSpec({
+    revisionHistoryLimit: 1,
+    updateStrategy: { type: "OnDelete" },
+  });
+  const [original] = world.names("ControllerRevision");
+  for (const revision of ["2", "3", "4", "5"]) world.edit(revision, "a").settle();
+  expect(world.names("ControllerRevision")).toHaveLength(3);
+  expect(world.names("ControllerRevision")).toContain(original);
+});
+
+test("an old revision gets back a label that it lost", () => {
+  const world = World.running(workload("strict"));
+  const { metadata } = world.get("ControllerRevision", world.names("ControllerRevision")[0]);
+  const labels = { "app.kubernetes.io/managed-by": "other" };
+  world.edit("v2", "a").settle();
+  world.patch("ControllerRevision", metadata.name, { metadata: { labels } }).settle();
+  expect(world.get("ControllerRevision", metadata.name).metadata.labels).toEqual(metadata.labels);
+});
