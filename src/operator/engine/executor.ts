@@ -3,6 +3,7 @@ import { ConnectionError, FencedError } from "../../kube/errors.ts";
 import { Timers } from "../../kube/timers.ts";
 import { namespaceOf, WorkQueue } from "../../kube/workqueue.ts";
 import type { Action } from "../../plan/actions/actions.ts";
+import type { BaseView } from "../../plan/snapshot/views.ts";
 import { MultiMap } from "../multimap.ts";
 import { type Failure, SetBackoff } from "./backoff.ts";
 import type { Result } from "./writer.ts";
@@ -66,6 +67,8 @@ export class Executor {
   readonly #inFlight = new Map<string, Promise<void>>();
   readonly #inFlightBySet = new MultiMap<string, string>();
   readonly #inFlightByNamespace = new MultiMap<string, string>();
+  /** By owner: its pod creates in flight, and the generation of it that they were planned from. */
+  readonly #creates = new Map<string, { count: number; readonly generation: unknown }>();
   #stopped = false;
   #nextRun: { readonly at: number; readonly cancel: Cancel } | undefined;
   #lastRunAt = -Infinity;
@@ -172,7 +175,7 @@ export class Executor {
     for (const action of work.actions) {
       const key = backoffKeyOf(action);
       if (backoff) wanted.add(key);
-      if (this.#inFlight.has(targetOf(action))) continue;
+      if (this.#inFlight.has(targetOf(action)) || this.#overtakesCreates(action)) continue;
       const dueAt = Math.max(backoff?.dueAt(key) ?? 0, this.#deferredUntil(namespace, action));
       if (dueAt > now) {
         wakeAt = Math.min(wakeAt, dueAt);
@@ -187,6 +190,22 @@ export class Executor {
     this.#reviewFailures(set, wanted);
     if (wakeAt === Infinity) this.#requeues.delete(set);
     else this.#requeues.set(set, Math.max(1, wakeAt - now), () => this.enqueue(set));
+  }
+
+  /** A plan can't see creates in flight, so those for its owner's earlier size could add to its own. */
+  #overtakesCreates(action: Action): boolean {
+    if (action.verb !== "create") return false;
+    const creates = this.#creates.get(action.owner.uid);
+    return creates !== undefined && creates.generation !== generationOf(action.owner);
+  }
+
+  #countCreate(action: Action, change: 1 | -1): void {
+    if (action.verb !== "create" || !action.randomSuffix) return;
+    const { owner } = action;
+    const creates = this.#creates.get(owner.uid) ?? { count: 0, generation: generationOf(owner) };
+    creates.count += change;
+    if (creates.count > 0) this.#creates.set(owner.uid, creates);
+    else this.#creates.delete(owner.uid);
   }
 
   /** In a burst new objects are bound to be unready, and saying so of each would only prolong it. */
@@ -207,6 +226,7 @@ export class Executor {
     const [namespace, target, key] = [namespaceOf(set), targetOf(action), backoffKeyOf(action)];
     const settle = (result: Result): void => {
       this.#inFlight.delete(target);
+      this.#countCreate(action, -1);
       this.#inFlightBySet.delete(set, target);
       this.#inFlightByNamespace.delete(namespace, target);
       if (isOutage(result)) this.#outageUntil = clock.now() + runInterval.outage;
@@ -218,6 +238,7 @@ export class Executor {
     const backoff = this.#backoffs.get(set);
     backoff?.started(key);
     this.#inFlight.set(target, perform(action, backoff?.wasAltered(key) ?? false).then(settle));
+    this.#countCreate(action, 1);
     this.#inFlightBySet.add(set, target);
     this.#inFlightByNamespace.add(namespace, target);
     if (action.verb === "create" && !this.#isReady(namespace))
@@ -228,6 +249,10 @@ export class Executor {
 function isOutage(result: Result): boolean {
   if (result.status !== "failed") return false;
   return result.error instanceof ConnectionError || result.error instanceof FencedError;
+}
+
+function generationOf(view: BaseView): unknown {
+  return "generation" in view ? view.generation : undefined;
 }
 
 function targetOf(action: Action): string {

@@ -17,6 +17,7 @@ function rig(
   { concurrency = 4, takes = (_name: string) => 10, isPlanned = (_set: string) => true } = {},
 ) {
   const state = { tried: [] as string[], failures: [], inFlight: 0, mostInFlight: 0, plans: 0 };
+  const owner = { generation: 1 };
   const throttled = new Set<string>();
   const start = Date.now();
   const actionsOf = (set) =>
@@ -24,7 +25,8 @@ function rig(
       verb: "create",
       resource: pods,
       name,
-      owner: { uid: set },
+      randomSuffix: true,
+      owner: { ...owner, uid: set },
       backoffKey: name[0],
       canWaitUntil: name[0] === "s" ? start + Number(name.slice(1)) * 1000 : undefined,
     }));
@@ -53,7 +55,7 @@ function rig(
   });
   for (const set of Object.keys(wanted))
     executor[set.includes("new") ? "enqueueNew" : "enqueue"](set);
-  return { executor, state, throttled };
+  return { executor, state, throttled, owner };
 }
 
 const names = (prefix: string, count: number) =>
@@ -93,6 +95,19 @@ test("a set that runs does not wait behind its namespace's new ones", async () =
   const { state } = rig({ ...Object.fromEntries(many), "ns/running": ["b0"] });
   await vi.runAllTimersAsync();
   expect(state.tried.indexOf("b0")).toBe(4);
+});
+
+test("creates wait for those that were planned before their owner was edited", async () => {
+  const wanted = { "ns/s": ["a1"] };
+  const { executor, state, owner } = rig(wanted, undefined, { takes: () => 500 });
+  await vi.advanceTimersByTimeAsync(100);
+  owner.generation++;
+  wanted["ns/s"] = ["a0"];
+  executor.enqueue("ns/s");
+  await vi.advanceTimersByTimeAsync(300);
+  expect(state.tried).toEqual(["a1"]);
+  await vi.runAllTimersAsync();
+  expect(state.tried).toEqual(["a1", "a0"]);
 });
 
 test("a throttled namespace waits, and holds up no other", async () => {
