@@ -127,6 +127,8 @@ function planPods(
   const steady =
     live <= target && live === count.pods && !isAboutToGrow(summary) && !summary.hasUnownedPods;
   const untouched = outdated.pods + lost - old.counts.expendable - old.counts.unconfirmed;
+  // Under Coherent it takes the template only while its update is open, which must not end first.
+  const awaitsTemplate = updating && view.hash !== context.role.latest.hash;
   const status = (progress: Progress | undefined, condition: ConditionState): PodCliqueStatus => {
     const tolerated = toleratedByUpdate(summary, budget, progress);
     return cliqueStatus(summary, view, { progress, condition, tolerated, retained }, now);
@@ -152,7 +154,7 @@ function planPods(
     complete: live === desired,
     retiring: updating && live > count.pods,
     breachCounts: !summary.hasUnownedPods,
-    outdated: isOutdated(summary) || lost > 0,
+    outdated: isOutdated(summary) || lost > 0 || awaitsTemplate,
     outdatedUnits: outdated.pods + lost,
     expendableUnits: old.counts.expendable,
     candidates: steady ? old.candidates : noCandidates,
