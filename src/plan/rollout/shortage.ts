@@ -93,12 +93,21 @@ function lostSince({ desired, unschedulable }: Demand = noDemand, room = desired
   return Math.max(0, unschedulable - (desired - room));
 }
 
-/** Whatever room a role has lost counts against each of its components. */
+/**
+ * Whatever room a role has lost counts against each of its components. Units that are on their way
+ * in the others may find none, so they don't make up for it yet.
+ */
 export function excuse(component: Component, { demands, room }: Shortage): Component {
   const { role, unschedulable } = component;
+  const all = demands.roles.get(role) ?? noDemand;
   const had = new Map(Object.entries(room.unitsWithRoom ?? {})).get(role);
-  const excused = unschedulable - lostSince(demands.roles.get(role), had);
+  const atRisk = all.unschedulable + onTheirWay(all) - onTheirWay(component);
+  const excused = unschedulable - lostSince({ ...all, unschedulable: atRisk }, had);
   return excused > 0 ? { ...component, excused } : component;
+}
+
+function onTheirWay({ desired, scheduled, unschedulable }: Demand): number {
+  return desired - scheduled - unschedulable;
 }
 
 export function excusedReplicas({ demands: { replicas }, room }: Shortage): number {

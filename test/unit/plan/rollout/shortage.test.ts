@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
-import { hasEnded, isReady, layouts, oldPods } from "../../../support/plan-fixtures.ts";
+import { hasEnded, isReady, layouts, oldPods, slow } from "../../../support/plan-fixtures.ts";
 import { World } from "../../../support/plan-world.ts";
 
 /** Whole-node pods, bound oldest first, or across units. Returns the fewest pods that were Ready. */
@@ -91,4 +91,21 @@ test("a member's pods that a quota refuses, beyond its minimum, don't hold an up
   world.refuses = (pod) => pod.spec.hostname === "w-0-x-0-a-1";
   world.settle().edit("2", "a").settle(20);
   expect([oldPods(world), hasEnded(world)]).toEqual([[], true]);
+});
+
+test("a coherent update of a clique whose every pod is refused ends once, with its template", () => {
+  const world = new World(setOf("w", layouts[0].template(2), 2));
+  world.refuses = () => true;
+  world.setSpec({ updateStrategy: { type: "Coherent" } }).settle();
+  world.edit("2", "a").settle();
+  expect(world.get("PodClique", "w-1-a").metadata.annotations.revision).toBe("2");
+  expect(hasEnded(world)).toBe(true);
+});
+
+test("a scale-out of another set replica does not excuse a pod that has lost its room", () => {
+  const world = slow(layouts[0].template(2), 2);
+  world.newPods = "unschedulable";
+  world.edit("2", "a").settle().forget();
+  world.newPods = "pending";
+  expect(world.scale("PodClique", "w-1-a", 3).settle().wrote("delete Pod")).toEqual([]);
 });
