@@ -4,6 +4,11 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Undefined if the path leads through anything but objects. */
+export function valueAt(root: unknown, path: readonly string[]): unknown {
+  return path.reduce((node, key) => (isObject(node) ? node[key] : undefined), root);
+}
+
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;

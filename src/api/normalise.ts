@@ -7,8 +7,6 @@ import { isObject, type JsonObject } from "./json.ts";
 import type { PodSpec } from "./kubernetes/index.ts";
 import { uniqueQuantity } from "./kubernetes/quantity.ts";
 
-export { canonicalJson } from "./json.ts";
-
 function words(text: string): ReadonlySet<string> {
   return new Set(text.trim().split(/\s+/));
 }

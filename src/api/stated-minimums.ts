@@ -2,9 +2,10 @@
  * Tells a `minAvailable` that a user stated from one that the webhook filled in. A server-side apply
  * or an edit in place carries both over, but only a default may follow a member's size.
  */
+
 import { byName, membersOf } from "./defaults.ts";
 import type { PodCliqueSet } from "./index.ts";
-import { isObject } from "./json.ts";
+import { valueAt } from "./json.ts";
 import { lastAppliedAnnotation } from "./labels.ts";
 
 /** Where `managedFields` lists a field of a clique's spec. */
@@ -15,8 +16,7 @@ export function fieldKeys(clique: string, field: "replicas" | "minAvailable"): s
 
 /** The position in `managedFields` of a manager of that field, or -1. */
 export function managerIndex({ metadata }: PodCliqueSet, keys: readonly string[]): number {
-  const below = (fields: unknown, key: string): unknown => isObject(fields) && fields[key];
-  return (metadata.managedFields ?? []).findIndex(({ fieldsV1 }) => keys.reduce(below, fieldsV1));
+  return (metadata.managedFields ?? []).findIndex(({ fieldsV1 }) => valueAt(fieldsV1, keys));
 }
 
 /** The members whose stored `minAvailable` is a default: what a webhook adds has no manager. */

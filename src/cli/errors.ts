@@ -19,12 +19,8 @@ export class CliError extends Error {
 }
 
 /** Ends a command whose output has already said why the answer is no. */
-export class QuietExit extends Error {
-  override readonly name = "QuietExit";
-  readonly exitCode: number;
-
+export class QuietExit extends CliError {
   constructor(exitCode: number = ExitCode.failed) {
-    super(`exit code ${exitCode}`);
-    this.exitCode = exitCode;
+    super(`exit code ${exitCode}`, exitCode);
   }
 }

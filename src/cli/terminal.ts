@@ -22,13 +22,3 @@ export function printable(text: string): string {
 export function shellWord(text: string): string {
   return /^[\w./:=@,+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
-
-/** Such as "12,000", without the time that loading a locale takes. */
-export function figure(count: number): string {
-  return String(count).replace(/^\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
-}
-
-/** Such as "1 pod" and "2 pods". */
-export function counted(count: number, noun: string): string {
-  return `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
-}

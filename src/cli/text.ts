@@ -1,7 +1,5 @@
 /** Output is built from spans, and made safe where they become a string: nothing else emits codes. */
-import { figure, type Paint, printable, type Style } from "./terminal.ts";
-
-export { figure };
+import { type Paint, printable, type Style } from "./terminal.ts";
 
 export type Span = string | { readonly style: Style; readonly text: string };
 export type Line = readonly Span[];
@@ -123,4 +121,14 @@ export function lapse(milliseconds: number): string {
   const largest = parts.findIndex(([count]) => count > 0);
   const shown = parts.slice(largest, largest + 2).filter(([count]) => count > 0);
   return shown.map((part) => part.join("")).join("") || "0s";
+}
+
+/** Such as "12,000", without the time that loading a locale takes. */
+export function figure(count: number): string {
+  return String(count).replace(/^\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
+}
+
+/** Such as "1 pod" and "2 pods". */
+export function counted(count: number, noun: string): string {
+  return `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
 }

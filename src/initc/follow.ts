@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { KubeObject, ObjectName, Resource } from "../api/kubernetes/resource.ts";
-import type { KubeApi } from "../kube/api.ts";
-import type { Cancel, Clock } from "../kube/clock.ts";
+import type { Cancel } from "../kube/clock.ts";
+import type { ControllerContext } from "../kube/context.ts";
 import { Informer } from "../kube/informer.ts";
-import type { Logger } from "../kube/log.ts";
 
 export interface CliqueState extends Required<ObjectName> {
   readonly replicas: number;
@@ -16,12 +15,6 @@ type OnState = (state: CliqueState | undefined) => void;
 
 /** Tells a clique's state once it is known, never synchronously, and then at each change. */
 export type Follow = (clique: Required<ObjectName>, onState: OnState) => Cancel;
-
-export interface Access {
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
-}
 
 interface Clique extends KubeObject {
   readonly spec?: { readonly replicas?: number; readonly startsAfter?: readonly string[] };
@@ -37,11 +30,11 @@ const podCliques: Resource<Clique> = {
 };
 
 /** One watch per clique, so that a pod hears of nothing but what it waits for. */
-export function watchEach(access: Access): Follow {
+export function watchEach(context: ControllerContext): Follow {
   return (clique, onState) => {
     let wanted = true;
     const informer = new Informer({
-      ...access,
+      ...context,
       resource: podCliques,
       namespace: clique.namespace,
       fieldSelector: `metadata.name=${clique.name}`,
@@ -60,11 +53,11 @@ export function watchEach(access: Access): Follow {
 }
 
 /** One watch for the whole cluster, for a process that waits on behalf of many pods. */
-export function watchCluster(access: Access): { follow: Follow; stop(): void } {
+export function watchCluster(context: ControllerContext): { follow: Follow; stop(): void } {
   const followers = new Map<string, Set<OnState>>();
   const keyOf = ({ namespace, name }: ObjectName): string => `${namespace}/${name}`;
   const informer = new Informer({
-    ...access,
+    ...context,
     resource: podCliques,
     project,
     onChange(before, after) {
@@ -72,10 +65,8 @@ export function watchCluster(access: Access): { follow: Follow; stop(): void } {
       for (const onState of (clique && followers.get(keyOf(clique))) ?? []) onState(after);
     },
   });
-  let started = false;
   const follow: Follow = (clique, onState) => {
-    if (!started) informer.start();
-    started = true;
+    informer.start();
     const key = keyOf(clique);
     const group = followers.get(key) ?? new Set();
     followers.set(key, group.add(onState));

@@ -1,8 +1,10 @@
 import type { Cancel } from "../kube/clock.ts";
+import type { ControllerContext } from "../kube/context.ts";
+import { deferred } from "../kube/promises.ts";
 import type { Need } from "./flags.ts";
-import { type Access, type CliqueState, type Follow, watchEach } from "./follow.ts";
+import { type CliqueState, type Follow, watchEach } from "./follow.ts";
 
-export interface WaitOptions extends Access {
+export interface WaitOptions extends ControllerContext {
   readonly namespace: string;
   /** The waiting pod's own PodClique. Without it, every absent clique is waited for. */
   readonly clique: string | undefined;
@@ -23,10 +25,7 @@ export function waitForCliques(options: WaitOptions): Wait {
   const lastSaid = new Map<Need, string>();
   let own: CliqueState | undefined;
   let ownWatch: Cancel | undefined;
-  let finish = (): void => {};
-  const done = new Promise<void>((resolve) => {
-    finish = resolve;
-  });
+  const { promise: done, resolve: finish } = deferred();
 
   function record(need: Need, met: boolean, message: string): void {
     if (lastSaid.get(need) !== message) log.info(message);

@@ -22,7 +22,7 @@ export interface KubeApi {
     patch: object,
     options?: PatchOptions,
   ): Promise<T>;
-  /** Server-side apply. */
+  /** Server-side apply. It takes over fields that another manager owns, as controllers should. */
   apply<T extends KubeObject>(resource: Resource<T>, object: T, options?: ApplyOptions): Promise<T>;
   /** Resolves to the object if it lingers, terminating, and to nothing if it is or was gone. */
   delete<T extends KubeObject>(
@@ -80,8 +80,6 @@ export interface PatchOptions extends WriteOptions {
 export interface ApplyOptions extends WriteOptions {
   /** By default `coppice`. */
   readonly fieldManager?: string;
-  /** Take over fields that another manager owns. By default true, as controllers should. */
-  readonly force?: boolean;
 }
 
 export type Propagation = "Background" | "Foreground" | "Orphan";
@@ -91,7 +89,6 @@ export interface DeleteOptions {
   readonly resourceVersion?: string;
   readonly propagation?: Propagation;
   readonly gracePeriodSeconds?: number;
-  readonly dryRun?: boolean;
 }
 
 export interface WatchOptions extends Selection {

@@ -111,9 +111,9 @@ function clientOn(
     },
 
     apply(resource, object, options = {}) {
-      const { fieldManager = "coppice", force = true } = options;
+      const { fieldManager = "coppice" } = options;
       const request = objectRequest("apply", resource, object, options);
-      return write({ ...request, query: { ...request.query, fieldManager, force } }, options);
+      return write({ ...request, query: { ...request.query, fieldManager, force: true } }, options);
     },
 
     async delete<T extends KubeObject>(...args: Parameters<KubeApi["delete"]>) {
@@ -124,7 +124,6 @@ function clientOn(
         preconditions: { uid: options.uid, resourceVersion: options.resourceVersion },
         propagationPolicy: options.propagation,
         gracePeriodSeconds: options.gracePeriodSeconds,
-        dryRun: options.dryRun ? ["All"] : undefined,
       };
       // The answer is a Status or the object's last state, whether or not it is gone.
       const last = await find<T>({ verb: "delete", resource, namespace, name, body });

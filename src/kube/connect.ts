@@ -1,11 +1,9 @@
-import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
 import { type Access, inClusterAccess, isInCluster } from "./access.ts";
 import type { KubeApi } from "./api.ts";
 import { type ClientOptions, createClient } from "./client.ts";
 import { type Clock, systemClock } from "./clock.ts";
 import { createHttpTransport } from "./http-transport.ts";
-import { kubeconfigAccess } from "./kubeconfig.ts";
+import { kubeconfigAccess, kubeconfigFiles } from "./kubeconfig.ts";
 
 export interface ConnectionOptions extends ClientOptions {
   readonly clock?: Clock;
@@ -44,9 +42,10 @@ export function connectTo(access: Access, options: ConnectionOptions = {}): Conn
 }
 
 function findAccess({ kubeconfig, context }: ConnectOptions): Promise<Access> {
-  if (kubeconfig) return kubeconfigAccess([kubeconfig], context);
-  const listed = (process.env.KUBECONFIG ?? "").split(delimiter).filter((file) => file !== "");
-  if (listed.length > 0) return kubeconfigAccess(listed, context);
-  if (isInCluster() && !context) return inClusterAccess();
-  return kubeconfigAccess([join(homedir(), ".kube", "config")], context);
+  if (usesServiceAccount({ kubeconfig, context })) return inClusterAccess();
+  return kubeconfigAccess(kubeconfigFiles(kubeconfig), context);
+}
+
+export function usesServiceAccount({ kubeconfig, context }: ConnectOptions): boolean {
+  return isInCluster() && !(kubeconfig || context || process.env.KUBECONFIG);
 }

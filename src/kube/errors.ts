@@ -81,6 +81,20 @@ export function outcomeUnknown(error: unknown): boolean {
   return error instanceof ApiError && error.status >= 500;
 }
 
+/** Undefined if the client lacks the right to it. */
+export async function unlessForbidden<T>(
+  request: Promise<T>,
+  onForbidden?: (error: unknown) => void,
+): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (!hasStatus(error, 403)) throw error;
+    onForbidden?.(error);
+    return undefined;
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,8 +1,7 @@
 import { type Event, events } from "../api/kubernetes/index.ts";
-import type { KubeApi } from "./api.ts";
 import type { Cancel, Clock } from "./clock.ts";
+import type { ControllerContext } from "./context.ts";
 import { isNotFound, messageOf } from "./errors.ts";
-import type { Logger } from "./log.ts";
 
 export interface EventSubject {
   readonly apiVersion: string;
@@ -49,12 +48,7 @@ const concurrency = 2;
 const longestMessage = 1_000;
 
 /** The first of a series is written at once; what follows within the rest becomes one write. */
-export function createEventRecorder(options: {
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
-}): EventRecorder {
-  const { api, clock, log } = options;
+export function createEventRecorder({ api, clock, log }: ControllerContext): EventRecorder {
   const known = new Map<string, Series>();
   const queues = { Warning: [] as Series[], Normal: [] as Series[] };
   const writes = new Set<Promise<void>>();

@@ -1,9 +1,11 @@
 import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
-import type { KubeApi, Page, Selection, WatchEvent } from "./api.ts";
+import type { Page, Selection, WatchEvent } from "./api.ts";
 import { backoffDelay } from "./backoff.ts";
-import type { Cancel, Clock } from "./clock.ts";
+import type { Cancel } from "./clock.ts";
+import type { ControllerContext } from "./context.ts";
 import { hasStatus, isExpired, isNotFound, messageOf } from "./errors.ts";
 import type { Logger } from "./log.ts";
+import { deferred } from "./promises.ts";
 import { askedDelay } from "./requests.ts";
 import { parseSelector } from "./selector.ts";
 import { type Store, type StoreOptions, WatchedStore } from "./store.ts";
@@ -12,11 +14,9 @@ import { type Store, type StoreOptions, WatchedStore } from "./store.ts";
 export type RestartReason = "closed" | "overdue" | "expired" | "failed";
 
 export interface InformerOptions<T extends KubeObject, V>
-  extends Selection,
+  extends ControllerContext,
+    Selection,
     Omit<StoreOptions<T, V>, "selects"> {
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
   readonly resource: Resource<T>;
   /** While the server lacks this kind, it counts as synced and empty. */
   readonly optional?: boolean;
@@ -38,7 +38,7 @@ export interface InformerOptions<T extends KubeObject, V>
 
 /** Starts an informer, for a caller who leaves its client and its end to someone else. */
 export type StartInformer = <T extends KubeObject, V>(
-  options: Omit<InformerOptions<T, V>, "api" | "clock" | "log">,
+  options: Omit<InformerOptions<T, V>, keyof ControllerContext>,
 ) => Informer<T, V>;
 
 const retryBackoff = { first: 200, longest: 5_000 };
@@ -58,8 +58,9 @@ const firstChangesPerTurn = 200;
  */
 export class Informer<T extends KubeObject, V> {
   readonly store: Store<T, V>;
+  readonly #firstList = deferred();
   /** Resolves once the first list is in the store. It never rejects. */
-  readonly synced: Promise<void>;
+  readonly synced = this.#firstList.promise;
   readonly #options: InformerOptions<T, V>;
   readonly #selection: Selection;
   readonly #store: WatchedStore<T, V>;
@@ -68,7 +69,6 @@ export class Informer<T extends KubeObject, V> {
   #served = false;
   #current = false;
   #failures = 0;
-  #markSynced = (): void => {};
   /** Ends the current watch or pause. */
   #interrupt: Cancel = () => {};
 
@@ -87,9 +87,6 @@ export class Informer<T extends KubeObject, V> {
         this.#passes(object),
     });
     this.store = this.#store;
-    this.synced = new Promise((resolve) => {
-      this.#markSynced = resolve;
-    });
   }
 
   /** Whether the server had the kind at the last list. */
@@ -183,7 +180,7 @@ export class Informer<T extends KubeObject, V> {
     }
     this.#current = true;
     this.#options.onListed?.();
-    this.#markSynced();
+    this.#firstList.resolve();
   }
 
   /** Nothing, if the kind is optional and missing. */

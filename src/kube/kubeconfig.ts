@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { homedir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
 import type { Cluster, Context } from "@kubernetes/client-node";
 import { newClusters, newContexts, newUsers } from "@kubernetes/client-node/dist/config_types.js";
 import { decodeText } from "../api/yaml/read.ts";
@@ -32,6 +33,18 @@ interface RawKubeconfig {
 }
 
 const impersonations = ["as-groups", "as-uid", "as-user-extra"] as const;
+
+/** The one that was given, else those in `$KUBECONFIG`, else the user's own. */
+export function kubeconfigFiles(given: string | undefined): string[] {
+  if (given) return [given];
+  const listed = (process.env.KUBECONFIG ?? "").split(delimiter).filter((file) => file !== "");
+  return listed.length > 0 ? listed : [join(homedir(), ".kube", "config")];
+}
+
+export async function contextNames(files: readonly string[]): Promise<string[]> {
+  const parts = await Promise.all(files.filter((file) => existsSync(file)).map(read));
+  return parts.flatMap(({ contexts }) => contexts.map(({ name }) => String(name)));
+}
 
 /** Merges the files as kubectl does: missing ones are skipped, and the first to set a name wins. */
 export async function kubeconfigAccess(

@@ -1,30 +1,10 @@
-import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
-import type { KubeApi } from "./api.ts";
-import type { Cancel, Clock } from "./clock.ts";
+import { type Lease, leases } from "../api/kubernetes/index.ts";
+import type { Cancel } from "./clock.ts";
+import type { ControllerContext } from "./context.ts";
 import { hasStatus, isConflict, isNotFound, messageOf } from "./errors.ts";
-import type { Logger } from "./log.ts";
+import { deferred, within } from "./promises.ts";
 
-export interface Lease extends KubeObject {
-  readonly spec?: {
-    readonly holderIdentity?: string;
-    readonly leaseDurationSeconds?: number;
-    readonly acquireTime?: string;
-    readonly renewTime?: string;
-    readonly leaseTransitions?: number;
-  };
-}
-
-export const leases: Resource<Lease> = {
-  apiVersion: "coordination.k8s.io/v1",
-  kind: "Lease",
-  plural: "leases",
-  namespaced: true,
-};
-
-export interface ElectionOptions {
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
+export interface ElectionOptions extends ControllerContext {
   readonly namespace: string;
   readonly name: string;
   /** Unique to this process. */
@@ -51,7 +31,7 @@ export function electLeader(options: ElectionOptions): Election {
   const { clock, log, namespace, name, identity } = options;
   const { leaseMilliseconds = 15_000, retryMilliseconds = 2_000 } = options;
   const { renewDeadlineMilliseconds: renewDeadline = 10_000 } = options;
-  const [elected, lost] = [signal(), signal()];
+  const [elected, lost] = [deferred(), deferred()];
   let phase: "candidate" | "leader" | "over" = "candidate";
   let leadsUntil = 0;
   let seen: Lease | undefined;
@@ -74,7 +54,7 @@ export function electLeader(options: ElectionOptions): Election {
   function lose(why: string): void {
     end();
     log.warn({ lease: name }, `lost the leader's Lease: ${why}`);
-    lost.raise();
+    lost.resolve();
   }
 
   /** Others' clocks may be wrong, so a Lease expires by ours, from when we saw it change. */
@@ -103,7 +83,7 @@ export function electLeader(options: ElectionOptions): Election {
     timers.deadline = clock.after(until - clock.now(), () => lose("it was not renewed in time"));
     if (phase === "candidate") log.info({ lease: name, identity }, "became the leader");
     phase = "leader";
-    elected.raise();
+    elected.resolve();
   }
 
   function claimed(lease: Lease, at: number): Lease {
@@ -163,8 +143,8 @@ export function electLeader(options: ElectionOptions): Election {
 
   campaign();
   return {
-    elected: elected.raised,
-    lost: lost.raised,
+    elected: elected.promise,
+    lost: lost.promise,
     leading,
     async stop() {
       // After a lost term, writes of unknown outcome may be in flight: let the Lease run out.
@@ -180,23 +160,4 @@ export function electLeader(options: ElectionOptions): Election {
 
 function holderOf(lease: Lease | undefined): string {
   return lease?.spec?.holderIdentity ?? "";
-}
-
-function signal(): { readonly raised: Promise<void>; raise(): void } {
-  let raise = (): void => {};
-  const raised = new Promise<void>((resolve) => {
-    raise = resolve;
-  });
-  return { raised, raise };
-}
-
-/** Waits for `work`, but no longer than `milliseconds`. */
-function within(clock: Clock, milliseconds: number, work: Promise<void>): Promise<void> {
-  return new Promise((resolve) => {
-    const cancel = clock.after(milliseconds, resolve);
-    void work.finally(() => {
-      cancel();
-      resolve();
-    });
-  });
 }

@@ -41,7 +41,7 @@ const retryBackoff = { first: 200, longest: 5_000 };
 /** Adds the rate limit, the fence and safe retries to a transport. */
 export function createSender(transport: Transport, clock: Clock, policy: RequestPolicy): Send {
   const { qps = 0, burst, onRequest } = policy;
-  const limit = qps > 0 ? createRateLimit(clock, qps, Math.max(1, burst || qps)) : undefined;
+  const nextTurnIn = qps > 0 ? createRateLimit(clock, qps, Math.max(1, burst || qps)) : undefined;
 
   async function attempt(request: ApiRequest): Promise<ApiResponse> {
     const startedAt = clock.now();
@@ -64,7 +64,7 @@ export function createSender(transport: Transport, clock: Clock, policy: Request
 
   return async (request, fence) => {
     for (let failures = 1; ; failures++) {
-      const turn = limit === undefined || isUrgent(request) ? 0 : limit.reserve();
+      const turn = !nextTurnIn || isUrgent(request) ? 0 : nextTurnIn();
       if (turn > 0) await sleep(clock, turn);
       if (fence !== undefined && isWrite(request.verb) && !fence()) throw new FencedError();
       try {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type Dispatcher, Pool, ProxyAgent } from "undici";
 import type { Access, Credentials } from "./access.ts";
 import type { Clock } from "./clock.ts";
+import { within } from "./promises.ts";
 
 /** The connections and headers that go with one set of credentials. */
 export interface Session {
@@ -71,17 +72,12 @@ export function createSessions(access: Access, clock: Clock): Sessions {
     return loading;
   }
 
-  /** A credential plugin may hang, while the old token still serves and the Lease can't wait. */
-  function briefly(work: Promise<void> | undefined): Promise<void> {
-    return new Promise((resolve) => {
-      const cancel = clock.after(reloadWaitMilliseconds, resolve);
-      void Promise.resolve(work).then(resolve).then(cancel);
-    });
-  }
-
   return {
     async current() {
-      if (!loading && clock.now() - loadedAt >= reloadMilliseconds) await briefly(reload(false));
+      if (!loading && clock.now() - loadedAt >= reloadMilliseconds) {
+        // A credential plugin may hang, while the old token still serves and the Lease can't wait.
+        await within(clock, reloadWaitMilliseconds, Promise.resolve(reload(false)));
+      }
       return session;
     },
     async replace(refused) {

@@ -11,8 +11,6 @@ export interface Store<T extends KubeObject, V> {
   readonly position: string;
   get(name: ObjectName): V | undefined;
   values(): IterableIterator<V>;
-  /** The resourceVersion behind `get`, which moves even when the view doesn't change. */
-  versionOf(name: ObjectName): string | undefined;
   /** Shows the answer to a write (or a read) at once, unless something newer is known. */
   recordWrite(object: T): void;
   /** Hides for good an object that the server said is gone. */
@@ -83,11 +81,6 @@ export class WatchedStore<T extends KubeObject, V> implements Store<T, V> {
 
   get(name: ObjectName): V | undefined {
     return this.#entries.get(keyOf(name))?.view;
-  }
-
-  versionOf(name: ObjectName): string | undefined {
-    const entry = this.#entries.get(keyOf(name));
-    return entry?.view === undefined ? undefined : entry.version;
   }
 
   *values(): IterableIterator<V> {

@@ -1,18 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type { KubeApi } from "../kube/api.ts";
-import type { Clock } from "../kube/clock.ts";
+import type { ControllerContext } from "../kube/context.ts";
 import { type Election, electLeader } from "../kube/lease.ts";
-import type { Logger } from "../kube/log.ts";
+import { deferred } from "../kube/promises.ts";
 import type { LeaderElectionConfig } from "./config/config.ts";
 import { ExitCode, OperatorError } from "./exit.ts";
 import { describeOperator, identityPrefix } from "./other-operators/detect.ts";
 import type { OtherOperators } from "./other-operators/watch.ts";
 
-export interface LeadershipOptions {
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
+export interface LeadershipOptions extends ControllerContext {
   readonly others: OtherOperators;
   /** Without it, this process is the only replica. */
   readonly election: LeaderElectionConfig | undefined;
@@ -32,10 +29,7 @@ export interface Leadership {
 /** Reconciles whenever this process may: while it holds the Lease and no other operator is running. */
 export function lead(options: LeadershipOptions): Leadership {
   const { api, log, others } = options;
-  let stop = (): void => {};
-  const stopped = new Promise<"stopped">((resolve) => {
-    stop = () => resolve("stopped");
-  });
+  const { promise: stopped, resolve: stop } = deferred<"stopped">();
 
   async function term(): Promise<"stopped" | "yielded" | "lost"> {
     const election = campaign(options);
@@ -67,7 +61,7 @@ export function lead(options: LeadershipOptions): Leadership {
     }
   }
 
-  return { done: run(), stop };
+  return { done: run(), stop: () => stop("stopped") };
 }
 
 const noElection: Election = {

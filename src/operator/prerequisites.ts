@@ -9,7 +9,7 @@ import {
 import { customResourceDefinitions } from "../api/kubernetes/index.ts";
 import type { Settings } from "../api/settings.ts";
 import type { KubeApi } from "../kube/api.ts";
-import { hasStatus } from "../kube/errors.ts";
+import { unlessForbidden } from "../kube/errors.ts";
 import type { Logger } from "../kube/log.ts";
 import { ExitCode, OperatorError } from "./exit.ts";
 
@@ -52,13 +52,9 @@ export async function checkPrerequisites(
 
 /** Only warns, since workloads are still looked after under Grove's CRDs. */
 async function checkSchema(api: KubeApi, log: Logger): Promise<void> {
-  const crd = await api
-    .get(customResourceDefinitions, { name: "podcliquesets.grove.io" })
-    .catch((error: unknown) => {
-      // A role written by hand need not grant this.
-      if (hasStatus(error, 403)) return undefined;
-      throw error;
-    });
+  const name = "podcliquesets.grove.io";
+  // A role written by hand need not grant this.
+  const crd = await unlessForbidden(api.get(customResourceDefinitions, { name }));
   const schema = crd?.spec.versions.find(({ storage }) => storage)?.schema.openAPIV3Schema;
   if (!schema || schema.properties?.status?.properties?.currentRevision) return;
   log.warn(

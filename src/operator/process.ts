@@ -1,4 +1,4 @@
-import { isInCluster } from "../kube/access.ts";
+import { usesServiceAccount } from "../kube/connect.ts";
 import { createLogger } from "../kube/log.ts";
 import { loadConfig } from "./config/file.ts";
 import { ExitCode, OperatorError } from "./exit.ts";
@@ -19,7 +19,7 @@ export async function runOperatorProcess(flags: OperatorFlags): Promise<never> {
   tuneV8();
   const { kubeconfig, context } = flags;
   const { env } = process;
-  const inCluster = isInCluster() && !(kubeconfig || context || env.KUBECONFIG);
+  const inCluster = usesServiceAccount(flags);
   const { config, ignored } = await loadConfig(flags.config, { inCluster, env }).catch(refuse);
   const log = createLogger(config.log);
   for (const field of ignored) log.warn(`Ignoring ${field}`);

@@ -22,18 +22,11 @@ export interface OperatorOptions {
   readonly log: Logger;
   readonly kubeconfig?: string;
   readonly context?: string;
-  /** Whom the authorizer takes for the operator. By default, whom the API server does. */
-  readonly serviceAccountUser?: string;
   /** How long webhooks are still answered after `stop`, while their Service forgets this pod. */
   readonly drainMilliseconds?: number;
 }
 
-export type Ports = Partial<Record<keyof Servers, number>>;
-
 export interface RunningOperator {
-  readonly ports: Readonly<Ports>;
-  /** Resolves when this replica first leads and has read the cluster. */
-  readonly reconciling: Promise<void>;
   /** Resolves once everything is closed: to the cause, unless that was `stop`. */
   readonly ended: Promise<OperatorError | undefined>;
   stop(): Promise<void>;
@@ -60,10 +53,10 @@ async function start(
   onClose: (closer: Closer) => void,
   close: () => Promise<void>,
 ): Promise<RunningOperator> {
-  const { config, log, kubeconfig, context, serviceAccountUser, drainMilliseconds = 0 } = options;
+  const { config, log, kubeconfig, context, drainMilliseconds = 0 } = options;
   const { settings, leaderElection: election } = config;
   const metrics = createMetrics();
-  const ports: Ports = {};
+  const ports: Partial<Record<keyof Servers, number>> = {};
   let whyNotReady: string | undefined = "starting";
   let engine: Engine | undefined;
   let webhooks: Webhooks | undefined;
@@ -93,7 +86,7 @@ async function start(
 
   if (config.webhooks) {
     const { startWebhooks } = await import("./webhooks.ts");
-    const own = { at: config.webhooks, namespace, serviceAccountUser, onClose };
+    const own = { at: config.webhooks, namespace, onClose };
     webhooks = await startWebhooks({ api, clock, log, metrics, config, ...own });
     keep("webhooks", webhooks);
   }
@@ -112,10 +105,6 @@ async function start(
   whyNotReady = undefined;
   log.info({ version, server: connection.server, ports, settings }, "Started");
 
-  let markReconciling = (): void => {};
-  const reconciling = new Promise<void>((resolve) => {
-    markReconciling = resolve;
-  });
   function begin(api: KubeApi): { stop(): Promise<void> } {
     const events = createEventRecorder({ api, clock, log });
     const started = startEngine({
@@ -127,10 +116,7 @@ async function start(
       observer: metrics.engine,
     });
     engine = started;
-    void started.synced.then(() => {
-      log.info("Reconciling");
-      markReconciling();
-    });
+    void started.synced.then(() => log.info("Reconciling"));
     return {
       async stop() {
         engine = undefined;
@@ -150,8 +136,6 @@ async function start(
     )
     .finally(close);
   return {
-    ports,
-    reconciling,
     ended,
     async stop() {
       whyNotReady = "shutting down";

@@ -1,8 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
 import type { KubeApi } from "../kube/api.ts";
-import type { Clock } from "../kube/clock.ts";
-import type { Logger } from "../kube/log.ts";
+import type { ControllerContext } from "../kube/context.ts";
 import { type Coverage, watchCoverage } from "./admission/coverage.ts";
 import { admissionRoutes } from "./admission/index.ts";
 import { manualCertificates } from "./certificates/manual.ts";
@@ -12,16 +11,12 @@ import type { WebhookEndpoint } from "./config/servers.ts";
 import type { Metrics } from "./metrics/metrics.ts";
 import { serveWebhooks, type WebhookServer } from "./servers/webhooks.ts";
 
-export interface WebhookOptions {
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
+export interface WebhookOptions extends ControllerContext {
   readonly metrics: Metrics;
   readonly config: OperatorConfig;
   readonly at: WebhookEndpoint;
   /** The operator's own. */
   readonly namespace: string;
-  readonly serviceAccountUser: string | undefined;
   /** Takes what must be stopped at the end, or if the start fails. */
   onClose(stop: () => void): void;
 }
@@ -36,9 +31,7 @@ export interface Webhooks extends Pick<Coverage, "covers"> {
 /** Serves admission over TLS, with a certificate that is swapped in place when it changes. */
 export async function startWebhooks(options: WebhookOptions): Promise<Webhooks> {
   const { api, log, metrics, config, at, onClose } = options;
-  const operatorUser = config.authorizer.enabled
-    ? (options.serviceAccountUser ?? (await whoAmI(api)))
-    : undefined;
+  const operatorUser = config.authorizer.enabled ? await whoAmI(api) : undefined;
   const routes = admissionRoutes({
     api,
     log,

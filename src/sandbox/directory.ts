@@ -2,7 +2,6 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { messageOf } from "../kube/errors.ts";
-import { SandboxError } from "./errors.ts";
 import { ifOrphaned } from "./processes.ts";
 
 /** Where one sandbox keeps its files. */
@@ -34,7 +33,7 @@ export function claimDirectory(path?: string): SandboxDirectory {
     lockState(state);
     mkdirSync(logs, { recursive: true, mode: 0o700 });
   } catch (cause) {
-    throw new SandboxError(`cannot use ${root}: ${messageOf(cause)}. Choose another --dir.`);
+    throw new Error(`cannot use ${root}: ${messageOf(cause)}. Choose another --dir.`);
   }
   // The pause lets the other guards end the processes that write here.
   const dismissGuard = path === undefined ? ifOrphaned('sleep 1; rm -rf -- "$1"', root) : undefined;

@@ -8,14 +8,13 @@ import {
 } from "../api/kubernetes/index.ts";
 import type { KubeApi } from "../kube/api.ts";
 import { isAlreadyExists } from "../kube/errors.ts";
-import { SandboxError } from "./errors.ts";
 import { type Fleet, fleetNodes } from "./nodes/fleet.ts";
 
 /** Polls for something that the control plane does in a moment. */
 export async function until(what: string, holds: () => Promise<boolean>): Promise<void> {
   const deadline = Date.now() + 60_000;
   while (!(await holds())) {
-    if (Date.now() > deadline) throw new SandboxError(`timed out waiting for ${what}`);
+    if (Date.now() > deadline) throw new Error(`timed out waiting for ${what}`);
     await sleep(25);
   }
 }

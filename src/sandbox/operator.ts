@@ -5,7 +5,6 @@ import type { KubeApi } from "../kube/api.ts";
 import { nodeFlags } from "../operator/v8-tuning.ts";
 import { type Access, kubeconfigText, loopbackCertificate } from "./control-plane/credentials.ts";
 import { type SandboxDirectory, writePrivate } from "./directory.ts";
-import type { SandboxError } from "./errors.ts";
 import {
   type ConfigDocument,
   defaultOperatorConfig,
@@ -43,7 +42,7 @@ export interface SandboxContext {
   readonly defaultAccess: Access;
   readonly reservedPorts: Set<number>;
   readonly signal: AbortSignal | undefined;
-  onFailure(error: SandboxError): void;
+  onFailure(error: Error): void;
   onStop(cleanUp: () => unknown): void;
 }
 
@@ -64,25 +63,19 @@ export async function startOperator(
   };
   const home = mkdtempSync(join(directory.state, "operator-"));
   const write = (file: string, content: string): string => writePrivate(join(home, file), content);
-  const { certificate, key } = await loopbackCertificate();
-  write("tls.crt", certificate);
+  const { cert, key } = await loopbackCertificate();
+  write("tls.crt", cert);
   write("tls.key", key);
   const configFile = write("config.json", JSON.stringify(onLoopback(config, ports, home)));
   const kubeconfig = write("kubeconfig", kubeconfigText(access));
+
+  const flags = ["--kubeconfig", kubeconfig, "--config", configFile];
 
   async function launch(): Promise<Supervised> {
     const child = await supervise({
       name: "the operator",
       command: process.execPath,
-      args: [
-        ...nodeFlags,
-        executable,
-        "operator",
-        "--kubeconfig",
-        kubeconfig,
-        "--config",
-        configFile,
-      ],
+      args: [...nodeFlags, executable, "operator", ...flags],
       env: operatorEnvironment(options.env),
       logFile: directory.logFile(name),
     });
@@ -97,7 +90,7 @@ export async function startOperator(
   if (ports.webhooks !== undefined) {
     await registerWebhooks(api, {
       url: `https://${loopback}:${ports.webhooks}`,
-      ca: certificate,
+      ca: cert,
       authorizer: hasAuthorizer(config) ? { operatorUser: access.user } : undefined,
     });
   }

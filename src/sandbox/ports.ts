@@ -1,6 +1,5 @@
 import { randomInt } from "node:crypto";
 import { createServer } from "node:net";
-import { SandboxError } from "./errors.ts";
 
 export const loopback = "127.0.0.1";
 
@@ -15,7 +14,7 @@ export async function freePort(reserved = new Set<number>()): Promise<number> {
     reserved.add(port);
     if (await canListen(port)) return port;
   }
-  throw new SandboxError(`no free port on ${loopback} from ${lowestPort} to ${highestPort}`);
+  throw new Error(`no free port on ${loopback} from ${lowestPort} to ${highestPort}`);
 }
 
 function canListen(port: number): Promise<boolean> {

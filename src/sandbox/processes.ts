@@ -2,7 +2,6 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { SandboxError } from "./errors.ts";
 
 export interface ProcessSpec {
   readonly name: string;
@@ -20,7 +19,7 @@ export interface Supervised {
   /** Resolves with the exit code, or the name of the signal. */
   readonly exited: Promise<number | string>;
   /** Resolves only if the process ends without having been told to. */
-  readonly failed: Promise<SandboxError>;
+  readonly failed: Promise<Error>;
   /** Resolves once the process is gone. One that ignores the signal is killed. */
   stop(signal?: "SIGTERM" | "SIGKILL"): Promise<void>;
 }
@@ -50,7 +49,7 @@ export async function supervise(spec: ProcessSpec): Promise<Supervised> {
   const { pid } = child;
   if (pid === undefined) {
     const [cause] = await once(child, "error");
-    throw new SandboxError(`cannot run ${spec.command}: ${cause.code}`, { cause });
+    throw new Error(`cannot run ${spec.command}: ${cause.code}`, { cause });
   }
   const dismissGuard = ifOrphaned('kill -s KILL -- "-$1"', String(pid));
   const exited = once(child, "exit").then(async ([code, signal]): Promise<number | string> => {
@@ -97,9 +96,9 @@ function signalGroup(child: ChildProcess, pid: number, signal: NodeJS.Signals): 
 function exitError(
   { name, logFile }: Pick<ProcessSpec, "name" | "logFile">,
   how: number | string,
-): SandboxError {
+): Error {
   const ending = typeof how === "number" ? `exited with code ${how}` : `was ended by ${how}`;
-  return new SandboxError(`${name} ${ending}${describeLog(logFile)}`);
+  return new Error(`${name} ${ending}${describeLog(logFile)}`);
 }
 
 /** The end of a log, to append to an error message. */
@@ -133,7 +132,7 @@ export async function untilReady(
     if (gone) throw exitError({ name, logFile: child.logFile }, await child.exited);
     if (Date.now() > deadline) {
       const log = describeLog(child.logFile);
-      throw new SandboxError(`${name} was not ready after ${startLimitMs / 1000} s${log}`);
+      throw new Error(`${name} was not ready after ${startLimitMs / 1000} s${log}`);
     }
     await sleep(50);
   }

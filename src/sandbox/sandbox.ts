@@ -5,6 +5,7 @@ import type { KubeApi } from "../kube/api.ts";
 import { systemClock } from "../kube/clock.ts";
 import { type Connection, connectTo } from "../kube/connect.ts";
 import { createLogger } from "../kube/log.ts";
+import { deferred } from "../kube/promises.ts";
 import type { Binaries, Progress } from "./binaries/binaries.ts";
 import { locateBinaries } from "./binaries/locate.ts";
 import {
@@ -14,7 +15,6 @@ import {
 } from "./control-plane/control-plane.ts";
 import type { Access } from "./control-plane/credentials.ts";
 import { claimDirectory, type SandboxDirectory } from "./directory.ts";
-import type { SandboxError } from "./errors.ts";
 import { createNodes, installDefinitions } from "./install.ts";
 import { type Fleet, topologyBinding } from "./nodes/fleet.ts";
 import { startKubelets } from "./nodes/kubelets.ts";
@@ -40,7 +40,7 @@ export interface Sandbox {
   readonly binaries: Binaries;
   readonly controlPlane: ControlPlane;
   /** Resolves if a part of the sandbox dies by itself. */
-  readonly failed: Promise<SandboxError>;
+  readonly failed: Promise<Error>;
   /** Runs the operator as a child process, which stops with the sandbox. */
   startOperator(options?: OperatorOptions): Promise<SandboxOperator>;
   /** Resolves once no process is left. */
@@ -60,10 +60,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     stopping ??= unwind(cleanUps);
     return stopping;
   };
-  let onFailure: (error: SandboxError) => void = () => undefined;
-  const failed = new Promise<SandboxError>((resolve) => {
-    onFailure = resolve;
-  });
+  const { promise: failed, resolve: onFailure } = deferred<Error>();
 
   try {
     const directory = claimDirectory(options.dir);

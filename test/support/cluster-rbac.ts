@@ -5,7 +5,7 @@ import { helm, renderChart } from "./chart.ts";
 import type { Kubectl } from "./cluster-commands.ts";
 
 /** Where the operator's account is, and so its Lease. */
-export const operatorNamespace = "default";
+const operatorNamespace = "default";
 const account = "grove-operator";
 
 /** The operator's service account, with the rights that the chart grants for this configuration. */

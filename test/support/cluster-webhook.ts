@@ -21,9 +21,9 @@ export async function foreignWebhook(
   resources: string[],
   mutate: (object, request) => unknown,
 ) {
-  const { certificate, key } = await loopbackCertificate();
+  const { cert, key } = await loopbackCertificate();
   const state = { active: true, probed: false, writes: 0, dryRuns: 0, timedOut: 0 };
-  const server = createServer({ cert: certificate, key }, async (incoming, response) => {
+  const server = createServer({ cert, key }, async (incoming, response) => {
     const { request } = await json(incoming).catch(() => ({}));
     if (!request) return;
     const { uid, object, dryRun } = request;
@@ -69,7 +69,7 @@ export async function foreignWebhook(
         admissionReviewVersions: ["v1"],
         sideEffects: "None",
         timeoutSeconds: 30,
-        clientConfig: { url: `https://127.0.0.1:${port}`, caBundle: btoa(certificate) },
+        clientConfig: { url: `https://127.0.0.1:${port}`, caBundle: btoa(cert) },
         namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": ns.name } },
         rules: [{ ...rule, resources: [...resources, "configmaps"] }],
       },

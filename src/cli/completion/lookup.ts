@@ -1,10 +1,8 @@
-import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
 import { clusterTopologyBindings, podCliqueSets } from "../../api/index.ts";
 import { namespaces } from "../../api/kubernetes/index.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
-import { settingsIn } from "../../api/yaml/settings-file.ts";
+import { contextNames, kubeconfigFiles } from "../../kube/kubeconfig.ts";
 import type { ClusterFlags } from "../cluster/flags.ts";
 import { type Session, withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";
@@ -21,7 +19,7 @@ export function lookUp(wanted: Wanted, flags: ClusterFlags, set = ""): Promise<s
   const kubeconfig = flags.kubeconfig?.replace(/^~(?=\/)/, homedir());
   const names =
     wanted === "contexts"
-      ? contextsIn(kubeconfig)
+      ? contextNames(kubeconfigFiles(kubeconfig))
       : withCluster({ ...flags, kubeconfig }, (session) =>
           Promise.race([
             fromCluster(wanted, session, set),
@@ -53,15 +51,4 @@ async function fromCluster(
     case "revisions":
       return (await listRevisions(api, await getSet(session, name))).map((it) => `${it.number}`);
   }
-}
-
-async function contextsIn(kubeconfig: string | undefined): Promise<string[]> {
-  const listed = kubeconfig ?? (process.env.KUBECONFIG || join(homedir(), ".kube", "config"));
-  const texts = await Promise.all(
-    listed.split(delimiter).map((file) => readFile(file, "utf8").catch(() => "")),
-  );
-  return texts.flatMap((text) => {
-    const [config] = settingsIn(text) as { contexts?: readonly { name: unknown }[] }[];
-    return (config?.contexts ?? []).map(({ name }) => String(name));
-  });
 }

@@ -1,4 +1,4 @@
-// Of the two YAML libraries, this one writes several times as fast, and loads in a fifth of the time.
+// Of the two YAML libraries, this one writes twice as fast, and loads in a fifth of the time.
 import { DEFAULT_SCALAR_STYLE_RULES, dump, SCALAR_STYLE, type ScalarLayout, strTag } from "js-yaml";
 
 export type DataFormat = "json" | "yaml";

@@ -1,8 +1,7 @@
 import { distinct, groupBy, sumOf } from "../../views/collections.ts";
 import type { TakeoverForecast } from "../../views/forecast/takeover.ts";
 import type { TakeoverWarning } from "../../views/forecast/takeover-warnings.ts";
-import { counted } from "../terminal.ts";
-import { indented, type Line, listed, type Span, sections, styled } from "../text.ts";
+import { counted, indented, type Line, listed, type Span, sections, styled } from "../text.ts";
 import type { Blocker } from "./preflight.ts";
 
 interface SetEntry extends Omit<TakeoverForecast, "warnings"> {

@@ -3,8 +3,9 @@ import type { Amount, ObjectChange } from "../../views/forecast/difference.ts";
 import type { Capacity, Forecast, Takedown } from "../../views/forecast/forecast.ts";
 import type { Summary } from "../../views/forecast/new-set.ts";
 import { renderChanges, showValue } from "../diff.ts";
-import { counted, type Style } from "../terminal.ts";
+import type { Style } from "../terminal.ts";
 import {
+  counted,
   figure,
   heading,
   indented,

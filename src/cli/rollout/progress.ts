@@ -8,8 +8,7 @@ import {
   rolloutStateOf,
 } from "../../views/status/rollout.ts";
 import { describeHeldBack, describeMissing } from "../status/status-report.ts";
-import { counted } from "../terminal.ts";
-import { figure, type Line, progressBar, styled, table } from "../text.ts";
+import { counted, figure, type Line, progressBar, styled, table } from "../text.ts";
 
 /** What `rollout status -o json` prints. */
 export interface Progress extends Omit<RolloutState, "reason"> {

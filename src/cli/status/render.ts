@@ -2,8 +2,18 @@ import { distinct, sumOf } from "../../views/collections.ts";
 import { isFault } from "../../views/status/pod-state.ts";
 import { isLive, podsOf, type SetReport } from "../../views/status/tree.ts";
 import type { Size } from "../output.ts";
-import { counted, type Style } from "../terminal.ts";
-import { figure, heading, type Line, sections, styled, table, widthOf, wrap } from "../text.ts";
+import type { Style } from "../terminal.ts";
+import {
+  counted,
+  figure,
+  heading,
+  type Line,
+  sections,
+  styled,
+  table,
+  widthOf,
+  wrap,
+} from "../text.ts";
 import { renderFailedPods } from "./failed-pods.ts";
 import type { StatusReport } from "./status-report.ts";
 import { drawTree } from "./tree.ts";

@@ -3,8 +3,7 @@ import type { LoadedSet } from "../../views/loaded-set.ts";
 import { type HeldBack, type Missing, outstandingIn } from "../../views/status/outstanding.ts";
 import { reportOn } from "../../views/status/report.ts";
 import type { SetReport } from "../../views/status/tree.ts";
-import { counted } from "../terminal.ts";
-import { figure, listed } from "../text.ts";
+import { counted, figure, listed } from "../text.ts";
 
 /** The status tree, and the sentences that go with it. */
 export interface StatusReport extends SetReport {

@@ -2,9 +2,10 @@ import { distinct, groupBy, sumOf } from "../../views/collections.ts";
 import { type Branch, Health, replicaBranch } from "../../views/status/branches.ts";
 import type { SetReport } from "../../views/status/tree.ts";
 import type { Size } from "../output.ts";
-import { counted, type Style } from "../terminal.ts";
+import type { Style } from "../terminal.ts";
 import {
   clipped,
+  counted,
   figure,
   heading,
   type Line,

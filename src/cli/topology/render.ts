@@ -1,8 +1,8 @@
 import { distinct, groupBy, sumOf } from "../../views/collections.ts";
 import type { MappedGang, MappedNode, TopologyMap } from "../../views/topology.ts";
 import type { Size } from "../output.ts";
-import { counted } from "../terminal.ts";
 import {
+  counted,
   figure,
   heading,
   type Line,

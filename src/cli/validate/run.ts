@@ -7,8 +7,7 @@ import { readManifests } from "../manifests/manifests.ts";
 import { ManifestError } from "../manifests/position.ts";
 import { displayName, filesAt } from "../manifests/text.ts";
 import { print, printData } from "../output.ts";
-import { counted } from "../terminal.ts";
-import { type Line, styled } from "../text.ts";
+import { counted, type Line, styled } from "../text.ts";
 import { checkObject, isOurs } from "./check.ts";
 import { type Problem, Problems, problemsOf, renderProblem } from "./problems.ts";
 

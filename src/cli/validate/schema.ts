@@ -2,8 +2,9 @@
  * What the API server holds against an object before any webhook sees it, with strict fields.
  * JSON Schema libraries know neither list keys nor CEL, and those that can stop early load slowly.
  */
+
 import type { Fault, FaultType } from "../../api/findings.ts";
-import { isObject, type JsonObject } from "../../api/json.ts";
+import { isObject, type JsonObject, valueAt } from "../../api/json.ts";
 import { type CelRule, quantity, type Schema } from "../../api/kubernetes/schema.ts";
 import { limits } from "../../api/limits.ts";
 import { quote } from "../../api/validation/report.ts";
@@ -160,11 +161,7 @@ export const knownRule = /^(has\([\w.]+\)( \|\| )?)+$|^!\((has\([\w.]+\)( && )?)
 
 function holds({ rule }: CelRule, object: JsonObject): boolean {
   if (!knownRule.test(rule)) return true;
-  const present = Array.from(rule.matchAll(/has\(self\.([\w.]+)\)/g), ([, path = ""]) => {
-    const value = path
-      .split(".")
-      .reduce<unknown>((at, key) => (isObject(at) ? at[key] : undefined), object);
-    return (value ?? null) !== null;
-  });
+  const paths = Array.from(rule.matchAll(/has\(self\.([\w.]+)\)/g), ([, path = ""]) => path);
+  const present = paths.map((path) => (valueAt(object, path.split(".")) ?? null) !== null);
   return rule.startsWith("!") ? present.includes(false) : present.includes(true);
 }

@@ -1,4 +1,5 @@
 /** The sentences and the suggested command for each cause. */
+
 import { describeFaults } from "../../api/findings.ts";
 import { Label } from "../../api/labels.ts";
 import { startupNames } from "../../api/names.ts";
@@ -15,8 +16,8 @@ import { distinct } from "../../views/collections.ts";
 import type { SetReport } from "../../views/status/tree.ts";
 import type { Session } from "../cluster/session.ts";
 import { describeMissing } from "../status/status-report.ts";
-import { counted, shellWord } from "../terminal.ts";
-import { figure, lapse, listed } from "../text.ts";
+import { shellWord } from "../terminal.ts";
+import { counted, figure, lapse, listed } from "../text.ts";
 import { operatorTimeout } from "./await-operator.ts";
 
 interface Sentences {

@@ -1,8 +1,8 @@
 import type { CauseCode } from "../../views/causes/cause.ts";
 import type { SetReport } from "../../views/status/tree.ts";
 import { phaseStyles } from "../status/render.ts";
-import { counted, type Style } from "../terminal.ts";
-import { figure, type Line, sections, styled, wrap } from "../text.ts";
+import type { Style } from "../terminal.ts";
+import { counted, figure, type Line, sections, styled, wrap } from "../text.ts";
 import type { Explanation } from "./explain.ts";
 
 /** These follow from a deeper cause, if there is one, and then need no step of their own. */

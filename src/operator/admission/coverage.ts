@@ -1,9 +1,7 @@
 import { validatingWebhookConfigurations as resource } from "../../api/kubernetes/index.ts";
-import type { KubeApi } from "../../kube/api.ts";
-import type { Clock } from "../../kube/clock.ts";
-import { hasStatus } from "../../kube/errors.ts";
+import type { ControllerContext } from "../../kube/context.ts";
+import { unlessForbidden } from "../../kube/errors.ts";
 import { Informer } from "../../kube/informer.ts";
-import type { Logger } from "../../kube/log.ts";
 import { webhooks } from "./registrations.ts";
 
 /** Which sets had to pass the validating webhook. Serving it proves nothing: it must be registered. */
@@ -12,20 +10,14 @@ export interface Coverage {
   stop(): void;
 }
 
-export async function watchCoverage(options: {
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
-}): Promise<Coverage> {
+export async function watchCoverage(options: ControllerContext): Promise<Coverage> {
   const { configuration: name, name: webhookName } = webhooks.sets;
   const fieldSelector = `metadata.name=${name}`;
-  try {
-    await options.api.page(resource, { fieldSelector });
-  } catch (err) {
-    if (!hasStatus(err, 403)) throw err;
-    options.log.warn({ err }, "Cannot tell whether the webhooks are registered");
-    return { covers: () => false, stop() {} };
-  }
+  const readable = await unlessForbidden(options.api.page(resource, { fieldSelector }), (err) =>
+    options.log.warn({ err }, "Cannot tell whether the webhooks are registered"),
+  );
+  if (!readable) return { covers: () => false, stop() {} };
+
   let since = Infinity;
   const informer = new Informer({
     ...options,

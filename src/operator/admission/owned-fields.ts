@@ -1,5 +1,5 @@
 /** Which fields of a generated object are the operator's. */
-import { canonicalJson, isObject } from "../../api/json.ts";
+import { canonicalJson, valueAt } from "../../api/json.ts";
 import type { KubeObject, Pod, Secret, StringMap } from "../../api/kubernetes/index.ts";
 import { Annotation, gangGate, Label } from "../../api/labels.ts";
 import { backends } from "../../backends/index.ts";
@@ -61,7 +61,9 @@ export function ownedChanges(kind: string, before: KubeObject, after: KubeObject
   const changes = [
     ...changedKeys("labels", before, after),
     ...changedKeys("annotations", before, after),
-    ...(ownedFields[kind] ?? []).filter((path) => differs((object) => valueAt(object, path))),
+    ...(ownedFields[kind] ?? []).filter((path) =>
+      differs((object) => valueAt(object, path.split("."))),
+    ),
   ];
   if (differs(({ metadata }) => metadata.ownerReferences?.find((owner) => owner.controller))) {
     changes.push("metadata.ownerReferences");
@@ -85,10 +87,6 @@ function changedKeys(
     .filter((key) => was?.[key] !== is?.[key])
     .filter((key) => ownedKeys[map].has(key) || copied.has(`${map.slice(0, -1)}:${key}`))
     .map((key) => `metadata.${map}[${key}]`);
-}
-
-function valueAt(object: unknown, path: string): unknown {
-  return path.split(".").reduce((node, key) => (isObject(node) ? node[key] : undefined), object);
 }
 
 function hasGate({ spec }: Pod): boolean {

@@ -1,19 +1,15 @@
 import { type ObjectName, type Resource, secrets } from "../../api/kubernetes/index.ts";
-import type { KubeApi } from "../../kube/api.ts";
 import { backoffDelay } from "../../kube/backoff.ts";
-import { type Cancel, type Clock, sleep } from "../../kube/clock.ts";
+import { type Cancel, sleep } from "../../kube/clock.ts";
+import type { ControllerContext } from "../../kube/context.ts";
 import { isAlreadyExists, isConflict } from "../../kube/errors.ts";
 import { Informer } from "../../kube/informer.ts";
-import type { Logger } from "../../kube/log.ts";
 import { reconcileBundles, registrations } from "./bundles.ts";
 import type { Certificates } from "./renewal.ts";
 import { reconcileSecret } from "./secret.ts";
 import type { CertificateSource, OnRotation } from "./source.ts";
 
-export interface AutoOptions {
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
+export interface AutoOptions extends ControllerContext {
   readonly secret: Required<ObjectName>;
   /** Every name under which the server is dialled. */
   readonly names: readonly string[];

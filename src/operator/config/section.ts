@@ -1,3 +1,4 @@
+import { isObject } from "../../api/json.ts";
 import { parseDuration } from "../../api/kubernetes/duration.ts";
 
 /** What reading a configuration turned up. Each line starts with the path of its field. */
@@ -21,9 +22,8 @@ export class Section {
   constructor(path: string, value: unknown, report: Report) {
     this.#path = path;
     this.#report = report;
-    const isMapping = typeof value === "object" && value !== null && !Array.isArray(value);
-    this.#fields = new Map(isMapping ? Object.entries(value) : []);
-    if (!isMapping && value !== undefined && value !== null) {
+    this.#fields = new Map(isObject(value) ? Object.entries(value) : []);
+    if (!isObject(value) && value !== undefined && value !== null) {
       report.faults.push(`${path || "the document"}: must be a mapping, not ${show(value)}`);
     }
   }

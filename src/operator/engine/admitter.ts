@@ -1,17 +1,14 @@
 import type { Settings } from "../../api/settings.ts";
-import type { KubeApi } from "../../kube/api.ts";
-import type { Clock } from "../../kube/clock.ts";
-import type { Logger } from "../../kube/log.ts";
+import type { ControllerContext } from "../../kube/context.ts";
 import type { Action } from "../../plan/actions/actions.ts";
 import type { GangRequest } from "../../plan/actions/gang-request.ts";
 import type { BaseView, GangView, PlacementResult } from "../../plan/snapshot/views.ts";
 
-/** What the engine offers to the cluster's admitter. A set's key is `namespace/name`. */
-export interface AdmitterHost {
-  /** For reading only: the executor makes every write. */
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
+/**
+ * What the engine offers to the cluster's admitter. A set's key is `namespace/name`.
+ * `api` is for reading only: the executor makes every write.
+ */
+export interface AdmitterHost extends ControllerContext {
   readonly settings: Settings;
   /** Plans these sets for a moment, and says whether all are done. If not, ask again soon. */
   planAhead(sets: Iterable<string>): boolean;

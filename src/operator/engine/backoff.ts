@@ -100,7 +100,7 @@ export class SetBackoff {
     const failure = failureOf(action, result.error, now);
     // The first wording stands, so that retries don't rewrite any status.
     entry.failure ??= failure;
-    entry.retryAt = Math.max(entry.retryAt, now + this.#limitOf(failure.error.code).reserve());
+    entry.retryAt = Math.max(entry.retryAt, now + this.#nextTurnIn(failure.error.code));
     return failure;
   }
 
@@ -121,10 +121,10 @@ export class SetBackoff {
     return [...this.#entries.values()].flatMap((entry) => (!entry.muted && entry.failure) || []);
   }
 
-  #limitOf(code: string): RateLimit {
+  #nextTurnIn(code: string): number {
     const limit = this.#limitsByCode.get(code) ?? createRateLimit(this.#clock, retriesPerSecond, 1);
     this.#limitsByCode.set(code, limit);
-    return limit;
+    return limit();
   }
 }
 

@@ -1,9 +1,9 @@
 import { podCliqueSets, podGangs } from "../../api/index.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { KubeApi } from "../../kube/api.ts";
-import type { Clock } from "../../kube/clock.ts";
+import type { ControllerContext } from "../../kube/context.ts";
 import type { EventRecorder } from "../../kube/events.ts";
-import type { Logger } from "../../kube/log.ts";
+import { deferred } from "../../kube/promises.ts";
 import type { Action, Outcome, TerminationScope } from "../../plan/actions/actions.ts";
 import type { GangRequest } from "../../plan/actions/gang-request.ts";
 import { unroll } from "../../plan/data/rope.ts";
@@ -29,10 +29,7 @@ export interface EngineObserver {
   gangTerminated(scope: TerminationScope): void;
 }
 
-export interface EngineOptions {
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
+export interface EngineOptions extends ControllerContext {
   readonly settings: Settings;
   readonly events: EventRecorder;
   readonly observer?: EngineObserver;
@@ -64,14 +61,10 @@ const defaultMaxPendingPods = 64;
 /** watches -> cache -> snapshot -> plan -> executor -> API server, and back into the stores. */
 export function startEngine(options: EngineOptions): Engine {
   const stopping = new Set<Promise<void>>();
-  let markSynced = (): void => {};
-  const synced = new Promise<void>((resolve) => {
-    markSynced = resolve;
-  });
-
+  const synced = deferred();
   function start(): RunningEngine {
     const started = new RunningEngine(options, startAfresh);
-    void started.synced.then(markSynced);
+    void started.synced.then(synced.resolve);
     return started;
   }
 
@@ -85,7 +78,7 @@ export function startEngine(options: EngineOptions): Engine {
 
   let engine = start();
   return {
-    synced,
+    synced: synced.promise,
     stats: () => engine.stats(),
     async stop() {
       await Promise.all([engine.stop(), ...stopping]);

@@ -11,11 +11,10 @@ import {
 import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { StaleGangEviction } from "../../backends/backend.ts";
-import type { KubeApi } from "../../kube/api.ts";
-import type { Clock } from "../../kube/clock.ts";
+import type { ControllerContext } from "../../kube/context.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import { Informer, type StartInformer } from "../../kube/informer.ts";
-import type { Logger } from "../../kube/log.ts";
+import { deferred } from "../../kube/promises.ts";
 import type { Store } from "../../kube/store.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import { domainKind, type ViewedKind, viewedKinds } from "../../plan/kinds.ts";
@@ -24,10 +23,7 @@ import type { View } from "../../plan/snapshot/views.ts";
 import { KaiInstallation } from "./kai-installation.ts";
 import { type LimitRangesIn, watchLimitRanges } from "./limit-ranges.ts";
 
-export interface WatchOptions {
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
+export interface WatchOptions extends ControllerContext {
   readonly settings: Settings;
   onView(before: View | undefined, after: View | undefined): void;
   /** Something that any set may read has changed. */
@@ -158,12 +154,8 @@ export class Watches implements Environment {
 
   /** For kinds that most sets can do without: a role written by hand may lack the right to list them. */
   readonly #startIfAllowed: StartInformer = (own) => {
-    let proceed = (): void => {};
-    this.#awaited.push(
-      new Promise<void>((resolve) => {
-        proceed = resolve;
-      }),
-    );
+    const { promise, resolve: proceed } = deferred();
+    this.#awaited.push(promise);
     const onError = (error: unknown): unknown => hasStatus(error, 403) && proceed();
     const informer = this.#startUnawaited({ ...own, onError });
     void informer.synced.then(proceed);

@@ -1,4 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { RequestRecord } from "../../kube/requests.ts";
 import type { EngineObserver } from "../engine/engine.ts";
 import type { EngineStats } from "../engine/stats.ts";
 import type { Pages } from "../servers/listen.ts";
@@ -13,17 +14,9 @@ export interface Readings {
   readonly certificateExpiry: number | undefined;
 }
 
-interface FinishedRequest {
-  readonly verb: string;
-  readonly resource: string;
-  readonly subresource?: string | undefined;
-  readonly status: number;
-  readonly seconds: number;
-}
-
 export interface Metrics {
   readonly engine: EngineObserver;
-  requested(request: FinishedRequest): void;
+  requested(request: RequestRecord): void;
   reviewed(webhook: string, result: "allowed" | "refused" | "failed", seconds: number): void;
   /** Also starts to measure the process, so call it only if they will be served. */
   pages(read: () => Readings): Pages;

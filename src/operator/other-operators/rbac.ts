@@ -3,6 +3,7 @@
  * than asking for access reviews: a tenant can then cause no request and no wait, a Lease needs no
  * known author, and a right that is granted later is seen at once.
  */
+
 import { podCliques } from "../../api/index.ts";
 import {
   type ClusterRole,
@@ -14,10 +15,10 @@ import {
 import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import { Annotation } from "../../api/labels.ts";
 import type { KubeApi } from "../../kube/api.ts";
-import type { Cancel, Clock } from "../../kube/clock.ts";
-import { hasStatus } from "../../kube/errors.ts";
+import type { Cancel } from "../../kube/clock.ts";
+import type { ControllerContext } from "../../kube/context.ts";
+import { hasStatus, unlessForbidden } from "../../kube/errors.ts";
 import { Informer } from "../../kube/informer.ts";
-import type { Logger } from "../../kube/log.ts";
 
 /**
  * The namespaces of such service accounts: whoever runs a pod in one can take the account. It has
@@ -38,22 +39,16 @@ export function scopesOf(allowed: OperatorNamespaces): (string | undefined)[] {
 }
 
 export async function readOperatorNamespaces(api: KubeApi): Promise<OperatorNamespaces> {
-  try {
-    const [roles, bindings] = await Promise.all([
-      api.list(clusterRoles),
-      api.list(clusterRoleBindings),
-    ]);
-    const writing = new Set(roles.filter(writesCliques).map(({ metadata }) => metadata.name));
-    return namespacesWith(bindings.map(grantOf), (role) => writing.has(role));
-  } catch (error) {
-    if (hasStatus(error, 403)) return undefined;
-    throw error;
-  }
+  const both = Promise.all([api.list(clusterRoles), api.list(clusterRoleBindings)]);
+  const [roles, bindings] = (await unlessForbidden(both)) ?? [];
+  if (!roles || !bindings) return undefined;
+  const writing = new Set(roles.filter(writesCliques).map(({ metadata }) => metadata.name));
+  return namespacesWith(bindings.map(grantOf), (role) => writing.has(role));
 }
 
 /** Reports after each change, from the first list or failure on. */
 export function watchOperatorNamespaces(
-  options: { readonly api: KubeApi; readonly clock: Clock; readonly log: Logger },
+  options: ControllerContext,
   report: (allowed: OperatorNamespaces) => void,
 ): Cancel {
   function refresh(): void {

@@ -1,8 +1,8 @@
-import type { KubeApi } from "../../kube/api.ts";
-import type { Cancel, Clock } from "../../kube/clock.ts";
-import { hasStatus } from "../../kube/errors.ts";
+import type { Cancel } from "../../kube/clock.ts";
+import type { ControllerContext } from "../../kube/context.ts";
+import { unlessForbidden } from "../../kube/errors.ts";
 import { Informer } from "../../kube/informer.ts";
-import type { Logger } from "../../kube/log.ts";
+import { deferred } from "../../kube/promises.ts";
 import { type DetectedOperator, type Detector, detectors } from "./detect.ts";
 import { mayHostOperator, type OperatorNamespaces, watchOperatorNamespaces } from "./rbac.ts";
 
@@ -14,13 +14,12 @@ export interface OtherOperators {
   stop(): void;
 }
 
-export async function watchOtherOperators(options: {
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
+interface Options extends ControllerContext {
   /** Elected replicas settle it among themselves. Any other, as on a laptop, gives way to them. */
   readonly elected: boolean;
-}): Promise<OtherOperators> {
+}
+
+export async function watchOtherOperators(options: Options): Promise<OtherOperators> {
   const { api, clock, log, elected } = options;
   let other: DetectedOperator | undefined;
   let allowed: OperatorNamespaces;
@@ -43,18 +42,11 @@ export async function watchOtherOperators(options: {
     notify();
   }
 
-  async function mayRead({ resource, fieldSelector }: Detector): Promise<boolean> {
-    try {
-      await api.page(resource, { fieldSelector });
-      return true;
-    } catch (err) {
-      if (!hasStatus(err, 403)) throw err;
-      log.warn({ err }, `Cannot look for a running Grove among ${resource.plural}`);
-      return false;
-    }
-  }
-
-  const readable = await Promise.all(detectors.map(mayRead));
+  const probe = ({ resource, fieldSelector }: Detector): Promise<unknown> =>
+    unlessForbidden(api.page(resource, { fieldSelector }), (err) =>
+      log.warn({ err }, `Cannot look for a running Grove among ${resource.plural}`),
+    );
+  const readable = await Promise.all(detectors.map(probe));
   const informers = detectors
     .filter((_, index) => readable[index])
     .map(
@@ -80,15 +72,13 @@ export async function watchOtherOperators(options: {
         }),
     );
   for (const informer of informers) informer.start();
-  let stopRbac: Cancel = () => {};
-  const rbacTried = new Promise<void>((resolve) => {
-    stopRbac = watchOperatorNamespaces({ api, clock, log }, (latest) => {
-      allowed = latest;
-      check();
-      resolve();
-    });
+  const rbacTried = deferred();
+  const stopRbac = watchOperatorNamespaces({ api, clock, log }, (latest) => {
+    allowed = latest;
+    check();
+    rbacTried.resolve();
   });
-  await Promise.all([rbacTried, ...informers.map((informer) => informer.synced)]);
+  await Promise.all([rbacTried.promise, ...informers.map((informer) => informer.synced)]);
 
   return {
     running: () => other,

@@ -1,4 +1,5 @@
 import type { ClusterTopologyBinding, ClusterTopologyBindingStatus } from "../../api/index.ts";
+import { timestamp } from "../../plan/data/text.ts";
 
 export type BackendStatus = NonNullable<
   ClusterTopologyBindingStatus["schedulerTopologyStatuses"]
@@ -31,9 +32,7 @@ export function bindingStatus(
     const drift = driftCondition(results);
     const before = driftOf(binding.status);
     const lastTransitionTime =
-      before?.status === drift.status
-        ? before.lastTransitionTime
-        : new Date(now).toISOString().replace(/\.\d+Z$/, "Z");
+      before?.status === drift.status ? before.lastTransitionTime : timestamp(now);
     conditions.push({
       type: driftType,
       ...drift,

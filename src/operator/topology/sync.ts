@@ -2,21 +2,17 @@ import { type ClusterTopologyBinding, clusterTopologyBindings } from "../../api/
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
 import type { Settings } from "../../api/settings.ts";
 import { backends } from "../../backends/index.ts";
-import type { KubeApi } from "../../kube/api.ts";
 import { backoffDelay } from "../../kube/backoff.ts";
-import type { Cancel, Clock } from "../../kube/clock.ts";
+import type { Cancel } from "../../kube/clock.ts";
+import type { ControllerContext } from "../../kube/context.ts";
 import { isConflict, isNotFound, messageOf } from "../../kube/errors.ts";
 import type { EventRecorder } from "../../kube/events.ts";
 import { Informer } from "../../kube/informer.ts";
-import type { Logger } from "../../kube/log.ts";
 import { mergePatch, sameJson } from "../../plan/data/json.ts";
 import { reconcileTopology, type SchedulerTopology } from "./scheduler-topology.ts";
 import { bindingStatus, driftOf, type SyncResult } from "./status.ts";
 
-export interface TopologySyncOptions {
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
+export interface TopologySyncOptions extends ControllerContext {
   readonly events: Pick<EventRecorder, "record">;
   readonly settings: Settings;
 }

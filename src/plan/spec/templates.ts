@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { type DefaultedClique, type DefaultedTemplate, membersOf } from "../../api/defaults.ts";
+import { canonicalJson } from "../../api/json.ts";
 import type { PodSpec } from "../../api/kubernetes/index.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
-import { canonicalJson, normalisePodSpec } from "../../api/normalise.ts";
+import { normalisePodSpec } from "../../api/normalise.ts";
 import type { PlanCache } from "../data/cache.ts";
 import type { RevisionRecord } from "../snapshot/views.ts";
 

@@ -2,7 +2,6 @@ import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../kube/errors.ts";
-import { SandboxError } from "../errors.ts";
 import {
   type Binaries,
   binariesIn,
@@ -33,7 +32,7 @@ export async function locateBinaries(options: LocateOptions = {}): Promise<Binar
     : (binariesIn(path) ?? (await cachedBinaries(env, options)));
   if (found) return { ...found, kubectl: found.kubectl ?? findProgram("kubectl", path) };
   const missing = missingServers([named ?? "", ...path]).join(", ");
-  throw new SandboxError(
+  throw new Error(
     `COPPICE_KUBE_BIN is ${named}, which has no executable ${missing}. ` +
       "Add what is missing, or unset it to let the sandbox fetch its own.",
   );
@@ -59,7 +58,7 @@ async function cachedBinaries(env: NodeJS.ProcessEnv, options: LocateOptions): P
   }
   const found = binariesIn([cache]);
   if (found) return found;
-  throw new SandboxError(
+  throw new Error(
     [
       `the sandbox needs ${serverNames.join(", ")}, and could not fetch them.`,
       ...failures,

@@ -2,7 +2,6 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Binaries, ServerName } from "../binaries/binaries.ts";
 import { type SandboxDirectory, writePrivate } from "../directory.ts";
-import type { SandboxError } from "../errors.ts";
 import { freePort, loopback } from "../ports.ts";
 import { answers } from "../probe.ts";
 import { type Supervised, supervise, untilReady } from "../processes.ts";
@@ -31,7 +30,7 @@ export interface ControlPlaneOptions {
   readonly flags?: Readonly<Partial<Record<ServerName, readonly string[]>>>;
   readonly signal?: AbortSignal;
   /** Called when a component dies by itself. */
-  readonly onFailure?: (error: SandboxError) => void;
+  readonly onFailure?: (error: Error) => void;
 }
 
 export interface ControlPlane {
@@ -147,10 +146,10 @@ async function writeCredentials(
   { state }: SandboxDirectory,
   port: number,
 ): Promise<Pick<ControlPlane, "admin" | "operator">> {
-  const { certificate, key } = await loopbackCertificate();
+  const { cert, key } = await loopbackCertificate();
   const newAccess = (user: string): Access => ({
     server: `https://${loopback}:${port}`,
-    ca: certificate,
+    ca: cert,
     user,
     token: randomToken(),
   });
@@ -162,7 +161,7 @@ async function writeCredentials(
     ...[manager, scheduler].map(({ token, user }) => `${token},${user},${user}`),
   ];
   const files = {
-    [stateFiles.certificate]: certificate,
+    [stateFiles.certificate]: cert,
     [stateFiles.key]: key,
     [stateFiles.serviceAccountKey]: serviceAccountKey(),
     [stateFiles.tokens]: tokens.join("\n"),

@@ -1,7 +1,7 @@
-import "reflect-metadata";
-import { generateKeyPairSync, KeyObject, randomBytes, webcrypto } from "node:crypto";
-import * as x509 from "@peculiar/x509";
-import { stringify } from "yaml";
+import { generateKeyPairSync, randomBytes } from "node:crypto";
+import { dump } from "js-yaml";
+import { issueAuthority, issueServerPair } from "../../operator/certificates/issue.ts";
+import type { KeyPair } from "../../operator/certificates/source.ts";
 import { kubeconfigMarker } from "../directory.ts";
 import { loopback } from "../ports.ts";
 
@@ -14,40 +14,11 @@ export interface Access {
   readonly token: string;
 }
 
-export interface ServingCertificate {
-  /** PEM. It is its own authority. */
-  readonly certificate: string;
-  readonly key: string;
-}
-
-const day = 24 * 60 * 60 * 1000;
-
-export async function loopbackCertificate(): Promise<ServingCertificate> {
-  const algorithm = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
-  const keys = await webcrypto.subtle.generateKey(algorithm, true, ["sign", "verify"]);
-  const certificate = await x509.X509CertificateGenerator.createSelfSigned({
-    name: "CN=coppice-sandbox",
-    notBefore: new Date(Date.now() - day),
-    notAfter: new Date(Date.now() + 365 * day),
-    signingAlgorithm: algorithm,
-    keys,
-    extensions: [
-      new x509.BasicConstraintsExtension(true, 0, true),
-      new x509.KeyUsagesExtension(
-        x509.KeyUsageFlags.digitalSignature | x509.KeyUsageFlags.keyCertSign,
-        true,
-      ),
-      new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
-      new x509.SubjectAlternativeNameExtension([
-        { type: "ip", value: loopback },
-        { type: "dns", value: "localhost" },
-      ]),
-    ],
-  });
-  return {
-    certificate: `${certificate.toString("pem")}\n`,
-    key: KeyObject.from(keys.privateKey).export({ type: "pkcs8", format: "pem" }).toString(),
-  };
+/** `cert` ends with its own authority, so the same text is what a client trusts. */
+export async function loopbackCertificate(): Promise<KeyPair> {
+  const authority = await issueAuthority(Date.now());
+  const { cert, key } = await issueServerPair(authority, [loopback, "localhost"], Date.now());
+  return { cert: cert + authority.cert, key };
 }
 
 export function serviceAccountKey(): string {
@@ -70,5 +41,5 @@ export function kubeconfigText({ server, ca, token }: Access): string {
     clusters: [{ name, cluster }],
     users: [{ name, user: { token } }],
   };
-  return `${kubeconfigMarker}\n${stringify(config, { lineWidth: 0 })}`;
+  return `${kubeconfigMarker}\n${dump(config, { lineWidth: -1 })}`;
 }

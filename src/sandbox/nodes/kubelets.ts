@@ -1,20 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Node, nodes, type Pod, pods } from "../../api/kubernetes/index.ts";
 import { watchCluster } from "../../initc/follow.ts";
-import type { KubeApi } from "../../kube/api.ts";
-import type { Clock } from "../../kube/clock.ts";
+import type { ControllerContext } from "../../kube/context.ts";
 import { Informer } from "../../kube/informer.ts";
-import type { Logger } from "../../kube/log.ts";
 import { loopbackAddress } from "./fleet.ts";
 import { isDead, publishHealth } from "./node-health.ts";
 import { type PodView, viewOf } from "./pod-view.ts";
 import { type NodeView, PodWorker, type WorkerContext } from "./pod-worker.ts";
 import { createWorkqueue } from "./workqueue.ts";
 
-export interface KubeletOptions {
-  readonly api: KubeApi;
-  readonly clock: Clock;
-  readonly log: Logger;
+export interface KubeletOptions extends ControllerContext {
   /** Hears, once each, of annotations and flags that make no sense. */
   readonly onWarning?: (problem: string) => void;
 }

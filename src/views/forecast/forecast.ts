@@ -73,7 +73,7 @@ export interface Proposal {
   readonly live: PodCliqueSet | undefined;
   readonly children: readonly Listed[];
   readonly environment: Environment;
-  /** The caller's notes on what `environment` only assume. */
+  /** The caller's notes on what `environment` only assumes. */
   readonly unseen?: ReadonlySet<string>;
 }
 

@@ -15,7 +15,7 @@ export function readCapture(file: string) {
 }
 
 /** A pod spec's claims, and which container gets which. */
-export function claimsIn({ resourceClaims, containers, initContainers = [] }) {
+function claimsIn({ resourceClaims, containers, initContainers = [] }) {
   const uses = [...initContainers, ...containers].map((it) => [it.name, it.resources?.claims]);
   return { resourceClaims, uses };
 }

@@ -57,7 +57,7 @@ export async function serveMetrics(api: KubeApi): Promise<MetricsApi> {
     return { apiVersion, kind: "PodMetricsList", items };
   }
 
-  const { certificate: cert, key } = await loopbackCertificate();
+  const { cert, key } = await loopbackCertificate();
   const server = createServer({ cert, key }, async (request, response) => {
     const body = await answer(new URL(request.url ?? "", `https://${loopback}`)).catch(
       () => undefined,

@@ -7,6 +7,7 @@ import { podCliqueSets, podCliques } from "../../../src/api/index.ts";
 import {
   clusterRoleBindings,
   clusterRoles,
+  leases,
   mutatingWebhookConfigurations as mutating,
   pods,
   roleBindings,
@@ -14,7 +15,6 @@ import {
   secrets,
   validatingWebhookConfigurations as validating,
 } from "../../../src/api/kubernetes/index.ts";
-import { leases } from "../../../src/kube/lease.ts";
 import { webhookConfigurations } from "../../../src/operator/admission/registrations.ts";
 import { fromBase64, toBase64 } from "../../../src/operator/certificates/secret.ts";
 import { defaultLeaseName } from "../../../src/operator/config/config.ts";

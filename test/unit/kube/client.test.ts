@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import { configMaps, nodes, pods } from "../../../src/api/kubernetes/index.ts";
+import { configMaps, leases, nodes, pods } from "../../../src/api/kubernetes/index.ts";
 import { createClient } from "../../../src/kube/client.ts";
 import { FencedError, outcomeUnknown } from "../../../src/kube/errors.ts";
-import { leases } from "../../../src/kube/lease.ts";
 import { pathOf } from "../../../src/kube/paths.ts";
 import { parseSelector } from "../../../src/kube/selector.ts";
 import { compareVersions } from "../../../src/kube/versions.ts";

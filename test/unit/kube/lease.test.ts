@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { electLeader, leases } from "../../../src/kube/lease.ts";
+import { leases } from "../../../src/api/kubernetes/index.ts";
+import { electLeader } from "../../../src/kube/lease.ts";
 import { silentLogger } from "../../../src/kube/log.ts";
 import type { Fate } from "../../sim/model/network.ts";
 import { createRandom } from "../../sim/model/random.ts";

@@ -130,12 +130,12 @@ test("under any order of answers, events and relists, the store shows the newest
   );
 }, 60_000);
 
-test("a projection that returns the previous view changes nothing but the version", () => {
+test("a projection that returns the previous view changes nothing but the position", () => {
   const { store, changes } = recordingStore((object, previous) => previous ?? viewOf(object));
   store.apply({ type: "ADDED", object: object("a", "u", 1) });
   store.apply({ type: "MODIFIED", object: object("a", "u", 2) });
   expect(changes).toHaveLength(1);
-  expect(store.versionOf({ name: "a" })).toBe("2");
+  expect(store.position).toBe("2");
 });
 
 test("an answer outside the selection hides the object, and leaves nothing behind", () => {

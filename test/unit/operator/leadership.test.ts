@@ -3,13 +3,14 @@ import {
   clusterRoleBindings,
   clusterRoles,
   configMaps,
+  leases,
   type PolicyRule,
   type Subject,
 } from "../../../src/api/kubernetes/index.ts";
 import type { KubeApi } from "../../../src/kube/api.ts";
 import { sleep } from "../../../src/kube/clock.ts";
 import { FencedError } from "../../../src/kube/errors.ts";
-import { electLeader, leases } from "../../../src/kube/lease.ts";
+import { electLeader } from "../../../src/kube/lease.ts";
 import { silentLogger as log } from "../../../src/kube/log.ts";
 import { defaultLeaseName as name } from "../../../src/operator/config/config.ts";
 import { lead } from "../../../src/operator/leadership.ts";
