@@ -28,7 +28,7 @@ interface RawUser {
 interface RawKubeconfig {
   readonly clusters?: unknown;
   readonly users?: readonly { readonly user?: RawUser }[];
-  readonly contexts?: unknown;
+  readonly contexts?: readonly { readonly name?: unknown }[];
   readonly "current-context"?: string;
 }
 
@@ -41,9 +41,10 @@ export function kubeconfigFiles(given: string | undefined): string[] {
   return listed.length > 0 ? listed : [join(homedir(), ".kube", "config")];
 }
 
+/** Also of incomplete contexts, as kubectl lists them. */
 export async function contextNames(files: readonly string[]): Promise<string[]> {
-  const parts = await Promise.all(files.filter((file) => existsSync(file)).map(read));
-  return parts.flatMap(({ contexts }) => contexts.map(({ name }) => String(name)));
+  const parts = await Promise.all(files.filter((file) => existsSync(file)).map(readRaw));
+  return parts.flatMap(({ contexts }) => (contexts ?? []).map(({ name }) => String(name)));
 }
 
 /** Merges the files as kubectl does: missing ones are skipped, and the first to set a name wins. */
@@ -114,13 +115,17 @@ function isSafeServer({ server, skipTLSVerify }: Cluster, user?: KubeconfigUser)
   );
 }
 
+async function readRaw(file: string): Promise<RawKubeconfig> {
+  return settingsIn(decodeText(await readFile(file)))[0] ?? {};
+}
+
 async function read(file: string): Promise<Kubeconfig> {
   const beside = (path: string | undefined): string | undefined =>
     path ? resolve(dirname(file), path) : undefined;
   // kubectl minds an incomplete entry only if it is used.
   const lenient = { onInvalidEntry: "filter" } as const;
   try {
-    const [raw = {}] = settingsIn(decodeText(await readFile(file))) as RawKubeconfig[];
+    const raw = await readRaw(file);
     return {
       clusters: newClusters(raw.clusters, lenient).map((it) => ({
         ...it,

@@ -1,6 +1,8 @@
 /**
  * What the API server holds against an object before any webhook sees it, with strict fields.
- * JSON Schema libraries know neither list keys nor CEL, and those that can stop early load slowly.
+ * Most of this is what no JSON Schema library has: list keys, CEL, and the fix in each message.
+ * TypeBox's checker reads only schemas of its own making, and takes half as long to load as the
+ * rest of `validate`.
  */
 
 import type { Fault, FaultType } from "../../api/findings.ts";
