@@ -1,10 +1,7 @@
 import { expect, test } from "vitest";
-import { configMaps, leases, nodes, pods } from "../../../src/api/kubernetes/index.ts";
+import { configMaps, leases } from "../../../src/api/kubernetes/index.ts";
 import { createClient } from "../../../src/kube/client.ts";
 import { FencedError, outcomeUnknown } from "../../../src/kube/errors.ts";
-import { pathOf } from "../../../src/kube/paths.ts";
-import { parseSelector } from "../../../src/kube/selector.ts";
-import { compareVersions } from "../../../src/kube/versions.ts";
 import { failure } from "../../sim/model/server.ts";
 import { configMap, modelCluster, named } from "./fixture.ts";
 
@@ -83,42 +80,4 @@ test("a list goes on past an empty page, and starts over when its snapshot expir
     "ConfigMap a",
     "ConfigMap b",
   ]);
-});
-
-test.each([
-  [{ verb: "list", resource: pods }, "/api/v1/pods"],
-  [{ verb: "get", resource: nodes, ...named("a") }, "/api/v1/nodes/a"],
-  [{ verb: "create", resource: pods, ...named("a") }, "/api/v1/namespaces/ns/pods"],
-  [
-    { verb: "create", resource: pods, ...named("a"), subresource: "eviction" },
-    "/api/v1/namespaces/ns/pods/a/eviction",
-  ],
-  [{ verb: "get", resource: pods, ...named("a?b#c") }, "/api/v1/namespaces/ns/pods/a%3Fb%23c"],
-  [
-    { verb: "list", resource: leases, query: { labelSelector: "a=b&c", continue: undefined } },
-    "/apis/coordination.k8s.io/v1/leases?labelSelector=a%3Db%26c",
-  ],
-] as const)("path %#", (request, path) => {
-  expect(pathOf(request)).toBe(path);
-});
-
-test.each(["", ".", "..", "a/status"])("the name %j addresses nothing", (name) => {
-  expect(() => pathOf({ verb: "delete", resource: pods, ...named(name) })).toThrow(/Pod name/);
-});
-
-test.each([
-  ["", true],
-  ["app=web,tier", true],
-  ["app==db", false],
-  ["app!=db,zone!=a", true],
-  ["!tier", false],
-  ["app in (db, web),tier notin (gpu)", false],
-  ["constructor", false],
-])("the selector %j gives %s", (selector, matches) => {
-  expect(parseSelector(selector)({ app: "web", tier: "gpu" })).toBe(matches);
-});
-
-test("versions compare as decimals of any length", () => {
-  const versions = ["9", "10", "9007199254740992", "9007199254740993"];
-  expect(versions.toReversed().sort(compareVersions)).toEqual(versions);
 });

@@ -50,3 +50,12 @@ export function modelCluster() {
     },
   };
 }
+
+export function kubeconfig(server: string, user: object, name = "main"): string {
+  return JSON.stringify({
+    "current-context": name,
+    contexts: [{ name, context: { cluster: name, user: name, namespace: `${name}-space` } }],
+    clusters: [{ name, cluster: { server, "insecure-skip-tls-verify": true } }],
+    users: [{ name, user }],
+  });
+}

@@ -1,7 +1,9 @@
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { kubeconfigAccess } from "../../../src/kube/kubeconfig.ts";
+import { contextNames, kubeconfigAccess } from "../../../src/kube/kubeconfig.ts";
 import { scratch } from "../../support/scratch.ts";
+import { kubeconfig } from "./fixture.ts";
 
 const text = `current-context: dev
 clusters: [{name: dev, cluster: {server: "https://127.0.0.1:6443"}}]
@@ -12,6 +14,76 @@ test.each([
   ["a byte order mark and CRLF", `\ufeff${text.replaceAll("\n", "\r\n")}`],
   ["UTF-16, as PowerShell writes it", Buffer.from(`\ufeff${text}`, "utf16le")],
 ])("reads %s", async (_, config) => {
-  const access = await kubeconfigAccess([join(scratch({ config }), "config")]);
+  const files = [join(scratch({ config }), "config")];
+  expect(await contextNames(files)).toEqual(["dev"]);
+  const access = await kubeconfigAccess(files);
   expect(access).toMatchObject({ server: "https://127.0.0.1:6443", namespace: "team" });
+});
+
+const credential = JSON.stringify({ status: { token: "secret" } });
+
+test("kubeconfigs merge as for kubectl: the first wins, and missing ones are skipped", async () => {
+  const directory = scratch({
+    a: kubeconfig("https://127.0.0.1:1", {}),
+    b: kubeconfig("https://127.0.0.1:2", {}),
+    c: kubeconfig("https://127.0.0.1:3", {}, "other"),
+    empty: "",
+  });
+  const files = ["missing", "empty", "a", "b", "c"].map((name) => join(directory, name));
+  expect((await kubeconfigAccess(files)).server).toBe("https://127.0.0.1:1");
+  expect((await kubeconfigAccess(files, "other")).server).toBe("https://127.0.0.1:3");
+  await expect(kubeconfigAccess(files, "typo")).rejects.toThrow(/no context "typo".*main.*other/);
+});
+
+test("a kubeconfig's files are found beside it, and its other fields take effect", async () => {
+  const user = { "client-certificate": "crt", "client-key-data": btoa("key"), as: "someone" };
+  const config = kubeconfig("https://127.0.0.1:1", { ...user, username: "a", password: "b" });
+  expect(await kubeconfigAccess([join(scratch({ config, crt: "cert" }), "config")])).toMatchObject({
+    tls: { cert: Buffer.from("cert"), key: Buffer.from("key") },
+    headers: { "impersonate-user": "someone", authorization: `Basic ${btoa("a:b")}` },
+  });
+});
+
+test("a kubeconfig may hold unused stubs, and name kubectl's proxy", async () => {
+  const config = JSON.stringify({
+    "current-context": "proxy",
+    contexts: [
+      { name: "stub", context: { cluster: "" } },
+      { name: "proxy", context: { cluster: "proxy" } },
+    ],
+    clusters: [
+      { name: "stub", cluster: { server: "" } },
+      { name: "proxy", cluster: { server: "http://127.0.0.1:1" } },
+    ],
+  });
+  const { server } = await kubeconfigAccess([join(scratch({ config }), "config")]);
+  expect(server).toBe("http://127.0.0.1:1");
+});
+
+test("a plugin is found beside its kubeconfig, and told what is asked of it", async () => {
+  const login = `#!/bin/sh\necho "$KUBERNETES_EXEC_INFO" | grep -q ExecCredential && echo '${credential}'`;
+  const config = kubeconfig("https://127.0.0.1:1", { exec: { command: "./login" } });
+  const directory = scratch({ config, login });
+  chmodSync(join(directory, "login"), 0o755);
+  const { headers } = await kubeconfigAccess([join(directory, "config")]);
+  expect(headers).toEqual({ authorization: "Bearer secret" });
+});
+
+test("impersonating a group is refused, not ignored", async () => {
+  const config = kubeconfig("https://127.0.0.1:1", { as: "a", "as-groups": ["b"] });
+  await expect(kubeconfigAccess([join(scratch({ config }), "config")])).rejects.toThrow(
+    /as-groups/,
+  );
+});
+
+test("a file that is no kubeconfig is given up at a limit", async () => {
+  const file = join(scratch({ config: "[".repeat(1000) }), "config");
+  await expect(kubeconfigAccess([file])).rejects.toThrow(/config: line 1: .*200 levels/);
+});
+
+test("a broken kubeconfig is named, and not quoted", async () => {
+  const file = join(scratch({ config: "users:\n  - token: hunter2\n bad: [" }), "config");
+  const { message } = await kubeconfigAccess([file]).catch((error) => error);
+  expect(message).toContain(file);
+  expect(message).not.toContain("hunter2");
 });

@@ -104,6 +104,15 @@ test("progress is a bar for each role, and folds to fit the terminal", () => {
 });
 
 test.for([
+  ["Waiting to start", "waiting its turn"],
+  ["Crash loop", "failing"],
+  ["Image pull failing", "failing"],
+  ["Not ready", "not ready"],
+] as const)("a pod in the state %s is counted as %s", ([state, label]) => {
+  expect(summary(false, [state]).map(describeSet)).toEqual([`s: 0/2 pods ready, 1 ${label}`]);
+});
+
+test.for([
   [undefined, true, "Ready", undefined],
   [undefined, false, "Waiting to start", undefined],
   ["crash", true, "Crash loop", "CrashLoopBackOff"],
