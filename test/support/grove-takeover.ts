@@ -8,7 +8,7 @@ import {
 } from "../../src/api/index.ts";
 import { pods, roles, secrets } from "../../src/api/kubernetes/index.ts";
 import { Label } from "../../src/api/labels.ts";
-import { isUpdating } from "../../src/plan/rollout/progress.ts";
+import { isUpdating } from "../../src/plan/snapshot/views.ts";
 import { installDefinitions, untilServed } from "../../src/sandbox/install.ts";
 import { conditionOf, coppice, isReady, namesOf, stays, uidsOf } from "./cluster.ts";
 import { childrenIn } from "./cluster-children.ts";

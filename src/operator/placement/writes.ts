@@ -1,6 +1,6 @@
 import { Annotation } from "../../api/labels.ts";
 import type { Action } from "../../plan/actions/actions.ts";
-import { liftGate } from "../../plan/actions/gang-request.ts";
+import { liftGate } from "../../plan/objects/pod.ts";
 import type { BaseView } from "../../plan/snapshot/views.ts";
 import type { Gang } from "./gang.ts";
 import type { Ledger } from "./ledger.ts";

@@ -1,9 +1,6 @@
 import type { GangTopologyConstraint, TopologyLevel } from "../../api/index.ts";
 import type { PodSpec } from "../../api/kubernetes/index.ts";
-import { gangGate } from "../../api/labels.ts";
-import type { JsonObject } from "../data/json.ts";
 import type { GangView, PodView } from "../snapshot/views.ts";
-import type { Patch } from "./actions.ts";
 
 /** One podgroup of a gang that is not fully scheduled. */
 export interface PodGroupRequest {
@@ -38,15 +35,4 @@ export interface GangRequest {
   readonly levels: readonly TopologyLevel[];
   /** In the order of `gang.spec.podgroups`. */
   readonly groups: readonly PodGroupRequest[];
-}
-
-/** Lifts our gate and no other. `spec` holds more changes for the same write, such as a pin. */
-export function liftGate(pod: PodView, reason: string, spec: JsonObject = {}): Patch {
-  const others = pod.gates.filter((name) => name !== gangGate).map((name) => ({ name }));
-  return {
-    verb: "patch",
-    target: pod,
-    reason,
-    patch: () => ({ spec: { ...spec, schedulingGates: others.length > 0 ? others : null } }),
-  };
 }

@@ -6,7 +6,7 @@ import { deletePod } from "../objects/pod.ts";
 import type { Budget } from "../rollout/budget.ts";
 import { type Candidates, noCandidates, type Unit } from "../rollout/component.ts";
 import { downSince, expendableFrom } from "../rollout/expendable.ts";
-import { unitRevision } from "../rollout/old-revisions.ts";
+import { unitRevision } from "../rollout/unit-revisions.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
 import { classify, oldestFirst } from "./pod-order.ts";
 import type { Retention } from "./retention.ts";

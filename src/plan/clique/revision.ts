@@ -1,18 +1,14 @@
 /** Which revision a PodClique holds, and so makes its pods from. */
 
+import type { Running } from "../counts/clique.ts";
 import type { PodBucket } from "../counts/pods.ts";
-import { declaredSize, inheritedMetadata } from "../objects/clique.ts";
-import { isUpdating } from "../rollout/progress.ts";
+import { inheritedMetadata } from "../objects/clique.ts";
+import { declaredSize } from "../snapshot/sizes.ts";
 import type { CliqueView, Incarnation } from "../snapshot/views.ts";
+import { isUpdating } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
 import type { Role } from "../spec/resolve.ts";
 import type { CliqueRevision, CliqueSize, PodTemplate } from "../spec/templates.ts";
-
-/** A PodClique, with its live pods that are not condemned. */
-export interface Running {
-  readonly view: CliqueView | undefined;
-  readonly buckets: readonly PodBucket[];
-}
 
 export function latestOf(role: Role): CliqueRevision {
   return { template: role.latest, size: role.template.spec };

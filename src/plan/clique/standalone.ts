@@ -20,18 +20,14 @@ import type { Budget } from "../rollout/budget.ts";
 import { noCandidates } from "../rollout/component.ts";
 import { highestOf } from "../rollout/gang-termination.ts";
 import {
-  addRevisionCounts,
-  noRevisions,
-  type RevisionCounts,
-  unitRevision,
-} from "../rollout/old-revisions.ts";
-import {
   type ComponentPlan,
   planComponent,
   type RolloutState,
   type Units,
 } from "../rollout/plan-component.ts";
 import type { Progress } from "../rollout/progress.ts";
+import type { RevisionCounts } from "../rollout/unit-revisions.ts";
+import { addRevisionCounts, noRevisions, unitRevision } from "../rollout/unit-revisions.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
 import { childOf } from "../snapshot/views.ts";

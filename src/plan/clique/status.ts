@@ -4,10 +4,11 @@ import type { Outcome } from "../actions/actions.ts";
 import { type CliqueSummary, hasHadItsPlace, isResized } from "../counts/clique.ts";
 import { sumCounts } from "../counts/pods.ts";
 import { type ConditionState, mergeConditions } from "../data/conditions.ts";
-import { declaredSize } from "../objects/clique.ts";
 import { hasMilestones, isWaking, nextMilestones } from "../rollout/gang-termination.ts";
-import { isUpdating, type Progress } from "../rollout/progress.ts";
+import type { Progress } from "../rollout/progress.ts";
+import { declaredSize } from "../snapshot/sizes.ts";
 import type { CliqueView } from "../snapshot/views.ts";
+import { isUpdating } from "../snapshot/views.ts";
 import { allLostEvent, isUrgent, publish } from "../status/publish.ts";
 import { errorsOf } from "../status/refused-scale.ts";
 

@@ -1,6 +1,5 @@
-import type { Running } from "../clique/revision.ts";
 import { cliqueClaims, findMissingClaims } from "../objects/claims.ts";
-import { replicasFor } from "../objects/clique.ts";
+import { replicasFor } from "../snapshot/sizes.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
 import {
   type BaseView,
@@ -16,6 +15,12 @@ import type { ResolvedSpec } from "../spec/resolve.ts";
 import type { CliqueSize, PodTemplate } from "../spec/templates.ts";
 import { countPods, isServing, type PodBucket, type PodCounts, sumCounts } from "./pods.ts";
 import { inferOrigin } from "./unlabelled-pods.ts";
+
+/** A PodClique, with its live pods that are not condemned. */
+export interface Running {
+  readonly view: CliqueView | undefined;
+  readonly buckets: readonly PodBucket[];
+}
 
 /** One PodClique and its pods, counted. Nothing here is remembered from an earlier pass. */
 export interface CliqueSummary {

@@ -1,6 +1,7 @@
 /** What a pod was made from, if it lost the marks of that before the operator saw it. */
-import { isUpdating } from "../rollout/progress.ts";
+
 import type { CliqueView, PodView } from "../snapshot/views.ts";
+import { isUpdating } from "../snapshot/views.ts";
 
 type Origin = Pick<PodView, "hash" | "incarnation">;
 

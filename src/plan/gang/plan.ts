@@ -1,6 +1,6 @@
 import type { PodGangSpec } from "../../api/index.ts";
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
-import { type GangRequest, liftGate } from "../actions/gang-request.ts";
+import type { GangRequest } from "../actions/gang-request.ts";
 import { type PodGroup, podsIn } from "../counts/podgroups.ts";
 import { countPods } from "../counts/pods.ts";
 import { sameJson } from "../data/json.ts";
@@ -8,6 +8,7 @@ import { none, type Rope } from "../data/rope.ts";
 import { podSpecOf } from "../objects/clique.ts";
 import { discard, ensure, ensureOwned } from "../objects/ensure.ts";
 import { bareGangSpec, desiredGang, schedulerObjects, vanishedLevel } from "../objects/gang.ts";
+import { liftGate } from "../objects/pod.ts";
 import {
   cliquesIn,
   type GangNode,

@@ -4,7 +4,7 @@ import { type CliqueSummary, isCondemned, isOutdated, podsOf } from "../counts/c
 import { none } from "../data/rope.ts";
 import type { Candidates, Unit } from "../rollout/component.ts";
 import { downSince, expendableFrom } from "../rollout/expendable.ts";
-import { unitRevision } from "../rollout/old-revisions.ts";
+import { unitRevision } from "../rollout/unit-revisions.ts";
 import type { PodView } from "../snapshot/views.ts";
 import { trueSince } from "../status/publish.ts";
 import { type Restartable, restart } from "./restart.ts";

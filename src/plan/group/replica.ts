@@ -16,7 +16,7 @@ import { ensureOnlyClaims, findMissingClaims } from "../objects/claims.ts";
 import { discard, discardOwned } from "../objects/ensure.ts";
 import { noCandidates } from "../rollout/component.ts";
 import { earliest } from "../rollout/gang-termination.ts";
-import { noRevisions } from "../rollout/old-revisions.ts";
+import { noRevisions } from "../rollout/unit-revisions.ts";
 import { emptyClique, emptyGang, type GroupReplicaNode } from "../snapshot/tree.ts";
 import type { Incarnation } from "../snapshot/views.ts";
 import { type GroupContext, groupClaims, queuesForRoom } from "./context.ts";

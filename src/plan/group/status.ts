@@ -4,7 +4,8 @@ import type { Outcome } from "../actions/actions.ts";
 import type { Totals } from "../counts/totals.ts";
 import { type ConditionState, mergeConditions } from "../data/conditions.ts";
 import { isWaking, nextMilestones } from "../rollout/gang-termination.ts";
-import { isUpdating, type Progress } from "../rollout/progress.ts";
+import type { Progress } from "../rollout/progress.ts";
+import { isUpdating } from "../snapshot/views.ts";
 import {
   allLostEvent,
   cliqueProgress,

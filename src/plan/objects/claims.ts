@@ -1,65 +1,19 @@
-import type { DefaultedSet } from "../../api/defaults.ts";
 import { computeDomains, type ResourceSharing } from "../../api/index.ts";
-import { type ResourceClaimTemplateSpec, resourceClaims } from "../../api/kubernetes/index.ts";
+import { resourceClaims } from "../../api/kubernetes/index.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { Component, childLabels, Finalizer, Label, setLabels } from "../../api/labels.ts";
 import { claimName, computeDomainName } from "../../api/names.ts";
 import { combine, idle, type Outcome } from "../actions/actions.ts";
 import { batched, batchedByKind } from "../actions/batches.ts";
 import { isObject } from "../data/json.ts";
-import type { Environment } from "../snapshot/snapshot.ts";
 import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
 import type { BaseView } from "../snapshot/views.ts";
+import { sourceKey } from "../spec/claim-sources.ts";
 import type { CliqueContext } from "../spec/context.ts";
 import { ifMissing, isNeededBy, type MissingClaim } from "../spec/missing-claims.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { type DesiredObject, discardOwned, ensure } from "./ensure.ts";
 import { isOperatorKey } from "./metadata.ts";
-
-/** What one `resourceSharing` entry's claims are copied from, or why they can't be. */
-export interface ClaimSource {
-  readonly spec: ResourceClaimTemplateSpec | undefined;
-  readonly problem?: string;
-}
-
-function sourceKey({ namespace = "", name }: ResourceSharing): string {
-  return `${namespace}/${name}`;
-}
-
-export function claimSourcesOf(
-  set: DefaultedSet,
-  environment: Environment,
-  authorChecked: boolean,
-): ReadonlyMap<string, ClaimSource> {
-  const { template } = set.spec;
-  const holders = [template, ...(template.podCliqueScalingGroups ?? []), ...template.cliques];
-  const entries = holders.flatMap((it): readonly ResourceSharing[] => it.resourceSharing ?? []);
-  return new Map(
-    entries.map((entry) => [sourceKey(entry), sourceOf(entry, set, environment, authorChecked)]),
-  );
-}
-
-function sourceOf(
-  entry: ResourceSharing,
-  set: DefaultedSet,
-  environment: Environment,
-  authorChecked: boolean,
-): ClaimSource {
-  if (!environment.serves(resourceClaims)) {
-    const problem = `resourceSharing needs ${resourceClaims.apiVersion} (Kubernetes 1.34 or later)`;
-    return { spec: undefined, problem };
-  }
-  const inline = set.spec.template.resourceClaimTemplates?.find((it) => it.name === entry.name);
-  if (inline && !entry.namespace) return { spec: inline.templateSpec };
-  const namespace = entry.namespace || (set.metadata.namespace ?? "");
-  const named = `the ResourceClaimTemplate ${namespace}/${entry.name}`;
-  if (namespace !== set.metadata.namespace && !authorChecked) {
-    const problem = `${named} is in another namespace, and no webhook checked that the set's author may read it; create the set anew with the webhooks on`;
-    return { spec: undefined, problem };
-  }
-  const spec = environment.claimTemplate(namespace, entry.name);
-  return spec ? { spec } : { spec, problem: `${named} does not exist` };
-}
 
 /** The claims that one set, group or clique object declares. */
 export interface ClaimHolder {

@@ -5,8 +5,8 @@ import { computeDomainName } from "../../api/names.ts";
 import { covers, mergePatch, pickKeys } from "../data/json.ts";
 import type { NormalisedPodSpec } from "../snapshot/pod-specs.ts";
 import { normalised } from "../snapshot/pod-specs.ts";
-import { wholeNumber } from "../snapshot/project.ts";
-import type { CliqueView, GroupView, Incarnation } from "../snapshot/views.ts";
+import { replicasFor } from "../snapshot/sizes.ts";
+import type { CliqueView, Incarnation } from "../snapshot/views.ts";
 import { type CliqueContext, isScaled } from "../spec/context.ts";
 import type { PodTemplate } from "../spec/templates.ts";
 import type { DesiredObject } from "./ensure.ts";
@@ -68,24 +68,6 @@ export function incarnationAnnotations({ value, recycles, alone }: Incarnation):
     [Annotation.recycles]: recycles > 0 ? String(recycles) : null,
     [Annotation.restartsAlone]: alone ? "true" : null,
   };
-}
-
-/** The size that its template last gave it. */
-export function declaredSize(view: CliqueView | GroupView): number | undefined {
-  return wholeNumber(view.annotations[Annotation.templateReplicas]);
-}
-
-/** A child follows its template's `replicas` only until someone, or an autoscaler, scales it. */
-export function followsTemplate(view: CliqueView | GroupView, autoscaled: boolean): boolean {
-  return !autoscaled && !view.refusedScale && declaredSize(view) === view.spec.replicas;
-}
-
-export function replicasFor(
-  declared: number,
-  autoscaled: boolean,
-  view: CliqueView | GroupView | undefined,
-): number {
-  return !view || followsTemplate(view, autoscaled) ? declared : (view.spec.replicas ?? declared);
 }
 
 export interface DesiredClique extends DesiredObject {

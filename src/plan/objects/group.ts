@@ -2,10 +2,10 @@ import { podCliqueScalingGroups } from "../../api/index.ts";
 import { Annotation, Component, childLabels, Label } from "../../api/labels.ts";
 import { componentName } from "../../api/names.ts";
 import { pickKeys } from "../data/json.ts";
+import { replicasFor } from "../snapshot/sizes.ts";
 import type { GroupView } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
 import type { GroupRole } from "../spec/resolve.ts";
-import { replicasFor } from "./clique.ts";
 import type { DesiredObject } from "./ensure.ts";
 import { isOperatorKey, withCopied } from "./metadata.ts";
 

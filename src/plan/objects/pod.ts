@@ -1,7 +1,8 @@
 import { type EnvVar, type Pod, type PodSpec, pods } from "../../api/kubernetes/index.ts";
 import { Annotation, gangGate, Label, setVariable } from "../../api/labels.ts";
 import { claimReference, podHostname } from "../../api/names.ts";
-import type { Delete } from "../actions/actions.ts";
+import type { Delete, Patch } from "../actions/actions.ts";
+import type { JsonObject } from "../data/json.ts";
 import type { BaseView, CliqueView, PodView } from "../snapshot/views.ts";
 import { type CliqueContext, isScaled } from "../spec/context.ts";
 import type { PodTemplate } from "../spec/templates.ts";
@@ -105,5 +106,16 @@ function withSharedClaims(spec: PodSpec, claims: readonly string[]): PodSpec {
   return {
     ...mapContainers(spec, (container) => withClaims(container, names)),
     resourceClaims: [...(spec.resourceClaims ?? []), ...references],
+  };
+}
+
+/** Lifts our gate and no other. `spec` holds more changes for the same write, such as a pin. */
+export function liftGate(pod: PodView, reason: string, spec: JsonObject = {}): Patch {
+  const others = pod.gates.filter((name) => name !== gangGate).map((name) => ({ name }));
+  return {
+    verb: "patch",
+    target: pod,
+    reason,
+    patch: () => ({ spec: { ...spec, schedulingGates: others.length > 0 ? others : null } }),
   };
 }

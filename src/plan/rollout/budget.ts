@@ -1,5 +1,6 @@
 import type { RollingUpdate } from "../../api/index.ts";
 import { parseDuration } from "../../api/kubernetes/duration.ts";
+import { countOf } from "../snapshot/sizes.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 
 /** The parameters of the one rollout algorithm, for a clique's pods or a group's replicas. */
@@ -12,15 +13,6 @@ export interface Budget {
 }
 
 export const defaultDeadline = 3_600_000;
-
-export function countOf(
-  amount: number | string | undefined,
-  whole: number,
-  round: (count: number) => number,
-): number | undefined {
-  if (typeof amount !== "string") return amount;
-  return round((Number.parseInt(amount, 10) * whole) / 100) || 0;
-}
 
 export function budgetOf(
   settings: RollingUpdate | undefined,

@@ -3,7 +3,7 @@ import { join, none, type Rope, unroll } from "../data/rope.ts";
 import type { GangEntry } from "../objects/gang.ts";
 import type { MissingClaim } from "../spec/missing-claims.ts";
 import type { Budget } from "./budget.ts";
-import type { RevisionCounts, UnitRevision } from "./old-revisions.ts";
+import type { RevisionCounts, UnitRevision } from "./unit-revisions.ts";
 
 /** What an update replaces at one go: a pod of a standalone clique, or a replica of a group. */
 export interface Unit {

@@ -2,6 +2,7 @@
  * The one planner of standalone cliques and scaling groups. They differ only in their units: pods,
  * or group replicas.
  */
+
 import type { Milestones, RollingUpdate } from "../../api/index.ts";
 import type { Condition } from "../../api/kubernetes/index.ts";
 import { combine, type Outcome, type Patch, wakingAt } from "../actions/actions.ts";
@@ -12,6 +13,7 @@ import type { ConditionState } from "../data/conditions.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { incarnationAnnotations } from "../objects/clique.ts";
 import type { CliqueView, GroupView, Incarnation } from "../snapshot/views.ts";
+import { isUpdating } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
 import type { MissingClaim } from "../spec/missing-claims.ts";
 import { writeStatus } from "../status/publish.ts";
@@ -20,7 +22,6 @@ import type { Component } from "./component.ts";
 import { type Breach, eligibleBreach } from "./gang-termination.ts";
 import {
   describeMinReady,
-  isUpdating,
   nextProgress,
   openProgress,
   type Progress,

@@ -1,5 +1,6 @@
 import type { ConditionState } from "../data/conditions.ts";
 import { endOfSecond, timestamp } from "../data/text.ts";
+import { isUpdating } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import type { Budget } from "./budget.ts";
@@ -18,12 +19,6 @@ export interface Progress {
 interface Tracked {
   readonly currentPodCliqueSetGenerationHash?: string;
   readonly updateProgress?: Partial<Progress>;
-}
-
-export function isUpdating(
-  status: { readonly updateProgress?: { readonly updateEndedAt?: string } } | undefined,
-): boolean {
-  return status?.updateProgress !== undefined && status.updateProgress.updateEndedAt === undefined;
 }
 
 export interface UpdateState {

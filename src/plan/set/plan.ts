@@ -10,13 +10,13 @@ import { ensureClaims, findMissingClaims, setClaims } from "../objects/claims.ts
 import { ensureOwned } from "../objects/ensure.ts";
 import { startupIdentity } from "../objects/startup.ts";
 import { mergeReplicas, planReplica, type Replicas, retireReplica } from "../replica/plan.ts";
-import { countOf } from "../rollout/budget.ts";
 import { takeTurns } from "../rollout/turns.ts";
-import { storeReplicaCount } from "../snapshot/replica-count.ts";
 import { lastRecord } from "../snapshot/review.ts";
+import { countOf } from "../snapshot/sizes.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import { emptyReplica } from "../snapshot/tree.ts";
+import type { SetView } from "../snapshot/views.ts";
 import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
 import { type ResolvedSpec, resolveSpec } from "../spec/resolve.ts";
 import { deferrable, statusInterval, withinSizeLimit, writeStatus } from "../status/publish.ts";
@@ -154,4 +154,11 @@ function publishSet(
   // A new set may have waited long for its turn, which begins with its first revision.
   const begun = Math.max(set.statusSince, revisions.at(-1)?.knownSince ?? 0);
   return doing([unsettled ? deferrable(set, write, begun) : write]);
+}
+
+/** Without the field, the API server fails every read of `/scale`, and so every autoscaler. */
+function storeReplicaCount(set: SetView, replicas: number): Outcome {
+  if (set.terminating || set.intent.spec.replicas !== undefined) return idle;
+  const reason = "its /scale needs spec.replicas";
+  return doing([{ verb: "patch", target: set, reason, patch: () => ({ spec: { replicas } }) }]);
 }

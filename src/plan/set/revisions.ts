@@ -8,9 +8,10 @@ import type { PlanCache } from "../data/cache.ts";
 import { sameJson } from "../data/json.ts";
 import { ensure } from "../objects/ensure.ts";
 import { encodeRecord } from "../snapshot/record.ts";
-import { isAuthorChecked, lastRecord } from "../snapshot/review.ts";
+import { lastRecord } from "../snapshot/review.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { childOf, type RevisionRecord, type RevisionView } from "../snapshot/views.ts";
+import { isAuthorChecked } from "../spec/claim-sources.ts";
 import { contentText, hashOf, memberSizes, recordedHash } from "../spec/templates.ts";
 import { runningHash, runningScheduler } from "../takeover.ts";
 
@@ -104,19 +105,6 @@ function draftRecord(snapshot: Snapshot, cache: PlanCache): RevisionRecord {
     cliqueHashes: Object.fromEntries(cliqueHashes),
     template,
   };
-}
-
-/** When a clique became what it is, if the last edit left it alone. `revisions` is newest first. */
-export function unchangedSince(
-  clique: string,
-  revisions: readonly RevisionView[],
-): number | undefined {
-  const contentIn = ({ record }: RevisionView): unknown =>
-    record && [record.cliqueHashes[clique], memberSizes(record.template)[clique]];
-  const latest = revisions[0] && contentIn(revisions[0]);
-  const changed = revisions.findIndex((revision) => !sameJson(contentIn(revision), latest));
-  const alike = changed < 0 ? revisions : revisions.slice(0, changed);
-  return alike.length > 1 ? Math.min(...alike.map(({ createdAt }) => createdAt)) : undefined;
 }
 
 /** Drops the revisions past the history limit, except those that something still needs. */

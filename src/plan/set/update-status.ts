@@ -1,4 +1,5 @@
 /** What a set's status says about its update. */
+
 import type { PodCliqueSetStatus } from "../../api/index.ts";
 import type { ConditionState } from "../data/conditions.ts";
 import { sameJson } from "../data/json.ts";
@@ -6,9 +7,10 @@ import { take } from "../data/rope.ts";
 import { endOfSecond, timestamp } from "../data/text.ts";
 import type { Replicas } from "../replica/plan.ts";
 import { defaultDeadline } from "../rollout/budget.ts";
-import { isUpdating, noActiveUpdate } from "../rollout/progress.ts";
+import { noActiveUpdate } from "../rollout/progress.ts";
 import { type Room, roomAtStart, roomSince } from "../rollout/shortage.ts";
 import { inOrder, type Turns } from "../rollout/turns.ts";
+import { isUpdating } from "../snapshot/views.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { cliqueProgress } from "../status/publish.ts";
 

@@ -1,6 +1,5 @@
 /** A set without `spec.replicas` keeps as many replicas as it has. */
 import { splitName } from "../../api/names.ts";
-import { doing, idle, type Outcome } from "../actions/actions.ts";
 import { type ChildView, childOf, type SetView } from "./views.ts";
 
 /** The status may lag, and a replica may be between two sets of children: neither may cost one. */
@@ -13,11 +12,4 @@ export function replicaCount(set: SetView, children: Iterable<ChildView>): numbe
     count = Math.max(count, (splitName(set.name, view.name)?.index ?? -1) + 1);
   }
   return count;
-}
-
-/** Without the field, the API server fails every read of `/scale`, and so every autoscaler. */
-export function storeReplicaCount(set: SetView, replicas: number): Outcome {
-  if (set.terminating || set.intent.spec.replicas !== undefined) return idle;
-  const reason = "its /scale needs spec.replicas";
-  return doing([{ verb: "patch", target: set, reason, patch: () => ({ spec: { replicas } }) }]);
 }

@@ -7,7 +7,6 @@ import { type SetShape, shapeOf } from "./address.ts";
 import { checkAdmissible } from "./admissible.ts";
 import { unrecordedResizes, withoutStoredDefaults, withSizesOf } from "./member-minimums.ts";
 import { replicaCount } from "./replica-count.ts";
-import type { Snapshot } from "./snapshot.ts";
 import type { ChildView, RevisionRecord, RevisionView, SetView } from "./views.ts";
 
 /** Admission over again, for the sets that got in without the webhooks. */
@@ -72,18 +71,6 @@ export function heldTo(review: Review, replicas: number, passed: string | undefi
     recorded: recorded && withReplicas(recorded, replicas),
     faults: passed ? [...faults, { path: "spec", type: "TooMany", message }] : faults,
   };
-}
-
-/**
- * Whether admission checked that the set's author may read what it refers to. It is settled when
- * the set is first recorded, so that installing the webhooks afresh neither grants nor revokes it.
- */
-export function isAuthorChecked({ set, revisions, environment }: Snapshot): boolean {
-  // Grove has read it all for this set already. Only we write `updateRevision`.
-  const { currentGenerationHash, updateRevision } = set.status ?? {};
-  if (revisions.length === 0 && currentGenerationHash && !updateRevision) return true;
-  const recorded = lastRecord(set, revisions)?.authorChecked;
-  return recorded ?? environment.settings.wasAdmitted?.(set.createdAt) ?? true;
 }
 
 /** Records adopted from an earlier set of the same name bind nobody. */

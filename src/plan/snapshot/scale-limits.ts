@@ -18,12 +18,12 @@ import {
 import { podCliqueScalingGroups } from "../../api/index.ts";
 import type { FoldResult, PlanCache } from "../data/cache.ts";
 import { join, none, type Rope, unroll } from "../data/rope.ts";
-import { declaredSize, followsTemplate } from "../objects/clique.ts";
-import { countOf } from "../rollout/budget.ts";
-import { isUpdating } from "../rollout/progress.ts";
+import { countOf } from "../snapshot/sizes.ts";
 import type { Review } from "./review.ts";
+import { declaredSize, followsTemplate } from "./sizes.ts";
 import type { CliqueNode, GroupNode, GroupReplicaNode, ReplicaNode, SetNode } from "./tree.ts";
 import type { CliqueView, GroupView, RefusedScale, SetView } from "./views.ts";
+import { isUpdating } from "./views.ts";
 
 /** A `spec.replicas` that is above the size in force. */
 interface Growth {

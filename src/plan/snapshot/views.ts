@@ -191,3 +191,9 @@ export function nameDigest(name: string): number {
   hash = Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d);
   return (hash ^ (hash >>> 13)) >>> 0;
 }
+
+export function isUpdating(
+  status: { readonly updateProgress?: { readonly updateEndedAt?: string } } | undefined,
+): boolean {
+  return status?.updateProgress !== undefined && status.updateProgress.updateEndedAt === undefined;
+}

@@ -9,18 +9,17 @@ import { dependenciesOf } from "../../api/startup.ts";
 import type { Backend, StaleGangEviction } from "../../backends/backend.ts";
 import { backends } from "../../backends/index.ts";
 import type { PlanCache } from "../data/cache.ts";
-import { type ClaimSource, claimSourcesOf } from "../objects/claims.ts";
-import { unchangedSince } from "../set/revisions.ts";
 import { type SetShape, shapeOf } from "../snapshot/address.ts";
-import { isAuthorChecked } from "../snapshot/review.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { BaseView, RevisionRecord } from "../snapshot/views.ts";
-import { longestFirstStatusDelay } from "../status/publish.ts";
+import type { ClaimSource } from "./claim-sources.ts";
+import { claimSourcesOf, isAuthorChecked } from "./claim-sources.ts";
 import {
   type CliqueRevision,
   memberSizes,
   type PodTemplate,
   recordedTemplate,
+  unchangedSince,
 } from "./templates.ts";
 import { type Topology, topologyOf } from "./topology.ts";
 
@@ -94,6 +93,9 @@ export interface ResolvedSpec {
   /** How long a new child's first status waits for something worth reporting. */
   readonly firstStatusDelay: number;
 }
+
+/** The longest that a new object goes without a status, once work on it has begun. */
+export const longestFirstStatusDelay = 60_000;
 
 const deviceRefusals = new Set(["ERR_CREATE_RESOURCECLAIM", "ERR_CREATE_COMPUTEDOMAIN"]);
 

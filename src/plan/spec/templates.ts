@@ -5,7 +5,8 @@ import type { PodSpec } from "../../api/kubernetes/index.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { normalisePodSpec } from "../../api/normalise.ts";
 import type { PlanCache } from "../data/cache.ts";
-import type { RevisionRecord } from "../snapshot/views.ts";
+import { sameJson } from "../data/json.ts";
+import type { RevisionRecord, RevisionView } from "../snapshot/views.ts";
 
 /** All of a clique that, once changed, makes its pods outdated. */
 export interface PodContent {
@@ -85,4 +86,17 @@ export function recordedHash(
   const same =
     match && contentText(cache, record.template, match) === contentText(cache, template, clique);
   return same ? record.cliqueHashes[clique.name] : undefined;
+}
+
+/** When a clique became what it is, if the last edit left it alone. `revisions` is newest first. */
+export function unchangedSince(
+  clique: string,
+  revisions: readonly RevisionView[],
+): number | undefined {
+  const contentIn = ({ record }: RevisionView): unknown =>
+    record && [record.cliqueHashes[clique], memberSizes(record.template)[clique]];
+  const latest = revisions[0] && contentIn(revisions[0]);
+  const changed = revisions.findIndex((revision) => !sameJson(contentIn(revision), latest));
+  const alike = changed < 0 ? revisions : revisions.slice(0, changed);
+  return alike.length > 1 ? Math.min(...alike.map(({ createdAt }) => createdAt)) : undefined;
 }

@@ -11,8 +11,9 @@ import {
 import { conditionOf } from "../data/conditions.ts";
 import { mergePatch, sameJson } from "../data/json.ts";
 import { clip } from "../data/text.ts";
-import { isUpdating } from "../rollout/progress.ts";
 import type { BaseView, StatusView } from "../snapshot/views.ts";
+import { isUpdating } from "../snapshot/views.ts";
+import { longestFirstStatusDelay } from "../spec/resolve.ts";
 
 /** The least time between two writes of a status that is still moving, and of any set's status. */
 export const statusInterval = 1000;
@@ -63,9 +64,6 @@ export function isUrgent(stored: Recorded | undefined, next: Recorded): boolean 
     breached && placed !== undefined && placed !== stored?.milestones?.incarnation;
   return lostItsPlace || (isUpdating(stored) && !isUpdating(next));
 }
-
-/** The longest that a new object goes without a status, once work on it has begun. */
-export const longestFirstStatusDelay = 60_000;
 
 /** Marks the write of a status that has not come to rest. Only a first one with no error may be put off. */
 export function deferrable(
