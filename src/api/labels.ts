@@ -113,3 +113,8 @@ export function listKeys(copied: {
   ];
   return keys.sort().join(",");
 }
+
+/** The value of a label or an annotation that holds an index or a count. */
+export function wholeNumber(text: string | undefined): number | undefined {
+  return text !== undefined && /^\d{1,15}$/.test(text) ? Number(text) : undefined;
+}

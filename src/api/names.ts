@@ -35,12 +35,13 @@ export function stepSequence(gang: string): number | undefined {
 }
 
 /**
- * Later releases of Grove name a gang `<set>-<replica>-<epoch>[-<group>-<index>]`. Given what follows
- * the replica, this gives what follows the epoch: empty for an anchor, undefined for any other gang.
+ * Later releases of Grove name a gang `<set>-<replica>-<epoch>[-<group>-<index>]`. Without its epoch,
+ * that is the name of the set replica or group replica that it serves. Undefined for any other gang.
  */
-export function afterEpoch(rest: string): string | undefined {
-  const match = /^\d{19}(?:-(.+))?$/.exec(rest);
-  return match ? (match[1] ?? "") : undefined;
+export function withoutEpoch(set: string, gang: string): string | undefined {
+  const inSet = splitName(set, gang);
+  const match = inSet && /^\d{19}(-.+)?$/.exec(inSet.rest);
+  return match ? replicaName(set, inSet.index) + (match[1] ?? "") : undefined;
 }
 
 /** `clique` is the name of the PodClique object. */
@@ -83,6 +84,11 @@ export function computeDomainName(set: string, replica: number, mnnvlGroup: stri
   return componentName(set, replica, mnnvlGroup);
 }
 
+/** What follows `<prefix>-`, if the name begins so. */
+export function withoutPrefix(prefix: string, name: string): string | undefined {
+  return name.startsWith(`${prefix}-`) ? name.slice(prefix.length + 1) : undefined;
+}
+
 export interface IndexedName {
   readonly index: number;
   /** What follows the index; empty if nothing does. */
@@ -91,7 +97,6 @@ export interface IndexedName {
 
 /** Reads `<prefix>-<index>[-<rest>]`, the form of every name above. Anything else is undefined. */
 export function splitName(prefix: string, name: string): IndexedName | undefined {
-  if (!name.startsWith(`${prefix}-`)) return undefined;
-  const match = /^(0|[1-9]\d{0,8})(?:-(.+))?$/.exec(name.slice(prefix.length + 1));
+  const match = /^(0|[1-9]\d{0,8})(?:-(.+))?$/.exec(withoutPrefix(prefix, name) ?? "");
   return match ? { index: Number(match[1]), rest: match[2] ?? "" } : undefined;
 }

@@ -1,6 +1,6 @@
 import type { Fault, Findings } from "../api/findings.ts";
 import type { PodCliqueSet, PodGangSpec } from "../api/index.ts";
-import type { KubeObject, Resource, StringMap } from "../api/kubernetes/resource.ts";
+import type { KubeObject, ObjectMeta, Resource, StringMap } from "../api/kubernetes/resource.ts";
 import type { SchedulerName } from "../api/settings.ts";
 
 /** A gang as Coppice wants it. */
@@ -66,6 +66,18 @@ export interface TopologyObjects {
   keysOf(stored: KubeObject): readonly string[];
 }
 
+/** How a scheduler learns of each gang. */
+export interface GangObjects {
+  readonly resource: Resource;
+  /** `topology` is the scheduler's own name for the set's topology, if it has one. */
+  build(
+    gang: GangDraft,
+    set: PodCliqueSet,
+    topology: string | undefined,
+    state: GangState,
+  ): GangObject;
+}
+
 /** What Coppice needs to know about one scheduler. */
 export interface Backend {
   readonly name: SchedulerName;
@@ -76,16 +88,9 @@ export interface Backend {
   prerequisite?(set: PodCliqueSet): Prerequisite | undefined;
   /** What it adds to a pod of the given PodGang and PodClique. */
   podMetadata(gang: string, clique: string): PodMetadata;
-  readonly gangObjects?: {
-    readonly resource: Resource;
-    /** `topology` is the scheduler's own name for the set's topology, if it has one. */
-    build(
-      gang: GangDraft,
-      set: PodCliqueSet,
-      topology: string | undefined,
-      state: GangState,
-    ): GangObject;
-  };
+  /** The gang that it counts a pod in, if that can differ from the pod's label. */
+  gangOfPod?(pod: ObjectMeta): string | undefined;
+  readonly gangObjects?: GangObjects;
   /** What the administrator must do, if the scheduler would evict gangs before `terminationDelay`. */
   evictionWarning?(eviction: StaleGangEviction | undefined): SchedulerWarning | undefined;
   /** Present on the schedulers that enforce topology constraints themselves. */

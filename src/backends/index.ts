@@ -1,7 +1,8 @@
 import type { Fault, Findings } from "../api/findings.ts";
 import type { PodCliqueSet } from "../api/index.ts";
+import type { Resource } from "../api/kubernetes/resource.ts";
 import type { SchedulerName, Settings } from "../api/settings.ts";
-import type { Backend } from "./backend.ts";
+import type { Backend, GangObjects } from "./backend.ts";
 import { constraintPaths } from "./constraints.ts";
 import { defaultScheduler } from "./default-scheduler.ts";
 import { kai } from "./kai.ts";
@@ -14,6 +15,11 @@ export const backends: Readonly<Record<SchedulerName, Backend>> = {
   volcano,
   "lpx-scheduler": lpx,
 };
+
+/** How a backend uses this kind, if it is the one that stands for its gangs. */
+export function gangObjectsOf(resource: Resource): GangObjects | undefined {
+  return Object.values(backends).find((it) => it.gangObjects?.resource === resource)?.gangObjects;
+}
 
 function schedulerNamesOf(set: PodCliqueSet, settings: Settings): readonly string[] {
   return set.spec.template.cliques.map(

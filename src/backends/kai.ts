@@ -20,7 +20,7 @@ import {
 const queueKey = "kai.scheduler/queue";
 const nodePoolKey = "kai.scheduler/node-pool";
 /** On a pod: the PodGroup that KAI counts it in. */
-export const podGroupAnnotation = "pod-group-name";
+const podGroupAnnotation = "pod-group-name";
 const skipPodGrouper = { "kai.scheduler/skip-podgrouper": "true" };
 
 export const kaiPodGroups: Resource = {
@@ -38,6 +38,7 @@ export const kai: Backend = {
     labels: { "kai.scheduler/subgroup-name": clique },
     annotations: { [podGroupAnnotation]: gang, ...skipPodGrouper },
   }),
+  gangOfPod: ({ annotations }) => annotations?.[podGroupAnnotation],
   gangObjects: { resource: kaiPodGroups, build: buildPodGroup },
   evictionWarning,
   topologyObjects: {

@@ -1,4 +1,4 @@
-import type { PodClique } from "../api/index.ts";
+import type { PodClique, PodGang } from "../api/index.ts";
 import {
   computeDomains,
   podCliqueScalingGroups,
@@ -33,7 +33,8 @@ import {
   projectSet,
 } from "./snapshot/project.ts";
 import { projectPod } from "./snapshot/project-pod.ts";
-import type { CliqueView, OwnedResourceView, View } from "./snapshot/views.ts";
+import type { CliqueView, GangView, OwnedResourceView, View } from "./snapshot/views.ts";
+import { withInheritedGang } from "./takeover/gangs.ts";
 
 /** A kind that snapshots are made of. */
 export interface ViewedKind {
@@ -84,8 +85,10 @@ export function viewedKinds(settings: Settings): ViewedKind[] {
   return [
     kind(podCliqueSets, projectSet),
     kind(podCliqueScalingGroups, projectGroup),
-    kind<PodClique, CliqueView>(podCliques, (...args) => projectClique(...args, podSpecs)),
-    kind(podGangs, projectGang),
+    kind<PodClique, CliqueView>(podCliques, (...args) =>
+      withInheritedGang(projectClique(...args, podSpecs)),
+    ),
+    kind<PodGang, GangView>(podGangs, (...args) => withInheritedGang(projectGang(...args))),
     { ...kind(pods, projectPod, managedSelector), filter: isOurs },
     { ...kind(controllerRevisions, projectRevision, managedSelector), filter: isOurs },
     { ...ownedKind(services), filter: isOurs },

@@ -8,7 +8,11 @@ import { unroll } from "../../src/plan/data/rope.ts";
 import { timestamp } from "../../src/plan/data/text.ts";
 import { viewedKinds } from "../../src/plan/kinds.ts";
 import { planSet } from "../../src/plan/set/plan.ts";
-import { type Environment, SnapshotBuilder } from "../../src/plan/snapshot/snapshot.ts";
+import {
+  type Environment,
+  type Snapshot,
+  SnapshotBuilder,
+} from "../../src/plan/snapshot/snapshot.ts";
 import { isStopped, type View } from "../../src/plan/snapshot/views.ts";
 import { stored as asStored, mergePatch } from "../sim/model/json.ts";
 
@@ -84,7 +88,7 @@ export class World {
     };
     this.#kinds = viewedKinds(this.#environment.settings);
     this.#set = set.metadata.name;
-    this.#create(podCliqueSets, { ...set, metadata: { ...set.metadata, namespace: "test" } });
+    this.create(podCliqueSets, { ...set, metadata: { ...set.metadata, namespace: "test" } });
   }
 
   /** The set, deployed and at rest. */
@@ -101,9 +105,13 @@ export class World {
   }
 
   plan(builder = this.#builder, cache = this.#cache): Outcome {
+    return planSet(this.snapshot(builder), cache, this.now);
+  }
+
+  snapshot(builder = this.#builder): Snapshot {
     const snapshot = builder.snapshot(this.#environment);
     if (!snapshot) throw new Error("the set is gone");
-    return planSet(snapshot, cache, this.now);
+    return snapshot;
   }
 
   /** Undefined if the budget runs out first. */
@@ -273,7 +281,7 @@ export class World {
       const name = action.randomSuffix
         ? `${object.metadata.generateName}${++this.#serial}`
         : action.name;
-      this.#create(action.resource, { ...object, metadata: { ...object.metadata, name } });
+      this.create(action.resource, { ...object, metadata: { ...object.metadata, name } });
       this.writes.push(describeAction(action));
       if (action.randomSuffix) this.#startIfUngated(action.name);
       return;
@@ -297,7 +305,7 @@ export class World {
     if (!this.get("Pod", hostname).spec.schedulingGates) this.turn(this.newPods, hostname);
   }
 
-  #create(resource: Resource, object: KubeObject): void {
+  create(resource: Resource, object: KubeObject): void {
     const stamps = {
       uid: `uid-${++this.#serial}`,
       generation: 1,

@@ -2,7 +2,7 @@ import type { PodCliqueSet } from "../../api/index.ts";
 import { controllerRevisions } from "../../api/kubernetes/index.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { projectRevision } from "../../plan/snapshot/project.ts";
-import type { RevisionRecord } from "../../plan/snapshot/views.ts";
+import type { RevisionRecord } from "../../plan/snapshot/record.ts";
 import { childSelector } from "../cluster/load.ts";
 import { CliError } from "../errors.ts";
 import { ranges } from "../text.ts";

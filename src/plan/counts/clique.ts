@@ -136,8 +136,11 @@ export function mayBeReady(summary: CliqueSummary): boolean {
 
 /** Whether the API server turns away its missing pods, or the claims that they need. */
 function isRefused({ context, view, missingClaims }: CliqueSummary): boolean {
-  const { devicesRefused, shape } = context.replica.resolved;
-  const needsNewDevices = missingClaims.length > 0 || shape.claiming.includes(context.role.name);
+  const { devicesRefused } = context.replica.resolved;
+  const claimsPerPod = context.role.template.resourceSharing?.some(
+    ({ scope }) => scope === "PerReplica",
+  );
+  const needsNewDevices = missingClaims.length > 0 || claimsPerPod === true;
   return view?.notes?.refusedSince !== undefined || (devicesRefused && needsNewDevices);
 }
 

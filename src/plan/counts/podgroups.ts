@@ -1,4 +1,4 @@
-import { locateGang } from "../snapshot/address.ts";
+import { locateGang } from "../snapshot/shape.ts";
 import type { PodView } from "../snapshot/views.ts";
 import { type CliqueSummary, isCondemned, podsOf } from "./clique.ts";
 import { type PodCounts, sumCounts } from "./pods.ts";

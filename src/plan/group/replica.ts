@@ -10,14 +10,18 @@ import { hostGangOf } from "../counts/podgroups.ts";
 import { countPods, sumCounts } from "../counts/pods.ts";
 import { addTotals, retiredTotals } from "../counts/totals.ts";
 import { none } from "../data/rope.ts";
-import { homeGangOf } from "../gang/home-gang.ts";
 import { planGang, retireGangs } from "../gang/plan.ts";
 import { ensureOnlyClaims, findMissingClaims } from "../objects/claims.ts";
 import { discard, discardOwned } from "../objects/ensure.ts";
 import { noCandidates } from "../rollout/component.ts";
 import { earliest } from "../rollout/gang-termination.ts";
 import { noRevisions } from "../rollout/unit-revisions.ts";
-import { emptyClique, emptyGang, type GroupReplicaNode } from "../snapshot/tree.ts";
+import {
+  emptyClique,
+  emptyGang,
+  type GroupReplicaNode,
+  inheritedGangOf,
+} from "../snapshot/tree.ts";
 import type { Incarnation } from "../snapshot/views.ts";
 import { type GroupContext, groupClaims, queuesForRoom } from "./context.ts";
 import { planMember, summariseMembers } from "./members.ts";
@@ -50,7 +54,8 @@ function planMembers(
   const { minAvailable } = role.template;
   const scaledGang =
     index >= minAvailable
-      ? homeGangOf(resolved, scaledGangName(view.name, index, minAvailable), node, view)
+      ? (inheritedGangOf(resolved.owner, groupReplicaName(view.name, index), node, view) ??
+        scaledGangName(view.name, index, minAvailable))
       : undefined;
   const holder = groupClaims(group);
   const missingClaims = [...group.missingClaims, ...findMissingClaims(holder, index, node.owned)];

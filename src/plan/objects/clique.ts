@@ -31,7 +31,7 @@ export function cliqueLabels(context: CliqueContext, template: PodTemplate): Str
 
 /** The user's labels and annotations, without the keys that are the operator's to set. */
 export function copiedMetadata(
-  source: Pick<PodTemplate, "labels" | "annotations">,
+  source: Partial<Pick<PodTemplate, "labels" | "annotations">>,
 ): Pick<PodTemplate, "labels" | "annotations"> {
   const isTheirs = (key: string): boolean => !isOperatorKey(key) && key !== Annotation.topologyName;
   return {

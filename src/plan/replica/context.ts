@@ -2,10 +2,10 @@ import { componentName, memberName, replicaName } from "../../api/names.ts";
 import { type CliqueLookup, dependencyState } from "../clique/dependencies.ts";
 import { representativeOf } from "../clique/representative.ts";
 import { sizeOf } from "../counts/clique.ts";
-import { homeGangOf } from "../gang/home-gang.ts";
 import { activeStep } from "../rollout/coherent.ts";
 import { highestShared } from "../rollout/gang-termination.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
+import { inheritedGangOf } from "../snapshot/tree.ts";
 import { type CliqueView, childOf, type GroupView, isUpdating } from "../snapshot/views.ts";
 import type { BaseRole, Dependency, ReplicaContext } from "../spec/context.ts";
 import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
@@ -76,7 +76,7 @@ export function replicaContext(
     watchable,
   ]);
   const name = replicaName(set, index);
-  const baseGang = homeGangOf(resolved, name, node, owner);
+  const baseGang = inheritedGangOf(owner, name, node, owner) ?? name;
   const key = [
     baseGang,
     incarnation.value,

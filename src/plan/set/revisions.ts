@@ -7,13 +7,14 @@ import type { Action } from "../actions/actions.ts";
 import type { PlanCache } from "../data/cache.ts";
 import { sameJson } from "../data/json.ts";
 import { ensure } from "../objects/ensure.ts";
+import type { RevisionRecord } from "../snapshot/record.ts";
 import { encodeRecord } from "../snapshot/record.ts";
 import { lastRecord } from "../snapshot/review.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { childOf, type RevisionRecord, type RevisionView } from "../snapshot/views.ts";
+import { childOf, type RevisionView } from "../snapshot/views.ts";
 import { isAuthorChecked } from "../spec/claim-sources.ts";
 import { contentText, hashOf, memberSizes, recordedHash } from "../spec/templates.ts";
-import { runningHash, runningScheduler } from "../takeover.ts";
+import { inheritanceOf } from "../takeover/revision.ts";
 
 const defaultHistoryLimit = 10;
 
@@ -76,17 +77,17 @@ function draftRecord(snapshot: Snapshot, cache: PlanCache): RevisionRecord {
   const { set, revisions, review, environment } = snapshot;
   const { template } = review.set.spec;
   const records = revisions.flatMap(({ record }) => record ?? []);
+  const inherited = inheritanceOf(snapshot);
   const known = template.cliques.map(
     (clique) =>
       records.map((record) => recordedHash(cache, record, template, clique)).find((hash) => hash) ??
-      runningHash(snapshot, clique),
+      inherited.hashOf(clique),
   );
   const cliqueHashes = template.cliques.map((clique, index): [string, string] => [
     clique.name,
     known[index] ?? hashOf(contentText(cache, template, clique)),
   ]);
-  const takenOver = records.length === 0 && known.every((hash) => hash !== undefined);
-  const published = takenOver ? set.status?.currentGenerationHash : undefined;
+  const unchanged = known.every((hash) => hash !== undefined);
   // Members' sizes are in no pod's hash, so they name a revision only where they alone set it apart.
   const plain = hashOf(JSON.stringify(cliqueHashes));
   const generationHash = records.some((it) => it.generationHash === plain)
@@ -94,14 +95,12 @@ function draftRecord(snapshot: Snapshot, cache: PlanCache): RevisionRecord {
     : plain;
   const { settings } = environment;
   const defaultScheduler =
-    lastRecord(set, revisions)?.scheduler ??
-    runningScheduler(snapshot) ??
-    settings.defaultScheduler;
+    lastRecord(set, revisions)?.scheduler ?? inherited.scheduler ?? settings.defaultScheduler;
   return {
     setUid: set.uid,
     scheduler: backendOf(review.set, { ...settings, defaultScheduler })?.name ?? defaultScheduler,
-    authorChecked: isAuthorChecked(snapshot),
-    generationHash: published?.match(/^[a-z0-9]{1,32}$/)?.[0] ?? generationHash,
+    authorChecked: inherited.authorChecked || isAuthorChecked(snapshot),
+    generationHash: (unchanged && inherited.generationHash) || generationHash,
     cliqueHashes: Object.fromEntries(cliqueHashes),
     template,
   };

@@ -1,118 +1,50 @@
-import type { DefaultedTemplate } from "../../api/defaults.ts";
-import { Component, Label } from "../../api/labels.ts";
-import { afterEpoch, splitName } from "../../api/names.ts";
-import { wholeNumber } from "./project.ts";
-import type { ChildView, OwnedResourceView } from "./views.ts";
+/**
+ * Where an object belongs in its set, by its labels. No template is read, so an object is found
+ * whatever its index, and even if its role has left the set.
+ */
+import type { StringMap } from "../../api/kubernetes/resource.ts";
+import { Component, Label, wholeNumber } from "../../api/labels.ts";
+import { groupReplicaName, replicaName, withoutPrefix } from "../../api/names.ts";
 
-/** As much of a set as decides what its children are called. */
-export interface SetShape {
-  readonly set: string;
-  readonly standalone: readonly string[];
-  /** The cliques that make claims for each pod. */
-  readonly claiming: readonly string[];
-  readonly groups: readonly {
-    readonly name: string;
-    readonly minAvailable: number;
-    readonly cliqueNames: readonly string[];
-  }[];
-}
-
-/** Where an object sits in its set: as deep as it goes. Empty for the set's own companions. */
+/** As deep as it goes: empty for what the whole set shares. Names are the template's. */
 export interface Address {
   readonly replica?: number;
   readonly group?: string;
   readonly groupReplica?: number;
   readonly clique?: string;
-  /** In a clique that makes claims for each pod. */
+  /** Of a claim that is made for one pod. */
   readonly podIndex?: number;
   readonly gang?: string;
 }
 
-export function shapeOf(set: string, template: DefaultedTemplate): SetShape {
-  const groups = (template.podCliqueScalingGroups ?? []).map(
-    ({ name, minAvailable, cliqueNames }) => ({ name, minAvailable, cliqueNames }),
-  );
-  const standalone = template.cliques
-    .map((clique) => clique.name)
-    .filter((name) => !groups.some((group) => group.cliqueNames.includes(name)));
-  const claiming = template.cliques
-    .filter((clique) => clique.resourceSharing?.some(({ scope }) => scope === "PerReplica"))
-    .map((clique) => clique.name);
-  return { set, standalone, claiming, groups };
+/** Labels can be edited and names can't, so labels count only if they lead to the name. */
+function componentAt(
+  set: string,
+  object: string,
+  labels: StringMap,
+): { readonly replica: number; readonly name: string } | undefined {
+  const replica = wholeNumber(labels[Label.replicaIndex]);
+  if (replica === undefined) return undefined;
+  const name = withoutPrefix(replicaName(set, replica), object);
+  return name === undefined ? undefined : { replica, name };
 }
 
-/** Undefined for a name that the set would never generate. */
-export function locate(shape: SetShape, view: ChildView): Address | undefined {
-  switch (view.type) {
-    case "pod":
-      return locateInClique(shape, view.clique, view.index);
-    case "clique":
-      return locateClique(shape, view.name);
-    case "group":
-      return locateGroup(shape, view.name);
-    case "gang":
-      return locateGang(shape, view.name);
-    case "owned":
-      return locateOwned(shape, view);
+export function groupAddress(set: string, name: string, labels: StringMap): Address | undefined {
+  const component = componentAt(set, name, labels);
+  return component && { replica: component.replica, group: component.name };
+}
+
+/** Of the PodClique `name`, given its own labels or those of one of its pods. */
+export function cliqueAddress(set: string, name: string, labels: StringMap): Address | undefined {
+  const groupName = labels[Label.group];
+  if (groupName === undefined) {
+    const isStandalone = labels[Label.component] === Component.standaloneClique;
+    const component = isStandalone ? componentAt(set, name, labels) : undefined;
+    return component && { replica: component.replica, clique: component.name };
   }
-}
-
-function locateClique(shape: SetShape, name: string): Address | undefined {
-  const inSet = splitName(shape.set, name);
-  if (!inSet) return undefined;
-  const replica = inSet.index;
-  if (shape.standalone.includes(inSet.rest)) return { replica, clique: inSet.rest };
-  for (const group of shape.groups) {
-    const inGroup = splitName(group.name, inSet.rest);
-    if (inGroup && group.cliqueNames.includes(inGroup.rest)) {
-      return { replica, group: group.name, groupReplica: inGroup.index, clique: inGroup.rest };
-    }
-  }
-  return undefined;
-}
-
-function locateInClique(
-  shape: SetShape,
-  clique: string,
-  podIndex: number | undefined,
-): Address | undefined {
-  const address = locateClique(shape, clique);
-  return shape.claiming.includes(address?.clique ?? "") ? { ...address, podIndex } : address;
-}
-
-function locateGroup(shape: SetShape, name: string): Address | undefined {
-  const inSet = splitName(shape.set, name);
-  const group = shape.groups.find((candidate) => candidate.name === inSet?.rest);
-  return inSet && group && { replica: inSet.index, group: group.name };
-}
-
-/** Scaled gangs sit with their group replica; the base gang and all others with the set replica. */
-export function locateGang(shape: SetShape, gang: string): Address | undefined {
-  const inSet = splitName(shape.set, gang);
-  if (!inSet) return undefined;
-  const inEpoch = afterEpoch(inSet.rest);
-  for (const group of shape.groups) {
-    const inGroup = splitName(group.name, inEpoch ?? inSet.rest);
-    if (inGroup?.rest !== "") continue;
-    const groupReplica = inGroup.index + (inEpoch === undefined ? group.minAvailable : 0);
-    if (groupReplica < group.minAvailable) break;
-    return { replica: inSet.index, group: group.name, groupReplica, gang };
-  }
-  return { replica: inSet.index, gang };
-}
-
-function locateOwned(shape: SetShape, view: OwnedResourceView): Address | undefined {
-  const component = view.labels[Label.component];
-  if (component === Component.claim) return locateClaim(shape, view);
-  if (view.resource.kind === "PodGroup") return locateGang(shape, view.name);
-  return { replica: splitName(shape.set, view.name)?.index };
-}
-
-function locateClaim(shape: SetShape, { name, labels }: OwnedResourceView): Address | undefined {
-  const clique = labels[Label.clique];
-  if (clique !== undefined) return locateInClique(shape, clique, splitName(clique, name)?.index);
-  const group = labels[Label.group];
-  if (group === undefined) return { replica: wholeNumber(labels[Label.replicaIndex]) };
-  const address = locateGroup(shape, group);
-  return address && { ...address, groupReplica: wholeNumber(labels[Label.groupReplicaIndex]) };
+  const { replica, group } = groupAddress(set, groupName, labels) ?? {};
+  const groupReplica = wholeNumber(labels[Label.groupReplicaIndex]);
+  if (group === undefined || groupReplica === undefined) return undefined;
+  const clique = withoutPrefix(groupReplicaName(groupName, groupReplica), name);
+  return clique === undefined ? undefined : { replica, group, groupReplica, clique };
 }

@@ -1,11 +1,13 @@
 /** The `minAvailable` of members whose manifest leaves it out, with or without webhooks. */
+
 import { byName, type DefaultedSet, withoutMinimums } from "../../api/defaults.ts";
 import type { PodCliqueSet } from "../../api/index.ts";
 import { Annotation } from "../../api/labels.ts";
 import { resizedMembers } from "../../api/stated-minimums.ts";
 import { conditionOf } from "../data/conditions.ts";
-import { locate, shapeOf } from "./address.ts";
-import type { ChildView, RevisionRecord, SetView } from "./views.ts";
+import type { RevisionRecord } from "./record.ts";
+import { locate, shapeOf } from "./shape.ts";
+import type { ChildView, SetView } from "./views.ts";
 
 /** A set's intent, with the members whose stored minimum no user stated. */
 export type Intent = PodCliqueSet & { readonly defaultedMinimums?: readonly string[] };

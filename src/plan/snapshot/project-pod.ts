@@ -8,14 +8,16 @@ import {
   Label,
   managerName,
   setVariable,
+  wholeNumber,
 } from "../../api/labels.ts";
 import { mnnvlClaim } from "../../api/mnnvl.ts";
 import { splitName } from "../../api/names.ts";
 import { defaultScheduler } from "../../backends/default-scheduler.ts";
-import { kai, podGroupAnnotation } from "../../backends/kai.ts";
+import { backends } from "../../backends/index.ts";
 import { clip } from "../data/text.ts";
+import { cliqueAddress } from "./address.ts";
 import { hasLostNode, healthOf, podCondition } from "./pod-health.ts";
-import { baseView, wholeNumber } from "./project.ts";
+import { baseView } from "./project.ts";
 import { isStopped, type PodView } from "./views.ts";
 
 const noGates: readonly string[] = [];
@@ -39,7 +41,9 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
   const hash = previous?.hash || (labels[Label.templateHash] ?? "");
   const stamped = wholeNumber(pod.metadata.annotations?.[Annotation.incarnation]);
   const incarnation = stamped ?? previous?.incarnation ?? 0;
-  const podGroup = pod.metadata.annotations?.[podGroupAnnotation];
+  const address = set ? cliqueAddress(set, clique, labels) : undefined;
+  const backend = Object.values(backends).find(({ name }) => name === pod.spec?.schedulerName);
+  const claims = pod.spec?.resourceClaims;
   const phase = pod.status?.phase ?? "Pending";
   const nodeName = pod.spec?.nodeName || undefined;
   return {
@@ -55,6 +59,7 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     terminating: base.terminating,
     createdAt: base.createdAt,
     knownSince: base.knownSince,
+    address,
     type: "pod",
     clique,
     index: hostname?.index ?? 0,
@@ -69,10 +74,11 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
       (set !== undefined && !isSelected(labels, set, clique)),
     representative: labels[Label.representative] === "true",
     gang,
-    inWrongGroup:
-      pod.spec?.schedulerName === kai.name && podGroup !== undefined && podGroup !== gang,
-    domain: pod.spec?.resourceClaims?.find(({ name }) => name === mnnvlClaim)
-      ?.resourceClaimTemplateName,
+    inWrongGroup: (backend?.gangOfPod?.(pod.metadata) ?? gang) !== gang,
+    hasOwnClaims: !!claims?.some((it) =>
+      it.resourceClaimName?.startsWith(`${pod.spec?.hostname}-`),
+    ),
+    domain: claims?.find(({ name }) => name === mnnvlClaim)?.resourceClaimTemplateName,
     incarnation,
     gates,
     gated: gates.includes(gangGate),

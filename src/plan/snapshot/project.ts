@@ -20,10 +20,17 @@ import type {
   Resource,
   StringMap,
 } from "../../api/kubernetes/resource.ts";
-import { Annotation, Label, lastAppliedAnnotation, managerName } from "../../api/labels.ts";
+import {
+  Annotation,
+  Label,
+  lastAppliedAnnotation,
+  managerName,
+  wholeNumber,
+} from "../../api/labels.ts";
 import { splitName } from "../../api/names.ts";
 import { defaultedMinimums } from "../../api/stated-minimums.ts";
 import { pickKeys, sameJson } from "../data/json.ts";
+import { cliqueAddress, groupAddress } from "./address.ts";
 import type { PodSpecPool } from "./pod-specs.ts";
 import { decodeRecord } from "./record.ts";
 import {
@@ -92,10 +99,6 @@ function setOf(
   return labels?.[Label.managedBy] === managerName ? labelled : undefined;
 }
 
-export function wholeNumber(text: string | undefined): number | undefined {
-  return text !== undefined && /^\d{1,15}$/.test(text) ? Number(text) : undefined;
-}
-
 function labelledView(
   resource: Resource,
   object: KubeObject,
@@ -149,7 +152,8 @@ export function projectGroup(
   now: number,
 ): GroupView {
   const view = statusView(podCliqueScalingGroups, group, previous, now);
-  return { ...view, type: "group", spec: group.spec, incarnation: incarnationOf(group) };
+  const address = view.set ? groupAddress(view.set, view.name, view.labels) : undefined;
+  return { ...view, type: "group", address, spec: group.spec, incarnation: incarnationOf(group) };
 }
 
 export function projectClique(
@@ -163,6 +167,7 @@ export function projectClique(
   return {
     ...view,
     type: "clique",
+    address: view.set ? cliqueAddress(view.set, view.name, view.labels) : undefined,
     spec: { ...clique.spec, podSpec },
     podSpecText: text,
     hash: view.labels[Label.templateHash] ?? previous?.hash ?? "",

@@ -9,7 +9,8 @@ export function replicaCount(set: SetView, children: Iterable<ChildView>): numbe
   let count = set.status?.replicas ?? 0;
   for (const view of children) {
     if ((view.type !== "clique" && view.type !== "group") || !childOf(set, view)) continue;
-    count = Math.max(count, (splitName(set.name, view.name)?.index ?? -1) + 1);
+    const index = view.address?.replica ?? splitName(set.name, view.name)?.index ?? -1;
+    count = Math.max(count, index + 1);
   }
   return count;
 }

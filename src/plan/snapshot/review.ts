@@ -3,11 +3,13 @@ import type { Fault } from "../../api/findings.ts";
 import { type Footprints, footprintsOf } from "../../api/footprint.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { PlanCache } from "../data/cache.ts";
-import { type SetShape, shapeOf } from "./address.ts";
 import { checkAdmissible } from "./admissible.ts";
 import { unrecordedResizes, withoutStoredDefaults, withSizesOf } from "./member-minimums.ts";
+import type { RevisionRecord } from "./record.ts";
 import { replicaCount } from "./replica-count.ts";
-import type { ChildView, RevisionRecord, RevisionView, SetView } from "./views.ts";
+import type { SetShape } from "./shape.ts";
+import { shapeOf } from "./shape.ts";
+import type { ChildView, RevisionView, SetView } from "./views.ts";
 
 /** Admission over again, for the sets that got in without the webhooks. */
 export interface Review {
@@ -15,8 +17,9 @@ export interface Review {
   readonly faults: readonly Fault[];
   /** The set as last recorded: what keeps running while `set` can't be acted on. */
   readonly recorded: DefaultedSet | undefined;
+  /** Of the last revision, or of a valid template that is yet to become the first. */
   readonly shape: SetShape | undefined;
-  /** Of the template in force, as is the layout. */
+  /** Of the template in force. */
   readonly footprints: Footprints | undefined;
 }
 
@@ -52,7 +55,7 @@ export function reviewSet(
       settings: { ...settings, defaultScheduler: record?.scheduler ?? settings.defaultScheduler },
     });
     const inForce = faults.length === 0 ? set : recorded;
-    const shape = inForce && shapeOf(view.name, inForce.spec.template);
+    const shape = inForce && shapeOf(view.name, record?.template ?? inForce.spec.template);
     return { set, faults, recorded, shape, footprints: inForce && footprintsOf(inForce) };
   });
 }

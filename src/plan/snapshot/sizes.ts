@@ -1,7 +1,6 @@
 /** Which size a clique or a group has: its template's, or the one that it was scaled to. */
 
-import { Annotation } from "../../api/labels.ts";
-import { wholeNumber } from "./project.ts";
+import { Annotation, wholeNumber } from "../../api/labels.ts";
 import type { CliqueView, GroupView } from "./views.ts";
 
 /** The size that its template last gave it. */

@@ -5,9 +5,10 @@ import type { Settings } from "../../api/settings.ts";
 import type { StaleGangEviction } from "../../backends/backend.ts";
 import { PlanCache } from "../data/cache.ts";
 import { sameJson } from "../data/json.ts";
-import { locate, type SetShape } from "./address.ts";
 import { heldTo, type Review, reviewSet } from "./review.ts";
 import { atKeptSize, checkScales, type Refusal } from "./scale-limits.ts";
+import type { SetShape } from "./shape.ts";
+import { locate } from "./shape.ts";
 import { emptySet, file, type SetNode } from "./tree.ts";
 import type { ChildView, RefusedScale, RevisionView, SetView, View } from "./views.ts";
 
@@ -40,10 +41,8 @@ export class SnapshotBuilder {
   #set: SetView | undefined;
   #revisions: readonly RevisionView[] = [];
   readonly #children = new Map<string, ChildView>();
-  #layout: SetShape | undefined;
+  #shape: SetShape | undefined;
   #tree = emptySet;
-  /** The children that have yet to be filed under a new layout. */
-  #unfiled: Iterable<ChildView> = [];
   /** By UID: the children that are filed at another size than they ask for. */
   readonly #held = new Map<string, RefusedScale>();
   readonly #cache = new PlanCache();
@@ -95,16 +94,7 @@ export class SnapshotBuilder {
       environment.settings,
       this.#cache,
     );
-    if (!sameJson(review.shape, this.#layout)) {
-      this.#layout = review.shape;
-      this.#tree = emptySet;
-      this.#held.clear();
-      this.#unfiled = this.#children.values();
-    }
-    // A Map's iterator keeps its place when this loop is left, and ends for good once it is through.
-    for (const view of this.#unfiled) {
-      this.#file(view, true);
-    }
+    if (!sameJson(review.shape, this.#shape)) this.#reshape(review.shape);
     const { refusals, passed } = checkScales(set, review, this.#tree, this.#cache);
     this.#hold(refusals);
     const kept = refusals.find((it) => it.view === set)?.kept;
@@ -122,6 +112,14 @@ export class SnapshotBuilder {
     };
   }
 
+  /** Only the children that have no address of their own can move. */
+  #reshape(shape: SetShape | undefined): void {
+    const movable = [...this.#children.values()].filter((view) => !view.address);
+    for (const view of movable) this.#file(view, false);
+    this.#shape = shape;
+    for (const view of movable) this.add(view);
+  }
+
   /** Files anew only the children whose verdict has changed, so that plans of the others stand. */
   #hold(refusals: readonly Refusal[]): void {
     const refused = new Map(refusals.map(({ view, ...scale }) => [view.uid, scale]));
@@ -136,7 +134,7 @@ export class SnapshotBuilder {
   }
 
   #file(view: ChildView, present: boolean, deleted = false): void {
-    const address = this.#layout && locate(this.#layout, view);
+    const address = locate(this.#shape, view);
     if (address) this.#tree = file(this.#tree, { address, view, present, deleted });
   }
 }

@@ -1,9 +1,11 @@
 import type { Resource } from "../../api/kubernetes/resource.ts";
 import { SparseArray } from "../data/sparse-array.ts";
 import type { Address } from "./address.ts";
+import type { BaseView } from "./views.ts";
 import {
   type ChildView,
   type CliqueView,
+  childOf,
   type GangView,
   type GroupView,
   isOwnedBy,
@@ -13,7 +15,7 @@ import {
 } from "./views.ts";
 
 /**
- * A set's children, filed by name, in an immutable tree that shares what an event leaves alone.
+ * A set's children, filed by address, in an immutable tree that shares what an event leaves alone.
  * Being filed here is no proof of ownership: plans check each owner's UID.
  */
 export interface SetNode {
@@ -63,7 +65,7 @@ export interface ClaimsNode {
   readonly occupied: true | undefined;
 }
 
-/** By `companionKey`. */
+/** By `resourceKey`. */
 export type OwnedResources = ReadonlyMap<string, OwnedResourceView>;
 
 export function resourceKey(resource: Resource, name: string): string {
@@ -148,7 +150,8 @@ function fileInClique(node: CliqueNode, filing: Filing): CliqueNode {
     return { ...node, gone, clique: present ? view : undefined };
   }
   const filed = view.type === "pod" ? filePod(node, view, filing) : node;
-  const index = address.podIndex;
+  const usesClaims = view.type === "pod" && (view.hasOwnClaims || node.claims.get(view.index));
+  const index = usesClaims ? view.index : address.podIndex;
   if (index === undefined) return fileOwned(filed, filing);
   const { owned } = fileOwned(node.claims.get(index) ?? emptyClaims, filing);
   const claims: ClaimsNode = { owned, occupied: filed.live.get(index) && true };
@@ -208,4 +211,22 @@ export function* cliquesIn(node: ReplicaNode | GroupReplicaNode): Generator<Cliq
   for (const group of node.groups.values()) {
     for (const replica of group.replicas.values()) yield* replica.cliques.values();
   }
+}
+
+/**
+ * The gang that a set replica or a group replica called `name` came with, if it was taken over.
+ * `owner` owns the node's cliques, whose labels outlast a deleted gang.
+ */
+export function inheritedGangOf(
+  set: BaseView,
+  name: string,
+  node: GroupReplicaNode,
+  owner: BaseView,
+): string | undefined {
+  return [
+    ...[...node.gangs.values()].map(({ gang }) => childOf(set, gang)),
+    ...[...node.cliques.values()].map(({ clique }) => childOf(owner, clique)),
+  ]
+    .flatMap((view) => (view?.inheritedGang?.serves === name ? [view.inheritedGang.name] : []))
+    .sort()[0];
 }

@@ -11,6 +11,7 @@ import type {
 } from "../../api/index.ts";
 import type { OwnerReference, Resource, StringMap } from "../../api/kubernetes/resource.ts";
 import type { JsonObject } from "../data/json.ts";
+import type { Address } from "./address.ts";
 import type { PodHealth } from "./pod-health.ts";
 import type { RevisionRecord } from "./record.ts";
 
@@ -53,6 +54,8 @@ export interface BaseView {
   readonly createdAt: number;
   /** When this operator first saw it, by its own clock. */
   readonly knownSince: number;
+  /** Of a pod, a clique or a group whose labels are whole. `locate` finds the others'. */
+  readonly address?: Address;
   readonly notes?: Notes;
 }
 
@@ -92,6 +95,13 @@ export interface RefusedScale {
   readonly limit: string;
 }
 
+/** A gang that keeps a name which Coppice would not give it. */
+export interface InheritedGang {
+  readonly name: string;
+  /** The name of the set replica or group replica whose home it is. */
+  readonly serves: string;
+}
+
 export interface GroupView extends StatusView<PodCliqueScalingGroupStatus> {
   readonly type: "group";
   readonly refusedScale?: RefusedScale;
@@ -105,12 +115,16 @@ export interface CliqueView extends StatusView<PodCliqueStatus> {
   readonly spec: PodCliqueSpec;
   /** Equal for pod specs that mean the same. */
   readonly podSpecText: string;
+  /** The gang that its label names, if another operator named that. */
+  readonly inheritedGang?: InheritedGang;
   readonly hash: string;
   readonly incarnation: Incarnation;
 }
 
 export interface GangView extends StatusView<PodGangStatus> {
   readonly type: "gang";
+  /** Itself, if another operator named it. */
+  readonly inheritedGang?: InheritedGang;
   /** With every `podReferences` emptied. */
   readonly spec: PodGangSpec;
   /** For each podgroup, the sum of its references' `nameDigest`. */
@@ -130,8 +144,10 @@ export interface PodView extends BaseView, PodHealth {
   /** It stands for its set replica in the set's `/scale` selector. */
   readonly representative: boolean;
   readonly gang: string;
-  /** Its scheduler counts it in a group that is not its gang's, as under older releases of Grove. */
+  /** Its scheduler counts it in another gang than its label names. */
   readonly inWrongGroup: boolean;
+  /** It uses claims that are made for its index alone. */
+  readonly hasOwnClaims: boolean;
   /** The ComputeDomain that it joins. */
   readonly domain: string | undefined;
   readonly incarnation: number;
@@ -150,8 +166,6 @@ export interface PodView extends BaseView, PodHealth {
   /** What the scheduler or the kubelet says is wrong. */
   readonly problem: string | undefined;
 }
-
-export type { RevisionRecord };
 
 export interface RevisionView extends LabelledView {
   readonly type: "revision";

@@ -57,9 +57,6 @@ function sourceOf(
  * the set is first recorded, so that installing the webhooks afresh neither grants nor revokes it.
  */
 export function isAuthorChecked({ set, revisions, environment }: Snapshot): boolean {
-  // Grove has read it all for this set already. Only we write `updateRevision`.
-  const { currentGenerationHash, updateRevision } = set.status ?? {};
-  if (revisions.length === 0 && currentGenerationHash && !updateRevision) return true;
   const recorded = lastRecord(set, revisions)?.authorChecked;
   return recorded ?? environment.settings.wasAdmitted?.(set.createdAt) ?? true;
 }

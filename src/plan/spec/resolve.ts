@@ -9,9 +9,11 @@ import { dependenciesOf } from "../../api/startup.ts";
 import type { Backend, StaleGangEviction } from "../../backends/backend.ts";
 import { backends } from "../../backends/index.ts";
 import type { PlanCache } from "../data/cache.ts";
-import { type SetShape, shapeOf } from "../snapshot/address.ts";
+import type { RevisionRecord } from "../snapshot/record.ts";
+import type { SetShape } from "../snapshot/shape.ts";
+import { shapeOf } from "../snapshot/shape.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import type { BaseView, RevisionRecord } from "../snapshot/views.ts";
+import type { BaseView } from "../snapshot/views.ts";
 import type { ClaimSource } from "./claim-sources.ts";
 import { claimSourcesOf, isAuthorChecked } from "./claim-sources.ts";
 import {
@@ -144,7 +146,7 @@ export function resolveSpec(
       );
       const rolesNamed = (names: readonly string[]): Role[] =>
         names.flatMap((n) => roles.get(n) ?? []);
-      const shape = shapeOf(set.metadata.name, template);
+      const shape = shapeOf(set.metadata.name, record.template);
       const standalone = rolesNamed(shape.standalone);
       const groups = (template.podCliqueScalingGroups ?? []).map((group): GroupRole => {
         const members = rolesNamed(group.cliqueNames);

@@ -6,7 +6,8 @@ import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { normalisePodSpec } from "../../api/normalise.ts";
 import type { PlanCache } from "../data/cache.ts";
 import { sameJson } from "../data/json.ts";
-import type { RevisionRecord, RevisionView } from "../snapshot/views.ts";
+import type { RevisionRecord } from "../snapshot/record.ts";
+import type { RevisionView } from "../snapshot/views.ts";
 
 /** All of a clique that, once changed, makes its pods outdated. */
 export interface PodContent {

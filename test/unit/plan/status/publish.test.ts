@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { unroll } from "../../../../src/plan/data/rope.ts";
-import { longestFirstStatusDelay, statusInterval } from "../../../../src/plan/status/publish.ts";
+import { longestFirstStatusDelay } from "../../../../src/plan/spec/resolve.ts";
+import { statusInterval } from "../../../../src/plan/status/publish.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { World } from "../../../support/plan-world.ts";
 

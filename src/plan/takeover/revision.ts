@@ -1,19 +1,46 @@
-import type { DefaultedClique, DefaultedSet } from "../api/defaults.ts";
-import { Annotation, Label } from "../api/labels.ts";
-import { mnnvlGroupOf } from "../api/mnnvl.ts";
-import { computeDomainName } from "../api/names.ts";
-import { type SchedulerName, schedulerNames } from "../api/settings.ts";
-import { pickKeys, sameJson } from "./data/json.ts";
-import { isOperatorKey } from "./objects/metadata.ts";
-import { cliquePodSpec } from "./objects/pod-spec.ts";
-import { normalised } from "./snapshot/pod-specs.ts";
-import type { Snapshot } from "./snapshot/snapshot.ts";
-import type { CliqueView, GangView } from "./snapshot/views.ts";
-
 /**
  * What running children say about a template that no record covers: one that Grove deployed, or
  * whose records were deleted. Grove's hashes can't be recomputed, only recognised.
  */
+
+import type { DefaultedClique, DefaultedSet } from "../../api/defaults.ts";
+import { Label } from "../../api/labels.ts";
+import { mnnvlGroupOf } from "../../api/mnnvl.ts";
+import { computeDomainName } from "../../api/names.ts";
+import { type SchedulerName, schedulerNames } from "../../api/settings.ts";
+import { sameJson } from "../data/json.ts";
+import { copiedMetadata } from "../objects/clique.ts";
+import { cliquePodSpec } from "../objects/pod-spec.ts";
+import { normalised } from "../snapshot/pod-specs.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { CliqueView, GangView } from "../snapshot/views.ts";
+import { isUpdating } from "../snapshot/views.ts";
+
+/** What a new record takes over. Whatever is undefined is worked out as for a new set. */
+export interface Inheritance {
+  /** The hash under which the clique's present content is already running. */
+  hashOf(clique: DefaultedClique): string | undefined;
+  /** The one that the set's status has published, for a first record. */
+  readonly generationHash: string | undefined;
+  /** The one that the set's gangs already use. */
+  readonly scheduler: SchedulerName | undefined;
+  /** Grove has already read, for this set, all that it refers to. */
+  readonly authorChecked: boolean;
+}
+
+export function inheritanceOf(snapshot: Snapshot): Inheritance {
+  const { set, revisions } = snapshot;
+  const { currentGenerationHash, updateRevision } = set.status ?? {};
+  const published = revisions.some(({ record }) => record) ? undefined : currentGenerationHash;
+  const scheduler = firstGang(snapshot)?.labels[Label.schedulerName];
+  return {
+    hashOf: (clique) => runningHash(snapshot, clique),
+    generationHash: published?.match(/^[a-z0-9]{1,32}$/)?.[0],
+    scheduler: schedulerNames.find((name) => name === scheduler),
+    // Only Coppice writes `updateRevision`.
+    authorChecked: revisions.length === 0 && !!currentGenerationHash && !updateRevision,
+  };
+}
 
 interface Instance {
   readonly view: CliqueView;
@@ -21,8 +48,7 @@ interface Instance {
   readonly member: boolean;
 }
 
-/** The hash under which this clique's present content is already running, if any. */
-export function runningHash(snapshot: Snapshot, clique: DefaultedClique): string | undefined {
+function runningHash(snapshot: Snapshot, clique: DefaultedClique): string | undefined {
   const { set } = snapshot.review;
   const recorded = new Set(
     snapshot.revisions.flatMap(({ record }) => Object.values(record?.cliqueHashes ?? {})),
@@ -44,15 +70,8 @@ export function runningHash(snapshot: Snapshot, clique: DefaultedClique): string
 
 /** Whether the previous operator vouched that its children follow the present template. */
 function wasAtRest({ set, revisions }: Snapshot): boolean {
-  const progress = set.status?.updateProgress;
-  const updating = progress !== undefined && progress.updateEndedAt === undefined;
-  return revisions.length === 0 && set.status?.observedGeneration === set.generation && !updating;
-}
-
-/** The scheduler that the set's gangs already use. */
-export function runningScheduler(snapshot: Snapshot): SchedulerName | undefined {
-  const label = firstGang(snapshot)?.labels[Label.schedulerName];
-  return schedulerNames.find((name) => name === label);
+  const observed = set.status?.observedGeneration === set.generation;
+  return revisions.length === 0 && observed && !isUpdating(set.status);
 }
 
 /** Children of a deleted namesake, on their way out, say nothing about this set. */
@@ -87,12 +106,7 @@ function instance(view: CliqueView, member: boolean): Instance {
 
 function holdsContent(set: DefaultedSet, clique: DefaultedClique, found: Instance): boolean {
   const { view, member, replica } = found;
-  const isContent = (key: string): boolean =>
-    !isOperatorKey(key) && key !== Annotation.topologyName;
-  const sameMetadata =
-    sameJson(pickKeys(view.labels, isContent), pickKeys(clique.labels, isContent)) &&
-    sameJson(pickKeys(view.annotations, isContent), pickKeys(clique.annotations, isContent));
-  if (!sameMetadata) return false;
+  if (!sameJson(copiedMetadata(view), copiedMetadata(clique))) return false;
 
   // Injecting is idempotent, so doing it to both sides discounts whatever was injected before.
   const mnnvlGroup = mnnvlGroupOf(set, clique);

@@ -1,0 +1,104 @@
+/**
+ * A set's shape, and the addresses that take it to find: those of gangs and owned resources, which
+ * carry no index labels, and of any object whose labels were damaged.
+ */
+import type { DefaultedTemplate } from "../../api/defaults.ts";
+import { podGangs } from "../../api/index.ts";
+import { Component, Label, wholeNumber } from "../../api/labels.ts";
+import { splitName, withoutEpoch } from "../../api/names.ts";
+import { gangObjectsOf } from "../../backends/index.ts";
+import type { Address } from "./address.ts";
+import type { ChildView, OwnedResourceView } from "./views.ts";
+
+/** The roles of a revision, and how they are grouped. */
+export interface SetShape {
+  readonly set: string;
+  readonly standalone: readonly string[];
+  readonly groups: readonly {
+    readonly name: string;
+    readonly minAvailable: number;
+    readonly cliqueNames: readonly string[];
+  }[];
+}
+
+export function shapeOf(set: string, template: DefaultedTemplate): SetShape {
+  const groups = (template.podCliqueScalingGroups ?? []).map(
+    ({ name, minAvailable, cliqueNames }) => ({ name, minAvailable, cliqueNames }),
+  );
+  const standalone = template.cliques
+    .map((clique) => clique.name)
+    .filter((name) => !groups.some((group) => group.cliqueNames.includes(name)));
+  return { set, standalone, groups };
+}
+
+/** Undefined if neither its labels nor its name give it a place in the set. */
+export function locate(shape: SetShape | undefined, view: ChildView): Address | undefined {
+  if (view.address || !shape) return view.address;
+  switch (view.type) {
+    case "pod":
+      return locateClique(shape, view.clique);
+    case "clique":
+      return locateClique(shape, view.name);
+    case "group":
+      return locateGroup(shape, view.name);
+    case "gang":
+      return locateGang(shape, view.name);
+    case "owned":
+      return locateOwned(shape, view);
+  }
+}
+
+function locateClique(shape: SetShape, name: string): Address | undefined {
+  const inSet = splitName(shape.set, name);
+  if (!inSet) return undefined;
+  const replica = inSet.index;
+  if (shape.standalone.includes(inSet.rest)) return { replica, clique: inSet.rest };
+  for (const group of shape.groups) {
+    const inGroup = splitName(group.name, inSet.rest);
+    if (inGroup && group.cliqueNames.includes(inGroup.rest)) {
+      return { replica, group: group.name, groupReplica: inGroup.index, clique: inGroup.rest };
+    }
+  }
+  return undefined;
+}
+
+function locateGroup(shape: SetShape, name: string): Address | undefined {
+  const inSet = splitName(shape.set, name);
+  const group = shape.groups.find((candidate) => candidate.name === inSet?.rest);
+  return inSet && group && { replica: inSet.index, group: group.name };
+}
+
+/** Scaled gangs sit with their group replica; the base gang and all others with the set replica. */
+export function locateGang(shape: SetShape, gang: string): Address | undefined {
+  const served = withoutEpoch(shape.set, gang);
+  const inSet = splitName(shape.set, served ?? gang);
+  if (!inSet) return undefined;
+  for (const group of shape.groups) {
+    const inGroup = splitName(group.name, inSet.rest);
+    if (inGroup?.rest !== "") continue;
+    const groupReplica = inGroup.index + (served ? 0 : group.minAvailable);
+    if (groupReplica < group.minAvailable) break;
+    return { replica: inSet.index, group: group.name, groupReplica, gang };
+  }
+  return { replica: inSet.index, gang };
+}
+
+function locateOwned(shape: SetShape, view: OwnedResourceView): Address | undefined {
+  const { name, labels, controller, resource } = view;
+  if (labels[Label.component] === Component.claim) return locateClaim(shape, view);
+  if (controller?.kind === podGangs.kind) return locateGang(shape, controller.name);
+  if (gangObjectsOf(resource)) return locateGang(shape, name);
+  return { replica: splitName(shape.set, name)?.index };
+}
+
+/** A claim's labels name the object that declares it. */
+function locateClaim(shape: SetShape, { name, labels }: OwnedResourceView): Address | undefined {
+  const { [Label.clique]: clique, [Label.group]: group } = labels;
+  if (clique !== undefined) {
+    const address = locateClique(shape, clique);
+    return address && { ...address, podIndex: splitName(clique, name)?.index };
+  }
+  if (group === undefined) return { replica: wholeNumber(labels[Label.replicaIndex]) };
+  const address = locateGroup(shape, group);
+  return address && { ...address, groupReplica: wholeNumber(labels[Label.groupReplicaIndex]) };
+}
