@@ -1,5 +1,6 @@
 import type { Fault, Findings } from "../api/findings.ts";
 import type { PodCliqueSet, PodGangSpec } from "../api/index.ts";
+import type { PodSpec } from "../api/kubernetes/index.ts";
 import type { KubeObject, ObjectMeta, Resource, StringMap } from "../api/kubernetes/resource.ts";
 import type { SchedulerName } from "../api/settings.ts";
 
@@ -10,6 +11,14 @@ export interface GangDraft {
   readonly annotations: StringMap;
   /** `podReferences` are left empty: no backend reads them. */
   readonly spec: PodGangSpec;
+  /** For each podgroup: how many pods it should come to hold, and what they are made from. */
+  podSets(): readonly PodSet[];
+}
+
+export interface PodSet {
+  readonly name: string;
+  readonly count: number;
+  readonly podSpec: PodSpec;
 }
 
 /**
@@ -76,6 +85,28 @@ export interface GangObjects {
     topology: string | undefined,
     state: GangState,
   ): GangObject;
+  /** For a backend that decides when a gang may run, as a quota manager does. It needs `enforcesGangs`. */
+  readonly admission?: GangAdmission;
+}
+
+/** `Waiting` keeps the gang's pods at the gate. `Evicted` also deletes those that have passed it. */
+export type Verdict =
+  | { readonly state: "Admitted" }
+  | { readonly state: "Waiting" | "Evicted"; readonly reason: string; readonly message: string };
+
+export interface GangProgress {
+  /** Every podgroup has its minimum ready. */
+  readonly ready: boolean;
+  /** It was evicted, and its last released pod has gone, so what it held is free. */
+  readonly drained: boolean;
+  readonly now: number;
+}
+
+/** Both functions get the `status` of the gang's object, which is undefined until there is one. */
+export interface GangAdmission {
+  verdict(status: unknown): Verdict;
+  /** The whole status as it should be, with what the backend expects the gang's owner to tell it. */
+  report(status: unknown, progress: GangProgress): unknown;
 }
 
 /** What Coppice needs to know about one scheduler. */

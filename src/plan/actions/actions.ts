@@ -19,18 +19,18 @@ export interface ActionInfo {
   readonly reason: string;
   /** The object whose events and `lastErrors` report this write. */
   readonly subject?: BaseView;
-  /** The stem of those events' reasons, such as `PodGangDelete`. */
+  /** The prefix of those events' reasons, such as `PodGangDelete`. */
   readonly eventPrefix?: string;
   /** Only a failure is worth an event. */
   readonly quiet?: boolean;
   readonly event?: PlannedEvent;
-  /** Writes that would fail alike share a lane, and back off together. */
+  /** Writes that would fail alike share a key, and back off together. */
   readonly backoffKey?: string;
   /** It only reports a passing state, so on a busy cluster it may be put off until this time. */
   readonly canWaitUntil?: number;
   /** It terminates a gang, at this level. */
   readonly recycles?: TerminationScope;
-  /** Told how the write ended. Plans never set it; the admitter, with stores of its own, does. */
+  /** Told how the write ended. Plans never set it; built-in placement, with stores of its own, does. */
   onSettled?(result: { readonly object?: KubeObject; readonly error?: unknown }): void;
 }
 

@@ -67,7 +67,7 @@ function outdatedPods(
     podsOf(summary).filter(
       (it) => it.hash !== context.role.latest.hash && !isCondemned(summary, it),
     );
-  // The counts tell when all are sound, and then the walk is left to whoever takes one.
+  // The counts tell when all are serving, and then the walk is left to whoever takes one.
   const down = outdated.serving < outdated.pods ? all() : [];
   const among = (pods: readonly PodView[], kind: keyof Candidates): PodView[] =>
     pods.filter((pod) => candidateKindOf(pod, times) === kind);

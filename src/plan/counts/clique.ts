@@ -122,7 +122,7 @@ export function isOutdated(summary: CliqueSummary): boolean {
   return outdated.pods > 0 || template.hash !== context.role.latest.hash || isResized(summary);
 }
 
-/** Whether adoption may show it to be sound: it has strangers, or is an orphan that needs no pods. */
+/** Whether adoption may show it to be healthy: it has unowned pods, or is an orphan that needs no pods. */
 export function isAwaitingAdoption({ node: { clique }, hasUnownedPods }: CliqueSummary): boolean {
   const isIdleOrphan = clique?.spec.replicas === 0 && !clique.controller && !clique.terminating;
   return hasUnownedPods || isIdleOrphan;

@@ -5,7 +5,7 @@ import { type PodCounts, sumCounts } from "./pods.ts";
 
 /**
  * The part of a clique that is in one gang. A pod's label says which gang that is: nearly always
- * the clique's home gang, but coherent steps and gangs taken over from Grove hold guests. Each gang
+ * the clique's home gang, but it may be a coherent step, or a gang that was taken over. Each gang
  * asks only for its own part of the clique's minimum, so that all of them can be satisfied.
  */
 export interface PodGroup {
@@ -31,11 +31,11 @@ function gangOf({ context }: CliqueSummary, label: string): string {
   return hosts ? label : context.homeGang;
 }
 
-/** The gang that holds a group replica as its guest. Replacements join it, to be packed with their peers. */
+/** The gang that a group replica is in, if not its own. Replacements join it, to be packed with their peers. */
 export function hostGangOf(members: readonly CliqueSummary[]): string | undefined {
   for (const member of members) {
-    const guests = member.buckets.find((it) => gangOf(member, it.gang) !== member.context.homeGang);
-    if (guests) return guests.gang;
+    const away = member.buckets.find((it) => gangOf(member, it.gang) !== member.context.homeGang);
+    if (away) return away.gang;
   }
   return undefined;
 }
@@ -55,12 +55,12 @@ export function podGroupsOf(
   const quota = step?.quotas.get(context.name);
   const home = (quota === undefined && host) || context.homeGang;
   const podGroups: PodGroup[] = [];
-  const guestGangs = new Set(buckets.map((bucket) => gangOf(clique, bucket.gang)));
-  guestGangs.delete(home);
+  const otherGangs = new Set(buckets.map((bucket) => gangOf(clique, bucket.gang)));
+  otherGangs.delete(home);
 
   let stepRoom = 0;
   if (step && quota !== undefined) {
-    guestGangs.delete(step.gang);
+    otherGangs.delete(step.gang);
     const inStep = countIn(step.gang);
     const coming = Math.max(0, target - count.pods) + (step.placed ? 0 : replaceable);
     const reachable = inStep.pods + coming;
@@ -69,10 +69,10 @@ export function podGroupsOf(
     if (expected > 0) podGroups.push({ gang: step.gang, clique, minimum, expected, count: inStep });
     stepRoom = expected - inStep.pods;
   }
-  for (const gang of guestGangs) {
-    const guests = countIn(gang);
-    const minimum = Math.max(1, Math.min(clique.minimum, guests.pods));
-    podGroups.push({ gang, clique, minimum, expected: guests.pods, count: guests });
+  for (const gang of otherGangs) {
+    const inGang = countIn(gang);
+    const minimum = Math.max(1, Math.min(clique.minimum, inGang.pods));
+    podGroups.push({ gang, clique, minimum, expected: inGang.pods, count: inGang });
   }
 
   const away = podGroups.reduce((sum, podGroup) => sum + podGroup.expected, 0);

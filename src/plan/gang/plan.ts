@@ -1,4 +1,5 @@
 import type { PodGangSpec } from "../../api/index.ts";
+import type { PodSet } from "../../backends/backend.ts";
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
 import type { GangRequest } from "../actions/gang-request.ts";
 import { type PodGroup, podsIn } from "../counts/podgroups.ts";
@@ -19,10 +20,9 @@ import { childOf, type GangView } from "../snapshot/views.ts";
 import { isScaled, type ReplicaContext } from "../spec/context.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { levelsOf, translate } from "../spec/topology.ts";
+import { planAdmission } from "./admission.ts";
+import { isListed, withReferences } from "./references.ts";
 import { publishGang, type WaitReason } from "./status.ts";
-
-/** Keeps the largest gang within what etcd stores in one object. */
-const mostReferences = 10_000;
 
 /** How long a gang that lacks pods waits for them, in the hope of being written only once. */
 const gatheringTime = 1000;
@@ -56,19 +56,22 @@ export function planGang(
   const bound = new Map(
     podGroups.map(({ clique, count }) => [clique.context.name, count.scheduled]),
   );
-  const owned = schedulerObjects(resolved, wanted, options, view, node.owned, bound);
+  const podSets = (): PodSet[] =>
+    podGroups.map(({ clique, expected }) => ({
+      name: clique.context.name,
+      count: expected,
+      podSpec: podSpecOf(clique.context, clique.template).podSpec,
+    }));
+  const owned = schedulerObjects(resolved, wanted, options, view, node.owned, { bound, podSets });
   const scheduler = ensureOwned(resolved.makesGangObjects ? owned : [], node.owned);
   const informed = scheduler.length === 0 && node.owned.size >= owned.length;
   const scaled = entries.some(
     (entry) => isScaled(entry.context) && entry.context.homeGang === name,
   );
-  const waitReason = waitReasonOf(
-    context,
-    view,
-    podGroups,
-    scaled,
-    vanishedLevel(resolved, entries),
-  );
+  const admission = planAdmission(resolved, name, podGroups, node, now);
+  const waitReason =
+    waitReasonOf(context, view, podGroups, scaled, vanishedLevel(resolved, entries)) ??
+    admission.waitReason;
   const releasable = !waitReason && listed && informed;
   const release = resolved.placed
     ? offer(context, view, podGroups, { scaled, releasable })
@@ -80,42 +83,7 @@ export function planGang(
     firstStatusDelay: resolved.firstStatusDelay,
   });
   const regroup = informed && owned.length > 0 ? regroupPods(context, name, podGroups) : none;
-  return combine([upkeep, doing(scheduler, regroup), release, status]);
-}
-
-function referencesAllowed(podGroups: readonly PodGroup[]): number {
-  const pods = podGroups.reduce((sum, podGroup) => sum + podGroup.count.pods, 0);
-  return pods <= mostReferences ? Infinity : Math.floor(mostReferences / podGroups.length);
-}
-
-function isListed(
-  podGroup: PodGroup,
-  view: GangView,
-  index: number,
-  all: readonly PodGroup[],
-): boolean {
-  if (view.referenceDigests[index] === podGroup.count.digest) return true;
-  return podGroup.count.pods > referencesAllowed(all);
-}
-
-function withReferences(
-  bareSpec: PodGangSpec,
-  podGroups: readonly PodGroup[],
-  namespace: string,
-): PodGangSpec {
-  const allowed = referencesAllowed(podGroups);
-  const references = podGroups.map((podGroup) =>
-    podsIn(podGroup)
-      .map((pod) => pod.name)
-      .sort()
-      .slice(0, allowed)
-      .map((name) => ({ namespace, name })),
-  );
-  const podgroups = bareSpec.podgroups.map((it, index) => ({
-    ...it,
-    podReferences: references[index] ?? [],
-  }));
-  return { ...bareSpec, podgroups };
+  return combine([upkeep, doing(scheduler, regroup), admission.outcome, release, status]);
 }
 
 /** A gang is written when its pods all exist, or have stopped arriving. */

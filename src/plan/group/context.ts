@@ -71,7 +71,7 @@ export function queuesForRoom({ replica, role, view, rollout }: GroupContext): b
   return rollout.updating && hasRun && role.pods > 1 && !replica.held && !replica.resolved.enforced;
 }
 
-/** All that a group replica's plan reads from its site, to be compared by identity. */
+/** All that a group replica's plan reads from its context, to be compared by identity. */
 export function inputsOf(context: GroupContext): unknown[] {
   const { replica, view, desired, rollout, missingClaims, shrinksTo, pinnedRevisions, served } =
     context;

@@ -79,7 +79,7 @@ export function summariseMembers(
 /** What the members of one group replica have in common. */
 interface MemberState {
   readonly awaitsUpdate: boolean;
-  /** The gang that they are guests in, if any. */
+  /** The gang that they are in, if not their own. */
   readonly host: string | undefined;
 }
 

@@ -21,7 +21,7 @@ export interface DesiredObject extends DesiredMetadata {
   readonly finalizers?: readonly string[];
   /** Why it should exist. */
   readonly reason: string;
-  /** The event stems for creating it and for updating it. */
+  /** The prefixes of events for creating it and for updating it. */
   readonly eventPrefixes?: readonly [create: string, update: string];
   readonly adoptable?: boolean;
 }
@@ -48,7 +48,7 @@ export function ensure(
   if (view.terminating) return [];
   if (!view.controller) return [adopt(view, wanted.owner)];
   if (view.controller.uid !== wanted.owner.uid) {
-    // A predecessor's child is about to be swept. Anyone else's makes the create fail, and say so.
+    // A predecessor's child is about to be deleted. Anyone else's makes the create fail, and say so.
     const predecessors = hasOurKindOfOwner(view) && view.controller.name === wanted.owner.name;
     return predecessors ? [] : [create(wanted)];
   }
@@ -136,7 +136,7 @@ export function ensureOwned(
   });
 }
 
-/** Deletes those of `owner`'s companions that are not wanted. */
+/** Deletes those of `owner`'s resources in `stored` that are not wanted. */
 export function discardOwned(
   wanted: readonly Pick<DesiredObject, "resource" | "name">[],
   stored: OwnedResources,

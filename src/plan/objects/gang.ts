@@ -2,6 +2,7 @@ import { type PodGangSpec, podGangs } from "../../api/index.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { Annotation, Component, Label, setLabels } from "../../api/labels.ts";
 import { groupReplicaName } from "../../api/names.ts";
+import type { GangDraft, GangState } from "../../backends/backend.ts";
 import { fieldsToKeep } from "../../backends/backend.ts";
 import { mergePatch, pickKeys } from "../data/json.ts";
 import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
@@ -77,7 +78,7 @@ function mirrored(map: StringMap | undefined): StringMap {
 export interface GangOptions {
   readonly name: string;
   readonly bareSpec: PodGangSpec;
-  /** The shape with its pods' names, which is costly for a large gang. */
+  /** `bareSpec` with its pods' names, which is costly for a large gang. */
   spec(): PodGangSpec;
   readonly annotations?: StringMap;
 }
@@ -129,7 +130,7 @@ export function schedulerObjects(
   { bareSpec }: GangOptions,
   owner: GangView,
   stored: OwnedResources,
-  bound: ReadonlyMap<string, number>,
+  podGroups: { readonly bound: GangState["bound"]; readonly podSets: GangDraft["podSets"] },
 ): DesiredObject[] {
   if (!backend.gangObjects) return [];
   const { resource } = backend.gangObjects;
@@ -141,12 +142,17 @@ export function schedulerObjects(
     labels: present(gang.labels),
     annotations: present(gang.annotations),
     spec: bareSpec,
+    podSets: podGroups.podSets,
   };
   const external = topology.binding?.spec.schedulerTopologyBindings?.find(
     (entry) => entry.schedulerName === backend.name,
   );
   const view = stored.get(resourceKey(resource, name));
-  const state = { bound, storedSpec: view?.body.spec, eviction: staleGangEviction };
+  const state = {
+    bound: podGroups.bound,
+    storedSpec: view?.body.spec,
+    eviction: staleGangEviction,
+  };
   const { labels, annotations, spec } = fieldsToKeep(
     backend.gangObjects.build(draft, set, external?.topologyReference ?? topology.name, state),
     view?.annotations,

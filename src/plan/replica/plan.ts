@@ -199,7 +199,7 @@ function terminate(
   ]);
 }
 
-/** Deletes what the set owns directly. What those own is swept once they are gone. */
+/** Deletes what the set owns directly. `cleanup.ts` deletes what those own, once they are gone. */
 export function retireReplica(resolved: ResolvedSpec, node: ReplicaNode): Replicas {
   const { owner } = resolved;
   const reason = "its set no longer needs that replica";

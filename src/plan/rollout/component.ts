@@ -70,7 +70,7 @@ export interface Component {
   /** Its status has let go of units that are still there. `replace` takes them, or takes that back. */
   readonly retainsTooFew: boolean;
   readonly candidates: Candidates;
-  /** What its sound candidates run, and what their replacements will. */
+  /** What its serving candidates run, and what their replacements will. */
   readonly revisions: RevisionCounts;
   readonly latest: UnitRevision;
   /** A claim or a ComputeDomain without which it can't replace what it takes down. */

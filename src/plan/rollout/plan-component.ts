@@ -99,7 +99,7 @@ export interface Units<Status>
   readonly updated: { readonly all: number; readonly regular: number };
   /** Available, and not about to go with the surge. */
   readonly lasting: number;
-  /** Outdated units that are neither expendable nor in doubt. */
+  /** Outdated units that are neither expendable nor being taken down by a write of unknown outcome. */
   readonly untouched: number;
   /** Of those, the ones that are not Ready. */
   readonly unready: number;

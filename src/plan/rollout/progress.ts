@@ -83,7 +83,7 @@ export function nextProgress(
         updateStartedAt: time,
         firstStartedAt: last.firstStartedAt ?? last.updateStartedAt,
       };
-  // A frozen blueprint is of an earlier template, so reaching it ends nothing.
+  // A frozen set runs on an earlier template, so reaching it ends nothing.
   if ((state.done && !frozen) || strategy === "OnDelete") return { ...record, updateEndedAt: time };
   const { lastProgressedAt, updatedUnits = 0 } = stored ?? {};
   const rests = state.waiting && !(lastProgressedAt && now < restsFrom(lastProgressedAt));

@@ -1,7 +1,7 @@
 /** The templates that a unit runs, such as `leader=4f2a worker=9c01`. */
 export type UnitRevision = string;
 
-/** How many units run each vintage. */
+/** How many units run each revision. */
 export type RevisionCounts = ReadonlyMap<UnitRevision, number>;
 
 export const noRevisions: RevisionCounts = new Map();

@@ -29,6 +29,7 @@ import {
 } from "../../api/labels.ts";
 import { splitName } from "../../api/names.ts";
 import { defaultedMinimums } from "../../api/stated-minimums.ts";
+import { gangObjectsOf } from "../../backends/index.ts";
 import { pickKeys, sameJson } from "../data/json.ts";
 import { cliqueAddress, groupAddress } from "./address.ts";
 import type { PodSpecPool } from "./pod-specs.ts";
@@ -211,6 +212,9 @@ export function projectOwned(
 ): OwnedResourceView {
   // A claim's spec is never compared, and a template from outside the set may make it large.
   const compared = resource === resourceClaims ? {} : { ...object };
-  const body = pickKeys<unknown>(compared, (field) => keptFields.has(field));
+  const hasVerdict = gangObjectsOf(resource)?.admission !== undefined;
+  const isKept = (field: string): boolean =>
+    keptFields.has(field) || (hasVerdict && field === "status");
+  const body = pickKeys<unknown>(compared, isKept);
   return { ...labelledView(resource, object, previous, now), type: "owned", body };
 }

@@ -1,6 +1,6 @@
 /**
- * A set's shape, and the addresses that take it to find: those of gangs and owned resources, which
- * carry no index labels, and of any object whose labels were damaged.
+ * A set's shape. It places what labels can't, by name: gangs and owned resources, which don't carry
+ * all their indices, and any object whose labels were damaged.
  */
 import type { DefaultedTemplate } from "../../api/defaults.ts";
 import { podGangs } from "../../api/index.ts";

@@ -30,7 +30,7 @@ export interface ReplicaContext {
   readonly step: Step | undefined;
   /** The PodClique that has the pod which stands for it in the set's `/scale` selector. */
   readonly representative: string | undefined;
-  /** Equal for sites of one blueprint and index that agree on all of the above. */
+  /** Equal for contexts of one resolved spec and index that agree on all of the above. */
   readonly key: string;
   /** Coherent roles wait for each other, so their deadlines all count from the last to advance. */
   readonly progressedAt: string | undefined;
@@ -54,7 +54,7 @@ export interface Membership {
   readonly groupPods: number;
 }
 
-/** Where one PodClique stands. */
+/** What the plan of one PodClique knows of its set replica and its group. */
 export interface CliqueContext {
   readonly replica: ReplicaContext;
   readonly role: Role;
