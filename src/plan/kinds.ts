@@ -1,6 +1,7 @@
-import type { PodClique, PodGang } from "../api/index.ts";
 import {
   computeDomains,
+  type PodClique,
+  type PodGang,
   podCliqueScalingGroups,
   podCliqueSets,
   podCliques,

@@ -1,4 +1,6 @@
 import { podCliqueScalingGroups, podCliqueSets, podCliques, podGangs } from "../../api/index.ts";
+import type { JsonObject } from "../../api/json.ts";
+import { isObject } from "../../api/json.ts";
 import type { KubeObject, ObjectName, Resource } from "../../api/kubernetes/resource.ts";
 import { Label } from "../../api/labels.ts";
 import type { KubeApi } from "../../kube/api.ts";
@@ -8,7 +10,6 @@ import { isAlreadyExists, isConflict, isNotFound, outcomeUnknown } from "../../k
 import type { Store } from "../../kube/store.ts";
 import { compareVersions } from "../../kube/versions.ts";
 import type { Action, Create, Delete, Patch } from "../../plan/actions/actions.ts";
-import { isObject, type JsonObject } from "../../plan/data/json.ts";
 import type { BaseView, View } from "../../plan/snapshot/views.ts";
 import { alteredIdentity, alteredPatch } from "./altered-writes.ts";
 import type { Expectations } from "./expectations.ts";

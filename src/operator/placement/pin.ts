@@ -1,5 +1,5 @@
+import type { JsonObject } from "../../api/json.ts";
 import type { NodeSelectorTerm, PodSpec } from "../../api/kubernetes/index.ts";
-import type { JsonObject } from "../../plan/data/json.ts";
 
 const nameField = "metadata.name";
 

@@ -1,4 +1,4 @@
-import { isObject } from "../../plan/data/json.ts";
+import { isObject } from "../../api/json.ts";
 import { nameDigest } from "../../plan/snapshot/views.ts";
 
 /** What the annotation `coppice.dev/placement` holds. Stored in clusters, so change it with care. */

@@ -1,5 +1,5 @@
+import type { JsonObject } from "../../api/json.ts";
 import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
-import type { JsonObject } from "../data/json.ts";
 import { join, joinByKey, none, type Rope } from "../data/rope.ts";
 import type { BaseView } from "../snapshot/views.ts";
 import type { GangRequest } from "./gang-request.ts";

@@ -10,8 +10,7 @@ import {
   ensureOnlyClaims,
   findMissingClaims,
 } from "../objects/claims.ts";
-import type { ClaimsNode } from "../snapshot/tree.ts";
-import { nothingOwned } from "../snapshot/tree.ts";
+import { type ClaimsNode, nothingOwned } from "../snapshot/tree.ts";
 import type { CliqueView } from "../snapshot/views.ts";
 import { isTerminatingClaim, type MissingClaim, mostSerious } from "../spec/missing-claims.ts";
 

@@ -26,11 +26,14 @@ import {
   type Units,
 } from "../rollout/plan-component.ts";
 import type { Progress } from "../rollout/progress.ts";
-import type { RevisionCounts } from "../rollout/unit-revisions.ts";
-import { addRevisionCounts, noRevisions, unitRevision } from "../rollout/unit-revisions.ts";
+import {
+  addRevisionCounts,
+  noRevisions,
+  type RevisionCounts,
+  unitRevision,
+} from "../rollout/unit-revisions.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
-import type { CliqueView, PodView } from "../snapshot/views.ts";
-import { childOf } from "../snapshot/views.ts";
+import { type CliqueView, childOf, type PodView } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
 import type { Role } from "../spec/resolve.ts";
 import { dependenciesOf } from "./dependencies.ts";

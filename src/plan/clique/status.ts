@@ -7,8 +7,7 @@ import { type ConditionState, mergeConditions } from "../data/conditions.ts";
 import { hasMilestones, isWaking, nextMilestones } from "../rollout/gang-termination.ts";
 import type { Progress } from "../rollout/progress.ts";
 import { declaredSize } from "../snapshot/sizes.ts";
-import type { CliqueView } from "../snapshot/views.ts";
-import { isUpdating } from "../snapshot/views.ts";
+import { type CliqueView, isUpdating } from "../snapshot/views.ts";
 import { allLostEvent, isUrgent, publish } from "../status/publish.ts";
 import { errorsOf } from "../status/refused-scale.ts";
 

@@ -1,7 +1,6 @@
 /** What a pod was made from, if it lost the marks of that before the operator saw it. */
 
-import type { CliqueView, PodView } from "../snapshot/views.ts";
-import { isUpdating } from "../snapshot/views.ts";
+import { type CliqueView, isUpdating, type PodView } from "../snapshot/views.ts";
 
 type Origin = Pick<PodView, "hash" | "incarnation">;
 

@@ -1,10 +1,6 @@
 import { isObject } from "../../api/json.ts";
 import { parseQuantity } from "../../api/kubernetes/quantity.ts";
 
-export type JsonObject = Readonly<Record<string, unknown>>;
-
-export { isObject };
-
 /** Deep equality, in which an undefined field is an absent one. */
 export function sameJson(a: unknown, b: unknown): boolean {
   if (a === b) return true;

@@ -1,8 +1,7 @@
 /** Lists a gang's pods in its spec. */
 
 import type { PodGangSpec } from "../../api/index.ts";
-import type { PodGroup } from "../counts/podgroups.ts";
-import { podsIn } from "../counts/podgroups.ts";
+import { type PodGroup, podsIn } from "../counts/podgroups.ts";
 import type { GangView } from "../snapshot/views.ts";
 
 /** Keeps the largest gang within what etcd stores in one object. */

@@ -3,8 +3,7 @@ import type { PodGroup } from "../counts/podgroups.ts";
 import { addSums, noTotals, type Sum } from "../counts/totals.ts";
 import { join, none, type Rope } from "../data/rope.ts";
 import { type Candidates, joinCandidates, noCandidates } from "../rollout/component.ts";
-import type { RevisionCounts } from "../rollout/unit-revisions.ts";
-import { addRevisionCounts, noRevisions } from "../rollout/unit-revisions.ts";
+import { addRevisionCounts, noRevisions, type RevisionCounts } from "../rollout/unit-revisions.ts";
 import type { GroupReplicaNode } from "../snapshot/tree.ts";
 
 const noReplicas = {

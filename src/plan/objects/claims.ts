@@ -1,11 +1,11 @@
 import { computeDomains, type ResourceSharing } from "../../api/index.ts";
+import { isObject } from "../../api/json.ts";
 import { resourceClaims } from "../../api/kubernetes/index.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { Component, childLabels, Finalizer, Label, setLabels } from "../../api/labels.ts";
 import { claimName, computeDomainName } from "../../api/names.ts";
 import { combine, idle, type Outcome } from "../actions/actions.ts";
 import { batched, batchedByKind } from "../actions/batches.ts";
-import { isObject } from "../data/json.ts";
 import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
 import type { BaseView } from "../snapshot/views.ts";
 import { sourceKey } from "../spec/claim-sources.ts";

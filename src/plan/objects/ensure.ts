@@ -1,7 +1,8 @@
 import { podCliqueScalingGroups, podCliqueSets, podCliques, podGangs } from "../../api/index.ts";
+import type { JsonObject } from "../../api/json.ts";
 import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import type { Action, ActionInfo, Create, Delete, Patch } from "../actions/actions.ts";
-import { covers, type JsonObject, withoutNulls } from "../data/json.ts";
+import { covers, withoutNulls } from "../data/json.ts";
 import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
 import { type BaseView, childOf, type LabelledView } from "../snapshot/views.ts";
 import { controllerReference, type DesiredMetadata, holds, presentIn } from "./metadata.ts";

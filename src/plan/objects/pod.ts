@@ -1,8 +1,8 @@
+import type { JsonObject } from "../../api/json.ts";
 import { type EnvVar, type Pod, type PodSpec, pods } from "../../api/kubernetes/index.ts";
 import { Annotation, gangGate, Label, setVariable } from "../../api/labels.ts";
 import { claimReference, podHostname } from "../../api/names.ts";
 import type { Delete, Patch } from "../actions/actions.ts";
-import type { JsonObject } from "../data/json.ts";
 import type { BaseView, CliqueView, PodView } from "../snapshot/views.ts";
 import { type CliqueContext, isScaled } from "../spec/context.ts";
 import type { PodTemplate } from "../spec/templates.ts";

@@ -1,4 +1,5 @@
 import { type AutoScalingConfig, podCliqueScalingGroups, podCliques } from "../../api/index.ts";
+import { isObject, type JsonObject } from "../../api/json.ts";
 import {
   horizontalPodAutoscalers,
   podDisruptionBudgets,
@@ -7,7 +8,6 @@ import {
 import type { Resource, StringMap } from "../../api/kubernetes/resource.ts";
 import { Component, childLabels, Label, setLabels } from "../../api/labels.ts";
 import { componentName, replicaName } from "../../api/names.ts";
-import { isObject, type JsonObject } from "../data/json.ts";
 import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import type { DesiredObject } from "./ensure.ts";

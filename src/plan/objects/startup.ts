@@ -1,4 +1,5 @@
 import { podCliques } from "../../api/index.ts";
+import type { JsonObject } from "../../api/json.ts";
 import {
   type Container,
   type PodSpec,
@@ -11,7 +12,7 @@ import {
 import type { Resource } from "../../api/kubernetes/resource.ts";
 import { Component, childLabels, Label } from "../../api/labels.ts";
 import { roleName, startupNames, tokenSecretName } from "../../api/names.ts";
-import { covers, type JsonObject } from "../data/json.ts";
+import { covers } from "../data/json.ts";
 import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
 import type { CliqueContext } from "../spec/context.ts";

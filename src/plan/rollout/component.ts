@@ -100,7 +100,7 @@ export function budgetLeftIn({ available, desired, budget, excused }: Component)
 }
 
 /** How many more units may be in flight. */
-export function slotsIn({ budget, inFlight, excused }: Component): number {
+function slotsIn({ budget, inFlight, excused }: Component): number {
   return budget.maxUnavailable + budget.maxSurge - (inFlight - excused);
 }
 

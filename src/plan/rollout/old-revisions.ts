@@ -1,8 +1,7 @@
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { unroll } from "../data/rope.ts";
 import type { Component, Unit } from "./component.ts";
-import type { UnitRevision } from "./unit-revisions.ts";
-import { unitRevision } from "./unit-revisions.ts";
+import { type UnitRevision, unitRevision } from "./unit-revisions.ts";
 
 /** The serving units of one earlier revision. */
 export interface OldRevision {

@@ -12,8 +12,12 @@ import type { Totals } from "../counts/totals.ts";
 import type { ConditionState } from "../data/conditions.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { incarnationAnnotations } from "../objects/clique.ts";
-import type { CliqueView, GroupView, Incarnation } from "../snapshot/views.ts";
-import { isUpdating } from "../snapshot/views.ts";
+import {
+  type CliqueView,
+  type GroupView,
+  type Incarnation,
+  isUpdating,
+} from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
 import type { MissingClaim } from "../spec/missing-claims.ts";
 import { writeStatus } from "../status/publish.ts";

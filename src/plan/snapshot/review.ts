@@ -7,8 +7,7 @@ import { checkAdmissible } from "./admissible.ts";
 import { unrecordedResizes, withoutStoredDefaults, withSizesOf } from "./member-minimums.ts";
 import type { RevisionRecord } from "./record.ts";
 import { replicaCount } from "./replica-count.ts";
-import type { SetShape } from "./shape.ts";
-import { shapeOf } from "./shape.ts";
+import { type SetShape, shapeOf } from "./shape.ts";
 import type { ChildView, RevisionView, SetView } from "./views.ts";
 
 /** Admission over again, for the sets that got in without the webhooks. */

@@ -22,8 +22,13 @@ import { countOf } from "../snapshot/sizes.ts";
 import type { Review } from "./review.ts";
 import { declaredSize, followsTemplate } from "./sizes.ts";
 import type { CliqueNode, GroupNode, GroupReplicaNode, ReplicaNode, SetNode } from "./tree.ts";
-import type { CliqueView, GroupView, RefusedScale, SetView } from "./views.ts";
-import { isUpdating } from "./views.ts";
+import {
+  type CliqueView,
+  type GroupView,
+  isUpdating,
+  type RefusedScale,
+  type SetView,
+} from "./views.ts";
 
 /** A `spec.replicas` that is above the size in force. */
 interface Growth {

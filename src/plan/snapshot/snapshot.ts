@@ -7,8 +7,7 @@ import { PlanCache } from "../data/cache.ts";
 import { sameJson } from "../data/json.ts";
 import { heldTo, type Review, reviewSet } from "./review.ts";
 import { atKeptSize, checkScales, type Refusal } from "./scale-limits.ts";
-import type { SetShape } from "./shape.ts";
-import { locate } from "./shape.ts";
+import { locate, type SetShape } from "./shape.ts";
 import { emptySet, file, type SetNode } from "./tree.ts";
 import type { ChildView, RefusedScale, RevisionView, SetView, View } from "./views.ts";
 

@@ -1,8 +1,8 @@
 import type { Resource } from "../../api/kubernetes/resource.ts";
 import { SparseArray } from "../data/sparse-array.ts";
 import type { Address } from "./address.ts";
-import type { BaseView } from "./views.ts";
 import {
+  type BaseView,
   type ChildView,
   type CliqueView,
   childOf,

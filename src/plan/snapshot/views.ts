@@ -9,8 +9,8 @@ import type {
   PodGangSpec,
   PodGangStatus,
 } from "../../api/index.ts";
+import type { JsonObject } from "../../api/json.ts";
 import type { OwnerReference, Resource, StringMap } from "../../api/kubernetes/resource.ts";
-import type { JsonObject } from "../data/json.ts";
 import type { Address } from "./address.ts";
 import type { PodHealth } from "./pod-health.ts";
 import type { RevisionRecord } from "./record.ts";

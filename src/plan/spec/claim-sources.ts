@@ -2,8 +2,7 @@
 
 import type { DefaultedSet } from "../../api/defaults.ts";
 import type { ResourceSharing } from "../../api/index.ts";
-import type { ResourceClaimTemplateSpec } from "../../api/kubernetes/index.ts";
-import { resourceClaims } from "../../api/kubernetes/index.ts";
+import { type ResourceClaimTemplateSpec, resourceClaims } from "../../api/kubernetes/index.ts";
 import { lastRecord } from "../snapshot/review.ts";
 import type { Environment, Snapshot } from "../snapshot/snapshot.ts";
 

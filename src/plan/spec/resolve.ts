@@ -10,12 +10,10 @@ import type { Backend, StaleGangEviction } from "../../backends/backend.ts";
 import { backends } from "../../backends/index.ts";
 import type { PlanCache } from "../data/cache.ts";
 import type { RevisionRecord } from "../snapshot/record.ts";
-import type { SetShape } from "../snapshot/shape.ts";
-import { shapeOf } from "../snapshot/shape.ts";
+import { type SetShape, shapeOf } from "../snapshot/shape.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { BaseView } from "../snapshot/views.ts";
-import type { ClaimSource } from "./claim-sources.ts";
-import { claimSourcesOf, isAuthorChecked } from "./claim-sources.ts";
+import { type ClaimSource, claimSourcesOf, isAuthorChecked } from "./claim-sources.ts";
 import {
   type CliqueRevision,
   memberSizes,

@@ -11,8 +11,7 @@ import {
 import { conditionOf } from "../data/conditions.ts";
 import { mergePatch, sameJson } from "../data/json.ts";
 import { clip } from "../data/text.ts";
-import type { BaseView, StatusView } from "../snapshot/views.ts";
-import { isUpdating } from "../snapshot/views.ts";
+import { type BaseView, isUpdating, type StatusView } from "../snapshot/views.ts";
 import { longestFirstStatusDelay } from "../spec/resolve.ts";
 
 /** The least time between two writes of a status that is still moving, and of any set's status. */

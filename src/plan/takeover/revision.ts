@@ -13,8 +13,7 @@ import { copiedMetadata } from "../objects/clique.ts";
 import { cliquePodSpec } from "../objects/pod-spec.ts";
 import { normalised } from "../snapshot/pod-specs.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import type { CliqueView, GangView } from "../snapshot/views.ts";
-import { isUpdating } from "../snapshot/views.ts";
+import { type CliqueView, type GangView, isUpdating } from "../snapshot/views.ts";
 
 /** What a new record takes over. Whatever is undefined is worked out as for a new set. */
 export interface Inheritance {
