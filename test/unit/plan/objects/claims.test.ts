@@ -1,14 +1,18 @@
-import { expect, test, vi } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import type { Action } from "../../../../src/plan/actions/actions.ts";
 import { batchSize } from "../../../../src/plan/actions/batches.ts";
 import { unroll } from "../../../../src/plan/data/rope.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { World } from "../../../support/plan-world.ts";
 
+// Test files share a worker, and a planner that another has loaded would not see the mock.
+vi.hoisted(() => vi.resetModules());
+afterAll(() => void vi.resetModules());
+
 // Whatever is done with a claim, its name is made first.
 const counter = vi.hoisted(() => ({ names: 0 }));
-vi.mock("../../../src/api/names.ts", async (load) => {
-  const names = await load<typeof import("../../../src/api/names.ts")>();
+vi.mock("../../../../src/api/names.ts", async (load) => {
+  const names = await load<typeof import("../../../../src/api/names.ts")>();
   const claimName: typeof names.claimName = (...parts) => {
     counter.names++;
     return names.claimName(...parts);
@@ -61,6 +65,7 @@ test.each(levels)("a huge %s costs no more to plan than a batch of its claims", 
   world.patch("PodCliqueSet", "w", { metadata: { labels: { replanned: "yes" } } });
   const { actions, names } = walk(world);
   expect(actions.filter(isClaim)).toHaveLength(wholeBatch);
+  expect(names).toBeGreaterThanOrEqual(wholeBatch);
   expect(names).toBeLessThan(10 * wholeBatch);
   // A tight quota must go to whole pods.
   const first = actions.filter(isClaim).slice(0, templates.length);
