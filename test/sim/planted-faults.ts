@@ -33,16 +33,16 @@ export const faults: readonly PlantedFault[] = [
   {
     name: "Classification has a gap: an outdated pod in its startup probe is overlooked",
     file: "src/plan/clique/outdated-pods.ts",
-    find: "pods.filter((pod) => candidacyOf(pod, times) === kind)",
-    put: "pods.filter((pod) => candidacyOf(pod, times) === kind && classify(pod) !== 'starting')",
+    find: "pods.filter((pod) => candidateKindOf(pod, times) === kind)",
+    put: "pods.filter((pod) => candidateKindOf(pod, times) === kind && classify(pod) !== 'starting')",
     check: "8",
     from: 65,
   },
   {
     name: "Identity is worked out twice: a pod takes its clique's owner for its set",
     file: "src/plan/objects/pod.ts",
-    find: "[Label.clique]: site.name,",
-    put: "[Label.clique]: site.name, [Label.partOf]: site.owner.name,",
+    find: "[Label.clique]: context.name,",
+    put: "[Label.clique]: context.name, [Label.partOf]: context.owner.name,",
     also: {
       file: "src/plan/snapshot/project-pod.ts",
       find: "declaredSet(pod, clique) ??",
@@ -60,8 +60,8 @@ export const faults: readonly PlantedFault[] = [
   {
     name: "Status grows with the fleet: it lists every updated clique",
     file: "src/plan/set/update-status.ts",
-    find: "...cliqueProgress(tally),",
-    put: "...cliqueProgress(tally), updatedPodCliques: Array(tally.updatedCliques).fill('name'),",
+    find: "...cliqueProgress(totals),",
+    put: "...cliqueProgress(totals), updatedPodCliques: Array(totals.updatedCliques).fill('name'),",
     check: "7",
   },
   {
@@ -139,15 +139,15 @@ export const faults: readonly PlantedFault[] = [
   {
     name: "A pause or a partition does not hold a member's size back",
     file: "src/plan/clique/revision.ts",
-    find: "heldTemplate(role, view, cohorts), size }",
-    put: "heldTemplate(role, view, cohorts), size: role.template.spec }",
+    find: "heldTemplate(role, view, buckets), size }",
+    put: "heldTemplate(role, view, buckets), size: role.template.spec }",
     check: "2 (resized in place)",
     from: 117,
   },
   {
     name: "A member's new size outdates nothing",
     file: "src/plan/counts/clique.ts",
-    find: "|| isResized(survey)",
+    find: "|| isResized(summary)",
     put: "",
     check: "1",
     from: 5,
@@ -155,8 +155,8 @@ export const faults: readonly PlantedFault[] = [
   {
     name: "A gang that has lost its place is released without its minimum",
     file: "src/plan/gang/plan.ts",
-    find: "const releasable = !hold",
-    put: "const releasable = view.status?.lastScheduled !== undefined || !hold",
+    find: "const releasable = !waitReason",
+    put: "const releasable = view.status?.lastScheduled !== undefined || !waitReason",
     check: "3 (partial gang)",
     from: 3,
   },
@@ -164,8 +164,8 @@ export const faults: readonly PlantedFault[] = [
     name: "Ready pods are dropped, as if their placement had failed, when a replacement is pinned",
     file: "src/plan/clique/maintain.ts",
     find: "if (live <= target) return none;",
-    put: `const pinned = site.replica.blueprint.placed && count.scheduled + count.gated < count.pods;
-      if (live <= target) return remove(() => podsOf(survey).filter((it) => pinned && it.ready), "planted");`,
+    put: `const pinned = context.replica.resolved.placed && count.scheduled + count.gated < count.pods;
+      if (live <= target) return remove(() => podsOf(summary).filter((it) => pinned && it.ready), "planted");`,
     check: "5",
     from: 5,
   },
