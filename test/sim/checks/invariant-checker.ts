@@ -4,7 +4,7 @@ import { isDryRun } from "../model/admission.ts";
 import { mergePatch, same, stored } from "../model/json.ts";
 import type { Stored } from "../model/kinds.ts";
 import type { ClusterView, Knowledge } from "../world/knowledge.ts";
-import { type Arrival, operatorActor, type Witness } from "../world/operator.ts";
+import { type Arrival, type Observer, operatorActor } from "../world/operator.ts";
 import type { World } from "../world/world.ts";
 import { servingAround } from "./budgets.ts";
 import { type Check, type CheckContext, type Violation, violated, type Write } from "./check.ts";
@@ -23,7 +23,7 @@ import { statusSize, updateEnd } from "./status.ts";
  * Judges each write twice: by what the operator could know as it sent it, and by the truth as it
  * arrived. Watches lag and writes land late, so only a write that is wrong by both is a violation.
  */
-export class InvariantChecker implements Witness {
+export class InvariantChecker implements Observer {
   violation: Violation | undefined;
   /** Writes and events so far, and the last of them. */
   activity = { count: 0, last: "" };

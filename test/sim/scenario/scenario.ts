@@ -23,7 +23,7 @@ export interface ClusterDesign {
   /** How much is planned at a time. A little makes small sets pause as huge ones do. */
   readonly effort: number;
   /** How many pods make the scheduler's queue long. A few do the same. */
-  readonly queuedPods: number;
+  readonly maxPendingPods: number;
   /** Whether sets are stored with their defaults. */
   readonly webhooks: boolean;
 }

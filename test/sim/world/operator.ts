@@ -12,7 +12,7 @@ import type { World } from "./world.ts";
 export const operatorActor = "operator";
 
 /** Whoever judges the operator's writes. */
-export interface Witness {
+export interface Observer {
   /** Called as a write first goes out. What it returns wraps the write's arrival at the server. */
   sent(request: ApiRequest, known: Knowledge): Arrival;
   /** The operator logged an error, or recorded an event. */
@@ -29,7 +29,7 @@ export interface Operator {
 }
 
 /** Runs the real client, stores, planner and executor as a process that can be killed. */
-export function startOperator(world: World, witness: Witness): Operator {
+export function startOperator(world: World, observer: Observer): Operator {
   const { clock, design } = world;
   const random = world.random(operatorActor);
   let storms: (Fault & { do: "storm"; until: number })[] = [];
@@ -80,7 +80,7 @@ export function startOperator(world: World, witness: Witness): Operator {
       if (alive && isWrite(request.verb)) {
         approachDoom("before");
         if (alive && !arrivals.has(request))
-          arrivals.set(request, witness.sent(request, knowledge));
+          arrivals.set(request, observer.sent(request, knowledge));
       }
       return wire.send(request);
     };
@@ -93,7 +93,7 @@ export function startOperator(world: World, witness: Witness): Operator {
     };
     const events: EventRecorder = {
       record: ({ on, reason, message }) =>
-        witness.said("event", `${reason} on ${on.name}: ${message}`),
+        observer.said("event", `${reason} on ${on.name}: ${message}`),
       stop: async () => {},
     };
     const api = createClient({ ...wire, send }, ownClock);
@@ -102,10 +102,10 @@ export function startOperator(world: World, witness: Witness): Operator {
       // Its watch of pods may run ahead of the planner's, so what it hears is no knowledge.
       placementApi: createClient(network, ownClock),
       clock: ownClock,
-      log: loggerFor(witness),
+      log: loggerFor(observer),
       settings: world.settings,
       effort: world.design.effort,
-      maxPendingPods: world.design.queuedPods,
+      maxPendingPods: world.design.maxPendingPods,
       events,
     });
     return {
@@ -134,11 +134,11 @@ export function startOperator(world: World, witness: Witness): Operator {
   };
 }
 
-function loggerFor(witness: Witness): Logger {
+function loggerFor(observer: Observer): Logger {
   const log: Logger = {
     ...silentLogger,
     error(fields: string | { err?: Error }, message = "") {
-      witness.said(
+      observer.said(
         "error",
         typeof fields === "string" ? fields : `${message}: ${fields.err?.stack}`,
       );

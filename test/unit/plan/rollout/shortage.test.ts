@@ -22,7 +22,7 @@ function runOn(nodes: number, world: World, seconds: number, splitsUnits = false
   return fewest;
 }
 
-function cramped(set, nodes: number): World {
+function withRoomFor(set, nodes: number): World {
   const world = new World(set);
   runOn(nodes, world, 10);
   return world;
@@ -36,7 +36,7 @@ describe.each(layouts)("in a $kind", ({ size, template }) => {
     { what: "over two set replicas", units: 2, sets: 2 },
     { what: "over four set replicas", units: 1, sets: 4 },
   ])("four units on room for three are updated $what", ({ units, sets, type, rollingUpdate }) => {
-    const world = cramped(setOf("w", template(units, rollingUpdate), sets), 3 * size);
+    const world = withRoomFor(setOf("w", template(units, rollingUpdate), sets), 3 * size);
     world.setSpec({ updateStrategy: { type } }).edit("2", "a");
     expect(runOn(3 * size, world, 80, size > 1 && sets === 1 && !rollingUpdate)).toBe(2 * size);
     expect([oldPods(world), hasEnded(world)]).toEqual([[], true]);
@@ -44,7 +44,7 @@ describe.each(layouts)("in a $kind", ({ size, template }) => {
   });
 
   test.each([0, 4])("a scale-out without room, %i s into an update, does not hold it", (after) => {
-    const world = cramped(setOf("w", template(3)), 3 * size).edit("2", "a");
+    const world = withRoomFor(setOf("w", template(3)), 3 * size).edit("2", "a");
     const first = after > 0 ? runOn(3 * size, world, after) : Infinity;
     world.setSpec({ template: template(4) }).edit("2", "a");
     expect(Math.min(first, runOn(3 * size, world, 60))).toBe(2 * size);
@@ -52,7 +52,7 @@ describe.each(layouts)("in a $kind", ({ size, template }) => {
   });
 
   test("templates that fit nowhere cost one unit, however many edits there are", () => {
-    const world = cramped(setOf("w", template(4)), 3 * size);
+    const world = withRoomFor(setOf("w", template(4)), 3 * size);
     for (const revision of ["2", "3", "4"]) {
       world
         .setSpec({ updateStrategy: { paused: true } })
@@ -67,7 +67,7 @@ describe.each(layouts)("in a $kind", ({ size, template }) => {
   });
 
   test("a shortage that was scaled away excuses nothing", () => {
-    const world = cramped(setOf("w", template(4)), 3 * size);
+    const world = withRoomFor(setOf("w", template(4)), 3 * size);
     world.setSpec({ updateStrategy: { paused: true } }).edit("2", "a");
     world.settle().setSpec({ template: template(3), updateStrategy: { paused: false } });
     expect(oldPods(world.edit("2", "a").settle(60))).toHaveLength(2 * size);
