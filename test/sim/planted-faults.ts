@@ -126,7 +126,7 @@ export const faults: readonly PlantedFault[] = [
     find: "ranks.map((rank) => queue[rank])",
     put: "['unscheduled', 'unavailable', ...ranks.slice(0, 4), 'untouched'].map((rank) => queue[rank])",
     check: "2 (budget of set replicas)",
-    from: 456,
+    from: 1665,
   },
   {
     name: "An edit resizes a member in every group replica at once",

@@ -154,7 +154,7 @@ function checkSetBudget(takedown: Takedown, { history }: CheckContext): Violatio
     rolls(tree, it) &&
     componentsOf(it).some((part) => hasOpenUpdate(part.object) && history.wasTouched(uidOf(part)));
   const flying = others.filter(isInFlight);
-  const begins = !history.hasBegun(tree, replica.index);
+  const begins = !history.hasBegun(replica);
   if (begins && flying.length >= limit) return refusal("begins beside", flying);
 
   const { hit, left } = servingAround(takedown);

@@ -20,6 +20,7 @@ import {
   isLive,
   type Place,
   placesIn,
+  type Replica,
   readSetTree,
   type SetTree,
   setNameOf,
@@ -64,7 +65,8 @@ export class History {
   /** By set replica, the cliques and groups that an update has left short since they were whole. */
   readonly #disrupted: Map<string, string[]>;
   readonly #touched: Set<string>;
-  readonly #begunReplicas: Set<string>;
+  /** The cliques and groups of set replicas that have begun. They outlast a set that orphans them. */
+  readonly #begun: Set<string>;
   readonly #served: Set<string>;
   readonly #oldPods: Map<string, { readonly target: string; count: number }>;
   readonly #setsWithLostRecords: Set<string | undefined>;
@@ -79,7 +81,7 @@ export class History {
     this.#updateStarts = backups.include(new Map());
     this.#disrupted = backups.include(new Map());
     this.#touched = backups.include(new Set());
-    this.#begunReplicas = backups.include(new Set());
+    this.#begun = backups.include(new Set());
     this.#served = backups.include(new Set());
     this.#oldPods = backups.include(new Map());
     this.#setsWithLostRecords = backups.include(new Set());
@@ -123,8 +125,8 @@ export class History {
   }
 
   /** Whether an update has taken a unit of this set replica, and has been open in it ever since. */
-  hasBegun({ set }: SetTree, index: number): boolean {
-    return this.#begunReplicas.has(`${set.metadata.uid}/${index}`);
+  hasBegun(replica: Replica): boolean {
+    return componentsOf(replica).some((it) => this.#begun.has(uidOf(it)));
   }
 
   /** Whether a pod of this role and template has been Ready, in any set of that name. */
@@ -155,7 +157,7 @@ export class History {
     const uid = uidOf(group ?? clique);
     this.#touched.add(uid);
     const key = `${tree.set.metadata.uid}/${replica.index}`;
-    this.#begunReplicas.add(key);
+    for (const it of componentsOf(replica)) if (it.object) this.#begun.add(uidOf(it));
     if (short) this.#disrupted.set(key, [...this.disrupted(tree, replica.index), uid]);
   }
 
@@ -188,7 +190,7 @@ export class History {
     const tree = readSetTree(this.#world.storage, setNameOf(object));
     for (const replica of tree?.replicas ?? []) {
       if (componentsOf(replica).some((it) => hasOpenUpdate(it.object))) continue;
-      this.#begunReplicas.delete(`${tree?.set.metadata.uid}/${replica.index}`);
+      for (const it of componentsOf(replica)) this.#begun.delete(uidOf(it));
     }
   }
 
