@@ -78,7 +78,7 @@ export const faults: readonly PlantedFault[] = [
     find: "if (idle || from <= now)",
     put: "if (idle || !ready)",
     check: "2 (in flight)",
-    from: 43,
+    from: 79,
   },
   {
     name: "A surge is not counted as in flight",
@@ -101,6 +101,7 @@ export const faults: readonly PlantedFault[] = [
     file: "src/plan/clique/retention.ts",
     find: "const owed = rollout.served ?",
     put: "const owed = true ?",
+    also: { file: "src/plan/clique/standalone.ts", find: "updated > 0 ? 0 : untouched", put: "0" },
     check: "2 (lost unit",
     from: 29,
   },
