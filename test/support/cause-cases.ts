@@ -29,17 +29,16 @@ export function withContainer(status: object) {
 }
 
 /** What built-in placement says of a gang that it does not release. */
-function withGang(reason: string, message: string, status = "False") {
-  const conditions = [{ type: "Scheduled", status, reason, message }];
+function withGang(reason: string, message: string, type = "Scheduled") {
+  const conditions = [{ type, status: type === "Scheduled" ? "False" : "True", reason, message }];
   return running().patch("PodGang", "w-0", { status: { conditions } });
 }
 
-/** A pod beyond the minimum is at its gate, and the gang's pods were made so many seconds ago. */
-function withGatedExtra(seconds: number) {
-  const world = withGang("PodGangScheduled", "a pod of a needs 8 GPUs", "True")
-    .turn("pending", "w-0-a-1")
-    .patch("Pod", "w-0-a-1", { spec: { schedulingGates: [{ name: gangGate }] } });
-  world.now = Date.parse(world.get("Pod", "w-0-a-1").metadata.creationTimestamp) + seconds * 1000;
+/** A pod beyond the minimum has been at its gate for a minute. */
+function withGatedExtra(world = running()) {
+  world.turn("pending", "w-0-a-1");
+  world.patch("Pod", "w-0-a-1", { spec: { schedulingGates: [{ name: gangGate }] } });
+  world.now += 60_000;
   return world;
 }
 
@@ -149,22 +148,14 @@ export const causeCases: [name: string, world: () => World, causes: Expected[], 
   ],
   [
     "no room beyond the minimum",
-    () => withGatedExtra(60),
+    () =>
+      withGatedExtra(withGang("ExtraPodsWaiting", "a pod of a needs 8 GPUs", "ExtraPodsWaiting")),
     [{ code: "NoRoom", gangs: ["w-0"], beyondMinimum: true }],
     /no room for the pods of gang w-0 beyond the minimum.*needs 8 GPUs/,
   ],
   [
-    "a pod beyond the minimum that has only just come",
-    () => withGatedExtra(2),
-    ["WaitingForScheduler"],
-    /wait for their gang to be released/,
-  ],
-  [
-    "a pod beyond the minimum whose gang lacks a topology level",
-    () => {
-      const conditions = [{ type: "TopologyLevelsUnavailable", status: "True" }];
-      return withGatedExtra(60).patch("PodCliqueSet", "w", { status: { conditions } });
-    },
+    "a pod beyond the minimum that placement has yet to look at",
+    () => withGatedExtra(),
     ["WaitingForScheduler"],
     /wait for their gang to be released/,
   ],

@@ -43,7 +43,7 @@ export const gangStatus = object("How far the gang has come.", {
   phase: text(
     "Pending until its minimum is scheduled, Starting until that is ready, then Running.",
   ),
-  conditions: optional(conditions("Initialized, Scheduled and Ready.")),
+  conditions: optional(conditions("Initialized, Scheduled, Ready and ExtraPodsWaiting.")),
   lastScheduled: optional(time("When Scheduled last turned True.")),
   lastReady: optional(time("When Ready last turned True.")),
   placementScore: optional(typed<number>(unwritten, { type: "number" })),

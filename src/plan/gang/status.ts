@@ -1,7 +1,8 @@
 import type { PodGangStatus } from "../../api/index.ts";
 import type { Outcome, PlannedEvent } from "../actions/actions.ts";
 import type { PodGroup } from "../counts/podgroups.ts";
-import { type ConditionState, conditionOf, mergeConditions } from "../data/conditions.ts";
+import type { ConditionStates } from "../data/conditions.ts";
+import { conditionOf, mergeConditions } from "../data/conditions.ts";
 import { clip } from "../data/text.ts";
 import type { GangView } from "../snapshot/views.ts";
 import { publish, trueSince } from "../status/publish.ts";
@@ -29,7 +30,7 @@ export function publishGang(
   const refusal = aboutExtras ? undefined : said;
   const extras = aboutExtras && !unscheduled ? said : undefined;
   const wait = unscheduled && (waitReason ?? refusal ?? schedulerWaitReason(unscheduled));
-  const states: Record<string, ConditionState> = {
+  const states: ConditionStates = {
     Initialized: initialized
       ? ["True", "PodGangPodsCreated", "all its pods were created"]
       : ["False", "PodGangPodsCreationPending", "some of its pods do not exist yet"],
@@ -40,6 +41,7 @@ export function publishGang(
           "PodGangScheduled",
           clip(extras?.message ?? "every podgroup has its minimum scheduled", 500),
         ],
+    ExtraPodsWaiting: extras && ["True", extras.reason, clip(extras.message, 500)],
     Ready: ready
       ? ["True", "PodGangReady", "every podgroup has its minimum ready"]
       : ["False", "PodGangNotReady", "a podgroup has less than its minimum ready"],
