@@ -1,5 +1,5 @@
+import { groupBy } from "../plan/data/collections.ts";
 import type { CliqueChange } from "../views/changes.ts";
-import { groupBy } from "../views/collections.ts";
 import { clipped, type Line, listed, styled } from "./text.ts";
 
 /** A diff, in which cliques that changed alike share an entry. */

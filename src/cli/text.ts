@@ -1,4 +1,5 @@
 /** Output is built from spans, and made safe where they become a string: nothing else emits codes. */
+import { sumOf } from "../plan/data/collections.ts";
 import { type Paint, printable, type Style } from "./terminal.ts";
 
 export type Span = string | { readonly style: Style; readonly text: string };
@@ -21,7 +22,7 @@ function textOf(span: Span): string {
 }
 
 export function widthOf(line: Line): number {
-  return line.reduce((sum, span) => sum + textOf(span).length, 0);
+  return sumOf(line, (span) => textOf(span).length);
 }
 
 /** A cell is a line, or a single span. */

@@ -9,9 +9,9 @@ import {
 import { isObject } from "../api/json.ts";
 import { lastAppliedAnnotation } from "../api/labels.ts";
 import { normalisePodSpec } from "../api/normalise.ts";
+import { distinct } from "../plan/data/collections.ts";
 import { pickKeys, sameJson } from "../plan/data/json.ts";
 import { contentOf } from "../plan/spec/templates.ts";
-import { distinct } from "./collections.ts";
 
 export interface Change {
   /** Items of a list that have names go by those: `podSpec.containers[engine].image`. */

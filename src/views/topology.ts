@@ -3,7 +3,7 @@ import type { TopologyLevel } from "../api/index.ts";
 import type { Node, Pod } from "../api/kubernetes/index.ts";
 import { amountsOf } from "../placement/requests.ts";
 import { hostnameKey } from "../placement/shape.ts";
-import { distinct, groupBy, naturally, sumOf } from "./collections.ts";
+import { distinct, groupBy, naturally, sumOf } from "../plan/data/collections.ts";
 import { gpusIn, gpusOf } from "./gpus.ts";
 
 export interface NodeUsage {

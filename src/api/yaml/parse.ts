@@ -1,7 +1,15 @@
 /** Drives the library's stages one by one, since it has no limits of its own. */
 
-import type { ScalarTag, Tags } from "yaml";
-import { Composer, CST, type ErrorCode, Lexer, type ParsedNode, Parser } from "yaml";
+import {
+  Composer,
+  CST,
+  type ErrorCode,
+  Lexer,
+  type ParsedNode,
+  Parser,
+  type ScalarTag,
+  type Tags,
+} from "yaml";
 import { errorAt, explained } from "./errors.ts";
 
 const maxDepth = 200;

@@ -1,4 +1,4 @@
-import { distinct, groupBy, sumOf } from "../../views/collections.ts";
+import { distinct, groupBy, sumOf } from "../../plan/data/collections.ts";
 import type { TakeoverForecast } from "../../views/forecast/takeover.ts";
 import type { TakeoverWarning } from "../../views/forecast/takeover-warnings.ts";
 import { counted, indented, type Line, listed, type Span, sections, styled } from "../text.ts";

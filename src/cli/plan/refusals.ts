@@ -2,7 +2,7 @@ import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import { merged } from "../../api/merge-patch.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { ApiError } from "../../kube/errors.ts";
-import { groupBy } from "../../views/collections.ts";
+import { groupBy } from "../../plan/data/collections.ts";
 import type { Stored } from "../../views/forecast/memory-cluster.ts";
 
 /**

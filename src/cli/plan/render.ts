@@ -1,4 +1,4 @@
-import { distinct, groupBy, naturally, sumOf } from "../../views/collections.ts";
+import { distinct, groupBy, naturally, sumOf } from "../../plan/data/collections.ts";
 import type { Amount, ObjectChange } from "../../views/forecast/difference.ts";
 import type { Capacity, Forecast, Takedown } from "../../views/forecast/forecast.ts";
 import type { Summary } from "../../views/forecast/new-set.ts";

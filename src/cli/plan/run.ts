@@ -1,7 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { podCliqueSets } from "../../api/index.ts";
 import { merged } from "../../api/merge-patch.ts";
-import { distinct, groupBy, naturally } from "../../views/collections.ts";
+import { distinct, groupBy, naturally } from "../../plan/data/collections.ts";
 import {
   type Forecast,
   forecastApply,

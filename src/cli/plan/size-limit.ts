@@ -3,7 +3,7 @@ import { footprintOfSet, footprintsOf } from "../../api/footprint.ts";
 import { podCliques } from "../../api/index.ts";
 import { pods } from "../../api/kubernetes/index.ts";
 import type { Resource } from "../../api/kubernetes/resource.ts";
-import { sumOf } from "../../views/collections.ts";
+import { sumOf } from "../../plan/data/collections.ts";
 import type { Proposal } from "../../views/forecast/forecast.ts";
 import { CliError, ExitCode } from "../errors.ts";
 import type { Manifest } from "../manifests/manifests.ts";

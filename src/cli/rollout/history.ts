@@ -1,6 +1,6 @@
 import { Annotation } from "../../api/labels.ts";
+import { distinct } from "../../plan/data/collections.ts";
 import { type CliqueChange, podChanges } from "../../views/changes.ts";
-import { distinct } from "../../views/collections.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";

@@ -1,5 +1,5 @@
 import type { KubeApi } from "../../kube/api.ts";
-import { naturally } from "../../views/collections.ts";
+import { naturally } from "../../plan/data/collections.ts";
 import { watchSets } from "../cluster/watch.ts";
 import { CliError } from "../errors.ts";
 import type { Screen } from "../screen.ts";

@@ -1,5 +1,5 @@
 /** When `--once` is over. */
-import { sumOf } from "../../views/collections.ts";
+import { sumOf } from "../../plan/data/collections.ts";
 import type { PodState } from "../../views/status/pod-state.ts";
 import { countOf, type SetSummary } from "./summary.ts";
 

@@ -1,4 +1,4 @@
-import { groupBy, naturally } from "../../views/collections.ts";
+import { groupBy, naturally } from "../../plan/data/collections.ts";
 import type { PodState } from "../../views/status/pod-state.ts";
 import { type Line, progressBar, styled, table } from "../text.ts";
 import { type Counts, countOf, type SetSummary } from "./summary.ts";

@@ -1,9 +1,9 @@
 /** A set's status tree, summed up by role, with what only the sandbox knows of its pods. */
 import { podCliques, podGangs } from "../../api/index.ts";
 import { type Pod, pods } from "../../api/kubernetes/index.ts";
+import { sumOf } from "../../plan/data/collections.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import { SandboxAnnotation } from "../../sandbox/nodes/annotations.ts";
-import { sumOf } from "../../views/collections.ts";
 import { type LoadedSet, objectsOf } from "../../views/loaded-set.ts";
 import { isFault, type PodState, type PodSummary } from "../../views/status/pod-state.ts";
 import { reportOn } from "../../views/status/report.ts";

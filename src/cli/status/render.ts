@@ -1,4 +1,4 @@
-import { distinct, sumOf } from "../../views/collections.ts";
+import { distinct, sumOf } from "../../plan/data/collections.ts";
 import { isFault } from "../../views/status/pod-state.ts";
 import { isLive, podsOf, type SetReport } from "../../views/status/tree.ts";
 import type { Size } from "../output.ts";

@@ -1,4 +1,4 @@
-import { naturally } from "../../views/collections.ts";
+import { naturally } from "../../plan/data/collections.ts";
 import type { LoadedSet } from "../../views/loaded-set.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { loadSets, reportKinds } from "../cluster/load.ts";

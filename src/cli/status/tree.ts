@@ -1,4 +1,4 @@
-import { distinct, groupBy, sumOf } from "../../views/collections.ts";
+import { distinct, groupBy, sumOf } from "../../plan/data/collections.ts";
 import { type Branch, Health, replicaBranch } from "../../views/status/branches.ts";
 import type { SetReport } from "../../views/status/tree.ts";
 import type { Size } from "../output.ts";

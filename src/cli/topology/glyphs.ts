@@ -1,4 +1,4 @@
-import { distinct } from "../../views/collections.ts";
+import { distinct } from "../../plan/data/collections.ts";
 import type { MappedGang, MappedNode } from "../../views/topology.ts";
 import type { Style } from "../terminal.ts";
 import { type Line, packed, type Span, styled } from "../text.ts";

@@ -1,4 +1,4 @@
-import { distinct, groupBy, sumOf } from "../../views/collections.ts";
+import { distinct, groupBy, sumOf } from "../../plan/data/collections.ts";
 import type { MappedGang, MappedNode, TopologyMap } from "../../views/topology.ts";
 import type { Size } from "../output.ts";
 import {

@@ -1,5 +1,5 @@
 import type { Settings } from "../../api/settings.ts";
-import { sumOf } from "../../views/collections.ts";
+import { sumOf } from "../../plan/data/collections.ts";
 import type { OutputFlags } from "../cluster/flags.ts";
 import { settingsFrom } from "../cluster/settings.ts";
 import { CliError, ExitCode, QuietExit } from "../errors.ts";

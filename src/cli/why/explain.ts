@@ -3,6 +3,7 @@
 import { describeFaults } from "../../api/findings.ts";
 import { Label } from "../../api/labels.ts";
 import { startupNames } from "../../api/names.ts";
+import { distinct } from "../../plan/data/collections.ts";
 import { leastStartupMemory } from "../../plan/objects/startup-resources.ts";
 import { describeRefusals } from "../../plan/status/refused-scale.ts";
 import type {
@@ -12,7 +13,6 @@ import type {
   PendingWork,
   Pods,
 } from "../../views/causes/cause.ts";
-import { distinct } from "../../views/collections.ts";
 import type { SetReport } from "../../views/status/tree.ts";
 import type { Session } from "../cluster/session.ts";
 import { describeMissing } from "../status/status-report.ts";

@@ -1,8 +1,7 @@
 /** Compares the API server's answer with the write, since any mutating webhook may have changed it. */
 
 import { podCliques } from "../../api/index.ts";
-import type { JsonObject } from "../../api/json.ts";
-import { isObject } from "../../api/json.ts";
+import { isObject, type JsonObject } from "../../api/json.ts";
 import { controllerRevisions, pods, services } from "../../api/kubernetes/index.ts";
 import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import { Annotation, Component, Label } from "../../api/labels.ts";

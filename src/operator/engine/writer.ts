@@ -1,6 +1,5 @@
 import { podCliqueScalingGroups, podCliqueSets, podCliques, podGangs } from "../../api/index.ts";
-import type { JsonObject } from "../../api/json.ts";
-import { isObject } from "../../api/json.ts";
+import { isObject, type JsonObject } from "../../api/json.ts";
 import type { KubeObject, ObjectName, Resource } from "../../api/kubernetes/resource.ts";
 import { Label } from "../../api/labels.ts";
 import type { KubeApi } from "../../kube/api.ts";

@@ -3,8 +3,7 @@
  * each other's pods for ever, and a Lease keeps them apart only if both use the same one.
  * Any tenant can make an object of these names, so it counts only where `rbac.ts` says.
  */
-import type { Lease } from "../../api/kubernetes/index.ts";
-import { leases } from "../../api/kubernetes/index.ts";
+import { type Lease, leases } from "../../api/kubernetes/index.ts";
 import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { defaultLeaseName } from "../config/config.ts";

@@ -1,3 +1,4 @@
+import { sumOf } from "../data/collections.ts";
 import { locateGang } from "../snapshot/shape.ts";
 import type { PodView } from "../snapshot/views.ts";
 import { type CliqueSummary, isCondemned, podsOf } from "./clique.ts";
@@ -75,7 +76,7 @@ export function podGroupsOf(
     podGroups.push({ gang, clique, minimum, expected: inGang.pods, count: inGang });
   }
 
-  const away = podGroups.reduce((sum, podGroup) => sum + podGroup.expected, 0);
+  const away = sumOf(podGroups, (podGroup) => podGroup.expected);
   const expected = Math.max(0, target - away);
   if (expected > 0) {
     const minimum = Math.max(1, clique.minimum - away);

@@ -2,13 +2,14 @@
 
 import type { PodGangSpec } from "../../api/index.ts";
 import { type PodGroup, podsIn } from "../counts/podgroups.ts";
+import { sumOf } from "../data/collections.ts";
 import type { GangView } from "../snapshot/views.ts";
 
 /** Keeps the largest gang within what etcd stores in one object. */
 const mostReferences = 10_000;
 
 function referencesAllowed(podGroups: readonly PodGroup[]): number {
-  const pods = podGroups.reduce((sum, podGroup) => sum + podGroup.count.pods, 0);
+  const pods = sumOf(podGroups, (podGroup) => podGroup.count.pods);
   return pods <= mostReferences ? Infinity : Math.floor(mostReferences / podGroups.length);
 }
 

@@ -1,8 +1,7 @@
 import type { PodGangStatus } from "../../api/index.ts";
 import type { Outcome, PlannedEvent } from "../actions/actions.ts";
 import type { PodGroup } from "../counts/podgroups.ts";
-import type { ConditionStates } from "../data/conditions.ts";
-import { conditionOf, mergeConditions } from "../data/conditions.ts";
+import { type ConditionStates, conditionOf, mergeConditions } from "../data/conditions.ts";
 import { clip } from "../data/text.ts";
 import type { GangView } from "../snapshot/views.ts";
 import { publish, trueSince } from "../status/publish.ts";

@@ -14,6 +14,7 @@ import {
 } from "../counts/clique.ts";
 import { type PodGroup, podGroupsOf } from "../counts/podgroups.ts";
 import type { Totals } from "../counts/totals.ts";
+import { sumOf } from "../data/collections.ts";
 import {
   type Breach,
   eligibleBreach,
@@ -48,7 +49,7 @@ export function summariseMembers(
     const context = { replica, incarnation, served, pinned: pinnedRevisions[position] };
     return { role, running, incarnation, ...memberRevision(context, role, running) };
   });
-  const groupPods = members.reduce((sum, { size }) => sum + size.replicas, 0);
+  const groupPods = sumOf(members, ({ size }) => size.replicas);
   const placeOf = (role: string): CliqueLookup => ({
     owner,
     node: nodeOf(role),

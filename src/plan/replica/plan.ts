@@ -2,7 +2,8 @@ import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../ac
 import { planStandalone } from "../clique/standalone.ts";
 import type { PodGroup } from "../counts/podgroups.ts";
 import { addSums, addTotals, retiredTotals, type Sum, type Totals } from "../counts/totals.ts";
-import { join, type Rope, unroll } from "../data/rope.ts";
+import { groupBy } from "../data/collections.ts";
+import { type Rope, unroll } from "../data/rope.ts";
 import { planGang, retireGangs } from "../gang/plan.ts";
 import { planGroup } from "../group/plan.ts";
 import { discard, discardOwned } from "../objects/ensure.ts";
@@ -102,7 +103,7 @@ export function planReplica(
   const components = plans.flatMap((plan) => plan.live ?? []);
   const whole = components.length === plans.length;
   const totals = addTotals(plans.map((plan) => plan.totals));
-  const gangs = byGang(join(plans.map((plan) => plan.podGroups)));
+  const gangs = groupBy(unroll<PodGroup>(plans.map((plan) => plan.podGroups)), (it) => it.gang);
   const groupPods = plans.slice(resolved.standalone.length).map((plan) => plan.totals.pods);
   const outcome = combine([
     ensureReplicaResources(resolved, index, node, groupPods),
@@ -153,16 +154,6 @@ export function planReplica(
     progressedAt: latestOf(components),
     demands: demandsOf(components),
   };
-}
-
-function byGang(podGroups: Rope<PodGroup>): Map<string, PodGroup[]> {
-  const gangs = new Map<string, PodGroup[]>();
-  for (const podGroup of unroll<PodGroup>(podGroups)) {
-    const known = gangs.get(podGroup.gang);
-    if (known) known.push(podGroup);
-    else gangs.set(podGroup.gang, [podGroup]);
-  }
-  return gangs;
 }
 
 function planGangs(

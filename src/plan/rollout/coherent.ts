@@ -2,6 +2,7 @@ import { Annotation } from "../../api/labels.ts";
 import { stepGangName, stepSequence } from "../../api/names.ts";
 import type { Action } from "../actions/actions.ts";
 import type { PodGroup } from "../counts/podgroups.ts";
+import { sumOf } from "../data/collections.ts";
 import { none, type Rope, take, unroll } from "../data/rope.ts";
 import { ensure } from "../objects/ensure.ts";
 import { bareGangSpec, desiredGang, type GangEntry } from "../objects/gang.ts";
@@ -114,7 +115,7 @@ export function advanceCoherently(
 
 /** Until its unready and surplus units are gone, nobody knows what each version is left with. */
 function isCounted({ revisions, outdatedUnits }: Component): boolean {
-  return [...revisions.values()].reduce((sum, count) => sum + count, 0) === outdatedUnits;
+  return sumOf(revisions, ([, count]) => count) === outdatedUnits;
 }
 
 function moveOf(changed: readonly Component[], versions: readonly OldRevision[]): Quotas {

@@ -1,4 +1,5 @@
 import type { StringMap } from "../../api/kubernetes/resource.ts";
+import { sumOf } from "../data/collections.ts";
 import { unroll } from "../data/rope.ts";
 import type { Component, Unit } from "./component.ts";
 import { type UnitRevision, unitRevision } from "./unit-revisions.ts";
@@ -39,10 +40,7 @@ export function oldRevisions(
     .map((rank): OldRevision => {
       const includes = (revision: UnitRevision): boolean => ranks.get(revision) === rank;
       const left = changed.map(({ revisions }) =>
-        [...revisions].reduce(
-          (sum, [revision, count]) => sum + (includes(revision) ? count : 0),
-          0,
-        ),
+        sumOf(revisions, ([revision, count]) => (includes(revision) ? count : 0)),
       );
       return { whole: rank >= 0, left, includes };
     })

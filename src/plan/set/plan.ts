@@ -3,6 +3,7 @@ import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../ac
 import { batchSize, offerBatches } from "../actions/batches.ts";
 import { addTotals, missingTotals } from "../counts/totals.ts";
 import type { PlanCache } from "../data/cache.ts";
+import { sumOf } from "../data/collections.ts";
 import { conditionOf } from "../data/conditions.ts";
 import { sameJson } from "../data/json.ts";
 import { none, type Rope } from "../data/rope.ts";
@@ -130,10 +131,9 @@ function planResolved(snapshot: Snapshot, resolved: ResolvedSpec, now: number): 
 }
 
 function withMissing(existing: Replicas, resolved: ResolvedSpec, missing: number): Replicas {
-  const cliques = resolved.groups.reduce(
-    (sum, group) => sum + group.members.length * group.template.replicas,
-    resolved.standalone.length,
-  );
+  const cliques =
+    resolved.standalone.length +
+    sumOf(resolved.groups, (it) => it.members.length * it.template.replicas);
   const absent = missingTotals(missing * cliques, `${missing} replicas do not exist yet`);
   return { ...existing, totals: addTotals([existing.totals, absent]) };
 }

@@ -30,6 +30,7 @@ import {
 import { splitName } from "../../api/names.ts";
 import { defaultedMinimums } from "../../api/stated-minimums.ts";
 import { gangObjectsOf } from "../../backends/index.ts";
+import { sumOf } from "../data/collections.ts";
 import { pickKeys, sameJson } from "../data/json.ts";
 import { cliqueAddress, groupAddress } from "./address.ts";
 import type { PodSpecPool } from "./pod-specs.ts";
@@ -183,7 +184,7 @@ export function projectGang(gang: PodGang, previous: GangView | undefined, now: 
     type: "gang",
     spec: { ...gang.spec, podgroups: podgroups.map((it) => ({ ...it, podReferences: noItems })) },
     referenceDigests: podgroups.map((podgroup) =>
-      podgroup.podReferences.reduce((sum, { name }) => sum + nameDigest(name), 0),
+      sumOf(podgroup.podReferences, ({ name }) => nameDigest(name)),
     ),
   };
 }

@@ -54,11 +54,6 @@ export class SnapshotBuilder {
     return !this.#set && this.#revisions.length === 0 && this.#children.size === 0;
   }
 
-  /** Whether the set has neither a child nor a status yet. */
-  get isNew(): boolean {
-    return this.#set !== undefined && !this.#set.status && this.#children.size === 0;
-  }
-
   add(view: View): void {
     if (view.type === "set") this.#set = view;
     else if (view.type === "revision") {

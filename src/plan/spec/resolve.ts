@@ -9,6 +9,7 @@ import { dependenciesOf } from "../../api/startup.ts";
 import type { Backend, StaleGangEviction } from "../../backends/backend.ts";
 import { backends } from "../../backends/index.ts";
 import type { PlanCache } from "../data/cache.ts";
+import { sumOf } from "../data/collections.ts";
 import type { RevisionRecord } from "../snapshot/record.ts";
 import { type SetShape, shapeOf } from "../snapshot/shape.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
@@ -150,10 +151,8 @@ export function resolveSpec(
         const members = rolesNamed(group.cliqueNames);
         return { name: group.name, template: group, members, pods: podsOf(members) };
       });
-      const podsPerReplica = groups.reduce(
-        (sum, group) => sum + group.pods * group.template.replicas,
-        podsOf(standalone),
-      );
+      const podsPerReplica =
+        podsOf(standalone) + sumOf(groups, (it) => it.pods * it.template.replicas);
       const { settings } = environment;
       const placed = settings.gangPlacement && backend.name === "default-scheduler";
       return {
@@ -190,7 +189,7 @@ export function resolveSpec(
 }
 
 function podsOf(roles: readonly Role[]): number {
-  return roles.reduce((sum, role) => sum + role.template.spec.replicas, 0);
+  return sumOf(roles, (role) => role.template.spec.replicas);
 }
 
 /** A large set's pods queue at the scheduler for longer, and its passing states cost more. */

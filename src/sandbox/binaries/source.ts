@@ -1,5 +1,4 @@
-import type { ProcessSpec } from "../processes.ts";
-import { supervise } from "../processes.ts";
+import { type ProcessSpec, supervise } from "../processes.ts";
 import type { Progress } from "./binaries.ts";
 
 export interface Fetch {

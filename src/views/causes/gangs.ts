@@ -1,6 +1,6 @@
 import { podGangs } from "../../api/index.ts";
+import { groupBy, naturally } from "../../plan/data/collections.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
-import { groupBy, naturally } from "../collections.ts";
 import { objectsOf } from "../loaded-set.ts";
 import type { Cause, CauseInput } from "./cause.ts";
 

@@ -1,7 +1,7 @@
 import { podCliques } from "../../api/index.ts";
 import { type Pod, pods } from "../../api/kubernetes/index.ts";
+import { distinct, groupBy } from "../../plan/data/collections.ts";
 import { hasLostNode } from "../../plan/snapshot/pod-health.ts";
-import { distinct, groupBy } from "../collections.ts";
 import { objectsOf } from "../loaded-set.ts";
 import { containerStatusesOf, lastExitOf } from "../status/pod-state.ts";
 import { type CliqueReport, cliquesOf, type PodReport } from "../status/tree.ts";

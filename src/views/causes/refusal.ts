@@ -2,8 +2,8 @@
 import { podCliques } from "../../api/index.ts";
 import { parseQuantity } from "../../api/kubernetes/quantity.ts";
 import { isSidecar } from "../../placement/requests.ts";
+import { sumOf } from "../../plan/data/collections.ts";
 import { leastStartupMemory } from "../../plan/objects/startup-resources.ts";
-import { sumOf } from "../collections.ts";
 import { type LoadedSet, objectsOf } from "../loaded-set.ts";
 
 export function exceedsQuota(refusal: string): boolean {

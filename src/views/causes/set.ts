@@ -1,9 +1,9 @@
 import { alteredSuffix, planErrorCode } from "../../api/error-codes.ts";
 import type { LastError } from "../../api/index.ts";
 import { resourceClaims } from "../../api/kubernetes/index.ts";
+import { distinct } from "../../plan/data/collections.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import { tooManyReplicas } from "../../plan/status/refused-scale.ts";
-import { distinct } from "../collections.ts";
 import { type LoadedSet, objectsOf } from "../loaded-set.ts";
 import { missingIn } from "../status/outstanding.ts";
 import type { Cause, CauseInput } from "./cause.ts";

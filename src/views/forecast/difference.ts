@@ -1,8 +1,8 @@
 /** How the end of a simulation differs from its start. */
 import type { Pod } from "../../api/kubernetes/index.ts";
 import { podHostname } from "../../api/names.ts";
+import { sumOf } from "../../plan/data/collections.ts";
 import type { PodView } from "../../plan/snapshot/views.ts";
-import { sumOf } from "../collections.ts";
 import { gpusOf } from "../gpus.ts";
 import type { Stored } from "./memory-cluster.ts";
 

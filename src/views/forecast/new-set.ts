@@ -1,4 +1,4 @@
-import { distinct } from "../collections.ts";
+import { distinct } from "../../plan/data/collections.ts";
 import { type Capacity, type Forecast, forecastApply, type Proposal } from "./forecast.ts";
 
 /** Enough for every name that a summary shows. */

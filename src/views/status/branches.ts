@@ -1,5 +1,5 @@
 /** The status tree with one type of node. Parts that are alike have the same `signature`. */
-import { distinct } from "../collections.ts";
+import { distinct } from "../../plan/data/collections.ts";
 import { isFault } from "./pod-state.ts";
 import {
   type CliqueReport,

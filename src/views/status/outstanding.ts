@@ -1,5 +1,5 @@
+import { distinct, sumOf } from "../../plan/data/collections.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
-import { distinct, sumOf } from "../collections.ts";
 import type { LoadedSet } from "../loaded-set.ts";
 import { cliquesOf, missingPods, type SetReport } from "./tree.ts";
 

@@ -5,6 +5,7 @@ import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import { Annotation, Label } from "../../api/labels.ts";
 import { componentName, groupReplicaName, memberName, replicaName } from "../../api/names.ts";
 import { PlanCache } from "../../plan/data/cache.ts";
+import { sumOf } from "../../plan/data/collections.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
 import type {
@@ -15,7 +16,6 @@ import type {
 } from "../../plan/snapshot/tree.ts";
 import type { PodView, RevisionView } from "../../plan/snapshot/views.ts";
 import { recordedHash } from "../../plan/spec/templates.ts";
-import { sumOf } from "../collections.ts";
 import { gpusOf } from "../gpus.ts";
 import { type LoadedSet, objectsOf } from "../loaded-set.ts";
 import { summarizePod } from "./pod-state.ts";

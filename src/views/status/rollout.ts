@@ -3,8 +3,8 @@ import { podCliqueScalingGroups, podCliques } from "../../api/index.ts";
 import { pods } from "../../api/kubernetes/index.ts";
 import { Annotation } from "../../api/labels.ts";
 import { componentName } from "../../api/names.ts";
+import { groupBy, sumOf } from "../../plan/data/collections.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
-import { groupBy, sumOf } from "../collections.ts";
 import { type LoadedSet, objectsOf } from "../loaded-set.ts";
 import { type HeldBack, type Missing, outstandingIn } from "./outstanding.ts";
 import {

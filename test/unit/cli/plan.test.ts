@@ -7,7 +7,7 @@ import { parseManifests } from "../../../src/cli/manifests/manifests.ts";
 import { appliedLocally } from "../../../src/cli/plan/apply.ts";
 import { renderForecast } from "../../../src/cli/plan/render.ts";
 import { SizeLimit } from "../../../src/cli/plan/size-limit.ts";
-import { groupBy } from "../../../src/views/collections.ts";
+import { groupBy } from "../../../src/plan/data/collections.ts";
 import type { Listed } from "../../../src/views/loaded-set.ts";
 import { cli, fileOf } from "../../support/cli.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import type { Action } from "../../../../src/plan/actions/actions.ts";
-import { describeAction } from "../../../../src/plan/actions/actions.ts";
+import { type Action, describeAction } from "../../../../src/plan/actions/actions.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { enforcedGangs, World } from "../../../support/plan-world.ts";
 

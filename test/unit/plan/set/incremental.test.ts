@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Action } from "../../../../src/plan/actions/actions.ts";
-import { describeAction } from "../../../../src/plan/actions/actions.ts";
+import { type Action, describeAction } from "../../../../src/plan/actions/actions.ts";
 import { PlanCache } from "../../../../src/plan/data/cache.ts";
 import { take, unroll } from "../../../../src/plan/data/rope.ts";
 import { workload } from "../../../support/cluster-sets.ts";
