@@ -98,7 +98,12 @@ function podDeletion(
   if (isDuplicate || isFailedPlacement(victim, context)) return undefined;
   // A create that a webhook has damaged is undone.
   if (wasDamaged(victim) && !context.history.ofPod(victim).everReady) return undefined;
-  const spare = others.length >= clique.replicas;
+  // A member's scale-in keeps its first pod, Ready or not, since its group's autoscaler counts that.
+  const keepsFirst =
+    unit !== undefined &&
+    [victim, ...others].every((pod) => indexOf(pod) !== 0) &&
+    staying(clique, due).some((pod) => indexOf(pod) === 0);
+  const spare = others.length + Number(keepsFirst) >= clique.replicas;
   const outdated = !isCurrent(victim, clique) && rolls(tree, replica);
   if (!outdated || unit !== undefined) {
     const late = outdated && !unit?.some(isUpToDate);
