@@ -17,6 +17,7 @@ import { controllerUid, type World } from "../world/world.ts";
 import type { Write } from "./check.ts";
 import {
   componentsOf,
+  isExtra,
   isLive,
   type Place,
   placesIn,
@@ -35,6 +36,7 @@ import {
   isPlaced,
   isReady,
   placedIn,
+  replicaBudgetOf,
   shortOf,
   staying,
   sumOver,
@@ -124,7 +126,7 @@ export class History {
     return this.#touched.has(uid);
   }
 
-  /** Whether an update has taken a unit of this set replica, and has been open in it ever since. */
+  /** Whether an update has taken or added a unit of this set replica, and has been open in it ever since. */
   hasBegun(replica: Replica): boolean {
     return componentsOf(replica).some((it) => this.#begun.has(uidOf(it)));
   }
@@ -157,7 +159,7 @@ export class History {
     const uid = uidOf(group ?? clique);
     this.#touched.add(uid);
     const key = `${tree.set.metadata.uid}/${replica.index}`;
-    for (const it of componentsOf(replica)) if (it.object) this.#begun.add(uidOf(it));
+    this.#begin(replica);
     if (short) this.#disrupted.set(key, [...this.disrupted(tree, replica.index), uid]);
   }
 
@@ -183,6 +185,21 @@ export class History {
       placedReplicas: least(({ replicas }) => replicas.filter(isPlaced).length),
       placedUnits: new Map(roles.map((role) => [role, least((it) => sumOver(it, role, placedIn))])),
     });
+  }
+
+  #begin(replica: Replica): void {
+    for (const it of componentsOf(replica)) if (it.object) this.#begun.add(uidOf(it));
+  }
+
+  /** A surge is in flight too, so it begins its set replica if the set's budget has room for that. */
+  #podCreated(pod: Stored<Pod>): void {
+    const places = placesIn(readSetTree(this.#world.storage, setNameOf(pod)));
+    const place = places.find(({ clique }) => uidOf(clique) === controllerUid(pod));
+    if (!place || !hasOpenUpdate((place.group ?? place.clique).object)) return;
+    const { tree, replica, clique, group } = place;
+    const isSurge = group ? isExtra(place) : clique.pods.length > clique.replicas;
+    const begun = tree.replicas.filter((it) => this.hasBegun(it));
+    if (isSurge && begun.length < replicaBudgetOf(tree.set)) this.#begin(replica);
   }
 
   #ended(object: Stored): void {
@@ -223,6 +240,7 @@ export class History {
     this.#recordPod(pod);
     if (was && isLive(was) && (removed || !isLive(pod))) this.#podLeft(was, actor);
     if (removed || !isLive(pod)) return;
+    if (!was && actor === operatorActor) this.#podCreated(pod);
     if (!isGated(pod) && (!was || isGated(was))) this.#placedGangs.add(gangOf(pod));
     if (pod.spec.nodeName && !was?.spec.nodeName) this.#bound(pod);
     if (isReady(pod)) this.#turnedReady(pod);
