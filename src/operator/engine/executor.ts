@@ -69,6 +69,8 @@ export class Executor {
   readonly #inFlightByNamespace = new MultiMap<string, string>();
   /** By owner: its pod creates in flight, and the generation of it that they were planned from. */
   readonly #creates = new Map<string, { count: number; readonly generation: unknown }>();
+  /** The owners whose restart is in flight. It may give them another size. */
+  readonly #restarting = new Set<string>();
   #stopped = false;
   #nextRun: { readonly at: number; readonly cancel: Cancel } | undefined;
   #lastRunAt = -Infinity;
@@ -175,7 +177,7 @@ export class Executor {
     for (const action of work.actions) {
       const key = backoffKeyOf(action);
       if (backoff) wanted.add(key);
-      if (this.#inFlight.has(targetOf(action)) || this.#overtakesCreates(action)) continue;
+      if (this.#inFlight.has(targetOf(action)) || this.#awaitsOwner(action)) continue;
       const dueAt = Math.max(backoff?.dueAt(key) ?? 0, this.#deferredUntil(namespace, action));
       if (dueAt > now) {
         wakeAt = Math.min(wakeAt, dueAt);
@@ -192,9 +194,13 @@ export class Executor {
     else this.#requeues.set(set, Math.max(1, wakeAt - now), () => this.enqueue(set));
   }
 
-  /** A plan can't see creates in flight, so those for its owner's earlier size could add to its own. */
-  #overtakesCreates(action: Action): boolean {
+  /**
+   * A create waits while its owner's size is unsettled: during a restart, and until the creates for
+   * an earlier size, which no plan can see, are answered.
+   */
+  #awaitsOwner(action: Action): boolean {
     if (action.verb !== "create") return false;
+    if (this.#restarting.has(action.owner.uid)) return true;
     const creates = this.#creates.get(action.owner.uid);
     return creates !== undefined && creates.generation !== generationOf(action.owner);
   }
@@ -226,6 +232,7 @@ export class Executor {
     const [namespace, target, key] = [namespaceOf(set), targetOf(action), backoffKeyOf(action)];
     const settle = (result: Result): void => {
       this.#inFlight.delete(target);
+      this.#restarting.delete(target);
       this.#countCreate(action, -1);
       this.#inFlightBySet.delete(set, target);
       this.#inFlightByNamespace.delete(namespace, target);
@@ -238,6 +245,7 @@ export class Executor {
     const backoff = this.#backoffs.get(set);
     backoff?.started(key);
     this.#inFlight.set(target, perform(action, backoff?.wasAltered(key) ?? false).then(settle));
+    if (action.verb === "patch" && action.disrupts) this.#restarting.add(target);
     this.#countCreate(action, 1);
     this.#inFlightBySet.add(set, target);
     this.#inFlightByNamespace.add(namespace, target);

@@ -22,7 +22,9 @@ function rig(
   const start = Date.now();
   const actionsOf = (set) =>
     wanted[set].map((name) => ({
-      verb: "create",
+      ...(name === "restart"
+        ? { verb: "patch", target: { uid: set }, disrupts: true }
+        : { verb: "create" }),
       resource: pods,
       name,
       randomSuffix: true,
@@ -108,6 +110,14 @@ test("creates wait for those that were planned before their owner was edited", a
   expect(state.tried).toEqual(["a1"]);
   await vi.runAllTimersAsync();
   expect(state.tried).toEqual(["a1", "a0"]);
+});
+
+test("creates wait for the answer to their owner's restart, which may resize it", async () => {
+  const { state } = rig({ "ns/s": ["restart", "a0"] }, undefined, { takes: () => 500 });
+  await vi.advanceTimersByTimeAsync(400);
+  expect(state.tried).toEqual(["restart"]);
+  await vi.runAllTimersAsync();
+  expect(state.tried).toEqual(["restart", "a0"]);
 });
 
 test("a throttled namespace waits, and holds up no other", async () => {
