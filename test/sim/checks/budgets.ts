@@ -3,7 +3,14 @@ import type { Pod } from "../../../src/api/kubernetes/index.ts";
 import type { Stored } from "../model/kinds.ts";
 import { versionOf } from "../scenario/manifest.ts";
 import { type CheckContext, type Violation, violated } from "./check.ts";
-import { type Clique, componentsOf, type Place, type Replica, type Unit } from "./set-tree.ts";
+import {
+  type Clique,
+  componentsOf,
+  type Place,
+  placesIn,
+  type Replica,
+  type Unit,
+} from "./set-tree.ts";
 import {
   budgetOf,
   dueIncarnation,
@@ -153,7 +160,14 @@ function checkSetBudget(takedown: Takedown, { history }: CheckContext): Violatio
   const isInFlight = (it: Replica) =>
     rolls(tree, it) &&
     componentsOf(it).some((part) => hasOpenUpdate(part.object) && history.wasTouched(uidOf(part)));
-  const flying = others.filter(isInFlight);
+  // Its status may lag: one that serves whole on the target is no longer in flight.
+  const hasArrived = (it: Replica) =>
+    shortOf("replicas", it).length === 0 &&
+    placesIn(tree).every(
+      ({ replica, clique }) =>
+        replica !== it || (!clique.resized && clique.pods.every((pod) => isCurrent(pod, clique))),
+    );
+  const flying = others.filter((it) => isInFlight(it) && !hasArrived(it));
   const begins = !history.hasBegun(replica);
   if (begins && flying.length >= limit) return refusal("begins beside", flying);
 
