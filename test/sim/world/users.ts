@@ -9,7 +9,7 @@ import {
 import { pods } from "../../../src/api/kubernetes/index.ts";
 import { Label } from "../../../src/api/labels.ts";
 import { checkSet } from "../../../src/api/validation/index.ts";
-import { mergePatch } from "../model/json.ts";
+import { stored as asStored, mergePatch } from "../model/json.ts";
 import type { Stored } from "../model/kinds.ts";
 import { manifestOf, namespace, noteAnnotation, withAllowedPaces } from "../scenario/manifest.ts";
 import {
@@ -70,7 +70,7 @@ export function createUsers(world: World): Users {
   }
 
   function edit(stored: Stored<PodCliqueSet>, spec: object): void {
-    const body = admit(mergePatch(stored, { spec }), stored);
+    const body = admit(asStored(mergePatch(stored, { spec })), stored);
     if (body)
       server.handle({ verb: "update", resource: podCliqueSets, ...body.metadata, body }, actor);
   }
