@@ -32,8 +32,8 @@ export function maintainClique(
   const adoptions = unowned.flat().flatMap((it) => (it.controller ? [] : adopt(it, view)));
   const stopped = planStoppedPods(node, view, now);
 
-  // A smaller size that is on its way from the template would undo what is made above it.
-  const next = nextVacancies(summary, podTarget.target + Math.min(0, growth));
+  // A smaller size on its way from the template would undo what is made above it, surge included.
+  const next = nextVacancies(summary, growth < 0 ? summary.desired + growth : podTarget.target);
   const holder = cliqueClaims(context, view);
   const mayCreate =
     view.spec.replicas === summary.desired &&
