@@ -1,10 +1,11 @@
 /** The package's public face. Only types come from `kinds/`, so importing it loads no schema. */
+
 import type { ClusterTopologyBinding } from "./kinds/binding.ts";
 import type { PodClique } from "./kinds/clique.ts";
 import type { PodGang } from "./kinds/gang.ts";
 import type { PodCliqueScalingGroup } from "./kinds/group.ts";
 import type { PodCliqueSet } from "./kinds/set.ts";
-import type { KubeObject, Resource } from "./kubernetes/resource.ts";
+import { clusterResource, type KubeObject, namespacedResource } from "./kubernetes/resource.ts";
 
 export type {
   ClusterTopologyBinding,
@@ -52,44 +53,23 @@ export interface ComputeDomain extends KubeObject {
 
 const groveVersion = "grove.io/v1alpha1";
 
-export const podCliqueSets: Resource<PodCliqueSet> = {
-  apiVersion: groveVersion,
-  kind: "PodCliqueSet",
-  plural: "podcliquesets",
-  namespaced: true,
-};
+export const podCliqueSets = namespacedResource<PodCliqueSet>(groveVersion, "PodCliqueSet");
 
-export const podCliqueScalingGroups: Resource<PodCliqueScalingGroup> = {
-  apiVersion: groveVersion,
-  kind: "PodCliqueScalingGroup",
-  plural: "podcliquescalinggroups",
-  namespaced: true,
-};
+export const podCliqueScalingGroups = namespacedResource<PodCliqueScalingGroup>(
+  groveVersion,
+  "PodCliqueScalingGroup",
+);
 
-export const podCliques: Resource<PodClique> = {
-  apiVersion: groveVersion,
-  kind: "PodClique",
-  plural: "podcliques",
-  namespaced: true,
-};
+export const podCliques = namespacedResource<PodClique>(groveVersion, "PodClique");
 
-export const clusterTopologyBindings: Resource<ClusterTopologyBinding> = {
-  apiVersion: groveVersion,
-  kind: "ClusterTopologyBinding",
-  plural: "clustertopologybindings",
-  namespaced: false,
-};
+export const clusterTopologyBindings = clusterResource<ClusterTopologyBinding>(
+  groveVersion,
+  "ClusterTopologyBinding",
+);
 
-export const podGangs: Resource<PodGang> = {
-  apiVersion: "scheduler.grove.io/v1alpha1",
-  kind: "PodGang",
-  plural: "podgangs",
-  namespaced: true,
-};
+export const podGangs = namespacedResource<PodGang>("scheduler.grove.io/v1alpha1", "PodGang");
 
-export const computeDomains: Resource<ComputeDomain> = {
-  apiVersion: "resource.nvidia.com/v1beta1",
-  kind: "ComputeDomain",
-  plural: "computedomains",
-  namespaced: true,
-};
+export const computeDomains = namespacedResource<ComputeDomain>(
+  "resource.nvidia.com/v1beta1",
+  "ComputeDomain",
+);

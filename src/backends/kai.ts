@@ -1,6 +1,11 @@
 import type { Fault } from "../api/findings.ts";
 import type { PodCliqueSet, PodGangSpec } from "../api/index.ts";
-import type { KubeObject, Resource, StringMap } from "../api/kubernetes/resource.ts";
+import {
+  clusterResource,
+  type KubeObject,
+  namespacedResource,
+  type StringMap,
+} from "../api/kubernetes/resource.ts";
 import { Annotation } from "../api/labels.ts";
 import {
   type Backend,
@@ -23,12 +28,7 @@ const nodePoolKey = "kai.scheduler/node-pool";
 const podGroupAnnotation = "pod-group-name";
 const skipPodGrouper = { "kai.scheduler/skip-podgrouper": "true" };
 
-export const kaiPodGroups: Resource = {
-  apiVersion: "scheduling.run.ai/v2alpha2",
-  kind: "PodGroup",
-  plural: "podgroups",
-  namespaced: true,
-};
+export const kaiPodGroups = namespacedResource("scheduling.run.ai/v2alpha2", "PodGroup");
 
 export const kai: Backend = {
   name: "kai-scheduler",
@@ -42,12 +42,7 @@ export const kai: Backend = {
   gangObjects: { resource: kaiPodGroups, build: buildPodGroup },
   evictionWarning,
   topologyObjects: {
-    resource: {
-      apiVersion: "kai.scheduler/v1alpha1",
-      kind: "Topology",
-      plural: "topologies",
-      namespaced: false,
-    },
+    resource: clusterResource("kai.scheduler/v1alpha1", "Topology"),
     check: checkLevels,
     spec: (keys) => ({ levels: keys.map((nodeLabel) => ({ nodeLabel })) }),
     keysOf: (stored: Topology) => stored.spec?.levels?.map((level) => level.nodeLabel) ?? [],

@@ -1,5 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import type { KubeObject, ObjectName, Resource } from "../api/kubernetes/resource.ts";
+import {
+  type KubeObject,
+  namespacedResource,
+  type ObjectName,
+} from "../api/kubernetes/resource.ts";
 import type { Cancel } from "../kube/clock.ts";
 import type { ControllerContext } from "../kube/context.ts";
 import { Informer } from "../kube/informer.ts";
@@ -22,12 +26,7 @@ interface Clique extends KubeObject {
 }
 
 // Not the one in api/, which would bring every schema into a process that must stay small.
-const podCliques: Resource<Clique> = {
-  apiVersion: "grove.io/v1alpha1",
-  kind: "PodClique",
-  plural: "podcliques",
-  namespaced: true,
-};
+const podCliques = namespacedResource<Clique>("grove.io/v1alpha1", "PodClique");
 
 /** One watch per clique, so that a pod hears of nothing but what it waits for. */
 export function watchEach(context: ControllerContext): Follow {

@@ -7,7 +7,6 @@ import { hasStatus, isExpired, isNotFound, messageOf } from "./errors.ts";
 import type { Logger } from "./log.ts";
 import { deferred } from "./promises.ts";
 import { askedDelay } from "./requests.ts";
-import { parseSelector } from "./selector.ts";
 import { type Store, type StoreOptions, WatchedStore } from "./store.ts";
 
 /** How a watch broke: `closed` before its time, still open when `overdue`, `expired`, or `failed`. */
@@ -74,7 +73,6 @@ export class Informer<T extends KubeObject, V> {
 
   constructor(options: InformerOptions<T, V>) {
     const { namespace, labelSelector, fieldSelector } = options;
-    const matches = parseSelector(labelSelector);
     this.#options = options;
     this.#selection = { namespace, labelSelector, fieldSelector };
     this.#log = options.log.child({ resource: options.resource.plural });
@@ -82,7 +80,7 @@ export class Informer<T extends KubeObject, V> {
       project: options.project,
       onChange: options.onChange,
       selects: (object) =>
-        matches(object.metadata.labels) &&
+        hasLabels(object, labelSelector) &&
         (!namespace || (object.metadata.namespace ?? namespace) === namespace) &&
         this.#passes(object),
     });
@@ -260,4 +258,12 @@ export class Informer<T extends KubeObject, V> {
     const hint = isNotFound(error) ? "; is its CRD installed?" : "";
     this.#log[level]({ error: messageOf(error) }, `can't watch, will try again${hint}`);
   }
+}
+
+/** Coppice selects only by `key` and `key=value`. */
+function hasLabels({ metadata: { labels = {} } }: KubeObject, selector = ""): boolean {
+  return selector.split(",").every((term) => {
+    const [key, value] = term.split("=");
+    return !key || (value === undefined ? Object.hasOwn(labels, key) : labels[key] === value);
+  });
 }

@@ -1,5 +1,5 @@
 import { X509Certificate } from "node:crypto";
-import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
+import { clusterResource, type KubeObject } from "../api/kubernetes/resource.ts";
 import type { KubeApi } from "../kube/api.ts";
 import type { ControllerContext } from "../kube/context.ts";
 import { type Coverage, watchCoverage } from "./admission/coverage.ts";
@@ -83,12 +83,10 @@ interface SelfSubjectReview extends KubeObject {
   readonly status?: { readonly userInfo?: { readonly username?: string } };
 }
 
-const selfSubjectReviews: Resource<SelfSubjectReview> = {
-  apiVersion: "authentication.k8s.io/v1",
-  kind: "SelfSubjectReview",
-  plural: "selfsubjectreviews",
-  namespaced: false,
-};
+const selfSubjectReviews = clusterResource<SelfSubjectReview>(
+  "authentication.k8s.io/v1",
+  "SelfSubjectReview",
+);
 
 async function whoAmI(api: KubeApi): Promise<string> {
   const { status } = await api.create(selfSubjectReviews, { metadata: { name: "" } });

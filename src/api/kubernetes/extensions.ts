@@ -1,4 +1,4 @@
-import type { KubeObject, Resource } from "./resource.ts";
+import { clusterResource, type KubeObject } from "./resource.ts";
 import type { Schema } from "./schema.ts";
 
 export interface PrinterColumn {
@@ -45,9 +45,7 @@ export interface CustomResourceDefinition extends KubeObject {
   };
 }
 
-export const customResourceDefinitions: Resource<CustomResourceDefinition> = {
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  plural: "customresourcedefinitions",
-  namespaced: false,
-};
+export const customResourceDefinitions = clusterResource<CustomResourceDefinition>(
+  "apiextensions.k8s.io/v1",
+  "CustomResourceDefinition",
+);

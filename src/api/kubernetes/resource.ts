@@ -55,3 +55,18 @@ export interface Resource<T extends KubeObject = KubeObject> {
   /** Never set: it only carries the type. */
   readonly objectType?: T;
 }
+
+export function namespacedResource<T extends KubeObject>(
+  apiVersion: string,
+  kind: string,
+): Resource<T> {
+  const plural = `${kind.toLowerCase().replace(/y$/, "ie")}s`;
+  return { apiVersion, kind, plural, namespaced: true };
+}
+
+export function clusterResource<T extends KubeObject>(
+  apiVersion: string,
+  kind: string,
+): Resource<T> {
+  return { ...namespacedResource<T>(apiVersion, kind), namespaced: false };
+}

@@ -36,7 +36,7 @@ export interface EngineOptions extends ControllerContext {
   /** How many writes one namespace may have in flight. */
   readonly concurrency?: number;
   /** How many replicas and pods are planned before the event loop gets a turn. */
-  readonly effort?: number;
+  readonly planBudget?: number;
   /** How many of a namespace's pods may wait for kube-scheduler before its sets wait too. */
   readonly maxPendingPods?: number;
   /** For built-in placement's own watches, if they are to be told from those that feed plans. */
@@ -51,7 +51,7 @@ export interface Engine {
   stop(): Promise<void>;
 }
 
-const defaultEffort = 200;
+const defaultPlanBudget = 200;
 /**
  * About a second's work for a stock kube-scheduler. It serves pods in order of arrival, so creating
  * them faster than they are bound starts none sooner, and makes everyone else's wait behind them.
@@ -230,7 +230,7 @@ class RunningEngine implements Engine {
   }
 
   #planAhead(sets: Iterable<string>): boolean {
-    const budget = { left: this.#options.effort ?? defaultEffort };
+    const budget = { left: this.#options.planBudget ?? defaultPlanBudget };
     for (const set of sets) if (!this.#plans.within(budget, set)) return false;
     return true;
   }

@@ -3,7 +3,7 @@ import {
   type CustomResourceDefinition,
   customResourceDefinitions,
 } from "../../api/kubernetes/index.ts";
-import type { KubeObject, Resource, StringMap } from "../../api/kubernetes/resource.ts";
+import { clusterResource, type KubeObject, type StringMap } from "../../api/kubernetes/resource.ts";
 import type { StaleGangEviction } from "../../backends/backend.ts";
 import { kaiPodGroups } from "../../backends/kai.ts";
 import { graceFlag } from "../../backends/kai-staleness.ts";
@@ -14,12 +14,10 @@ interface SchedulingShard extends KubeObject {
   readonly spec?: { readonly args?: StringMap };
 }
 
-export const schedulingShards: Resource<SchedulingShard> = {
-  apiVersion: "kai.scheduler/v1",
-  kind: "SchedulingShard",
-  plural: "schedulingshards",
-  namespaced: false,
-};
+export const schedulingShards = clusterResource<SchedulingShard>(
+  "kai.scheduler/v1",
+  "SchedulingShard",
+);
 
 /**
  * For about a second after a CRD changes, open watches still prune by its old schema. A field

@@ -4,7 +4,11 @@
  * Any tenant can make an object of these names, so it counts only where `rbac.ts` says.
  */
 import { type Lease, leases } from "../../api/kubernetes/index.ts";
-import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
+import {
+  type KubeObject,
+  namespacedResource,
+  type Resource,
+} from "../../api/kubernetes/resource.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { defaultLeaseName } from "../config/config.ts";
 import { readOperatorNamespaces, scopesOf } from "./rbac.ts";
@@ -43,12 +47,7 @@ interface Container {
   readonly args?: readonly string[];
 }
 
-export const deployments: Resource<Deployment> = {
-  apiVersion: "apps/v1",
-  kind: "Deployment",
-  plural: "deployments",
-  namespaced: true,
-};
+export const deployments = namespacedResource<Deployment>("apps/v1", "Deployment");
 
 /** Starts the name under which Coppice holds a Lease. Grove's starts with its pod's name. */
 export const identityPrefix = "coppice_";

@@ -3,27 +3,29 @@ import type { CliqueNode } from "../snapshot/tree.ts";
 import { nameDigest, type PodView } from "../snapshot/views.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 
-/** Counts of pods. They add up, so a clique of any size is recounted in O(log n). */
-export interface PodCounts {
-  readonly pods: number;
-  readonly scheduled: number;
-  readonly ready: number;
+const noPods = {
+  pods: 0,
+  scheduled: 0,
+  ready: 0,
   /** Ready, and not being taken down by a write of ours. */
-  readonly serving: number;
-  readonly unhealthy: number;
-  readonly unschedulable: number;
-  readonly representatives: number;
+  serving: 0,
+  unhealthy: 0,
+  unschedulable: 0,
+  representatives: 0,
   /** At our gate. */
-  readonly gated: number;
+  gated: 0,
   /** At anyone's gate. */
-  readonly atAnyGate: number;
-  readonly inWrongGroup: number;
-  readonly mislabelled: number;
-  readonly digest: number;
-  readonly lastReadyAt: number;
-  readonly lastArrivedAt: number;
-  readonly firstUnready: PodView | undefined;
-}
+  atAnyGate: 0,
+  inWrongGroup: 0,
+  mislabelled: 0,
+  digest: 0,
+  lastReadyAt: 0,
+  lastArrivedAt: 0,
+  firstUnready: undefined as PodView | undefined,
+};
+
+/** Counts of pods. They add up, so a clique of any size is recounted in O(log n). */
+export type PodCounts = Readonly<typeof noPods>;
 
 /** Live pods that agree on everything that plans tell pods apart by. Most cliques have one. */
 export interface PodBucket extends PodCounts {
@@ -41,24 +43,6 @@ export interface CountedPods {
   /** Whether any two live pods share an index. */
   readonly hasDuplicates: boolean;
 }
-
-const noPods: PodCounts = {
-  pods: 0,
-  scheduled: 0,
-  ready: 0,
-  serving: 0,
-  unhealthy: 0,
-  unschedulable: 0,
-  representatives: 0,
-  gated: 0,
-  atAnyGate: 0,
-  inWrongGroup: 0,
-  mislabelled: 0,
-  digest: 0,
-  lastReadyAt: 0,
-  lastArrivedAt: 0,
-  firstUnready: undefined,
-};
 
 function add(a: PodCounts, b: PodCounts): PodCounts {
   const moreTelling = b.firstUnready?.problem && !a.firstUnready?.problem;

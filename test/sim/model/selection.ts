@@ -1,6 +1,6 @@
-import { parseSelector } from "../../../src/kube/selector.ts";
 import type { ApiRequest, RawEvent } from "../../../src/kube/transport.ts";
 import type { Stored } from "./kinds.ts";
+import { parseSelector } from "./label-selector.ts";
 import type { Change } from "./storage.ts";
 
 export type Selects = (object: Stored) => boolean;

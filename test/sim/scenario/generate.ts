@@ -99,8 +99,8 @@ function fraction(random: Random): number {
   return random.int(0, 99) / 100;
 }
 
-const cramped = { effort: 8, maxPendingPods: 2 };
-const roomy = { effort: 400, maxPendingPods: 64 };
+const cramped = { planBudget: 8, maxPendingPods: 2 };
+const roomy = { planBudget: 400, maxPendingPods: 64 };
 
 function generateCluster(random: Random): ClusterDesign {
   return {

@@ -21,7 +21,7 @@ export interface ClusterDesign {
   readonly collection: number;
   readonly longestPage: number;
   /** How much is planned at a time. A little makes small sets pause as huge ones do. */
-  readonly effort: number;
+  readonly planBudget: number;
   /** How many pods make the scheduler's queue long. A few do the same. */
   readonly maxPendingPods: number;
   /** Whether sets are stored with their defaults. */

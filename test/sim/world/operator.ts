@@ -104,7 +104,7 @@ export function startOperator(world: World, observer: Observer): Operator {
       clock: ownClock,
       log: loggerFor(observer),
       settings: world.settings,
-      effort: world.design.effort,
+      planBudget: world.design.planBudget,
       maxPendingPods: world.design.maxPendingPods,
       events,
     });

@@ -5,9 +5,9 @@ import type { AddressInfo } from "node:net";
 import { expect } from "vitest";
 import { type Pod, pods, services } from "../../../src/api/kubernetes/index.ts";
 import type { KubeApi } from "../../../src/kube/api.ts";
-import { parseSelector } from "../../../src/kube/selector.ts";
 import { loopbackCertificate } from "../../../src/sandbox/control-plane/credentials.ts";
 import { loopback } from "../../../src/sandbox/ports.ts";
+import { parseSelector } from "../../sim/model/label-selector.ts";
 import { conditionOf, eventually, isReady } from "../../support/cluster.ts";
 
 const [group, version] = ["metrics.k8s.io", "v1beta1"];

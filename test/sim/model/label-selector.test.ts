@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseSelector } from "../../../src/kube/selector.ts";
+import { parseSelector } from "./label-selector.ts";
 
 test.each([
   ["", true],

@@ -1,4 +1,4 @@
-import type { StringMap } from "../api/kubernetes/resource.ts";
+import type { StringMap } from "../../../src/api/kubernetes/resource.ts";
 
 export type LabelTest = (labels: StringMap | undefined) => boolean;
 
