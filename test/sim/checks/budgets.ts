@@ -58,9 +58,9 @@ export function checkBudgets(takedown: Takedown, context: CheckContext): Violati
   const { unavailable, surge, minReadyMilliseconds } = budgetOf(place);
   const excused = withoutRoomAllAlong(place, context);
 
-  // A pod beyond the size of its clique is not replaced.
-  const surplus = !place.group && place.clique.pods.length > replicas + surge;
-  const flying = inFlight(place) - excused - Number(surplus);
+  // Pods beyond the size of their clique are not replaced.
+  const surplus = place.group ? 0 : Math.max(0, place.clique.pods.length - replicas - surge);
+  const flying = inFlight(place) - excused - surplus;
   if (flying >= unavailable + surge) {
     return violated(
       "2 (in flight)",
