@@ -6,15 +6,8 @@ import { replicaName, stepSequence } from "../../../src/api/names.ts";
 import type { Stored } from "../model/kinds.ts";
 import { controllerUid } from "../world/world.ts";
 import { type Check, type CheckContext, violated, type Write } from "./check.ts";
-import {
-  baseCliques,
-  type Clique,
-  type Place,
-  placesIn,
-  readSetTree,
-  setNameOf,
-} from "./set-tree.ts";
-import { budgetOf, dueIncarnation, gangOf, incarnationOf, indexOf, isGated } from "./unit-state.ts";
+import { baseCliques, type Place, placesIn, readSetTree, setNameOf } from "./set-tree.ts";
+import { budgetOf, gangOf, indexOf, isGated, isLeaving } from "./unit-state.ts";
 
 function placeOf(pod: Stored, context: CheckContext): Place | undefined {
   return placesIn(context.tree()).find(
@@ -92,13 +85,7 @@ function lackingClique(
     .filter(({ metadata }) => stepSequence(metadata.name))
     .flatMap(({ spec }) => spec.podgroups.map(({ name }) => name))
     .filter((name) => !object.spec.podgroups.some((it) => it.name === name));
-  // Once its group replica has restarted, a member that is resized to 0 is no part of the minimum.
-  const isLeaving = (it: Clique) => {
-    const peers = replica.groups.flatMap(({ units }) => units).find((all) => all.includes(it));
-    const restarting = incarnationOf(it.object) < dueIncarnation(replica, peers);
-    return it.resized && it.template.spec.replicas === 0 && restarting;
-  };
   return (isBase ? baseCliques(replica) : unit)?.find(
-    (it) => it.pods.length < it.minimum && !inSteps.includes(it.name) && !isLeaving(it),
+    (it) => it.pods.length < it.minimum && !inSteps.includes(it.name) && !isLeaving(replica, it),
   )?.name;
 }

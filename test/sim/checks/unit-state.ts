@@ -62,6 +62,13 @@ export function dueIncarnation(replica: Replica, unit: Unit = []): number {
   );
 }
 
+/** Once its group replica has restarted, a member that is resized to 0 is no part of the minimum. */
+export function isLeaving(replica: Replica, member: Clique): boolean {
+  if (!member.resized || member.template.spec.replicas !== 0) return false;
+  const unit = replica.groups.flatMap(({ units }) => units).find((it) => it.includes(member));
+  return incarnationOf(member.object) < dueIncarnation(replica, unit);
+}
+
 export function restartsAlone(object: Stored | undefined): boolean {
   return object?.metadata.annotations?.[Annotation.restartsAlone] !== undefined;
 }
@@ -79,7 +86,8 @@ export function serving(clique: Clique, due: number, by = Number.MAX_VALUE): Sto
 
 export function unitServes(replica: Replica, unit: Unit, by?: number): boolean {
   const due = dueIncarnation(replica, unit);
-  return unit.every((clique) => clique.object && serving(clique, due, by).length >= clique.minimum);
+  const hasMinimum = (it: Clique) => serving(it, due, by).length >= it.minimum;
+  return unit.every((it) => it.object && (hasMinimum(it) || isLeaving(replica, it)));
 }
 
 export function servingUnits(replica: Replica, group: Group, by?: number): Unit[] {
