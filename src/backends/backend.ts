@@ -102,9 +102,9 @@ export interface GangProgress {
   readonly now: number;
 }
 
-/** Both functions get the `status` of the gang's object, which is undefined until there is one. */
 export interface GangAdmission {
-  verdict(status: unknown): Verdict;
+  /** From the gang's object, or from nothing until that exists. Its spec may have outgrown its status. */
+  verdict(stored: { readonly spec?: unknown; readonly status?: unknown }): Verdict;
   /** The whole status as it should be, with what the backend expects the gang's owner to tell it. */
   report(status: unknown, progress: GangProgress): unknown;
 }

@@ -1,9 +1,11 @@
 /** Carries out the verdict of a backend that admits gangs, and may evict them. */
+
 import { type Action, doing, idle, type Outcome } from "../actions/actions.ts";
 import { type PodGroup, podsIn } from "../counts/podgroups.ts";
 import { mergePatch, sameJson } from "../data/json.ts";
 import { deletePod } from "../objects/pod.ts";
 import { type GangNode, resourceKey } from "../snapshot/tree.ts";
+import { childOf } from "../snapshot/views.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import type { WaitReason } from "./status.ts";
 
@@ -24,9 +26,9 @@ export function planAdmission(
 ): AdmissionPlan {
   const { resource, admission } = backend.gangObjects ?? {};
   if (!resource || !admission) return admitted;
-  const target = node.owned.get(resourceKey(resource, gang));
+  const target = childOf(node.gang, node.owned.get(resourceKey(resource, gang)));
   const stored = target?.body.status;
-  const verdict = admission.verdict(stored);
+  const verdict = admission.verdict(target?.body ?? {});
   const waitReason = verdict.state === "Admitted" ? undefined : verdict;
   if (!target) return { waitReason, outcome: idle };
 

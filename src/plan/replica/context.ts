@@ -19,8 +19,8 @@ export function replicaContext(
 ): ReplicaContext {
   const { owner, name: set } = resolved;
   const components = [
-    ...[...node.cliques.values()].map(({ clique }) => childOf(owner, clique)),
-    ...[...node.groups.values()].map(({ group }) => childOf(owner, group)),
+    ...resolved.standalone.map(({ name }) => childOf(owner, node.cliques.get(name)?.clique)),
+    ...resolved.groups.map(({ name }) => childOf(owner, node.groups.get(name)?.group)),
   ];
   const incarnation = highestShared(components.map((view) => view?.incarnation));
 
@@ -50,8 +50,8 @@ export function replicaContext(
     const { minimum } = sizeOf(group.template, view?.spec.replicas);
     for (let member = 0; member < minimum; member++) {
       const cliques = groupNode?.replicas.get(member)?.cliques;
-      const siblings = [...(cliques?.values() ?? [])].map(
-        (it) => childOf(view, it.clique)?.incarnation,
+      const siblings = group.members.map(
+        ({ name }) => childOf(view, cliques?.get(name)?.clique)?.incarnation,
       );
       const unit = { owner: view, incarnation: highestShared([incarnation, ...siblings]) };
       for (const role of group.members) {

@@ -31,9 +31,22 @@ export function shapeOf(set: string, template: DefaultedTemplate): SetShape {
   return { set, standalone, groups };
 }
 
-/** Undefined if neither its labels nor its name give it a place in the set. */
+/**
+ * Labels that name a role outside the shape may have been edited, so they count only if the name
+ * fits no other. Undefined if neither gives it a place.
+ */
 export function locate(shape: SetShape | undefined, view: ChildView): Address | undefined {
-  if (view.address || !shape) return view.address;
+  const { address } = view;
+  if (!shape || (address && hasRole(shape, address))) return address;
+  return locateByName(shape, view) ?? address;
+}
+
+function hasRole({ standalone, groups }: SetShape, { group, clique }: Address): boolean {
+  const roles = group ? groups.find(({ name }) => name === group)?.cliqueNames : standalone;
+  return roles !== undefined && (clique === undefined || roles.includes(clique));
+}
+
+function locateByName(shape: SetShape, view: ChildView): Address | undefined {
   switch (view.type) {
     case "pod":
       return locateClique(shape, view.clique);

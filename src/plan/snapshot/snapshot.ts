@@ -106,9 +106,11 @@ export class SnapshotBuilder {
     };
   }
 
-  /** Only the children that have no address of their own can move. */
+  /** A child that its labels place in both shapes stays where it is. */
   #reshape(shape: SetShape | undefined): void {
-    const movable = [...this.#children.values()].filter((view) => !view.address);
+    const movable = [...this.#children.values()].filter(
+      (view) => locate(shape, view) !== locate(this.#shape, view),
+    );
     for (const view of movable) this.#file(view, false);
     this.#shape = shape;
     for (const view of movable) this.add(view);

@@ -2,6 +2,7 @@
 import { beforeAll, expect, test, vi } from "vitest";
 import { backends } from "../../../../src/backends/index.ts";
 import { lpx } from "../../../../src/backends/lpx.ts";
+import { sameJson } from "../../../../src/plan/data/json.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { enforcedGangs, World } from "../../../support/plan-world.ts";
 
@@ -17,7 +18,10 @@ const quotaManager = {
       },
     }),
     admission: {
-      verdict: ({ state = "Waiting" } = {}) => ({ state, reason: "NoQuota", message: "full" }),
+      verdict: ({ spec, status }) => {
+        const state = spec && sameJson(spec, status?.spec) ? status.state : "Waiting";
+        return { state, reason: "NoQuota", message: "full" };
+      },
       report: (status, { ready, drained }) => ({
         ...status,
         ready,
@@ -41,7 +45,8 @@ function waiting() {
   return World.running(setOf("w", { cliques, podCliqueScalingGroups }), enforcedGangs);
 }
 
-const decide = (world, gang, state) => world.patch("Quota", gang, { status: { state } });
+const decide = (world, gang, state) =>
+  world.patch("Quota", gang, { status: { state, spec: world.get("Quota", gang).spec } });
 const admit = (world, gang) => decide(world, gang, "Admitted").settle().forget();
 const running = () => admit(admit(waiting(), "w-0"), "w-0-x-0");
 const gated = (world) =>
@@ -81,4 +86,20 @@ test("the backend hears that a gang has drained only after its last pod has gone
   expect(stateAfterReports()).toBe("Evicted");
   world.remove("Pod", scaled[0]);
   expect(stateAfterReports()).toBe("Waiting");
+});
+
+test.each([
+  { rule: "on an object that is being deleted", spoil: (world) => world.hold("Quota", "w-0") },
+  {
+    rule: "on the object of an earlier gang",
+    spoil(world) {
+      const [owner] = world.get("Quota", "w-0").metadata.ownerReferences;
+      world.patch("Quota", "w-0", { metadata: { ownerReferences: [{ ...owner, uid: "old" }] } });
+    },
+  },
+  { rule: "for fewer pods", spoil: (world) => world.scale("PodClique", "w-0-a", 4) },
+])("a verdict $rule releases nothing", ({ spoil }) => {
+  const world = decide(waiting(), "w-0", "Admitted");
+  spoil(world);
+  expect(gated(world.settle())).toEqual(world.names("Pod"));
 });

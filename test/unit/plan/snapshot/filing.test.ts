@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { podCliques } from "../../../../src/api/index.ts";
-import { Label } from "../../../../src/api/labels.ts";
+import { Annotation, Label } from "../../../../src/api/labels.ts";
 import { cliqueAddress } from "../../../../src/plan/snapshot/address.ts";
 import { locateGang } from "../../../../src/plan/snapshot/shape.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
@@ -107,3 +107,24 @@ test.each(["Pod w-2-x-1-b-0", "PodClique w-2-x-1-b", "PodCliqueScalingGroup w-2-
     expect(world.get(kind, name).metadata.labels).toEqual(labels);
   },
 );
+
+test.each(["Pod w-2-x-1-b-0", "PodClique w-2-x-1-b"])(
+  "%s is still a member when its labels make it out to be standalone",
+  (object) => {
+    const [kind, name] = object.split(" ");
+    const labels = { [Label.group]: null, [Label.component]: "pcs-podclique" };
+    const world = World.running(set()).patch(kind, name, { metadata: { labels } }).settle();
+    expect([...world.wrote("create"), ...world.wrote("delete")]).toEqual([]);
+  },
+);
+
+test.each([
+  ["w-2-a", "w-2-old"],
+  ["w-2-x-0-b", "w-2-x-0-old"],
+])("a copy of %s whose role is not in the revision restarts nothing", (original, name) => {
+  const world = World.running(set());
+  const { metadata, ...rest } = world.get("PodClique", original);
+  const annotations = { [Annotation.incarnation]: "5" };
+  world.create(podCliques, { ...rest, metadata: { ...metadata, name, annotations } });
+  expect(world.settle().writes).toEqual([]);
+});
