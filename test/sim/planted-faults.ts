@@ -165,7 +165,7 @@ export const faults: readonly PlantedFault[] = [
     name: "Ready pods are dropped, as if their placement had failed, when a replacement is pinned",
     file: "src/plan/clique/maintain.ts",
     find: "if (live <= target) return none;",
-    put: `const pinned = context.replica.resolved.placed && count.scheduled + count.gated < count.pods;
+    put: `const pinned = context.replica.resolved.builtInPlacement && count.scheduled + count.gated < count.pods;
       if (live <= target) return remove(() => podsOf(summary).filter((it) => pinned && it.ready), "planted");`,
     check: "5",
     from: 5,

@@ -27,7 +27,7 @@ export function planStoppedPods(node: CliqueNode, view: CliqueView, now: number)
     const own = slot.filter((pod) => isOwnedBy(pod, view));
     const last = lastFailed(own);
     return own.map((pod): Outcome => {
-      // A restart of the operator is no reason to rest again.
+      // From its creation, which is cut to the second, so a restart of the operator prolongs nothing.
       const backoffEnds = Math.min(pod.knownSince, pod.createdAt + 1000) + shortestPodLife;
       const keptUntil = pod === last && !inTheWay ? pod.stoppedAt + failedPodRetention : 0;
       if (now < backoffEnds) backingOff.add(pod.index);

@@ -48,9 +48,10 @@ export function planGang(
   const wanted = desiredGang(resolved, options, node.gang);
   const write = ensure(wanted, node.gang, listed);
   // Where no scheduler reads it and no gate waits for it, a gang only describes its pods.
-  const awaited =
-    (!specAgrees && resolved.enforced) || podGroups.some((podGroup) => podGroup.count.gated > 0);
-  const upkeep = listed ? doing(write) : writeWhenComplete(write, podGroups, awaited, now);
+  const urgent =
+    (!specAgrees && resolved.gangsEnforced) ||
+    podGroups.some((podGroup) => podGroup.count.gated > 0);
+  const upkeep = listed ? doing(write) : writeWhenComplete(write, podGroups, urgent, now);
   if (!view) return upkeep;
 
   const bound = new Map(
@@ -64,7 +65,7 @@ export function planGang(
     }));
   const owned = schedulerObjects(resolved, wanted, options, view, node.owned, { bound, podSets });
   const scheduler = ensureOwned(resolved.makesGangObjects ? owned : [], node.owned);
-  const informed = scheduler.length === 0 && node.owned.size >= owned.length;
+  const schedulerInSync = scheduler.length === 0 && node.owned.size >= owned.length;
   const scaled = entries.some(
     (entry) => isScaled(entry.context) && entry.context.homeGang === name,
   );
@@ -72,17 +73,19 @@ export function planGang(
   const waitReason =
     waitReasonOf(context, view, podGroups, scaled, vanishedLevel(resolved, entries)) ??
     admission.waitReason;
-  const releasable = !waitReason && listed && informed;
-  const release = resolved.placed
-    ? offer(context, view, podGroups, { scaled, releasable })
+  const releasable = !waitReason && listed && schedulerInSync;
+  const release = resolved.builtInPlacement
+    ? requestPlacement(context, view, podGroups, { scaled, releasable })
     : doing(releasable ? liftGates(name, podGroups) : none);
   const blockedBy = resolved.makesGangObjects ? undefined : resolved.blockedBy;
-  const blocked = !informed && blockedBy ? { reason: "Blocked", message: blockedBy } : undefined;
+  const blocked =
+    !schedulerInSync && blockedBy ? { reason: "Blocked", message: blockedBy } : undefined;
   const status = publishGang(view, podGroups, waitReason ?? blocked, {
     now,
     firstStatusDelay: resolved.firstStatusDelay,
   });
-  const regroup = informed && owned.length > 0 ? regroupPods(context, name, podGroups) : none;
+  const regroup =
+    schedulerInSync && owned.length > 0 ? regroupPods(context, name, podGroups) : none;
   return combine([upkeep, doing(scheduler, regroup), admission.outcome, release, status]);
 }
 
@@ -90,11 +93,11 @@ export function planGang(
 function writeWhenComplete(
   write: Rope<Action>,
   podGroups: readonly PodGroup[],
-  awaited: boolean,
+  urgent: boolean,
   now: number,
 ): Outcome {
   if (podGroups.every((podGroup) => podGroup.count.pods >= podGroup.expected)) {
-    return awaited ? doing(write) : { ...idle, reports: write };
+    return urgent ? doing(write) : { ...idle, reports: write };
   }
   const lastChange = podGroups.reduce(
     (latest, { count, clique }) =>
@@ -175,7 +178,7 @@ function regroupPods(
     }));
 }
 
-function offer(
+function requestPlacement(
   { resolved, name: replica }: ReplicaContext,
   gang: GangView,
   podGroups: readonly PodGroup[],

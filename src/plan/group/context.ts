@@ -68,7 +68,9 @@ export function hasServed({ resolved }: ReplicaContext, { status }: GroupView): 
  */
 export function queuesForRoom({ replica, role, view, rollout }: GroupContext): boolean {
   const hasRun = view.status?.milestones?.readyAt !== undefined;
-  return rollout.updating && hasRun && role.pods > 1 && !replica.held && !replica.resolved.enforced;
+  return (
+    rollout.updating && hasRun && role.pods > 1 && !replica.held && !replica.resolved.gangsEnforced
+  );
 }
 
 /** All that a group replica's plan reads from its context, to be compared by identity. */

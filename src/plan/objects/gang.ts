@@ -61,7 +61,7 @@ export function vanishedLevel(
   resolved: ResolvedSpec,
   entries: readonly GangEntry[],
 ): string | undefined {
-  if (!resolved.topology.enabled || !resolved.enforced) return undefined;
+  if (!resolved.topology.enabled || !resolved.gangsEnforced) return undefined;
   return entries
     .flatMap(({ context }) => [context.role.template, context.member?.group.template])
     .map((holder) => holder?.topologyConstraint)

@@ -75,7 +75,7 @@ function buildSpec({ context, template, index, gang }: PodOptions): PodSpec {
   // Where nothing enforces gangs, the gate only keeps a scaled gang behind its base.
   const awaitsBase = isScaled(context) && gang === context.homeGang && !replica.baseScheduled;
   const gates = (spec.schedulingGates ?? []).filter(({ name }) => name !== gangGate);
-  if (resolved.enforced || awaitsBase) gates.push({ name: gangGate });
+  if (resolved.gangsEnforced || awaitsBase) gates.push({ name: gangGate });
   return {
     ...spec,
     hostname: podHostname(context.name, index),

@@ -61,7 +61,7 @@ export function blocksBaseGang({ resolved }: ReplicaContext, step: StepState): b
   const holdsUpBase = step.podGroups.some(
     ({ clique }) => !isScaled(clique.context) && clique.count.scheduled < clique.minimum,
   );
-  return resolved.enforced && isHalfTaken(step) && holdsUpBase;
+  return resolved.gangsEnforced && isHalfTaken(step) && holdsUpBase;
 }
 
 /** A step's pods may lose their room to those that had none before, and then it is over too. */

@@ -23,7 +23,7 @@ export function expendableFrom(it: Downtime, editedAt: number, brokenAt = Infini
   );
 }
 
-/** For what has no pod to tell its story. */
+/** The downtime of a unit that has no pod. */
 export function downSince(since: number, wasReady: boolean): Downtime {
   return { wasReady, downSince: since, failingSince: Infinity };
 }

@@ -81,9 +81,9 @@ export interface ResolvedSpec {
   readonly backend: Backend;
   readonly staleGangEviction: StaleGangEviction | undefined;
   /** Whether Coppice places the gangs itself. */
-  readonly placed: boolean;
+  readonly builtInPlacement: boolean;
   /** Whether anything enforces gangs, which makes the gate worth its write. */
-  readonly enforced: boolean;
+  readonly gangsEnforced: boolean;
   /** What the cluster lacks for new pods to be made or released. */
   readonly blockedBy: string | undefined;
   /** Whether its scheduler's objects can be made, and whether any ComputeDomains that it needs can. */
@@ -154,7 +154,7 @@ export function resolveSpec(
       const podsPerReplica =
         podsOf(standalone) + sumOf(groups, (it) => it.pods * it.template.replicas);
       const { settings } = environment;
-      const placed = settings.gangPlacement && backend.name === "default-scheduler";
+      const builtInPlacement = settings.gangPlacement && backend.name === "default-scheduler";
       return {
         cache,
         name: set.metadata.name,
@@ -176,8 +176,8 @@ export function resolveSpec(
         settings,
         backend,
         staleGangEviction,
-        placed,
-        enforced: placed || backend.enforcesGangs,
+        builtInPlacement,
+        gangsEnforced: builtInPlacement || backend.enforcesGangs,
         blockedBy,
         makesGangObjects: unschedulable === undefined,
         makesDomains,
