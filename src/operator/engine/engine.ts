@@ -37,7 +37,7 @@ export interface EngineOptions extends ControllerContext {
   readonly concurrency?: number;
   /** How many replicas and pods are planned before the event loop gets a turn. */
   readonly planBudget?: number;
-  /** How many of a namespace's pods may wait for kube-scheduler before its sets wait too. */
+  /** How many of a namespace's pods may wait for kube-scheduler before its deploys wait too. */
   readonly maxPendingPods?: number;
   /** For built-in placement's own watches, if they are to be told from those that feed plans. */
   readonly placementApi?: KubeApi;
@@ -117,6 +117,7 @@ class RunningEngine implements Engine {
       concurrency,
       mayWrite: () => this.#started && mayWrite(),
       isThrottled: (namespace) => this.#pendingPods.countIn(namespace) >= maxPendingPods,
+      isFlooding: (set) => this.#pendingPods.countIn(set) >= maxPendingPods / 4,
       workOf: (set) => this.#workOf(set),
       perform: (action, dryRunFirst) => this.#perform(action, dryRunFirst),
       onSettled: (action, result, failure) => reporter.settled(action, result, failure),

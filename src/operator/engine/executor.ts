@@ -20,8 +20,10 @@ export interface ExecutorOptions {
   readonly concurrency: number;
   /** While it says no, nothing is planned or written. Call `poll` when that may have changed. */
   mayWrite(): boolean;
-  /** While it says yes, the namespace's sets wait. Call `poll` when that may have changed. */
+  /** While it says yes, the namespace's deploys wait. Call `poll` when that may have changed. */
   isThrottled(namespace: string): boolean;
+  /** Whether the set has so many pods pending that it counts as a deploy, as a new set does. */
+  isFlooding(set: string): boolean;
   /** Nothing while the plan is unfinished. Asking again continues it. */
   workOf(set: string): Work | undefined;
   perform(action: Action, dryRunFirst: boolean): Promise<Result>;
@@ -45,6 +47,9 @@ const runInterval = { usual: 20, busy: 80, outage: 200 };
 /** New sets are batched by windows of this length. */
 const batchWindow = 5_000;
 
+/** Throttled deploys get a turn this often, so that their neighbours' churn can't starve them. */
+const longestPause = 4_000;
+
 /** A burst is over once its namespace's creates have not met a limit for this long. */
 const burstCooldown = 5_000;
 
@@ -54,12 +59,16 @@ const burstCooldown = 5_000;
  */
 export class Executor {
   readonly #options: ExecutorOptions;
-  readonly #queue = new WorkQueue((namespace) => this.#isReady(namespace));
+  readonly #queue = new WorkQueue(
+    (namespace, isDeploy) => this.#hasSlot(namespace) && !(isDeploy && this.#isPaused(namespace)),
+  );
+  /** By namespace, from the last turn of a deploy. */
+  readonly #pauses: Timers;
   readonly #requeues: Timers;
   /** Sets whose plan is unfinished. Each run continues one. */
   readonly #planning = new Set<string>();
   /** Those that have finished it. They go first, or their events could undo it while they wait. */
-  readonly #planned = new WorkQueue((namespace) => this.#isReady(namespace));
+  readonly #planned = new WorkQueue((namespace) => this.#hasSlot(namespace));
   readonly #backoffs = new Map<string, SetBackoff>();
   /** The namespaces that are in a burst of creates. */
   readonly #bursts: Timers;
@@ -79,6 +88,7 @@ export class Executor {
   constructor(options: ExecutorOptions) {
     this.#options = options;
     this.#requeues = new Timers(options.clock);
+    this.#pauses = new Timers(options.clock);
     this.#bursts = new Timers(options.clock);
   }
 
@@ -92,17 +102,13 @@ export class Executor {
 
   /** `set` is `namespace/name`. */
   enqueue(set: string): void {
-    this.#queue.add(set);
+    this.#queue.add(set, this.#options.isFlooding(set) ? "flooding" : undefined);
     this.poll();
   }
 
-  /**
-   * A namespace's new sets share one place in its queue, so a repair does not wait behind a
-   * thousand of them. Their batches share that place in turn, so neither does a set that comes later.
-   */
+  /** New sets are batched, so neither a repair nor a set that comes later waits behind a thousand. */
   enqueueNew(set: string): void {
-    const batch = Math.floor(this.#options.clock.now() / batchWindow);
-    this.#queue.add(set, ["new", String(batch)]);
+    this.#queue.add(set, `new ${Math.floor(this.#options.clock.now() / batchWindow)}`);
     this.poll();
   }
 
@@ -134,13 +140,12 @@ export class Executor {
   async stop(): Promise<void> {
     this.#stopped = true;
     this.#nextRun?.cancel();
-    this.#requeues.clear();
-    this.#bursts.clear();
+    for (const timers of [this.#requeues, this.#pauses, this.#bursts]) timers.clear();
     await Promise.all(this.#inFlight.values());
   }
 
-  #isReady(namespace: string): boolean {
-    return this.#hasSlot(namespace) && !this.#options.isThrottled(namespace);
+  #isPaused(namespace: string): boolean {
+    return this.#options.isThrottled(namespace) && this.#pauses.expiresAt(namespace) !== undefined;
   }
 
   /** A namespace takes a slot only while it leaves as many free as it holds, however slow its writes. */
@@ -158,8 +163,9 @@ export class Executor {
     }
     this.#lastRunAt = clock.now();
     while (clock.now() <= this.#lastRunAt + timeSlice) {
-      const set = this.#planned.take() ?? this.#queue.take();
+      const { key: set, inBatch } = this.#planned.take() ?? this.#queue.take() ?? {};
       if (set === undefined) return;
+      if (inBatch) this.#pauses.set(namespaceOf(set), longestPause, () => this.poll());
       if (this.#planning.has(set)) continue;
       const work = workOf(set);
       if (!work) return void this.#planning.add(set);
@@ -185,7 +191,7 @@ export class Executor {
       }
       this.#dispatch(set, action);
       if (++writes === writesPerTurn || !this.#hasSlot(namespace)) {
-        this.#queue.add(set);
+        this.enqueue(set);
         return;
       }
     }
@@ -249,8 +255,8 @@ export class Executor {
     this.#countCreate(action, 1);
     this.#inFlightBySet.add(set, target);
     this.#inFlightByNamespace.add(namespace, target);
-    if (action.verb === "create" && !this.#isReady(namespace))
-      this.#bursts.set(namespace, burstCooldown);
+    const atLimit = !this.#hasSlot(namespace) || this.#options.isThrottled(namespace);
+    if (action.verb === "create" && atLimit) this.#bursts.set(namespace, burstCooldown);
   }
 }
 

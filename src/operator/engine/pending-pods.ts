@@ -2,13 +2,14 @@ import type { Clock } from "../../kube/clock.ts";
 import { Timers } from "../../kube/timers.ts";
 import type { View } from "../../plan/snapshot/views.ts";
 import { MultiMap } from "../multimap.ts";
+import { setKeyOf } from "./cache.ts";
 
 /** A pod counts no longer than this, so a scheduler that is away, or skips it, stops nothing. */
 const longestWait = 10_000;
 
-/** Counts, by namespace, our pods that kube-scheduler has yet to bind or to find unschedulable. */
+/** Counts, by namespace and by set, our pods that kube-scheduler has yet to bind or to find unschedulable. */
 export class PendingPods {
-  readonly #byNamespace = new MultiMap<string, string>();
+  readonly #byScope = new MultiMap<string, string>();
   readonly #expiry: Timers;
   readonly #onDecrease: () => void;
 
@@ -17,14 +18,16 @@ export class PendingPods {
     this.#onDecrease = onDecrease;
   }
 
-  countIn(namespace: string): number {
-    return this.#byNamespace.get(namespace).size;
+  /** `scope` is a namespace, or a set's key. */
+  countIn(scope: string): number {
+    return this.#byScope.get(scope).size;
   }
 
   /** Both views are of one object. */
   update(before: View | undefined, after: View | undefined): void {
-    if (before && isPending(before) && !isPending(after)) this.#remove(before);
-    if (after && isPending(after) && !isPending(before)) this.#add(after);
+    if (isPending(before) === isPending(after) && before?.set === after?.set) return;
+    if (before && isPending(before)) this.#remove(before);
+    if (after && isPending(after)) this.#add(after);
   }
 
   stop(): void {
@@ -32,13 +35,13 @@ export class PendingPods {
   }
 
   #add(pod: View): void {
-    this.#byNamespace.add(pod.namespace, pod.uid);
+    for (const scope of [pod.namespace, setKeyOf(pod)]) this.#byScope.add(scope, pod.uid);
     this.#expiry.set(pod.uid, longestWait, () => this.#remove(pod));
   }
 
-  #remove({ namespace, uid }: View): void {
-    this.#byNamespace.delete(namespace, uid);
-    this.#expiry.delete(uid);
+  #remove(pod: View): void {
+    for (const scope of [pod.namespace, setKeyOf(pod)]) this.#byScope.delete(scope, pod.uid);
+    this.#expiry.delete(pod.uid);
     this.#onDecrease();
   }
 }

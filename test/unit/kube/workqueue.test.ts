@@ -1,17 +1,16 @@
 import { expect, test } from "vitest";
 import { WorkQueue } from "../../../src/kube/workqueue.ts";
 
-/** `a/1:x:y` is the key `a/1` in the flows `x` and `y`. */
+/** `a/1:x` is the key `a/1` in the batch `x`. */
 function fill(queue, entries) {
   for (const entry of entries.split(" ")) {
-    const [key, ...flows] = entry.split(":");
-    queue.add(key, flows);
+    queue.add(...entry.split(":"));
   }
 }
 
 function drain(queue) {
   const keys = [];
-  while (queue.hasNext) keys.push(queue.take());
+  while (queue.hasNext) keys.push(queue.take().key);
   return keys.join(" ");
 }
 
@@ -19,14 +18,14 @@ test.each([
   { rule: "a namespace's keys go in order", added: "a/2 a/1 a/3", taken: "a/2 a/1 a/3" },
   { rule: "a waiting key keeps its place", added: "a/1 a/2 a/1 a/1:x", taken: "a/1 a/2" },
   { rule: "namespaces alternate", added: "a/1 a/2 a/3 b/1 b/2", taken: "a/1 b/1 a/2 b/2 a/3" },
-  { rule: "a flow has one place", added: "a/1:x a/2:x a/3 a/4", taken: "a/1 a/3 a/4 a/2" },
+  { rule: "a batch has one place", added: "a/1:x a/2:x a/3 a/4", taken: "a/1 a/3 a/4 a/2" },
   {
-    rule: "flows within a flow share its place",
-    added: "a/1:x:p a/2:x:p a/3:x:q a/4",
+    rule: "batches share that place",
+    added: "a/1:p a/2:p a/3:q a/4",
     taken: "a/1 a/4 a/3 a/2",
   },
   {
-    rule: "flows give a namespace no further place",
+    rule: "batches give a namespace no further place",
     added: "a/1:x a/2:y b/1",
     taken: "a/1 b/1 a/2",
   },
@@ -46,4 +45,14 @@ test("a namespace that is not ready is passed over, and keeps its place", () => 
   fill(queue, "b/1");
   ready.add("a");
   expect(drain(queue)).toBe("a/1 b/1");
+});
+
+test("batches that may not be served hold up no other key, and keep their place", () => {
+  let paused = true;
+  const queue = new WorkQueue((_namespace, inBatch) => !(paused && inBatch));
+  fill(queue, "a/1:x a/2 a/3");
+  expect(drain(queue)).toBe("a/2 a/3");
+  fill(queue, "a/2");
+  paused = false;
+  expect(drain(queue)).toBe("a/1 a/2");
 });

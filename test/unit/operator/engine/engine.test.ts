@@ -67,9 +67,22 @@ test("pods that never bind slow their namespace's deploy, but don't stop it", as
   await create("large", 300);
   await clock.advance(9_000);
   expect((await pods()).length).toBeGreaterThanOrEqual(64);
-  expect((await pods()).length).toBeLessThanOrEqual(64 + 32);
+  // The cap, the writes in flight when it was met, and a turn after each of two pauses.
+  expect((await pods()).length).toBeLessThanOrEqual(64 + 32 + 2 * 16);
   await clock.advance(40_000);
   expect(await pods()).toHaveLength(300);
+});
+
+test("deploys that wait for the scheduler don't delay a repair in their namespace", async () => {
+  const { clock, create, pods, server } = running();
+  const ofWeb = async () => (await pods()).filter((it) => it.metadata.name.startsWith("web-"));
+  await create("web");
+  await clock.advance(20_000);
+  for (let index = 0; index < 20; index++) await create(`large${index}`, 60);
+  await clock.advance(1_500);
+  server.delete((await ofWeb())[0], { gracePeriodSeconds: 0 }, "user");
+  await clock.advance(500);
+  expect(await ofWeb()).toHaveLength(2);
 });
 
 test("after a watch of pods breaks, nothing is written until they are listed again", async () => {

@@ -37,6 +37,7 @@ function rig(
     concurrency,
     mayWrite: () => true,
     isThrottled: (namespace) => throttled.has(namespace),
+    isFlooding: (set) => set.includes("flooding"),
     workOf(set) {
       state.plans++;
       if (!isPlanned(set)) return undefined;
@@ -120,19 +121,24 @@ test("creates wait for the answer to their owner's restart, which may resize it"
   expect(state.tried).toEqual(["restart", "a0"]);
 });
 
-test("a throttled namespace waits, and holds up no other", async () => {
+test("a throttled namespace's deploys get a turn every 4 s, and hold up no other set", async () => {
   const { executor, state, throttled } = rig({
-    "busy/s": names("a", 40),
-    "other/s": names("b", 40),
+    "busy/flooding": names("a", 40),
+    "busy/s": names("b", 40),
+    "other/flooding": names("c", 40),
   });
+  const tried = (prefix) => state.tried.filter((name) => name[0] === prefix).length;
   throttled.add("busy");
-  await vi.runAllTimersAsync();
-  expect(state.tried).toEqual(names("b", 40));
+  await vi.advanceTimersByTimeAsync(3_900);
+  const inFirstTurn = tried("a");
+  expect([inFirstTurn <= 4, tried("b"), tried("c")]).toEqual([true, 40, 40]);
+  await vi.advanceTimersByTimeAsync(4_000);
+  expect(tried("a")).toBe(inFirstTurn + 4);
 
   throttled.clear();
   executor.poll();
-  await vi.runAllTimersAsync();
-  expect(state.tried).toHaveLength(80);
+  await vi.advanceTimersByTimeAsync(1_000);
+  expect(tried("a")).toBe(40);
 });
 
 test("while the server has plenty to do, one plan answers many writes", async () => {
@@ -257,6 +263,7 @@ test.each([
       concurrency: 4,
       mayWrite: () => true,
       isThrottled: () => false,
+      isFlooding: () => false,
       workOf() {
         const uids = underWay.size > 0 ? [] : ["quick", "slow"];
         const actions = uids.map((uid) => ({
