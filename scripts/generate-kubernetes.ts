@@ -23,7 +23,7 @@ interface Definition {
 
 /** The kinds that get a type and a `Resource` constant, by API version. */
 const kinds: Readonly<Record<string, string>> = {
-  v1: "ConfigMap Event LimitRange Namespace Node Pod ResourceQuota Secret Service ServiceAccount",
+  v1: "Event LimitRange Namespace Node Pod Secret Service ServiceAccount",
   "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration ValidatingWebhookConfiguration",
   "apps/v1": "ControllerRevision",
   "authorization.k8s.io/v1": "SubjectAccessReview",
@@ -34,6 +34,9 @@ const kinds: Readonly<Record<string, string>> = {
   "resource.k8s.io/v1": "ResourceClaim ResourceClaimTemplate",
   "scheduling.k8s.io/v1": "PriorityClass",
 };
+
+/** Kinds whose status Coppice never reads, and so needs no types for. */
+const withoutStatus = ["HorizontalPodAutoscaler", "Namespace", "Service"];
 
 /** The definitions that our CRDs embed. */
 const embedded = ["Condition", "MetricSpec", "PodSpec", "ResourceClaimTemplateSpec"];
@@ -188,8 +191,9 @@ for (const [apiVersion, names] of Object.entries(kinds)) {
     `/openapi/v3${path}`,
   ).components;
   for (const [id, definition] of Object.entries(schemas)) {
-    const properties = laterFields[id] && { ...laterFields[id], ...definition.properties };
-    definitions.set(id, { ...definition, ...(properties && { properties }) });
+    const properties = definition.properties && { ...laterFields[id], ...definition.properties };
+    if (withoutStatus.includes(shortName(id))) delete properties?.status;
+    definitions.set(id, { ...definition, properties });
   }
   const { resources } = fetchJson<{ resources: readonly Served[] }>(path);
   for (const kind of names.split(" ")) {
@@ -205,7 +209,8 @@ for (const [apiVersion, names] of Object.entries(kinds)) {
   }
 }
 
-const types = [...closure(roots)];
+const embeddedIds = [...definitions.keys()].filter((id) => embedded.includes(shortName(id)));
+const types = [...closure([...roots, ...embeddedIds])];
 const typeNames = types.map(([id]) => shortName(id));
 const clash = typeNames.find((name, index) => typeNames.indexOf(name) !== index);
 if (clash) throw new Error(`Two API groups define ${clash}`);

@@ -1,7 +1,8 @@
 /** The same expectations of the model and of the real API server, so that the model stays honest. */
+
 import { describe, expect, test } from "vitest";
 import { type PodClique, podCliques } from "../../src/api/index.ts";
-import { configMaps, type Pod, pods } from "../../src/api/kubernetes/index.ts";
+import { type Pod, pods } from "../../src/api/kubernetes/index.ts";
 import type { KubeObject, ObjectMeta, Resource } from "../../src/api/kubernetes/resource.ts";
 import type { KubeApi } from "../../src/kube/api.ts";
 import { createClient } from "../../src/kube/client.ts";
@@ -12,6 +13,7 @@ import { Network } from "../sim/model/network.ts";
 import { ModelServer } from "../sim/model/server.ts";
 import { bareClusterTest } from "../support/cluster.ts";
 import { foreignWebhook } from "../support/cluster-webhook.ts";
+import { configMaps } from "../support/kinds.ts";
 
 const podSpec = { containers: [{ name: "main", image: "app" }] };
 const hold = "example.com/hold";

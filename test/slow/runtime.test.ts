@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { type ConfigMap, configMaps, events } from "../../src/api/kubernetes/index.ts";
+import { events } from "../../src/api/kubernetes/index.ts";
 import type { KubeApi, Watch } from "../../src/kube/api.ts";
 import { systemClock as clock } from "../../src/kube/clock.ts";
 import { connect } from "../../src/kube/connect.ts";
@@ -8,6 +8,7 @@ import { Informer } from "../../src/kube/informer.ts";
 import { electLeader } from "../../src/kube/lease.ts";
 import { silentLogger as log } from "../../src/kube/log.ts";
 import { eventually, ownClusterTest } from "../support/cluster.ts";
+import { type ConfigMap, configMaps } from "../support/kinds.ts";
 
 const test = ownClusterTest({ operator: false });
 

@@ -2,9 +2,10 @@ import { once } from "node:events";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { configMaps, mutatingWebhookConfigurations } from "../../src/api/kubernetes/index.ts";
+import { mutatingWebhookConfigurations } from "../../src/api/kubernetes/index.ts";
 import { loopbackCertificate } from "../../src/sandbox/control-plane/credentials.ts";
 import type { Cluster, TestNamespace } from "./cluster.ts";
+import { configMaps } from "./kinds.ts";
 
 interface Here {
   readonly cluster: Cluster;

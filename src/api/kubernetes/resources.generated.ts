@@ -2,8 +2,6 @@
 import type { Resource } from "./resource.ts";
 import type * as kinds from "./types.generated.ts";
 
-export const configMaps: Resource<kinds.ConfigMap> = { apiVersion: "v1", kind: "ConfigMap", plural: "configmaps", namespaced: true };
-
 export const events: Resource<kinds.Event> = { apiVersion: "v1", kind: "Event", plural: "events", namespaced: true };
 
 export const limitRanges: Resource<kinds.LimitRange> = { apiVersion: "v1", kind: "LimitRange", plural: "limitranges", namespaced: true };
@@ -13,8 +11,6 @@ export const namespaces: Resource<kinds.Namespace> = { apiVersion: "v1", kind: "
 export const nodes: Resource<kinds.Node> = { apiVersion: "v1", kind: "Node", plural: "nodes", namespaced: false };
 
 export const pods: Resource<kinds.Pod> = { apiVersion: "v1", kind: "Pod", plural: "pods", namespaced: true };
-
-export const resourceQuotas: Resource<kinds.ResourceQuota> = { apiVersion: "v1", kind: "ResourceQuota", plural: "resourcequotas", namespaced: true };
 
 export const secrets: Resource<kinds.Secret> = { apiVersion: "v1", kind: "Secret", plural: "secrets", namespaced: true };
 

@@ -805,15 +805,6 @@ export const PodSpec: Schema = { type: "object", required: ["containers"], prope
   volumes: { type: "array", "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"], items: Volume },
 } };
 
-export const Condition: Schema = { type: "object", required: ["type","status","lastTransitionTime","reason","message"], properties: {
-  lastTransitionTime: timestamp,
-  message: { type: "string" },
-  observedGeneration: { type: "integer", format: "int64" },
-  reason: { type: "string" },
-  status: { type: "string" },
-  type: { type: "string" },
-} };
-
 const MetricTarget: Schema = { type: "object", required: ["type"], properties: {
   averageUtilization: { type: "integer", format: "int32" },
   averageValue: quantity,
@@ -865,6 +856,15 @@ export const MetricSpec: Schema = { type: "object", required: ["type"], properti
   object: ObjectMetricSource,
   pods: PodsMetricSource,
   resource: ResourceMetricSource,
+  type: { type: "string" },
+} };
+
+export const Condition: Schema = { type: "object", required: ["type","status","lastTransitionTime","reason","message"], properties: {
+  lastTransitionTime: timestamp,
+  message: { type: "string" },
+  observedGeneration: { type: "integer", format: "int64" },
+  reason: { type: "string" },
+  status: { type: "string" },
   type: { type: "string" },
 } };
 

@@ -2,15 +2,6 @@
 import type { Quantity } from "./quantity.ts";
 import type { ObjectMeta } from "./resource.ts";
 
-export interface ConfigMap {
-  readonly apiVersion?: string;
-  readonly binaryData?: Readonly<Record<string, string>>;
-  readonly data?: Readonly<Record<string, string>>;
-  readonly immutable?: boolean;
-  readonly kind?: string;
-  readonly metadata: ObjectMeta;
-}
-
 export interface ObjectReference {
   readonly apiVersion?: string;
   readonly fieldPath?: string;
@@ -75,25 +66,11 @@ export interface NamespaceSpec {
   readonly finalizers?: readonly string[];
 }
 
-export interface NamespaceCondition {
-  readonly lastTransitionTime?: string;
-  readonly message?: string;
-  readonly reason?: string;
-  readonly status: string;
-  readonly type: string;
-}
-
-export interface NamespaceStatus {
-  readonly conditions?: readonly NamespaceCondition[];
-  readonly phase?: "Active" | "Terminating";
-}
-
 export interface Namespace {
   readonly apiVersion?: string;
   readonly kind?: string;
   readonly metadata: ObjectMeta;
   readonly spec?: NamespaceSpec;
-  readonly status?: NamespaceStatus;
 }
 
 export interface ConfigMapNodeConfigSource {
@@ -1153,35 +1130,6 @@ export interface Pod {
   readonly status?: PodStatus;
 }
 
-export interface ScopedResourceSelectorRequirement {
-  readonly operator: "DoesNotExist" | "Exists" | "In" | "NotIn";
-  readonly scopeName: "BestEffort" | "CrossNamespacePodAffinity" | "NotBestEffort" | "NotTerminating" | "PriorityClass" | "Terminating" | "VolumeAttributesClass";
-  readonly values?: readonly string[];
-}
-
-export interface ScopeSelector {
-  readonly matchExpressions?: readonly ScopedResourceSelectorRequirement[];
-}
-
-export interface ResourceQuotaSpec {
-  readonly hard?: Readonly<Record<string, Quantity>>;
-  readonly scopeSelector?: ScopeSelector;
-  readonly scopes?: readonly ("BestEffort" | "CrossNamespacePodAffinity" | "NotBestEffort" | "NotTerminating" | "PriorityClass" | "Terminating" | "VolumeAttributesClass")[];
-}
-
-export interface ResourceQuotaStatus {
-  readonly hard?: Readonly<Record<string, Quantity>>;
-  readonly used?: Readonly<Record<string, Quantity>>;
-}
-
-export interface ResourceQuota {
-  readonly apiVersion?: string;
-  readonly kind?: string;
-  readonly metadata: ObjectMeta;
-  readonly spec?: ResourceQuotaSpec;
-  readonly status?: ResourceQuotaStatus;
-}
-
 export interface Secret {
   readonly apiVersion?: string;
   readonly data?: Readonly<Record<string, string>>;
@@ -1232,43 +1180,11 @@ export interface ServiceSpec {
   readonly type?: "ClusterIP" | "ExternalName" | "LoadBalancer" | "NodePort";
 }
 
-export interface Condition {
-  readonly lastTransitionTime: string;
-  readonly message: string;
-  readonly observedGeneration?: number;
-  readonly reason: string;
-  readonly status: string;
-  readonly type: string;
-}
-
-export interface PortStatus {
-  readonly error?: string;
-  readonly port: number;
-  readonly protocol: "SCTP" | "TCP" | "UDP";
-}
-
-export interface LoadBalancerIngress {
-  readonly hostname?: string;
-  readonly ip?: string;
-  readonly ipMode?: string;
-  readonly ports?: readonly PortStatus[];
-}
-
-export interface LoadBalancerStatus {
-  readonly ingress?: readonly LoadBalancerIngress[];
-}
-
-export interface ServiceStatus {
-  readonly conditions?: readonly Condition[];
-  readonly loadBalancer?: LoadBalancerStatus;
-}
-
 export interface Service {
   readonly apiVersion?: string;
   readonly kind?: string;
   readonly metadata: ObjectMeta;
   readonly spec?: ServiceSpec;
-  readonly status?: ServiceStatus;
 }
 
 export interface ServiceAccount {
@@ -1494,71 +1410,11 @@ export interface HorizontalPodAutoscalerSpec {
   readonly scaleTargetRef: CrossVersionObjectReference;
 }
 
-export interface HorizontalPodAutoscalerCondition {
-  readonly lastTransitionTime?: string;
-  readonly message?: string;
-  readonly reason?: string;
-  readonly status: string;
-  readonly type: string;
-}
-
-export interface MetricValueStatus {
-  readonly averageUtilization?: number;
-  readonly averageValue?: Quantity;
-  readonly value?: Quantity;
-}
-
-export interface ContainerResourceMetricStatus {
-  readonly container: string;
-  readonly current: MetricValueStatus;
-  readonly name: string;
-}
-
-export interface ExternalMetricStatus {
-  readonly current: MetricValueStatus;
-  readonly metric: MetricIdentifier;
-}
-
-export interface ObjectMetricStatus {
-  readonly current: MetricValueStatus;
-  readonly describedObject: CrossVersionObjectReference;
-  readonly metric: MetricIdentifier;
-}
-
-export interface PodsMetricStatus {
-  readonly current: MetricValueStatus;
-  readonly metric: MetricIdentifier;
-}
-
-export interface ResourceMetricStatus {
-  readonly current: MetricValueStatus;
-  readonly name: string;
-}
-
-export interface MetricStatus {
-  readonly containerResource?: ContainerResourceMetricStatus;
-  readonly external?: ExternalMetricStatus;
-  readonly object?: ObjectMetricStatus;
-  readonly pods?: PodsMetricStatus;
-  readonly resource?: ResourceMetricStatus;
-  readonly type: string;
-}
-
-export interface HorizontalPodAutoscalerStatus {
-  readonly conditions?: readonly HorizontalPodAutoscalerCondition[];
-  readonly currentMetrics?: readonly MetricStatus[];
-  readonly currentReplicas?: number;
-  readonly desiredReplicas: number;
-  readonly lastScaleTime?: string;
-  readonly observedGeneration?: number;
-}
-
 export interface HorizontalPodAutoscaler {
   readonly apiVersion?: string;
   readonly kind?: string;
   readonly metadata: ObjectMeta;
   readonly spec?: HorizontalPodAutoscalerSpec;
-  readonly status?: HorizontalPodAutoscalerStatus;
 }
 
 export interface LeaseSpec {
@@ -1583,6 +1439,15 @@ export interface PodDisruptionBudgetSpec {
   readonly minAvailable?: number | string;
   readonly selector?: LabelSelector;
   readonly unhealthyPodEvictionPolicy?: "AlwaysAllow" | "IfHealthyBudget";
+}
+
+export interface Condition {
+  readonly lastTransitionTime: string;
+  readonly message: string;
+  readonly observedGeneration?: number;
+  readonly reason: string;
+  readonly status: string;
+  readonly type: string;
 }
 
 export interface PodDisruptionBudgetStatus {

@@ -1,4 +1,5 @@
 /** Fills a clique's vacant indices. */
+
 import { pods } from "../../api/kubernetes/index.ts";
 import { podHostname } from "../../api/names.ts";
 import type { Action, Create } from "../actions/actions.ts";
@@ -7,7 +8,7 @@ import type { CliqueSummary } from "../counts/clique.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { buildPod } from "../objects/pod.ts";
 import { predecessorsAt } from "../snapshot/tree.ts";
-import type { CliqueView } from "../snapshot/views.ts";
+import { type CliqueView, newestOf } from "../snapshot/views.ts";
 import type { PodTemplate } from "../spec/templates.ts";
 import { isRepresentative } from "./representative.ts";
 import type { Retention } from "./retention.ts";
@@ -72,10 +73,7 @@ function comingBackOld(
   const { latest, byHash } = context.role;
   const fallback = byHash.get(retention?.retained?.podTemplateHash ?? "");
   if (!fallback || !retention?.lost) return new Map();
-  const lastHash = (index: number): string =>
-    predecessorsAt(node, index)
-      .sort((a, b) => a.createdAt - b.createdAt || a.knownSince - b.knownSince)
-      .at(-1)?.hash ?? "";
+  const lastHash = (index: number): string => newestOf(predecessorsAt(node, index))?.hash ?? "";
   const wasNew = (index: number): number => Number(lastHash(index) === latest.hash);
   return new Map(
     vacancies

@@ -1,8 +1,9 @@
 /** A pod that has stopped is replaced at once, but the last to fail at each index is kept a while. */
+
 import { combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
 import { deletePod } from "../objects/pod.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
-import { type CliqueView, isOwnedBy, type PodView } from "../snapshot/views.ts";
+import { type CliqueView, isOwnedBy, newestOf } from "../snapshot/views.ts";
 
 /** A pod that stops at once is replaced no faster than this. */
 const shortestPodLife = 3000;
@@ -25,7 +26,7 @@ export function planStoppedPods(node: CliqueNode, view: CliqueView, now: number)
   const backingOff = new Set<number>();
   const outcomes = node.stopped.values().flatMap((slot) => {
     const own = slot.filter((pod) => isOwnedBy(pod, view));
-    const last = lastFailed(own);
+    const last = newestOf(own.filter((pod) => pod.phase === "Failed"));
     return own.map((pod): Outcome => {
       // From its creation, which is cut to the second, so a restart of the operator prolongs nothing.
       const backoffEnds = Math.min(pod.knownSince, pod.createdAt + 1000) + shortestPodLife;
@@ -38,11 +39,4 @@ export function planStoppedPods(node: CliqueNode, view: CliqueView, now: number)
     });
   });
   return { outcome: combine(outcomes), backingOff };
-}
-
-function lastFailed(pods: readonly PodView[]): PodView | undefined {
-  return pods
-    .filter((pod) => pod.phase === "Failed")
-    .sort((a, b) => a.createdAt - b.createdAt || a.knownSince - b.knownSince)
-    .at(-1);
 }

@@ -80,13 +80,7 @@ export function podGroupsOf(
   const expected = Math.max(0, target - away);
   if (expected > 0) {
     const minimum = Math.max(1, clique.minimum - away);
-    podGroups.unshift({
-      gang: home,
-      clique,
-      minimum,
-      expected,
-      count: countIn(home),
-    });
+    podGroups.unshift({ gang: home, clique, minimum, expected, count: countIn(home) });
   }
   return { podGroups, stepRoom, gang: home };
 }

@@ -11,3 +11,7 @@ export function endOfSecond(time: string): number {
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, Math.max(0, length - 3))}...`;
 }
+
+export function latestTime(times: readonly (string | undefined)[]): string | undefined {
+  return times.reduce((latest, time = "") => (time > (latest ?? "") ? time : latest), undefined);
+}

@@ -2,10 +2,11 @@ import { componentName, memberName, replicaName } from "../../api/names.ts";
 import { type CliqueLookup, dependencyState } from "../clique/dependencies.ts";
 import { representativeOf } from "../clique/representative.ts";
 import { sizeOf } from "../counts/clique.ts";
+import { latestTime } from "../data/text.ts";
 import { activeStep } from "../rollout/coherent.ts";
 import { highestShared } from "../rollout/gang-termination.ts";
 import { inheritedGangOf, type ReplicaNode } from "../snapshot/tree.ts";
-import { type CliqueView, childOf, type GroupView, isUpdating } from "../snapshot/views.ts";
+import { childOf, isUpdating } from "../snapshot/views.ts";
 import type { BaseRole, Dependency, ReplicaContext } from "../spec/context.ts";
 import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
 import type { ResolvedSpec, Role } from "../spec/resolve.ts";
@@ -74,6 +75,7 @@ export function replicaContext(
     resolved.roles.get(role)?.awaited ? cliques.map(({ count }) => count) : cliques.length,
     watchable,
   ]);
+  const progress = components.map((it) => it?.status?.updateProgress?.lastProgressedAt);
   const name = replicaName(set, index);
   const baseGang = inheritedGangOf(owner, name, node, owner) ?? name;
   const key = [
@@ -103,15 +105,6 @@ export function replicaContext(
     step,
     representative,
     key,
-    progressedAt: stepping ? lastProgress(components) : undefined,
+    progressedAt: stepping ? latestTime(progress) : undefined,
   };
-}
-
-function lastProgress(
-  components: readonly (CliqueView | GroupView | undefined)[],
-): string | undefined {
-  return components
-    .flatMap((it) => it?.status?.updateProgress?.lastProgressedAt ?? [])
-    .sort()
-    .at(-1);
 }

@@ -4,6 +4,7 @@ import type { PodGroup } from "../counts/podgroups.ts";
 import { addSums, addTotals, retiredTotals, type Sum, type Totals } from "../counts/totals.ts";
 import { groupBy } from "../data/collections.ts";
 import { type Rope, unroll } from "../data/rope.ts";
+import { latestTime } from "../data/text.ts";
 import { planGang, retireGangs } from "../gang/plan.ts";
 import { planGroup } from "../group/plan.ts";
 import { discard, discardOwned } from "../objects/ensure.ts";
@@ -58,18 +59,9 @@ export function mergeReplicas(parts: readonly Replicas[]): Replicas {
     queue: mergeQueues(parts.map((part) => part.queue)),
     outage: parts.find((part) => part.outage)?.outage,
     stall: parts.find((part) => part.stall)?.stall,
-    progressedAt: latestOf(parts),
+    progressedAt: latestTime(parts.map((it) => it.progressedAt)),
     demands: addDemands(parts.map((part) => part.demands)),
   };
-}
-
-function latestOf(
-  parts: readonly { readonly progressedAt: string | undefined }[],
-): string | undefined {
-  return parts.reduce<string | undefined>(
-    (latest, { progressedAt = "" }) => (progressedAt > (latest ?? "") ? progressedAt : latest),
-    undefined,
-  );
 }
 
 export function planReplica(
@@ -151,7 +143,7 @@ export function planReplica(
     stall:
       stalled &&
       `${stalled.name} is past its progressDeadline: ${waitingForOf(stalled) ?? "it waits for its budget"}`,
-    progressedAt: latestOf(components),
+    progressedAt: latestTime(components.map((it) => it.progressedAt)),
     demands: demandsOf(components),
   };
 }

@@ -1,5 +1,11 @@
 /** What the kubelet's and the scheduler's reports say about a pod that is not Ready. */
-import type { Container, ContainerStatus, Pod, PodCondition } from "../../api/kubernetes/index.ts";
+import type {
+  Container,
+  ContainerStatus,
+  Pod,
+  PodCondition,
+  PodStatus,
+} from "../../api/kubernetes/index.ts";
 
 export interface PodHealth {
   /** Not Ready, and past starting: it has crashed, fails its probe or has lost its node. */
@@ -147,4 +153,8 @@ function failsProbe(pod: Pod, container: ContainerReport, wasReady: boolean): bo
 /** NaN if absent, so that it is neither before nor after any other. */
 function timeOf(timestamp: string | undefined): number {
   return Date.parse(timestamp ?? "");
+}
+
+export function containerStatusesOf(status: PodStatus | undefined): ContainerStatus[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
 }

@@ -1,5 +1,5 @@
 import { podCliques } from "../../api/index.ts";
-import { type ContainerStatus, type Pod, pods } from "../../api/kubernetes/index.ts";
+import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import {
   Annotation,
@@ -16,7 +16,7 @@ import { defaultScheduler } from "../../backends/default-scheduler.ts";
 import { backends } from "../../backends/index.ts";
 import { clip } from "../data/text.ts";
 import { cliqueAddress } from "./address.ts";
-import { hasLostNode, healthOf, podCondition } from "./pod-health.ts";
+import { containerStatusesOf, hasLostNode, healthOf, podCondition } from "./pod-health.ts";
 import { baseView } from "./project.ts";
 import { isStopped, type PodView } from "./views.ts";
 
@@ -134,16 +134,12 @@ function awaitsKubeScheduler(pod: Pod): boolean {
   return scheduling === undefined || scheduling.reason === "SchedulingGated";
 }
 
-function allStatuses({ status }: Pod): readonly ContainerStatus[] {
-  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
-}
-
 /** The latest time in its status, which for a stopped pod is when it stopped. */
 function lastChangeOf(pod: Pod): number {
   const times = [
     pod.metadata.creationTimestamp,
     ...(pod.status?.conditions ?? []).map((it) => it.lastTransitionTime),
-    ...allStatuses(pod).map((it) => it.state?.terminated?.finishedAt),
+    ...containerStatusesOf(pod.status).map((it) => it.state?.terminated?.finishedAt),
   ];
   return Math.max(...times.map((time) => Date.parse(time ?? "") || 0));
 }
@@ -154,7 +150,7 @@ function problemOf(pod: Pod): string | undefined {
     return clip(`Unschedulable: ${scheduling.message ?? "no node fits"}`, 200);
   }
   if (hasLostNode(pod)) return `its node ${pod.spec?.nodeName} does not answer`;
-  return allStatuses(pod)
+  return containerStatusesOf(pod.status)
     .map((status) => status.state?.waiting?.reason)
     .find((reason) => reason !== undefined && !ordinaryWaits.has(reason));
 }

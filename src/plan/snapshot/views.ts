@@ -211,3 +211,7 @@ export function isUpdating(
 ): boolean {
   return status?.updateProgress !== undefined && status.updateProgress.updateEndedAt === undefined;
 }
+
+export function newestOf(pods: readonly PodView[]): PodView | undefined {
+  return pods.toSorted((a, b) => a.createdAt - b.createdAt || a.knownSince - b.knownSince).at(-1);
+}

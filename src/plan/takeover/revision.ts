@@ -3,7 +3,7 @@
  * whose records were deleted. Grove's hashes can't be recomputed, only recognised.
  */
 
-import type { DefaultedClique, DefaultedSet } from "../../api/defaults.ts";
+import { type DefaultedClique, type DefaultedSet, membersOf } from "../../api/defaults.ts";
 import { Label } from "../../api/labels.ts";
 import { mnnvlGroupOf } from "../../api/mnnvl.ts";
 import { computeDomainName } from "../../api/names.ts";
@@ -41,19 +41,13 @@ export function inheritanceOf(snapshot: Snapshot): Inheritance {
   };
 }
 
-interface Instance {
-  readonly view: CliqueView;
-  readonly replica: number;
-  readonly member: boolean;
-}
-
 function runningHash(snapshot: Snapshot, clique: DefaultedClique): string | undefined {
   const { set } = snapshot.review;
   const recorded = new Set(
     snapshot.revisions.flatMap(({ record }) => Object.values(record?.cliqueHashes ?? {})),
   );
   const all = [...instancesOf(snapshot, clique.name)];
-  const unexplained = all.filter(({ view }) => view.hash !== "" && !recorded.has(view.hash));
+  const unexplained = all.filter((view) => view.hash !== "" && !recorded.has(view.hash));
   const [first] = unexplained;
   if (!first) return undefined;
 
@@ -61,10 +55,10 @@ function runningHash(snapshot: Snapshot, clique: DefaultedClique): string | unde
   const priority = set.spec.template.priorityClassName ?? "";
   if (gang && (gang.spec.priorityClassName ?? "") !== priority) return undefined;
 
-  const match = unexplained.find((instance) => holdsContent(set, clique, instance));
-  if (match) return match.view.hash;
-  const unanimous = all.every(({ view }) => view.hash === first.view.hash);
-  return unanimous && wasAtRest(snapshot) ? first.view.hash : undefined;
+  const match = unexplained.find((view) => holdsContent(set, clique, view));
+  if (match) return match.hash;
+  const unanimous = all.every((view) => view.hash === first.hash);
+  return unanimous && wasAtRest(snapshot) ? first.hash : undefined;
 }
 
 /** Whether the previous operator vouched that its children follow the present template. */
@@ -85,32 +79,31 @@ function firstGang(snapshot: Snapshot): GangView | undefined {
   return undefined;
 }
 
-function* instancesOf(snapshot: Snapshot, name: string): Generator<Instance, void> {
+function* instancesOf(snapshot: Snapshot, name: string): Generator<CliqueView, void> {
   for (const node of snapshot.tree.replicas.values()) {
     const standalone = node.cliques.get(name)?.clique;
-    if (standalone && isOurs(snapshot, standalone)) yield instance(standalone, false);
+    if (standalone && isOurs(snapshot, standalone)) yield standalone;
     for (const { group, replicas } of node.groups.values()) {
       if (!group || !isOurs(snapshot, group)) continue;
       for (const groupReplica of replicas.values()) {
         const member = groupReplica.cliques.get(name)?.clique;
-        if (member?.controller?.uid === group.uid) yield instance(member, true);
+        if (member?.controller?.uid === group.uid) yield member;
       }
     }
   }
 }
 
-function instance(view: CliqueView, member: boolean): Instance {
-  return { view, member, replica: Number(view.labels[Label.replicaIndex]) };
-}
-
-function holdsContent(set: DefaultedSet, clique: DefaultedClique, found: Instance): boolean {
-  const { view, member, replica } = found;
+function holdsContent(set: DefaultedSet, clique: DefaultedClique, view: CliqueView): boolean {
   if (!sameJson(copiedMetadata(view), copiedMetadata(clique))) return false;
 
   // Injecting is idempotent, so doing it to both sides discounts whatever was injected before.
+  const replica = Number(view.labels[Label.replicaIndex]);
   const mnnvlGroup = mnnvlGroupOf(set, clique);
   const domain = mnnvlGroup && computeDomainName(set.metadata.name, replica, mnnvlGroup);
-  const injections = { groupPods: member ? 0 : undefined, domain };
+  const injections = {
+    groupPods: membersOf(set.spec.template).includes(clique) ? 0 : undefined,
+    domain,
+  };
   const [wanted, stored] = [clique.spec.podSpec, view.spec.podSpec].map(
     (podSpec) => normalised(cliquePodSpec(podSpec, injections)).text,
   );

@@ -1,6 +1,7 @@
 import type { Container, Pod } from "../../api/kubernetes/index.ts";
 import { startupNames } from "../../api/names.ts";
 import { cliqueVariable } from "../../initc/flags.ts";
+import { podCondition } from "../../plan/snapshot/pod-health.ts";
 import { type Behaviour, behaviourOf, type PodFault } from "./annotations.ts";
 
 export interface ContainerView {
@@ -31,14 +32,11 @@ export interface PodView extends Behaviour {
   readonly hasFinalizers: boolean;
 }
 
-export function viewOf(
-  { metadata, spec, status }: Pod,
-  report: (problem: string) => void,
-): PodView {
+export function viewOf(pod: Pod, report: (problem: string) => void): PodView {
+  const { metadata, spec, status } = pod;
   const initContainers = spec?.initContainers ?? [];
   const startup = initContainers.find(({ name }) => name === startupNames.container);
-  const isTrue = (type: string): boolean =>
-    status?.conditions?.find((condition) => condition.type === type)?.status === "True";
+  const isTrue = (type: string): boolean => podCondition(pod, type)?.status === "True";
   const behaviour = behaviourOf(metadata.annotations ?? {}, report);
   const inits = initContainers.map(containerView);
   const lacking = lackedFor(behaviour.fault, inits);

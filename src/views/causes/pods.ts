@@ -1,9 +1,9 @@
 import { podCliques } from "../../api/index.ts";
 import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import { distinct, groupBy } from "../../plan/data/collections.ts";
-import { hasLostNode } from "../../plan/snapshot/pod-health.ts";
+import { containerStatusesOf, hasLostNode } from "../../plan/snapshot/pod-health.ts";
 import { objectsOf } from "../loaded-set.ts";
-import { containerStatusesOf, lastExitOf } from "../status/pod-state.ts";
+import { lastExitOf } from "../status/pod-state.ts";
 import { type CliqueReport, cliquesOf, type PodReport } from "../status/tree.ts";
 import type { AffectedPods, Cause, CauseInput } from "./cause.ts";
 

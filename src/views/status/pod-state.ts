@@ -6,7 +6,12 @@ import type {
 } from "../../api/kubernetes/index.ts";
 import { gangGate } from "../../api/labels.ts";
 import { startupNames } from "../../api/names.ts";
-import { cannotPull, faultOf, podCondition } from "../../plan/snapshot/pod-health.ts";
+import {
+  cannotPull,
+  containerStatusesOf,
+  faultOf,
+  podCondition,
+} from "../../plan/snapshot/pod-health.ts";
 
 export type PodState =
   | "Ready"
@@ -101,10 +106,6 @@ function waitingFaultOf(status: ContainerStatus): PodSummary | undefined {
 
 export function lastExitOf({ state, lastState }: ContainerStatus): ContainerState["terminated"] {
   return state?.terminated ?? lastState?.terminated;
-}
-
-export function containerStatusesOf(status: PodStatus | undefined): ContainerStatus[] {
-  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
 }
 
 function crashLoopOf(status: ContainerStatus): PodSummary {

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { podCliqueSets } from "../../../src/api/index.ts";
-import { pods, resourceQuotas } from "../../../src/api/kubernetes/index.ts";
+import { pods } from "../../../src/api/kubernetes/index.ts";
 import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
 import { cliIn } from "../../support/cli.ts";
 import {
@@ -10,6 +10,7 @@ import {
   type TestNamespace,
 } from "../../support/cluster.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
+import { resourceQuotas } from "../../support/kinds.ts";
 
 type Here = { cluster: Cluster; ns: TestNamespace };
 

@@ -1,7 +1,6 @@
 import { expect } from "vitest";
 import { podCliqueScalingGroups, podCliques, podGangs } from "../../../src/api/index.ts";
 import {
-  configMaps,
   horizontalPodAutoscalers,
   type Pod,
   pods,
@@ -13,6 +12,7 @@ import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
 import { isReady, type TestNamespace, clusterTest as test, uidsOf } from "../../support/cluster.ts";
 import { hostnamesIn } from "../../support/cluster-children.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
+import { configMaps } from "../../support/kinds.ts";
 
 const setStatus = (status: object) => (ns: TestNamespace, name: string) =>
   ns.patch(pods, name, { status }, { subresource: "status" });

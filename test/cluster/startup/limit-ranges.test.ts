@@ -1,9 +1,10 @@
 import { expect } from "vitest";
-import { limitRanges, pods, resourceQuotas } from "../../../src/api/kubernetes/index.ts";
+import { limitRanges, pods } from "../../../src/api/kubernetes/index.ts";
 import { podRequests } from "../../../src/placement/requests.ts";
 import { cliIn, fileOf } from "../../support/cli.ts";
 import { type TestNamespace, clusterTest as test, uidsOf } from "../../support/cluster.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
+import { resourceQuotas } from "../../support/kinds.ts";
 
 const gpu = "nvidia.com/gpu";
 const both = (amounts: object) => ({ requests: amounts, limits: amounts });

@@ -3,7 +3,6 @@ import { podCliqueScalingGroups, podCliques } from "../../../src/api/index.ts";
 import {
   namespaces,
   pods,
-  resourceQuotas,
   roleBindings,
   roles,
   secrets,
@@ -20,6 +19,7 @@ import {
   uidsOf,
 } from "../../support/cluster.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
+import { resourceQuotas } from "../../support/kinds.ts";
 
 const inOrder = { cliqueStartupType: "CliqueStartupTypeInOrder" } as const;
 const explicit = { cliqueStartupType: "CliqueStartupTypeExplicit" } as const;

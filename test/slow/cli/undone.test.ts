@@ -1,11 +1,12 @@
 import { expect } from "vitest";
 import { type PodCliqueSet, podCliqueSets } from "../../../src/api/index.ts";
-import { resourceQuotas, type StringMap } from "../../../src/api/kubernetes/index.ts";
+import type { StringMap } from "../../../src/api/kubernetes/index.ts";
 import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
 import { cliIn } from "../../support/cli.ts";
 import { clusterTest as test } from "../../support/cluster.ts";
 import { limitTo } from "../../support/cluster-quota.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
+import { resourceQuotas } from "../../support/kinds.ts";
 import { kstatusOf } from "../../support/kstatus.ts";
 
 const flat = (text: string): string => text.replace(/\s+/g, " ");

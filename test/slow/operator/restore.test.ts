@@ -7,15 +7,11 @@ import {
   podCliques,
   podGangs,
 } from "../../../src/api/index.ts";
-import {
-  configMaps,
-  controllerRevisions,
-  pods,
-  services,
-} from "../../../src/api/kubernetes/index.ts";
+import { controllerRevisions, pods, services } from "../../../src/api/kubernetes/index.ts";
 import { isAlreadyExists } from "../../../src/kube/errors.ts";
 import { type OwnCluster, ownClusterTest, uidsOf } from "../../support/cluster.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
+import { configMaps } from "../../support/kinds.ts";
 import { scratch } from "../../support/scratch.ts";
 
 const test = ownClusterTest({ nodes: { count: 4 }, operator: { config: { scheduler: {} } } });

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
-import { configMaps, leases } from "../../../src/api/kubernetes/index.ts";
+import { leases } from "../../../src/api/kubernetes/index.ts";
 import { createClient } from "../../../src/kube/client.ts";
 import { FencedError, outcomeUnknown } from "../../../src/kube/errors.ts";
 import { failure } from "../../sim/model/server.ts";
+import { configMaps } from "../../support/kinds.ts";
 import { configMap, modelCluster, named } from "./fixture.ts";
 
 test.each(["error", "timeout", "timeout-then-committed", "committed-then-cut"] as const)(

@@ -4,11 +4,11 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { configMaps } from "../../../src/api/kubernetes/index.ts";
 import { inClusterAccess } from "../../../src/kube/access.ts";
 import { systemClock } from "../../../src/kube/clock.ts";
 import { type Connection, connect, connectTo } from "../../../src/kube/connect.ts";
 import { outcomeUnknown } from "../../../src/kube/errors.ts";
+import { configMaps } from "../../support/kinds.ts";
 import { scratch } from "../../support/scratch.ts";
 import { configMap, kubeconfig, named } from "./fixture.ts";
 

@@ -1,9 +1,9 @@
-import { type ConfigMap, configMaps } from "../../../src/api/kubernetes/index.ts";
 import { type ClientOptions, createClient } from "../../../src/kube/client.ts";
 import type { ApiRequest } from "../../../src/kube/transport.ts";
 import { type Fate, Network } from "../../sim/model/network.ts";
 import { ModelServer } from "../../sim/model/server.ts";
 import { epoch, VirtualClock } from "../../sim/model/virtual-clock.ts";
+import { type ConfigMap, configMaps } from "../../support/kinds.ts";
 
 export const named = (name: string) => ({ namespace: "ns", name });
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { type ConfigMap, configMaps } from "../../../src/api/kubernetes/index.ts";
 import { Informer, type InformerOptions } from "../../../src/kube/informer.ts";
 import { silentLogger } from "../../../src/kube/log.ts";
+import { type ConfigMap, configMaps } from "../../support/kinds.ts";
 import { configMap, modelCluster } from "./fixture.ts";
 
 function watching(options: Partial<InformerOptions<ConfigMap, string>> = {}) {

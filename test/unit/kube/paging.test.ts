@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { configMaps } from "../../../src/api/kubernetes/index.ts";
 import { createClient } from "../../../src/kube/client.ts";
 import { systemClock } from "../../../src/kube/clock.ts";
 import { createHttpTransport } from "../../../src/kube/http-transport.ts";
+import { configMaps } from "../../support/kinds.ts";
 
 /** Lists objects of these sizes. Gives each answer's bytes, read or not. */
 async function listOf(sizes: readonly number[]): Promise<number[]> {

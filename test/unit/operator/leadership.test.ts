@@ -2,7 +2,6 @@ import { expect, test } from "vitest";
 import {
   clusterRoleBindings,
   clusterRoles,
-  configMaps,
   leases,
   type PolicyRule,
   type Subject,
@@ -20,6 +19,7 @@ import {
   findRunningGroves,
 } from "../../../src/operator/other-operators/detect.ts";
 import { watchOtherOperators } from "../../../src/operator/other-operators/watch.ts";
+import { configMaps } from "../../support/kinds.ts";
 import { configMap, modelCluster } from "../kube/fixture.ts";
 
 const timing = {
