@@ -1,7 +1,7 @@
 /** Invariants 1 and 7: what a status may claim, and how large it may be. */
 import type { Stored } from "../model/kinds.ts";
 import { type Check, violated } from "./check.ts";
-import { placesIn } from "./set-tree.ts";
+import { isExtra, placesIn } from "./set-tree.ts";
 import { isUpToDate, rolls } from "./unit-state.ts";
 
 interface Progressing {
@@ -20,7 +20,9 @@ export const updateEnd: Check = ({ before, after }, context) => {
     after.kind === "PodCliqueSet" && now.observedGeneration !== was.observedGeneration;
   if (ended === was.updateProgress?.updateEndedAt && !acknowledges) return undefined;
 
-  const stale = placesIn(context.tree()).find(
+  // A group replica that is scaled away, and has no pods left, will never take the new size.
+  const places = placesIn(context.tree()).filter((it) => !isExtra(it) || it.clique.pods.length > 0);
+  const stale = places.find(
     ({ tree, replica, clique, group }) =>
       [tree.set, group?.object, clique.object].some(
         (it) => it?.metadata.uid === after.metadata.uid,
