@@ -79,13 +79,19 @@ function lackingClique(
   });
   if (unlisted || stepSequence(gang)) return unlisted?.name;
   const isBase = gang === replicaName(tree.set.metadata.name, replica.index);
-  // A coherent step answers for the cliques that it has taken from this gang.
+  // A coherent step answers for the pods that it has taken from this gang.
   const inSteps = context.view
     .all(podGangs)
     .filter(({ metadata }) => stepSequence(metadata.name))
-    .flatMap(({ spec }) => spec.podgroups.map(({ name }) => name))
-    .filter((name) => !object.spec.podgroups.some((it) => it.name === name));
+    .flatMap(({ spec }) => spec.podgroups);
+  const takenFrom = (clique: string): number => {
+    const taken = inSteps.filter(({ name }) => name === clique);
+    const isLeft = object.spec.podgroups.some(({ name }) => name === clique);
+    return taken.length > 0 && !isLeft
+      ? Infinity
+      : taken.reduce((sum, it) => sum + it.minReplicas, 0);
+  };
   return (isBase ? baseCliques(replica) : unit)?.find(
-    (it) => it.pods.length < it.minimum && !inSteps.includes(it.name) && !isLeaving(replica, it),
+    (it) => it.pods.length < it.minimum - takenFrom(it.name) && !isLeaving(replica, it),
   )?.name;
 }
