@@ -17,7 +17,6 @@ import { controllerUid, type World } from "../world/world.ts";
 import type { Write } from "./check.ts";
 import {
   componentsOf,
-  isExtra,
   isLive,
   type Place,
   placesIn,
@@ -191,15 +190,14 @@ export class History {
     for (const it of componentsOf(replica)) if (it.object) this.#begun.add(uidOf(it));
   }
 
-  /** A surge is in flight too, so it begins its set replica if the set's budget has room for that. */
+  /** A new pod on the target is in flight too, so it begins its set replica if the budget has room. */
   #podCreated(pod: Stored<Pod>): void {
     const places = placesIn(readSetTree(this.#world.storage, setNameOf(pod)));
     const place = places.find(({ clique }) => uidOf(clique) === controllerUid(pod));
     if (!place || !hasOpenUpdate((place.group ?? place.clique).object)) return;
-    const { tree, replica, clique, group } = place;
-    const isSurge = group ? isExtra(place) : clique.pods.length > clique.replicas;
+    const { tree, replica, clique } = place;
     const begun = tree.replicas.filter((it) => this.hasBegun(it));
-    if (isSurge && begun.length < replicaBudgetOf(tree.set)) this.#begin(replica);
+    if (isCurrent(pod, clique) && begun.length < replicaBudgetOf(tree.set)) this.#begin(replica);
   }
 
   #ended(object: Stored): void {
