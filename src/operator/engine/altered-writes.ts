@@ -60,12 +60,9 @@ const rulesByKind: ReadonlyMap<Resource, Partial<Rules>> = new Map<Resource, Par
       }),
     },
   ],
-  // Pods need their Service's DNS, which works under any labels. Its name keeps it single.
-  [services, { identity: (sent) => ({ metadata: { ...identifyingMetadata(sent), labels: {} } }) }],
-  [
-    controllerRevisions,
-    { identity: (sent) => ({ metadata: identifyingMetadata(sent), data: sent.data }) },
-  ],
+  // These work under any labels, and pods may already depend on them. Their names keep them single.
+  [services, { identity: withoutLabels }],
+  [controllerRevisions, { identity: (sent) => ({ ...withoutLabels(sent), data: sent.data }) }],
   // Plans compare its containers whole.
   [podCliques, { wholeLists: true }],
 ]);
@@ -102,6 +99,10 @@ function fieldsOf(value: unknown): JsonObject {
 function identifyingMetadata({ metadata }: JsonObject): JsonObject {
   const { labels, annotations, ownerReferences } = fieldsOf(metadata);
   return { labels: identifying(labels), annotations: identifying(annotations), ownerReferences };
+}
+
+function withoutLabels(sent: JsonObject): JsonObject {
+  return { metadata: { ...identifyingMetadata(sent), labels: {} } };
 }
 
 function identifying(map: unknown): JsonObject | undefined {

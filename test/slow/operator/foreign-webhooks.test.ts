@@ -36,7 +36,11 @@ test.for([
     field: "spec.hostname",
     mutate: ({ spec }) => Object.assign(spec, { hostname: "h" }),
   },
-  { kind: controllerRevisions, field: Label.managedBy, mutate: label(Label.managedBy, "policy") },
+  {
+    kind: controllerRevisions,
+    field: "data.format",
+    mutate: ({ data }) => Object.assign(data, { format: 0 }),
+  },
   {
     kind: podCliques,
     field: "coppice.dev/",
@@ -177,17 +181,15 @@ test("running pods that a new policy relabels are kept, and counted", async ({
   await ns.ready("s");
 });
 
-test("a set whose revision a new policy relabels is still healed", async ({
+test("a set whose revision a policy relabels starts, and is healed", async ({
   cluster,
   ns,
   onTestFinished,
 }) => {
-  await ns.apply(four);
-  const [victim] = await ns.readyPods(4);
   const relabel = label(Label.managedBy, "policy");
   await foreignWebhook({ cluster, ns, onTestFinished }, [controllerRevisions.plural], relabel);
-  const [revision] = await ns.list(controllerRevisions);
-  await ns.patch(controllerRevisions, revision.metadata.name, {});
+  await ns.apply(four);
+  const [victim] = await ns.readyPods(4);
   await failure(ns, Label.managedBy);
   await replace(ns, victim);
 });

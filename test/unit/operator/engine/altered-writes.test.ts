@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { podCliques } from "../../../../src/api/index.ts";
 import {
+  controllerRevisions,
   horizontalPodAutoscalers,
   resourceClaims,
   services,
@@ -33,4 +34,11 @@ test.each([
 ])("patch %#", (resource, patch, answer, field) => {
   const message = alteredPatch(resource, patch, { ...labelled({}), ...answer })?.message;
   expect(message).toEqual(field ? expect.stringContaining(field) : undefined);
+});
+
+test("a revision is judged by its data, and not by its labels", () => {
+  const sent = { ...labelled({ [Label.managedBy]: "us" }), data: { format: 1 } };
+  const messageFor = (answer) => alteredIdentity(controllerRevisions, sent, answer)?.message;
+  expect(messageFor({ ...sent, ...labelled({}) })).toBeUndefined();
+  expect(messageFor({ ...sent, data: {} })).toContain("data.format");
 });
