@@ -162,6 +162,16 @@ export class World {
     return this;
   }
 
+  /** The operator sees every object for the first time again. */
+  restart(): this {
+    for (const [key, { resource, object, view }] of [...this.#objects]) {
+      this.#builder.remove(view);
+      this.#objects.delete(key);
+      this.#put(resource, object);
+    }
+    return this;
+  }
+
   forget(): this {
     this.writes = [];
     return this;

@@ -148,6 +148,7 @@ function planPods(
     unready: old.counts.unready,
     scheduled: count.scheduled,
     unschedulable: unschedulable.pods,
+    lastCreatedAt: count.lastCreatedAt,
     lastArrivedAt: count.lastArrivedAt,
     waitingFor: describeUpdateWait(summary),
     complete: live === desired,

@@ -20,6 +20,8 @@ const noPods = {
   mislabelled: 0,
   digest: 0,
   lastReadyAt: 0,
+  lastCreatedAt: 0,
+  /** When this operator first saw the last one, by its own clock. */
   lastArrivedAt: 0,
   firstUnready: undefined as PodView | undefined,
 };
@@ -60,6 +62,7 @@ function add(a: PodCounts, b: PodCounts): PodCounts {
     mislabelled: a.mislabelled + b.mislabelled,
     digest: a.digest + b.digest,
     lastReadyAt: Math.max(a.lastReadyAt, b.lastReadyAt),
+    lastCreatedAt: Math.max(a.lastCreatedAt, b.lastCreatedAt),
     lastArrivedAt: Math.max(a.lastArrivedAt, b.lastArrivedAt),
     firstUnready: moreTelling ? b.firstUnready : (a.firstUnready ?? b.firstUnready),
   };
@@ -93,6 +96,7 @@ function bucketOf(pod: PodView): PodBucket {
     mislabelled: Number(pod.mislabelled),
     digest: nameDigest(pod.name),
     lastReadyAt: pod.readySince,
+    lastCreatedAt: pod.createdAt,
     lastArrivedAt: pod.knownSince,
     firstUnready: pod.ready ? undefined : pod,
   };

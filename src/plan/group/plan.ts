@@ -167,6 +167,7 @@ function planReplicas(
     scheduled: all.counts.scheduled,
     // Those that wait behind one without room have none either.
     unschedulable: all.counts.unschedulable && all.counts.unschedulable + all.counts.waiting,
+    lastCreatedAt: all.lastCreatedAt,
     lastArrivedAt: all.lastArrivedAt,
     waitingFor: all.waitingFor,
     complete: totals.unsettled === 0,

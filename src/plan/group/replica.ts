@@ -151,6 +151,7 @@ function planMembers(
     },
     podGroups: podGroups.filter((podGroup) => podGroup.gang !== scaledGang),
     candidates: old ? { ...noCandidates, [old.kind]: [old.unit] } : noCandidates,
+    lastCreatedAt: Math.max(...members.map(({ count }) => count.lastCreatedAt)),
     lastArrivedAt: Math.max(...members.map(({ count }) => count.lastArrivedAt)),
     waitingFor: outdated ? undefined : totals.waitingFor,
     revisions: old?.kind === "serving" ? new Map([[old.unit.revision, 1]]) : noRevisions,

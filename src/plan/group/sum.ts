@@ -48,6 +48,7 @@ export type ReplicaCounts = Readonly<typeof noReplicas>;
 export interface GroupReplicas extends Sum<keyof ReplicaCounts> {
   readonly podGroups: Rope<PodGroup>;
   readonly candidates: Candidates;
+  readonly lastCreatedAt: number;
   readonly lastArrivedAt: number;
   /** What the first one of the latest revision that is not ready waits for. */
   readonly waitingFor: string | undefined;
@@ -67,6 +68,7 @@ export const noGroupReplicas: GroupReplicas = {
   counts: noReplicas,
   podGroups: none,
   candidates: noCandidates,
+  lastCreatedAt: 0,
   lastArrivedAt: 0,
   waitingFor: undefined,
   revisions: noRevisions,
@@ -84,6 +86,7 @@ export function mergeGroupReplicas(parts: readonly GroupReplicas[]): GroupReplic
     counts,
     podGroups: join(parts.map((part) => part.podGroups)),
     candidates: joinCandidates(parts.map((part) => part.candidates)),
+    lastCreatedAt: parts.reduce((latest, part) => Math.max(latest, part.lastCreatedAt), 0),
     lastArrivedAt: parts.reduce((latest, part) => Math.max(latest, part.lastArrivedAt), 0),
     waitingFor: parts.find((part) => part.waitingFor)?.waitingFor,
     revisions: addRevisionCounts(parts.map((part) => part.revisions)),

@@ -109,7 +109,8 @@ export interface Units<Status>
   readonly unready: number;
   readonly scheduled: number;
   readonly unschedulable: number;
-  /** When its last pod was created. */
+  /** When its last pod was created, and when this operator first saw one. */
+  readonly lastCreatedAt: number;
   readonly lastArrivedAt: number;
   /** What the first unit of the target revision that is not ready waits for. */
   readonly waitingFor: string | undefined;
@@ -165,12 +166,16 @@ export function planComponent<Status extends ComponentStatus>(
     return { ...update, status: units.status(progress, update.condition) };
   };
   const write = (status: Status): Patch => writeStatus<unknown>(view, status);
-  const progress = nextProgress(resolved, view.status, state, now);
+  const next = nextProgress(resolved, view.status, state, now);
+  // A further edit outdates the units that the one before has replaced.
+  const replacedEarlier = units.lastCreatedAt >= Date.parse(next?.firstStartedAt ?? "");
+  // Left open behind a partition, it would surge out of turn once that is lowered.
+  const untouched = units.untouched >= target && outdated && !replacedEarlier;
+  const partitioned = replica.index < (resolved.set.spec.updateStrategy?.partition ?? 0);
+  const progress = updating && partitioned && untouched ? undefined : next;
   const { status, stalled, wakeAt } = report(progress);
 
   const scheduled = Math.min(desired, units.scheduled);
-  // A further edit outdates the units that the one before has replaced.
-  const replacedEarlier = units.lastArrivedAt >= Date.parse(progress?.firstStartedAt ?? "");
   // With all its units replaced, it gives up on room once the scheduler has had time to find some.
   const replaced = !state.outdated && units.untouched + units.expendableUnits === 0;
   const givesUpAt =

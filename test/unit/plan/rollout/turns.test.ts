@@ -1,4 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { PlanCache } from "../../../../src/plan/data/cache.ts";
+import { summariseSet } from "../../../../src/plan/set/plan.ts";
+import { resolveSpec } from "../../../../src/plan/spec/resolve.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { afterTimedOutDelete, layouts, slow, threePods } from "../../../support/plan-fixtures.ts";
 import { World } from "../../../support/plan-world.ts";
@@ -100,3 +103,28 @@ test.each([
     expect(world.edit("2", "a").settle(600).podsAt("2")).toEqual(pods);
   },
 );
+
+/** Set replica 0 has been given the turn, and nothing else has happened. */
+function justOpened(world: World) {
+  world.edit("2", "a");
+  const isStatus = (action) => action.subresource === "status" || action.verb === "create";
+  return world.stepUntil(() => world.get("PodClique", "w-0-a").status.updateProgress, isStatus);
+}
+
+test("a set replica that a partition holds before it has begun gives its turn back", () => {
+  const template = { cliques: [{ ...clique("a", 3), rollingUpdate: { maxSurge: 1 } }] };
+  const world = justOpened(slow(template, 2));
+  world.setSpec({ updateStrategy: { partition: 1 } }).settle();
+  world.setSpec({ updateStrategy: { partition: 0 } }).settle();
+  expect(world.podsAt("2").filter((pod) => pod.startsWith("w-0"))).toEqual([]);
+});
+
+test("a restart of the operator does not make a set replica look begun", () => {
+  const world = justOpened(threePods({}, 2)).setSpec({ updateStrategy: { paused: true } });
+  world.settle().edit("3", "a").settle().restart();
+  const snapshot = world.setSpec({ updateStrategy: { paused: false } }).snapshot();
+  const { review, revisions } = snapshot;
+  const resolved = resolveSpec(snapshot, new PlanCache(), review.set, revisions[0].record, false);
+  const [{ components }] = summariseSet(snapshot, resolved, world.now).turns.turns;
+  expect(components).toMatchObject([{ updating: true, begun: false }]);
+});
