@@ -124,8 +124,8 @@ export const faults: readonly PlantedFault[] = [
   {
     name: "A broken set replica takes the turn of one that is half updated",
     file: "src/plan/rollout/turns.ts",
-    find: "ranks.map((rank) => queue[rank])",
-    put: "['unscheduled', 'unavailable', ...ranks.slice(0, 4), 'untouched'].map((rank) => queue[rank])",
+    find: "return ranks.map(",
+    put: "return ['unscheduled', 'unavailable', ...ranks.slice(0, 4), 'untouched'].map(",
     check: "2 (budget of set replicas)",
     from: 1665,
   },

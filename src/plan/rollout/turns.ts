@@ -99,8 +99,16 @@ export function mergeQueues(queues: readonly Queue[]): Queue {
   return merged;
 }
 
-export function inOrder(queue: Queue): Rope<QueuedReplica> {
-  return join(ranks.map((rank) => queue[rank]));
+/** Several may have begun, since units with nothing to lose go out of turn. Then `holders` go first. */
+export function inOrder(
+  queue: Queue,
+  holders: ReadonlySet<number> = new Set(),
+): Rope<QueuedReplica> {
+  const holdersFirst = (rank: Rank) => (): QueuedReplica[] => {
+    const holds = ({ context }: QueuedReplica): number => Number(holders.has(context.index));
+    return [...unroll<QueuedReplica>(queue[rank])].sort((a, b) => holds(b) - holds(a));
+  };
+  return ranks.map((rank, at) => (at <= ranks.indexOf("begun") ? holdersFirst(rank) : queue[rank]));
 }
 
 /** The set's own budget, and what is counted against it. */
@@ -111,6 +119,8 @@ export interface SetBudget {
   readonly shortage: Shortage;
   /** The set's status has recorded the update and its shortage, so units may go. */
   readonly recorded: boolean;
+  /** The replicas whose turn it is, by the set's status. */
+  readonly holders: ReadonlySet<number>;
 }
 
 export interface Turns {
@@ -133,7 +143,7 @@ export function takeTurns(queue: Queue, budget: SetBudget): Turns {
   let budgetSpent = false;
   const turns: QueuedReplica[] = [];
   const work: Rope<Action>[] = [];
-  for (const replica of take(inOrder(queue), maxUnavailable).map(judged)) {
+  for (const replica of take(inOrder(queue, budget.holders), maxUnavailable).map(judged)) {
     // One that is short, or may not be down after all, is counted already: the budget must still cover that.
     const mayBeUp = replica.ready || replica.awaitsAdoption;
     const uncounted = replica.serving && !isShort(replica);

@@ -87,6 +87,7 @@ export function summariseSet(
     unavailable: desired - replicas.counts.serving,
     shortage: { demands: replicas.demands, room },
     recorded: now >= recordedFrom,
+    holders: new Set(set.status?.updateProgress?.currentlyUpdating?.map((it) => it.replicaIndex)),
   });
   return { resolved, replicas, turns, room, missingClaims, recordedFrom };
 }

@@ -128,3 +128,15 @@ test("a restart of the operator does not make a set replica look begun", () => {
   const [{ components }] = summariseSet(snapshot, resolved, world.now).turns.turns;
   expect(components).toMatchObject([{ updating: true, begun: false }]);
 });
+
+test("of two set replicas that are down and have begun, the one that has the turn keeps it", () => {
+  const world = slow(
+    { cliques: [clique("a", 3, { minAvailable: 2, rollingUpdate: { maxUnavailable: 2 } })] },
+    2,
+  );
+  world.turn("crashing", "w-1-a-0", "w-1-a-1").edit("2", "a").settle();
+  const turns = () => world.get("PodCliqueSet").status.updateProgress.currentlyUpdating;
+  world.turn("crashing", "w-0-a-0", "w-0-a-1").settle().edit("3", "a").settle();
+  expect(world.podsAt("3")).toEqual(["w-0-a-0", "w-0-a-1", "w-1-a-0", "w-1-a-1"]);
+  expect(turns()).toMatchObject([{ replicaIndex: 1 }]);
+});
