@@ -12,12 +12,15 @@ import { isOperatorKey } from "../../plan/objects/metadata.ts";
 /** The server took the write, but it did not have its effect. */
 export class AlteredError extends Error {
   override readonly name = "AlteredError";
+  /** It lost what it is known by, which a dry run would have shown. */
+  readonly ofIdentity: boolean;
 
-  constructor({ path, sent, stored }: Difference) {
+  constructor({ path, sent, stored }: Difference, ofIdentity: boolean) {
     const was =
       sent === null || sent === undefined ? "should be absent" : `was sent as ${show(sent)}`;
     const is = stored === undefined ? "without it" : `as ${show(stored)}`;
     super(`${fieldName(path)} ${was}, but the answer came back ${is}; ${likelyCause}`);
+    this.ofIdentity = ofIdentity;
   }
 }
 
@@ -80,7 +83,8 @@ export function alteredIdentity(
   // A webhook may add owners of its own.
   const controllers = answer.metadata.ownerReferences?.filter((owner) => owner.controller);
   const stored = { ...answer, metadata: { ...answer.metadata, ownerReferences: controllers } };
-  return errorOf(differenceOf(identity({ ...sent }), stored, [], false));
+  const difference = differenceOf(identity({ ...sent }), stored, [], false);
+  return difference && new AlteredError(difference, true);
 }
 
 export function alteredPatch(
@@ -89,7 +93,8 @@ export function alteredPatch(
   answer: KubeObject,
 ): AlteredError | undefined {
   const { patch, wholeLists } = { ...defaultRules, ...rulesByKind.get(resource) };
-  return errorOf(differenceOf(patch(sent), answer, [], wholeLists));
+  const difference = differenceOf(patch(sent), answer, [], wholeLists);
+  return difference && new AlteredError(difference, !!alteredIdentity(resource, sent, answer));
 }
 
 function fieldsOf(value: unknown): JsonObject {
@@ -111,10 +116,6 @@ function identifying(map: unknown): JsonObject | undefined {
     if (key === Label.component) return map[key] === Component.claim;
     return key === Annotation.step || (isOperatorKey(key) && key !== Label.name);
   });
-}
-
-function errorOf(difference: Difference | undefined): AlteredError | undefined {
-  return difference && new AlteredError(difference);
 }
 
 /** The first field that `stored` lacks or has changed. `wholeLists` allows a list's items no more. */

@@ -39,7 +39,7 @@ interface Entry {
   failure?: Failure;
   /** The plan has done without it since its last write, so its failure may be of no concern. */
   muted?: boolean;
-  /** One of its writes was altered on its way. */
+  /** One of its writes had its identity altered on its way. */
   altered?: boolean;
 }
 
@@ -82,7 +82,7 @@ export class SetBackoff {
     const now = this.#clock.now();
     const entry = this.#entries.get(key) ?? { attempts: 0, retryAt: 0 };
     this.#entries.set(key, entry);
-    entry.altered ||= result.error instanceof AlteredError;
+    entry.altered ||= result.error instanceof AlteredError && result.error.ofIdentity;
     // Writes that were in flight together fail together, and count once.
     if (!entry.inFlight && now < entry.retryAt) return undefined;
     entry.inFlight = false;

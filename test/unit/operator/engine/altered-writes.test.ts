@@ -42,3 +42,11 @@ test("a revision is judged by its data, and not by its labels", () => {
   expect(messageFor({ ...sent, ...labelled({}) })).toBeUndefined();
   expect(messageFor({ ...sent, data: {} })).toContain("data.format");
 });
+
+test.each([
+  [Label.partOf, true],
+  [Label.name, false],
+])("a patch that loses %s calls for dry runs: %s", (key, ofIdentity) => {
+  const error = alteredPatch(podCliques, labelled({ [key]: "s" }), labelled({}));
+  expect(error).toMatchObject({ ofIdentity });
+});
