@@ -190,14 +190,15 @@ export class History {
     for (const it of componentsOf(replica)) if (it.object) this.#begun.add(uidOf(it));
   }
 
-  /** A new pod on the target is in flight too, so it begins its set replica if the budget has room. */
-  #podCreated(pod: Stored<Pod>): void {
-    const places = placesIn(readSetTree(this.#world.storage, setNameOf(pod)));
-    const place = places.find(({ clique }) => uidOf(clique) === controllerUid(pod));
+  /** A new pod or a member that gets the target is in flight too, so it begins its set replica if the budget has room. */
+  #gotTemplate(object: Stored, isTarget: (place: Place) => boolean): void {
+    const places = placesIn(readSetTree(this.#world.storage, setNameOf(object)));
+    const uid = object.kind === pods.kind ? controllerUid(object) : object.metadata.uid;
+    const place = places.find(({ clique }) => uidOf(clique) === uid);
     if (!place || !hasOpenUpdate((place.group ?? place.clique).object)) return;
-    const { tree, replica, clique } = place;
+    const { tree, replica } = place;
     const begun = tree.replicas.filter((it) => this.hasBegun(it));
-    if (isCurrent(pod, clique) && begun.length < replicaBudgetOf(tree.set)) this.#begin(replica);
+    if (isTarget(place) && begun.length < replicaBudgetOf(tree.set)) this.#begin(replica);
   }
 
   #ended(object: Stored): void {
@@ -232,13 +233,23 @@ export class History {
     if (object.kind === podCliques.kind && scaled) this.#forgetOldPods(object.metadata.uid);
     if (overridden) for (const uid of this.#oldPods.keys()) this.#forgetOldPods(uid);
     if (object.kind === podCliques.kind) this.#noteIdleMember(object as Stored<PodClique>);
+    const hashOf = (it: Stored) => it.metadata.labels?.[Label.templateHash];
+    if (
+      object.kind === podCliques.kind &&
+      before &&
+      hashOf(before) !== hashOf(object) &&
+      actor === operatorActor
+    ) {
+      this.#gotTemplate(object, ({ group }) => group !== undefined);
+    }
     if (object.kind !== pods.kind) return;
 
     const [was, pod] = [before as Stored<Pod> | undefined, object as Stored<Pod>];
     this.#recordPod(pod);
     if (was && isLive(was) && (removed || !isLive(pod))) this.#podLeft(was, actor);
     if (removed || !isLive(pod)) return;
-    if (!was && actor === operatorActor) this.#podCreated(pod);
+    if (!was && actor === operatorActor)
+      this.#gotTemplate(pod, ({ clique }) => isCurrent(pod, clique));
     if (!isGated(pod) && (!was || isGated(was))) this.#placedGangs.add(gangOf(pod));
     if (pod.spec.nodeName && !was?.spec.nodeName) this.#bound(pod);
     if (isReady(pod)) this.#turnedReady(pod);
