@@ -160,8 +160,10 @@ function takesItsSizeOnDelete({ tree, unit = [] }: Place): boolean {
 
 function replicaRestart(place: Place, context: CheckContext): Violation | undefined {
   const { standalone, groups, index } = place.replica;
+  // A member that is absent may come back at another size than the template's.
+  const isDown = (member: Clique) => !member.object || isBreached(member);
   const lacksUnits = (group: Group) =>
-    group.units.slice(0, group.replicas).filter((unit) => !unit.some(isBreached)).length <
+    group.units.slice(0, group.replicas).filter((unit) => !unit.some(isDown)).length <
     group.minimum;
   const justified =
     standalone.some((clique) => isOverdue(clique, place, context)) ||
