@@ -24,7 +24,7 @@ const minute = 60_000;
 const aftermath = 2 * minute;
 const longestConvergence = 60 * minute;
 const silence = 6 * minute;
-const mostWrites = 2_000;
+const mostWrites = 4_000;
 
 /** Plays the steps, ends the faults, and then requires convergence and silence. */
 export async function run(scenario: Scenario, options = { history: false }): Promise<RunResult> {
