@@ -36,7 +36,7 @@ export async function foreignWebhook(
       state[dryRun ? "dryRuns" : "writes"]++;
       await mutate(object, request);
     }
-    const patch = ["metadata", "spec"]
+    const patch = ["metadata", "spec", "data"]
       .filter((field) => object[field])
       .map((field) => ({ op: "replace", path: `/${field}`, value: object[field] }));
     const answer = {
