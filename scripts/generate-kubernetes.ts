@@ -40,7 +40,13 @@ const kinds: Readonly<Record<string, string>> = {
 const withoutStatus = ["HorizontalPodAutoscaler", "Namespace", "PersistentVolume", "Service"];
 
 /** The definitions that our CRDs embed. */
-const embedded = ["Condition", "MetricSpec", "PodSpec", "ResourceClaimTemplateSpec"];
+const embedded = [
+  "Condition",
+  "MetricSpec",
+  "PersistentVolumeClaimSpec",
+  "PodSpec",
+  "ResourceClaimTemplateSpec",
+];
 
 /** Definitions whose JSON form OpenAPI does not describe: their type, and their schema's name. */
 const special: Readonly<Record<string, { type: string; schema: string }>> = {

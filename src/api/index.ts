@@ -37,9 +37,11 @@ export type {
   CliqueTemplate,
   GroupTemplate,
   ResourceSharing,
+  RestartPolicy,
   RollingUpdate,
   SetTemplate,
   TopologyConstraint,
+  VolumeClaimTemplate,
 } from "./kinds/template.ts";
 export type { Container, PodSpec } from "./kubernetes/index.ts";
 

@@ -1,6 +1,12 @@
 /** `spec.template` of a set: what each of its replicas consists of. */
-import type { Static } from "@sinclair/typebox";
-import type { PodSpec, ResourceClaimTemplateSpec } from "../kubernetes/index.ts";
+import type { Static, TOptional, TUnsafe } from "@sinclair/typebox";
+import type {
+  ObjectMeta,
+  PersistentVolumeClaimSpec,
+  PodSpec,
+  ResourceClaimTemplateSpec,
+} from "../kubernetes/index.ts";
+import { embeddedMetadata, opaqueObject } from "../kubernetes/schema.ts";
 import * as kubernetes from "../kubernetes/schemas.generated.ts";
 import {
   choice,
@@ -78,12 +84,48 @@ const rollingUpdate = object(
         "How many extra may run during an update: a count, or a percentage rounded up. Defaults to 0. Not under Coherent.",
       ),
     ),
+    partition: optional(
+      int32("How many stay on the old template, from the lowest index up. Defaults to 0."),
+    ),
     minReadySeconds: optional(int32("How long one must be Ready to count as available.")),
     progressDeadline: optional(
       text("An update that stalls for this long reports ProgressDeadlineExceeded. Defaults to 1h."),
     ),
   },
 );
+
+const restarts = {
+  restartPolicy: optional(
+    choice(
+      "Whether all pods of a replica are recreated when one restarts or is lost. RecreateGroupAfterStart waits until all have started. Defaults to None.",
+      ["None", "RecreateGroupOnPodRestart", "RecreateGroupAfterStart"],
+    ),
+  ),
+  maxGroupRestarts: optional(
+    int32(
+      "How often restartPolicy may recreate one replica of one revision. Unset, there is no limit.",
+    ),
+  ),
+};
+
+const volumeClaimTemplate = object("", {
+  apiVersion: optional(text("Ignored.")),
+  kind: optional(text("Ignored.")),
+  metadata: typed<Partial<ObjectMeta>>(
+    "The name that volumeMounts use, and the claims' labels and annotations.",
+    embeddedMetadata,
+  ),
+  spec: typed<PersistentVolumeClaimSpec>(
+    "The spec of each claim.",
+    kubernetes.PersistentVolumeClaimSpec,
+  ),
+  status: optional(typed<unknown>("Ignored.", opaqueObject)),
+});
+
+const retention = (when: string): TOptional<TUnsafe<"Retain" | "Delete">> =>
+  optional(
+    choice(`What becomes of a claim when ${when}. Defaults to Retain.`, ["Retain", "Delete"]),
+  );
 
 const sharedClaim = {
   name: text("An entry of resourceClaimTemplates, or else a ResourceClaimTemplate object."),
@@ -140,6 +182,15 @@ const cliqueTemplate = object("", {
   rollingUpdate: optional(rollingUpdate),
   topologyConstraint: optional(topologyConstraint),
   resourceSharing: optional(list(sharingDescription, object("", sharedClaim))),
+  volumeClaimTemplates: optional(
+    list("PersistentVolumeClaims that each pod gets, as in a StatefulSet.", volumeClaimTemplate),
+  ),
+  persistentVolumeClaimRetentionPolicy: optional(
+    object("How long those claims are kept.", {
+      whenDeleted: retention("the set is deleted"),
+      whenScaled: retention("its pod is scaled away"),
+    }),
+  ),
 });
 
 const groupTemplate = object("", {
@@ -155,6 +206,7 @@ const groupTemplate = object("", {
     }),
   ),
   scaleConfig: optional(autoScalingConfig),
+  ...restarts,
   rollingUpdate: optional(rollingUpdate),
   topologyConstraint: optional(topologyConstraint),
   resourceSharing: optional(list(sharingDescription, groupSharing)),
@@ -183,6 +235,7 @@ export const setTemplate = object("What each replica of the set consists of.", {
       "How long a gang may stay below its minimum before it is restarted whole. Defaults to 4h.",
     ),
   ),
+  ...restarts,
   priorityClassName: optional(text("The priority of the gangs, and of pods that name none.")),
   headlessServiceConfig: optional(
     object("The headless Service that gives each replica's pods their DNS names.", {
@@ -218,6 +271,8 @@ export type TopologyConstraint = Static<typeof topologyConstraint>;
 export type RollingUpdate = Static<typeof rollingUpdate>;
 /** An entry at any level: those of groups and cliques lack some or all of the filter. */
 export type ResourceSharing = Static<typeof setSharing>;
+export type RestartPolicy = Static<typeof restarts.restartPolicy>;
+export type VolumeClaimTemplate = Static<typeof volumeClaimTemplate>;
 export type CliqueTemplate = Static<typeof cliqueTemplate>;
 export type GroupTemplate = Static<typeof groupTemplate>;
 export type SetTemplate = Static<typeof setTemplate>;

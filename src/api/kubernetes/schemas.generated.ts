@@ -506,7 +506,7 @@ const VolumeResourceRequirements: Schema = { type: "object", properties: {
   requests: { type: "object", additionalProperties: quantity },
 } };
 
-const PersistentVolumeClaimSpec: Schema = { type: "object", properties: {
+export const PersistentVolumeClaimSpec: Schema = { type: "object", properties: {
   accessModes: { type: "array", "x-kubernetes-list-type": "atomic", items: { type: "string" } },
   dataSource: TypedLocalObjectReference,
   dataSourceRef: TypedObjectReference,
