@@ -1,3 +1,5 @@
+import type { Indices } from "./indices.ts";
+
 const width = 16;
 
 /** A leaf has a value, and any other node has children. */
@@ -51,9 +53,13 @@ export class SparseArray<T> {
   }
 
   /** The empty indices below `end`, in order. Full subtrees are skipped. */
-  *vacancies(end: number): Generator<number, void> {
-    yield* vacanciesOf(this.root, 0, this.#span, end);
-    for (let index = this.#span; index < end; index++) yield index;
+  *vacancies(end: number, from = 0): Generator<number, void> {
+    yield* vacanciesOf(this.root, 0, this.#span, from, end);
+    for (let index = Math.max(from, this.#span); index < end; index++) yield index;
+  }
+
+  *vacanciesAmong(indices: Indices): Generator<number, void> {
+    for (const { start, end } of indices.runs()) yield* this.vacancies(end, start);
   }
 }
 
@@ -84,17 +90,19 @@ function* vacanciesOf<T>(
   node: ArrayNode<T> | undefined,
   start: number,
   span: number,
+  from: number,
   end: number,
 ): Generator<number, void> {
   if (!node) {
-    for (let index = start; index < Math.min(start + span, end); index++) yield index;
+    for (let index = Math.max(start, from); index < Math.min(start + span, end); index++)
+      yield index;
     return;
   }
-  if (node.size === span) return;
+  if (node.size === span || start + span <= from) return;
   const childSpan = span / width;
   for (let position = 0; position < width && start + position * childSpan < end; position++) {
     const child = node.children?.[position];
     if (child?.size === childSpan) continue;
-    yield* vacanciesOf(child, start + position * childSpan, childSpan, end);
+    yield* vacanciesOf(child, start + position * childSpan, childSpan, from, end);
   }
 }

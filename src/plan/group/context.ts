@@ -1,5 +1,6 @@
 import { Label } from "../../api/labels.ts";
 import { runningSize } from "../clique/revision.ts";
+import type { Indices } from "../data/indices.ts";
 import type { ClaimHolder } from "../objects/claims.ts";
 import type { RolloutState } from "../rollout/plan-component.ts";
 import type { GroupNode } from "../snapshot/tree.ts";
@@ -16,6 +17,10 @@ export interface GroupContext {
   readonly view: GroupView;
   readonly desired: number;
   readonly minimum: number;
+  /** Of its regular replicas. Surge has the ranks that follow. */
+  readonly indices: Indices;
+  /** Those of them that are in the base gang. */
+  readonly base: Indices;
   /** How many more replicas are on their way from the template. */
   readonly growth: number;
   readonly rollout: RolloutState;
@@ -87,6 +92,8 @@ export function inputsOf(context: GroupContext): unknown[] {
     replica.key,
     view.uid,
     desired,
+    context.indices.text,
+    context.base.text,
     rollout.updating,
     keyOfMissing(missingClaims),
     shrinksTo,

@@ -4,6 +4,7 @@ import { type Action, combine, doing } from "../actions/actions.ts";
 import { batchSize } from "../actions/batches.ts";
 import { sizeOf } from "../counts/clique.ts";
 import { addTotals, missingTotals, noTotals } from "../counts/totals.ts";
+import { Indices } from "../data/indices.ts";
 import { none, type Rope, take, unroll } from "../data/rope.ts";
 import { ensureOnlyClaims, findMissingClaims } from "../objects/claims.ts";
 import { ensure } from "../objects/ensure.ts";
@@ -67,6 +68,8 @@ export function planGroup(
     view,
     desired,
     minimum,
+    indices: Indices.first(desired),
+    base: Indices.first(role.template.minAvailable),
     growth,
     missingClaims,
     shrinksTo,
@@ -92,7 +95,7 @@ function planReplicas(
   node: GroupNode,
   now: number,
 ): Units<PodCliqueScalingGroupStatus> {
-  const { replica, role, view, desired, minimum, growth, shrinksTo, rollout } = context;
+  const { replica, role, view, desired, minimum, indices, growth, shrinksTo, rollout } = context;
   const { resolved } = replica;
   const { updating, budget } = rollout;
   const mostKept = desired + (updating ? budget.maxSurge : 0) + growth;
@@ -101,8 +104,8 @@ function planReplicas(
     inputs: [...inputsOf(context), mostKept],
     now,
     leaf(child, index) {
-      if (index < desired) return planGroupReplica(context, index, child, now);
-      if (index >= mostKept) return retireGroupReplica(context, child);
+      if (indices.has(index)) return planGroupReplica(context, index, child, now);
+      if (indices.rank(index) >= mostKept) return retireGroupReplica(context, child);
       return { ...noGroupReplicas, beyond: [{ index, node: child }] };
     },
     merge: mergeGroupReplicas,
@@ -110,14 +113,15 @@ function planReplicas(
   const { counts } = regular;
   const beyond = [...unroll(regular.beyond)];
   const highestSurge = beyond.findLast(
-    (it) => it.index < desired + budget.maxSurge && it.node.cliques.size > 0,
+    (it) => indices.rank(it.index) < desired + budget.maxSurge && it.node.cliques.size > 0,
   );
-  const existingSurge = highestSurge ? highestSurge.index + 1 - desired : 0;
+  const existingSurge = highestSurge ? indices.rank(highestSurge.index) + 1 - desired : 0;
   const target = rollout.target(counts.updatedAvailable, existingSurge);
   const extra = mergeGroupReplicas(
     beyond.map(({ index, node: child }) => {
-      if (index < target) return planGroupReplica(context, index, child, now);
-      return index < target + growth ? noGroupReplicas : retireGroupReplica(context, child);
+      const rank = indices.rank(index);
+      if (rank < target) return planGroupReplica(context, index, child, now);
+      return rank < target + growth ? noGroupReplicas : retireGroupReplica(context, child);
     }),
   );
   const all = mergeGroupReplicas([regular, extra]);
@@ -205,7 +209,7 @@ function createReplicas(
   return [
     function* () {
       let offered = 0;
-      for (const index of node.replicas.vacancies(target)) {
+      for (const index of node.replicas.vacanciesAmong(context.indices.resized(target))) {
         if (offered++ >= batchSize) return;
         yield planGroupReplica(context, index, emptyGroupReplica, now).outcome.work;
       }

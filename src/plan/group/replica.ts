@@ -52,11 +52,10 @@ function planMembers(
   const { replica, role, view } = group;
   const { resolved } = replica;
   const { minAvailable } = role.template;
-  const scaledGang =
-    index >= minAvailable
-      ? (inheritedGangOf(resolved.owner, groupReplicaName(view.name, index), node, view) ??
-        scaledGangName(view.name, index, minAvailable))
-      : undefined;
+  const scaledGang = group.base.has(index)
+    ? undefined
+    : (inheritedGangOf(resolved.owner, groupReplicaName(view.name, index), node, view) ??
+      scaledGangName(view.name, index, minAvailable));
   const holder = groupClaims(group);
   const missingClaims = [...group.missingClaims, ...findMissingClaims(holder, index, node.owned)];
   const place = {
@@ -64,7 +63,7 @@ function planMembers(
     node,
     scaledGang,
     missingClaims,
-    withheld: index >= group.shrinksTo || queued,
+    withheld: group.indices.rank(index) >= group.shrinksTo || queued,
   };
   const members = summariseMembers(group, place);
   const unit = {
@@ -90,7 +89,7 @@ function planMembers(
     ({ context }) => context.incarnation.value > 0 && !context.incarnation.recycles,
   );
   // Neither a pause nor a further edit lifts the shield: it is still the update that broke it.
-  const replacing = group.rollout.updating && (restarted || index >= group.desired) && !cameBack;
+  const replacing = group.rollout.updating && (restarted || !group.indices.has(index)) && !cameBack;
   // A member that awaits adoption is given the benefit of the doubt, but its siblings are not.
   const mayBeUnbreached = members.every(
     (it, position) => isAwaitingAdoption(it) || !plans[position]?.breached,

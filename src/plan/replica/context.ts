@@ -2,6 +2,7 @@ import { componentName, memberName, replicaName } from "../../api/names.ts";
 import { type CliqueLookup, dependencyState } from "../clique/dependencies.ts";
 import { representativeOf } from "../clique/representative.ts";
 import { sizeOf } from "../counts/clique.ts";
+import type { Indices } from "../data/indices.ts";
 import { latestTime } from "../data/text.ts";
 import { activeStep } from "../rollout/coherent.ts";
 import { highestShared } from "../rollout/gang-termination.ts";
@@ -14,6 +15,7 @@ import type { ResolvedSpec, Role } from "../spec/resolve.ts";
 /** Works out what the parts of a set replica must know of each other before any is planned. */
 export function replicaContext(
   resolved: ResolvedSpec,
+  indices: Indices,
   index: number,
   node: ReplicaNode,
   missingClaims: readonly MissingClaim[],
@@ -66,7 +68,8 @@ export function replicaContext(
 
   const representative = representativeOf(resolved, index, node);
   const { paused = false, partition = 0 } = resolved.set.spec.updateStrategy ?? {};
-  const held = resolved.frozen || paused || index < partition;
+  const partitioned = indices.rank(index) < partition;
+  const held = resolved.frozen || paused || partitioned;
   const rolling =
     resolved.strategy !== "OnDelete" && !held && components.some((it) => isUpdating(it?.status));
   const stepping = rolling && resolved.strategy === "Coherent";
@@ -84,6 +87,7 @@ export function replicaContext(
     incarnation.recycles,
     keyOfMissing(missingClaims),
     baseScheduled,
+    partitioned,
     rolling,
     representative,
     sizes,
@@ -94,6 +98,7 @@ export function replicaContext(
   return {
     resolved,
     index,
+    partitioned,
     name,
     held,
     rolling,

@@ -3,6 +3,7 @@ import { planStandalone } from "../clique/standalone.ts";
 import type { PodGroup } from "../counts/podgroups.ts";
 import { addSums, addTotals, retiredTotals, type Sum, type Totals } from "../counts/totals.ts";
 import { groupBy } from "../data/collections.ts";
+import type { Indices } from "../data/indices.ts";
 import { type Rope, unroll } from "../data/rope.ts";
 import { latestTime } from "../data/text.ts";
 import { planGang, retireGangs } from "../gang/plan.ts";
@@ -66,13 +67,14 @@ export function mergeReplicas(parts: readonly Replicas[]): Replicas {
 
 export function planReplica(
   resolved: ResolvedSpec,
+  indices: Indices,
   index: number,
   node: ReplicaNode,
   missingInSet: readonly MissingClaim[],
   now: number,
 ): Replicas {
   const missingClaims = [...missingInSet, ...findMissingDevices(resolved, index, node.owned)];
-  const context = replicaContext(resolved, index, node, missingClaims);
+  const context = replicaContext(resolved, indices, index, node, missingClaims);
 
   const cached = (role: object, part: object, plan: () => ComponentPlan): ComponentPlan =>
     resolved.cache.memo(

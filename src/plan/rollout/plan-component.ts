@@ -171,8 +171,7 @@ export function planComponent<Status extends ComponentStatus>(
   const replacedEarlier = units.lastCreatedAt >= Date.parse(next?.firstStartedAt ?? "");
   // Left open behind a partition, it would surge out of turn once that is lowered.
   const untouched = units.untouched >= target && outdated && !replacedEarlier;
-  const partitioned = replica.index < (resolved.set.spec.updateStrategy?.partition ?? 0);
-  const progress = updating && partitioned && untouched ? undefined : next;
+  const progress = updating && replica.partitioned && untouched ? undefined : next;
   const { status, stalled, wakeAt } = report(progress);
 
   const scheduled = Math.min(desired, units.scheduled);

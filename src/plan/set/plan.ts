@@ -5,6 +5,7 @@ import { addTotals, missingTotals } from "../counts/totals.ts";
 import type { PlanCache } from "../data/cache.ts";
 import { sumOf } from "../data/collections.ts";
 import { conditionOf } from "../data/conditions.ts";
+import { Indices } from "../data/indices.ts";
 import { sameJson } from "../data/json.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { ensureClaims, findMissingClaims, setClaims } from "../objects/claims.ts";
@@ -64,17 +65,22 @@ export function summariseSet(
   { tree, set }: Snapshot,
   resolved: ResolvedSpec,
   now: number,
-): SetSummary & { readonly missingClaims: readonly MissingClaim[]; readonly recordedFrom: number } {
+): SetSummary & {
+  readonly indices: Indices;
+  readonly missingClaims: readonly MissingClaim[];
+  readonly recordedFrom: number;
+} {
   const { frozen } = resolved;
   const { replicas: desired, updateStrategy } = resolved.set.spec;
   const missingClaims = findMissingClaims(setClaims(resolved), "all", tree.owned);
+  const indices = Indices.first(desired);
   const existing = resolved.cache.fold<ReplicaNode, Replicas>(tree.replicas, {
     name: "replicas",
-    inputs: [resolved, keyOfMissing(missingClaims)],
+    inputs: [resolved, indices.text, keyOfMissing(missingClaims)],
     now,
     leaf: (node, index) =>
-      index < desired || frozen
-        ? planReplica(resolved, index, node, missingClaims, now)
+      indices.has(index) || frozen
+        ? planReplica(resolved, indices, index, node, missingClaims, now)
         : retireReplica(resolved, node),
     merge: mergeReplicas,
   });
@@ -89,7 +95,7 @@ export function summariseSet(
     recorded: now >= recordedFrom,
     holders: new Set(set.status?.updateProgress?.currentlyUpdating?.map((it) => it.replicaIndex)),
   });
-  return { resolved, replicas, turns, room, missingClaims, recordedFrom };
+  return { resolved, indices, replicas, turns, room, missingClaims, recordedFrom };
 }
 
 function planResolved(snapshot: Snapshot, resolved: ResolvedSpec, now: number): Outcome {
@@ -97,15 +103,15 @@ function planResolved(snapshot: Snapshot, resolved: ResolvedSpec, now: number): 
   const { frozen } = resolved;
   const desired = resolved.set.spec.replicas;
   const summary = summariseSet(snapshot, resolved, now);
-  const { replicas, turns, missingClaims } = summary;
+  const { indices, replicas, turns, missingClaims } = summary;
   const claims = ensureClaims(resolved, setClaims(resolved), "all", tree.owned);
   const identity = ensureOwned(startupIdentity(resolved, tree.owned), tree.owned);
   const creations: Rope<Action> = [
     function* () {
       let offered = 0;
-      for (const index of tree.replicas.vacancies(desired)) {
+      for (const index of tree.replicas.vacanciesAmong(indices)) {
         if (offered++ >= batchSize) return;
-        yield planReplica(resolved, index, emptyReplica, missingClaims, now).outcome.work;
+        yield planReplica(resolved, indices, index, emptyReplica, missingClaims, now).outcome.work;
       }
     },
   ];

@@ -16,6 +16,8 @@ export interface Step {
 export interface ReplicaContext {
   readonly resolved: ResolvedSpec;
   readonly index: number;
+  /** It is among the lowest replicas, as many as the set's partition holds back. */
+  readonly partitioned: boolean;
   readonly name: string;
   /** A pause, a partition or a frozen set keeps it on the templates that it runs. */
   readonly held: boolean;
