@@ -1,6 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { customResourceDefinitions } from "../api/crds.ts";
 import { clusterTopologyBindings } from "../api/index.ts";
+import { storageClasses } from "../api/kubernetes/index.ts";
 import type { KubeApi } from "../kube/api.ts";
 import { systemClock } from "../kube/clock.ts";
 import { type Connection, connectTo } from "../kube/connect.ts";
@@ -19,6 +20,7 @@ import { createNodes, installDefinitions } from "./install.ts";
 import { type Fleet, topologyBinding } from "./nodes/fleet.ts";
 import { startKubelets } from "./nodes/kubelets.ts";
 import { type OperatorOptions, type SandboxOperator, startOperator } from "./operator.ts";
+import { defaultStorageClass, startProvisioner } from "./storage.ts";
 
 export interface SandboxOptions
   extends Pick<ControlPlaneOptions, "rateLimits" | "flags" | "signal"> {
@@ -83,13 +85,9 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     const write = (line: string): void => {
       if (!stopping) appendFileSync(directory.logFile("kubelets"), line, { mode: 0o600 });
     };
-    const kubelets = startKubelets({
-      api,
-      clock: systemClock,
-      log: createLogger({ write }),
-      onWarning,
-    });
-    cleanUps.push(kubelets.stop);
+    const simulation = { api, clock: systemClock, log: createLogger({ write }) };
+    cleanUps.push(startKubelets({ ...simulation, onWarning }).stop);
+    cleanUps.push(startProvisioner(simulation).stop);
     const context = {
       api,
       directory,
@@ -101,6 +99,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     };
     await allFinished([
       createNodes(api, nodes, signal),
+      api.create(storageClasses, defaultStorageClass),
       controlPlane.startControllers(),
       operator && startOperator(context, operator),
     ]);
