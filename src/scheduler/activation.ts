@@ -2,7 +2,7 @@
 import { type Cache, expectedGoneBy, isLeaving, isReservation, occupantsOf } from "./cache.ts";
 import type { Context } from "./decide.ts";
 import { preemptsFrom } from "./failed-placement.ts";
-import { type Gang, releasedPods } from "./gang.ts";
+import { type Gang, mayMove, releasedPods } from "./gang.ts";
 import type { Outcome } from "./outcome.ts";
 import { isRefused, type PodInfo } from "./pod-info.ts";
 import type { Queue } from "./queue.ts";
@@ -80,7 +80,7 @@ function isWaiting(outcome: Outcome): boolean {
 
 export function scheduleRetry(gang: Gang, context: Context): void {
   const { cache, now } = context;
-  const waits = gang.outcomes.some(isWaiting);
+  const waits = gang.outcomes.some(isWaiting) || mayMove(gang);
   // A volume is quick to look up, and usually about to be bound.
   const awaitsVolume = gang.outcomes.some(
     (it) => it.type === "Unschedulable" && it.shortage.cause === "volume",
@@ -99,6 +99,7 @@ export function scheduleRetry(gang: Gang, context: Context): void {
 function deadlinesOf(outcome: Outcome, gang: Gang, { queue, now }: Context): number[] {
   switch (outcome.type) {
     case "Fits":
+    case "Moves":
       return [];
     case "Waits":
       return outcome.leaving.map(expectedGoneBy);

@@ -3,7 +3,7 @@ import { sumOf } from "../plan/data/collections.ts";
 import { activate, nextLook, scheduleRetry, worthATurn } from "./activation.ts";
 import { type Cache, isReservation } from "./cache.ts";
 import { reviewPlacement } from "./failed-placement.ts";
-import { type Gang, isDown, isShort } from "./gang.ts";
+import { type Gang, isDown, isIncomplete, isShort } from "./gang.ts";
 import type { Outcome } from "./outcome.ts";
 import type { PodInfo } from "./pod-info.ts";
 import { inOrder, type Queue, type Turn } from "./queue.ts";
@@ -51,7 +51,7 @@ export function runCycle(cache: Cache, queue: Queue, now: number): CycleResult {
   const decided = new Set<Gang>();
   for (let spent = 0, turn = turns.pop(); turn && spent < effort; turn = turns.pop()) {
     const { gang, tier } = turn;
-    const resumes = tier === Tier.extra && isShort(gang);
+    const resumes = tier === Tier.extra && isIncomplete(gang);
     if (!resumes && !worthATurn(gang, context)) continue;
     if (!resumes) Object.assign(gang, reviewPlacement(gang, cache, now), { outcomes: [] });
     const { victimSearches } = cache;
@@ -145,6 +145,7 @@ function roomFor(
     case "Fits":
       return [outcome.nodes.get(uid), request.releasable ? "Release" : "Wait"];
     case "Waits":
+    case "Moves":
       return [outcome.nodes.get(uid), "Wait"];
     case "Unschedulable":
       return outcome.kept.has(uid)

@@ -25,6 +25,8 @@ export interface Gang {
   readonly set: string;
   request: GangRequest;
   groups: readonly PodGroup[];
+  /** The UIDs of its pods, without those that the plan is about to delete. */
+  staying: ReadonlySet<string>;
   priority: number;
   /** What the last cycle decided. Each gated pod is in one of them. */
   outcomes: readonly Outcome[];
@@ -79,6 +81,15 @@ export function isShort({ groups }: Gang): boolean {
   return groups.some((group) => group.short > 0);
 }
 
+export function mayMove({ groups }: Gang): boolean {
+  return groups.some((group) => group.request.move);
+}
+
+/** Whether its turn begins with its minimum. */
+export function isIncomplete(gang: Gang): boolean {
+  return isShort(gang) || mayMove(gang);
+}
+
 /** Whether none of its pods is past the gate. */
 export function isDown({ groups }: Gang): boolean {
   return groups.every((group) => group.released.length === 0);
@@ -88,6 +99,10 @@ export function isBound({ groups }: Gang): boolean {
   return groups.every(
     ({ released, request }) => released.filter((pod) => pod.node).length >= request.minimum,
   );
+}
+
+export function podsIn({ released, gated }: PodGroup): PodInfo[] {
+  return [...released, ...gated];
 }
 
 export function releasedPods({ groups }: Gang): PodInfo[] {

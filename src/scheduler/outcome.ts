@@ -42,6 +42,8 @@ export type Decision =
       /** By pod UID, the domain in which to ask for a node. */
       readonly domains: ReadonlyMap<string, StringMap>;
     }
+  /** A group replica restarts on these nodes, once each of its pods has a placeholder there. */
+  | { readonly type: "Moves"; readonly replica: string; readonly nodes: Nodes }
   /** Not tried. */
   | { readonly type: "Held"; readonly reason: HoldReason };
 
@@ -55,5 +57,5 @@ export type HoldReason =
   | "BaseIsUnschedulable"
   | "Resting";
 
-/** What a cycle decided about some gated pods of one gang. */
+/** What a cycle decided about some pods of one gang. But for a move, they are gated. */
 export type Outcome = Decision & { readonly tier: Tier; readonly pods: readonly PodInfo[] };

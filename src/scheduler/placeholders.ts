@@ -25,19 +25,37 @@ export function placeholderAt(slot: Slot | undefined, cache: Cache): PodInfo | u
 /** The write that must come before a plan's deletion of a pod, or else that deletion. */
 export function keepingRoom(deletion: Delete, cache: Cache, now: number): Action {
   const pod = cache.pod(deletion.target.uid);
-  const { subject: clique, replacement } = deletion;
-  if (!pod?.slot || !pod.node || !clique || !replacement || cache.withoutPlaceholder.has(pod.uid))
-    return deletion;
+  const { subject: clique, replacement: spec } = deletion;
+  if (!pod?.node || !clique || !spec) return deletion;
+  const isBegun = placeholderAt(pod.slot, cache)?.placeholderFor?.uid === pod.uid;
+  if (!isBegun && !isContested(pod, cache)) return deletion;
+  const node = reservedNode(cache.reservations.of(pod.slot)) ?? pod.node;
+  return holdRoom(pod, { clique, spec, node }, cache, now) ?? deletion;
+}
+
+interface Successor {
+  readonly clique: BaseView;
+  readonly node: string;
+  spec(): PodSpec;
+}
+
+/** The next write that gives a pod's successor a nominated placeholder. Nothing once it has one, or can't. */
+export function holdRoom(
+  pod: PodInfo,
+  { clique, node, spec }: Successor,
+  cache: Cache,
+  now: number,
+): Action | undefined {
+  const { slot } = pod;
+  if (!slot || !pod.forKubeScheduler || cache.withoutPlaceholder.has(pod.uid)) return undefined;
   // A quota, say, must not hold up the update.
   const onRefused = (): void => void cache.withoutPlaceholder.add(pod.uid);
-  const { slot } = pod;
   const placeholder = placeholderAt(slot, cache);
   if (placeholder?.placeholderFor?.uid === pod.uid) {
-    return placeholder.nominated === pod.node
-      ? deletion
-      : { ...nominate(placeholder, pod.node, now), onRefused };
+    return placeholder.nominated === node
+      ? undefined
+      : { ...nominate(placeholder, node, now), onRefused };
   }
-  if (!pod.forKubeScheduler || !isContested(pod, cache)) return deletion;
   const name = `${pod.name}-placeholder`;
   return {
     verb: "create",
@@ -45,8 +63,8 @@ export function keepingRoom(deletion: Delete, cache: Cache, now: number): Action
     namespace: pod.namespace,
     name,
     owner: clique,
-    object: () => buildPlaceholder(name, describeSlot(pod, slot), clique, replacement()),
-    reason: `other pods are waiting for the room of ${pod.name}, which its replacement needs`,
+    object: () => buildPlaceholder(name, describeSlot(pod, slot), clique, spec()),
+    reason: `other pods could take the room that the replacement of ${pod.name} needs`,
     onRefused,
   };
 }

@@ -2,7 +2,7 @@ import type { GangRequest, PodGroupRequest } from "../plan/actions/gang-request.
 import { sameJson } from "../plan/data/json.ts";
 import { MultiMap } from "../plan/data/multimap.ts";
 import type { Cache } from "./cache.ts";
-import { type Gang, isShort, podGroupsOf } from "./gang.ts";
+import { type Gang, isIncomplete, podGroupsOf, podsIn } from "./gang.ts";
 import type { HoldReason } from "./outcome.ts";
 import { Tier } from "./reservations.ts";
 import { keyOf } from "./scope.ts";
@@ -81,7 +81,7 @@ export class Queue {
 
   turnOf(gang: Gang): Turn {
     const resumes = this.unfinished.has(gang) && !this.active.has(gang);
-    return { gang, tier: Tier[isShort(gang) && !resumes ? gang.request.tier : "extra"] };
+    return { gang, tier: Tier[isIncomplete(gang) && !resumes ? gang.request.tier : "extra"] };
   }
 
   growingUntil(set: string): number {
@@ -132,6 +132,7 @@ export class Queue {
     this.#file(gang, "delete");
     gang.request = request;
     gang.groups = podGroupsOf(gang.set, request, cache);
+    gang.staying = new Set(gang.groups.flatMap((it) => podsIn(it).map(({ uid }) => uid)));
     const priorities = gang.groups.flatMap(({ gated: [pod] }) => pod?.priority ?? []);
     gang.priority = priorities.reduce((a, b) => Math.max(a, b), priorities[0] ?? gang.priority);
     this.#file(gang, "add");
@@ -162,7 +163,7 @@ export class Queue {
 function newGang(key: string, set: string, request: GangRequest): Gang {
   const times = { attempts: 0, triedVersion: undefined, wakeAt: Infinity };
   const history = { outcomes: [], placement: undefined, failure: undefined };
-  return { key, set, request, groups: [], priority: 0, ...times, ...history };
+  return { key, set, request, groups: [], staying: new Set(), priority: 0, ...times, ...history };
 }
 
 /** The planner makes a new request for every gang of a set replica in which anything has changed. */
@@ -180,6 +181,7 @@ function sameRequest(known: GangRequest, next: GangRequest): boolean {
 
 function sameGroup(group: PodGroupRequest, next: PodGroupRequest | undefined): boolean {
   if (group.minimum !== next?.minimum || group.expected !== next.expected) return false;
+  if (!group.move !== !next.move) return false;
   if (!sameJson([group.constraint, group.groupConstraint], [next.constraint, next.groupConstraint]))
     return false;
   const [pods, nextPods] = [group.pods(), next.pods()];

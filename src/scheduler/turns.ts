@@ -8,11 +8,13 @@ import {
   type Batch,
   type Gang,
   isDown,
+  isShort,
   lacksRoom,
   minimumOf,
   type PodGroup,
   podsOf,
 } from "./gang.ts";
+import { findMove } from "./move.ts";
 import type { Decision, HoldReason, Outcome } from "./outcome.ts";
 import type { PodInfo } from "./pod-info.ts";
 import { isFirm, Tier } from "./reservations.ts";
@@ -29,11 +31,19 @@ function held(reason: HoldReason, tier: Tier, pods: readonly PodInfo[]): Outcome
   return { type: "Held", reason, tier, pods };
 }
 
+const nothingToPlace: Decision = { type: "Fits", nodes: new Map(), displaced: [], nominate: false };
+
 export function placeMinimum(gang: Gang, context: TurnContext): Outcome {
   const tier = Tier[gang.request.tier];
   const batch = minimumOf(gang, context.cache);
   const reason = holdOf(gang, context);
-  if (batch && !reason) return { ...attempt(batch, context), tier, pods: podsOf(batch) };
+  if (batch && !reason) {
+    // The pods on a dead node still count as released.
+    const decision = isShort(gang) ? attempt(batch, context) : nothingToPlace;
+    const isStuck = decision === nothingToPlace || decision.type === "Unschedulable";
+    const move = isStuck && gang.request.releasable && findMove(gang, context.cache, context.now);
+    return move || { ...decision, tier, pods: podsOf(batch) };
+  }
   return held(
     reason ?? "NotReleasable",
     tier,

@@ -104,6 +104,14 @@ export function expireReservations(cache: Cache, queue: Queue, now: number): num
     const taken = new Set(groups.flatMap(({ gated }) => gated.map((pod) => pod.slot?.index)));
     let missing = sumOf(groups, (group) => group.missing);
     const isStalled = gangs.every((gang) => !gang.request.releasable && isDown(gang));
+    // The pods that this room is for are still on their old nodes.
+    if (
+      gangs.some(
+        ({ outcomes: [first] }) =>
+          first?.type === "Moves" && all[0]?.scope.groupReplica === first.replica,
+      )
+    )
+      continue;
     for (const reservation of all.sort((a, b) => Math.abs(a.index) - Math.abs(b.index))) {
       const { index, since, scope, purpose } = reservation;
       const isWanted = taken.has(index) || missing-- > 0;

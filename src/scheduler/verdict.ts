@@ -67,6 +67,7 @@ function describe(outcome: Outcome | undefined): Waiting {
   switch (outcome?.type) {
     case undefined:
     case "Fits":
+    case "Moves":
       return undefined;
     case "Held":
       return holds[outcome.reason];

@@ -1,13 +1,14 @@
 /** The writes that carry out a gang's outcomes. Each is offered until the cache shows that it is done. */
 import { Annotation } from "../api/labels.ts";
 import type { Action, Patch } from "../plan/actions/actions.ts";
+import type { PodGroupRequest } from "../plan/actions/gang-request.ts";
 import { liftGate } from "../plan/objects/pod.ts";
 import type { PodView } from "../plan/snapshot/views.ts";
 import { type Cache, isStranded } from "./cache.ts";
 import { domainAt, isHeldElsewhere } from "./domains.ts";
 import { type Gang, isDown, releasedPods } from "./gang.ts";
 import type { Outcome } from "./outcome.ts";
-import { isCrowdedOut, isStale, placeholderAt, withdraw } from "./placeholders.ts";
+import { holdRoom, isCrowdedOut, isStale, placeholderAt, withdraw } from "./placeholders.ts";
 import type { PodInfo } from "./pod-info.ts";
 import {
   deletePod,
@@ -32,6 +33,10 @@ export function* writesOf(gang: Gang, context: WriteContext): Generator<Action> 
   yield* afterRelease(gang, context);
   let mayGoOn = true;
   for (const outcome of gang.outcomes) {
+    if (outcome.type === "Moves") {
+      yield* move(gang, outcome, context);
+      return;
+    }
     const together = outcome.tier !== Tier.extra || outcome.type === "Waits";
     const pods = outcome.pods.map(({ uid }) => context.cache.pod(uid));
     const gated = pods.filter((pod): pod is PodInfo => pod?.gated === true && pod.live);
@@ -91,6 +96,28 @@ function prepare(pod: PodInfo, outcome: Outcome, { cache, now }: WriteContext): 
   // A gang that is only held up for a moment must not call off the nodes that are on their way.
   const isMarkWrong = pod.unschedulable && (outcome.type !== "Held" || wanted);
   return pod.nominated !== wanted || isMarkWrong ? nominate(pod, wanted, now) : undefined;
+}
+
+/** The new room is held where kube-scheduler and a restarted operator can see it, before any pod goes. */
+function* move(
+  { request, groups }: Gang,
+  { pods, nodes, replica }: Extract<Outcome, { type: "Moves" }>,
+  { cache, now }: WriteContext,
+): Generator<Action> {
+  const requestFor = (pod: PodInfo): PodGroupRequest | undefined =>
+    request.groups[groups.findIndex(({ scope }) => scope.clique === pod.slot?.scope.clique)];
+  let isPrepared = true;
+  for (const pod of pods) {
+    const [group, node] = [requestFor(pod), cache.reservations.of(pod.slot)?.node];
+    if (!group?.move || !node || node !== nodes.get(pod.uid) || !cache.pod(pod.uid)?.live) return;
+    const successor = { clique: group.move.clique, spec: () => group.podSpec, node };
+    const write = holdRoom(pod, successor, cache, now);
+    isPrepared &&= !write;
+    if (write) yield write;
+  }
+  const first = groups.findIndex(({ scope }) => scope.groupReplica === replica);
+  const restart = isPrepared && request.groups[first]?.move?.restart();
+  if (restart) yield restart;
 }
 
 function* evict(

@@ -145,6 +145,7 @@ class RunningEngine implements Engine {
       log,
       environment: this.#watches,
       onPlanned: (seconds) => observer?.planned(seconds),
+      onExpired: (set) => this.#scheduler?.requestsChanged(set),
       onPlanFailed: (set) => this.#executor.enqueue(set),
     });
     const storeOf = this.#watches.storeOf.bind(this.#watches);

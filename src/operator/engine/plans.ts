@@ -18,6 +18,8 @@ export interface PlansOptions {
   readonly log: Logger;
   readonly environment: Environment;
   onPlanned(seconds: number): void;
+  /** Time alone has outdated the set's plan. */
+  onExpired(set: string): void;
   /** The set's plan has been replaced by one that only reports an error. */
   onPlanFailed(set: string): void;
 }
@@ -61,6 +63,7 @@ export class Plans {
     const now = this.#options.clock.now();
     const known = this.#plans.get(set);
     if (known && now < known.wakeAt) return known;
+    if (known) this.#options.onExpired(set);
     const plan = this.#make(set, now, budget);
     if (plan && this.#options.cache.sets.has(set)) this.#plans.set(set, plan);
     return plan;

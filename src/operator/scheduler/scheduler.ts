@@ -120,9 +120,11 @@ export class GangScheduler {
     // The next cycle may find that the plan is taking a gang apart, or holds it back.
     const fresh =
       gangs.size > 0 && this.#unread.has(set) ? [...this.#host.requestsOf(set)] : undefined;
-    const releasable = fresh && new Map(fresh.map((it) => [it.gang.uid, it.releasable]));
+    const allowedBy = ({ releasable, groups }: GangRequest): string =>
+      `${releasable} ${groups.filter(({ move }) => move).map(({ name }) => name)}`;
+    const current = fresh && new Map(fresh.map((it) => [it.gang.uid, allowedBy(it)]));
     for (const gang of gangs) {
-      if (releasable && releasable.get(gang.request.gang.uid) !== gang.request.releasable) continue;
+      if (current && current.get(gang.request.gang.uid) !== allowedBy(gang.request)) continue;
       let isIdle = true;
       for (const action of writesOf(gang, { cache, now, viewOf: this.#host.viewOf })) {
         isIdle = false;
@@ -171,7 +173,7 @@ export class GangScheduler {
     }
     const now = host.clock.now();
     let read = 0;
-    for (const set of this.#unread) {
+    for (const set of [...this.#unread]) {
       this.#unread.delete(set);
       queue.update(set, host.requestsOf(set), host.isGrowing(set), cache, now);
       read += sumOf(queue.ofSet(set), expectedPods);

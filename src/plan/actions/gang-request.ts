@@ -1,13 +1,20 @@
 import type { TopologyLevel } from "../../api/index.ts";
 import type { PodSpec } from "../../api/kubernetes/index.ts";
 import type { Address } from "../snapshot/address.ts";
-import type { GangView, PodView } from "../snapshot/views.ts";
+import type { BaseView, GangView, PodView } from "../snapshot/views.ts";
+import type { Patch } from "./actions.ts";
 
 /** A topology constraint, as node label keys. */
 export interface Constraint {
   readonly required: string | undefined;
   readonly preferred: string | undefined;
   readonly spread: string | undefined;
+}
+
+export interface Move {
+  readonly clique: BaseView;
+  /** The one write that condemns the replica's pods. */
+  restart(): Patch | undefined;
 }
 
 /** One podgroup of a gang that is not fully scheduled. */
@@ -25,10 +32,13 @@ export interface PodGroupRequest {
   readonly podSpec: PodSpec;
   /** Its live pods, without those that are about to be replaced. */
   pods(): readonly PodView[];
+  /** Its group replica has been broken for long enough to be moved, if it can't be repaired. */
+  readonly move?: Move | undefined;
 }
 
 /**
- * Offered to the gang scheduler for each gang with a pod that is missing, gated or unbound.
+ * Offered to the gang scheduler for each gang with a pod that is missing, gated or unbound,
+ * or with a group replica that may move.
  * A request keeps its identity for as long as nothing in its set replica changes.
  */
 export interface GangRequest {

@@ -1,3 +1,4 @@
+import type { Patch } from "../actions/actions.ts";
 import { sumOf } from "../data/collections.ts";
 import { locateGang } from "../snapshot/shape.ts";
 import type { PodView } from "../snapshot/views.ts";
@@ -16,6 +17,8 @@ export interface PodGroup {
   /** How many pods it should come to hold. */
   readonly expected: number;
   readonly count: PodCounts;
+  /** If its group replica may move: the write that restarts it. */
+  readonly move?: () => Patch | undefined;
 }
 
 export interface PodGroups {

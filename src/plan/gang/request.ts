@@ -14,8 +14,9 @@ export function requestPlacement(
   podGroups: readonly PodGroup[],
   state: { readonly scaled: boolean; readonly releasable: boolean },
 ): Outcome {
-  if (podGroups.every(({ count, expected }) => count.scheduled >= Math.max(expected, count.pods)))
-    return idle;
+  const isPlaced = ({ count, expected, move }: PodGroup): boolean =>
+    !move && count.scheduled >= Math.max(expected, count.pods);
+  if (podGroups.every(isPlaced)) return idle;
   const request: GangRequest = {
     gang,
     tier: state.scaled ? "scaled" : "base",
@@ -28,7 +29,7 @@ export function requestPlacement(
 }
 
 function requestOf(podGroup: PodGroup, topology: Topology): PodGroupRequest {
-  const { context, template } = podGroup.clique;
+  const { context, template, view } = podGroup.clique;
   const { replica, role, member } = context;
   return {
     name: context.name,
@@ -44,6 +45,7 @@ function requestOf(podGroup: PodGroup, topology: Topology): PodGroupRequest {
     expected: podGroup.expected,
     podSpec: podSpecOf(context, template).podSpec,
     pods: () => podsIn(podGroup),
+    move: view && podGroup.move && { clique: view, restart: podGroup.move },
   };
 }
 

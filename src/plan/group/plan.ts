@@ -176,7 +176,7 @@ function planReplicas(
     waitingFor: all.waitingFor,
     complete: totals.unsettled === 0,
     retiring,
-    breachCounts: true,
+    breachCounts: counts.moving === 0,
     outdated,
     outdatedUnits: counts.outdated,
     expendableUnits: all.counts.expendable,

@@ -25,6 +25,7 @@ import {
 import type { Incarnation } from "../snapshot/views.ts";
 import { type GroupContext, groupClaims, queuesForRoom } from "./context.ts";
 import { planMember, summariseMembers } from "./members.ts";
+import { planMove } from "./move.ts";
 import { outdatedReplica } from "./outdated-replica.ts";
 import { resizeOnDelete, terminate } from "./restart.ts";
 import { type GroupReplicas, noGroupReplicas } from "./sum.ts";
@@ -98,7 +99,12 @@ function planMembers(
   const awaitsAdoption = allMayBeReady && !ready;
   const breach = replacing ? undefined : earliest(plans.map((plan) => plan.breach));
 
-  const podGroups = plans.flatMap((plan) => plan.podGroups);
+  const wasScheduled = plans.every((plan) => plan.wasScheduled);
+  const restartedAt = Math.max(...members.map(({ context }) => context.incarnation.value));
+  const placingSince = restarted && !wasScheduled ? restartedAt : undefined;
+  const inPlace = plans.flatMap((plan) => plan.podGroups);
+  const { podGroups, ...move } = planMove(unit, inPlace, { breach, placingSince }, now);
+  const moving = now < move.sparedUntil;
   const own = podGroups.filter((podGroup) => podGroup.gang === scaledGang);
   const gang =
     scaledGang && own.length > 0 && all(() => true)
@@ -112,7 +118,7 @@ function planMembers(
     gang,
     doing(retireGangs(resolved, node, (name) => name === scaledGang && own.length > 0)),
     wakingAt(breach && now < breach.dueAt ? breach.dueAt : Infinity),
-    wakingAt(old?.wakeAt ?? Infinity),
+    wakingAt(Math.min(old?.wakeAt ?? Infinity, move.wakeAt)),
   ]);
 
   return {
@@ -122,7 +128,7 @@ function planMembers(
     counts: {
       present: 1,
       scheduled: Number(all(({ count, minimum }) => count.scheduled >= minimum)),
-      wasScheduled: Number(plans.every((plan) => plan.wasScheduled)),
+      wasScheduled: Number(wasScheduled),
       unschedulable: Number(plans.some((plan) => plan.lacksRoom)),
       waiting: Number(
         !replica.baseScheduled &&
@@ -147,6 +153,7 @@ function planMembers(
         group.rollout.updating && members.some(({ live, count }) => live > count.pods),
       ),
       failing: Number(breach !== undefined),
+      moving: Number(moving),
     },
     podGroups: podGroups.filter((podGroup) => podGroup.gang !== scaledGang),
     candidates: old ? { ...noCandidates, [old.kind]: [old.unit] } : noCandidates,
@@ -154,7 +161,7 @@ function planMembers(
     lastArrivedAt: Math.max(...members.map(({ count }) => count.lastArrivedAt)),
     waitingFor: outdated ? undefined : totals.waitingFor,
     revisions: old?.kind === "serving" ? new Map([[old.unit.revision, 1]]) : noRevisions,
-    overdue: breach && breach.dueAt <= now ? terminate(unit, breach, now) : none,
+    overdue: breach && breach.dueAt <= now && !moving ? terminate(unit, breach, now) : none,
     beyond: none,
     queued: none,
     isEmpty: restarted && !outdated && !ready && all(({ count }) => count.pods === 0),

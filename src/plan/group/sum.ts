@@ -40,6 +40,8 @@ const noReplicas = {
   retiring: 0,
   /** With a breach that leads to gang termination. */
   failing: 0,
+  /** About to be moved, or restarted alone and not placed yet. */
+  moving: 0,
 };
 
 export type ReplicaCounts = Readonly<typeof noReplicas>;

@@ -10,6 +10,7 @@ import type {
 export interface PodHealth {
   /** Not Ready, and past starting: it has crashed, fails its probe or has lost its node. */
   readonly unhealthy: boolean;
+  readonly nodeLost: boolean;
   /** It is Ready, or has been. */
   readonly wasReady: boolean;
   /** Since when it has not been Ready. */
@@ -22,6 +23,7 @@ export interface PodHealth {
 
 const healthy: PodHealth = {
   unhealthy: false,
+  nodeLost: false,
   wasReady: true,
   downSince: Infinity,
   failingSince: Infinity,
@@ -48,6 +50,7 @@ export function healthOf(pod: Pod, previous?: PodHealth): PodHealth {
   const failing = fault?.type === "Crashing" ? fault.since : pulling;
   return {
     unhealthy: fault !== undefined,
+    nodeLost: fault?.type === "NodeLost",
     wasReady: outage.wasReady,
     downSince: outage.downSince,
     failingSince: failing < Infinity && seen < Infinity ? seen : failing,

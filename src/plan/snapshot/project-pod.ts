@@ -92,6 +92,7 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     readySince: ready ? Date.parse(readiness.lastTransitionTime ?? "") || 0 : 0,
     stoppedAt: isStopped({ phase }) ? lastChangeOf(pod) : 0,
     unhealthy: health.unhealthy,
+    nodeLost: health.nodeLost,
     wasReady: health.wasReady,
     downSince: health.downSince,
     failingSince: health.failingSince,
