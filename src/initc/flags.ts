@@ -19,7 +19,7 @@ export const cliqueVariable = "GROVE_PCLQ_NAME";
 export const usage = `Usage: grove-initc --podcliques=NAME:COUNT...
 
 Waits until each PodClique has COUNT Ready pods, or all of its pods if it has fewer.
-An absent one is waited for while the PodClique that ${cliqueVariable} names starts after it.
+A long wait follows the startsAfter of the PodClique that ${cliqueVariable} names.
 
   -p, --podcliques NAME:COUNT  what to wait for; repeat it, or separate entries with commas
   --service-account-dir DIR    where token and ca.crt are mounted

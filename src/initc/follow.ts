@@ -10,6 +10,7 @@ import { Informer } from "../kube/informer.ts";
 
 export interface CliqueState extends Required<ObjectName> {
   readonly replicas: number;
+  readonly minAvailable: number;
   readonly ready: number;
   readonly startsAfter: readonly string[];
   readonly terminating: boolean;
@@ -21,7 +22,11 @@ type OnState = (state: CliqueState | undefined) => void;
 export type Follow = (clique: Required<ObjectName>, onState: OnState) => Cancel;
 
 interface Clique extends KubeObject {
-  readonly spec?: { readonly replicas?: number; readonly startsAfter?: readonly string[] };
+  readonly spec?: {
+    readonly replicas?: number;
+    readonly minAvailable?: number;
+    readonly startsAfter?: readonly string[];
+  };
   readonly status?: { readonly readyReplicas?: number };
 }
 
@@ -79,9 +84,9 @@ export function watchCluster(context: ControllerContext): { follow: Follow; stop
 
 function project(clique: Clique, previous: CliqueState | undefined): CliqueState {
   const { name, namespace = "" } = clique.metadata;
-  const { replicas = 0, startsAfter = [] } = clique.spec ?? {};
+  const { replicas = 0, minAvailable = replicas, startsAfter = [] } = clique.spec ?? {};
   const ready = clique.status?.readyReplicas ?? 0;
   const terminating = clique.metadata.deletionTimestamp !== undefined;
-  const state = { name, namespace, replicas, ready, startsAfter, terminating };
+  const state = { name, namespace, replicas, minAvailable, ready, startsAfter, terminating };
   return previous && isDeepStrictEqual(state, previous) ? previous : state;
 }

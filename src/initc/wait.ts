@@ -6,7 +6,7 @@ import { type CliqueState, type Follow, watchEach } from "./follow.ts";
 
 export interface WaitOptions extends ControllerContext {
   readonly namespace: string;
-  /** The waiting pod's own PodClique. Without it, every absent clique is waited for. */
+  /** The waiting pod's own PodClique. Without it, only the flags count. */
   readonly clique: string | undefined;
   readonly needs: readonly Need[];
   readonly follow?: Follow;
@@ -18,64 +18,76 @@ export interface Wait {
   cancel(): void;
 }
 
+/** A short wait need not hear of its own clique, which changes with each of its pods. */
+const followsOwnAfter = 10_000;
+
+interface Awaited {
+  met: boolean;
+  lastSaid?: string;
+  stop?: Cancel;
+}
+
+/** The pod's flags say what to wait for, until its own PodClique's `startsAfter` says otherwise. */
 export function waitForCliques(options: WaitOptions): Wait {
   const { api, clock, log, namespace, needs, follow = watchEach({ api, clock, log }) } = options;
-  const unmet = new Set(needs);
-  const absent = new Set<Need>();
-  const lastSaid = new Map<Need, string>();
-  let own: CliqueState | undefined;
+  const awaited = new Map<string, Awaited>();
   let ownWatch: Cancel | undefined;
   const { promise: done, resolve: finish } = deferred();
 
-  function record(need: Need, met: boolean, message: string): void {
-    if (lastSaid.get(need) !== message) log.info(message);
-    lastSaid.set(need, message);
-    if (met) unmet.delete(need);
-    else unmet.add(need);
-  }
-
   function finishIfMet(): void {
-    if (unmet.size > 0) return;
+    if ([...awaited.values()].some(({ met }) => !met)) return;
     cancel();
     finish();
   }
 
-  /** The operator drops a clique from `startsAfter` when its group is scaled in. Others come back. */
-  function recordAbsent(need: Need): void {
-    if (own && !own.startsAfter.includes(need.clique)) {
-      record(need, true, `${need.clique} was scaled away: not waiting for it`);
-    } else record(need, false, `Waiting for ${need.clique}: it does not exist`);
-  }
-
-  function observeOwn(state: CliqueState | undefined): void {
-    own = state;
-    for (const need of absent) recordAbsent(need);
-    finishIfMet();
-  }
-
-  function observe(need: Need, state: CliqueState | undefined): void {
-    // Nobody keeps the status of a clique that only a finalizer holds.
-    if (state === undefined || state.terminating) {
-      absent.add(need);
-      // Only now, as the pod's own clique changes with each of its peers.
-      if (options.clique) ownWatch ??= follow({ namespace, name: options.clique }, observeOwn);
-      recordAbsent(need);
-    } else {
-      absent.delete(need);
-      const wanted = Math.min(need.count, state.replicas);
+  function waitFor(clique: string): void {
+    const entry: Awaited = { met: false };
+    const counts = needs.filter((need) => need.clique === clique).map((need) => need.count);
+    const record = (met: boolean, message: string): void => {
+      if (entry.lastSaid !== message) log.info(message);
+      Object.assign(entry, { met, lastSaid: message });
+      finishIfMet();
+    };
+    awaited.set(clique, entry);
+    entry.stop = follow({ namespace, name: clique }, (state) => {
+      // Nobody keeps the status of a clique that only a finalizer holds.
+      if (state === undefined || state.terminating) {
+        followOwn();
+        record(false, `Waiting for ${clique}: it does not exist`);
+        return;
+      }
+      const count = counts.length > 0 ? Math.max(...counts) : state.minAvailable;
+      const wanted = Math.min(count, state.minAvailable, state.replicas);
       const met = state.ready >= wanted;
-      const summary = met ? `${need.clique} is up` : `Waiting for ${need.clique}`;
-      record(need, met, `${summary}: ${state.ready} Ready, ${wanted} needed`);
+      const summary = met ? `${clique} is up` : `Waiting for ${clique}`;
+      record(met, `${summary}: ${state.ready} Ready, ${wanted} needed`);
+    });
+  }
+
+  function followOwn(): void {
+    if (options.clique) ownWatch ??= follow({ namespace, name: options.clique }, observeOwn);
+  }
+
+  /** The list changes with the base gang, as when a group is scaled in, and with the template. */
+  function observeOwn(own: CliqueState | undefined): void {
+    if (!own) return;
+    for (const [clique, { stop }] of awaited) {
+      if (own.startsAfter.includes(clique)) continue;
+      log.info(`${own.name} no longer starts after ${clique}: not waiting for it`);
+      stop?.();
+      awaited.delete(clique);
     }
+    for (const clique of own.startsAfter) if (!awaited.has(clique)) waitFor(clique);
     finishIfMet();
   }
 
-  const watches = needs.map((need) =>
-    follow({ namespace, name: need.clique }, (state) => observe(need, state)),
-  );
+  const timer = clock.after(followsOwnAfter, followOwn);
+  for (const clique of new Set(needs.map((need) => need.clique))) waitFor(clique);
 
   function cancel(): void {
-    for (const stop of [...watches, ownWatch]) stop?.();
+    for (const { stop } of awaited.values()) stop?.();
+    ownWatch?.();
+    timer();
   }
 
   finishIfMet();

@@ -87,9 +87,9 @@ export function startKubelets(world: World): Kubelets {
     const tell = () => {
       const found: PodClique | undefined = storage.get(podCliques, clique);
       const ready = found?.status?.readyReplicas ?? 0;
-      const { replicas = 0, startsAfter = [] } = found?.spec ?? {};
+      const { replicas = 0, minAvailable = replicas, startsAfter = [] } = found?.spec ?? {};
       const terminating = found?.metadata.deletionTimestamp !== undefined;
-      onState(found && { ...clique, replicas, ready, startsAfter, terminating });
+      onState(found && { ...clique, replicas, minAvailable, ready, startsAfter, terminating });
     };
     const cancel = clock.after(0, tell);
     const unsubscribe = storage.onChange(({ object }) => {

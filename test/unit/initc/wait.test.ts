@@ -98,6 +98,34 @@ describe.each([
     expect([waiter.over, (await wait("db:1")).over]).toEqual([true, true]);
   });
 
+  test.each(["gone", "still there"])(
+    "the clique that takes the place of one that is %s is waited for",
+    async (fate) => {
+      const { clock, has, edit, remove, wait } = world();
+      await has("app", 0);
+      await has("db-0", 0);
+      await has("db-1", 1);
+      await edit("db-1", { spec: { minAvailable: 2 } });
+      await edit("app", { spec: { startsAfter: ["db-0"] } });
+      const waiter = await wait("db-0:2");
+      await edit("app", { spec: { startsAfter: ["db-1"] } });
+      if (fate === "gone") await remove("db-0");
+      await clock.advance(600_000);
+      expect(waiter.over).toBe(false);
+      await has("db-1", 2);
+      expect(waiter.over).toBe(true);
+    },
+  );
+
+  test("a lower minAvailable ends the wait", async () => {
+    const { has, edit, wait } = world();
+    await has("db", 1);
+    const waiter = await wait("db:3");
+    expect(waiter.over).toBe(false);
+    await edit("db", { spec: { minAvailable: 1 } });
+    expect(waiter.over).toBe(true);
+  });
+
   test("a clique that is put back is waited for, though the pod's own is absent too", async () => {
     const { clock, has, wait } = world();
     const waiter = await wait("db:1");
