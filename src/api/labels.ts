@@ -37,6 +37,12 @@ export const Annotation = {
   copiedKeys: "coppice.dev/copied-keys",
   /** The template's `replicas` when the child last followed it: for a member, its revision's. */
   templateReplicas: "coppice.dev/template-replicas",
+  /** On a set or a group: the indices of its replicas, such as `0,2-5`, unless they are the first. */
+  replicaIndices: "coppice.dev/replica-indices",
+  /** Beside that on a group: which of them are in the base gang. */
+  baseIndices: "coppice.dev/base-replica-indices",
+  /** On a pod that has changed gangs: its gang. Any other change of that label is undone. */
+  movedTo: "coppice.dev/moved-to",
   /** Rises when a unit must restart as a whole. Pods that carry a lower one are replaced. */
   incarnation: "coppice.dev/incarnation",
   /** Present if the incarnation is this PodClique's alone, not its replica's. */
@@ -56,6 +62,9 @@ export const Annotation = {
   /** Set on a clique's template to roll its pods without changing them. */
   restartedAt: "coppice.dev/restarted-at",
 } as const;
+
+/** Users set it on pods. Scale-in takes the cheaper of two that are equally healthy. */
+export const deletionCostAnnotation = "controller.kubernetes.io/pod-deletion-cost";
 
 /** On pods: whether a node autoscaler may evict them to remove their node. */
 export const AutoscalerAnnotation = {

@@ -20,9 +20,18 @@ export function memberName(group: string, index: number, clique: string): string
   return `${groupReplicaName(group, index)}-${clique}`;
 }
 
-/** Scaled gangs count from 0, starting at the group replica `minAvailable`. */
-export function scaledGangName(group: string, index: number, minAvailable: number): string {
-  return `${group}-${index - minAvailable}`;
+/**
+ * Scaled gangs count from 0, starting at the group replica `first`: the `minAvailable` that the group
+ * was made with. A lower replica that is not in the base gang has `r` and its own index.
+ */
+export function scaledGangName(group: string, index: number, first: number): string {
+  return index < first ? `${group}-r${index}` : `${group}-${index - first}`;
+}
+
+/** The group replica that `scaledGangName` gives this name. */
+export function scaledGangIndex(group: string, gang: string, first: number): number | undefined {
+  const [, own, digits] = /^(r?)(0|[1-9]\d{0,8})$/.exec(withoutPrefix(group, gang) ?? "") ?? [];
+  return digits === undefined ? undefined : Number(digits) + (own ? 0 : first);
 }
 
 export function stepGangName(set: string, replica: number, sequence: number): string {

@@ -28,6 +28,13 @@ export class SparseArray<T> {
     return this.root?.size ?? 0;
   }
 
+  /** One more than the highest index that has a value. */
+  get end(): number {
+    let node = this.root;
+    while (node?.children) node = node.children.findLast((child) => child !== undefined);
+    return node ? node.start + 1 : 0;
+  }
+
   get(index: number): T | undefined {
     if (index >= this.#span) return undefined;
     let node = this.root;

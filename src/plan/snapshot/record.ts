@@ -11,6 +11,8 @@ export interface RevisionRecord {
   readonly authorChecked?: boolean;
   readonly generationHash: string;
   readonly cliqueHashes: StringMap;
+  /** By group, the `minAvailable` that names its scaled gangs, if the template's is another. */
+  readonly firstScaled?: Readonly<Record<string, number>>;
   readonly template: DefaultedTemplate;
 }
 

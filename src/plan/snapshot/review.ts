@@ -31,7 +31,7 @@ export function reviewSet(
 ): Review {
   const record = lastRecord(view, revisions);
   const takenOver = !record && view.status?.currentGenerationHash !== undefined;
-  const replicas = replicaCount(view, children.values());
+  const replicas = replicaCount(view, children.values(), cache);
   const unrecorded = record ? unrecordedResizes(view, record, children.values()) : [];
   const inputs = [record, settings, takenOver, replicas, unrecorded.join()];
   return cache.memo("review", view.intent, inputs, () => {
@@ -54,7 +54,8 @@ export function reviewSet(
       settings: { ...settings, defaultScheduler: record?.scheduler ?? settings.defaultScheduler },
     });
     const inForce = faults.length === 0 ? set : recorded;
-    const shape = inForce && shapeOf(view.name, record?.template ?? inForce.spec.template);
+    const shape =
+      inForce && shapeOf(view.name, record?.template ?? inForce.spec.template, record?.firstScaled);
     return { set, faults, recorded, shape, footprints: inForce && footprintsOf(inForce) };
   });
 }

@@ -19,6 +19,7 @@ import { podCliqueScalingGroups } from "../../api/index.ts";
 import type { FoldResult, PlanCache } from "../data/cache.ts";
 import { join, none, type Rope, unroll } from "../data/rope.ts";
 import { countOf } from "../snapshot/sizes.ts";
+import { indicesOnRecord } from "./held-indices.ts";
 import type { Review } from "./review.ts";
 import { declaredSize, followsTemplate } from "./sizes.ts";
 import type { CliqueNode, GroupNode, GroupReplicaNode, ReplicaNode, SetNode } from "./tree.ts";
@@ -42,7 +43,7 @@ interface Sizes extends FoldResult {
   /** What scaling has added to the template's footprint. Being scaled in takes nothing off. */
   readonly added: Footprint;
   readonly growths: Rope<Growth>;
-  /** One more than the highest index that is not on its way out. */
+  /** One more than the highest rank that is not on its way out. */
   readonly extent: number;
 }
 
@@ -86,12 +87,13 @@ export function checkScales(
   if (!inForce || !footprints) return { refusals: [], passed: undefined };
   const { replicas, template } = inForce.spec;
   const context = { cache, template, footprints };
+  const indices = indicesOnRecord(set, replicas, cache);
   const sizes = cache.fold<ReplicaNode, Sizes>(tree.replicas, {
     name: "sizes",
-    inputs: [footprints, replicas],
+    inputs: [footprints, indices.text],
     now: 0,
     leaf: (node, index) =>
-      index < replicas ? unitSizes(context, index, node, node.groups) : unscaled,
+      indices.has(index) ? unitSizes(context, indices.rank(index), node, node.groups) : unscaled,
     merge: mergeSizes,
   });
   const kept = Math.min(replicas, Math.max(set.status?.replicas ?? 0, sizes.extent));
@@ -122,7 +124,7 @@ export function atKeptSize<V extends GroupView | CliqueView>(view: V, scale: Ref
 /** Of a replica of the set, or of a group. */
 function unitSizes(
   context: Context,
-  index: number,
+  rank: number,
   { cliques }: GroupReplicaNode,
   groups: ReadonlyMap<string, GroupNode> = new Map(),
 ): Sizes {
@@ -131,7 +133,7 @@ function unitSizes(
     ...[...groups].map(([name, node]) => groupSizes(context, name, node)),
   ];
   const occupied = parts.some((it) => it.extent > 0);
-  return { ...mergeSizes(parts), extent: occupied ? index + 1 : 0 };
+  return { ...mergeSizes(parts), extent: occupied ? rank + 1 : 0 };
 }
 
 function cliqueSizes({ template, footprints }: Context, name: string, node: CliqueNode): Sizes {
@@ -155,12 +157,13 @@ function groupSizes(context: Context, name: string, { group: view, replicas }: G
   const { cache, template, footprints } = context;
   const scalable = footprints.groups.get(name);
   if (!view || view.terminating || !scalable) return unscaled;
-  const size = askedOf(view);
+  const indices = indicesOnRecord(view, askedOf(view), cache);
   const members = cache.fold<GroupReplicaNode, Sizes>(replicas, {
     name: "sizes",
-    inputs: [footprints, size],
+    inputs: [footprints, indices.text],
     now: 0,
-    leaf: (node, index) => (index < size ? unitSizes(context, index, node) : unscaled),
+    leaf: (node, index) =>
+      indices.has(index) ? unitSizes(context, indices.rank(index), node) : unscaled,
     merge: mergeSizes,
   });
   const group = template.podCliqueScalingGroups?.find((it) => it.name === name);

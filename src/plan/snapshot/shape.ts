@@ -5,9 +5,10 @@
 import type { DefaultedTemplate } from "../../api/defaults.ts";
 import { podGangs } from "../../api/index.ts";
 import { Component, Label, wholeNumber } from "../../api/labels.ts";
-import { splitName, withoutEpoch } from "../../api/names.ts";
+import { scaledGangIndex, splitName, withoutEpoch } from "../../api/names.ts";
 import { gangObjectsOf } from "../../backends/index.ts";
 import type { Address } from "./address.ts";
+import type { RevisionRecord } from "./record.ts";
 import type { ChildView, OwnedResourceView } from "./views.ts";
 
 /** The roles of a revision, and how they are grouped. */
@@ -16,14 +17,23 @@ export interface SetShape {
   readonly standalone: readonly string[];
   readonly groups: readonly {
     readonly name: string;
-    readonly minAvailable: number;
+    /** The replica whose scaled gang has the number 0. No edit moves it, so none renames a gang. */
+    readonly firstScaled: number;
     readonly cliqueNames: readonly string[];
   }[];
 }
 
-export function shapeOf(set: string, template: DefaultedTemplate): SetShape {
+export function shapeOf(
+  set: string,
+  template: DefaultedTemplate,
+  firstScaled: RevisionRecord["firstScaled"] = {},
+): SetShape {
   const groups = (template.podCliqueScalingGroups ?? []).map(
-    ({ name, minAvailable, cliqueNames }) => ({ name, minAvailable, cliqueNames }),
+    ({ name, minAvailable, cliqueNames }) => ({
+      name,
+      firstScaled: new Map(Object.entries(firstScaled)).get(name) ?? minAvailable,
+      cliqueNames,
+    }),
   );
   const standalone = template.cliques
     .map((clique) => clique.name)
@@ -87,10 +97,9 @@ export function locateGang(shape: SetShape, gang: string): Address | undefined {
   const inSet = splitName(shape.set, served ?? gang);
   if (!inSet) return undefined;
   for (const group of shape.groups) {
-    const inGroup = splitName(group.name, inSet.rest);
-    if (inGroup?.rest !== "") continue;
-    const groupReplica = inGroup.index + (served ? 0 : group.minAvailable);
-    if (groupReplica < group.minAvailable) break;
+    const groupReplica = scaledGangIndex(group.name, inSet.rest, served ? 0 : group.firstScaled);
+    if (groupReplica === undefined) continue;
+    if (served && groupReplica < group.firstScaled) break;
     return { replica: inSet.index, group: group.name, groupReplica, gang };
   }
   return { replica: inSet.index, gang };

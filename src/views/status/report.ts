@@ -8,12 +8,14 @@ import { componentName, groupReplicaName, memberName, replicaName } from "../../
 import { PlanCache } from "../../plan/data/cache.ts";
 import { sumOf } from "../../plan/data/collections.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
+import { heldInGroup, heldInSet } from "../../plan/snapshot/held-indices.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
-import type {
-  CliqueNode,
-  GroupNode,
-  GroupReplicaNode,
-  ReplicaNode,
+import {
+  type CliqueNode,
+  emptyGroup,
+  type GroupNode,
+  type GroupReplicaNode,
+  type ReplicaNode,
 } from "../../plan/snapshot/tree.ts";
 import type { PodView, RevisionView } from "../../plan/snapshot/views.ts";
 import { recordedHash } from "../../plan/spec/templates.ts";
@@ -49,6 +51,7 @@ interface Unit {
 
 interface Context {
   readonly snapshot: Snapshot;
+  readonly cache: PlanCache;
   readonly roles: ReadonlyMap<string, Role>;
   readonly groups: readonly DefaultedGroup[];
   readonly pods: ReadonlyMap<string | undefined, Pod>;
@@ -71,6 +74,7 @@ export function reportOn(loaded: LoadedSet): SetReport {
   });
   const context: Context = {
     snapshot,
+    cache,
     roles: new Map(template.cliques.map((clique) => [clique.name, roleOf(clique)])),
     groups: template.podCliqueScalingGroups ?? [],
     pods: new Map(objectsOf(loaded, pods).map((pod) => [pod.metadata.uid, pod])),
@@ -79,7 +83,8 @@ export function reportOn(loaded: LoadedSet): SetReport {
     ),
   };
   const desiredReplicas = review.set.spec.replicas;
-  const replicas = Array.from({ length: inForce ? desiredReplicas : 0 }, (_, index) =>
+  const held = review.shape && heldInSet(set, review.shape, tree.replicas, desiredReplicas, cache);
+  const replicas = Array.from(held?.indices ?? [], (index) =>
     reportReplica(context, index, tree.replicas.get(index)),
   );
   const availableReplicas = replicas.filter((replica) => replica.available).length;
@@ -158,17 +163,23 @@ function reportGroup(
   node: GroupNode | undefined,
 ): GroupReport {
   const desiredReplicas = node?.group?.spec.replicas ?? template.replicas;
+  const { indices } = heldInGroup(node ?? emptyGroup, template, context.cache);
   const replicas: ReplicaReport[] = [];
-  // Past the desired ones, an update's surge follows without a gap.
-  for (let index = 0; index < desiredReplicas || node?.replicas.get(index)?.cliques.size; index++) {
+  // An update's surge has the next ranks.
+  for (let rank = 0; ; rank++) {
+    const index = indices.at(rank);
     const members = node?.replicas.get(index)?.cliques;
+    if (rank >= indices.size && !members?.size) break;
     const unit = { grouped: true, oldSizes: oldSizesOf(context, template, members) };
     const cliques = template.cliqueNames.flatMap((member) =>
       reportClique(context, member, memberName(name, index, member), members?.get(member), unit),
     );
     replicas.push(replicaOf(groupReplicaName(name, index), index, cliques));
   }
-  const minAvailable = Math.min(template.minAvailable, desiredReplicas);
+  const minAvailable = Math.min(
+    node?.group?.spec.minAvailable ?? template.minAvailable,
+    desiredReplicas,
+  );
   const exists = node?.group !== undefined;
   return {
     name,

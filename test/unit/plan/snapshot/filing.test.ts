@@ -53,7 +53,7 @@ test.each([
 });
 
 const epoch = "1790000000000000000";
-const shape = { set: "w", standalone: [], groups: [{ name: "x", minAvailable: 2 }] };
+const shape = { set: "w", standalone: [], groups: [{ name: "x", firstScaled: 2 }] };
 
 test.each([
   { rule: "a base gang sits with its set replica", gang: "w-7" },
@@ -61,7 +61,8 @@ test.each([
   { rule: "so does the gang of a group that the set lacks", gang: "w-7-y-0" },
   { rule: "so does an anchor of Grove's", gang: `w-7-${epoch}` },
   { rule: "scaled gangs count from minAvailable", gang: "w-7-x-0", group: "x", groupReplica: 2 },
-  { rule: "but not after an epoch", gang: `w-7-${epoch}-x-2`, group: "x", groupReplica: 2 },
+  { rule: "a lower replica's has its index", gang: "w-7-x-r1", group: "x", groupReplica: 1 },
+  { rule: "so has one after an epoch", gang: `w-7-${epoch}-x-2`, group: "x", groupReplica: 2 },
 ])("$rule", ({ rule: _, ...address }) => {
   expect(locateGang(shape, address.gang)).toEqual({ replica: 7, ...address });
 });
