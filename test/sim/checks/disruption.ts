@@ -146,7 +146,7 @@ function unitRestart(place: Place, context: CheckContext): Takedown | Violation 
   const { tree, replica, group, unit = [] } = place;
   if (group === undefined || unit.some((clique) => isOverdue(clique, place, context)))
     return undefined;
-  if (takesItsSizeOnDelete(place)) return undefined;
+  if (takesItsSizeOnDelete(place) || mayMove(place, context)) return undefined;
   if (!unit.some(hasChanged) || !rolls(tree, replica)) {
     // A revert that comes after the order to restart finds pods that are current, but doomed.
     const due = dueIncarnation(replica, unit);
@@ -155,6 +155,22 @@ function unitRestart(place: Place, context: CheckContext): Takedown | Violation 
     return harmless ? undefined : violated(needless, message);
   }
   return { place };
+}
+
+/** It has lacked nodes in its required rack for two minutes. */
+function mayMove({ tree, unit = [] }: Place, { now, builtIn }: CheckContext): boolean {
+  const lacksNodes = ({ pods, minimum }: Clique) =>
+    pods.filter((pod) => pod.spec.nodeName && !hasLostNode(pod)).length < minimum;
+  return (
+    builtIn &&
+    tree.set.spec.template.topologyConstraint !== undefined &&
+    unit.some(lacksNodes) &&
+    unit.some((clique) => breachedSince(clique) + 120_000 <= now)
+  );
+}
+
+function hasLostNode(pod: Stored<Pod>): boolean {
+  return !isReady(pod) && pod.status?.containerStatuses?.[0]?.ready === true;
 }
 
 function takesItsSizeOnDelete({ tree, unit = [] }: Place): boolean {
@@ -182,10 +198,14 @@ function isOverdue(clique: Clique, place: Place, context: CheckContext): boolean
   return isBreached(clique) && breachIsOld(clique, place, context);
 }
 
-function breachIsOld({ object }: Clique | Group, { tree }: Place, { now }: CheckContext): boolean {
-  const breach = object?.status?.conditions?.find(({ type }) => type === "MinAvailableBreached");
+function breachIsOld(breached: Clique | Group, { tree }: Place, { now }: CheckContext): boolean {
   const delay = parseDuration(tree.set.spec.template.terminationDelay ?? "4h") ?? 0;
-  return breach?.status === "True" && Date.parse(breach.lastTransitionTime) + delay <= now;
+  return breachedSince(breached) + delay <= now;
+}
+
+function breachedSince({ object }: Clique | Group): number {
+  const breach = object?.status?.conditions?.find(({ type }) => type === "MinAvailableBreached");
+  return breach?.status === "True" ? Date.parse(breach.lastTransitionTime) : Infinity;
 }
 
 /** A half-taken coherent step keeps the base gang from being scheduled, and still lacks this unit. */
