@@ -9,7 +9,7 @@ import {
 import { events, pods } from "../../../src/api/kubernetes/index.ts";
 import { Label } from "../../../src/api/labels.ts";
 import { topologyBinding } from "../../../src/sandbox/nodes/fleet.ts";
-import { conditionOf, clusterTest as test } from "../../support/cluster.ts";
+import { conditionOf, isReady, clusterTest as test } from "../../support/cluster.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { domainsOf, packed } from "../../support/packing.ts";
 
@@ -141,3 +141,35 @@ test("a required level that has vanished holds new pods back until it returns", 
   await ns.readyPods(3);
   await cluster.api.delete(clusterTopologyBindings, metadata);
 });
+
+test.for(["drained", "dead"])(
+  "a group replica moves to a free rack when its node is %s, and nothing else restarts",
+  async (loss, { cluster, ns }) => {
+    const pool = await ns.privateNodes(12);
+    const group = { name: "g", cliqueNames: ["a"], ...packed({ required: "rack" }) };
+    const cliques = [clique("router", 1), clique("a", 4, { podSpec })];
+    await ns.apply(
+      setOf("w", { cliques, podCliqueScalingGroups: [group], terminationDelay: "2s" }),
+    );
+    const running = (name: string, count: number) =>
+      ns.eventually(async () => {
+        const ready = (await ns.pods(`${Label.clique}=${name}`)).filter(isReady);
+        expect(ready).toHaveLength(count);
+        return ready;
+      });
+    const [[router], before] = [await running("w-0-router", 1), await running("w-0-g-0-a", 4)];
+    await ns.eventually(async () => (await ns.get(podCliques, "w-0-g-0-a")).status?.milestones);
+    const old = await domainsOf(cluster, "rack", before);
+
+    const [{ metadata, spec }] = before;
+    if (loss === "dead") await pool.kill(spec.nodeName);
+    else await pool.close([spec.nodeName]).then(() => ns.delete(pods, metadata.name));
+    await ns.eventually(async () => {
+      const racks = await domainsOf(cluster, "rack", await running("w-0-g-0-a", 4));
+      expect([racks.length, old.includes(racks[0])]).toEqual([1, false]);
+    });
+    expect((await running("w-0-router", 1))[0].metadata.uid).toBe(router.metadata.uid);
+    await ns.eventually(async () => (await ns.pods(Label.placeholder)).length === 0);
+    await pool.revive(spec.nodeName);
+  },
+);
