@@ -7,9 +7,11 @@ import { cliqueClaims, ensureOnlyClaims } from "../objects/claims.ts";
 import { desiredClique } from "../objects/clique.ts";
 import { adopt, ensure } from "../objects/ensure.ts";
 import { deletePod, replacePod } from "../objects/pod.ts";
-import type { CliqueView, PodView } from "../snapshot/views.ts";
+import { type CliqueView, isUpdating, type PodView } from "../snapshot/views.ts";
+import { partitionOf } from "../spec/context.ts";
 import { isTerminatingClaim, mostSerious } from "../spec/missing-claims.ts";
 import { createMissing, nextVacancies, type PodTarget } from "./missing-pods.ts";
+import { splitAtPartition } from "./partition.ts";
 import { annotateInheritedPods } from "./pod-annotations.ts";
 import { ensurePodClaims, missingPodClaim } from "./pod-claims.ts";
 import { ensurePodLabels } from "./pod-labels.ts";
@@ -109,17 +111,13 @@ export function isAboutToGrow(summary: CliqueSummary): boolean {
 /** One kind of surplus at a time, since each changes what counts as the next. */
 function removeUnwanted(summary: CliqueSummary, view: CliqueView, target: number): Rope<Action> {
   const { context, node, live, count } = summary;
-  const { latest } = context.role;
   const remove = (choose: () => PodView[], reason: string): Rope<Action> => [
     function* () {
       for (const pod of choose()) yield deletePod(view, pod, reason);
     },
   ];
   const spare = (candidates: readonly PodView[], keepCount: number): PodView[] =>
-    indispensableLast(summary, deletionOrder(candidates, latest.hash)).slice(
-      0,
-      candidates.length - keepCount,
-    );
+    surplusFirst(summary, candidates).slice(0, candidates.length - keepCount);
 
   if (live > count.pods) {
     const reason = context.incarnation.recycles
@@ -138,6 +136,17 @@ function removeUnwanted(summary: CliqueSummary, view: CliqueView, target: number
   }
   if (live <= target) return none;
   return remove(() => spare(podsOf(summary), target), `its clique needs only ${target} pods`);
+}
+
+/** Held pods go last among equals. A surge that ends takes none, or it would have replaced one. */
+function surplusFirst(summary: CliqueSummary, pods: readonly PodView[]): PodView[] {
+  if (pods.length <= 1) return [...pods];
+  const { context, view } = summary;
+  const held = new Set(partitionOf(context) && splitAtPartition(summary).held.map((it) => it.uid));
+  const isHeld = (pod: PodView): boolean => held.has(pod.uid);
+  const order = indispensableLast(summary, deletionOrder(pods, context.role.latest.hash, isHeld));
+  const surges = isUpdating(view?.status) && context.role.template.rollingUpdate?.maxSurge;
+  return surges ? order.toSorted((a, b) => Number(isHeld(a)) - Number(isHeld(b))) : order;
 }
 
 /**

@@ -1,6 +1,6 @@
 /** Sorts a standalone clique's outdated pods by how an update may take them. */
 
-import { type CliqueSummary, isCondemned, podsOf } from "../counts/clique.ts";
+import type { CliqueSummary } from "../counts/clique.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { deletePod, replacePod } from "../objects/pod.ts";
 import type { Budget } from "../rollout/budget.ts";
@@ -8,6 +8,7 @@ import { type Candidates, noCandidates, type Unit } from "../rollout/component.t
 import { downSince, expendableFrom } from "../rollout/expendable.ts";
 import { unitRevision } from "../rollout/unit-revisions.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
+import { splitAtPartition } from "./partition.ts";
 import { classify, oldestFirst } from "./pod-order.ts";
 import type { Retention } from "./retention.ts";
 
@@ -43,15 +44,16 @@ export function candidateKindOf(pod: PodView, times: UpdateTimes): keyof Candida
 export function candidatesIn(
   summary: CliqueSummary,
   view: CliqueView,
-  { retained, lost }: Retention,
+  { retained, lost, held }: Retention,
   { maxSurge }: Budget,
   times: UpdateTimes,
 ): OutdatedPods {
-  const { held, resolved } = summary.context.replica;
-  if (held || resolved.strategy === "OnDelete") return noPods;
+  const { replica } = summary.context;
+  const due = summary.outdated.pods + lost - held;
+  if (replica.held || replica.resolved.strategy === "OnDelete" || due === 0) return noPods;
   // Lost pods come back before anything else goes.
   return retained && lost > 0
-    ? refusedPods(summary, { count: lost, hash: retained.podTemplateHash }, times)
+    ? refusedPods(summary, { count: Math.min(lost, due), hash: retained.podTemplateHash }, times)
     : outdatedPods(summary, view, maxSurge > 0, times);
 }
 
@@ -62,11 +64,7 @@ function outdatedPods(
   times: UpdateTimes,
 ): OutdatedPods {
   const { context, outdated, desired } = summary;
-  if (outdated.pods === 0) return noPods;
-  const all = (): PodView[] =>
-    podsOf(summary).filter(
-      (it) => it.hash !== context.role.latest.hash && !isCondemned(summary, it),
-    );
+  const all = (): PodView[] => splitAtPartition(summary).due;
   // The counts tell when all are serving, and then the walk is left to whoever takes one.
   const down = outdated.serving < outdated.pods ? all() : [];
   const among = (pods: readonly PodView[], kind: keyof Candidates): PodView[] =>

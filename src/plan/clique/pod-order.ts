@@ -15,12 +15,17 @@ export function classify(pod: PodView): PodClass {
 const phaseRank: Readonly<Record<string, number>> = { Unknown: 1, Running: 2 };
 
 /** The pods that a clique can best spare come first. Among equals, gaps in the indices close. */
-export function deletionOrder(pods: readonly PodView[], latestHash: string): PodView[] {
+export function deletionOrder(
+  pods: readonly PodView[],
+  latestHash: string,
+  isHeld: (pod: PodView) => boolean,
+): PodView[] {
   const rank = (pod: PodView): number =>
-    Number(!pod.notes?.disrupted) * 32 +
-    Number(pod.scheduled) * 16 +
-    (phaseRank[pod.phase] ?? 0) * 4 +
-    Number(pod.ready) * 2 +
+    Number(!pod.notes?.disrupted) * 64 +
+    Number(pod.scheduled) * 32 +
+    (phaseRank[pod.phase] ?? 0) * 8 +
+    Number(pod.ready) * 4 +
+    Number(isHeld(pod)) * 2 +
     Number(pod.hash === latestHash);
   // Of two with one index, the one that has its labels is the one that serves.
   return pods.toSorted(

@@ -3,10 +3,12 @@
  * one that it had. A vacancy does not say whether it was lost or taken by the update. So the status
  * stores how many pods stay old, as a Deployment's old ReplicaSet does, and the update lowers that first.
  * With 4 pods and 1 taken it is 3: if a drain then takes all, 3 come back old and 1 new.
+ * A partition is a floor under that number.
  */
 import type { PodCliqueStatus } from "../../api/index.ts";
 import type { CliqueSummary } from "../counts/clique.ts";
 import type { CliqueView } from "../snapshot/views.ts";
+import { partitionOf } from "../spec/context.ts";
 
 export type Retained = NonNullable<PodCliqueStatus["retained"]>;
 
@@ -14,9 +16,11 @@ export interface Retention {
   readonly retained: Retained | undefined;
   /** How many of the missing pods come back old. */
   readonly lost: number;
+  /** How many of those and of the outdated pods its partition holds back. */
+  readonly held: number;
 }
 
-export const noRetention: Retention = { retained: undefined, lost: 0 };
+export const noRetention: Retention = { retained: undefined, lost: 0, held: 0 };
 
 interface Rollout {
   /** It may be taking pods down. */
@@ -28,7 +32,8 @@ interface Rollout {
 
 export function retentionOf(summary: CliqueSummary, view: CliqueView, rollout: Rollout): Retention {
   const { context, outdated, count, desired } = summary;
-  const podTemplateHash = olderHash(summary, view);
+  const { count: partition = 0, stable } = partitionOf(context) ?? {};
+  const podTemplateHash = stable?.cliqueHashes[context.role.name] ?? olderHash(summary, view);
   if (podTemplateHash === undefined || context.replica.resolved.strategy === "OnDelete") {
     return noRetention;
   }
@@ -38,13 +43,15 @@ export function retentionOf(summary: CliqueSummary, view: CliqueView, rollout: R
   const atTheEdit = Math.max(outdated.pods, replicas - current, stored?.replicas ?? 0);
   const known =
     stored?.targetPodTemplateHash === targetPodTemplateHash ? stored.replicas : atTheEdit;
-  const owed = rollout.served ? 0 : Math.max(known, rollout.rolling ? 0 : outdated.pods);
+  const untilServed = rollout.served ? 0 : Math.max(known, rollout.rolling ? 0 : outdated.pods);
+  const owed = Math.max(partition, untilServed);
   const lost = Math.max(
     0,
     Math.min(Math.min(owed, desired) - outdated.pods, rollout.target - count.pods),
   );
   const kept = Math.min(owed, outdated.pods + lost);
-  return { retained: { replicas: kept, podTemplateHash, targetPodTemplateHash }, lost };
+  const retained = { replicas: kept, podTemplateHash, targetPodTemplateHash };
+  return { retained, lost, held: Math.min(partition, kept) };
 }
 
 /** The older template that serves best, or else last did. None, once the update is over. */

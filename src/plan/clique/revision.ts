@@ -15,13 +15,14 @@ export function latestOf(role: Role): CliqueRevision {
 
 /** A standalone clique takes a new template at once, but under Coherent only in its turn. */
 export function standaloneTemplate(
-  { held, resolved }: ReplicaContext,
+  { held, resolved, partitions }: ReplicaContext,
   role: Role,
   { view, buckets }: Running,
 ): PodTemplate {
   if (!view) return held ? role.stable.template : role.latest;
   if (held) return heldTemplate(role, view, buckets);
-  const awaitsTurn = resolved.strategy === "Coherent" && !isUpdating(view.status);
+  const hadItsTurn = partitions.has(role.name) && view.hash === role.latest.hash;
+  const awaitsTurn = resolved.strategy === "Coherent" && !isUpdating(view.status) && !hadItsTurn;
   return awaitsTurn && !isIdle(view, buckets) ? runningTemplate(role, view, buckets) : role.latest;
 }
 

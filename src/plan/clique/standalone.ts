@@ -6,7 +6,6 @@ import {
   type CliqueSummary,
   describeUpdateWait,
   isCondemned,
-  isOutdated,
   mayBeReady,
   podsOf,
   runningIn,
@@ -14,7 +13,7 @@ import {
   unschedulableIn,
 } from "../counts/clique.ts";
 import { podGroupsOf } from "../counts/podgroups.ts";
-import { sumCounts } from "../counts/pods.ts";
+import { isServing, sumCounts } from "../counts/pods.ts";
 import type { ConditionState } from "../data/conditions.ts";
 import type { Budget } from "../rollout/budget.ts";
 import { noCandidates } from "../rollout/component.ts";
@@ -34,11 +33,12 @@ import {
 } from "../rollout/unit-revisions.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
 import { type CliqueView, childOf, type PodView } from "../snapshot/views.ts";
-import type { ReplicaContext } from "../spec/context.ts";
+import { partitionOf, type ReplicaContext } from "../spec/context.ts";
 import type { Role } from "../spec/resolve.ts";
 import { dependenciesOf } from "./dependencies.ts";
 import { isAboutToGrow, maintainClique } from "./maintain.ts";
 import { candidatesIn } from "./outdated-pods.ts";
+import { splitAtPartition } from "./partition.ts";
 import { noRetention, type Retention, reclaim, release, retentionOf } from "./retention.ts";
 import { standaloneTemplate } from "./revision.ts";
 import { cliqueStatus, publishClique } from "./status.ts";
@@ -88,7 +88,8 @@ function maintainPods(
   retention: Retention,
   now: number,
 ): Omit<ComponentPlan, "live"> {
-  const { podGroups, gang, stepRoom } = podGroupsOf(summary, target, summary.outdated.pods);
+  const due = Math.max(0, summary.outdated.pods - retention.held);
+  const { podGroups, gang, stepRoom } = podGroupsOf(summary, target, due);
   const { outcome, totals } = maintainClique(summary, { target, gang, stepRoom, retention }, now);
   return { outcome, totals, podGroups, mayBeReady: mayBeReady(summary) };
 }
@@ -110,7 +111,7 @@ function planPods(
   const target = targetOf(summary, rollout, isAvailable);
   const rolling = updating && !held;
   const retention = retentionOf(summary, view, { rolling, served: updated > 0, target });
-  const { retained, lost } = retention;
+  const { retained, lost, held: heldUnits } = retention;
   const maintained = maintainPods(summary, target, retention, now);
 
   const { firstStartedAt, updateStartedAt = "" } = view.status?.updateProgress ?? {};
@@ -128,6 +129,9 @@ function planPods(
   const untouched = outdated.pods + lost - old.counts.expendable - old.counts.unconfirmed;
   // Under Coherent it takes the template only while its update is open, which must not end first.
   const awaitsTemplate = updating && view.hash !== context.role.latest.hash;
+  const outdatedUnits = outdated.pods + lost - heldUnits;
+  const allHeld = heldUnits > 0 && heldUnits === desired;
+  const makesOldPods = summary.template.hash !== context.role.latest.hash && !allHeld;
   const status = (progress: Progress | undefined, condition: ConditionState): PodCliqueStatus => {
     const tolerated = toleratedByUpdate(summary, budget, progress);
     return cliqueStatus(summary, view, { progress, condition, tolerated, retained }, now);
@@ -154,11 +158,12 @@ function planPods(
     complete: live === desired,
     retiring: updating && live > count.pods,
     breachCounts: !summary.hasUnownedPods,
-    outdated: isOutdated(summary) || lost > 0 || awaitsTemplate,
-    outdatedUnits: outdated.pods + lost,
+    heldUnits,
+    outdated: outdatedUnits > 0 || makesOldPods || awaitsTemplate,
+    outdatedUnits,
     expendableUnits: old.counts.expendable,
     candidates: steady ? old.candidates : noCandidates,
-    revisions: steady && lost === 0 ? revisionCountsOf(summary) : noRevisions,
+    revisions: steady && lost === 0 && outdatedUnits > 0 ? revisionCountsOf(summary) : noRevisions,
     latest: unitRevision([[context.role.name, context.role.latest.hash]]),
     status,
     publish: (next) =>
@@ -189,10 +194,16 @@ function toleratedByUpdate(
   return Math.max(0, Math.min(most, pods - (progress.updatedUnits ?? 0)));
 }
 
-function revisionCountsOf({ context: { role }, buckets, outdated }: CliqueSummary): RevisionCounts {
-  if (outdated.serving === 0) return noRevisions;
+/** Only Coherent reads these, and only under a partition does it take a walk to count them. */
+function revisionCountsOf(summary: CliqueSummary): RevisionCounts {
+  const { context, buckets } = summary;
+  const { role, replica } = context;
+  if (replica.resolved.strategy !== "Coherent") return noRevisions;
+  const due = partitionOf(context)
+    ? splitAtPartition(summary).due.map((it) => ({ hash: it.hash, serving: Number(isServing(it)) }))
+    : buckets;
   return addRevisionCounts(
-    buckets
+    due
       .filter(({ hash, serving }) => hash !== role.latest.hash && serving > 0)
       .map(({ hash, serving }) => new Map([[unitRevision([[role.name, hash]]), serving]])),
   );
@@ -203,7 +214,7 @@ function targetOf(
   rollout: RolloutState,
   isAvailable: (pod: PodView) => boolean,
 ): number {
-  const { context, desired } = summary;
+  const { context, desired, count, outdated } = summary;
   const { updating, budget } = rollout;
   if (!updating || budget.maxSurge === 0) return desired;
   const pods = podsOf(summary);
@@ -214,5 +225,7 @@ function targetOf(
   const isHigh = (pod: PodView): boolean => pod.index >= desired;
   // A scale-in can leave more pods at high indices than the surge allows: those are regular ones.
   const regular = updated.length - Math.min(updated.filter(isHigh).length, budget.maxSurge);
-  return rollout.target(regular, pods.filter(isHigh).length);
+  const oldOrMissing = outdated.pods + Math.max(0, desired - count.pods);
+  const held = Math.min(partitionOf(context)?.count ?? 0, oldOrMissing);
+  return rollout.target(regular + held, pods.filter(isHigh).length);
 }

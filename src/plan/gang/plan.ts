@@ -16,7 +16,7 @@ import {
   type ReplicaNode,
 } from "../snapshot/tree.ts";
 import { childOf, type GangView } from "../snapshot/views.ts";
-import { isScaled, type ReplicaContext } from "../spec/context.ts";
+import { isScaled, partitionOf, type ReplicaContext } from "../spec/context.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { planAdmission } from "./admission.ts";
 import { isListed, withReferences } from "./references.ts";
@@ -143,8 +143,9 @@ function wasNeverScheduled(view: GangView, podGroups: readonly PodGroup[]): bool
   );
 }
 
-function hasOutdatedAtGate({ count, clique }: PodGroup): boolean {
-  return count.gated > 0 && clique.outdated.gated > 0;
+function hasOutdatedAtGate({ count, clique: { context, outdated } }: PodGroup): boolean {
+  const held = context.replica.held || outdated.pods <= (partitionOf(context)?.count ?? 0);
+  return count.gated > 0 && outdated.gated > 0 && !held;
 }
 
 function liftGates(gang: string, podGroups: readonly PodGroup[]): Rope<Action> {

@@ -109,7 +109,7 @@ export function planMember(
   const { podGroups, gang, stepRoom } = podGroupsOf(
     summary,
     desired,
-    awaitsUpdate ? desired : 0,
+    awaitsUpdate && !held ? desired : 0,
     host,
   );
   const { outcome: upkeep, totals } = maintainClique(

@@ -24,7 +24,8 @@ import {
   inputsOf,
   pinnedRevisionsOf,
 } from "./context.ts";
-import { planGroupReplica, retireGroupReplica } from "./replica.ts";
+import { type HeldReplicas, heldReplicas } from "./partition.ts";
+import { retireGroupReplica } from "./replica.ts";
 import { groupStatus, publishGroup } from "./status.ts";
 import { type GroupReplicas, mergeGroupReplicas, noGroupReplicas } from "./sum.ts";
 
@@ -99,12 +100,13 @@ function planReplicas(
   const { resolved } = replica;
   const { updating, budget } = rollout;
   const mostKept = desired + (updating ? budget.maxSurge : 0) + growth;
+  const held = heldReplicas(context, node);
   const regular = resolved.cache.fold<GroupReplicaNode, GroupReplicas>(node.replicas, {
     name: "groupReplicas",
-    inputs: [...inputsOf(context), mostKept],
+    inputs: [...inputsOf(context), ...held.inputs, mostKept],
     now,
     leaf(child, index) {
-      if (indices.has(index)) return planGroupReplica(context, index, child, now);
+      if (indices.has(index)) return held.plan(index, child, now);
       if (indices.rank(index) >= mostKept) return retireGroupReplica(context, child);
       return { ...noGroupReplicas, beyond: [{ index, node: child }] };
     },
@@ -116,11 +118,11 @@ function planReplicas(
     (it) => indices.rank(it.index) < desired + budget.maxSurge && it.node.cliques.size > 0,
   );
   const existingSurge = highestSurge ? indices.rank(highestSurge.index) + 1 - desired : 0;
-  const target = rollout.target(counts.updatedAvailable, existingSurge);
+  const target = rollout.target(counts.updatedAvailable + held.count, existingSurge);
   const extra = mergeGroupReplicas(
     beyond.map(({ index, node: child }) => {
       const rank = indices.rank(index);
-      if (rank < target) return planGroupReplica(context, index, child, now);
+      if (rank < target) return held.plan(index, child, now);
       return rank < target + growth ? noGroupReplicas : retireGroupReplica(context, child);
     }),
   );
@@ -139,7 +141,8 @@ function planReplicas(
       : noTotals,
   ]);
 
-  const outdated = counts.outdated > 0;
+  const outdatedUnits = counts.outdated - held.outdated;
+  const outdated = outdatedUnits > 0;
   const retiring = all.counts.retiring > 0;
   // With too few replicas left, the group's own breach takes the whole set replica instead.
   const restartsAlone = desired - counts.failing >= minimum || view.status?.waking;
@@ -155,7 +158,9 @@ function planReplicas(
           (it) => it.work,
         ),
       ),
-      doing(mayCreate ? createReplicas(context, node, Math.min(target, shrinksTo), now) : none),
+      doing(
+        mayCreate ? createReplicas(context, held, node, Math.min(target, shrinksTo), now) : none,
+      ),
     ]),
     totals,
     podGroups: all.podGroups,
@@ -177,8 +182,9 @@ function planReplicas(
     complete: totals.unsettled === 0,
     retiring,
     breachCounts: counts.moving === 0,
+    heldUnits: held.count,
     outdated,
-    outdatedUnits: counts.outdated,
+    outdatedUnits,
     expendableUnits: all.counts.expendable,
     // Until it has grown, the budget does not count the replicas that are about to be missing.
     // An outdated surge that serves is not replaced: it goes when it is no longer needed.
@@ -192,7 +198,7 @@ function planReplicas(
     status: (progress, condition) =>
       groupStatus(
         context,
-        { counts, totals, outdated: outdated || retiring },
+        { counts, totals, outdated: outdated || retiring || held.count > 0 },
         { progress, condition },
         now,
       ),
@@ -202,6 +208,7 @@ function planReplicas(
 
 function createReplicas(
   context: GroupContext,
+  held: HeldReplicas,
   node: GroupNode,
   target: number,
   now: number,
@@ -211,7 +218,7 @@ function createReplicas(
       let offered = 0;
       for (const index of node.replicas.vacanciesAmong(context.indices.resized(target))) {
         if (offered++ >= batchSize) return;
-        yield planGroupReplica(context, index, emptyGroupReplica, now).outcome.work;
+        yield held.plan(index, emptyGroupReplica, now).outcome.work;
       }
     },
   ];

@@ -6,6 +6,7 @@ import type { Indices } from "../data/indices.ts";
 import { latestTime } from "../data/text.ts";
 import { activeStep } from "../rollout/coherent.ts";
 import { highestShared } from "../rollout/gang-termination.ts";
+import { partitionsIn } from "../rollout/partition.ts";
 import { inheritedGangOf, type ReplicaNode } from "../snapshot/tree.ts";
 import { childOf, isUpdating } from "../snapshot/views.ts";
 import type { BaseRole, Dependency, ReplicaContext } from "../spec/context.ts";
@@ -70,6 +71,7 @@ export function replicaContext(
   const { paused = false, partition = 0 } = resolved.set.spec.updateStrategy ?? {};
   const partitioned = indices.rank(index) < partition;
   const held = resolved.frozen || paused || partitioned;
+  const partitions = partitionsIn(resolved, node);
   const rolling =
     resolved.strategy !== "OnDelete" && !held && components.some((it) => isUpdating(it?.status));
   const stepping = rolling && resolved.strategy === "Coherent";
@@ -88,6 +90,7 @@ export function replicaContext(
     keyOfMissing(missingClaims),
     baseScheduled,
     partitioned,
+    [...partitions].map(([role, it]) => [role, it.count, it.stable.generationHash]),
     rolling,
     representative,
     sizes,
@@ -101,6 +104,7 @@ export function replicaContext(
     partitioned,
     name,
     held,
+    partitions,
     rolling,
     incarnation,
     missingClaims,

@@ -1,7 +1,14 @@
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
 import { planStandalone } from "../clique/standalone.ts";
 import type { PodGroup } from "../counts/podgroups.ts";
-import { addSums, addTotals, retiredTotals, type Sum, type Totals } from "../counts/totals.ts";
+import {
+  addSums,
+  addTotals,
+  noTotals,
+  retiredTotals,
+  type Sum,
+  type Totals,
+} from "../counts/totals.ts";
 import { groupBy } from "../data/collections.ts";
 import type { Indices } from "../data/indices.ts";
 import { type Rope, unroll } from "../data/rope.ts";
@@ -29,6 +36,8 @@ const noReplicas = {
   /** Ready, with the latest template throughout. */
   updated: 0,
   outdated: 0,
+  /** With units that a component's partition holds back. */
+  partitioned: 0,
   /** With a component whose `updateProgress` is open. */
   updating: 0,
   /** Outdated or updating, and not held back. */
@@ -96,7 +105,8 @@ export function planReplica(
   ];
   const components = plans.flatMap((plan) => plan.live ?? []);
   const whole = components.length === plans.length;
-  const totals = addTotals(plans.map((plan) => plan.totals));
+  const stable = [...context.partitions.values()].map((it) => it.stable.generationHash);
+  const totals = addTotals([...plans.map((plan) => plan.totals), { ...noTotals, hashes: stable }]);
   const gangs = groupBy(unroll<PodGroup>(plans.map((plan) => plan.podGroups)), (it) => it.gang);
   const groupPods = plans.slice(resolved.standalone.length).map((plan) => plan.totals.pods);
   const outcome = combine([
@@ -110,6 +120,7 @@ export function planReplica(
   const awaitsAdoption = !ready && plans.every((plan) => plan.mayBeReady);
   const serving = whole && components.every((it) => it.serving);
   const outdated = components.some((it) => it.outdated);
+  const partitioned = components.some((it) => it.heldUnits > 0);
   const updating = components.some((it) => it.updating);
   const due = (outdated || updating) && !context.held && resolved.strategy !== "OnDelete";
   const step = {
@@ -133,11 +144,14 @@ export function planReplica(
       present: 1,
       ready: Number(ready),
       serving: Number(serving),
-      updated: Number(ready && !outdated),
-      outdated: Number(outdated),
+      updated: Number(ready && !outdated && !partitioned),
+      outdated: Number(outdated || partitioned),
+      partitioned: Number(partitioned),
       updating: Number(updating),
       due: Number(due),
-      updatedGroups: components.filter((it) => it.grouped && !it.outdated && !it.updating).length,
+      updatedGroups: components.filter(
+        (it) => it.grouped && !it.outdated && !it.updating && it.heldUnits === 0,
+      ).length,
       lookUpdated: Number(components.some((it) => it.looksUpdated)),
     },
     queue: due ? enqueue(replica, totals.scheduledPods) : emptyQueue,

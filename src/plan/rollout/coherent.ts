@@ -82,12 +82,12 @@ export function advanceCoherently(
   context: ReplicaContext,
   step: StepState,
 ): Move {
-  const changed = updating.filter((component) => component.desired > 0);
+  const changed = updating.filter(({ desired, heldUnits }) => desired > heldUnits);
   const taking = (units: readonly (readonly Unit[])[]): Move => ({
     units: updating.map((component) => units[changed.indexOf(component)] ?? []),
     work: none,
   });
-  const versions = oldRevisions(changed, context.resolved.history);
+  const versions = oldRevisions(changed, context.resolved.records);
   if (awaitsPods(step, changed)) {
     const blocksBase = blocksBaseGang(context, step);
     const owed = owedToStep(step, changed, versions);
@@ -118,9 +118,16 @@ function isCounted({ revisions, outdatedUnits }: Component): boolean {
   return sumOf(revisions, ([, count]) => count) === outdatedUnits;
 }
 
+/** The component as it would be without the units that its partition holds back. */
+function movingPart(component: Component): Component {
+  const desired = component.desired - component.heldUnits;
+  return { ...component, desired, minimum: Math.min(component.minimum, desired) };
+}
+
 function moveOf(changed: readonly Component[], versions: readonly OldRevision[]): Quotas {
   const [retiring] = versions;
-  const lacking = changed.map((it) => Math.max(0, it.minimum - (it.desired - it.outdatedUnits)));
+  const sizes = changed.map(movingPart);
+  const lacking = sizes.map((it) => Math.max(0, it.minimum - (it.desired - it.outdatedUnits)));
   if (!retiring || lacking.some((count) => count > 0)) {
     // A small role can't be split three ways, so the first step ends a version if the budgets let it.
     const budgets = changed.map(({ budget }) => budget.maxUnavailable);
@@ -130,9 +137,7 @@ function moveOf(changed: readonly Component[], versions: readonly OldRevision[])
       minimums: lacking.map((it, index) => Math.max(it, ending?.left[index] ?? 0)),
     };
   }
-  return retiring.whole
-    ? nextMove(changed, retiring.left)
-    : { extras: retiring.left, minimums: [] };
+  return retiring.whole ? nextMove(sizes, retiring.left) : { extras: retiring.left, minimums: [] };
 }
 
 /** For each component, the units that must still go to make room in the step. */

@@ -64,6 +64,8 @@ export interface Component {
   readonly excused: number;
   /** Whether it has its minimum serving, which is what the set's own budget counts. */
   readonly serving: boolean;
+  /** The units that its partition holds back. They are no candidates, and don't count as outdated. */
+  readonly heldUnits: number;
   readonly outdated: boolean;
   readonly outdatedUnits: number;
   readonly expendableUnits: number;

@@ -1,6 +1,6 @@
-import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { sumOf } from "../data/collections.ts";
 import { unroll } from "../data/rope.ts";
+import type { RevisionRecord } from "../snapshot/record.ts";
 import type { Component, Unit } from "./component.ts";
 import { type UnitRevision, unitRevision } from "./unit-revisions.ts";
 
@@ -19,18 +19,18 @@ export interface OldRevision {
  */
 export function oldRevisions(
   changed: readonly Component[],
-  history: readonly StringMap[],
+  records: readonly RevisionRecord[],
 ): OldRevision[] {
-  const recorded = history.map((hashes) => {
+  const recorded = records.map(({ cliqueHashes: hashes }) => {
     const templates = new Set(Object.entries(hashes).map((clique) => unitRevision([clique])));
     return (revision: UnitRevision) => revision.split(" ").every((it) => templates.has(it));
   });
   // What Grove was rolling away when we took over has no record.
   const unrecorded = (revision: UnitRevision): boolean =>
     !recorded.some((holds) => holds(revision));
-  const running = changed.map(({ revisions, latest, outdatedUnits, desired }) => [
+  const running = changed.map(({ revisions, latest, outdatedUnits, heldUnits, desired }) => [
     ...revisions.keys(),
-    ...(outdatedUnits < desired ? [latest] : []),
+    ...(outdatedUnits + heldUnits < desired ? [latest] : []),
   ]);
   const whole = [...recorded, unrecorded].filter((holds) => running.every((it) => it.some(holds)));
   const ranks = new Map(

@@ -83,8 +83,8 @@ export interface RolloutState {
   readonly budget: Budget;
   /** How long a unit must be Ready to be available, in milliseconds. */
   readonly minReady: number;
-  /** How many units to run, given how many regular ones are updated and how much surge exists. */
-  target(updated: number, surge: number): number;
+  /** How many units to run, given how many regular ones are updated or held, and how much surge exists. */
+  target(settled: number, surge: number): number;
 }
 
 /** A component's units, counted. Surge is included. */
@@ -92,7 +92,13 @@ export interface Units<Status>
   extends Omit<ComponentPlan, "live">,
     Pick<
       Component,
-      "outdated" | "outdatedUnits" | "expendableUnits" | "candidates" | "revisions" | "latest"
+      | "heldUnits"
+      | "outdated"
+      | "outdatedUnits"
+      | "expendableUnits"
+      | "candidates"
+      | "revisions"
+      | "latest"
     > {
   readonly target: number;
   readonly ready: number;
@@ -103,7 +109,7 @@ export interface Units<Status>
   readonly updated: { readonly all: number; readonly regular: number };
   /** Available, and not about to go with the surge. */
   readonly lasting: number;
-  /** Outdated units that are neither expendable nor being taken down by a write of unknown outcome. */
+  /** Held units, and outdated ones that are neither expendable nor being taken down by a write of ours. */
   readonly untouched: number;
   /** Of those, the ones that are not Ready. */
   readonly unready: number;
@@ -139,17 +145,17 @@ export function planComponent<Status extends ComponentStatus>(
     updating,
     budget,
     minReady: updating ? budget.minReady : 0,
-    target: (updated, surge) =>
-      desired + (updating ? surgeOf(budget, desired - updated, surge, held) : 0),
+    target: (settled, surge) =>
+      desired + (updating ? surgeOf(budget, desired - settled, surge, held) : 0),
   });
-  const { totals, podGroups, mayBeReady, outdated, available, target } = units;
+  const { totals, podGroups, mayBeReady, heldUnits, outdated, available, target } = units;
 
   const { regular: updatedUnits } = units.updated;
   const inFlight = target - units.untouched - units.updated.all;
   const state = {
     held,
     outdated: outdated || units.retiring,
-    done: !outdated && updatedUnits >= desired && target === desired && units.complete,
+    done: !outdated && updatedUnits + heldUnits >= desired && target === desired && units.complete,
     waiting: outdated && available >= target,
     updatedUnits,
   };
@@ -162,7 +168,8 @@ export function planComponent<Status extends ComponentStatus>(
     budget,
   );
   const report = (progress: Progress | undefined) => {
-    const update = reportUpdate(progress, budget, replica, { ...state, waitingFor }, now);
+    const resting = outdated ? 0 : heldUnits;
+    const update = reportUpdate(progress, budget, replica, { ...state, waitingFor, resting }, now);
     return { ...update, status: units.status(progress, update.condition) };
   };
   const write = (status: Status): Patch => writeStatus<unknown>(view, status);
@@ -176,7 +183,7 @@ export function planComponent<Status extends ComponentStatus>(
 
   const scheduled = Math.min(desired, units.scheduled);
   // With all its units replaced, it gives up on room once the scheduler has had time to find some.
-  const replaced = !state.outdated && units.untouched + units.expendableUnits === 0;
+  const replaced = !state.outdated && units.untouched + units.expendableUnits <= heldUnits;
   const givesUpAt =
     updating && replaced && available < target ? units.lastArrivedAt + schedulingTime : Infinity;
   const lacksOnlyRoom = (excused: number): boolean => {
@@ -207,6 +214,7 @@ export function planComponent<Status extends ComponentStatus>(
       excused: 0,
       ready: units.ready >= minimum,
       serving: units.serving >= minimum && !view.notes?.disrupted,
+      heldUnits,
       outdated,
       outdatedUnits: units.outdatedUnits,
       expendableUnits: units.expendableUnits,
@@ -216,13 +224,13 @@ export function planComponent<Status extends ComponentStatus>(
       latest: units.latest,
       missingClaim,
       updating,
-      begun: updating && (units.outdatedUnits < desired || replacedEarlier),
+      begun: updating && (units.outdatedUnits + heldUnits < desired || replacedEarlier),
       stalled,
       progressedAt: updating ? progress?.lastProgressedAt : undefined,
       waitingFor,
       looksUpdated:
         (view.status?.updatedReplicas ?? 0) >= desired &&
-        outdated &&
+        (outdated || heldUnits > 0) &&
         status.updatedReplicas < desired,
       breach:
         units.breachCounts && !status.waking

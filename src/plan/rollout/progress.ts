@@ -110,6 +110,12 @@ export interface UpdateReport {
   readonly wakeAt: number;
 }
 
+interface Standstill extends Pick<UpdateState, "waiting"> {
+  readonly waitingFor: string | undefined;
+  /** How many units its partition holds back, once no other is outdated. */
+  readonly resting: number;
+}
+
 export const noActiveUpdate: ConditionState = ["False", "NoActiveUpdate", ""];
 
 export function describeMinReady(component: string): string {
@@ -120,11 +126,14 @@ export function reportUpdate(
   progress: Progress | undefined,
   budget: Budget,
   { progressedAt = "", held }: Pick<ReplicaContext, "progressedAt" | "held">,
-  { waiting, waitingFor }: { readonly waiting: boolean; readonly waitingFor: string | undefined },
+  { waiting, waitingFor, resting }: Standstill,
   now: number,
 ): UpdateReport {
   const calm = { stalled: false, wakeAt: Infinity };
-  if (!progress || progress.updateEndedAt) return { ...calm, condition: noActiveUpdate };
+  if (!progress || progress.updateEndedAt) {
+    const message = `rollingUpdate.partition keeps ${resting} on the old template`;
+    return { ...calm, condition: resting > 0 ? ["False", "Partitioned", message] : noActiveUpdate };
+  }
   if (held) {
     return {
       ...calm,

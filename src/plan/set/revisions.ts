@@ -114,7 +114,8 @@ export function pruneHistory(snapshot: Snapshot, hashesInUse: readonly string[])
 
   const unexplained = new Set(hashesInUse);
   return owned.flatMap((view, age): Action[] => {
-    const hashes = Object.values(view.record?.cliqueHashes ?? {});
+    const { cliqueHashes = {}, generationHash = "" } = view.record ?? {};
+    const hashes = [generationHash, ...Object.values(cliqueHashes)];
     const needed = hashes.filter((hash) => unexplained.delete(hash)).length > 0;
     const current = view.name === set.status?.currentRevision;
     if (age <= limit || needed || current || !view.record) return [];

@@ -92,7 +92,8 @@ export function progressOf(
 
 function isHeld({ resolved, replicas: { counts } }: SetSummary): boolean {
   const { paused, partition } = resolved.set.spec.updateStrategy ?? {};
-  return Boolean(paused || (partition && counts.due === 0 && counts.outdated > 0));
+  const partitioned = partition ? counts.outdated : counts.partitioned;
+  return Boolean(paused) || (partitioned > 0 && counts.due === 0);
 }
 
 /** The set's own deadline. It runs while none of its children's does, as when its budget is spent. */
@@ -116,7 +117,9 @@ export function updateCondition(
   if (paused) return ["False", "Paused", "updateStrategy.paused is true"];
   if (replicas.stall) return ["Unknown", "ProgressDeadlineExceeded", replicas.stall];
   if (isHeld(summary)) {
-    const message = `replicas below updateStrategy.partition (${partition}) keep the old template`;
+    const message = partition
+      ? `replicas below updateStrategy.partition (${partition}) keep the old template`
+      : "rollingUpdate.partition keeps some units on the old template";
     return ["False", "Partitioned", message];
   }
   const waitingFor = waitingForOf(summary);

@@ -1,3 +1,4 @@
+import type { RevisionRecord } from "../snapshot/record.ts";
 import type { BaseView, Incarnation } from "../snapshot/views.ts";
 import type { MissingClaim } from "./missing-claims.ts";
 import type { GroupRole, ResolvedSpec, Role } from "./resolve.ts";
@@ -12,6 +13,14 @@ export interface Step {
   readonly placed: boolean;
 }
 
+/** What `rollingUpdate.partition` comes to in one standalone clique or group. */
+export interface Partition {
+  /** At least 1, and at most its replicas. */
+  readonly count: number;
+  /** The last revision that all its units had. A held unit that is missing is made from it. */
+  readonly stable: RevisionRecord;
+}
+
 /** What every part of one set replica knows about that replica. */
 export interface ReplicaContext {
   readonly resolved: ResolvedSpec;
@@ -21,6 +30,8 @@ export interface ReplicaContext {
   readonly name: string;
   /** A pause, a partition or a frozen set keeps it on the templates that it runs. */
   readonly held: boolean;
+  /** By name in the template, for the components that hold units back. */
+  readonly partitions: ReadonlyMap<string, Partition>;
   /** Its update has begun, and is free to go on. */
   readonly rolling: boolean;
   readonly incarnation: Incarnation;
@@ -81,6 +92,11 @@ export interface CliqueContext {
 export interface Dependency {
   readonly clique: string;
   readonly count: number;
+}
+
+/** A member has none: its group holds whole replicas. */
+export function partitionOf({ replica, role, member }: CliqueContext): Partition | undefined {
+  return member ? undefined : replica.partitions.get(role.name);
 }
 
 export function isScaled(context: CliqueContext): boolean {

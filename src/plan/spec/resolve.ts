@@ -2,7 +2,6 @@ import type { DefaultedClique, DefaultedGroup, DefaultedSet } from "../../api/de
 import { computeDomains } from "../../api/index.ts";
 import { parseDuration } from "../../api/kubernetes/duration.ts";
 import type { LimitRangeItem } from "../../api/kubernetes/index.ts";
-import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { mnnvlGroupOf } from "../../api/mnnvl.ts";
 import type { Settings } from "../../api/settings.ts";
 import { dependenciesOf } from "../../api/startup.ts";
@@ -64,10 +63,12 @@ export interface ResolvedSpec {
   /** The set can't be acted on: pods are kept running, and nothing else changes. */
   readonly frozen: boolean;
   readonly generationHash: string;
+  /** The revisions of its template, of its last finished update, and all on record, newest first. */
+  readonly latest: RevisionRecord;
+  readonly current: RevisionRecord;
+  readonly records: readonly RevisionRecord[];
   /** The second in which the set's status recorded the edit that made this template, if it has. */
   readonly editedAt: number | undefined;
-  /** The hash of each clique in every revision on record, newest first. */
-  readonly history: readonly StringMap[];
   readonly strategy: Strategy;
   readonly terminationDelay: number;
   readonly shape: SetShape;
@@ -110,8 +111,9 @@ export function resolveSpec(
   const { environment } = snapshot;
   const { template, updateStrategy } = set.spec;
   const holdsBack = updateStrategy?.paused || updateStrategy?.partition;
-  const current = snapshot.revisions.find((it) => it.name === snapshot.set.status?.currentRevision);
-  const stable = (holdsBack ? current?.record : undefined) ?? record;
+  const { currentRevision } = snapshot.set.status ?? {};
+  const current = snapshot.revisions.find((it) => it.name === currentRevision)?.record ?? record;
+  const stable = holdsBack ? current : record;
   const topology = topologyOf(template, environment);
   const claims = claimSourcesOf(set, environment, isAuthorChecked(snapshot));
   const backend = backends[record.scheduler];
@@ -123,7 +125,7 @@ export function resolveSpec(
   const { currentGenerationHash, updateProgress } = snapshot.set.status ?? {};
   const edit = currentGenerationHash === record.generationHash ? updateProgress : undefined;
   const editedAt = Date.parse(edit?.updateStartedAt ?? "") || undefined;
-  const inputs = [record, stable, frozen, editedAt, topology.name, topology.binding, blockedBy];
+  const inputs = [record, current, frozen, editedAt, topology.name, topology.binding, blockedBy];
 
   const { staleGangEviction } = environment;
   const limitRanges = environment.limitRanges?.(snapshot.set.namespace);
@@ -162,8 +164,10 @@ export function resolveSpec(
         set,
         frozen,
         generationHash: record.generationHash,
+        latest: record,
+        current,
+        records,
         editedAt,
-        history: records.map((it) => it.cliqueHashes),
         strategy: updateStrategy?.type ?? "RollingRecreate",
         terminationDelay: parseDuration(template.terminationDelay) ?? Infinity,
         shape,
@@ -213,14 +217,22 @@ function roleOf(
     name,
     template: clique,
     latest,
-    stable: {
-      template: byHash.get(stable.cliqueHashes[name] ?? "") ?? latest,
-      size: memberSizes(stable.template)[name] ?? clique.spec,
-    },
+    stable: revisionIn(stable, { template: clique, latest, byHash }),
     byHash,
     dependencies: dependenciesOf(set, clique),
     awaited: set.spec.template.cliques.some((other) => dependenciesOf(set, other).includes(name)),
     mnnvlGroup: mnnvlGroupOf(set, clique),
+  };
+}
+
+/** What a revision says of a role, or the latest if it does not have it. */
+export function revisionIn(
+  record: RevisionRecord,
+  { template, latest, byHash }: Pick<Role, "template" | "latest" | "byHash">,
+): CliqueRevision {
+  return {
+    template: byHash.get(record.cliqueHashes[template.name] ?? "") ?? latest,
+    size: memberSizes(record.template)[template.name] ?? template.spec,
   };
 }
 

@@ -1,0 +1,71 @@
+/**
+ * A partition of N keeps N units of a standalone clique or a group on an older revision: the lowest
+ * of those that run one, and then the lowest that are missing. Counting only those keeps the same
+ * units held while scaling opens and fills gaps.
+ */
+import { sizeOf } from "../counts/clique.ts";
+import { sameJson } from "../data/json.ts";
+import type { RevisionRecord } from "../snapshot/record.ts";
+import type { ReplicaNode } from "../snapshot/tree.ts";
+import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
+import type { Partition } from "../spec/context.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
+import { contentIn } from "../spec/revision-match.ts";
+import type { CliqueSize } from "../spec/templates.ts";
+
+interface Changed {
+  readonly name: string;
+  readonly asked: number | undefined;
+  readonly desired: number;
+  readonly minimum: number;
+  readonly stable: RevisionRecord;
+}
+
+const noPartitions: ReadonlyMap<string, Partition> = new Map();
+
+/** By name in the template, for the components of one set replica that have something to hold back. */
+export function partitionsIn(
+  resolved: ResolvedSpec,
+  node: ReplicaNode,
+): ReadonlyMap<string, Partition> {
+  const { standalone, groups, strategy } = resolved;
+  const isSet = [...standalone, ...groups].some((it) => it.template.rollingUpdate?.partition);
+  if (!isSet || strategy === "OnDelete") return noPartitions;
+  const changed = [
+    ...standalone.flatMap(({ template }) =>
+      ifChanged(resolved, template, template.spec, node.cliques.get(template.name)?.clique),
+    ),
+    ...groups.flatMap(({ template }) =>
+      ifChanged(resolved, template, template, node.groups.get(template.name)?.group),
+    ),
+  ];
+  return new Map(
+    changed.flatMap((it): [string, Partition][] => {
+      const asked = strategy === "Coherent" ? coherentPartition(it, changed) : (it.asked ?? 0);
+      const count = Math.min(asked, it.desired);
+      return count > 0 ? [[it.name, { count, stable: it.stable }]] : [];
+    }),
+  );
+}
+
+/** Nothing if the template is back at the revision that it last reached, so an undo is never held. */
+function ifChanged(
+  { owner, records, current, latest }: ResolvedSpec,
+  { name, rollingUpdate }: { name: string; rollingUpdate?: { readonly partition?: number } },
+  size: CliqueSize,
+  child: CliqueView | GroupView | undefined,
+): Changed[] {
+  const view = childOf(owner, child);
+  const reached = view?.status?.currentPodCliqueSetGenerationHash;
+  const stable = records.find((it) => it.generationHash === reached) ?? current;
+  const isNew = contentIn(stable, name).some(({ hash }) => hash === "");
+  if (isNew || sameJson(contentIn(stable, name), contentIn(latest, name))) return [];
+  return [{ name, asked: rollingUpdate?.partition, ...sizeOf(size, view?.spec.replicas), stable }];
+}
+
+/** Each version needs every role: none moves unless all may, and the old one keeps a minimum of each. */
+function coherentPartition({ asked, desired, minimum }: Changed, all: readonly Changed[]): number {
+  const holding = all.filter((it) => it.asked && it.desired > 0);
+  if (holding.some((it) => (it.asked ?? 0) >= it.desired)) return desired;
+  return asked ?? (holding.length > 0 && desired >= 2 * minimum ? minimum : 0);
+}

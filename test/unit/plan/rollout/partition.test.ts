@@ -1,0 +1,196 @@
+import { describe, expect, test } from "vitest";
+import { clique, setOf } from "../../../support/cluster-sets.ts";
+import { hasEnded, layouts, paces, progress, restarts } from "../../../support/plan-fixtures.ts";
+import { World } from "../../../support/plan-world.ts";
+
+/** Sets the partition of these cliques and groups. */
+function withPartition(world: World, partition: number | undefined, ...names: string[]): World {
+  const { cliques, podCliqueScalingGroups } = world.get("PodCliqueSet").spec.template;
+  const change = (it) =>
+    names.includes(it.name) ? { ...it, rollingUpdate: { ...it.rollingUpdate, partition } } : it;
+  const template = {
+    cliques: cliques.map(change),
+    podCliqueScalingGroups: podCliqueScalingGroups?.map(change) ?? null,
+  };
+  return world.setSpec({ template });
+}
+
+const update = (world: World) => world.condition("PodCliqueSet", "w", "UpdateInProgress");
+
+describe.each(layouts)("in a $kind", ({ kind, size, template }) => {
+  const [child, role] = kind === "group" ? ["PodCliqueScalingGroup", "x"] : ["PodClique", "a"];
+  const podOf = (unit: number, replica = 0) =>
+    kind === "group" ? `w-${replica}-x-${unit}-a-0` : `w-${replica}-a-${unit}`;
+  /** The revision of each unit, by index. */
+  const units = (world: World, replica = 0) =>
+    [0, 1, 2, 3, 4, 5, 6]
+      .flatMap((unit) => world.get("Pod", podOf(unit, replica)) ?? [])
+      .map(({ metadata }) => metadata.annotations?.revision ?? "1")
+      .join("");
+  const setPartition = (world: World, partition: number) => withPartition(world, partition, role);
+  const scale = (world: World, replicas: number) => world.scale(child, `w-0-${role}`, replicas);
+
+  describe.each(paces)("under $pace", ({ type, rollingUpdate }) => {
+    const running = (partition: number, replicas = 1, options = {}) =>
+      World.running(
+        setOf("w", { ...template(4, { ...rollingUpdate, partition }), ...options }, replicas),
+      ).setSpec({ updateStrategy: { type } });
+    const canary = (partition = 3, replicas = 1, options = {}) =>
+      running(partition, replicas, options).edit("2", "a").settle(30).forget();
+
+    test("the update comes to rest at the partition, Ready and without a deadline", () => {
+      const world = canary();
+      const { currentRevision, updateRevision } = world.get("PodCliqueSet").status;
+      expect(units(world)).toBe("1112");
+      expect(currentRevision).not.toBe(updateRevision);
+      expect(world.settle(7200).writes).toEqual([]);
+      expect(update(world)).toBe("False/Partitioned");
+      expect(world.condition(child, `w-0-${role}`, "UpdateInProgress")).toBe("False/Partitioned");
+      expect(world.condition("PodCliqueSet", "w", "Ready")).toBe("True/ReplicasAvailable");
+      expect(hasEnded(world)).toBe(false);
+    });
+
+    test("lowering it goes on, raising it takes nothing back, and 0 ends the update", () => {
+      const world = canary();
+      expect(restarts(setPartition(world, 1), 30)).toBeLessThanOrEqual(3 * size);
+      expect(units(world)).toBe("1222");
+      expect(restarts(setPartition(world, 3), 30)).toBe(0);
+      expect(units(setPartition(world, 0).settle(30))).toBe("2222");
+      const { currentRevision, updateRevision } = world.get("PodCliqueSet").status;
+      expect([hasEnded(world), currentRevision]).toEqual([true, updateRevision]);
+    });
+
+    test.each([4, 9])("a partition of %i holds back all four", (partition) => {
+      const world = running(partition).edit("2", "a").settle(7200);
+      expect([units(world), update(world)]).toEqual(["1111", "False/Partitioned"]);
+      expect(units(world.remove("Pod", podOf(3)).settle())).toBe("1111");
+    });
+
+    test("lost pods come back as they were, even if the operator was away", () => {
+      const world = canary();
+      for (const pod of world.names("Pod")) world.remove("Pod", pod);
+      expect(restarts(world.restart(), 30)).toBe(0);
+      expect(units(world)).toBe("1112");
+    });
+
+    test("so do those of a PodClique that was deleted", () => {
+      const world = canary().remove("PodClique", podOf(1).replace(/-\d$/, ""));
+      expect(units(world.settle(30))).toBe("1112");
+    });
+
+    test("a gang termination updates no held unit", () => {
+      const world = canary(3, 1, { terminationDelay: "1m" });
+      world.turn("crashing", ...world.names("Pod"));
+      expect(restarts(world, 120)).toBe(4 * size);
+      expect(units(world)).toBe("1112");
+    });
+
+    test("a held unit stays old however long it is down", () => {
+      const world = running(2).turn("crashing", podOf(0)).edit("2", "a").settle(1200);
+      expect(units(world)).toMatch(/^11/);
+      expect(world.wrote("delete Pod")).not.toContain(podOf(0));
+    });
+
+    test("scale-out adds new units, and scale-in drops them first", () => {
+      const world = canary();
+      expect(restarts(scale(world, 6), 30)).toBe(0);
+      expect(units(world)).toBe("111222");
+      // Coherent leaves each version a pod of every standalone clique.
+      const left = type === "Coherent" && kind === "clique" ? "12" : "11";
+      expect(units(scale(world, 2).settle(30))).toBe(left);
+      expect([...units(scale(world, 4).settle(30))].sort().join("")).toBe("1112");
+    });
+
+    test("a second edit replaces only the canary", () => {
+      expect(units(canary().edit("3", "a").settle(30))).toBe("1113");
+    });
+
+    test("an undo takes back every updated unit, whatever the partition", () => {
+      const world = running(1);
+      const { template: before } = world.get("PodCliqueSet").spec;
+      world.edit("2", "a").settle(30).setSpec({ template: before });
+      expect(units(setPartition(world, 4).settle(30))).toBe("1111");
+      expect(hasEnded(world)).toBe(true);
+    });
+
+    test("a bad canary stops the update, and a fix replaces it", () => {
+      const world = running(2, 2);
+      world.newPods = "crashing";
+      world.edit("x", "a").settle(3700);
+      expect(update(world)).toBe("Unknown/ProgressDeadlineExceeded");
+      expect(units(world, 1)).toBe("1111");
+      world.newPods = "ready";
+      world.edit("3", "a").settle(60);
+      expect([units(world), units(world, 1)]).toEqual(["1133", "1133"]);
+    });
+
+    test("each set replica gets its turn, and a new one is made the same", () => {
+      const world = canary(3, 2).setSpec({ replicas: 3 }).settle(30);
+      expect([0, 1, 2].map((replica) => units(world, replica))).toEqual(["1112", "1112", "1112"]);
+      expect(progress(world).currentlyUpdating).toBeUndefined();
+    });
+
+    test("with the set's own partition, both hold", () => {
+      const world = running(3, 2).setSpec({ updateStrategy: { partition: 1 } });
+      world.edit("2", "a").settle(30);
+      expect([units(world), units(world, 1)]).toEqual(["1111", "1112"]);
+    });
+
+    test("lowering it under a pause waits for the resume", () => {
+      const world = canary().setSpec({ updateStrategy: { paused: true } });
+      expect(units(setPartition(world, 1).settle(30))).toBe("1112");
+      expect(units(world.setSpec({ updateStrategy: { paused: false } }).settle(30))).toBe("1222");
+    });
+  });
+
+  test("set in the middle of an update, it holds the units that are still old", () => {
+    const world = World.running(setOf("w", template(4))).edit("2", "a");
+    world.stepUntil(() => units(world) === "2111");
+    expect(units(setPartition(world, 2).settle(30))).toBe("2112");
+  });
+
+  test("it holds the last revision that its own role reached, while another role's lags", () => {
+    const { cliques, ...rest } = template(2);
+    const other = clique("b", 2, { rollingUpdate: { partition: 1 } });
+    const world = World.running(setOf("w", { ...rest, cliques: [...cliques, other] }));
+    world.setSpec({ revisionHistoryLimit: 0 }).edit("2", "a", "b").settle(30);
+    setPartition(world, 1).edit("3", "a").settle(30);
+    world.remove("Pod", podOf(0));
+    if (kind === "group") world.remove("PodClique", "w-0-x-0-a");
+    expect(units(world.settle(30))).toBe("23");
+  });
+});
+
+test("a clique with a gap in its indices keeps the same pods held", () => {
+  const world = World.running(setOf("w", layouts[0].template(4, { partition: 2 })));
+  world.turn("crashing", "w-0-a-1").scale("PodClique", "w-0-a", 3).settle().forget();
+  world.edit("2", "a").settle(30).edit("3", "a").settle(30);
+  expect(world.wrote("delete Pod")).toEqual(["w-0-a-3", "w-0-a-1"]);
+  expect(world.remove("Pod", "w-0-a-2").settle().podsAt(undefined)).toEqual(["w-0-a-0", "w-0-a-2"]);
+});
+
+test("scale-in drops a held pod that is broken before a canary that serves", () => {
+  const world = World.running(setOf("w", layouts[0].template(2, { partition: 1 })));
+  world.edit("2", "a").settle().turn("crashing", "w-0-a-0").scale("PodClique", "w-0-a", 1);
+  expect(world.settle().names("Pod")).toEqual(["w-0-a-1"]);
+});
+
+describe("under Coherent", () => {
+  const updated = (partitions: Record<string, number>) => {
+    const cliques = ["a", "b"].map((name) => clique(name, 4, { minAvailable: 1 }));
+    const world = World.running(setOf("w", { cliques }));
+    for (const [name, count] of Object.entries(partitions)) withPartition(world, count, name);
+    world.setSpec({ updateStrategy: { type: "Coherent" } });
+    const pods = world.edit("2", "a", "b").settle(60).podsAt("2");
+    return ["a", "b"].map((name) => pods.filter((it) => it.includes(name)).length);
+  };
+
+  test.each([
+    { rule: "each role stops at its own partition", partitions: { a: 3, b: 2 }, pods: [1, 2] },
+    { rule: "a role without one keeps its minimum old", partitions: { a: 3 }, pods: [1, 3] },
+    { rule: "unless it asks for 0", partitions: { a: 3, b: 0 }, pods: [1, 4] },
+    { rule: "a role that is held whole holds the others", partitions: { a: 4 }, pods: [0, 0] },
+  ])("$rule", ({ partitions, pods }) => {
+    expect(updated(partitions)).toEqual(pods);
+  });
+});
