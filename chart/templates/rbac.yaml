@@ -24,7 +24,7 @@ rules:
     resources: [podgangs]
     verbs: {{ $keep }}
   - apiGroups: [""]
-    resources: [pods, services, serviceaccounts, secrets]
+    resources: [pods, services, serviceaccounts, secrets, persistentvolumeclaims]
     verbs: {{ $keep }}
   - apiGroups: [apps]
     resources: [controllerrevisions]
@@ -83,13 +83,13 @@ rules:
     verbs: [list, watch]
   {{- if include "coppice.gangScheduling" . }}
 
-  # The gang scheduler. It also uses rights from above: it follows all pods and disruption budgets,
+  # The gang scheduler. It also uses rights from above: it follows all pods, claims and disruption budgets,
   # and deletes the pods that it preempts, with an event, in any namespace.
   - apiGroups: [""]
     resources: [nodes, namespaces]
     verbs: [get, list, watch]
   - apiGroups: [""]
-    resources: [persistentvolumeclaims, persistentvolumes]
+    resources: [persistentvolumes]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]

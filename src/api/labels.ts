@@ -21,6 +21,8 @@ export const Label = {
   representative: "coppice.dev/replica-representative",
   /** On a gated pod that only keeps a node's room for a pod that is yet to be made. */
   placeholder: "coppice.dev/placeholder",
+  /** On a PersistentVolumeClaim, whoever made it: the set whose pod uses it. */
+  volumeOf: "coppice.dev/volume-of",
 } as const;
 
 /** On cliques and pods, these are never taken from the user's template. */
@@ -57,6 +59,10 @@ export const Annotation = {
   placeholderFor: "coppice.dev/placeholder-for",
   /** On a gated pod: the keys that the gang scheduler added to its `nodeSelector`, with commas. */
   domainKeys: "coppice.dev/domain-keys",
+  /** On a PersistentVolumeClaim: the UID of the PodClique that uses it. */
+  claimedBy: "coppice.dev/claimed-by",
+  /** On a PersistentVolumeClaim: `Delete`, while that is its clique's `whenScaled`. */
+  whenScaled: "coppice.dev/when-scaled",
   /** On an operator's ClusterRoleBinding: where its Lease is, if not beside its account. */
   leaseNamespace: "coppice.dev/lease-namespace",
   /** Set on a clique's template to roll its pods without changing them. */
@@ -91,6 +97,7 @@ export const Component = {
   roleBinding: "pod-role-binding",
   tokenSecret: "pod-sa-token-secret",
   claim: "resource-claim",
+  volumeClaim: "volume-claim",
   computeDomain: "pcs-computedomain",
 } as const;
 

@@ -58,6 +58,17 @@ export function podHostname(clique: string, index: number): string {
   return `${clique}-${index}`;
 }
 
+/** A pod's PersistentVolumeClaim, named as a StatefulSet would. */
+export function volumeClaimName(template: string, hostname: string): string {
+  return `${template}-${hostname}`;
+}
+
+/** The index of the pod of `clique` that a PersistentVolumeClaim is named for, if it is. */
+export function volumeClaimIndex(clique: string, claim: string): number | undefined {
+  const [, rest, index] = /^(.+)-(0|[1-9]\d{0,8})$/.exec(claim) ?? [];
+  return rest?.endsWith(`-${clique}`) ? Number(index) : undefined;
+}
+
 export function revisionName(set: string, generationHash: string): string {
   return `${set}-${generationHash}`;
 }

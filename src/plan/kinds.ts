@@ -10,6 +10,7 @@ import {
 import {
   controllerRevisions,
   horizontalPodAutoscalers,
+  persistentVolumeClaims,
   podDisruptionBudgets,
   pods,
   resourceClaims,
@@ -20,7 +21,7 @@ import {
   services,
 } from "../api/kubernetes/index.ts";
 import type { KubeObject, Resource } from "../api/kubernetes/resource.ts";
-import { managedSelector } from "../api/labels.ts";
+import { Label, managedSelector } from "../api/labels.ts";
 import type { Settings } from "../api/settings.ts";
 import { backends } from "../backends/index.ts";
 import { PodSpecPool } from "./snapshot/pod-specs.ts";
@@ -35,6 +36,7 @@ import {
 } from "./snapshot/project.ts";
 import { projectPod } from "./snapshot/project-pod.ts";
 import type { CliqueView, GangView, OwnedResourceView, View } from "./snapshot/views.ts";
+import { projectVolumeClaim } from "./snapshot/volume-claims.ts";
 import { withInheritedGang } from "./takeover/gangs.ts";
 
 /** A kind that snapshots are made of. */
@@ -48,6 +50,10 @@ export interface ViewedKind {
   readonly essential?: boolean;
   /** A cluster may lack it. */
   readonly optional?: boolean;
+  /** The operator may lack the right to list it. Only the sets that need it wait then. */
+  readonly mayBeForbidden?: boolean;
+  /** The label that names an object's set, if not the usual ones. */
+  readonly setLabel?: string;
   project(object: KubeObject, previous: View | undefined, now: number): View;
 }
 
@@ -69,6 +75,13 @@ function ownedKind(resource: Resource, optional = false): ViewedKind {
 }
 
 export const domainKind = ownedKind(computeDomains, true);
+
+const volumeClaimKind: ViewedKind = {
+  ...kind(persistentVolumeClaims, projectVolumeClaim, Label.volumeOf),
+  essential: false,
+  mayBeForbidden: true,
+  setLabel: Label.volumeOf,
+};
 
 export function viewedKinds(settings: Settings): ViewedKind[] {
   const podSpecs = new PodSpecPool();
@@ -95,6 +108,7 @@ export function viewedKinds(settings: Settings): ViewedKind[] {
     { ...ownedKind(services), filter: isOurs },
     ...always.map((resource) => ownedKind(resource)),
     ...[resourceClaims, ...gangObjects].map((resource) => ownedKind(resource, true)),
+    volumeClaimKind,
     ...(settings.autoMnnvl ? [domainKind] : []),
   ];
 }

@@ -1,10 +1,18 @@
 /** Names that would be equal at some index. `/scale` reaches any index without being admitted. */
 import { byName } from "../defaults.ts";
-import { claimName, componentName, groupReplicaName, memberName } from "../names.ts";
+import {
+  claimName,
+  componentName,
+  groupReplicaName,
+  memberName,
+  podHostname,
+  volumeClaimName,
+} from "../names.ts";
 import { packs } from "../topology.ts";
 import { type SharingAt, sharingOf } from "./claims.ts";
 import type { CliqueAt, GroupAt, SetParts } from "./parts.ts";
 import { quote, type Report } from "./report.ts";
+import { volumeClaimsOf } from "./volume-claims.ts";
 
 /** Stands for every index in a generated name. No valid name holds its capital letters. */
 const anyIndex = Number.NaN;
@@ -50,6 +58,14 @@ export function checkCollisions(
     ...cliques.flatMap((clique) => claimPatterns(cliqueName(clique), sharingOf(clique))),
   ];
   refuseOverlaps("ResourceClaim", claims, report);
+
+  const volumes = cliques.flatMap((clique) =>
+    [...byName(volumeClaimsOf(clique)).values()].map(({ path, name }) => ({
+      path: `${path}.metadata.name`,
+      name: volumeClaimName(name, podHostname(cliqueName(clique), anyIndex)),
+    })),
+  );
+  refuseOverlaps("PersistentVolumeClaim", volumes, report);
 }
 
 function claimPatterns(owner: string, entries: readonly SharingAt[]): readonly Pattern[] {

@@ -12,6 +12,7 @@ import { checkRollout } from "./rollout.ts";
 import { checkCounts, checkSize } from "./sizes.ts";
 import { checkStartup } from "./startup.ts";
 import { checkTopology } from "./topology.ts";
+import { checkVolumeClaims } from "./volume-claims.ts";
 
 export { checkBinding } from "./binding.ts";
 export type { CheckContext } from "./parts.ts";
@@ -32,6 +33,7 @@ export function checkSet(set: DefaultedSet, context: CheckContext): Findings {
   checkPods(parts, report);
   checkRollout(parts, report);
   checkClaims(parts, report);
+  checkVolumeClaims(parts, context, report);
   checkTopology(parts, context, report);
   checkMnnvl(parts, context, report);
   checkImmutable(parts, context, report);

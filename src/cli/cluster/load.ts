@@ -9,6 +9,7 @@ import {
 import {
   controllerRevisions,
   limitRanges,
+  persistentVolumeClaims,
   pods,
   resourceClaimTemplates,
 } from "../../api/kubernetes/index.ts";
@@ -60,8 +61,14 @@ export function childKinds({ settings = assumedSettings, only }: LoadOptions): V
 }
 
 /** Selects what one set owns, or without a name, what any does. */
-export function childSelector(set: string | undefined): string {
+export function childSelector(set: string | undefined, kind?: ViewedKind): string {
+  if (kind?.setLabel)
+    return set === undefined ? kind.setLabel : selectorOf({ [kind.setLabel]: set });
   return set === undefined ? managedSelector : selectorOf(setLabels(set));
+}
+
+export function declaresVolumeClaims({ spec }: PodCliqueSet): boolean {
+  return spec.template.cliques.some((clique) => clique.volumeClaimTemplates?.length);
 }
 
 /** Lists the objects of `sets`, with one request a kind. */
@@ -75,13 +82,19 @@ export async function loadSets(
   const { settings = assumedSettings, only, onUnread } = options;
   const sameNamespace = sets.every((set) => set.metadata.namespace === first.metadata.namespace);
   const namespace = sameNamespace ? first.metadata.namespace : undefined;
-  const labelSelector = childSelector(sets.length === 1 ? first.metadata.name : undefined);
+  const name = sets.length === 1 ? first.metadata.name : undefined;
+
+  const isMissed = ({ resource }: ViewedKind): boolean =>
+    resource !== persistentVolumeClaims || sets.some(declaresVolumeClaims);
 
   const listKind = async (kind: ViewedKind): Promise<Listed[]> => {
-    const listing = api.list(kind.resource, { namespace, labelSelector });
+    const listing = api.list(kind.resource, {
+      namespace,
+      labelSelector: childSelector(name, kind),
+    });
     const objects = await (isRequired(kind.resource, options)
       ? listing
-      : ifReadable(listing, onUnread));
+      : ifReadable(listing, isMissed(kind) ? onUnread : undefined));
     return (objects ?? []).map((object) => ({ kind, object }));
   };
   const [environment, ...children] = await Promise.all([

@@ -1,3 +1,4 @@
+import { pods } from "../../api/kubernetes/index.ts";
 import type { Cancel, Clock } from "../../kube/clock.ts";
 import { ConnectionError, FencedError } from "../../kube/errors.ts";
 import { Timers } from "../../kube/timers.ts";
@@ -217,7 +218,7 @@ export class Executor {
   }
 
   #countCreate(action: Action, change: 1 | -1): void {
-    if (action.verb !== "create" || !action.randomSuffix) return;
+    if (action.verb !== "create" || action.resource !== pods) return;
     const { owner } = action;
     const creates = this.#creates.get(owner.uid) ?? { count: 0, generation: generationOf(owner) };
     creates.count += change;

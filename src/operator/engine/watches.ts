@@ -131,9 +131,11 @@ export class Watches implements Environment {
     if (page && !this.#stopped) this.#watchViews(domainKind);
   }
 
-  #watchViews({ resource, labelSelector, filter, optional, essential, project }: ViewedKind): void {
+  #watchViews(kind: ViewedKind): void {
+    const { resource, labelSelector, filter, optional, essential, project } = kind;
     const { clock, onView } = this.#options;
-    const informer = this.#start<KubeObject, View>({
+    const start = kind.mayBeForbidden ? this.#startIfAllowed : this.#start;
+    const informer = start<KubeObject, View>({
       resource,
       ...(filter ? { filter } : { labelSelector }),
       optional,

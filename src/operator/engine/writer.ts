@@ -149,6 +149,9 @@ export class Writer {
       const answer = await api.patch(resource, live.metadata, at(resourceVersion, patch));
       return this.#recordPatch(resource, patch, answer);
     };
+    const verdict = action.ifTaken?.(live);
+    if (verdict && !verdict.usable) throw nameTaken(verdict.holder);
+    if (verdict) return verdict.labels ? reclaim({ labels: verdict.labels }) : { status: "stale" };
     if (controller?.uid === owner.uid) {
       const intact = Object.entries(labels).every(
         ([key, value]) => live.metadata.labels?.[key] === value,
@@ -163,9 +166,7 @@ export class Writer {
     const holder = controller
       ? `belongs to ${controller.kind} ${controller.name}`
       : "was made by someone else";
-    throw new Error(
-      `the name is taken by an object that ${holder}; delete that, or rename the set`,
-    );
+    throw nameTaken(holder);
   }
 
   async #change(action: Patch | Delete, dryRunFirst: boolean): Promise<Result> {
@@ -260,6 +261,10 @@ export function isDisruptive(action: Action): boolean {
   return action.verb === "delete"
     ? !action.ifOwnerGone
     : action.verb === "patch" && action.disrupts === true;
+}
+
+function nameTaken(holder: string): Error {
+  return new Error(`the name is taken by an object that ${holder}; delete that, or rename the set`);
 }
 
 function failed(error: unknown): Result {

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../api/json.ts";
 import type { PodSpec } from "../../api/kubernetes/index.ts";
-import type { KubeObject, Resource } from "../../api/kubernetes/resource.ts";
+import type { KubeObject, Resource, StringMap } from "../../api/kubernetes/resource.ts";
 import { join, joinByKey, none, type Rope } from "../data/rope.ts";
 import type { BaseView } from "../snapshot/views.ts";
 import type { GangRequest } from "./gang-request.ts";
@@ -49,9 +49,16 @@ export interface Create extends ActionInfo {
   readonly template?: string;
   /** An unowned object that already has the name may be taken over. */
   readonly adoptable?: boolean;
+  /** Judges an object that already has the name, where its owner does not tell whose it is. */
+  ifTaken?(existing: KubeObject): NameTaken;
   readonly owner: BaseView;
   object(): KubeObject;
 }
+
+/** The object serves, once it has any `labels`. Or else `holder` ends "an object that ...". */
+export type NameTaken =
+  | { readonly usable: true; readonly labels?: StringMap }
+  | { readonly usable: false; readonly holder: string };
 
 /** A JSON merge patch, which holds only if the target is still as the plan saw it. */
 export interface Patch extends ActionInfo {

@@ -59,6 +59,16 @@ export class SparseArray<T> {
     return collect(this.root, []);
   }
 
+  /** Those at `index` and above, in order. Lower subtrees are skipped. */
+  valuesFrom(index: number): T[] {
+    const visit = (node: ArrayNode<T> | undefined, span: number): T[] => {
+      if (!node || node.start + span <= index) return [];
+      if (node.start >= index) return collect(node, []);
+      return node.children?.flatMap((child) => visit(child, span / width)) ?? [];
+    };
+    return visit(this.root, this.#span);
+  }
+
   /** The empty indices below `end`, in order. Full subtrees are skipped. */
   *vacancies(end: number, from = 0): Generator<number, void> {
     yield* vacanciesOf(this.root, 0, this.#span, from, end);

@@ -71,7 +71,7 @@ function locateByName(shape: SetShape, view: ChildView): Address | undefined {
   }
 }
 
-function locateClique(shape: SetShape, name: string): Address | undefined {
+export function locateClique(shape: SetShape, name: string): Address | undefined {
   const inSet = splitName(shape.set, name);
   if (!inSet) return undefined;
   const replica = inSet.index;

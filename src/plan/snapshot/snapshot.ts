@@ -5,11 +5,18 @@ import type { Settings } from "../../api/settings.ts";
 import type { StaleGangEviction } from "../../backends/backend.ts";
 import { PlanCache } from "../data/cache.ts";
 import { sameJson } from "../data/json.ts";
+import type { SparseArray } from "../data/sparse-array.ts";
 import { heldTo, type Review, reviewSet } from "./review.ts";
 import { atKeptSize, checkScales, type Refusal } from "./scale-limits.ts";
 import { locate, type SetShape } from "./shape.ts";
 import { emptySet, file, type SetNode } from "./tree.ts";
-import type { ChildView, RefusedScale, RevisionView, SetView, View } from "./views.ts";
+import type { ChildView, CliqueView, RefusedScale, RevisionView, SetView, View } from "./views.ts";
+import {
+  cliqueOfClaim,
+  isVolumeClaim,
+  VolumeClaimIndex,
+  type VolumeClaimView,
+} from "./volume-claims.ts";
 
 /** What a set's plan reads outside the set. Each value keeps its identity while unchanged. */
 export interface Environment {
@@ -30,6 +37,8 @@ export interface Snapshot {
   readonly revisions: readonly RevisionView[];
   readonly review: Review;
   readonly tree: SetNode;
+  /** All of them. The tree has only those of the PodCliques that exist. */
+  readonly volumeClaims: SparseArray<VolumeClaimView>;
   /** The review and the tree show each of these at the size that it keeps. */
   readonly refusedScales: readonly Refusal[];
   readonly environment: Environment;
@@ -42,6 +51,9 @@ export class SnapshotBuilder {
   readonly #children = new Map<string, ChildView>();
   #shape: SetShape | undefined;
   #tree = emptySet;
+  readonly #volumeClaims = new VolumeClaimIndex();
+  /** By name, as they are filed. */
+  readonly #cliques = new Map<string, CliqueView>();
   /** By UID: the children that are filed at another size than they ask for. */
   readonly #held = new Map<string, RefusedScale>();
   readonly #cache = new PlanCache();
@@ -51,11 +63,13 @@ export class SnapshotBuilder {
   }
 
   get isEmpty(): boolean {
-    return !this.#set && this.#revisions.length === 0 && this.#children.size === 0;
+    const objects = this.#revisions.length + this.#children.size + this.#volumeClaims.all.size;
+    return !this.#set && objects === 0;
   }
 
   add(view: View): void {
     if (view.type === "set") this.#set = view;
+    else if (view.type === "owned" && isVolumeClaim(view)) this.#fileVolumeClaim(view, true);
     else if (view.type === "revision") {
       this.#revisions = [...this.#revisions, view].sort((a, b) => b.number - a.number);
     } else {
@@ -68,6 +82,7 @@ export class SnapshotBuilder {
   /** `deleted` is false where the object's next version follows. */
   remove(view: View, deleted = false): void {
     if (view.type === "set") this.#set = undefined;
+    else if (view.type === "owned" && isVolumeClaim(view)) this.#fileVolumeClaim(view, false);
     else if (view.type === "revision") {
       this.#revisions = this.#revisions.filter((revision) => revision.uid !== view.uid);
     } else {
@@ -101,6 +116,7 @@ export class SnapshotBuilder {
           ? review
           : this.#cache.memo("held", review, [kept, passed], hold),
       tree: this.#tree,
+      volumeClaims: this.#volumeClaims.all,
       refusedScales: refusals,
       environment,
     };
@@ -129,8 +145,17 @@ export class SnapshotBuilder {
     }
   }
 
+  #fileVolumeClaim(claim: VolumeClaimView, present: boolean): void {
+    this.#volumeClaims.file(claim, present);
+    const clique = this.#cliques.get(cliqueOfClaim(claim));
+    if (clique) this.#file(clique, true);
+  }
+
   #file(view: ChildView, present: boolean, deleted = false): void {
     const address = locate(this.#shape, view);
-    if (address) this.#tree = file(this.#tree, { address, view, present, deleted });
+    if (view.type === "clique" && present) this.#cliques.set(view.name, view);
+    else if (view.type === "clique") this.#cliques.delete(view.name);
+    const volumeClaims = view.type === "clique" ? this.#volumeClaims.of(view.name) : undefined;
+    if (address) this.#tree = file(this.#tree, { address, view, present, deleted, volumeClaims });
   }
 }

@@ -13,6 +13,7 @@ import {
   type OwnedResourceView,
   type PodView,
 } from "./views.ts";
+import type { VolumeClaimsByIndex } from "./volume-claims.ts";
 
 /**
  * A set's children, filed by address, in an immutable tree that shares what an event leaves alone.
@@ -57,6 +58,8 @@ export interface CliqueNode {
   readonly gone: PodsByIndex;
   /** By pod index. Empty unless the clique makes claims for each pod. */
   readonly claims: SparseArray<ClaimsNode>;
+  /** Empty while there is no PodClique. */
+  readonly volumeClaims: VolumeClaimsByIndex;
 }
 
 export interface ClaimsNode {
@@ -89,6 +92,7 @@ export const emptyClique: CliqueNode = {
   terminating: SparseArray.empty,
   gone: SparseArray.empty,
   claims: SparseArray.empty,
+  volumeClaims: SparseArray.empty,
 };
 const emptyClaims: ClaimsNode = { owned, occupied: undefined };
 
@@ -99,6 +103,8 @@ export interface Filing {
   readonly present: boolean;
   /** It is taken out for good, not to make way for its next version. */
   readonly deleted?: boolean;
+  /** They come and go with a PodClique. */
+  readonly volumeClaims?: VolumeClaimsByIndex;
 }
 
 export function file(node: SetNode, filing: Filing): SetNode {
@@ -147,7 +153,8 @@ function fileInClique(node: CliqueNode, filing: Filing): CliqueNode {
   const { address, view, present, deleted } = filing;
   if (view.type === "clique") {
     const gone = deleted || view.spec.replicas === 0 ? SparseArray.empty : node.gone;
-    return { ...node, gone, clique: present ? view : undefined };
+    const volumeClaims = (present && filing.volumeClaims) || SparseArray.empty;
+    return { ...node, gone, volumeClaims, clique: present ? view : undefined };
   }
   const filed = view.type === "pod" ? filePod(node, view, filing) : node;
   const usesClaims = view.type === "pod" && (view.hasOwnClaims || node.claims.get(view.index));
