@@ -17,13 +17,14 @@ import {
 import type { Access } from "./control-plane/credentials.ts";
 import { claimDirectory, type SandboxDirectory } from "./directory.ts";
 import { createNodes, installDefinitions } from "./install.ts";
+import { serveMetrics } from "./metrics/server.ts";
 import { type Fleet, topologyBinding } from "./nodes/fleet.ts";
 import { startKubelets } from "./nodes/kubelets.ts";
 import { type OperatorOptions, type SandboxOperator, startOperator } from "./operator.ts";
 import { defaultStorageClass, startProvisioner } from "./storage.ts";
 
 export interface SandboxOptions
-  extends Pick<ControlPlaneOptions, "rateLimits" | "flags" | "signal"> {
+  extends Pick<ControlPlaneOptions, "rateLimits" | "traffic" | "flags" | "signal"> {
   /** Without one, a temporary directory that goes when the sandbox does. */
   readonly dir?: string;
   readonly nodes?: Fleet;
@@ -101,6 +102,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
       createNodes(api, nodes, signal),
       api.create(storageClasses, defaultStorageClass),
       controlPlane.startControllers(),
+      options.traffic && serveMetrics({ ...context, keyPair: controlPlane.keyPair, onWarning }),
       operator && startOperator(context, operator),
     ]);
     return {

@@ -25,6 +25,10 @@ Pod annotations:
   sandbox.coppice.dev/fail           crash, exit, unready, sidecar-unready, init-retry,
                                      init-crash, image-pull or evicted
 
+Service annotation:
+  sandbox.coppice.dev/load           metrics for autoscalers, such as requests=200,cpu=16,
+                                     which the Service's Ready pods share
+
 Environment:
   COPPICE_KUBE_BIN  a directory with those programs; else they are found on PATH, or fetched once
 

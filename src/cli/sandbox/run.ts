@@ -48,6 +48,7 @@ export async function runSandbox(flags: SandboxFlags): Promise<void> {
       dir: flags.dir,
       nodes: { count: flags.nodes, resources: flags.nodeResources, labels: flags.nodeLabels },
       rateLimits: flags.rateLimits,
+      traffic: true,
       operator: flags.operator ? { config } : undefined,
       progress: screen.step,
       onWarning: screen.warn,

@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import type { KeyPair } from "../../operator/certificates/source.ts";
 import type { Binaries, ServerName } from "../binaries/binaries.ts";
 import { type SandboxDirectory, writePrivate } from "../directory.ts";
 import { freePort, loopback } from "../ports.ts";
@@ -26,6 +27,8 @@ export interface ControlPlaneOptions {
   readonly directory: SandboxDirectory;
   readonly binaries: Binaries;
   readonly rateLimits?: RateLimits;
+  /** Services get EndpointSlices, and autoscalers act. It costs writes for each change of a pod. */
+  readonly traffic?: boolean;
   /** More flags for a component. They come last, so they win. */
   readonly flags?: Readonly<Partial<Record<ServerName, readonly string[]>>>;
   readonly signal?: AbortSignal;
@@ -38,6 +41,8 @@ export interface ControlPlane {
   readonly admin: Access;
   /** With the same rights, but another name, so that the authorizer can tell the two apart. */
   readonly operator: Access;
+  /** The API server's. */
+  readonly keyPair: KeyPair;
   /**
    * Starts the controller manager and the scheduler. Install CRDs first: the garbage collector
    * looks for new kinds only every 30 s.
@@ -55,7 +60,7 @@ export interface ControlPlane {
 
 /** Starts etcd and the API server, and writes the directory's kubeconfig. */
 export async function startControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
-  const { directory, binaries, rateLimits = "off", signal, onFailure } = options;
+  const { directory, binaries, rateLimits = "off", traffic = false, signal, onFailure } = options;
   const running = new Map<ServerName, Supervised>();
   let stopped = false;
 
@@ -92,7 +97,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     };
     await startEtcd();
     const port = await freePort();
-    const { admin, operator } = await writeCredentials(directory, port);
+    const { admin, operator, keyPair } = await writeCredentials(directory, port);
 
     const startApiServer = async (): Promise<void> => {
       const child = await start("kube-apiserver", apiServerFlags(port));
@@ -100,7 +105,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     };
     const startControllers = async (): Promise<void> => {
       const name = "kube-controller-manager";
-      const manager = await start(name, controllerManagerFlags(rateLimits));
+      const manager = await start(name, controllerManagerFlags(rateLimits, traffic));
       await start("kube-scheduler", schedulerFlags(rateLimits));
       // No pod is admitted before its service account exists.
       const account = "/api/v1/namespaces/default/serviceaccounts/default";
@@ -112,6 +117,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     return {
       admin,
       operator,
+      keyPair,
       stop,
       pidOf: (name) => running.get(name)?.pid,
       startControllers,
@@ -151,7 +157,7 @@ function componentEnvironment(): NodeJS.ProcessEnv {
 async function writeCredentials(
   { state }: SandboxDirectory,
   port: number,
-): Promise<Pick<ControlPlane, "admin" | "operator">> {
+): Promise<Pick<ControlPlane, "admin" | "operator" | "keyPair">> {
   const { cert, key } = await loopbackCertificate();
   const newAccess = (user: string): Access => ({
     server: `https://${loopback}:${port}`,
@@ -175,5 +181,5 @@ async function writeCredentials(
     [stateFiles.scheduler]: kubeconfigText(scheduler),
   };
   for (const [name, content] of Object.entries(files)) writePrivate(join(state, name), content);
-  return { admin, operator };
+  return { admin, operator, keyPair: { cert, key } };
 }

@@ -20,7 +20,7 @@ export const stateFiles = {
 export const etcdSocket = "etcd:2379";
 const etcdPeerSocket = "etcd:2380";
 
-/** Without node lifecycle, simulated nodes need no heartbeats. Autoscalers have no metrics here. */
+/** Without node lifecycle, simulated nodes need no heartbeats. */
 const controllers = [
   "serviceaccount-token-controller",
   "serviceaccount-controller",
@@ -40,6 +40,8 @@ const controllers = [
   "persistentvolume-protection-controller",
   "persistentvolumeclaim-protection-controller",
 ];
+
+const trafficControllers = ["endpointslice-controller", "horizontal-pod-autoscaler-controller"];
 
 function flags(values: Readonly<Record<string, string | number | boolean>>): string[] {
   return Object.entries(values).map(([name, value]) => `--${name}=${value}`);
@@ -71,6 +73,9 @@ export function apiServerFlags(port: number): string[] {
     "service-cluster-ip-range": "127.96.0.0/16",
     "tls-cert-file": stateFiles.certificate,
     "tls-private-key-file": stateFiles.key,
+    // What it shows to the servers of the metrics APIs.
+    "proxy-client-cert-file": stateFiles.certificate,
+    "proxy-client-key-file": stateFiles.key,
     "token-auth-file": stateFiles.tokens,
     "anonymous-auth": false,
     "authorization-mode": "RBAC",
@@ -94,11 +99,14 @@ function clientFlags(kubeconfig: string, rateLimits: RateLimits): string[] {
   });
 }
 
-export function controllerManagerFlags(rateLimits: RateLimits): string[] {
+export function controllerManagerFlags(rateLimits: RateLimits, traffic: boolean): string[] {
   return [
     ...clientFlags(stateFiles.controllerManager, rateLimits),
     ...flags({
-      controllers: controllers.join(","),
+      controllers: [...controllers, ...(traffic ? trafficControllers : [])].join(","),
+      // A cluster takes 15 s and 5 minutes, which is long to watch.
+      "horizontal-pod-autoscaler-sync-period": "5s",
+      "horizontal-pod-autoscaler-downscale-stabilization": "15s",
       "use-service-account-credentials": true,
       "service-account-private-key-file": stateFiles.serviceAccountKey,
       "root-ca-file": stateFiles.certificate,

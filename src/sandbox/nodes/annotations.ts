@@ -8,6 +8,8 @@ export const SandboxAnnotation = {
   stopSeconds: "sandbox.coppice.dev/stop-seconds",
   /** On a pod, one of `podFaults`. On a node, `dead`. */
   fail: "sandbox.coppice.dev/fail",
+  /** On a Service: `metric=amount,...`, which its Ready pods share. */
+  load: "sandbox.coppice.dev/load",
 } as const;
 
 const podFaults = [

@@ -65,7 +65,7 @@ export function simulatedNode(prefix: string, index: number, template: NodeTempl
     status: {
       capacity: resources,
       allocatable: resources,
-      addresses: [{ type: "InternalIP", address: loopbackAddress(1, index) }],
+      addresses: [{ type: "InternalIP", address: nodeAddress(index) }],
       conditions: [nodeReadiness(true, new Date().toISOString())],
       nodeInfo: {
         architecture: "amd64",
@@ -90,8 +90,21 @@ export function nodeReadiness(alive: boolean, time: string): NodeCondition {
     : { type: "Ready", status: "Unknown", reason: "NodeStatusUnknown", ...times };
 }
 
-/** The API server dials nodes and pods, so their addresses are loopback too: 127.`base`.0.1 on. */
-export function loopbackAddress(base: number, index: number): string {
+/** The API server dials nodes, so their addresses are loopback too. */
+function nodeAddress(index: number): string {
+  return addressFrom(127, 1, index);
+}
+
+/**
+ * An EndpointSlice may not hold a loopback address. No TCP connection can be opened to a multicast
+ * address, so whoever dials a simulated pod still reaches no other machine.
+ */
+export function podAddress(index: number): string {
+  return addressFrom(239, 128, index);
+}
+
+/** From `first`.`second`.0.1 on. */
+function addressFrom(first: number, second: number, index: number): string {
   const serial = (index % 2 ** 20) + 1;
-  return `127.${base + (serial >> 16)}.${(serial >> 8) & 255}.${serial & 255}`;
+  return `${first}.${second + (serial >> 16)}.${(serial >> 8) & 255}.${serial & 255}`;
 }

@@ -3,7 +3,7 @@ import { type Node, nodes, type Pod, pods } from "../../api/kubernetes/index.ts"
 import { watchCluster } from "../../initc/follow.ts";
 import type { ControllerContext } from "../../kube/context.ts";
 import { Informer } from "../../kube/informer.ts";
-import { loopbackAddress } from "./fleet.ts";
+import { podAddress } from "./fleet.ts";
 import { isDead, publishHealth } from "./node-health.ts";
 import { type PodView, viewOf } from "./pod-view.ts";
 import { type NodeView, PodWorker, type WorkerContext } from "./pod-worker.ts";
@@ -50,7 +50,7 @@ export function startKubelets({ api, clock, log, onWarning }: KubeletOptions): K
     api,
     clock,
     follow: cliques.follow,
-    nextPodAddress: () => loopbackAddress(128, addresses++),
+    nextPodAddress: () => podAddress(addresses++),
     wake: podQueue.add,
     warn(problem) {
       if (!warned.has(problem)) onWarning?.(problem);

@@ -39,14 +39,16 @@ test("the default nodes have GPUs, a topology and room for 1,000 pods", async ({
   });
 });
 
-test("a plain pod turns Ready in one write, at a loopback address", async ({ ns }) => {
+test("a plain pod turns Ready in one write, at an address that can't be dialled", async ({
+  ns,
+}) => {
   const { changes } = await ns.record(pods);
   await createPod(ns, {}, { nodeName: "node-0", initContainers: [{ name: "init", image: "app" }] });
   await ns.eventually(() => changes.some(({ object }) => isReady(object)));
   await ns.stays(() => expect(changes.map(({ type }) => type)).toEqual(["ADDED", "MODIFIED"]), 1);
   expect(changes[1]?.object.status).toMatchObject({
     phase: "Running",
-    podIP: expect.stringMatching(/^127\./),
+    podIP: expect.stringMatching(/^239\./),
     initContainerStatuses: [{ state: { terminated: { exitCode: 0 } } }],
   });
 });

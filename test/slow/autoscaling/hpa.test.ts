@@ -1,30 +1,19 @@
 import { expect } from "vitest";
 import { podCliqueScalingGroups, podCliqueSets } from "../../../src/api/index.ts";
-import { horizontalPodAutoscalers } from "../../../src/api/kubernetes/index.ts";
+import { horizontalPodAutoscalers, services } from "../../../src/api/kubernetes/index.ts";
 import { Label } from "../../../src/api/labels.ts";
+import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
 import { ownClusterTest } from "../../support/cluster.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
-import { type MetricsApi, serveMetrics } from "./metrics-api.ts";
 
 const flags = {
-  // A second `--controllers` adds to the first.
   "kube-controller-manager": [
-    "--controllers=horizontal-pod-autoscaler-controller",
     "--horizontal-pod-autoscaler-sync-period=1s",
     "--horizontal-pod-autoscaler-downscale-stabilization=3s",
   ],
 };
 
-const test = ownClusterTest({ flags, nodes: { count: 4 } }).extend<{ metricsApi: MetricsApi }>({
-  metricsApi: [
-    async ({ cluster }, use) => {
-      const metricsApi = await serveMetrics(cluster.api);
-      await use(metricsApi);
-      metricsApi.close();
-    },
-    { scope: "file" },
-  ],
-});
+const test = ownClusterTest({ traffic: true, flags, nodes: { count: 4 } });
 
 /** What one replica should carry. */
 const share = 1000;
@@ -37,8 +26,8 @@ const scaling = {
 
 const cliques = [clique("leader"), clique("worker", 3)];
 const group = { name: "x", cliqueNames: ["leader", "worker"], minAvailable: 1 };
-const ofGroup = { resource: podCliqueScalingGroups, name: "w-0-x", index: Label.groupReplicaIndex };
-const ofSet = { resource: podCliqueSets, name: "w", index: Label.replicaIndex };
+const ofGroup = { resource: podCliqueScalingGroups, name: "w-0-x" };
+const ofSet = { resource: podCliqueSets, name: "w" };
 
 test.for([
   {
@@ -64,7 +53,7 @@ test.for([
   },
 ])(
   "the HPA controller scales $what of 4 pods a replica to its load",
-  async ({ resource, name, index, set }, { ns, metricsApi }) => {
+  async ({ resource, name, set }, { ns }) => {
     await ns.apply(set);
     await ns.readyPods(12);
     if (resource === podCliqueSets) {
@@ -79,11 +68,11 @@ test.for([
       Math.max(...(await recording.caughtUp()).map(({ object }) => object.spec.replicas));
 
     // The replicas share the load, and each pod of a replica is as busy as the others.
+    const spec = { clusterIP: "None", selector: { [Label.partOf]: "w" } };
+    await ns.create(services, { metadata: { name: "all" }, spec });
     for (const needed of [5, 2]) {
-      metricsApi.usage.set(ns.name, (ready) => {
-        const serving = new Set(ready.map(({ metadata }) => metadata.labels[index]));
-        return (needed * share) / Math.max(1, serving.size);
-      });
+      const annotations = { [SandboxAnnotation.load]: `memory=${4 * needed * share}` };
+      await ns.patch(services, "all", { metadata: { annotations } });
       const replicas = async () => (await ns.get(resource, name)).spec.replicas;
       await ns.eventually(async () => (await replicas()) === needed || (await mostAsked()) > 5);
       expect(await mostAsked()).toBe(5);
