@@ -3,7 +3,12 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 
 const manual = readdirSync("docs").filter((name) => name.endsWith(".md"));
-const pages = ["README.md", "CHANGELOG.md", ...manual.map((name) => join("docs", name))];
+const pages = [
+  "README.md",
+  "CHANGELOG.md",
+  "examples/README.md",
+  ...manual.map((name) => join("docs", name)),
+];
 const { scripts } = JSON.parse(readFileSync("package.json", "utf8"));
 
 const read = (page: string) => readFileSync(page, "utf8");
@@ -30,6 +35,13 @@ test.each(pages)("the links and scripts that %s names exist", (page) => {
 
 test("the README leads to every page", () => {
   expect(manual.filter((name) => !read("README.md").includes(`(docs/${name})`))).toEqual([]);
+});
+
+test("the index of the examples leads to each", () => {
+  const unlisted = readdirSync("examples").filter(
+    (name) => name !== "README.md" && !read("examples/README.md").includes(`](${name}`),
+  );
+  expect(unlisted).toEqual([]);
 });
 
 const sourceKeys = {
