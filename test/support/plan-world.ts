@@ -1,4 +1,5 @@
 import { type PodCliqueSet, podCliqueSets } from "../../src/api/index.ts";
+import { pods } from "../../src/api/kubernetes/index.ts";
 import type { KubeObject, Resource } from "../../src/api/kubernetes/resource.ts";
 import { defaultSettings, type Settings } from "../../src/api/settings.ts";
 import { type Action, describeAction, type Outcome } from "../../src/plan/actions/actions.ts";
@@ -134,7 +135,7 @@ export class World {
     const touched = new Set<string>();
     for (const action of actions) {
       const target = action.verb === "create" ? describeAction(action) : action.target.uid;
-      if (action.verb === "create" && action.randomSuffix && this.refuses(action.object())) {
+      if (action.verb === "create" && action.resource === pods && this.refuses(action.object())) {
         if (this.#noteRefusal(action.owner.name, action.template)) touched.add(target);
         continue;
       }
@@ -298,7 +299,7 @@ export class World {
         : action.name;
       this.create(action.resource, { ...object, metadata: { ...object.metadata, name } });
       this.writes.push(describeAction(action));
-      if (action.randomSuffix) this.#startIfUngated(action.name);
+      if (action.resource === pods) this.#startIfUngated(action.name);
       return;
     }
     const { target } = action;

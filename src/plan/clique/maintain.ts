@@ -7,10 +7,11 @@ import { cliqueClaims, ensureOnlyClaims } from "../objects/claims.ts";
 import { desiredClique } from "../objects/clique.ts";
 import { adopt, ensure } from "../objects/ensure.ts";
 import { deletePod, replacePod } from "../objects/pod.ts";
+import { hasVolumeClaims } from "../objects/volume-claim.ts";
 import { type CliqueView, isUpdating, type PodView } from "../snapshot/views.ts";
 import { partitionOf } from "../spec/context.ts";
 import { isTerminatingClaim, mostSerious } from "../spec/missing-claims.ts";
-import { createMissing, nextVacancies, type PodTarget } from "./missing-pods.ts";
+import { comingBackOld, createMissing, nextVacancies, type PodTarget } from "./missing-pods.ts";
 import { splitAtPartition } from "./partition.ts";
 import { annotateInheritedPods } from "./pod-annotations.ts";
 import { ensurePodClaims, missingPodClaim } from "./pod-claims.ts";
@@ -18,6 +19,13 @@ import { ensurePodLabels } from "./pod-labels.ts";
 import { deletionOrder } from "./pod-order.ts";
 import { ensureRepresentative } from "./representative.ts";
 import { planStoppedPods } from "./stopped-pods.ts";
+import {
+  createVolumeClaims,
+  describeVolumeWait,
+  podsWithClaimsFrom,
+  volumeWaitOf,
+} from "./volume-claims.ts";
+import { retainVolumeClaims } from "./volume-retention.ts";
 
 /** Keeps one PodClique as declared, and staffed with one pod for each index. */
 export function maintainClique(
@@ -33,10 +41,17 @@ export function maintainClique(
 
   const unowned = [...(summary.hasUnownedPods ? node.live.values() : []), ...node.stopped.values()];
   const adoptions = unowned.flat().flatMap((it) => (it.controller ? [] : adopt(it, view)));
-  const stopped = planStoppedPods(node, view, now);
 
   // A smaller size on its way from the template would undo what is made above it, surge included.
   const next = nextVacancies(summary, growth < 0 ? summary.desired + growth : podTarget.target);
+  const old = comingBackOld(summary, next, podTarget.retention);
+  const needed = next.map((index) => ({ index, template: old.get(index) ?? summary.template }));
+  const stopped = planStoppedPods(
+    node,
+    view,
+    needed.some((it) => hasVolumeClaims(it.template)),
+    now,
+  );
   const holder = cliqueClaims(context, view);
   const mayCreate =
     view.spec.replicas === summary.desired &&
@@ -45,16 +60,27 @@ export function maintainClique(
     summary.missingClaims.length === 0 &&
     !summary.hasUnownedPods;
   const missingByPod = next.map((index) => missingPodClaim(summary, holder, index));
-  const creatable = new Set(mayCreate ? next.filter((_, position) => !missingByPod[position]) : []);
+  const volumeWaits = needed.map((pod) => volumeWaitOf(summary, pod));
+  const creatable = new Set(
+    mayCreate ? next.filter((_, at) => !missingByPod[at] && !volumeWaits[at]) : [],
+  );
+  const kept = podTarget.target + Math.max(0, growth);
   const podClaims = ensurePodClaims(summary, view, podTarget.target, next);
   const outcome = combine([
     own,
     ensureOnlyClaims(resolved, holder, "all", node.owned),
     podClaims.outcome,
+    createVolumeClaims(summary, view, context.withheld ? [] : needed),
+    retainVolumeClaims(summary, view, kept),
     doing(
       adoptions,
-      removeUnwanted(summary, view, podTarget.target + Math.max(0, growth)),
-      createMissing(summary, view, podTarget, { next, creatable, backingOff: stopped.backingOff }),
+      removeUnwanted(summary, view, kept),
+      createMissing(summary, view, podTarget, {
+        next,
+        old,
+        creatable,
+        backingOff: stopped.backingOff,
+      }),
       ensurePodLabels(summary, view),
       ensureRepresentative(summary, podTarget.target),
     ),
@@ -67,7 +93,9 @@ export function maintainClique(
     terminatingClaim: [...summary.missingClaims, podClaims.terminating].find(isTerminatingClaim)
       ?.name,
   };
-  return { outcome, totals: { ...totals, ...missingClaims } };
+  const volumeWait = volumeWaits.find((it) => it !== undefined);
+  const waitingFor = volumeWait ? describeVolumeWait(volumeWait) : totals.waitingFor;
+  return { outcome, totals: { ...totals, ...missingClaims, waitingFor } };
 }
 
 interface CliqueUpkeep {
@@ -134,8 +162,10 @@ function removeUnwanted(summary: CliqueSummary, view: CliqueView, target: number
     const duplicates = (): PodView[] => node.live.values().flatMap((slot) => spare(slot, 1));
     return remove(duplicates, "another pod has its index");
   }
-  if (live <= target) return none;
-  return remove(() => spare(podsOf(summary), target), `its clique needs only ${target} pods`);
+  const reason = `its clique needs only ${target} pods`;
+  const beyond = podsWithClaimsFrom(summary, target);
+  if (beyond.length > 0) return remove(() => beyond.toReversed(), reason);
+  return live <= target ? none : remove(() => spare(podsOf(summary), target), reason);
 }
 
 /** Held pods go last among equals. A surge that ends takes none, or it would have replaced one. */

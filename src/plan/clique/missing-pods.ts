@@ -1,12 +1,15 @@
 /** Fills a clique's vacant indices. */
 
 import { pods } from "../../api/kubernetes/index.ts";
+import type { KubeObject } from "../../api/kubernetes/resource.ts";
+import { Label } from "../../api/labels.ts";
 import { podHostname } from "../../api/names.ts";
-import type { Action, Create } from "../actions/actions.ts";
+import type { Action, Create, NameTaken } from "../actions/actions.ts";
 import { batchSize } from "../actions/batches.ts";
 import type { CliqueSummary } from "../counts/clique.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { buildPod } from "../objects/pod.ts";
+import { hasVolumeClaims } from "../objects/volume-claim.ts";
 import { predecessorsAt } from "../snapshot/tree.ts";
 import { type CliqueView, newestOf } from "../snapshot/views.ts";
 import type { PodTemplate } from "../spec/templates.ts";
@@ -34,6 +37,8 @@ export function nextVacancies({ node, live }: CliqueSummary, target: number): nu
 
 export interface Vacancies {
   readonly next: readonly number[];
+  /** Those of them that keep an older template. */
+  readonly old: ReadonlyMap<number, PodTemplate>;
   /** Those of them that have their claims. */
   readonly creatable: ReadonlySet<number>;
   readonly backingOff: ReadonlySet<number>;
@@ -42,15 +47,14 @@ export interface Vacancies {
 export function createMissing(
   summary: CliqueSummary,
   clique: CliqueView,
-  { stepRoom, gang: usual, retention }: PodTarget,
-  { next, creatable, backingOff }: Vacancies,
+  { stepRoom, gang: usual }: PodTarget,
+  { next, old, creatable, backingOff }: Vacancies,
 ): Rope<Action> {
   const { context, template } = summary;
   if (creatable.size === 0) return none;
   const isOpen = (index: number): boolean => creatable.has(index) && !backingOff.has(index);
   return [
     function* () {
-      const old = comingBackOld(summary, next, retention);
       for (const [index, former] of old) {
         if (isOpen(index)) yield create(summary, clique, index, former, usual);
       }
@@ -65,7 +69,7 @@ export function createMissing(
 }
 
 /** The vacancies that keep an older template: their last pod's, where that is known. */
-function comingBackOld(
+export function comingBackOld(
   { context, node }: CliqueSummary,
   vacancies: readonly number[],
   retention: Retention | undefined,
@@ -83,6 +87,11 @@ function comingBackOld(
   );
 }
 
+function judgeNamesake({ metadata }: KubeObject, { context }: CliqueSummary): NameTaken {
+  const isOurs = metadata.labels?.[Label.partOf] === context.replica.resolved.name;
+  return isOurs ? { usable: true } : { usable: false, holder: "is no pod of this set" };
+}
+
 function create(
   summary: CliqueSummary,
   clique: CliqueView,
@@ -97,7 +106,10 @@ function create(
     resource: pods,
     namespace: clique.namespace,
     name: podHostname(context.name, index),
-    randomSuffix: true,
+    // Under a fixed name, the API server itself keeps a second pod off the claims, whatever we have missed.
+    ...(hasVolumeClaims(template)
+      ? { ifTaken: (existing) => judgeNamesake(existing, summary) }
+      : { randomSuffix: true }),
     owner: clique,
     template: template.hash,
     object: () => {

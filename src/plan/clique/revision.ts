@@ -79,11 +79,12 @@ function runningTemplate(role: Role, view: CliqueView, buckets: readonly PodBuck
   const recorded = (unanimous ? role.byHash.get(hash) : undefined) ?? role.byHash.get(view.hash);
   if (recorded) return recorded;
   // Its record was deleted, or Grove made it before we kept any: the clique is its only copy.
-  const { priorityClassName } = role.latest;
+  const { priorityClassName, volumeClaimTemplates } = role.latest;
   return {
     ...inheritedMetadata(view),
     podSpec: view.spec.podSpec,
     priorityClassName,
+    volumeClaimTemplates,
     hash: view.hash,
   };
 }

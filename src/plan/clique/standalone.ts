@@ -42,6 +42,7 @@ import { splitAtPartition } from "./partition.ts";
 import { noRetention, type Retention, reclaim, release, retentionOf } from "./retention.ts";
 import { standaloneTemplate } from "./revision.ts";
 import { cliqueStatus, publishClique } from "./status.ts";
+import { podsWithClaimsFrom } from "./volume-claims.ts";
 import { restartIfWaking } from "./waking.ts";
 
 export function planStandalone(
@@ -123,9 +124,11 @@ function planPods(
   };
   const old = candidatesIn(summary, view, retention, budget, times);
   const unschedulable = unschedulableIn(summary, target, now);
+  const surplus = podsWithClaimsFrom(summary, desired);
+  const hasSurplus = live > target || surplus.some(({ index }) => index >= target);
   // Until a surplus is gone and a larger size is stored, the counts don't say what would be left.
   const steady =
-    live <= target && live === count.pods && !isAboutToGrow(summary) && !summary.hasUnownedPods;
+    !hasSurplus && live === count.pods && !isAboutToGrow(summary) && !summary.hasUnownedPods;
   const untouched = outdated.pods + lost - old.counts.expendable - old.counts.unconfirmed;
   // Under Coherent it takes the template only while its update is open, which must not end first.
   const awaitsTemplate = updating && view.hash !== context.role.latest.hash;
@@ -146,7 +149,8 @@ function planPods(
     ready: count.ready,
     serving: count.serving,
     available,
-    lasting: available,
+    lasting:
+      available - surplus.filter((it) => isAvailable(it) && !isCondemned(summary, it)).length,
     updated: { all: updated, regular: updated },
     untouched,
     unready: old.counts.unready,
@@ -227,5 +231,8 @@ function targetOf(
   const regular = updated.length - Math.min(updated.filter(isHigh).length, budget.maxSurge);
   const oldOrMissing = outdated.pods + Math.max(0, desired - count.pods);
   const held = Math.min(partitionOf(context)?.count ?? 0, oldOrMissing);
-  return rollout.target(regular + held, pods.filter(isHigh).length);
+  // A surge pod with claims stays only while its index does.
+  const highest = podsWithClaimsFrom(summary, desired).at(-1)?.index ?? -1;
+  const surge = Math.max(pods.filter(isHigh).length, highest + 1 - desired);
+  return rollout.target(regular + held, surge);
 }

@@ -19,10 +19,17 @@ export interface StoppedPods {
 
 const noStoppedPods: StoppedPods = { outcome: idle, backingOff: new Set() };
 
-export function planStoppedPods(node: CliqueNode, view: CliqueView, now: number): StoppedPods {
+/** With `holdClaims`, their replacements wait for them to go, so none is kept. */
+export function planStoppedPods(
+  node: CliqueNode,
+  view: CliqueView,
+  holdClaims: boolean,
+  now: number,
+): StoppedPods {
   if (node.stopped.size === 0) return noStoppedPods;
   // Stopped pods count against this quota alone, and evidence must not keep a replacement out.
-  const inTheWay = view.notes?.failure?.description.includes("count/pods");
+  const fillsQuota = view.notes?.failure?.description.includes("count/pods");
+  const inTheWay = fillsQuota || holdClaims;
   const backingOff = new Set<number>();
   const outcomes = node.stopped.values().flatMap((slot) => {
     const own = slot.filter((pod) => isOwnedBy(pod, view));

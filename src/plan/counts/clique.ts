@@ -140,7 +140,8 @@ function isRefused({ context, view, missingClaims }: CliqueSummary): boolean {
   const claimsPerPod = context.role.template.resourceSharing?.some(
     ({ scope }) => scope === "PerReplica",
   );
-  const needsNewDevices = missingClaims.length > 0 || claimsPerPod === true;
+  const hasVolumes = Boolean(context.role.template.volumeClaimTemplates?.length);
+  const needsNewDevices = missingClaims.length > 0 || claimsPerPod === true || hasVolumes;
   return view?.notes?.refusedSince !== undefined || (devicesRefused && needsNewDevices);
 }
 

@@ -1,5 +1,6 @@
 import { groupReplicaName, scaledGangName } from "../../api/names.ts";
 import { combine, doing, idle, wakingAt } from "../actions/actions.ts";
+import { withTheirClaims } from "../clique/volume-retention.ts";
 import {
   type CliqueSummary,
   isAwaitingAdoption,
@@ -188,7 +189,7 @@ export function retireGroupReplica(
   const outcome = resolved.frozen
     ? idle
     : doing(
-        work,
+        withTheirClaims(resolved, node, view, work),
         retireGangs(resolved, node, () => false),
       );
   const { pods } = sumCounts(

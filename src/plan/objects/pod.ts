@@ -12,6 +12,7 @@ import { controllerReference } from "./metadata.ts";
 import { fromLabel, mapContainers, withClaims, withVariables } from "./pod-spec.ts";
 import { withScaleDown } from "./scale-down.ts";
 import { withStartupWait } from "./startup.ts";
+import { withVolumeClaims } from "./volume-claim.ts";
 
 export interface PodOptions {
   readonly context: CliqueContext;
@@ -102,7 +103,7 @@ function buildSpec(options: PodOptions): PodSpec {
   const { context, template, index, gang } = options;
   const { replica } = context;
   const { resolved } = replica;
-  const declared = podSpecOf(context, template).podSpec;
+  const declared = withVolumeClaims(podSpecOf(context, template).podSpec, context, template, index);
   const spec = withStartupWait(
     withSharedClaims(withVariables(declared, variablesOf(context)), claimsOfPod(context, index)),
     context,

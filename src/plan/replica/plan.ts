@@ -1,5 +1,6 @@
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
 import { planStandalone } from "../clique/standalone.ts";
+import { withTheirClaims } from "../clique/volume-retention.ts";
 import type { PodGroup } from "../counts/podgroups.ts";
 import {
   addSums,
@@ -216,5 +217,9 @@ export function retireReplica(resolved: ResolvedSpec, node: ReplicaNode): Replic
     retireGangs(resolved, node, () => false),
     ...discardOwned([], node.owned, owner).filter((it) => !cutsOffPods(it, node)),
   ];
-  return { ...mergeReplicas([]), outcome: resolved.frozen ? idle : doing(work), totals };
+  return {
+    ...mergeReplicas([]),
+    outcome: resolved.frozen ? idle : doing(withTheirClaims(resolved, node, owner, work)),
+    totals,
+  };
 }

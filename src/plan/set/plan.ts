@@ -25,6 +25,7 @@ import { blockedEvent } from "./blocked-condition.ts";
 import { pruneHistory, recordTemplate } from "./revisions.ts";
 import { refusedStatus, setStatus, startingStatus } from "./status.ts";
 import { deadlineOf, type SetSummary, updateStart } from "./update-status.ts";
+import { ownVolumeClaims } from "./volume-ownership.ts";
 
 /** Everything that one set needs next, from its snapshot alone. The cache only saves time. */
 export function planSet(snapshot: Snapshot, cache: PlanCache, now: number): Outcome {
@@ -126,7 +127,7 @@ function planResolved(snapshot: Snapshot, resolved: ResolvedSpec, now: number): 
     publishSet(snapshot, (premature && interim) || status, now),
     frozen ? idle : doing(identity, turns.work),
     storeReplicaCount(set, desired),
-    offerBatches(combine([claims, replicas.outcome])),
+    offerBatches(combine([claims, ownVolumeClaims(snapshot, resolved), replicas.outcome])),
     wakingAt(Math.min(...timers.filter((time) => now < time))),
     frozen
       ? idle

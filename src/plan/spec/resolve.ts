@@ -1,7 +1,7 @@
 import type { DefaultedClique, DefaultedGroup, DefaultedSet } from "../../api/defaults.ts";
 import { computeDomains } from "../../api/index.ts";
 import { parseDuration } from "../../api/kubernetes/duration.ts";
-import type { LimitRangeItem } from "../../api/kubernetes/index.ts";
+import { type LimitRangeItem, persistentVolumeClaims } from "../../api/kubernetes/index.ts";
 import { mnnvlGroupOf } from "../../api/mnnvl.ts";
 import type { Settings } from "../../api/settings.ts";
 import { dependenciesOf } from "../../api/startup.ts";
@@ -90,6 +90,8 @@ export interface ResolvedSpec {
   /** Whether its scheduler's objects can be made, and whether any ComputeDomains that it needs can. */
   readonly makesGangObjects: boolean;
   readonly makesDomains: boolean;
+  /** The operator has the right to see PersistentVolumeClaims, or the set needs none. */
+  readonly makesVolumeClaims: boolean;
   /** The API server refuses a claim or a ComputeDomain, as a quota would. */
   readonly devicesRefused: boolean;
   /** How long a new child's first status waits for something worth reporting. */
@@ -99,7 +101,11 @@ export interface ResolvedSpec {
 /** The longest that a new object goes without a status, once work on it has begun. */
 export const longestFirstStatusDelay = 60_000;
 
-const deviceRefusals = new Set(["ERR_CREATE_RESOURCECLAIM", "ERR_CREATE_COMPUTEDOMAIN"]);
+const deviceRefusals = new Set([
+  "ERR_CREATE_RESOURCECLAIM",
+  "ERR_CREATE_COMPUTEDOMAIN",
+  "ERR_CREATE_PERSISTENTVOLUMECLAIM",
+]);
 
 export function resolveSpec(
   snapshot: Snapshot,
@@ -121,7 +127,8 @@ export function resolveSpec(
   const usesMnnvl = template.cliques.some((clique) => mnnvlGroupOf(set, clique));
   const makesDomains = !usesMnnvl || environment.serves(computeDomains);
   const devicesRefused = deviceRefusals.has(snapshot.set.notes?.failure?.code ?? "");
-  const blockedBy = unschedulable ?? deviceProblem(makesDomains, claims);
+  const volumesProblem = volumeProblem(snapshot, set);
+  const blockedBy = unschedulable ?? volumesProblem ?? deviceProblem(makesDomains, claims);
   const { currentGenerationHash, updateProgress } = snapshot.set.status ?? {};
   const edit = currentGenerationHash === record.generationHash ? updateProgress : undefined;
   const editedAt = Date.parse(edit?.updateStartedAt ?? "") || undefined;
@@ -185,6 +192,7 @@ export function resolveSpec(
         blockedBy,
         makesGangObjects: unschedulable === undefined,
         makesDomains,
+        makesVolumeClaims: volumesProblem === undefined,
         devicesRefused,
         firstStatusDelay: firstStatusDelayFor(podsPerReplica * set.spec.replicas),
       };
@@ -246,6 +254,12 @@ function schedulerProblem({ environment }: Snapshot, backend: Backend): string |
     return `the cluster does not serve ${gangKind.apiVersion} ${gangKind.kind}: install ${backend.name}`;
   }
   return undefined;
+}
+
+function volumeProblem({ environment }: Snapshot, { spec }: DefaultedSet): string | undefined {
+  const needsClaims = spec.template.cliques.some((it) => it.volumeClaimTemplates?.length);
+  if (!needsClaims || environment.serves(persistentVolumeClaims)) return undefined;
+  return "volumeClaimTemplates need the operator to get, list, watch, create, patch and delete persistentvolumeclaims: add that to its ClusterRole";
 }
 
 function deviceProblem(

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { type DefaultedClique, type DefaultedTemplate, membersOf } from "../../api/defaults.ts";
+import type { VolumeClaimTemplate } from "../../api/index.ts";
 import { canonicalJson } from "../../api/json.ts";
 import type { PodSpec } from "../../api/kubernetes/index.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
@@ -16,6 +17,8 @@ export interface PodContent {
   readonly podSpec: PodSpec;
   /** The set's, which is the default for its pods. */
   readonly priorityClassName: string | undefined;
+  /** Only their names count, as a pod has no more of them. */
+  readonly volumeClaimTemplates?: readonly VolumeClaimTemplate[];
 }
 
 export interface PodTemplate extends PodContent {
@@ -50,7 +53,12 @@ export function contentOf(template: DefaultedTemplate, clique: DefaultedClique):
     annotations: clique.annotations ?? {},
     podSpec: clique.spec.podSpec,
     priorityClassName: template.priorityClassName || undefined,
+    volumeClaimTemplates: clique.volumeClaimTemplates,
   };
+}
+
+export function volumeNamesOf(clique: Pick<PodContent, "volumeClaimTemplates">): string[] {
+  return (clique.volumeClaimTemplates ?? []).map(({ metadata }) => metadata.name ?? "").sort();
 }
 
 /** Equal for cliques that mean the same, however they are spelt. */
@@ -61,7 +69,13 @@ export function contentText(
 ): string {
   return cache.memo("contentText", clique, [template], () => {
     const { labels, annotations, podSpec, priorityClassName = "" } = contentOf(template, clique);
-    return canonicalJson([labels, annotations, normalisePodSpec(podSpec), priorityClassName]);
+    return canonicalJson([
+      labels,
+      annotations,
+      normalisePodSpec(podSpec),
+      priorityClassName,
+      ...volumeNamesOf(clique),
+    ]);
   });
 }
 
