@@ -15,6 +15,8 @@ export const Label = {
   gang: "grove.io/podgang",
   baseGang: "grove.io/base-podgang",
   templateHash: "grove.io/pod-template-hash",
+  /** On pods: the generation hash of the set's revision that they serve, the same in every role. */
+  routingRevision: "grove.io/routing-revision",
   schedulerName: "grove.io/scheduler-name",
   mnnvlGroup: "grove.io/mnnvl-group",
   /** On one pod of each set replica, so that an autoscaler of the set counts replicas. */

@@ -36,8 +36,10 @@ export function checkRollout(parts: SetParts, report: Report): void {
     } else {
       checkBudgets(path, rollingUpdate, strategy === "Coherent" ? minAvailable : undefined, report);
       checkTimes(path, rollingUpdate, report);
+      checkRange(`${path}.partition`, rollingUpdate.partition ?? 0, 0, unbounded, report);
     }
   }
+  if (strategy === "Coherent") checkCoherentCanary(parts, report);
 }
 
 function checkStrategy({ set: { spec } }: SetParts, report: Report): void {
@@ -50,6 +52,19 @@ function checkStrategy({ set: { spec } }: SetParts, report: Report): void {
   }
   checkRange("spec.updateStrategy.partition", partition, 0, unbounded, report);
   checkRange("spec.revisionHistoryLimit", spec.revisionHistoryLimit ?? 0, 0, unbounded, report);
+}
+
+/** Under Coherent a role without a partition keeps its minimum for the held units, if it can spare that. */
+function checkCoherentCanary({ cliques, groups }: SetParts, report: Report): void {
+  const standalone = cliques.filter((it) => !it.group).map((it) => ({ ...it, ...it.spec }));
+  const roles = [...standalone, ...groups];
+  if (!roles.some((it) => it.rollingUpdate?.partition)) return;
+  for (const { path, rollingUpdate, replicas, minAvailable } of roles) {
+    if (rollingUpdate?.partition !== undefined || replicas === 0) continue;
+    if (replicas >= 2 * minAvailable) continue;
+    const message = `is too small to run two versions, so an edit of it leaves the units that a partition holds without it; raise replicas to twice minAvailable, or give it a rollingUpdate.partition`;
+    report.warn(path, message);
+  }
 }
 
 function checkDisruptionBudget({ template }: SetParts, report: Report): void {

@@ -16,6 +16,8 @@ export interface HistoryFlags extends ClusterFlags, OutputFlags {
 interface Entry {
   readonly revision: number;
   readonly name: string;
+  /** The value of `grove.io/routing-revision` on the pods that serve it. */
+  readonly routingRevision: string;
   readonly createdAt: string;
   readonly state: "current" | "rolling out" | "being replaced" | undefined;
   /** The revision that `changes` are from; none for the oldest that is kept. */
@@ -36,6 +38,7 @@ export function runHistory(argument: string, flags: HistoryFlags): Promise<void>
       return {
         revision: number,
         name,
+        routingRevision: record.generationHash,
         createdAt: new Date(createdAt).toISOString(),
         state: isWanted ? wanted : wasRun ? "being replaced" : undefined,
         previous: previous?.number,
@@ -55,16 +58,17 @@ export function runHistory(argument: string, flags: HistoryFlags): Promise<void>
 }
 
 function renderHistory(entries: readonly Entry[]): Line[] {
-  const width = Math.max(40, screenSize().columns - 40);
+  const width = Math.max(40, screenSize().columns - 58);
   const rows = entries.map((entry) => [
     String(entry.revision),
+    entry.routingRevision,
     `${lapse(Date.now() - Date.parse(entry.createdAt))} ago`,
     styled(entry.state === "current" ? "green" : "cyan", entry.state ?? ""),
     entry.previous === undefined
       ? styled("dim", "the oldest on record")
       : clipped(summaryOf(entry.changes), width),
   ]);
-  return table([heading("REVISION", "FIRST USED", "STATE", "CHANGE"), ...rows]);
+  return table([heading("REVISION", "ROUTING REVISION", "FIRST USED", "STATE", "CHANGE"), ...rows]);
 }
 
 function summaryOf(changes: readonly CliqueChange[]): string {

@@ -1,3 +1,4 @@
+import { Label } from "../../api/labels.ts";
 import type { LoadedSet } from "../../views/loaded-set.ts";
 import { reportOn } from "../../views/status/report.ts";
 import {
@@ -47,6 +48,8 @@ function describeReason(reason: RolloutReason): string {
         .join(": ");
     case "Resizing":
       return `${reason.name} has not been resized yet`;
+    case "Relabelling":
+      return `${counted(reason.pods, "pod")} of unchanged roles still to get the new ${Label.routingRevision}`;
     case "HeldBack":
       return describeHeldBack(reason.heldBack);
     case "Done": {

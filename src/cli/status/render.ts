@@ -1,3 +1,4 @@
+import { Label } from "../../api/labels.ts";
 import { distinct, sumOf } from "../../plan/data/collections.ts";
 import { isFault } from "../../views/status/pod-state.ts";
 import { isLive, podsOf, type SetReport } from "../../views/status/tree.ts";
@@ -41,18 +42,33 @@ export function renderStatus(reports: readonly StatusReport[], layout: StatusLay
     const notes = report.undone.flatMap((text) => notice("Not done: ", text, layout));
     const flags = layout.flagsFor(report.namespace);
     const failed = renderFailedPods(report, flags, layout.columns);
+    const routes = renderRoutes(report);
     const why: Line = [styled("dim", "For the cause: "), `coppice why ${report.name}${flags}`];
     return sections(
       [...titleOf(report, layout), ...(report.observed ? [] : [unobserved]), ...notes],
       drawTree(report, {
         ...layout,
-        rows: Math.max(12, share - 6 - notes.length - failed.length),
+        rows: Math.max(12, share - 6 - notes.length - routes.length - failed.length),
       }),
+      routes,
       failed,
       needsAttention(report) ? [why] : [],
     );
   });
   return sections(overview, ...trees, warnings);
+}
+
+/** The selector of each version, while several run. */
+function renderRoutes({ routes }: StatusReport): Line[] {
+  if (routes.length < 2) return [];
+  return table(
+    routes.map(({ revision, pods, routingRevision }) => [
+      `revision ${revision}`,
+      counted(pods, "pod"),
+      styled("dim", `${Label.routingRevision}=${routingRevision}`),
+    ]),
+    [1],
+  );
 }
 
 function notice(label: string, text: string, { columns }: Size): Line[] {

@@ -1,5 +1,6 @@
 import { conditionOf } from "../../plan/data/conditions.ts";
 import type { LoadedSet } from "../../views/loaded-set.ts";
+import { type HeldRole, type Route, routesIn } from "../../views/status/canary.ts";
 import { type HeldBack, type Missing, outstandingIn } from "../../views/status/outstanding.ts";
 import { reportOn } from "../../views/status/report.ts";
 import type { SetReport } from "../../views/status/tree.ts";
@@ -11,6 +12,7 @@ export interface StatusReport extends SetReport {
   readonly undone: readonly string[];
   /** What the cluster's administrator should change. */
   readonly warnings: readonly string[];
+  readonly routes: readonly Route[];
 }
 
 export function statusReportOn(loaded: LoadedSet): StatusReport {
@@ -25,7 +27,12 @@ export function statusReportOn(loaded: LoadedSet): StatusReport {
     heldBack && describeHeldBack(heldBack),
   ];
   const warning = conditionOf(status, "StaleGangEviction")?.message;
-  return { ...report, undone: notes.flatMap((it) => it || []), warnings: warning ? [warning] : [] };
+  return {
+    ...report,
+    undone: notes.flatMap((it) => it || []),
+    warnings: warning ? [warning] : [],
+    routes: routesIn(loaded, report),
+  };
 }
 
 export function describeMissing({ roles, pods }: Missing): string {
@@ -35,7 +42,19 @@ export function describeMissing({ roles, pods }: Missing): string {
 export function describeHeldBack(held: HeldBack): string {
   if (held.code === "OnDelete") return "under OnDelete, old pods stay until you delete them";
   const setting = `updateStrategy.partition (${held.partition})`;
-  return held.code === "FullyPartitioned"
-    ? `no replica is updated: ${setting} holds back every one, as the set has ${counted(held.replicas, "replica")}`
-    : `replicas below ${setting} keep the old template: ${figure(held.updated)} of ${figure(held.replicas)} updated`;
+  if (held.code === "FullyPartitioned") {
+    return `no replica is updated: ${setting} holds back every one, as the set has ${counted(held.replicas, "replica")}`;
+  }
+  if (held.partition === 0) return describeHeldRoles(held.roles);
+  const replicas = `replicas below ${setting} keep the old template`;
+  return held.roles.length > 0
+    ? `${replicas}; ${describeHeldRoles(held.roles)}`
+    : `${replicas}: ${figure(held.updated)} of ${figure(held.replicas)} updated`;
+}
+
+export function describeHeldRoles(roles: readonly HeldRole[]): string {
+  const shares = roles.map(
+    (it) => `${figure(it.outdatedPods)} of ${counted(it.desiredPods, "pod")} of ${it.name}`,
+  );
+  return `rollingUpdate.partition keeps ${listed(shares) || "pods"} on the old template`;
 }

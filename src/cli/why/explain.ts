@@ -20,6 +20,7 @@ import { describeMissing } from "../status/status-report.ts";
 import { shellWord } from "../terminal.ts";
 import { counted, figure, lapse, listed } from "../text.ts";
 import { operatorTimeout } from "./await-operator.ts";
+import { describePartitions, liftPartitionsCommand } from "./partition.ts";
 
 interface Sentences {
   /** One sentence, without its full stop. */
@@ -253,9 +254,9 @@ function sentencesFor(cause: Cause, report: SetReport, undo: string): Sentences 
       };
     case "Partitioned":
       return {
-        summary: `The update stops at its partition: replicas below ${cause.partition} stay as they are`,
+        summary: `The update stops at its partition: ${describePartitions(cause)}`,
         advice: "Lower the partition to go on.",
-        command: `kubectl patch pcs ${set} --type merge -p '{"spec":{"updateStrategy":{"partition":0}}}'`,
+        command: liftPartitionsCommand(set, cause),
       };
     case "OnDelete":
       return {

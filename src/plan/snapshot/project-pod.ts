@@ -66,6 +66,7 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     index: hostname?.index ?? 0,
     groupPodIndex: wholeNumber(labels[Label.groupPodIndex]),
     hash,
+    routing: labels[Label.routingRevision],
     misnamed: misnamed && base.controller?.kind === podCliques.kind,
     mislabelled:
       incarnation !== (stamped ?? 0) ||

@@ -142,6 +142,8 @@ export interface PodView extends BaseView, PodHealth {
   readonly index: number;
   readonly groupPodIndex: number | undefined;
   readonly hash: string;
+  /** Its `grove.io/routing-revision`. */
+  readonly routing: string | undefined;
   /** A PodClique controls it, but its hostname gives it no index there. */
   readonly misnamed: boolean;
   /** It has lost a label or an annotation by which it is known. */

@@ -6,6 +6,7 @@ import type { Fault } from "../../api/findings.ts";
 import type { Event } from "../../api/kubernetes/index.ts";
 import type { Refusal } from "../../plan/snapshot/scale-limits.ts";
 import type { LoadedSet } from "../loaded-set.ts";
+import type { HeldRole } from "../status/canary.ts";
 import type { Missing } from "../status/outstanding.ts";
 import type { CliqueReport, PodReport, SetReport } from "../status/tree.ts";
 
@@ -79,7 +80,7 @@ interface Fields {
   NotReady: Pods;
   StuckTerminating: Pods & { finalizers: readonly string[] };
   Paused: { outdatedPods: number };
-  Partitioned: { outdatedPods: number; partition: number | undefined };
+  Partitioned: { outdatedPods: number; partition: number | undefined; roles: readonly HeldRole[] };
   OnDelete: { outdatedPods: number; pod: string };
   Starting: Pods;
   /** Without `pods`, they all wait for their gangs to be released. */

@@ -4,6 +4,7 @@ import { budgetLeftIn } from "../../plan/rollout/component.ts";
 import { summariseSet } from "../../plan/set/plan.ts";
 import { lastRecord } from "../../plan/snapshot/review.ts";
 import { resolveSpec } from "../../plan/spec/resolve.ts";
+import { heldRolesIn } from "../status/canary.ts";
 import { outdatedPodsOf } from "../status/tree.ts";
 import type { Cause, CauseInput, ComponentBudget } from "./cause.ts";
 
@@ -16,7 +17,10 @@ export function updateCauses(input: CauseInput): Cause[] {
 
   if (type === "OnDelete" && first) return [{ code: "OnDelete", outdatedPods, pod: first.name }];
   if (update?.reason === "Paused") return [{ code: "Paused", outdatedPods }];
-  if (update?.reason === "Partitioned") return [{ code: "Partitioned", outdatedPods, partition }];
+  if (update?.reason === "Partitioned") {
+    const roles = heldRolesIn(input.loaded, input.report);
+    return [{ code: "Partitioned", outdatedPods, partition, roles }];
+  }
   if (!update || update.status === "False") return [];
 
   const { message } = update;

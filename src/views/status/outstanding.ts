@@ -1,6 +1,7 @@
 import { distinct, sumOf } from "../../plan/data/collections.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import type { LoadedSet } from "../loaded-set.ts";
+import { type HeldRole, heldRolesIn } from "./canary.ts";
 import { cliquesOf, missingPods, type SetReport } from "./tree.ts";
 
 export interface Missing {
@@ -16,6 +17,7 @@ export type HeldBack =
       readonly partition: number;
       readonly replicas: number;
       readonly updated: number;
+      readonly roles: readonly HeldRole[];
     };
 
 /** What a set declares and does not have. It may still be Ready, which takes only its minimum. */
@@ -37,15 +39,13 @@ export function missingIn(report: SetReport): Missing | undefined {
   return roles.length > 0 ? { roles, pods: sumOf(short, missingPods) } : undefined;
 }
 
-function heldBackIn(
-  { snapshot: { set, review } }: LoadedSet,
-  report: SetReport,
-): HeldBack | undefined {
+function heldBackIn(loaded: LoadedSet, report: SetReport): HeldBack | undefined {
+  const { set, review } = loaded.snapshot;
   const { replicas, updateStrategy: { type, partition = 0 } = {} } = review.set.spec;
   const updated = set.status?.updatedReplicas ?? 0;
   if (report.observed && conditionOf(set.status, "UpdateInProgress")?.reason === "Partitioned") {
     const code = partition >= replicas && updated === 0 ? "FullyPartitioned" : "Partitioned";
-    return { code, partition, replicas, updated };
+    return { code, partition, replicas, updated, roles: heldRolesIn(loaded, report) };
   }
   const behind = type === "OnDelete" && updated < (set.status?.availableReplicas ?? 0);
   return behind ? { code: "OnDelete" } : undefined;

@@ -296,6 +296,7 @@ function reportPod(context: Context, role: Role, view: PodView): PodReport {
     ...summary,
     revision: role.revisions.get(view.hash),
     outdated: role.currentHashes?.has(view.hash) === false,
+    routingRevision: view.routing,
     gang: view.gang,
     node: view.nodeName,
     gpus: gpusOf(context.pods.get(view.uid)?.spec),

@@ -6,6 +6,7 @@ import { componentName } from "../../api/names.ts";
 import { groupBy, sumOf } from "../../plan/data/collections.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import { type LoadedSet, objectsOf } from "../loaded-set.ts";
+import { routesIn } from "./canary.ts";
 import { type HeldBack, type Missing, outstandingIn } from "./outstanding.ts";
 import {
   type CliqueReport,
@@ -13,6 +14,7 @@ import {
   type GroupReport,
   isLive,
   missingPods,
+  outdatedPodsOf,
   type PodReport,
   podsOf,
   type SetReport,
@@ -25,6 +27,7 @@ export type RolloutReason =
   | { readonly code: "Updating" | "NotReady"; readonly message?: string }
   | { readonly code: "Incomplete"; readonly missing?: Missing; readonly refused?: string }
   | { readonly code: "Resizing"; readonly name: string }
+  | { readonly code: "Relabelling"; readonly pods: number }
   | { readonly code: "HeldBack"; readonly heldBack: HeldBack }
   | { readonly code: "Done"; readonly heldBack?: HeldBack; readonly unready: UnreadyPods };
 
@@ -76,7 +79,16 @@ export function rolloutStateOf(loaded: LoadedSet, report: SetReport): RolloutSta
   if (missing) return waiting({ code: "Incomplete", missing }, blocked);
   const name = awaitedResize(loaded, report);
   if (name) return waiting({ code: "Resizing", name }, blocked);
+  const pods = awaitingLabel(loaded, report);
+  if (pods > 0) return waiting({ code: "Relabelling", pods }, blocked);
   return { outcome: "Done", reason: { code: "Done", heldBack, unready: unreadyIn(report) } };
+}
+
+/** The pods that a Service would miss if it selected the latest revision now, though the update is over. */
+function awaitingLabel(loaded: LoadedSet, report: SetReport): number {
+  if (outdatedPodsOf(report).length > 0) return 0;
+  const latest = loaded.snapshot.set.status?.currentGenerationHash;
+  return sumOf(routesIn(loaded, report), (it) => (it.routingRevision === latest ? 0 : it.pods));
 }
 
 export interface RoleProgress {

@@ -7,6 +7,8 @@ export interface PodReport extends PodSummary {
   /** The newest revision that has its template. */
   readonly revision: number | undefined;
   readonly outdated: boolean;
+  /** Its label `grove.io/routing-revision`. */
+  readonly routingRevision: string | undefined;
   readonly gang: string;
   readonly node: string | undefined;
   readonly gpus: number;

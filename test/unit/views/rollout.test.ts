@@ -58,3 +58,14 @@ test("a replica that is added after an update, and has no node, is waited for", 
   world.newPods = "pending";
   expect(stateOf(world.setSpec({ replicas: 2 }).settle()).outcome).toBe("Waiting");
 });
+
+test("an update that rests at a role's partition is done, and says what is held", () => {
+  const cliques = [clique("a", 4, { minAvailable: 1, rollingUpdate: { partition: 3 } })];
+  const world = World.running(setOf("w", { cliques }));
+  world.newPods = "starting";
+  expect(stateOf(world.edit("2", "a").settle()).outcome).toBe("Waiting");
+  expect(stateOf(world.turn("ready", "w-0-a-3").settle())).toMatchObject({
+    outcome: "Done",
+    reason: { heldBack: { roles: [{ name: "a", outdatedPods: 3, desiredPods: 4 }] } },
+  });
+});

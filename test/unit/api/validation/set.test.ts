@@ -48,6 +48,8 @@ describe("one bad value is refused at its own path", () => {
     [`${pace}.maxUnavailable`, "0%", "Invalid"],
     [`${pace}.maxUnavailable`, "2", "Invalid"],
     [`${pace}.maxSurge`, -1, "Invalid"],
+    [`${pace}.partition`, -1, "Invalid"],
+    [`${G}[0].rollingUpdate.partition`, -1, "Invalid"],
     [`${pace}.maxSurge`, 2 ** 31, "Invalid"],
     [`${pod}.restartPolicy`, "always", "NotSupported"],
     [`${pod}.ephemeralContainers`, [{ name: "debug" }], "Forbidden"],
@@ -412,4 +414,10 @@ test("two long lists that refer to each other are checked in one pass", () => {
     [`${G}[0].resourceSharing`]: [shared("a", { filter })],
   };
   expect(check(edits).faults.at(-1).message).toContain("149900 more");
+});
+
+test("a Coherent canary warns of a role that can't run two versions", () => {
+  const canary = { ...coherent, [`${G}[0].rollingUpdate`]: { partition: 1 } };
+  expect(check(canary).warned).toEqual([`${C}[0]`]);
+  expect(check({ ...canary, [`${C}[0].spec.minAvailable`]: 1 }).warned).toEqual([]);
 });
