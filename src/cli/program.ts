@@ -3,6 +3,7 @@ import { messageOf } from "../kube/errors.ts";
 import { version } from "../operator/version.ts";
 import { completionCommand } from "./commands/completion.ts";
 import { crdsCommand } from "./commands/crds.ts";
+import { importCommand } from "./commands/import.ts";
 import { migrateCommand } from "./commands/migrate.ts";
 import { operatorCommand } from "./commands/operator.ts";
 import { planCommand } from "./commands/plan.ts";
@@ -27,7 +28,7 @@ Examples:
 const commandGroups = {
   "See what is happening:": [statusCommand, whyCommand, topologyCommand],
   "Make changes safely:": [validateCommand, planCommand, rolloutCommand, sandboxCommand],
-  "Set up:": [operatorCommand, crdsCommand, migrateCommand, completionCommand],
+  "Set up:": [operatorCommand, crdsCommand, migrateCommand, importCommand, completionCommand],
 };
 
 /** A command's file only declares it: its action imports the rest, so that start-up stays quick. */

@@ -58,8 +58,15 @@ export function* parseDocuments(text: string, maxTokens: number): Iterable<Parse
     const { errors, range, contents } = document;
     if (errors[0]) throw explained(errors[0], text);
     if (++count > maxEntries) throw tooMany(range[0], maxEntries, "documents in one file");
-    if (contents) yield contents;
+    if (!contents) continue;
+    contents.commentBefore = joined(document.commentBefore, contents.commentBefore);
+    contents.comment = joined(contents.comment, document.comment);
+    yield contents;
   }
+}
+
+function joined(...comments: readonly (string | null | undefined)[]): string | undefined {
+  return comments.filter(Boolean).join("\n\n") || undefined;
 }
 
 /** What the lexer adds to the text, to steer the parser. */

@@ -24,6 +24,15 @@ export interface YamlDocument {
   readonly value: unknown;
   /** Where a field's key was written; for a field that is absent, its nearest parent. */
   locate(path: readonly string[]): Place;
+  /** Undefined for a field that is absent. */
+  spellingAt(path: readonly string[]): Spelling | undefined;
+}
+
+/** How a field was written, with its comments. The nodes' ranges are offsets in `text`. */
+export interface Spelling {
+  readonly key?: ParsedNode;
+  readonly node: ParsedNode | null;
+  readonly text: string;
 }
 
 /** Decodes UTF-8, or UTF-16 with a byte order mark. */
@@ -42,13 +51,26 @@ export function readYaml(content: string, options: YamlOptions): YamlDocument[] 
   try {
     return Array.from(parseDocuments(text, options.maxTokens), (parsed): YamlDocument => {
       const root = expand(parsed);
-      return { value: root.toJSON(), locate: (path) => placeOf(offsetOf(root, path)) };
+      return {
+        value: root.toJSON(),
+        locate: (path) => placeOf(offsetOf(root, path)),
+        spellingAt: (path) => path.reduce(spellingIn, { node: root, text }),
+      };
     }).filter(({ value }) => value !== null);
   } catch (error) {
     throw error instanceof YAMLError
       ? options.errorAt(placeOf(error.pos[0]), error.message)
       : error;
   }
+}
+
+function spellingIn(parent: Spelling | undefined, name: string): Spelling | undefined {
+  if (!parent) return undefined;
+  const { node, text } = parent;
+  if (isSeq<ParsedNode>(node)) return { node: node.items[Number(name)] ?? null, text };
+  if (!isMap<ParsedNode, ParsedNode | null>(node)) return undefined;
+  const pair = node.items.find(({ key }) => keyName(key) === name);
+  return pair && { key: pair.key, node: pair.value, text };
 }
 
 function placesIn(text: string): (offset: number) => Place {

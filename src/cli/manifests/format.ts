@@ -30,9 +30,11 @@ export function* formatObjects(items: Iterable<object>, format: DataFormat): Ite
 }
 
 /** YAML readers differ on what is a number, so only plain words and paths go without quotes. */
+export const plainWords = /^(?!e[-+]?\d+$)[a-z/][\w ./,;:()'=@+-]*$/i;
+
 function quoteAllButWords(layout: ScalarLayout): void {
   const { tag, value } = layout.node;
-  if (tag !== strTag.tagName || /^(?!e[-+]?\d+$)[a-z/][\w ./,;:()'=@+-]*$/i.test(value)) return;
+  if (tag !== strTag.tagName || plainWords.test(value)) return;
   layout.style = SCALAR_STYLE.DOUBLE_QUOTED;
 }
 

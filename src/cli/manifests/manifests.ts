@@ -17,6 +17,7 @@ export interface Manifest {
   readonly object: ManifestObject;
   /** Where a field's key was written; for a field that is absent, its nearest parent. */
   locate(path?: string): Position;
+  readonly spellingAt?: YamlDocument["spellingAt"];
 }
 
 export type OnWarning = (position: Position, message: string) => void;
@@ -85,9 +86,12 @@ function manifestsIn(document: YamlDocument, file: string, implied: object = {})
   if (kind.endsWith("List") && (object.items === null || Array.isArray(object.items))) {
     const ofItems = kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) };
     return (object.items ?? []).flatMap((value: unknown, index: number) => {
-      const inItem: YamlDocument["locate"] = (path) =>
-        document.locate(["items", `${index}`, ...path]);
-      return manifestsIn({ value, locate: inItem }, file, ofItems);
+      const item: YamlDocument = {
+        value,
+        locate: (path) => document.locate(["items", `${index}`, ...path]),
+        spellingAt: (path) => document.spellingAt(["items", `${index}`, ...path]),
+      };
+      return manifestsIn(item, file, ofItems);
     });
   }
   const metadata = isObject(object.metadata) ? object.metadata : {};
@@ -95,7 +99,7 @@ function manifestsIn(document: YamlDocument, file: string, implied: object = {})
   if ((metadata.name ?? "") === "") object.metadata = { ...metadata, name: "" };
   else requireText("metadata.name", metadata.name);
   if (metadata.namespace) requireText("metadata.namespace", metadata.namespace);
-  return [{ object: object as ManifestObject, locate }];
+  return [{ object: object as ManifestObject, locate, spellingAt: document.spellingAt }];
 }
 
 /** Drops what a cluster added to an object that was saved with `kubectl get -o yaml`. */
