@@ -84,12 +84,10 @@ function subdomainFor(variable: EnvVar, container: Container, notes: Notes): str
   const { name } = variable;
   const uses = [...JSON.stringify(container).matchAll(/(\w*)[)}]?\.\$[({]?(\w+)/g)];
   const hosts = uses.filter((use) => use[2] === name).map((use) => use[1]);
-  if (hosts.length === 0) return undefined;
-  const isLeader = (host: string | undefined): boolean =>
-    container.env?.some((it) => it.name === host && pathOf(it) === annotation("leader-name")) ??
-    false;
-  if (hosts.every(isLeader)) {
-    const message = `${name} now holds the pods' subdomain, since it follows the leader's name; check its other uses`;
+  const leaders = (container.env ?? []).filter((it) => pathOf(it) === annotation("leader-name"));
+  if (hosts.length + leaders.length === 0) return undefined;
+  if (hosts.every((host) => leaders.some((it) => it.name === host))) {
+    const message = `${name} now holds the pods' subdomain, which completes the leader's name; check its other uses`;
     notes.warn(at(variable), message);
   } else {
     const fix = `use LWS_LEADER_ADDRESS, or for a worker ${groupId}-<clique>-<index>.${subdomain}`;

@@ -20,6 +20,8 @@ const oldApi = /\b(?:leaderworkerset|disaggregatedset)\.x-k8s\.io(?![/\w])/;
 const ordinal = /\$\{(?:HOSTNAME|\w*POD_NAME)##\*-\}/;
 /** Cutting the leader's address apart is how scripts get to the workers'. */
 const cutAddress = /\$\{LWS_LEADER_ADDRESS[#%/]|LWS_LEADER_ADDRESS[}")]*\s*\|\s*(?:cut|sed|awk)\b/;
+/** As in `$leader-$i.$domain`. */
+const numberedHost = /-\$\{?\w+\}?\./;
 
 export function noteLeftovers(object: object, surroundings: Surroundings, notes: Notes): void {
   const { isSet } = surroundings;
@@ -38,12 +40,18 @@ export function noteLeftovers(object: object, surroundings: Surroundings, notes:
       const fix = "use LWS_WORKER_INDEX, or for the group GROVE_PCSG_INDEX";
       notes.fail(origin, `takes a number from the pod's name, which no longer ends in it; ${fix}`);
     }
-    if (cutAddress.test(text)) {
-      const workers = `${groupId}-<clique>-<index>.${subdomain}, from index 0`;
-      const message = `takes LWS_LEADER_ADDRESS apart; if that is to reach workers, they are now ${workers}`;
-      notes.warn(origin, message);
-    }
+    if (cutAddress.test(text)) noteCutAddress(text, origin, notes);
     noteHosts(text, origin, surroundings, notes);
+  }
+}
+
+function noteCutAddress(text: string, origin: Origin, notes: Notes): void {
+  const workers = `${groupId}-<clique>-<index>.${subdomain}, with indices from 0`;
+  if (numberedHost.test(text)) {
+    notes.fail(origin, `makes the workers' names from LWS_LEADER_ADDRESS; they are now ${workers}`);
+  } else {
+    const fix = `if that is to reach workers, they are now ${workers}`;
+    notes.warn(origin, `takes LWS_LEADER_ADDRESS apart; ${fix}`);
   }
 }
 

@@ -155,9 +155,9 @@ const knownFields: ReadonlySet<string> = new Set(fieldNames(disaggregatedSet as 
 export function leaveOut(rest: object, notes: Notes): void {
   for (const key of Object.keys(rest)) {
     const meant = knownFields.has(key) ? undefined : nearest(key, knownFields);
-    if (meant) notes.fail(at(rest, key), `unknown field; did you mean "${meant}"?`);
+    if (meant) notes.fail(at(rest, key), `unknown field; remove it, or did you mean "${meant}"?`);
     else {
-      const fix = knownFields.has(key) ? "check its indentation" : "see if the set needs its like";
+      const fix = knownFields.has(key) ? "check its indentation" : "remove it, or find its like in the set's API";
       notes.warn(at(rest, key), `is not known here, and is left out; ${fix}`);
     }
   }

@@ -12,7 +12,7 @@ import { carriedMarks } from "./marks.ts";
 import { memberLabels } from "./members.ts";
 import type { NamedMember, NamedRole, NamedWorkload } from "./naming.ts";
 import type { Notes } from "./notes.ts";
-import { at, below, derived, traced } from "./origins.ts";
+import { at, below, derived } from "./origins.ts";
 import { groupPack, memberPack, withAffinity } from "./placement.ts";
 import { leaveOut } from "./schemas.ts";
 import { type Scope, withSelectors } from "./selectors.ts";
@@ -44,7 +44,8 @@ export function buildSet(context: Context): PodCliqueSet {
     {
       apiVersion,
       kind,
-      metadata: { ...traced({ name, namespace }, below(origin, "metadata")), ...marks },
+      metadata: derived({ name, namespace, ...marks }, below(origin, "metadata"), {
+ name: below(origin, "metadata", "name"), namespace: below(origin, "metadata", "namespace") }),
       spec: derived({ replicas: slices, updateStrategy, template }, below(origin, "spec"), {
         replicas: below(origin, "spec", "slices"),
       }),
