@@ -157,7 +157,9 @@ export function leaveOut(rest: object, notes: Notes): void {
     const meant = knownFields.has(key) ? undefined : nearest(key, knownFields);
     if (meant) notes.fail(at(rest, key), `unknown field; remove it, or did you mean "${meant}"?`);
     else {
-      const fix = knownFields.has(key) ? "check its indentation" : "remove it, or find its like in the set's API";
+      const fix = knownFields.has(key)
+        ? "check its indentation"
+        : "remove it, or find its like in the set's API";
       notes.warn(at(rest, key), `is not known here, and is left out; ${fix}`);
     }
   }

@@ -45,7 +45,9 @@ export function buildSet(context: Context): PodCliqueSet {
       apiVersion,
       kind,
       metadata: derived({ name, namespace, ...marks }, below(origin, "metadata"), {
- name: below(origin, "metadata", "name"), namespace: below(origin, "metadata", "namespace") }),
+        name: below(origin, "metadata", "name"),
+        namespace: below(origin, "metadata", "namespace"),
+      }),
       spec: derived({ replicas: slices, updateStrategy, template }, below(origin, "spec"), {
         replicas: below(origin, "spec", "slices"),
       }),
