@@ -25,8 +25,6 @@ export const OldLabel = {
 /** On the objects that import makes, which can be applied while the old ones still serve. */
 export const importedLabel = "coppice.dev/imported";
 
-const routingRevision = "grove.io/routing-revision";
-
 /** The old keys can't stay: LWS takes every pod that has its name label for its own. */
 const renamed: ReadonlyMap<string, string> = new Map([
   [OldLabel.name, "lws.coppice.dev/name"],
@@ -34,12 +32,12 @@ const renamed: ReadonlyMap<string, string> = new Map([
   [OldLabel.subgroupIndex, "lws.coppice.dev/subgroup-index"],
   [OldLabel.workerIndex, Label.groupPodIndex],
   [OldLabel.groupIndex, Label.groupReplicaIndex],
-  [OldLabel.revision, routingRevision],
+  [OldLabel.revision, Label.routingRevision],
   [OldLabel.setName, "disaggregatedset.coppice.dev/name"],
   [OldLabel.setRole, "disaggregatedset.coppice.dev/role"],
   [OldLabel.subRole, "disaggregatedset.coppice.dev/subrole"],
   [OldLabel.slice, Label.replicaIndex],
-  [OldLabel.setRevision, routingRevision],
+  [OldLabel.setRevision, Label.routingRevision],
 ]);
 
 /** Users' own labels, as Helm charts write them, whose keys the operator sets on every pod. */
