@@ -91,11 +91,10 @@ function cached(bytes: number): Footprint {
 export function footprintsOf(set: DefaultedSet): Footprints {
   const { template } = set.spec;
   const { podCliqueScalingGroups: groups = [], resourceClaimTemplates = [] } = template;
+  const copyOf = ({ metadata, spec }: { metadata?: object; spec?: object }): Footprint =>
+    addFootprints([cached(bytesOf(metadata)), { objects: 1, storedBytes: bytesOf(spec) }]);
   const inline = new Map(
-    resourceClaimTemplates.map(({ name, templateSpec: { metadata, spec } }) => [
-      name,
-      addFootprints([cached(bytesOf(metadata)), { objects: 1, storedBytes: bytesOf(spec) }]),
-    ]),
+    resourceClaimTemplates.map(({ name, templateSpec }) => [name, copyOf(templateSpec)]),
   );
   const claims = (
     { resourceSharing = [] }: { readonly resourceSharing?: readonly ResourceSharing[] },
@@ -120,14 +119,14 @@ export function footprintsOf(set: DefaultedSet): Footprints {
     }, 0);
 
   const cliques = [...byName(template.cliques).values()].map((clique) => {
-    const { name, labels, annotations, spec } = clique;
+    const { name, labels, annotations, spec, volumeClaimTemplates: volumeClaims = [] } = clique;
     const group = groupOf.get(name);
     const [podSpec, metadata] = [bytesOf(spec.podSpec), bytesOf(labels, annotations)];
     const waiting = awaited(clique, group);
     const pod = { pods: 1, objects: 1, storedBytes: podSpec + metadata + waiting };
     const scalable = {
       replicas: spec.replicas,
-      each: addFootprints([pod, claims(clique, "PerReplica")]),
+      each: addFootprints([pod, claims(clique, "PerReplica"), ...volumeClaims.map(copyOf)]),
     };
     const whole = addFootprints([
       { objects: 1, storedBytes: podSpec },

@@ -4,7 +4,7 @@ import type { Action, Patch } from "../plan/actions/actions.ts";
 import type { PodGroupRequest } from "../plan/actions/gang-request.ts";
 import { liftGate } from "../plan/objects/pod.ts";
 import type { PodView } from "../plan/snapshot/views.ts";
-import { type Cache, isStranded } from "./cache.ts";
+import { type Cache, isLeaving, isStranded } from "./cache.ts";
 import { domainAt, isHeldElsewhere } from "./domains.ts";
 import { type Gang, isDown, releasedPods } from "./gang.ts";
 import type { Outcome } from "./outcome.ts";
@@ -31,6 +31,7 @@ export interface WriteContext {
 
 export function* writesOf(gang: Gang, context: WriteContext): Generator<Action> {
   yield* afterRelease(gang, context);
+  yield* awaitPredecessors(gang, context);
   let mayGoOn = true;
   for (const outcome of gang.outcomes) {
     if (outcome.type === "Moves") {
@@ -118,6 +119,20 @@ function* move(
   const first = groups.findIndex(({ scope }) => scope.groupReplica === replica);
   const restart = isPrepared && request.groups[first]?.move?.restart();
   if (restart) yield restart;
+}
+
+/** A pod with claims is made only after its predecessor, so until then a placeholder has its nomination. */
+function* awaitPredecessors({ groups }: Gang, { cache, now }: WriteContext): Generator<Action> {
+  for (const { request, missing } of groups) {
+    if (!request.predecessors || missing === 0) continue;
+    const { clique, pods } = request.predecessors;
+    for (const pod of pods.flatMap(({ uid }) => cache.pod(uid) ?? [])) {
+      const node = reservedNode(cache.reservations.of(pod.slot));
+      if (!node || !isLeaving(pod, now)) continue;
+      const write = holdRoom(pod, { clique, node, spec: () => request.podSpec }, cache, now);
+      if (write) yield write;
+    }
+  }
 }
 
 function* evict(

@@ -11,7 +11,7 @@ import { lastAppliedAnnotation } from "../api/labels.ts";
 import { normalisePodSpec } from "../api/normalise.ts";
 import { distinct } from "../plan/data/collections.ts";
 import { pickKeys, sameJson } from "../plan/data/json.ts";
-import { contentOf } from "../plan/spec/templates.ts";
+import { contentOf, volumeNamesOf } from "../plan/spec/templates.ts";
 
 export interface Change {
   /** Items of a list that have names go by those: `podSpec.containers[engine].image`. */
@@ -38,7 +38,12 @@ function meaningOf(template: DefaultedTemplate, clique: DefaultedClique): object
   // A group replica is one engine, so its members' sizes change only with a restart.
   const { replicas, minAvailable } = clique.spec;
   const size = membersOf(template).includes(clique) && { replicas, minAvailable };
-  return { ...content, podSpec: normalisePodSpec(content.podSpec), ...size };
+  return {
+    ...content,
+    podSpec: normalisePodSpec(content.podSpec),
+    volumeClaimTemplates: volumeNamesOf(content),
+    ...size,
+  };
 }
 
 /** The edits that are no part of a revision. */
@@ -53,6 +58,10 @@ function restOf({ metadata, spec }: DefaultedSet): object {
     ...clique,
     labels: undefined,
     annotations: undefined,
+    volumeClaimTemplates: clique.volumeClaimTemplates?.map((it) => ({
+      name: it.metadata.name,
+      ...it,
+    })),
     spec: { ...clique.spec, podSpec: undefined, ...(members.includes(clique) && sizeless) },
   }));
   const annotations = pickKeys(metadata.annotations, (key) => key !== lastAppliedAnnotation);

@@ -94,7 +94,7 @@ async function forecastLive(
       const proposal = await proposeLive(session, submission);
       limit.add(proposal, submission.manifest);
       const { forecast, objects, newPods } = forecastWithProgress(proposal);
-      const refusals = await podRefusals(session.api, newPods);
+      const refusals = await podRefusals(session.api, { forecast, objects, newPods });
       if (refusals.length > 0) {
         const where = formatPosition(submission.manifest.locate("spec.template.cliques"));
         throw new CliError(

@@ -12,6 +12,7 @@ import { type CliqueTemplate, type PodCliqueSet, podCliqueSets } from "../../api
 import { Annotation } from "../../api/labels.ts";
 import { defaultedMinimums, fieldKeys, resizedMembers } from "../../api/stated-minimums.ts";
 import { pickKeys, sameJson } from "../../plan/data/json.ts";
+import { volumeNamesOf } from "../../plan/spec/templates.ts";
 
 export interface Operation {
   readonly op: "add" | "remove" | "test";
@@ -98,10 +99,26 @@ export function restorePatch(set: PodCliqueSet, recorded: DefaultedTemplate): Op
         ...assign(`${path}/labels`, clique.labels, twin.labels),
         ...assign(`${path}/annotations`, clique.annotations, twin.annotations),
         ...assign(`${path}/spec/podSpec`, clique.spec.podSpec, twin.spec.podSpec),
+        ...restoreVolumes(clique, twin, `${path}/volumeClaimTemplates`),
         ...(resized.includes(clique.name) ? restoreSize(set, clique, twin, `${path}/spec`) : []),
       ];
     }),
   ];
+}
+
+/** A revision says only which claims a pod has, so a template that stays keeps today's spec. */
+function restoreVolumes(
+  clique: CliqueTemplate,
+  recorded: DefaultedClique,
+  path: string,
+): Operation[] {
+  const today = clique.volumeClaimTemplates;
+  const restored = recorded.volumeClaimTemplates?.map(
+    (it) => today?.find(({ metadata }) => metadata.name === it.metadata.name) ?? it,
+  );
+  return sameJson(volumeNamesOf(clique), volumeNamesOf(recorded))
+    ? []
+    : assign(path, today, restored);
 }
 
 function restoreSize(

@@ -63,6 +63,7 @@ const lastingReasons = new Set([
   "Invalid",
   "Blocked",
   "Unschedulable",
+  "WaitingForVolume",
   "TopologyLevelUnavailable",
   "WaitingForVolume",
 ]);

@@ -17,6 +17,12 @@ export interface Move {
   restart(): Patch | undefined;
 }
 
+/** Terminating pods whose replacements can't be made, and so be nominated, until they are gone. */
+export interface Predecessors {
+  readonly clique: BaseView;
+  readonly pods: readonly PodView[];
+}
+
 /** One podgroup of a gang that is not fully scheduled. */
 export interface PodGroupRequest {
   /** The PodClique's name. */
@@ -34,6 +40,7 @@ export interface PodGroupRequest {
   pods(): readonly PodView[];
   /** Its group replica has been broken for long enough to be moved, if it can't be repaired. */
   readonly move?: Move | undefined;
+  readonly predecessors?: Predecessors | undefined;
 }
 
 /**

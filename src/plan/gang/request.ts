@@ -3,6 +3,7 @@ import { idle, type Outcome } from "../actions/actions.ts";
 import type { Constraint, GangRequest, PodGroupRequest } from "../actions/gang-request.ts";
 import { type PodGroup, podsIn } from "../counts/podgroups.ts";
 import { podSpecOf } from "../objects/clique.ts";
+import { hasVolumeClaims } from "../objects/volume-claim.ts";
 import type { GangView } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
 import { levelsOf, spreadKey, type Topology, translate } from "../spec/topology.ts";
@@ -29,7 +30,7 @@ export function requestPlacement(
 }
 
 function requestOf(podGroup: PodGroup, topology: Topology): PodGroupRequest {
-  const { context, template, view } = podGroup.clique;
+  const { context, template, view, node } = podGroup.clique;
   const { replica, role, member } = context;
   return {
     name: context.name,
@@ -46,6 +47,10 @@ function requestOf(podGroup: PodGroup, topology: Topology): PodGroupRequest {
     podSpec: podSpecOf(context, template).podSpec,
     pods: () => podsIn(podGroup),
     move: view && podGroup.move && { clique: view, restart: podGroup.move },
+    predecessors:
+      view && hasVolumeClaims(template)
+        ? { clique: view, pods: node.terminating.values().flat() }
+        : undefined,
   };
 }
 

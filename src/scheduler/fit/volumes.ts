@@ -110,7 +110,9 @@ export class Volumes {
     const { storageClass, volume } = claim;
     const waitsForPod =
       storageClass && (this.classes.get(storageClass)?.waitsForPod ?? !this.classes.isComplete());
-    return waitsForPod && !volume ? undefined : "is not bound yet";
+    if (waitsForPod && !volume) return undefined;
+    const lacksClass = storageClass && !volume && !this.classes.get(storageClass);
+    return `is not bound yet${lacksClass ? `, and there is no StorageClass ${storageClass}` : ""}`;
   }
 }
 

@@ -1,11 +1,13 @@
 import { expect, test } from "vitest";
 import { withDefaults } from "../../../src/api/defaults.ts";
+import type { VolumeClaimTemplate } from "../../../src/api/index.ts";
 import { Annotation } from "../../../src/api/labels.ts";
 import { restorePatch, withMarksOf } from "../../../src/cli/rollout/patches.ts";
 import { progressOf } from "../../../src/cli/rollout/progress.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { loadedOf } from "../../support/loaded-sets.ts";
 import { World } from "../../support/plan-world.ts";
+import { claimTemplate } from "../../support/volume-claims.ts";
 
 test("an undo past a restart touches only the cliques that were edited", () => {
   const annotations = { [Annotation.restartedAt]: "today" };
@@ -20,6 +22,15 @@ test("an undo past a restart touches only the cliques that were edited", () => {
     { op: "test", path: "/spec/template/cliques/1/name", value: "b" },
     { op: "remove", path: "/spec/template/cliques/1/labels" },
   ]);
+});
+
+test("an undo brings back a claim template, and leaves today's spec on the one that stayed", () => {
+  const having = (...volumeClaimTemplates: VolumeClaimTemplate[]) =>
+    withDefaults(setOf("w", { cliques: [clique("a", 1, { volumeClaimTemplates })] }));
+  const [fast, logs] = [claimTemplate("data", { storageClassName: "fast" }), claimTemplate("logs")];
+  const recorded = having(claimTemplate(), logs).spec.template;
+  expect(restorePatch(having(fast, logs), recorded)).toEqual([]);
+  expect(restorePatch(having(fast), recorded).at(-1)?.value).toEqual([fast, logs]);
 });
 
 const elastic = (replicas: number) => [clique("a", replicas, { minAvailable: 1 })];
