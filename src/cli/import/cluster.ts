@@ -1,5 +1,5 @@
 /** Reads workloads from a cluster, with the objects that may refer to them. */
-import { clusterTopologyBindings } from "../../api/index.ts";
+import { clusterTopologyBindings, podCliqueSets } from "../../api/index.ts";
 import {
   horizontalPodAutoscalers,
   type KubeObject,
@@ -10,11 +10,13 @@ import {
   services,
 } from "../../api/kubernetes/index.ts";
 import { isDnsSubdomain } from "../../api/kubernetes/syntax.ts";
+import { Label, managerName } from "../../api/labels.ts";
 import { ifReadable, warnThat } from "../cluster/rights.ts";
 import type { Session } from "../cluster/session.ts";
 import { CliError, ExitCode } from "../errors.ts";
 import type { ManifestObject } from "../manifests/manifests.ts";
 import { nearest } from "../nearest.ts";
+import { importedLabel } from "./labels.ts";
 import type { Source } from "./origins.ts";
 import { disaggregatedSets, leaderWorkerSets, roleScalers } from "./schemas.ts";
 
@@ -24,6 +26,7 @@ const bystanders: readonly Resource[] = [
   podDisruptionBudgets,
   horizontalPodAutoscalers,
   roleScalers,
+  podCliqueSets,
   clusterTopologyBindings,
   namespacedResource("networking.k8s.io/v1", "NetworkPolicy"),
   namespacedResource("keda.sh/v1alpha1", "ScaledObject"),
@@ -43,13 +46,27 @@ export async function readFromCluster(
     const namespace = resource.namespaced ? session.namespace : undefined;
     const unchecked = warnThat(`${resource.plural} were not looked at`);
     const found = await ifReadable(session.api.list(resource, { namespace }), unchecked);
-    return (found ?? []).map((it) => ({ object: withKind(resource, it), bystander: true }));
+    return (found ?? [])
+      .map((it) => ({ object: withKind(resource, it), bystander: true }))
+      .filter(({ object }) => !isEarlierImport(object));
   });
   return [...workloads, ...(await Promise.all(lists)).flat()];
 }
 
+/** Such a set and its children don't take the name, so that importing again gives the same. */
+function isEarlierImport({ kind, metadata: { labels = {} } }: ManifestObject): boolean {
+  return kind === podCliqueSets.kind
+    ? importedLabel in labels
+    : labels[Label.managedBy] === managerName;
+}
+
 function withKind({ apiVersion, kind }: Resource, object: KubeObject): ManifestObject {
   return { ...object, apiVersion, kind };
+}
+
+function parsed(argument: string): { kinds: Resource[]; name: string } {
+  const [, prefix, name = ""] = /^(?:(.*)\/)?(.*)$/s.exec(argument) ?? [];
+  return { kinds: kindsFor(prefix), name };
 }
 
 /** The kinds that `lws/`, in any of kubectl's spellings, or no prefix stands for. */
@@ -60,8 +77,7 @@ function kindsFor(prefix: string | undefined): Resource[] {
 }
 
 async function getWorkload({ api, namespace }: Session, argument: string): Promise<ManifestObject> {
-  const [, prefix, name = ""] = /^(?:(.*)\/)?(.*)$/s.exec(argument) ?? [];
-  const kinds = kindsFor(prefix);
+  const { kinds, name } = parsed(argument);
   for (const resource of kinds) {
     const found = await api.get(resource, { namespace, name });
     if (found) return withKind(resource, found);
@@ -79,9 +95,9 @@ async function getWorkload({ api, namespace }: Session, argument: string): Promi
 /** Before connecting, so that a file given without -f is not looked for in a cluster. */
 export function checkNames(names: readonly string[]): void {
   for (const argument of names) {
-    const [, prefix, name = ""] = /^(?:(.*)\/)?(.*)$/s.exec(argument) ?? [];
+    const { kinds, name } = parsed(argument);
     const isName = isDnsSubdomain(name) && !/\.(ya?ml|json)$/.test(name);
-    if (isName && kindsFor(prefix).length > 0) continue;
+    if (isName && kinds.length > 0) continue;
     const message = `${JSON.stringify(argument)} names no LeaderWorkerSet or DisaggregatedSet; for a file, write -f before it`;
     throw new CliError(message, ExitCode.usage);
   }

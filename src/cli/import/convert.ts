@@ -43,9 +43,12 @@ export function convert(input: readonly Source[]): Conversion {
     .filter((it) => it.kind === clusterTopologyBindings.kind && shapeFaults(it).length === 0)
     .map((it) => it as unknown as ClusterTopologyBinding);
   const switching: string[] = [];
+  const scopes = new Map<string | undefined, Scope>();
   const objects = sources.flatMap((source): object[] => {
     const workload = workloads.find(({ origin }) => origin.source === source);
-    const scope = scopeOf(source.object, workloads, sources);
+    const reach = reachOf(source.object);
+    const scope = scopes.get(reach) ?? scopeOf(reach, workloads, sources);
+    scopes.set(reach, scope);
     if (workload) return imported(workload, scope, bindings, notes);
     if (isConsumedScaler(source, scope, notes)) return [];
     const own = new Notes();
@@ -97,7 +100,7 @@ function readAll(
     };
     const workload = readWorkload(source, count, notes);
     if (!workload) continue;
-    const others = [...sources.map(({ object }) => object), ...sets].filter(near);
+    const others = [...input.map(({ object }) => object), ...sets].filter(near);
     const result = named(workload, others, notes);
     const { apiVersion, kind: setKind } = podCliqueSets;
     sets.push({ apiVersion, kind: setKind, metadata: { name: result.setName, namespace } });
@@ -106,14 +109,18 @@ function readAll(
   return workloads.length === all.length ? workloads : undefined;
 }
 
+/** The namespace whose pods an object selects. Undefined for any. */
+function reachOf({ metadata, spec }: ManifestObject): string | undefined {
+  const reachesOut = /"(namespaceSelector|namespaces)":/.test(JSON.stringify(spec) ?? "");
+  return reachesOut ? undefined : metadata.namespace;
+}
+
 function scopeOf(
-  object: ManifestObject,
+  reach: string | undefined,
   workloads: readonly NamedWorkload[],
   sources: readonly Source[],
 ): Scope {
-  const reachesOut = /"(namespaceSelector|namespaces)":/.test(JSON.stringify(object.spec) ?? "");
-  const reaches = (namespace: string | undefined): boolean =>
-    reachesOut || areNeighbours(namespace, object.metadata.namespace);
+  const reaches = (namespace: string | undefined): boolean => areNeighbours(namespace, reach);
   const near = sources.map((it) => it.object).filter((it) => reaches(it.metadata.namespace));
   return {
     workloads: workloads.filter((it) => reaches(it.namespace)),

@@ -4,6 +4,7 @@ import { groupBy } from "../../plan/data/collections.ts";
 import { counted, listed } from "../text.ts";
 import type { Notes } from "./notes.ts";
 import type { Source } from "./origins.ts";
+import { leaderWorkerSets } from "./schemas.ts";
 
 function controllerOf({ object }: Source): OwnerReference | undefined {
   const { ownerReferences } = object.metadata;
@@ -13,7 +14,11 @@ function controllerOf({ object }: Source): OwnerReference | undefined {
 /** Leaves out the objects whose controller is in the input too. */
 export function withoutOwned(sources: readonly Source[], notes: Notes): Source[] {
   const uids = new Set(sources.flatMap(({ object }) => object.metadata.uid ?? []));
-  const isOwned = (source: Source): boolean => uids.has(controllerOf(source)?.uid ?? "");
+  const isOwned = (source: Source): boolean => {
+    const { uid = "", kind } = controllerOf(source) ?? {};
+    // A DisaggregatedSet's own LeaderWorkerSets are not read from a cluster.
+    return uids.has(uid) || (source.bystander === true && kind === leaderWorkerSets.kind);
+  };
   const asked = sources.filter((it) => isOwned(it) && !it.bystander);
   for (const [kind, all] of groupBy(asked, ({ object }) => object.kind)) {
     const names = listed(all.map(({ object }) => object.metadata.name));

@@ -16,10 +16,12 @@ export function authored(source: Source): JsonObject {
   const { object } = source;
   const stored = object.metadata.uid !== undefined;
   const { metadata, ...rest } = withoutServerFields(object);
-  const { [lastAppliedAnnotation]: _, ...annotations } = metadata.annotations ?? {};
+  const { [lastAppliedAnnotation]: _, ...annotations } = isObject(metadata.annotations)
+    ? metadata.annotations
+    : {};
   const own = {
     ...metadata,
-    ...(metadata.annotations && {
+    ...(isObject(metadata.annotations) && {
       annotations: Object.keys(annotations).length > 0 ? annotations : undefined,
     }),
     name: metadata.name || undefined,

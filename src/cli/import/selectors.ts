@@ -29,10 +29,11 @@ interface Requirement {
 /** `selector` counts only at the top of a spec, which is for the caller to know. */
 const selectorFields = /^(podSelector|labelSelector|endpointSelector|(from|to)Endpoints)$/;
 
-export function withSelectors<T>(value: T, scope: Scope, notes: Notes): T {
+/** `own` are the labels of the imported template that `value` is the spec of. */
+export function withSelectors<T>(value: T, scope: Scope, notes: Notes, own?: StringMap): T {
   return mapObjects(value, (object, key) => {
     if (selectorFields.test(key)) return mendedSelector(object, scope, notes);
-    return "topologyKey" in object ? withLabelKeys(object, notes) : object;
+    return "topologyKey" in object ? withLabelKeys(object, own, notes) : object;
   });
 }
 
@@ -93,47 +94,73 @@ function partsOf(key: string, value: string, workload: NamedWorkload): StringMap
 /** Which keys of a selector change. One that is for other pods stays as it is. */
 function renamesFor(
   requirements: readonly Requirement[],
-  { workloads, otherPods }: Scope,
+  scope: Scope,
   notes: Notes,
 ): (key: string) => boolean {
-  const pods = workloads.flatMap(({ roles }) =>
-    roles.flatMap((role) =>
-      role.members.map((it) => ({
-        ...it.template.metadata?.labels,
-        ...role.labels,
-        ...memberLabels(it),
-      })),
-    ),
+  const pods = oldLabelsOf(scope);
+  const selectsOurs = pods.some((labels) =>
+    requirements.every((it) => varies(it.key, labels) || holds(it, labels)),
   );
+  const byName = requirements.filter(
+    ({ key }) => key === OldLabel.name || key === OldLabel.setName,
+  );
+  const isOurs = (key: string, name: unknown): boolean => pods.some((it) => it[key] === name);
+  const namesOurs = byName.some(({ key, values }) => values.some((name) => isOurs(key, name)));
   for (const { key, values, origin } of requirements) {
-    if (key !== OldLabel.name && key !== OldLabel.setName) continue;
-    const missing = values.filter((name) => !pods.some((labels) => labels[key] === name));
-    if (missing.length === 0) continue;
-    if (missing.length === values.length) return () => false;
-    const names = listed(missing.map(String));
-    notes.warn(origin, `no longer covers ${names}; import them together, or keep a copy for them`);
+    const isOurPod = (name: unknown): boolean =>
+      scope.workloads.some((it) => partsOf(key, String(name), it));
+    if (key !== OldLabel.podName || !values.some(isOurPod)) continue;
+    notes.fail(origin, `only a StatefulSet's pods have this; select on ${indexKeys}`);
   }
-  // The labels that differ from pod to pod are not in `pods`.
-  const fixed = requirements.filter(
-    ({ key }) => key !== OldLabel.podIndex && (!isOldKey(key) || pods.some((it) => key in it)),
+  // By itself, a pod's index may be any StatefulSet's.
+  const isVague = requirements.every(({ key }) => key === OldLabel.podIndex);
+  if (isVague || (!selectsOurs && !namesOurs)) return () => false;
+
+  const first = requirements.find(({ key }) => isOldKey(key));
+  const others = byName.flatMap(({ key, values }) => values.filter((it) => !isOurs(key, it)));
+  if (first && (others.length > 0 || !namesOurs)) {
+    const lost = listed(others.map(String)) || "any LeaderWorkerSet outside this input";
+    const fix = "import them together, or keep a copy of this object for them";
+    notes.warn(first.origin, `no longer covers the pods of ${lost}; ${fix}`);
+  }
+  for (const requirement of requirements) noteUnmatched(requirement, notes);
+  const displaced = selectsOurs && requirements.find(({ key }) => isDisplaced(key));
+  const lost = scope.otherPods.filter(({ labels }) =>
+    requirements.every((it) => holds(it, labels)),
   );
-  const selectsOurs = pods.some((labels) => fixed.every((it) => holds(it, labels)));
-  for (const { key, values, origin } of requirements) {
-    if (isHashed(key) && (values.length > 0 || newKey(key) === key)) {
-      const keys = newKeys(key).join(" and ");
-      notes.fail(origin, `selects on a hash that the new pods won't have; select on ${keys}`);
-    } else if (key === OldLabel.podIndex && selectsOurs) {
-      const [group, rank] = [OldLabel.groupIndex, OldLabel.workerIndex].map(newKey);
-      notes.fail(origin, `only a StatefulSet's pods have this; select on ${group} or ${rank}`);
-    } else if (isDisplaced(key) && selectsOurs) {
-      const lost = otherPods.filter(({ labels }) => requirements.every((it) => holds(it, labels)));
-      if (lost.length === 0) continue;
-      const owners = listed(lost.map(({ owner }) => owner));
-      const fix = `give them the label ${newKey(key)} too, or select on a key of your own`;
-      notes.fail(origin, `becomes ${newKey(key)}, and so loses the pods of ${owners}; ${fix}`);
-    }
+  if (displaced && lost.length > 0) {
+    const [key, owners] = [newKey(displaced.key), listed(lost.map(({ owner }) => owner))];
+    const fix = `give them the label ${key} too, or select on a key of your own`;
+    notes.fail(displaced.origin, `becomes ${key}, and so loses the pods of ${owners}; ${fix}`);
   }
   return (key) => isOldKey(key) || selectsOurs;
+}
+
+/** For each clique, the labels that all its pods had. */
+function oldLabelsOf({ workloads }: Scope): StringMap[] {
+  return workloads
+    .flatMap(({ roles }) => roles)
+    .flatMap(({ labels, members }) =>
+      members.map((it) => ({ ...it.template.metadata?.labels, ...labels, ...memberLabels(it) })),
+    );
+}
+
+/** Whether pods with these labels had this one too, with a value that no manifest shows. */
+function varies(key: string, labels: StringMap): boolean {
+  if (key === OldLabel.slice || key === OldLabel.setRevision) return OldLabel.setName in labels;
+  const { workerIndex, groupIndex, podIndex } = OldLabel;
+  return isHashed(key) || [workerIndex, groupIndex, podIndex].some((it) => it === key);
+}
+
+const indexKeys = [OldLabel.groupIndex, OldLabel.workerIndex].map(newKey).join(" and ");
+
+function noteUnmatched({ key, values, origin }: Requirement, notes: Notes): void {
+  if (isHashed(key) && (values.length > 0 || newKey(key) === key)) {
+    const keys = newKeys(key).join(" and ");
+    notes.fail(origin, `selects on a hash that the new pods won't have; select on ${keys}`);
+  } else if (key === OldLabel.podIndex) {
+    notes.fail(origin, `only a StatefulSet's pods have this; select on ${indexKeys}`);
+  }
 }
 
 function holds({ key, operator, values }: Requirement, labels: JsonObject): boolean {
@@ -142,11 +169,12 @@ function holds({ key, operator, values }: Requirement, labels: JsonObject): bool
 }
 
 /** The keys by which an affinity term or a spread constraint compares pods with its own. */
-function withLabelKeys(term: JsonObject, notes: Notes): JsonObject {
+function withLabelKeys(term: JsonObject, own: StringMap | undefined, notes: Notes): JsonObject {
+  if (!own) return term;
   return mapEntries(term, (field, keys) => {
     if (!/^(mis)?matchLabelKeys$/.test(field) || !Array.isArray(keys)) return [[field, keys]];
     const mended = keys.map(String).flatMap((key, index) => {
-      const replacements = isOldKey(key) ? newKeys(key) : [key];
+      const replacements = isOldKey(key) || key in own ? newKeys(key) : [key];
       if (replacements.length > 1 && field === "mismatchLabelKeys") {
         const fix = `write one term for each of ${replacements.join(" and ")}`;
         notes.fail(at(term, field, index), `no one label of the new pods stands for this; ${fix}`);

@@ -82,7 +82,12 @@ function buildClique(role: NamedRole, member: NamedMember, context: Context): Cl
   leaveOut(unknown, notes);
   const { labels, annotations } = carriedMarks(metadata, "pod", notes);
   const given = Object.entries({ ...role.labels, ...memberLabels(member) });
-  const mended = withDownwardApi(withSelectors(written, scope, notes), role, member, notes);
+  const mended = withDownwardApi(
+    withSelectors(written, scope, notes, metadata?.labels ?? {}),
+    role,
+    member,
+    notes,
+  );
   const withVariables = withLwsVariables(
     withTpuVariables(mended, role, member, notes),
     role,

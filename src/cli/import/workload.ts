@@ -1,7 +1,10 @@
 /** Reads a LeaderWorkerSet or a DisaggregatedSet into one form, in which the first is a single role. */
 import type { UpdateStrategy } from "../../api/index.ts";
-import type { StringMap } from "../../api/kubernetes/resource.ts";
+import type { Resource, StringMap } from "../../api/kubernetes/resource.ts";
 import type { Schema } from "../../api/kubernetes/schema.ts";
+import { isDnsLabel } from "../../api/kubernetes/syntax.ts";
+import { dnsLabelRule } from "../../api/validation/formats.ts";
+import { quote } from "../../api/validation/report.ts";
 import { withoutNulls } from "../../plan/data/json.ts";
 import { type ManifestObject, withoutServerFields } from "../manifests/manifests.ts";
 import { splitPath } from "../manifests/position.ts";
@@ -40,10 +43,17 @@ export interface Workload {
 /** The count of a DisaggregatedSetRoleScaler, by its name. */
 export type ScalerCounts = (name: string) => number | undefined;
 
-export function isWorkload({ kind }: ManifestObject): boolean {
-  return [leaderWorkerSets, disaggregatedSets].some(
-    (it) => it.kind.toLowerCase() === kind.toLowerCase(),
+/** Also finds what was surely meant to be one, so that a slip doesn't pass for another kind. */
+function resourceOf({ apiVersion, kind }: ManifestObject): Resource | undefined {
+  if (kind === roleScalers.kind) return undefined;
+  const groupOf = (version: string): string | undefined => version.split("/")[0];
+  return [leaderWorkerSets, disaggregatedSets].find(
+    (it) => it.kind === kind || groupOf(it.apiVersion) === groupOf(apiVersion),
   );
+}
+
+export function isWorkload(object: ManifestObject): boolean {
+  return resourceOf(object) !== undefined;
 }
 
 /** Undefined, with errors, if LWS itself would refuse it. */
@@ -54,8 +64,8 @@ export function readWorkload(
 ): Workload | undefined {
   const origin = { source, path: [] };
   const object = traced(withoutNulls(withoutServerFields(source.object)), origin);
-  const isPlain = object.kind.toLowerCase() === leaderWorkerSets.kind.toLowerCase();
-  const resource = isPlain ? leaderWorkerSets : disaggregatedSets;
+  const resource = resourceOf(object) ?? leaderWorkerSets;
+  const isPlain = resource === leaderWorkerSets;
   const wrong = (["apiVersion", "kind"] as const).find((it) => object[it] !== resource[it]);
   if (wrong) {
     notes.fail(at(object, wrong), `only ${resource[wrong]} can be imported`);
@@ -72,6 +82,11 @@ export function readWorkload(
   const { apiVersion: _, kind, metadata, spec, ...unknown } = checked;
   const { name, namespace, ...marks } = metadata;
   leaveOut(unknown, notes);
+  if (!isDnsLabel(name)) {
+    const fix = name.length > 63 ? "shorten it" : dnsLabelRule;
+    notes.fail(at(metadata, "name"), `${quote(name)} cannot be part of a hostname; ${fix}`);
+    return undefined;
+  }
   const head = { origin, kind, name, namespace, marks };
   if (!isPlain) {
     return { ...head, ...readSlices(name, spec as DisaggregatedSet["spec"], counts, notes) };
@@ -148,7 +163,12 @@ function readShares(
     const { mode, ...more } = policy ?? {};
     leaveOut(more, notes);
     const scaleTarget = { kind: roleScalers.kind, name: `${set}-${shareName}` };
-    const all = { [OldLabel.setName]: set, [OldLabel.setRole]: name, ...labels };
+    const all = {
+      [OldLabel.name]: scaleTarget.name,
+      [OldLabel.setName]: set,
+      [OldLabel.setRole]: name,
+      ...labels,
+    };
     const scaled = mode === "External" ? counts(scaleTarget.name) : undefined;
     const identity = { name: shareName, labels: all, scaleTarget };
     return readRole({ ...spec, replicas: scaled ?? replicas }, metadata, identity, notes);

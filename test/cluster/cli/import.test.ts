@@ -194,4 +194,5 @@ test("a cluster's LWS comes with the objects that need mending", async ({ cluste
   ]);
   const pods = await run(stdout, cluster, ns);
   expectOneEach(await racksBy([Label.groupReplicaIndex], pods, cluster), 2);
+  expect(objectsIn((await coppice("import", "llm")).stdout)).toEqual([objectsIn(stdout)[0]]);
 });

@@ -244,6 +244,8 @@ test.each([
 test.each([
   [lwsOf({ spec: { replica: 2 } }), 'did you mean "replicas"?'],
   [lwsOf({ spec: { replicas: "2" } }), "spec.replicas: must be a whole number"],
+  [lwsOf({ metadata: { name: "Llm" } }), '"Llm"'],
+  [{ ...lwsOf(), kind: "LeaderWorkerset" }, "kind: only LeaderWorkerSet"],
   [{ ...lwsOf(), spec: {} }, "spec.leaderWorkerTemplate: is required"],
   [{ ...lwsOf(), apiVersion: "leaderworkerset.x-k8s.io/v2" }, "apiVersion: only leaderworkerset"],
   [lwsOf({ template: { size: 6, subGroupPolicy: { subGroupSize: 4 } } }), "must divide"],

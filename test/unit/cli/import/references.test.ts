@@ -66,17 +66,6 @@ test.each([
     spec: { selector: { ...newLeaders, "grove.io/podcliquescalinggroup-replica-index": "2" } },
   },
   {
-    rule: "group-key becomes the keys that make it up",
-    given: { topologyKey: "a", matchLabelKeys: [lwsKey("group-key")] },
-    spec: {
-      topologyKey: "a",
-      matchLabelKeys: [
-        "grove.io/podcliquescalinggroup",
-        "grove.io/podcliquescalinggroup-replica-index",
-      ],
-    },
-  },
-  {
     rule: "a relabeling reads the new label",
     given: {
       relabelings: [
@@ -98,11 +87,41 @@ test.each([
   other("Service", { selector: { app: "a" }, empty: null }),
   other("Service", { selector: { [appName]: "router" } }),
   other("Service", { selector: { ...leaders, [lwsKey("name")]: "another" } }),
+  other("Service", { selector: { app: "another", [lwsKey("worker-index")]: "0" } }),
+  other("Service", { selector: { "disaggregatedset.x-k8s.io/role": "decode" } }),
+  other("Service", { selector: { "apps.kubernetes.io/pod-index": "0" } }),
   other("Service", { selector: leaders }, { namespace: "b" }),
   other("ServiceMonitor", { selector: { matchLabels: { [appName]: "chart" } } }),
   other("HorizontalPodAutoscaler", { scaleTargetRef: { kind: llm.kind, name: "another" } }),
 ])("what is not about these pods stays as it is (%#)", async (given) => {
   expect((await importOf(llm, given)).objects[1]).toEqual(given);
+});
+
+test("a selector that names no LWS warns of those that it may lose", async () => {
+  const given = other("Service", { selector: { app: "a", [lwsKey("worker-index")]: "0" } });
+  expect((await importOf(llm, given)).stderr).toContain("any LeaderWorkerSet outside this input");
+});
+
+test("a template's own terms compare pods by the new keys", async () => {
+  const spread = (matchLabelKeys: string[]) => ({
+    topologySpreadConstraints: [
+      {
+        maxSkew: 1,
+        topologyKey: "a",
+        whenUnsatisfiable: "DoNotSchedule",
+        labelSelector: {},
+        matchLabelKeys,
+      },
+    ],
+  });
+  const template = templateOf({}, spread([lwsKey("group-key"), appName]), workerTemplate.metadata);
+  const { set } = await importOf(lwsOf({ template: { size: 1, workerTemplate: template } }));
+  const podSpec = spread([
+    "grove.io/podcliquescalinggroup",
+    "grove.io/podcliquescalinggroup-replica-index",
+    "app.coppice.dev/name",
+  ]);
+  expect(set?.spec).toMatchObject({ template: { cliques: [{ spec: { podSpec } }] } });
 });
 
 test("a role's scaler gives its count and its autoscaler to the group", async () => {
