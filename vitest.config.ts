@@ -1,5 +1,6 @@
 import { defineConfig } from "vitest/config";
 import { clusterSettings } from "./test/support/cluster-settings.ts";
+import { nodeFlags } from "./test/support/node-flags.ts";
 
 // The other folders of test/ hold slow suites, each with its own configuration and npm script.
 export default defineConfig({
@@ -12,6 +13,7 @@ export default defineConfig({
           testTimeout: 60_000,
           maxWorkers: 2,
           isolate: false,
+          execArgv: nodeFlags,
         },
       })),
       { test: { ...clusterSettings, name: "cluster", include: ["test/cluster/**/*.test.ts"] } },

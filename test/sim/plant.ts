@@ -4,6 +4,7 @@ import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { build, type Plugin } from "esbuild";
+import { nodeFlags } from "../support/node-flags.ts";
 import { type Edit, faults, type PlantedFault } from "./planted-faults.ts";
 
 const root = join(import.meta.dirname, "../..");
@@ -39,7 +40,7 @@ async function hunt(fault: PlantedFault, outfile: string): Promise<void> {
   });
   const args = [outfile, "--from", `${from}`, "--seeds", seeds, "--check", check, "--no-shrink"];
   const [stdout, stderr] = await new Promise<string[]>((resolve) => {
-    execFile(process.execPath, args, (_failed, ...output) => resolve(output));
+    execFile(process.execPath, [...nodeFlags, ...args], (_failed, ...output) => resolve(output));
   });
   const failure = stdout.split("\n").find((line) => line.includes(` breaks check ${check}`));
   console.log(

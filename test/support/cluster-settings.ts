@@ -1,4 +1,5 @@
 import { fileURLToPath } from "node:url";
+import { nodeFlags } from "./node-flags.ts";
 
 const beside = (file: string): string => fileURLToPath(new URL(file, import.meta.url));
 
@@ -8,6 +9,8 @@ export const clusterSettings = {
   setupFiles: [beside("cluster-concurrency.ts")],
   sequence: { groupOrder: 1 },
   maxWorkers: 3,
+  isolate: false,
+  execArgv: nodeFlags,
   maxConcurrency: 6,
   testTimeout: 240_000,
   hookTimeout: 240_000,
