@@ -13,7 +13,13 @@ export type {
   ClusterTopologyBindingStatus,
   TopologyLevel,
 } from "./kinds/binding.ts";
-export type { PodClique, PodCliqueSpec, PodCliqueStatus } from "./kinds/clique.ts";
+export type {
+  PodClique,
+  PodCliqueSpec,
+  PodCliqueStatus,
+  RestartBaseline,
+  RestartFailure,
+} from "./kinds/clique.ts";
 export type {
   GangTopologyConstraint,
   PodGang,

@@ -53,6 +53,8 @@ export const Annotation = {
   restartsAlone: "coppice.dev/restarts-alone",
   /** How many gang terminations came in close succession. */
   recycles: "coppice.dev/recycles",
+  /** How often a restart policy has restarted the replica, as JSON. */
+  restarts: "coppice.dev/restarts",
   /** On the gang of a coherent step: the generation hash that the step rolls out. */
   step: "coppice.dev/step",
   /** On a gang: which pods the gang scheduler last released together. */
@@ -73,6 +75,12 @@ export const Annotation = {
 
 /** Users set it on pods. Scale-in takes the cheaper of two that are equally healthy. */
 export const deletionCostAnnotation = "controller.kubernetes.io/pod-deletion-cost";
+
+/**
+ * On a clique or a group: restart the replica that it is part of. Users write it, so it is not in
+ * `Annotation`, which the authorizer guards.
+ */
+export const restartRequest = "coppice.dev/restart-requested";
 
 /** On pods: whether a node autoscaler may evict them to remove their node. */
 export const AutoscalerAnnotation = {

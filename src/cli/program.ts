@@ -7,6 +7,7 @@ import { importCommand } from "./commands/import.ts";
 import { migrateCommand } from "./commands/migrate.ts";
 import { operatorCommand } from "./commands/operator.ts";
 import { planCommand } from "./commands/plan.ts";
+import { restartCommand } from "./commands/restart.ts";
 import { rolloutCommand } from "./commands/rollout.ts";
 import { sandboxCommand } from "./commands/sandbox.ts";
 import { statusCommand } from "./commands/status.ts";
@@ -27,7 +28,13 @@ Examples:
 
 const commandGroups = {
   "See what is happening:": [statusCommand, whyCommand, topologyCommand],
-  "Make changes safely:": [validateCommand, planCommand, rolloutCommand, sandboxCommand],
+  "Make changes safely:": [
+    validateCommand,
+    planCommand,
+    rolloutCommand,
+    restartCommand,
+    sandboxCommand,
+  ],
   "Set up:": [operatorCommand, crdsCommand, migrateCommand, importCommand, completionCommand],
 };
 

@@ -18,6 +18,7 @@ const awaited: ReadonlyMap<string, string> = new Map([
   ["ExtraPodsWaiting", "nodes"],
   ["WaitingForVictims", "victims to stop"],
   ["WaitingForVolume", "a volume"],
+  ["WaitingForOldPods", "old pods to stop"],
   ["WaitingForTurn", "its turn"],
   ["WaitingForBaseGang", "its base gang"],
 ]);

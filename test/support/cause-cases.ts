@@ -1,10 +1,12 @@
 /** Sets with something in their way, for the tests of causes and of their sentences. */
+
 import { Annotation, gangGate } from "../../src/api/labels.ts";
 import type { CauseCode, CauseInput } from "../../src/views/causes/cause.ts";
 import { reportOn } from "../../src/views/status/report.ts";
 import { clique, setOf } from "./cluster-sets.ts";
 import { loadedOf } from "./loaded-sets.ts";
 import { World } from "./plan-world.ts";
+import { onPodRestart, restartContainer, runningEngine } from "./restarts.ts";
 
 type Expected = CauseCode | { code: CauseCode; [field: string]: unknown };
 
@@ -299,6 +301,31 @@ export const causeCases: [name: string, world: () => World, causes: Expected[], 
     () => running().turn("pending", "w-0-a-0", "w-0-a-1"),
     ["WaitingForScheduler"],
     /2 pods of a wait for the scheduler/,
+  ],
+  [
+    "a replica with no restarts left",
+    () =>
+      restartContainer(
+        runningEngine({ ...onPodRestart, maxGroupRestarts: 0 }),
+        "w-0-x-1-k-0",
+      ).settle(),
+    ["RestartBudgetSpent"],
+    /w-0-x-1 has used up its maxGroupRestarts of 0.*OOMKilled.*coppice rollout restart w/,
+  ],
+  [
+    "a replica that fails again at once",
+    () => {
+      const restarted = restartContainer(runningEngine(onPodRestart), "w-0-x-1-k-0").settle(2);
+      return restarted.remove("Pod", "w-0-x-1-l-0").settle(2);
+    },
+    [{ code: "RestartBackoff", replica: "w-0-x-1", dueIn: 6000 }, "Creating"],
+    /w-0-x-1 restarts in 6s.*pod w-0-x-1-l-0 was deleted/,
+  ],
+  [
+    "a restart that waits for old pods",
+    () => withGang("WaitingForOldPods", "they still run"),
+    ["WaitingForOldPods"],
+    /new pods of gang w-0 wait for the old ones to stop/,
   ],
   [
     "a pod yet to be made",

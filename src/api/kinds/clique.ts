@@ -2,7 +2,18 @@ import type { Static } from "@sinclair/typebox";
 import type { PodSpec } from "../kubernetes/index.ts";
 import { opaqueObject } from "../kubernetes/schema.ts";
 import { limits } from "../limits.ts";
-import { counter, int32, object, optional, text, texts, typed } from "./fields.ts";
+import {
+  counter,
+  flag,
+  int32,
+  int64,
+  object,
+  optional,
+  text,
+  texts,
+  time,
+  typed,
+} from "./fields.ts";
 import {
   autoScalingConfig,
   type CustomObject,
@@ -37,6 +48,22 @@ export const cliqueSpec = object(
     }),
   },
 );
+
+const restartFailure = object("The failure that its replica has yet to restart for.", {
+  time: time("When it happened."),
+  message: text("The pod, and how it ended."),
+  podCliqueSetGenerationHash: text("The set's generation hash at that time."),
+});
+
+const restartBaseline = object("What a restartPolicy compares the pods with, to find a failure.", {
+  since: time("When the policy began to apply. Earlier restarts of containers don't count."),
+  incarnation: int64("The incarnation that the other fields belong to."),
+  started: optional(
+    flag("Its replica has had its nodes, and under RecreateGroupAfterStart no Pending pod."),
+  ),
+  replicas: int32("How many pods have had a node. 0 while the operator itself deletes some."),
+  failure: optional(restartFailure),
+});
 
 export const cliqueStatus = object("What the clique's live pods are doing.", {
   observedGeneration,
@@ -73,6 +100,7 @@ export const cliqueStatus = object("What the clique's live pods are doing.", {
       targetPodTemplateHash: text("The target."),
     }),
   ),
+  restartBaseline: optional(restartBaseline),
   milestones: optional(milestones),
   waking,
   conditions: optional(
@@ -81,6 +109,8 @@ export const cliqueStatus = object("What the clique's live pods are doing.", {
   lastErrors,
 });
 
+export type RestartBaseline = Static<typeof restartBaseline>;
+export type RestartFailure = Static<typeof restartFailure>;
 export type PodCliqueSpec = Static<typeof cliqueSpec>;
 export type PodCliqueStatus = Static<typeof cliqueStatus>;
 export type PodClique = CustomObject<PodCliqueSpec, PodCliqueStatus>;

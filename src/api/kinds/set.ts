@@ -101,7 +101,7 @@ export const setStatus = object("The workload as it is.", {
   ),
   conditions: optional(
     conditions(
-      "Ready, Stalled, Blocked, UpdateInProgress, TopologyLevelsUnavailable and StaleGangEviction.",
+      "Ready, Stalled, Blocked, Degraded, UpdateInProgress, TopologyLevelsUnavailable and StaleGangEviction.",
     ),
   ),
   lastErrors,

@@ -8,6 +8,7 @@ import { checkNames } from "./names.ts";
 import { type CheckContext, partsOf } from "./parts.ts";
 import { checkPods } from "./pods.ts";
 import { Report } from "./report.ts";
+import { checkRestarts } from "./restarts.ts";
 import { checkRollout } from "./rollout.ts";
 import { checkCounts, checkSize } from "./sizes.ts";
 import { checkStartup } from "./startup.ts";
@@ -32,6 +33,7 @@ export function checkSet(set: DefaultedSet, context: CheckContext): Findings {
   checkStartup(parts, report);
   checkPods(parts, report);
   checkRollout(parts, report);
+  checkRestarts(parts, report);
   checkClaims(parts, report);
   checkVolumeClaims(parts, context, report);
   checkTopology(parts, context, report);

@@ -16,6 +16,7 @@ interface Typed {
 const lookups: Readonly<Record<string, Wanted>> = {
   set: "sets",
   cliques: "cliques",
+  replica: "replicas",
   namespace: "namespaces",
   context: "contexts",
   revision: "revisions",

@@ -1,14 +1,23 @@
 import { homedir } from "node:os";
-import { clusterTopologyBindings, podCliqueSets } from "../../api/index.ts";
+import {
+  clusterTopologyBindings,
+  podCliqueScalingGroups,
+  podCliqueSets,
+  podCliques,
+} from "../../api/index.ts";
 import { namespaces } from "../../api/kubernetes/index.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
 import { contextNames, kubeconfigFiles } from "../../kube/kubeconfig.ts";
+import { replicasOf } from "../../views/status/replicas.ts";
+import { reportOn } from "../../views/status/report.ts";
 import type { ClusterFlags } from "../cluster/flags.ts";
+import { loadSet } from "../cluster/load.ts";
 import { type Session, withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";
 import { listRevisions } from "../rollout/revisions.ts";
 
-export type Wanted = "sets" | "cliques" | "revisions" | "namespaces" | "bindings" | "contexts";
+export type Wanted =
+  "sets" | "cliques" | "replicas" | "revisions" | "namespaces" | "bindings" | "contexts";
 
 /** The shell is frozen meanwhile. */
 const timeout = 3000;
@@ -45,8 +54,14 @@ async function fromCluster(
     case "bindings":
       return namesOf(await api.list(clusterTopologyBindings));
     case "cliques": {
-      const { cliques, podCliqueScalingGroups = [] } = (await getSet(session, name)).spec.template;
-      return [...cliques, ...podCliqueScalingGroups].map((it) => it.name);
+      const { cliques, podCliqueScalingGroups: groups = [] } = (await getSet(session, name)).spec
+        .template;
+      return [...cliques, ...groups].map((it) => it.name);
+    }
+    case "replicas": {
+      const only = [podCliqueScalingGroups, podCliques];
+      const loaded = await loadSet(api, await getSet(session, name), { only });
+      return replicasOf(reportOn(loaded)).map(({ path }) => path);
     }
     case "revisions":
       return (await listRevisions(api, await getSet(session, name))).map((it) => `${it.number}`);

@@ -137,7 +137,7 @@ async function edit(
   }
 }
 
-function done(news: string, { dryRun }: EditFlags): Line {
+export function done(news: string, { dryRun }: EditFlags): Line {
   return dryRun ? [`${news} (dry run: nothing was changed).`] : [styled("green", "✓ "), `${news}.`];
 }
 

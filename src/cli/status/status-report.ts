@@ -21,6 +21,7 @@ export function statusReportOn(loaded: LoadedSet): StatusReport {
   const { refused, missing, heldBack } = outstandingIn(loaded, report);
   const notes = [
     conditionOf(status, "Stalled")?.message,
+    conditionOf(status, "Degraded")?.message,
     // In any other phase the state already says that pods are to come.
     ["Ready", "Paused"].includes(report.phase) && missing && describeMissing(missing),
     refused,

@@ -313,6 +313,26 @@ function sentencesFor(cause: Cause, report: SetReport, undo: string): Sentences 
         advice: "That is the set's startup order. Mend what it waits for.",
       };
     }
+    case "RestartBudgetSpent":
+      return {
+        summary: "A replica has failed with no restarts left, so its other pods run on as they are",
+        advice:
+          "Mend the cause. A new revision gives it a new budget, as do coppice restart for that one replica and, for all:",
+        command: `coppice rollout restart ${set}`,
+      };
+    case "RestartBackoff":
+      return {
+        summary: `Replica ${cause.replica} restarts ${cause.dueIn > 0 ? `in ${lapse(cause.dueIn)}, as it has failed again so soon` : "now"}`,
+        advice:
+          "Its pods stay until then, so read their logs now. The set's events name each failure.",
+        command: `kubectl describe pcs ${set}`,
+      };
+    case "WaitingForOldPods":
+      return {
+        summary: `The new pods of ${gangsIn(cause)} wait for the old ones to stop`,
+        advice:
+          "That keeps a new rank from meeting an old one. It takes at most 30 s longer than their terminationGracePeriodSeconds.",
+      };
     case "DeadlineExceeded":
       return {
         summary: "The update has missed its progressDeadline",

@@ -4,7 +4,12 @@ import type { ControllerContext } from "../../kube/context.ts";
 import { ApiError } from "../../kube/errors.ts";
 import type { EventRecorder } from "../../kube/events.ts";
 import { deferred } from "../../kube/promises.ts";
-import type { Action, Outcome, TerminationScope } from "../../plan/actions/actions.ts";
+import type {
+  Action,
+  Outcome,
+  RestartScope,
+  TerminationScope,
+} from "../../plan/actions/actions.ts";
 import type { GangRequest } from "../../plan/actions/gang-request.ts";
 import { unroll } from "../../plan/data/rope.ts";
 import type { PodView, View } from "../../plan/snapshot/views.ts";
@@ -27,6 +32,7 @@ export interface EngineObserver {
   watchRestarted(kind: string): void;
   gangScheduled(seconds: number): void;
   gangTerminated(scope: TerminationScope): void;
+  replicaRestarted(scope: RestartScope): void;
 }
 
 export interface EngineOptions extends ControllerContext {
@@ -260,6 +266,8 @@ class RunningEngine implements Engine {
     const result = await this.#writer.perform(action, dryRunFirst);
     if (result.status === "done" && action.recycles)
       this.#options.observer?.gangTerminated(action.recycles);
+    if (result.status === "done" && action.restarts)
+      this.#options.observer?.replicaRestarted(action.restarts.scope);
     if (result.status === "failed" && action.onRefused && isRefusal(result.error)) {
       action.onRefused();
       this.#scheduler?.poll();

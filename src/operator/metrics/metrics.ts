@@ -69,6 +69,11 @@ export function createMetrics(): Metrics {
     "Replicas restarted for staying below their minimum.",
     "scope",
   );
+  const replicaRestarts = counter(
+    "replica_restarts",
+    "Replicas restarted by a restartPolicy or on request.",
+    "scope",
+  );
   const reviews = counter("webhook_requests", "Admission reviews.", "webhook", "result");
   const reviewTime = timer(
     "webhook_duration",
@@ -78,6 +83,7 @@ export function createMetrics(): Metrics {
   );
   // `increase` misses the first event of a series that did not exist before it.
   for (const scope of ["set-replica", "group-replica", "clique"]) terminations.inc({ scope }, 0);
+  for (const scope of ["set-replica", "group-replica"]) replicaRestarts.inc({ scope }, 0);
 
   return {
     engine: {
@@ -85,6 +91,7 @@ export function createMetrics(): Metrics {
       watchRestarted: (kind) => restarts.inc({ kind }),
       gangScheduled: (seconds) => schedulingTime.observe(seconds),
       gangTerminated: (scope) => terminations.inc({ scope }),
+      replicaRestarted: (scope) => replicaRestarts.inc({ scope }),
     },
     requested({ verb, resource, subresource, status, seconds }) {
       const path = subresource ? `${resource}/${subresource}` : resource;

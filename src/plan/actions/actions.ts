@@ -13,7 +13,8 @@ export interface PlannedEvent {
   readonly message: string;
 }
 
-export type TerminationScope = "set-replica" | "group-replica" | "clique";
+export type RestartScope = "set-replica" | "group-replica";
+export type TerminationScope = RestartScope | "clique";
 
 export interface ActionInfo {
   /** Why, in plain words. Events, logs and the command line all show it. */
@@ -33,6 +34,8 @@ export interface ActionInfo {
   readonly background?: boolean;
   /** It terminates a gang, at this level. */
   readonly recycles?: TerminationScope;
+  /** It restarts this replica, for a restart policy or on request. */
+  readonly restarts?: { readonly scope: RestartScope; readonly name: string };
   /** The API server turned the write down. Plans never set it; the gang scheduler does. */
   onRefused?(): void;
 }

@@ -8,6 +8,7 @@ import { desiredClique } from "../objects/clique.ts";
 import { adopt, ensure } from "../objects/ensure.ts";
 import { deletePod, replacePod } from "../objects/pod.ts";
 import { hasVolumeClaims } from "../objects/volume-claim.ts";
+import { awaitsRestart, mayDeletePods, nextBaseline } from "../restart/baseline.ts";
 import { type CliqueView, isUpdating, type PodView } from "../snapshot/views.ts";
 import { partitionOf } from "../spec/context.ts";
 import { isTerminatingClaim, mostSerious } from "../spec/missing-claims.ts";
@@ -53,7 +54,9 @@ export function maintainClique(
     now,
   );
   const holder = cliqueClaims(context, view);
+  const baseline = nextBaseline(summary, now);
   const mayCreate =
+    !awaitsRestart(summary, baseline) &&
     view.spec.replicas === summary.desired &&
     !context.withheld &&
     context.watchable &&
@@ -95,7 +98,10 @@ export function maintainClique(
   };
   const volumeWait = volumeWaits.find((it) => it !== undefined);
   const waitingFor = volumeWait ? describeVolumeWait(volumeWait) : totals.waitingFor;
-  return { outcome, totals: { ...totals, ...missingClaims, waitingFor } };
+  return {
+    outcome,
+    totals: { ...totals, ...missingClaims, waitingFor, failure: baseline?.failure },
+  };
 }
 
 interface CliqueUpkeep {
@@ -149,7 +155,7 @@ function removeUnwanted(summary: CliqueSummary, view: CliqueView, target: number
 
   if (live > count.pods) {
     const reason = context.incarnation.recycles
-      ? "its gang is being terminated"
+      ? "its replica is being restarted"
       : "its group replica is being updated";
     return [
       function* () {
@@ -158,6 +164,7 @@ function removeUnwanted(summary: CliqueSummary, view: CliqueView, target: number
       },
     ];
   }
+  if (!mayDeletePods(summary)) return none;
   if (!summary.hasUnownedPods && countPods(context.replica.resolved, node).hasDuplicates) {
     const duplicates = (): PodView[] => node.live.values().flatMap((slot) => spare(slot, 1));
     return remove(duplicates, "another pod has its index");

@@ -15,6 +15,7 @@ import {
 import { podGroupsOf } from "../counts/podgroups.ts";
 import { isServing, sumCounts } from "../counts/pods.ts";
 import type { ConditionState } from "../data/conditions.ts";
+import { mayDeletePods } from "../restart/baseline.ts";
 import type { Budget } from "../rollout/budget.ts";
 import { noCandidates } from "../rollout/component.ts";
 import { highestOf } from "../rollout/gang-termination.ts";
@@ -166,7 +167,7 @@ function planPods(
     outdated: outdatedUnits > 0 || makesOldPods || awaitsTemplate,
     outdatedUnits,
     expendableUnits: old.counts.expendable,
-    candidates: steady ? old.candidates : noCandidates,
+    candidates: steady && mayDeletePods(summary) ? old.candidates : noCandidates,
     revisions: steady && lost === 0 && outdatedUnits > 0 ? revisionCountsOf(summary) : noRevisions,
     latest: unitRevision([[context.role.name, context.role.latest.hash]]),
     status,

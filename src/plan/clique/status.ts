@@ -4,6 +4,7 @@ import type { Outcome } from "../actions/actions.ts";
 import { type CliqueSummary, hasHadItsPlace, isResized } from "../counts/clique.ts";
 import { sumCounts } from "../counts/pods.ts";
 import { type ConditionState, mergeConditions } from "../data/conditions.ts";
+import { isBaselineUrgent, nextBaseline, spentEvent } from "../restart/baseline.ts";
 import { hasMilestones, isWaking, nextMilestones } from "../rollout/gang-termination.ts";
 import type { Progress } from "../rollout/progress.ts";
 import { declaredSize } from "../snapshot/sizes.ts";
@@ -79,6 +80,7 @@ export function cliqueStatus(
       podTemplateHash: (!targetsLatest && stored?.updateProgress?.podTemplateHash) || hash,
     },
     retained,
+    restartBaseline: nextBaseline(summary, now),
     waking: isWaking(stored, context.size.replicas === 0, reached),
     milestones: nextMilestones(stored?.milestones, context.incarnation, reached, now),
     conditions: mergeConditions(stored?.conditions, states, now),
@@ -98,11 +100,12 @@ function breachCondition(summary: CliqueSummary, tolerated: number): ConditionSt
 }
 
 export function publishClique(
-  { context, count, desired, minimum }: CliqueSummary,
+  summary: CliqueSummary,
   view: CliqueView,
   status: PodCliqueStatus,
   now: number,
 ): Outcome {
+  const { context, count, desired, minimum } = summary;
   const { firstStatusDelay } = context.replica.resolved;
   const crossesMinimum = count.ready >= minimum !== (view.status?.readyReplicas ?? 0) >= minimum;
   const retains = (it: PodCliqueStatus | undefined) => it?.retained?.targetPodTemplateHash;
@@ -114,7 +117,12 @@ export function publishClique(
     firstStatusDelay,
     settled: count.ready === desired,
     urgent:
-      (context.role.awaited && crossesMinimum) || beginsToRetain || isUrgent(view.status, status),
-    event: ourDoing || desired === 0 ? undefined : allLostEvent(view, count.scheduled),
+      (context.role.awaited && crossesMinimum) ||
+      beginsToRetain ||
+      isBaselineUrgent(summary, status.restartBaseline) ||
+      isUrgent(view.status, status),
+    event:
+      spentEvent(summary, status.restartBaseline) ??
+      (ourDoing || desired === 0 ? undefined : allLostEvent(view, count.scheduled)),
   });
 }

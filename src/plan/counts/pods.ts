@@ -6,6 +6,7 @@ import type { ResolvedSpec } from "../spec/resolve.ts";
 const noPods = {
   pods: 0,
   scheduled: 0,
+  pending: 0,
   ready: 0,
   /** Ready, and not being taken down by a write of ours. */
   serving: 0,
@@ -21,6 +22,7 @@ const noPods = {
   unannotated: 0,
   digest: 0,
   lastReadyAt: 0,
+  lastRestartAt: 0,
   lastCreatedAt: 0,
   /** When this operator first saw the last one, by its own clock. */
   lastArrivedAt: 0,
@@ -52,6 +54,7 @@ function add(a: PodCounts, b: PodCounts): PodCounts {
   return {
     pods: a.pods + b.pods,
     scheduled: a.scheduled + b.scheduled,
+    pending: a.pending + b.pending,
     ready: a.ready + b.ready,
     serving: a.serving + b.serving,
     unhealthy: a.unhealthy + b.unhealthy,
@@ -64,6 +67,7 @@ function add(a: PodCounts, b: PodCounts): PodCounts {
     unannotated: a.unannotated + b.unannotated,
     digest: a.digest + b.digest,
     lastReadyAt: Math.max(a.lastReadyAt, b.lastReadyAt),
+    lastRestartAt: Math.max(a.lastRestartAt, b.lastRestartAt),
     lastCreatedAt: Math.max(a.lastCreatedAt, b.lastCreatedAt),
     lastArrivedAt: Math.max(a.lastArrivedAt, b.lastArrivedAt),
     firstUnready: moreTelling ? b.firstUnready : (a.firstUnready ?? b.firstUnready),
@@ -87,6 +91,7 @@ function bucketOf(pod: PodView): PodBucket {
     offset: pod.groupPodIndex === undefined ? undefined : pod.groupPodIndex - pod.index,
     pods: 1,
     scheduled: Number(pod.scheduled),
+    pending: Number(pod.phase === "Pending"),
     ready: Number(pod.ready),
     serving: Number(isServing(pod)),
     unhealthy: Number(pod.unhealthy),
@@ -99,6 +104,7 @@ function bucketOf(pod: PodView): PodBucket {
     unannotated: Number(pod.unannotated),
     digest: nameDigest(pod.name),
     lastReadyAt: pod.readySince,
+    lastRestartAt: pod.lastRestart?.at ?? 0,
     lastCreatedAt: pod.createdAt,
     lastArrivedAt: pod.knownSince,
     firstUnready: pod.ready ? undefined : pod,

@@ -1,4 +1,6 @@
+import type { RestartFailure } from "../../api/index.ts";
 import { combine, type Outcome } from "../actions/actions.ts";
+import { earliestFailure } from "../restart/baseline.ts";
 import type { CliqueNode, GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
 import type { BaseView } from "../snapshot/views.ts";
 import { type MissingClaim, mostSerious } from "../spec/missing-claims.ts";
@@ -24,6 +26,10 @@ export interface Totals {
   readonly missingClaim: MissingClaim | undefined;
   /** One that pods need, whether or not any is missing yet. */
   readonly terminatingClaim: string | undefined;
+  /** The first that a restart policy at or above this level is to act on. */
+  readonly failure: RestartFailure | undefined;
+  /** The first replica that has failed with no restarts left, in plain words. */
+  readonly degraded: string | undefined;
 }
 
 export const noTotals: Totals = {
@@ -37,6 +43,8 @@ export const noTotals: Totals = {
   waitingFor: undefined,
   missingClaim: undefined,
   terminatingClaim: undefined,
+  failure: undefined,
+  degraded: undefined,
 };
 
 export function addTotals(parts: readonly Totals[]): Totals {
@@ -51,6 +59,8 @@ export function addTotals(parts: readonly Totals[]): Totals {
     hashes: union(a.hashes, b.hashes),
     waitingFor: a.waitingFor ?? b.waitingFor,
     missingClaim: mostSerious([a.missingClaim, b.missingClaim]),
+    failure: earliestFailure(a.failure, b.failure),
+    degraded: a.degraded ?? b.degraded,
     terminatingClaim: a.terminatingClaim ?? b.terminatingClaim,
   }));
 }

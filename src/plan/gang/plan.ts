@@ -16,7 +16,7 @@ import {
   type ReplicaNode,
 } from "../snapshot/tree.ts";
 import { childOf, type GangView } from "../snapshot/views.ts";
-import { isScaled, partitionOf, type ReplicaContext } from "../spec/context.ts";
+import { isScaled, partitionOf, type ReplicaContext, restartOf } from "../spec/context.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { planAdmission } from "./admission.ts";
 import { isListed, withReferences } from "./references.ts";
@@ -125,6 +125,13 @@ function waitReasonOf(
   if (outdatedAtGate) {
     const message = `the update is about to replace pods of PodClique ${outdatedAtGate.clique.context.name}`;
     return { reason: "PodsPending", message };
+  }
+  const restarting = podGroups.find(
+    ({ count, clique }) => count.gated > 0 && restartOf(clique.context).awaitsOldPods,
+  );
+  if (restarting) {
+    const message = `PodClique ${restarting.clique.context.name} starts once all old pods of its replica have stopped`;
+    return { reason: "WaitingForOldPods", message };
   }
   if (vanished) {
     const message = `it must be packed in one ${vanished}, a level that its ClusterTopologyBinding does not have`;

@@ -14,6 +14,7 @@ import { none } from "../data/rope.ts";
 import { planGang, retireGangs } from "../gang/plan.ts";
 import { ensureOnlyClaims, findMissingClaims } from "../objects/claims.ts";
 import { discard, discardOwned } from "../objects/ensure.ts";
+import { planGroupReplicaRestart, underRestartPolicy } from "../restart/group-replica.ts";
 import { noCandidates } from "../rollout/component.ts";
 import { earliest } from "../rollout/gang-termination.ts";
 import { noRevisions } from "../rollout/unit-revisions.ts";
@@ -67,7 +68,8 @@ function planMembers(
     missingClaims,
     withheld: group.indices.rank(index) >= group.shrinksTo || queued,
   };
-  const members = summariseMembers(group, place);
+  const policy = underRestartPolicy(group, node, summariseMembers(group, place), now);
+  const { members } = policy;
   const unit = {
     name: groupReplicaName(view.name, index),
     members,
@@ -78,7 +80,8 @@ function planMembers(
   const plans = members.map((member) =>
     planMember(member, memberState, group.rollout.minReady, now),
   );
-  const totals = addTotals(plans.map((plan) => plan.totals));
+  const summed = addTotals(plans.map((plan) => plan.totals));
+  const { outcome: restart, totals } = planGroupReplicaRestart(group, unit, summed, now);
 
   const all = (test: (member: CliqueSummary) => boolean): boolean =>
     members.every((it) => it.view && test(it));
@@ -91,7 +94,8 @@ function planMembers(
     ({ context }) => context.incarnation.value > 0 && !context.incarnation.recycles,
   );
   // Neither a pause nor a further edit lifts the shield: it is still the update that broke it.
-  const replacing = group.rollout.updating && (restarted || !group.indices.has(index)) && !cameBack;
+  const isNew = restarted || (policy.wasRestarted && !outdated) || !group.indices.has(index);
+  const replacing = group.rollout.updating && isNew && !cameBack;
   // A member that awaits adoption is given the benefit of the doubt, but its siblings are not.
   const mayBeUnbreached = members.every(
     (it, position) => isAwaitingAdoption(it) || !plans[position]?.breached,
@@ -114,6 +118,8 @@ function planMembers(
   const old = outdated && !awaitsAdoption ? outdatedReplica(unit, plans, now) : undefined;
   const resize = resizeOnDelete(unit, now);
   const outcome = combine([
+    resize ? idle : restart,
+    wakingAt(policy.wakeAt),
     ensureOnlyClaims(resolved, holder, index, node.owned),
     ...(resize ? [doing([resize])] : plans.map((plan) => plan.outcome)),
     gang,

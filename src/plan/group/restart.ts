@@ -5,7 +5,7 @@ import { none, type Rope } from "../data/rope.ts";
 import { desiredClique } from "../objects/clique.ts";
 import { rewrite } from "../objects/ensure.ts";
 import { asTermination, type Breach, raise } from "../rollout/gang-termination.ts";
-import type { Incarnation } from "../snapshot/views.ts";
+import type { CliqueView, Incarnation } from "../snapshot/views.ts";
 
 export interface Restartable {
   readonly name: string;
@@ -16,13 +16,21 @@ export interface Restartable {
 
 /** The one write that condemns its pods. The other members follow the one that it changes. */
 export function restart(
-  { members, restarted }: Restartable,
+  unit: Restartable,
   first: CliqueSummary,
   recycles: number,
   now: number,
 ): Patch | undefined {
-  const highest = Math.max(...members.map((member) => member.highestIncarnation));
-  const next = restarted(raise(highest, recycles, now))[members.indexOf(first)];
+  const highest = Math.max(...unit.members.map((member) => member.highestIncarnation));
+  return first.view && commitIncarnation(unit, first.view, raise(highest, recycles, now));
+}
+
+export function commitIncarnation(
+  unit: Restartable,
+  view: CliqueView,
+  incarnation: Incarnation,
+): Patch | undefined {
+  const next = unit.restarted(incarnation).find((member) => member.view === view);
   if (!next?.view) return undefined;
   return {
     ...rewrite(desiredClique(next.context, next.template, next.view), next.view),

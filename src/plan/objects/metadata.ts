@@ -1,5 +1,5 @@
 import type { OwnerReference, StringMap } from "../../api/kubernetes/resource.ts";
-import { Annotation, listKeys, operatorLabels } from "../../api/labels.ts";
+import { Annotation, listKeys, operatorLabels, restartRequest } from "../../api/labels.ts";
 import type { BaseView, LabelledView } from "../snapshot/views.ts";
 
 /** `null` means that the key must be absent. Keys not mentioned are other people's. */
@@ -18,6 +18,8 @@ const operatorKeys = new Set<string>([
   Annotation.incarnation,
   Annotation.recycles,
   Annotation.restartsAlone,
+  Annotation.restarts,
+  restartRequest,
 ]);
 
 /** Whether the operator itself sets this key on cliques, as against copying it from a template. */

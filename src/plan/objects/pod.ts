@@ -4,7 +4,7 @@ import { Annotation, gangGate, Label, setVariable } from "../../api/labels.ts";
 import { claimReference, podHostname } from "../../api/names.ts";
 import type { Delete, Patch } from "../actions/actions.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
-import { type CliqueContext, isScaled } from "../spec/context.ts";
+import { type CliqueContext, isScaled, restartOf } from "../spec/context.ts";
 import type { PodTemplate } from "../spec/templates.ts";
 import { claimsOfPod } from "./claims.ts";
 import { cliqueLabels, copiedMetadata, podSpecOf } from "./clique.ts";
@@ -108,10 +108,14 @@ function buildSpec(options: PodOptions): PodSpec {
     withSharedClaims(withVariables(declared, variablesOf(context)), claimsOfPod(context, index)),
     context,
   );
-  // Where nothing enforces gangs, the gate only keeps a scaled gang behind its base.
+  // Where nothing enforces gangs, the gate only keeps a pod behind its base gang or its old peers.
   const awaitsBase = isScaled(context) && gang === context.homeGang && !replica.baseScheduled;
   const gates = (spec.schedulingGates ?? []).filter(({ name }) => name !== gangGate);
-  if ((resolved.gangsEnforced && !needsNoGate(options)) || awaitsBase)
+  if (
+    (resolved.gangsEnforced && !needsNoGate(options)) ||
+    awaitsBase ||
+    restartOf(context).awaitsOldPods
+  )
     gates.push({ name: gangGate });
   return {
     ...spec,

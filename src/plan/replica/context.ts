@@ -4,6 +4,7 @@ import { representativeOf } from "../clique/representative.ts";
 import { sizeOf } from "../counts/clique.ts";
 import type { Indices } from "../data/indices.ts";
 import { latestTime } from "../data/text.ts";
+import { noRestarts } from "../restart/policy.ts";
 import { activeStep } from "../rollout/coherent.ts";
 import { highestShared } from "../rollout/gang-termination.ts";
 import { partitionsIn } from "../rollout/partition.ts";
@@ -108,6 +109,7 @@ export function replicaContext(
     rolling,
     incarnation,
     missingClaims,
+    restart: noRestarts,
     baseGang,
     baseScheduled,
     base,

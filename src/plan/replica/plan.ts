@@ -17,6 +17,7 @@ import { latestTime } from "../data/text.ts";
 import { planGang, retireGangs } from "../gang/plan.ts";
 import { planGroup } from "../group/plan.ts";
 import { discard, discardOwned } from "../objects/ensure.ts";
+import { planSetReplicaRestart, withRestartState } from "../restart/set-replica.ts";
 import { lastStepSequence } from "../rollout/coherent.ts";
 import { asTermination, earliest, raise } from "../rollout/gang-termination.ts";
 import type { ComponentPlan, LiveComponent } from "../rollout/plan-component.ts";
@@ -84,7 +85,11 @@ export function planReplica(
   now: number,
 ): Replicas {
   const missingClaims = [...missingInSet, ...findMissingDevices(resolved, index, node.owned)];
-  const context = replicaContext(resolved, indices, index, node, missingClaims);
+  const { context, wakeAt } = withRestartState(
+    replicaContext(resolved, indices, index, node, missingClaims),
+    node,
+    now,
+  );
 
   const cached = (role: object, part: object, plan: () => ComponentPlan): ComponentPlan =>
     resolved.cache.memo(
@@ -110,7 +115,10 @@ export function planReplica(
   const totals = addTotals([...plans.map((plan) => plan.totals), { ...noTotals, hashes: stable }]);
   const gangs = groupBy(unroll<PodGroup>(plans.map((plan) => plan.podGroups)), (it) => it.gang);
   const groupPods = plans.slice(resolved.standalone.length).map((plan) => plan.totals.pods);
+  const restart = planSetReplicaRestart(context, node, components, totals, now);
   const outcome = combine([
+    restart.outcome,
+    wakingAt(wakeAt),
     ensureReplicaResources(resolved, index, node, groupPods),
     whole ? terminate(context, components, totals, now) : idle,
     ...plans.map((plan) => plan.outcome),
@@ -140,7 +148,7 @@ export function planReplica(
   return {
     outcome,
     wakeAt: outcome.wakeAt,
-    totals,
+    totals: restart.degraded ? { ...totals, degraded: restart.degraded } : totals,
     counts: {
       present: 1,
       ready: Number(ready),

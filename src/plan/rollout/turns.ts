@@ -56,7 +56,7 @@ export function enqueue(replica: QueuedReplica, scheduledPods: number): Queue {
   return { ...emptyQueue, expendable, [rankOf(replica, scheduledPods)]: [replica] };
 }
 
-function isOpen({ components }: QueuedReplica): boolean {
+function isOpen({ components }: Pick<QueuedReplica, "components">): boolean {
   return components.some((component) => component.updating);
 }
 
@@ -71,7 +71,7 @@ function isShort(replica: QueuedReplica): boolean {
 }
 
 /** Its update is open, or it can't serve without units that have nothing to lose. */
-function hasNothingToLose(replica: QueuedReplica): boolean {
+export function hasNothingToLose(replica: Pick<QueuedReplica, "components">): boolean {
   const open = isOpen(replica);
   return replica.components.some(
     ({ expendableUnits, desired, minimum, serving }) =>

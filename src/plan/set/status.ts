@@ -4,6 +4,7 @@ import { defaultSetStatus } from "../../api/kinds/set.ts";
 import { Label, selectorOf, setLabels } from "../../api/labels.ts";
 import { revisionName } from "../../api/names.ts";
 import { type ConditionState, type ConditionStates, mergeConditions } from "../data/conditions.ts";
+import { budgetExceeded } from "../restart/baseline.ts";
 import type { RevisionRecord } from "../snapshot/record.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { isUpdating, type SetView } from "../snapshot/views.ts";
@@ -34,11 +35,13 @@ export function setStatus(
   const ready = refusalOf(snapshot, resolved.frozen) ?? readiness(summary, progress);
   const update = updateCondition(summary, progress, now);
   const eviction = resolved.backend.evictionWarning?.(resolved.staleGangEviction);
+  const { degraded } = replicas.totals;
   const states: ConditionStates = {
     Ready: ready,
     UpdateInProgress: update,
     Stalled: stallIn(ready, update),
     Blocked: blockedCondition(replicas.totals.terminatingClaim),
+    Degraded: degraded === undefined ? undefined : ["True", budgetExceeded, degraded],
     StaleGangEviction: eviction && ["True", eviction.reason, eviction.message],
     TopologyLevelsUnavailable: topologyCondition(resolved.topology, resolved.set.spec.template),
   };

@@ -17,6 +17,7 @@ import { defaultScheduler } from "../../backends/default-scheduler.ts";
 import { backends } from "../../backends/index.ts";
 import { clip } from "../data/text.ts";
 import { cliqueAddress } from "./address.ts";
+import { describeEnd, lastRestartOf, runsUntil } from "./pod-exits.ts";
 import { containerStatusesOf, hasLostNode, healthOf, podCondition } from "./pod-health.ts";
 import { baseView } from "./project.ts";
 import { isStopped, type PodView } from "./views.ts";
@@ -92,6 +93,9 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     ready,
     readySince: ready ? Date.parse(readiness.lastTransitionTime ?? "") || 0 : 0,
     stoppedAt: isStopped({ phase }) ? lastChangeOf(pod) : 0,
+    lastRestart: lastRestartOf(pod),
+    end: base.terminating || isStopped({ phase }) ? describeEnd(pod) : undefined,
+    runsUntil: runsUntil(pod),
     unhealthy: health.unhealthy,
     nodeLost: health.nodeLost,
     wasReady: health.wasReady,

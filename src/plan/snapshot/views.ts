@@ -12,6 +12,7 @@ import type {
 import type { JsonObject } from "../../api/json.ts";
 import type { OwnerReference, Resource, StringMap } from "../../api/kubernetes/resource.ts";
 import type { Address } from "./address.ts";
+import type { PodExit } from "./pod-exits.ts";
 import type { PodHealth } from "./pod-health.ts";
 import type { RevisionRecord } from "./record.ts";
 
@@ -86,7 +87,7 @@ export interface SetView extends StatusView<PodCliqueSetStatus> {
 export interface Incarnation {
   /** About the time at which it was raised, in milliseconds; 0 at first. */
   readonly value: number;
-  /** Gang terminations in close succession, or 0 if an update raised it. */
+  /** Gang terminations in close succession, or 0 if an update raised it. Any other restart counts as 1. */
   readonly recycles: number;
   /** It was raised for one PodClique, and the rest of its replica does not follow. */
   readonly alone?: boolean;
@@ -172,6 +173,12 @@ export interface PodView extends BaseView, PodHealth {
   readonly readySince: number;
   /** When it failed or succeeded, if it has. */
   readonly stoppedAt: number;
+  /** The latest restart of one of its containers. */
+  readonly lastRestart: PodExit | undefined;
+  /** How it ended, unless it is live. */
+  readonly end: string | undefined;
+  /** If it is terminating, until when it may still answer its peers. */
+  readonly runsUntil: number;
   /** What the scheduler or the kubelet says is wrong. */
   readonly problem: string | undefined;
 }

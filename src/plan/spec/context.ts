@@ -1,3 +1,4 @@
+import type { RestartState } from "../restart/policy.ts";
 import type { RevisionRecord } from "../snapshot/record.ts";
 import type { BaseView, Incarnation } from "../snapshot/views.ts";
 import type { MissingClaim } from "./missing-claims.ts";
@@ -37,6 +38,7 @@ export interface ReplicaContext {
   readonly incarnation: Incarnation;
   /** Of the set's and the replica's claims and ComputeDomains. */
   readonly missingClaims: readonly MissingClaim[];
+  readonly restart: RestartState;
   readonly baseGang: string;
   readonly baseScheduled: boolean;
   readonly base: ReadonlyMap<string, BaseRole>;
@@ -79,6 +81,8 @@ export interface CliqueContext {
   /** The gang that its pods join, unless a coherent step takes them. */
   readonly homeGang: string;
   readonly incarnation: Incarnation;
+  /** A member's own, where its set replica's does not say it all. */
+  readonly restart?: RestartState;
   /** The PodCliques that it starts after. */
   readonly startsAfter: readonly Dependency[];
   /** Of the claims and ComputeDomains above it. */
@@ -97,6 +101,10 @@ export interface Dependency {
 /** A member has none: its group holds whole replicas. */
 export function partitionOf({ replica, role, member }: CliqueContext): Partition | undefined {
   return member ? undefined : replica.partitions.get(role.name);
+}
+
+export function restartOf({ restart, replica }: CliqueContext): RestartState {
+  return restart ?? replica.restart;
 }
 
 export function isScaled(context: CliqueContext): boolean {

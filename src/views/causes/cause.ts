@@ -33,9 +33,12 @@ export const causeCodes = [
   "CannotStart",
   "CrashLoop",
   "PodStopped",
+  "RestartBudgetSpent",
+  "RestartBackoff",
   "SchedulingGate",
   "NotReady",
   "StuckTerminating",
+  "WaitingForOldPods",
   "Paused",
   "Partitioned",
   "OnDelete",
@@ -76,9 +79,12 @@ interface Fields {
   CannotStart: Pods;
   CrashLoop: Pods & { outOfMemory: boolean };
   PodStopped: Pods;
+  RestartBudgetSpent: Quoted;
+  RestartBackoff: Quoted & { replica: string; dueIn: number };
   SchedulingGate: Pods;
   NotReady: Pods;
   StuckTerminating: Pods & { finalizers: readonly string[] };
+  WaitingForOldPods: Gangs;
   Paused: { outdatedPods: number };
   Partitioned: { outdatedPods: number; partition: number | undefined; roles: readonly HeldRole[] };
   OnDelete: { outdatedPods: number; pod: string };

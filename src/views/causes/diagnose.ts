@@ -2,6 +2,7 @@ import { type Cause, type CauseInput, causeCodes, type PendingWork } from "./cau
 import { gangCauses } from "./gangs.ts";
 import { podCauses } from "./pods.ts";
 import { preemptionCauses } from "./preemption.ts";
+import { restartCauses } from "./restarts.ts";
 import { claimCauses, setCauses } from "./set.ts";
 import { terminationCauses } from "./termination.ts";
 import { updateCauses } from "./update.ts";
@@ -13,6 +14,7 @@ const checks = [
   gangCauses,
   podCauses,
   preemptionCauses,
+  restartCauses,
   updateCauses,
   terminationCauses,
 ];

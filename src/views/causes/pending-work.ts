@@ -20,7 +20,10 @@ export function pendingWorkIn({ loaded, report }: CauseInput): PendingWork | und
     objectsOf(loaded, podCliques).map((it) => [it.metadata.name, it.status]),
   );
   for (const clique of cliquesOf(report)) {
-    if (missingPods(clique) > 0) return { code: "MissingPods", clique: clique.name };
+    // After a failure, a lost pod waits for its replica's restart.
+    const awaitsRestart = statuses.get(clique.name)?.restartBaseline?.failure !== undefined;
+    if (missingPods(clique) > 0 && !awaitsRestart)
+      return { code: "MissingPods", clique: clique.name };
     const counted = statuses.get(clique.name)?.readyReplicas ?? clique.readyPods;
     if (counted !== clique.readyPods) return { code: "CliqueStatus", clique: clique.name };
   }

@@ -1,0 +1,93 @@
+/** The restart policy of `spec.template`. */
+import type { Totals } from "../counts/totals.ts";
+import { type LiveComponent, raiseIncarnation } from "../rollout/plan-component.ts";
+import { hasNothingToLose } from "../rollout/turns.ts";
+import type { GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
+import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
+import type { ReplicaContext } from "../spec/context.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
+import { historyOf, type RestartHistory } from "./history.ts";
+import { activityIn, mergeActivity, type PodActivity } from "./old-pods.ts";
+import { planRestart, type RestartPlan } from "./plan.ts";
+import { hasPolicy, noRestarts, restartStateOf } from "./policy.ts";
+
+/** The context with its `restart` filled in, and when that goes stale. */
+export function withRestartState(
+  context: ReplicaContext,
+  node: ReplicaNode,
+  now: number,
+): { readonly context: ReplicaContext; readonly wakeAt: number } {
+  const { resolved, incarnation, baseScheduled, step } = context;
+  const fields = resolved.set.spec.template;
+  const history = historyIn(context, node);
+  const active = hasPolicy(fields) && !resolved.frozen;
+  const wasRestarted = incarnation.value > 0 && history.incarnation === incarnation.value;
+  if (!active && !wasRestarted) return { context, wakeAt: Infinity };
+
+  const { oldUntil, pending } = activityOf(resolved, node, incarnation.value);
+  const placed = baseScheduled && step?.placed !== false;
+  const state = active
+    ? restartStateOf("set-replica", fields, { restarts: history.count, placed, pending })
+    : noRestarts;
+  const restart = { ...state, awaitsOldPods: now < oldUntil };
+  return {
+    context: { ...context, restart, key: [context.key, ...Object.values(restart)].join() },
+    wakeAt: restart.awaitsOldPods ? oldUntil : Infinity,
+  };
+}
+
+export function planSetReplicaRestart(
+  context: ReplicaContext,
+  node: ReplicaNode,
+  components: readonly LiveComponent[],
+  totals: Totals,
+  now: number,
+): RestartPlan {
+  const { resolved, held, rolling } = context;
+  const { failure } = totals;
+  return planRestart(
+    resolved,
+    {
+      name: context.name,
+      scope: "set-replica",
+      fields: resolved.set.spec.template,
+      views: viewsIn(resolved, node),
+      history: historyIn(context, node),
+      highestIncarnation: Math.max(context.incarnation.value, totals.highestIncarnation),
+      failure,
+      resumes: rolling && failure?.podCliqueSetGenerationHash !== resolved.generationHash,
+      yieldsToUpdate: !held && resolved.strategy !== "OnDelete" && hasNothingToLose({ components }),
+      raise: raiseIncarnation,
+    },
+    now,
+  );
+}
+
+function viewsIn(resolved: ResolvedSpec, node: ReplicaNode): (CliqueView | GroupView)[] {
+  return [
+    ...resolved.standalone.map(({ name }) => node.cliques.get(name)?.clique),
+    ...resolved.groups.map(({ name }) => node.groups.get(name)?.group),
+  ].flatMap((view) => childOf(resolved.owner, view) ?? []);
+}
+
+/** A revision gives it a new budget only in its turn, or one edit would restart every spent replica. */
+function historyIn({ resolved, rolling }: ReplicaContext, node: ReplicaNode): RestartHistory {
+  const views = viewsIn(resolved, node);
+  return historyOf(views, (!rolling && historyOf(views).revision) || resolved.generationHash);
+}
+
+function activityOf(resolved: ResolvedSpec, node: ReplicaNode, incarnation: number): PodActivity {
+  const inGroups = resolved.groups.flatMap(({ name, template }) => {
+    const replicas = node.groups.get(name)?.replicas;
+    if (!replicas) return [];
+    const activity = resolved.cache.fold<GroupReplicaNode, PodActivity>(replicas, {
+      name: "groupActivity",
+      inputs: [incarnation],
+      now: 0,
+      leaf: ({ cliques }) => activityIn(resolved, cliques.values(), incarnation),
+      merge: mergeActivity,
+    });
+    return hasPolicy(template) ? { ...activity, pending: 0 } : activity;
+  });
+  return mergeActivity([activityIn(resolved, node.cliques.values(), incarnation), ...inGroups]);
+}

@@ -1,0 +1,21 @@
+import { podCliques } from "../../api/index.ts";
+import { conditionOf } from "../../plan/data/conditions.ts";
+import { objectsOf } from "../loaded-set.ts";
+import type { Cause, CauseInput } from "./cause.ts";
+import { upcomingWork } from "./upcoming.ts";
+
+/** What follows a failure under a restart policy, if not a restart at once. */
+export function restartCauses(input: CauseInput): Cause[] {
+  const degraded = conditionOf(input.loaded.snapshot.set.status, "Degraded");
+  const spent: Cause[] = degraded
+    ? [{ code: "RestartBudgetSpent", message: degraded.message }]
+    : [];
+  const cliques = objectsOf(input.loaded, podCliques);
+  if (!cliques.some(({ status }) => status?.restartBaseline?.failure)) return spent;
+  for (const { action, dueIn } of upcomingWork(input)) {
+    const { restarts, reason: message } = action;
+    if (restarts)
+      return [...spent, { code: "RestartBackoff", replica: restarts.name, dueIn, message }];
+  }
+  return spent;
+}
