@@ -36,6 +36,7 @@ export type PodCounts = Readonly<typeof noPods>;
 export interface PodBucket extends PodCounts {
   readonly owner: string | undefined;
   readonly hash: string;
+  readonly routing: string | undefined;
   readonly incarnation: number;
   readonly gang: string;
   /** From the pod's index to its index in its group replica. */
@@ -86,6 +87,7 @@ function bucketOf(pod: PodView): PodBucket {
   return {
     owner: pod.controller?.uid,
     hash: pod.hash,
+    routing: pod.routing,
     incarnation: pod.incarnation,
     gang: pod.gang,
     offset: pod.groupPodIndex === undefined ? undefined : pod.groupPodIndex - pod.index,
@@ -114,17 +116,19 @@ function bucketOf(pod: PodView): PodBucket {
 function mergeBuckets(buckets: readonly PodBucket[]): PodBucket[] {
   const merged: PodBucket[] = [];
   for (const bucket of buckets) {
-    const { owner, hash, incarnation, gang, offset } = bucket;
+    const { owner, hash, routing, incarnation, gang, offset } = bucket;
     const index = merged.findIndex(
       (it) =>
         it.owner === owner &&
         it.hash === hash &&
+        it.routing === routing &&
         it.incarnation === incarnation &&
         it.gang === gang &&
         it.offset === offset,
     );
     const like = merged[index];
-    if (like) merged[index] = { owner, hash, incarnation, gang, offset, ...add(like, bucket) };
+    if (like)
+      merged[index] = { owner, hash, routing, incarnation, gang, offset, ...add(like, bucket) };
     else merged.push(bucket);
   }
   return merged;

@@ -50,6 +50,11 @@ export function summariseMembers(
     return { role, running, incarnation, ...memberRevision(context, role, running) };
   });
   const groupPods = sumOf(members, ({ size }) => size.replicas);
+  const cliques = members.map(({ role, template, size }) => ({
+    role: role.name,
+    hash: template.hash,
+    replicas: size.replicas,
+  }));
   const placeOf = (role: string): CliqueLookup => ({
     owner,
     node: nodeOf(role),
@@ -57,7 +62,7 @@ export function summariseMembers(
   });
   let offset = 0;
   return members.map(({ role, running, incarnation, template, size }) => {
-    const member = { group, groupName: owner.name, index, offset, groupPods };
+    const member = { group, groupName: owner.name, index, offset, groupPods, cliques };
     const context = {
       replica,
       role,

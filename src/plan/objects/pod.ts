@@ -1,10 +1,12 @@
 import type { JsonObject } from "../../api/json.ts";
 import { type EnvVar, type Pod, type PodSpec, pods } from "../../api/kubernetes/index.ts";
+import type { StringMap } from "../../api/kubernetes/resource.ts";
 import { Annotation, gangGate, Label, setVariable } from "../../api/labels.ts";
 import { claimReference, podHostname } from "../../api/names.ts";
 import type { Delete, Patch } from "../actions/actions.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
 import { type CliqueContext, isScaled, restartOf } from "../spec/context.ts";
+import { revisionsMatching, routingRevisionOf } from "../spec/revision-match.ts";
 import type { PodTemplate } from "../spec/templates.ts";
 import { claimsOfPod } from "./claims.ts";
 import { cliqueLabels, copiedMetadata, podSpecOf } from "./clique.ts";
@@ -50,6 +52,7 @@ export function buildPod(options: PodOptions): Pod {
         ...indexLabels(context, index),
         [Label.clique]: context.name,
         [Label.gang]: gang,
+        ...routingLabel(context, template),
         ...(options.representative && { [Label.representative]: "true" }),
       },
       annotations: {
@@ -61,6 +64,14 @@ export function buildPod(options: PodOptions): Pod {
     },
     spec: buildSpec(options),
   };
+}
+
+function routingLabel({ replica, role, member }: CliqueContext, { hash }: PodTemplate): StringMap {
+  const { resolved, oldRevisions = [] } = replica;
+  const unit = member?.cliques ?? [{ role: role.name, hash }];
+  const matches = revisionsMatching(resolved, unit, member?.group.name);
+  const revision = routingRevisionOf(resolved, matches, oldRevisions);
+  return revision ? { [Label.routingRevision]: revision } : {};
 }
 
 export function deletePod(clique: CliqueView, pod: PodView, reason: string): Delete {

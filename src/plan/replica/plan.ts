@@ -23,6 +23,7 @@ import { asTermination, earliest, raise } from "../rollout/gang-termination.ts";
 import type { ComponentPlan, LiveComponent } from "../rollout/plan-component.ts";
 import { addDemands, type Demands, demandsOf } from "../rollout/shortage.ts";
 import { emptyQueue, enqueue, mergeQueues, type Queue } from "../rollout/turns.ts";
+import { ensureRoutingLabels, oldRevisionsIn } from "../routing/labels.ts";
 import { emptyClique, emptyGang, emptyGroup, type ReplicaNode } from "../snapshot/tree.ts";
 import type { ReplicaContext } from "../spec/context.ts";
 import { describeMissing, type MissingClaim } from "../spec/missing-claims.ts";
@@ -85,8 +86,10 @@ export function planReplica(
   now: number,
 ): Replicas {
   const missingClaims = [...missingInSet, ...findMissingDevices(resolved, index, node.owned)];
+  const oldRevisions = oldRevisionsIn(resolved, node);
+  const plain = replicaContext(resolved, indices, index, node, missingClaims);
   const { context, wakeAt } = withRestartState(
-    replicaContext(resolved, indices, index, node, missingClaims),
+    { ...plain, oldRevisions, key: `${plain.key} ${oldRevisions}` },
     node,
     now,
   );
@@ -123,6 +126,7 @@ export function planReplica(
     whole ? terminate(context, components, totals, now) : idle,
     ...plans.map((plan) => plan.outcome),
     planGangs(context, gangs, node, now),
+    ensureRoutingLabels(resolved, node, oldRevisions),
   ]);
 
   const ready = whole && components.every((it) => it.ready);

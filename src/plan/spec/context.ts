@@ -3,6 +3,7 @@ import type { RevisionRecord } from "../snapshot/record.ts";
 import type { BaseView, Incarnation } from "../snapshot/views.ts";
 import type { MissingClaim } from "./missing-claims.ts";
 import type { GroupRole, ResolvedSpec, Role } from "./resolve.ts";
+import type { CliqueContent } from "./revision-match.ts";
 import type { CliqueSize } from "./templates.ts";
 
 /** The gang of a coherent step that is under way. */
@@ -33,6 +34,8 @@ export interface ReplicaContext {
   readonly held: boolean;
   /** By name in the template, for the components that hold units back. */
   readonly partitions: ReadonlyMap<string, Partition>;
+  /** The generation hashes that its outdated units are routed by, oldest first. */
+  readonly oldRevisions?: readonly string[];
   /** Its update has begun, and is free to go on. */
   readonly rolling: boolean;
   readonly incarnation: Incarnation;
@@ -67,6 +70,8 @@ export interface Membership {
   readonly offset: number;
   /** The pods of its group replica, by the revision that this runs. */
   readonly groupPods: number;
+  /** What each member of its group replica runs. */
+  readonly cliques: readonly CliqueContent[];
 }
 
 /** What the plan of one PodClique knows of its set replica and its group. */
