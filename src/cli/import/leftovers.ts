@@ -1,4 +1,5 @@
 /** Finds what still relies on LWS in the result's text, which import does not rewrite. */
+import { Label } from "../../api/labels.ts";
 import { replicaName } from "../../api/names.ts";
 import { isHashed, newKey, newKeys } from "./labels.ts";
 import { addressOf } from "./naming.ts";
@@ -35,6 +36,11 @@ export function noteLeftovers(object: object, surroundings: Surroundings, notes:
       notes.warn(origin, `the new pods give no ${metric}; use the label that replaces it`);
     if (oldApi.test(text)) {
       notes.warn(origin, "names LWS's API; what it is for must now use podcliquesets of grove.io");
+    }
+    if (/\$[({]?DISAGGREGATEDSET_REVISION\b/.test(text)) {
+      const message =
+        "DISAGGREGATEDSET_REVISION goes stale in a role that an update leaves running";
+      notes.warn(origin, `${message}; pair roles by the label ${Label.routingRevision}`);
     }
     if (isSet && ordinal.test(text)) {
       const fix = "use LWS_WORKER_INDEX, or for the group GROVE_PCSG_INDEX";

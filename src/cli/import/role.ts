@@ -59,8 +59,7 @@ export function readRole(
   const members = membersOf(shape, notes);
   notePolicies(policies, notes);
   if (restartBackoff) {
-    const message =
-      "is left out, since restarts back off by the operator's own schedule; remove it";
+    const message = "is left out, since restarts always back off, from 10 s to 5 min; remove it";
     notes.warn(at(template, "restartBackoff"), message);
   }
   if (volumeClaimTemplates?.length) {

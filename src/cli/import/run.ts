@@ -36,7 +36,7 @@ export async function runImport(names: readonly string[], flags: ImportFlags): P
   else process.stdout.write(objects.map(formatAsWritten).join("---\n"));
   if (switching.length === 0) return;
   remark(
-    `Applying ${listed(switching)} turns from the old pods to the new. If the old ones are serving, first apply with -l ${importedLabel}, and wait until the set is Ready.`,
+    `Applying ${listed(switching)} turns from the old pods to the new. If the old ones are serving, first apply the set alone, with -l ${importedLabel}, and wait until all its pods are Ready.`,
   );
 }
 

@@ -232,6 +232,7 @@ test.each([
   [running({}, { schedulerName: "volcano" }), 'by default, the scheduler "volcano" is not'],
   [running({ args: ["http://llm:80"] }), "args[0]: names the Service llm"],
   [disaggregatedOf({ rolloutStrategy: { canary: {} } }), "spec.rolloutStrategy: is left out"],
+  [running({ args: ["$(DISAGGREGATEDSET_REVISION)"] }), "goes stale"],
   [disaggregatedOf({}, { future: 1 }), "spec.roles[0].future: is not known"],
 ])("warning %#", async (given, words) => {
   const { code, stderr } = await importOf(given);
