@@ -13,6 +13,7 @@ import { foreignHostname } from "../world/webhooks.ts";
 import { controllerUid } from "../world/world.ts";
 import { type Violation, violated } from "./check.ts";
 import { rootOf } from "./ownership.ts";
+import { restsAtPartition } from "./partitions.ts";
 import {
   type Clique,
   isExtra,
@@ -65,6 +66,12 @@ function* problemsOf(tree: SetTree, storage: Storage): Generator<string> {
   const updated = tree.replicas.filter((replica) =>
     places.every((it) => it.replica !== replica || isUpToDate(it.clique)),
   );
+  for (const { replica, clique } of places) {
+    const isLatest = ({ metadata }: Stored) =>
+      metadata.labels?.[Label.routingRevision] === status?.currentGenerationHash;
+    if (updated.includes(replica) && !clique.pods.every(isLatest))
+      yield `${clique.name} is not routed by the latest revision`;
+  }
   yield* mismatches("the set", status, {
     observedGeneration: metadata.generation,
     replicas: spec.replicas,
@@ -72,7 +79,8 @@ function* problemsOf(tree: SetTree, storage: Storage): Generator<string> {
     ...(tree.replicas.every((it) => rolls(tree, it)) && { updatedReplicas: updated.length }),
   });
   if (!tree.replicas.every((replica) => rolls(tree, replica))) return;
-  if (hasOpenUpdate(tree.set)) yield "its update is still open";
+  if (hasOpenUpdate(tree.set) !== places.some(restsAtPartition))
+    yield `its update is ${hasOpenUpdate(tree.set) ? "still open" : "over, with units held"}`;
   const ready = status?.conditions?.find(({ type }) => type === "Ready");
   if (ready?.status !== "True") yield `it is not Ready: ${ready?.message}`;
 }
@@ -84,7 +92,8 @@ function* podProblems(place: Place, storage: Storage): Generator<string> {
   if (!clique.object) yield `${name} is missing`;
   if (pods.length !== replicas) yield `${name} has ${pods.length} pods, not ${replicas}`;
   if (new Set(pods.map(indexOf)).size < pods.length) yield `${name} has two pods of one index`;
-  if (rolls(tree, replica) && !isUpToDate(clique)) yield `${name} has outdated pods`;
+  if (rolls(tree, replica) && !isUpToDate(clique) && !restsAtPartition(place))
+    yield `${name} has outdated pods`;
   for (const pod of pods) {
     if (!isReady(pod)) yield `${pod.metadata.name} is not Ready`;
     // A set that adopts another's pods need not declare their claims.
@@ -95,10 +104,12 @@ function* podProblems(place: Place, storage: Storage): Generator<string> {
   }
 }
 
-function* childProblems({ tree, replica, clique, group }: Place): Generator<string> {
+function* childProblems(place: Place): Generator<string> {
+  const { tree, replica, clique, group } = place;
   const { object, name, replicas } = clique;
   if (object?.spec.podSpec.containers[0].image === "tampered") yield `${name} was not repaired`;
-  const done = (count: number) => (rolls(tree, replica) ? { updatedReplicas: count } : {});
+  const done = (count: number) =>
+    rolls(tree, replica) && !restsAtPartition(place) ? { updatedReplicas: count } : {};
   yield* mismatches(name, object?.status, {
     observedGeneration: object?.metadata.generation,
     replicas,

@@ -8,6 +8,7 @@ import type { ClusterView, Knowledge } from "../world/knowledge.ts";
 import { type Arrival, type Observer, operatorActor } from "../world/operator.ts";
 import type { World } from "../world/world.ts";
 import { servingAround } from "./budgets.ts";
+import { heldMemberMoved, heldPodLost, heldUnitTaken, routingLabel } from "./canary.ts";
 import { type Check, type CheckContext, type Violation, violated, type Write } from "./check.ts";
 import { coherentStep } from "./coherent.ts";
 import { disruption, takedownIn } from "./disruption.ts";
@@ -50,6 +51,10 @@ export class InvariantChecker implements Observer {
       disruption(enforced),
       lostPod,
       memberRevision,
+      heldUnitTaken,
+      heldPodLost,
+      heldMemberMoved,
+      routingLabel,
       ...this.#podChecks,
       coherentStep,
     ];

@@ -1,6 +1,7 @@
 /** Invariants 1 and 7: what a status may claim, and how large it may be. */
 import type { Stored } from "../model/kinds.ts";
 import { type Check, violated } from "./check.ts";
+import { restsAtPartition } from "./partitions.ts";
 import { isExtra, placesIn } from "./set-tree.ts";
 import { isUpToDate, rolls } from "./unit-state.ts";
 
@@ -22,7 +23,9 @@ export const updateEnd: Check = ({ before, after }, context) => {
 
   // A group replica that is scaled away, and has no pods left, will never take the new size.
   const places = placesIn(context.tree()).filter((it) => !isExtra(it) || it.clique.pods.length > 0);
-  const stale = places.find(
+  // A component gives up its turn at its partition. The set's update stays open.
+  const due = after.kind === "PodCliqueSet" ? places : places.filter((it) => !restsAtPartition(it));
+  const stale = due.find(
     ({ tree, replica, clique, group }) =>
       [tree.set, group?.object, clique.object].some(
         (it) => it?.metadata.uid === after.metadata.uid,

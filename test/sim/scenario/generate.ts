@@ -1,5 +1,6 @@
 import type { RollingUpdate, UpdateStrategy } from "../../../src/api/index.ts";
 import { createRandom, type Random } from "../model/random.ts";
+import { withCanaries } from "./canaries.ts";
 import { withClusterFaults } from "./cluster-faults.ts";
 import { crowdedNodes, withCompetition } from "./competition.ts";
 import {
@@ -66,7 +67,8 @@ export function generateScenario(seed: number): Scenario {
     steps.push(create(set, pause(random)));
   }
   // The stream's name is part of the seed: another would change every scenario.
-  const upset = withClusterFaults(createRandom(seed, "upsets"), steps);
+  const canaries = withCanaries(createRandom(seed, "canaries"), steps);
+  const upset = withClusterFaults(createRandom(seed, "upsets"), canaries);
   const competes = rivalry.chance(builtIn ? 0.5 : 0.05);
   return { seed, cluster, steps: competes ? withCompetition(rivalry, upset) : upset };
 }

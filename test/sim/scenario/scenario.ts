@@ -85,6 +85,7 @@ export type UserAction = { readonly set: string } & (
   | { readonly do: "expect-updated" }
   | { readonly do: "strategy"; readonly strategy: UpdateStrategy }
   | { readonly do: "pace"; readonly which: number; readonly rollingUpdate: RollingUpdate }
+  | { readonly do: "partition"; readonly which: number | "all"; readonly partition: number }
   | { readonly do: "scale-child"; readonly which: number; readonly replicas: number }
   | { readonly do: "delete-child"; readonly which: number; readonly policy: Propagation }
   | { readonly do: "tamper"; readonly which: number }

@@ -111,6 +111,9 @@ export function createUsers(world: World): Users {
       case "pace":
         edit(set, editComponent(template, action.which, { rollingUpdate: action.rollingUpdate }));
         break;
+      case "partition":
+        edit(set, { template: withPartition(template, action.which, action.partition) });
+        break;
       case "strategy": {
         const { type, maxUnavailable = null, paused = null, partition = null } = action.strategy;
         edit(set, { updateStrategy: { type, maxUnavailable, paused, partition } });
@@ -180,10 +183,11 @@ export function createUsers(world: World): Users {
         if (!onceBroken.has(set.metadata.name) && !mayHoldSurge(set)) continue;
         const { template, updateStrategy } = set.spec;
         const type = updateStrategy?.type === "Coherent" ? "Coherent" : "RollingRecreate";
+        const freed = withPartition(template, "all", undefined);
         const mended = (it: CliqueTemplate) =>
           isBroken(it.spec.podSpec.containers[0].image) ? withImage(it, "v4") : it;
         edit(set, {
-          ...editCliques(template, "all", mended),
+          template: { ...freed, cliques: freed.cliques.map(mended) },
           updateStrategy: { type, paused: null, partition: null },
         });
       }
@@ -214,6 +218,22 @@ function editCliques(
 ): object {
   const picked = which === "all" ? cliques : [chosen(cliques, which)];
   return { template: { cliques: cliques.map((it) => (picked.includes(it) ? change(it) : it)) } };
+}
+
+/** The lists of the template, with this partition on one standalone clique or group, or on each. */
+function withPartition(
+  { cliques, podCliqueScalingGroups: groups }: SetTemplate,
+  which: number | "all",
+  partition: number | undefined,
+): Pick<SetTemplate, "cliques" | "podCliqueScalingGroups"> {
+  const members = groups?.flatMap((group) => group.cliqueNames) ?? [];
+  const all = [...cliques.filter((it) => !members.includes(it.name)), ...(groups ?? [])];
+  const picked: unknown[] = which === "all" ? all : [chosen(all, which)];
+  const change = <T extends { readonly rollingUpdate?: object }>(it: T): T =>
+    picked.includes(it) && (it.rollingUpdate || partition !== undefined)
+      ? { ...it, rollingUpdate: { ...it.rollingUpdate, partition } }
+      : it;
+  return { cliques: cliques.map(change), podCliqueScalingGroups: groups?.map(change) };
 }
 
 function resizeMember(template: SetTemplate, which: number, replicas: number): object {

@@ -1,0 +1,33 @@
+/** How many units a standalone clique or a group may leave old. */
+import { type Component, componentsOf, isExtra, type Place, placesIn } from "./set-tree.ts";
+import { dueIncarnation, hasChanged, isCurrent, staying } from "./unit-state.ts";
+
+export function askedPartition({ template, replicas }: Component): number {
+  return Math.min(replicas, template.rollingUpdate?.partition ?? 0);
+}
+
+/** Of the place's group, or else of its standalone clique. */
+export function oldUnitsIn({ tree, replica, clique, group }: Place): number {
+  if (!group)
+    return staying(clique, dueIncarnation(replica)).filter((it) => !isCurrent(it, clique)).length;
+  const old = placesIn(tree).filter(
+    (it) => it.group === group && !isExtra(it) && hasChanged(it.clique),
+  );
+  return new Set(old.map(({ unit }) => unit)).size;
+}
+
+/** Under Coherent, one role's partition also keeps the minimum of the others, or all of them. */
+function mayKeep({ tree, replica, clique, group }: Place): number {
+  const component = group ?? clique;
+  const asked = askedPartition(component);
+  const holding = componentsOf(replica).filter((it) => askedPartition(it) > 0);
+  if (tree.set.spec.updateStrategy?.type !== "Coherent" || holding.length === 0) return asked;
+  if (holding.some((it) => askedPartition(it) === it.replicas)) return component.replicas;
+  return component.template.rollingUpdate?.partition === undefined ? component.minimum : asked;
+}
+
+/** It has old units, but no more than a partition may keep. */
+export function restsAtPartition(place: Place): boolean {
+  const old = oldUnitsIn(place);
+  return old > 0 && old <= mayKeep(place);
+}
