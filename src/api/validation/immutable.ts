@@ -77,9 +77,7 @@ export function checkImmutable(parts: SetParts, context: CheckContext, report: R
   for (const [now, before] of pair(groupsPath, groups, old.podCliqueScalingGroups ?? [], report)) {
     keepLevel(now, before);
     keepMnnvl(now.path, now.annotations, before.annotations);
-    for (const field of ["cliqueNames", "minAvailable"] as const) {
-      keep(`${now.path}.${field}`, now[field], before[field]);
-    }
+    keep(`${now.path}.cliqueNames`, now.cliqueNames, before.cliqueNames);
   }
 }
 

@@ -18,6 +18,7 @@ import { annotateInheritedPods } from "./pod-annotations.ts";
 import { ensurePodClaims, missingPodClaim } from "./pod-claims.ts";
 import { ensurePodLabels } from "./pod-labels.ts";
 import { deletionOrder } from "./pod-order.ts";
+import { surplusRanks } from "./ranks.ts";
 import { ensureRepresentative } from "./representative.ts";
 import { planStoppedPods } from "./stopped-pods.ts";
 import {
@@ -172,6 +173,8 @@ function removeUnwanted(summary: CliqueSummary, view: CliqueView, target: number
   const reason = `its clique needs only ${target} pods`;
   const beyond = podsWithClaimsFrom(summary, target);
   if (beyond.length > 0) return remove(() => beyond.toReversed(), reason);
+  if (context.member)
+    return surplusRanks(summary, view, target).map((pod) => deletePod(view, pod, reason));
   return live <= target ? none : remove(() => spare(podsOf(summary), target), reason);
 }
 
@@ -186,14 +189,10 @@ function surplusFirst(summary: CliqueSummary, pods: readonly PodView[]): PodView
   return surges ? order.toSorted((a, b) => Number(isHeld(a)) - Number(isHeld(b))) : order;
 }
 
-/**
- * A member's first pod goes last, as its group's autoscaler counts it. Under Coherent, so do each
- * version's best `minimum` pods of a standalone clique, so that none loses the whole role.
- */
+/** Under Coherent, each version's best `minimum` pods go last, so that none loses the whole role. */
 function indispensableLast({ context, minimum }: CliqueSummary, pods: PodView[]): PodView[] {
   const { replica, role, member } = context;
-  if (member) return pods.toSorted((a, b) => Number(a.index === 0) - Number(b.index === 0));
-  if (replica.resolved.strategy !== "Coherent") return pods;
+  if (member || replica.resolved.strategy !== "Coherent") return pods;
   // Were a step's starting pod to go instead, the update would take a Ready one down to replace it.
   const lasts = (pod: PodView): boolean =>
     isServing(pod) || (replica.rolling && pod.hash === role.latest.hash && !pod.notes?.disrupted);

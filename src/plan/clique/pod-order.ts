@@ -21,16 +21,17 @@ export function deletionOrder(
   isHeld: (pod: PodView) => boolean,
 ): PodView[] {
   const rank = (pod: PodView): number =>
-    Number(!pod.notes?.disrupted) * 64 +
-    Number(pod.scheduled) * 32 +
-    (phaseRank[pod.phase] ?? 0) * 8 +
-    Number(pod.ready) * 4 +
-    Number(isHeld(pod)) * 2 +
-    Number(pod.hash === latestHash);
+    Number(!pod.notes?.disrupted) * 16 +
+    Number(pod.scheduled) * 8 +
+    (phaseRank[pod.phase] ?? 0) * 2 +
+    Number(pod.ready);
   // Of two with one index, the one that has its labels is the one that serves.
   return pods.toSorted(
     (a, b) =>
       rank(a) - rank(b) ||
+      a.deletionCost - b.deletionCost ||
+      Number(isHeld(a)) - Number(isHeld(b)) ||
+      Number(a.hash === latestHash) - Number(b.hash === latestHash) ||
       b.index - a.index ||
       Number(b.mislabelled) - Number(a.mislabelled) ||
       b.createdAt - a.createdAt ||

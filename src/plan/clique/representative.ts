@@ -6,6 +6,7 @@ import { Label } from "../../api/labels.ts";
 import { componentName, memberName } from "../../api/names.ts";
 import type { Action, Patch } from "../actions/actions.ts";
 import { type CliqueSummary, isCondemned, podsOf } from "../counts/clique.ts";
+import type { Indices } from "../data/indices.ts";
 import { none, type Rope } from "../data/rope.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import type { PodView } from "../snapshot/views.ts";
@@ -15,15 +16,17 @@ export function representativeOf(
   { name: set, roles, groups }: ResolvedSpec,
   index: number,
   node: ReplicaNode,
+  groupBases: ReadonlyMap<string, Indices>,
 ): string | undefined {
   for (const role of roles.values()) {
     const group = groups.find(({ members }) => members.includes(role));
     const groupNode = group && node.groups.get(group.name);
-    if (group && (groupNode?.group?.spec.replicas ?? group.template.replicas) === 0) continue;
-    const clique = (group ? groupNode?.replicas.get(0) : node)?.cliques.get(role.name)?.clique;
+    const [first] = group ? (groupBases.get(group.name) ?? []) : [0];
+    if (first === undefined) continue;
+    const clique = (group ? groupNode?.replicas.get(first) : node)?.cliques.get(role.name)?.clique;
     if ((clique?.spec.replicas ?? role.template.spec.replicas) === 0) continue;
     return group
-      ? memberName(componentName(set, index, group.name), 0, role.name)
+      ? memberName(componentName(set, index, group.name), first, role.name)
       : componentName(set, index, role.name);
   }
   return undefined;

@@ -11,6 +11,7 @@ import { declaredSize } from "../snapshot/sizes.ts";
 import { type CliqueView, isUpdating } from "../snapshot/views.ts";
 import { allLostEvent, isUrgent, publish } from "../status/publish.ts";
 import { errorsOf } from "../status/refused-scale.ts";
+import { formerSize } from "./ranks.ts";
 
 export interface CliqueUpdate {
   readonly progress: Progress | undefined;
@@ -63,7 +64,8 @@ export function cliqueStatus(
   return {
     observedGeneration: view.generation,
     replicas: live,
-    scaledReplicas: view.spec.replicas === declared ? undefined : desired,
+    scaledReplicas:
+      formerSize(summary, view) ?? (view.spec.replicas === declared ? undefined : desired),
     readyReplicas: count.ready,
     scheduledReplicas: count.scheduled,
     scheduleGatedReplicas: count.atAnyGate,

@@ -28,8 +28,9 @@ export interface PodGroups {
   readonly gang: string;
 }
 
-function gangOf({ context }: CliqueSummary, label: string): string {
-  if (label === context.homeGang) return label;
+/** The gang that counts a pod with this label. It is another once its group replica has moved. */
+export function gangOf({ context }: CliqueSummary, label: string): string {
+  if (label === context.homeGang || label === context.replica.baseGang) return context.homeGang;
   const address = locateGang(context.replica.resolved.shape, label);
   const hosts = address?.replica === context.replica.index && address.group === undefined;
   return hosts ? label : context.homeGang;

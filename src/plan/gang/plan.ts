@@ -1,6 +1,7 @@
 import type { PodGangSpec } from "../../api/index.ts";
 import type { PodSet } from "../../backends/backend.ts";
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
+import { batched } from "../actions/batches.ts";
 import { type PodGroup, podsIn } from "../counts/podgroups.ts";
 import { countPods } from "../counts/pods.ts";
 import { sameJson } from "../data/json.ts";
@@ -20,6 +21,7 @@ import { isScaled, partitionOf, type ReplicaContext, restartOf } from "../spec/c
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { planAdmission } from "./admission.ts";
 import { isListed, withReferences } from "./references.ts";
+import { movePods, regroupPods } from "./regroup.ts";
 import { requestPlacement } from "./request.ts";
 import { publishGang, type WaitReason } from "./status.ts";
 
@@ -72,7 +74,8 @@ export function planGang(
   const waitReason =
     waitReasonOf(context, view, podGroups, scaled, vanishedLevel(resolved, entries)) ??
     admission.waitReason;
-  const releasable = !waitReason && listed && schedulerInSync;
+  const moves = movePods(context, name, podGroups);
+  const releasable = !waitReason && listed && schedulerInSync && moves.length === 0;
   const release = resolved.builtInPlacement
     ? requestPlacement(context, view, podGroups, { scaled, releasable })
     : doing(releasable ? liftGates(name, podGroups) : none);
@@ -85,7 +88,8 @@ export function planGang(
   });
   const regroup =
     schedulerInSync && owned.length > 0 ? regroupPods(context, name, podGroups) : none;
-  return combine([upkeep, doing(scheduler, regroup), admission.outcome, release, status]);
+  const moving = specAgrees && schedulerInSync ? batched("move Pod", moves) : idle;
+  return combine([upkeep, doing(scheduler, regroup), moving, admission.outcome, release, status]);
 }
 
 /** A gang is written when its pods all exist, or have stopped arriving. */
@@ -166,23 +170,6 @@ function liftGates(gang: string, podGroups: readonly PodGroup[]): Rope<Action> {
           }
         },
     );
-}
-
-/** The scheduler would hold a new pod back, as one of too few, while its peers are counted elsewhere. */
-function regroupPods(
-  { resolved }: ReplicaContext,
-  gang: string,
-  podGroups: readonly PodGroup[],
-): Action[] {
-  return podGroups
-    .filter((podGroup) => podGroup.count.inWrongGroup > 0)
-    .flatMap((podGroup) => podsIn(podGroup).filter((pod) => pod.inWrongGroup && pod.gang === gang))
-    .map((pod) => ({
-      verb: "patch",
-      target: pod,
-      reason: `${resolved.backend.name} must count it in its gang ${gang}`,
-      patch: () => ({ metadata: resolved.backend.podMetadata(gang, pod.clique) }),
-    }));
 }
 
 /** Deletes the gangs of this node that are not wanted, each once its last live pod has gone. */

@@ -45,16 +45,17 @@ export function groupClaims({ role, view }: Pick<GroupContext, "role" | "view">)
 }
 
 /**
- * While a group must stay on the version that it runs, its first replica shows which that is.
+ * While a group must stay on the version that it runs, the first in its base gang shows which that is.
  * In the middle of an update it runs two, and so sets no precedent.
  */
 export function pinnedRevisionsOf(
   { resolved, held }: ReplicaContext,
   { members }: GroupRole,
   { group, replicas }: GroupNode,
+  base: Indices,
 ): readonly (CliqueRevision | undefined)[] {
   if (isUpdating(group?.status) || !(held || resolved.strategy === "Coherent")) return [];
-  const first = replicas.get(0)?.cliques;
+  const first = replicas.get(base.at(0))?.cliques;
   return members.map((role) => {
     const view = childOf(group, first?.get(role.name)?.clique);
     const template = view && role.byHash.get(view.hash);

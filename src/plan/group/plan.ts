@@ -2,9 +2,7 @@ import type { PodCliqueScalingGroupStatus } from "../../api/index.ts";
 import { componentName } from "../../api/names.ts";
 import { type Action, combine, doing } from "../actions/actions.ts";
 import { batchSize } from "../actions/batches.ts";
-import { sizeOf } from "../counts/clique.ts";
 import { addTotals, missingTotals, noTotals } from "../counts/totals.ts";
-import { Indices } from "../data/indices.ts";
 import { none, type Rope, take, unroll } from "../data/rope.ts";
 import { ensureOnlyClaims, findMissingClaims } from "../objects/claims.ts";
 import { ensure } from "../objects/ensure.ts";
@@ -12,6 +10,8 @@ import { desiredGroup } from "../objects/group.ts";
 import { noCandidates } from "../rollout/component.ts";
 import { type ComponentPlan, planComponent, type Units } from "../rollout/plan-component.ts";
 import { noRevisions, unitRevision } from "../rollout/unit-revisions.ts";
+import { recordGroupIndices } from "../scale/record.ts";
+import { heldInGroup } from "../snapshot/held-indices.ts";
 import { emptyGroupReplica, type GroupNode, type GroupReplicaNode } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
@@ -38,9 +38,17 @@ export function planGroup(
   const { resolved } = replica;
   const mayWrite = !resolved.frozen;
   const wanted = desiredGroup(replica, role, node.group);
-  const own = doing(mayWrite ? ensure(wanted, node.group, { spec: node.group?.spec }) : none);
   const view = childOf(resolved.owner, node.group);
-  const { desired, minimum } = sizeOf(role.template, view?.spec.replicas);
+  const held = heldInGroup({ ...node, group: view }, role.template, resolved.cache);
+  const { indices, base } = held;
+  const record = view
+    ? recordGroupIndices(resolved, role, { ...node, view }, held, wanted.minAvailable)
+    : none;
+  const write = record.length > 0 ? record : ensure(wanted, node.group, { spec: node.group?.spec });
+  const own = doing(mayWrite ? write : none);
+  // Until a scale-in has stored its choice, the group keeps its size.
+  const desired = indices.size;
+  const minimum = Math.min(desired, view?.spec.minAvailable ?? role.template.minAvailable);
   const name = componentName(resolved.name, replica.index, role.name);
   if (!view) {
     const totals = missingTotals(
@@ -58,10 +66,10 @@ export function planGroup(
     role.members.some(({ name }) => isNeededBy(it, name, role.name)),
   );
   // A smaller `replicas` from the template is on its way, and would undo what is made above it.
-  const shrinksTo = mayWrite && wanted.replicas < view.spec.replicas ? wanted.replicas : Infinity;
+  const shrinksTo = mayWrite && wanted.replicas < desired ? wanted.replicas : Infinity;
   // A larger one may be, too.
-  const growth = Math.max(0, wanted.replicas - view.spec.replicas);
-  const pinnedRevisions = pinnedRevisionsOf(replica, role, node);
+  const growth = Math.max(0, wanted.replicas - desired);
+  const pinnedRevisions = pinnedRevisionsOf(replica, role, node, base);
   const served = hasServed(replica, view);
   const group = {
     replica,
@@ -69,8 +77,8 @@ export function planGroup(
     view,
     desired,
     minimum,
-    indices: Indices.first(desired),
-    base: Indices.first(role.template.minAvailable),
+    indices,
+    base,
     growth,
     missingClaims,
     shrinksTo,

@@ -54,11 +54,12 @@ function planMembers(
 ): GroupReplicas & { readonly isEmpty: boolean } {
   const { replica, role, view } = group;
   const { resolved } = replica;
-  const { minAvailable } = role.template;
+  const { firstScaled = role.template.minAvailable } =
+    resolved.shape.groups.find(({ name }) => name === role.name) ?? {};
   const scaledGang = group.base.has(index)
     ? undefined
     : (inheritedGangOf(resolved.owner, groupReplicaName(view.name, index), node, view) ??
-      scaledGangName(view.name, index, minAvailable));
+      scaledGangName(view.name, index, firstScaled));
   const holder = groupClaims(group);
   const missingClaims = [...group.missingClaims, ...findMissingClaims(holder, index, node.owned)];
   const place = {

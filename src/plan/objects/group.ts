@@ -10,12 +10,12 @@ import type { DesiredObject } from "./ensure.ts";
 import { isOperatorKey, withCopied } from "./metadata.ts";
 
 export function desiredGroup(
-  { resolved, index }: ReplicaContext,
+  { resolved, index, held }: ReplicaContext,
   { template }: GroupRole,
   view: GroupView | undefined,
-): DesiredObject & { readonly replicas: number } {
+): DesiredObject & { readonly replicas: number; readonly minAvailable: number } {
   const name = componentName(resolved.name, index, template.name);
-  const { minAvailable, cliqueNames, scaleConfig } = template;
+  const { cliqueNames, scaleConfig } = template;
   const copied = {
     ...pickKeys(resolved.set.metadata.annotations, (key) => key === Annotation.mnnvlGroup),
     ...pickKeys(template.annotations, (key) => !isOperatorKey(key)),
@@ -28,6 +28,7 @@ export function desiredGroup(
     annotations: { [Annotation.templateReplicas]: String(template.replicas) },
   };
   const replicas = replicasFor(template.replicas, scaleConfig !== undefined, view);
+  const minAvailable = minimumInForce(template.minAvailable, replicas, view, held);
   return {
     resource: podCliqueScalingGroups,
     name,
@@ -35,7 +36,25 @@ export function desiredGroup(
     ...withCopied({ labels: {}, annotations: copied }, own, view),
     fields: { spec: { replicas, minAvailable, cliqueNames } },
     replicas,
+    minAvailable,
     reason: "its set declares it",
     eventPrefixes: ["PodCliqueScalingGroupCreate", "PodCliqueScalingGroupCreateOrUpdate"],
   };
+}
+
+/**
+ * A higher `minAvailable` waits until the group has that many replicas available, or none on a node:
+ * an edit alone must not breach what serves.
+ */
+function minimumInForce(
+  declared: number,
+  replicas: number,
+  view: GroupView | undefined,
+  held: boolean,
+): number {
+  const stored = view?.spec.minAvailable ?? declared;
+  const { scheduledReplicas = 0, availableReplicas = 0 } = view?.status ?? {};
+  const waits =
+    stored < declared && scheduledReplicas > 0 && availableReplicas < Math.min(declared, replicas);
+  return held || waits ? stored : declared;
 }

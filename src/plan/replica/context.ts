@@ -1,14 +1,14 @@
 import { componentName, memberName, replicaName } from "../../api/names.ts";
 import { type CliqueLookup, dependencyState } from "../clique/dependencies.ts";
 import { representativeOf } from "../clique/representative.ts";
-import { sizeOf } from "../counts/clique.ts";
 import type { Indices } from "../data/indices.ts";
 import { latestTime } from "../data/text.ts";
 import { noRestarts } from "../restart/policy.ts";
 import { activeStep } from "../rollout/coherent.ts";
 import { highestShared } from "../rollout/gang-termination.ts";
 import { partitionsIn } from "../rollout/partition.ts";
-import { inheritedGangOf, type ReplicaNode } from "../snapshot/tree.ts";
+import { heldInGroup } from "../snapshot/held-indices.ts";
+import { emptyGroup, inheritedGangOf, type ReplicaNode } from "../snapshot/tree.ts";
 import { childOf, isUpdating } from "../snapshot/views.ts";
 import type { BaseRole, Dependency, ReplicaContext } from "../spec/context.ts";
 import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
@@ -30,6 +30,7 @@ export function replicaContext(
   const incarnation = highestShared(components.map((view) => view?.incarnation));
 
   const base = new Map<string, BaseRole & { readonly cliques: Dependency[] }>();
+  const groupBases = new Map<string, Indices>();
   let baseScheduled = true;
   const addToBase = (role: Role, name: string, place: CliqueLookup): void => {
     const { exists, scheduled, minAvailable, watchable } = dependencyState(resolved, role, place);
@@ -52,8 +53,13 @@ export function replicaContext(
     const groupName = componentName(set, index, group.name);
     const exist = view !== undefined;
     for (const role of group.members) base.set(role.name, { cliques: [], exist, watchable: exist });
-    const { minimum } = sizeOf(group.template, view?.spec.replicas);
-    for (let member = 0; member < minimum; member++) {
+    const held = heldInGroup(
+      { ...(groupNode ?? emptyGroup), group: view },
+      group.template,
+      resolved.cache,
+    );
+    groupBases.set(group.name, held.base);
+    for (const member of held.base) {
       const cliques = groupNode?.replicas.get(member)?.cliques;
       const siblings = group.members.map(
         ({ name }) => childOf(view, cliques?.get(name)?.clique)?.incarnation,
@@ -68,7 +74,7 @@ export function replicaContext(
     }
   }
 
-  const representative = representativeOf(resolved, index, node);
+  const representative = representativeOf(resolved, index, node, groupBases);
   const { paused = false, partition = 0 } = resolved.set.spec.updateStrategy ?? {};
   const partitioned = indices.rank(index) < partition;
   const held = resolved.frozen || paused || partitioned;
@@ -95,6 +101,7 @@ export function replicaContext(
     rolling,
     representative,
     sizes,
+    [...groupBases.values()].map(({ text }) => `(${text})`),
     step?.gang,
     step?.placed,
     step && [...step.quotas],

@@ -5,7 +5,6 @@ import { addTotals, missingTotals } from "../counts/totals.ts";
 import type { PlanCache } from "../data/cache.ts";
 import { sumOf } from "../data/collections.ts";
 import { conditionOf } from "../data/conditions.ts";
-import { Indices } from "../data/indices.ts";
 import { sameJson } from "../data/json.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { ensureClaims, findMissingClaims, setClaims } from "../objects/claims.ts";
@@ -13,6 +12,8 @@ import { ensureOwned } from "../objects/ensure.ts";
 import { startupIdentity } from "../objects/startup.ts";
 import { mergeReplicas, planReplica, type Replicas, retireReplica } from "../replica/plan.ts";
 import { takeTurns } from "../rollout/turns.ts";
+import { recordSetIndices } from "../scale/record.ts";
+import { type Held, heldInSet } from "../snapshot/held-indices.ts";
 import { lastRecord } from "../snapshot/review.ts";
 import { countOf } from "../snapshot/sizes.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
@@ -67,14 +68,17 @@ export function summariseSet(
   resolved: ResolvedSpec,
   now: number,
 ): SetSummary & {
-  readonly indices: Indices;
+  readonly held: Held;
   readonly missingClaims: readonly MissingClaim[];
   readonly recordedFrom: number;
 } {
   const { frozen } = resolved;
-  const { replicas: desired, updateStrategy } = resolved.set.spec;
+  const { replicas: asked, updateStrategy } = resolved.set.spec;
+  const held = heldInSet(set, resolved.shape, tree.replicas, asked, resolved.cache);
+  const { indices } = held;
+  // Until a scale-in has stored its choice, the set keeps its size.
+  const desired = frozen ? asked : indices.size;
   const missingClaims = findMissingClaims(setClaims(resolved), "all", tree.owned);
-  const indices = Indices.first(desired);
   const existing = resolved.cache.fold<ReplicaNode, Replicas>(tree.replicas, {
     name: "replicas",
     inputs: [resolved, indices.text, keyOfMissing(missingClaims)],
@@ -96,7 +100,7 @@ export function summariseSet(
     recorded: now >= recordedFrom,
     holders: new Set(set.status?.updateProgress?.currentlyUpdating?.map((it) => it.replicaIndex)),
   });
-  return { resolved, indices, replicas, turns, room, missingClaims, recordedFrom };
+  return { resolved, held, indices, replicas, turns, room, missingClaims, recordedFrom };
 }
 
 function planResolved(snapshot: Snapshot, resolved: ResolvedSpec, now: number): Outcome {
@@ -105,12 +109,13 @@ function planResolved(snapshot: Snapshot, resolved: ResolvedSpec, now: number): 
   const desired = resolved.set.spec.replicas;
   const summary = summariseSet(snapshot, resolved, now);
   const { indices, replicas, turns, missingClaims } = summary;
+  const record = frozen ? none : recordSetIndices(snapshot, resolved, summary.held);
   const claims = ensureClaims(resolved, setClaims(resolved), "all", tree.owned);
   const identity = ensureOwned(startupIdentity(resolved, tree.owned), tree.owned);
   const creations: Rope<Action> = [
     function* () {
       let offered = 0;
-      for (const index of tree.replicas.vacanciesAmong(indices)) {
+      for (const index of tree.replicas.vacanciesAmong(indices.resized(desired))) {
         if (offered++ >= batchSize) return;
         yield planReplica(resolved, indices, index, emptyReplica, missingClaims, now).outcome.work;
       }
@@ -120,10 +125,12 @@ function planResolved(snapshot: Snapshot, resolved: ResolvedSpec, now: number): 
   const status = setStatus(snapshot, summary, now);
   // Clients take "generation observed, children updated" for "done", so the children go first.
   const premature =
-    replicas.counts.lookUpdated > 0 && set.status?.observedGeneration !== set.generation;
+    (replicas.counts.lookUpdated > 0 && set.status?.observedGeneration !== set.generation) ||
+    (!frozen && indices.size > desired);
   const interim = set.status && withinSizeLimit({ ...set.status, lastErrors: status.lastErrors });
   const timers = [summary.recordedFrom, deadlineOf(summary, status.updateProgress)];
   return combine([
+    doing(record),
     publishSet(snapshot, (premature && interim) || status, now),
     frozen ? idle : doing(identity, turns.work),
     storeReplicaCount(set, desired),

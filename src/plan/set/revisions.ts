@@ -9,6 +9,7 @@ import { sameJson } from "../data/json.ts";
 import { ensure } from "../objects/ensure.ts";
 import { encodeRecord, type RevisionRecord } from "../snapshot/record.ts";
 import { lastRecord } from "../snapshot/review.ts";
+import { firstScaledOf } from "../snapshot/shape.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { childOf, type RevisionView } from "../snapshot/views.ts";
 import { isAuthorChecked } from "../spec/claim-sources.ts";
@@ -101,6 +102,7 @@ function draftRecord(snapshot: Snapshot, cache: PlanCache): RevisionRecord {
     authorChecked: inherited.authorChecked || isAuthorChecked(snapshot),
     generationHash: (unchanged && inherited.generationHash) || generationHash,
     cliqueHashes: Object.fromEntries(cliqueHashes),
+    firstScaled: firstScaledOf(records, template),
     template,
   };
 }

@@ -47,7 +47,7 @@ export function setStatus(
   };
   return fitSetStatus({
     observedGeneration: seenGeneration(snapshot, resolved.frozen),
-    replicas: resolved.frozen ? counts.present : resolved.set.spec.replicas,
+    replicas: resolved.frozen ? counts.present : summary.indices.size,
     availableReplicas: counts.ready,
     updatedReplicas: counts.updated,
     hpaPodSelector: selectorOf({ ...setLabels(set.name), [Label.representative]: "true" }),

@@ -2,6 +2,7 @@
 
 import type { PodCliqueSetStatus } from "../../api/index.ts";
 import type { ConditionState } from "../data/conditions.ts";
+import type { Indices } from "../data/indices.ts";
 import { sameJson } from "../data/json.ts";
 import { take } from "../data/rope.ts";
 import { endOfSecond, timestamp } from "../data/text.ts";
@@ -19,6 +20,7 @@ const mostReplicasShown = 5;
 
 export interface SetSummary {
   readonly resolved: ResolvedSpec;
+  readonly indices: Indices;
   readonly replicas: Replicas;
   readonly turns: Turns;
   readonly room: Room;

@@ -4,6 +4,7 @@ import type { StringMap } from "../../api/kubernetes/resource.ts";
 import {
   Annotation,
   Component,
+  deletionCostAnnotation,
   gangGate,
   hasAutoscalerAnnotation,
   Label,
@@ -39,7 +40,10 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
   const misnamed = hostname?.rest !== "";
   const set = foreign || misnamed ? undefined : (declaredSet(pod, clique) ?? base.set);
   // A pod is still what it was when someone removes or overwrites these.
-  const gang = previous?.gang || gangOf(labels, set);
+  const gang =
+    gangOf(pod.metadata.annotations?.[Annotation.movedTo], set) ||
+    previous?.gang ||
+    gangOf(labels[Label.gang], set);
   const hash = previous?.hash || (labels[Label.templateHash] ?? "");
   const stamped = wholeNumber(pod.metadata.annotations?.[Annotation.incarnation]);
   const incarnation = stamped ?? previous?.incarnation ?? 0;
@@ -77,6 +81,7 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
       (set !== undefined && !isSelected(labels, set, clique)),
     unannotated: nodeName !== undefined && !hasAutoscalerAnnotation(pod.metadata.annotations),
     representative: labels[Label.representative] === "true",
+    deletionCost: deletionCostOf(pod),
     gang,
     inWrongGroup: (backend?.gangOfPod?.(pod.metadata) ?? gang) !== gang,
     hasOwnClaims: !!claims?.some((it) =>
@@ -118,9 +123,13 @@ function declaredSet({ metadata, spec }: Pod, clique: string): string | undefine
 }
 
 /** A gang's name begins with its set's. Any other value is someone else's doing. */
-function gangOf(labels: StringMap, set: string | undefined): string {
-  const gang = labels[Label.gang] ?? "";
-  return set === undefined || gang.startsWith(`${set}-`) ? gang : "";
+function gangOf(gang: string | undefined, set: string | undefined): string {
+  return gang && (set === undefined || gang.startsWith(`${set}-`)) ? gang : "";
+}
+
+function deletionCostOf({ metadata }: Pod): number {
+  const text = metadata.annotations?.[deletionCostAnnotation] ?? "";
+  return /^-?\d{1,10}$/.test(text) ? Number(text) : 0;
 }
 
 /** Whether it has the labels by which its Service, gang, autoscaler and disruption budget find it. */

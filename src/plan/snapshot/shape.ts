@@ -41,6 +41,21 @@ export function shapeOf(
   return { set, standalone, groups };
 }
 
+/** What a new record must say for its groups to keep their gangs' names. `records` is newest first. */
+export function firstScaledOf(
+  records: readonly RevisionRecord[],
+  { podCliqueScalingGroups = [] }: DefaultedTemplate,
+): RevisionRecord["firstScaled"] {
+  const known = records.flatMap(
+    (record) => shapeOf("", record.template, record.firstScaled).groups,
+  );
+  const entries = podCliqueScalingGroups.flatMap(({ name, minAvailable }) => {
+    const first = known.find((group) => group.name === name)?.firstScaled ?? minAvailable;
+    return first === minAvailable ? [] : [[name, first] as const];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
 /**
  * Labels that name a role outside the shape may have been edited, so they count only if the name
  * fits no other. Undefined if neither gives it a place.

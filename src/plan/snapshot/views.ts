@@ -153,6 +153,7 @@ export interface PodView extends BaseView, PodHealth {
   readonly unannotated: boolean;
   /** It stands for its set replica in the set's `/scale` selector. */
   readonly representative: boolean;
+  readonly deletionCost: number;
   readonly gang: string;
   /** Its scheduler counts it in another gang than its label names. */
   readonly inWrongGroup: boolean;

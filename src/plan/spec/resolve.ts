@@ -154,7 +154,7 @@ export function resolveSpec(
       );
       const rolesNamed = (names: readonly string[]): Role[] =>
         names.flatMap((n) => roles.get(n) ?? []);
-      const shape = shapeOf(set.metadata.name, record.template);
+      const shape = shapeOf(set.metadata.name, record.template, record.firstScaled);
       const standalone = rolesNamed(shape.standalone);
       const groups = (template.podCliqueScalingGroups ?? []).map((group): GroupRole => {
         const members = rolesNamed(group.cliqueNames);

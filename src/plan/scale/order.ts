@@ -1,0 +1,114 @@
+/** Which replicas a set or a group can best spare. */
+import { countPods, sumCounts } from "../counts/pods.ts";
+import { heldInGroup } from "../snapshot/held-indices.ts";
+import {
+  type CliqueNode,
+  cliquesIn,
+  emptyGroup,
+  type GroupNode,
+  type GroupReplicaNode,
+  type ReplicaNode,
+} from "../snapshot/tree.ts";
+import type { GroupRole, ResolvedSpec } from "../spec/resolve.ts";
+
+/** Scale-in takes the first first. Each completes "it is …". */
+const healths = [
+  "not created yet",
+  "not scheduled",
+  "failing",
+  "still being created",
+  "still starting",
+  "available",
+] as const;
+
+export type Health = (typeof healths)[number];
+
+export interface RankedReplica {
+  readonly index: number;
+  readonly health: Health;
+  /** The lowest deletion cost among its pods. */
+  readonly cost: number;
+}
+
+function byHealth(a: Health, b: Health): number {
+  return healths.indexOf(a) - healths.indexOf(b);
+}
+
+/** The least healthy come first, then the cheapest, then the highest index. */
+export function scaleInOrder(replicas: readonly RankedReplica[]): RankedReplica[] {
+  return replicas.toSorted(
+    (a, b) => byHealth(a.health, b.health) || a.cost - b.cost || b.index - a.index,
+  );
+}
+
+export function rankSetReplica(
+  resolved: ResolvedSpec,
+  index: number,
+  node: ReplicaNode | undefined,
+): RankedReplica {
+  const parts = [
+    ...resolved.standalone.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name))),
+    ...resolved.groups.map((it) => groupHealth(resolved, it, node?.groups.get(it.name))),
+  ];
+  // Its Service is made first.
+  return { index, health: healthOfWhole(parts, Boolean(node?.owned.size)), cost: costOf(node) };
+}
+
+export function rankGroupReplica(
+  resolved: ResolvedSpec,
+  group: GroupRole,
+  index: number,
+  node: GroupReplicaNode | undefined,
+): RankedReplica {
+  return { index, health: groupReplicaHealth(resolved, group, node), cost: costOf(node) };
+}
+
+/** A part that does not exist is undefined. */
+function healthOfWhole(parts: readonly (Health | undefined)[], begun = false): Health {
+  const existing = parts.filter((part) => part !== undefined);
+  if (existing.length === parts.length) return existing.sort(byHealth)[0] ?? "available";
+  return begun || existing.length > 0 ? "still being created" : "not created yet";
+}
+
+function cliqueHealth(resolved: ResolvedSpec, node: CliqueNode | undefined): Health | undefined {
+  const view = node?.clique;
+  if (!view || view.terminating) return undefined;
+  const { replicas, minAvailable = replicas } = view.spec;
+  const minimum = Math.min(replicas, minAvailable);
+  const { scheduled, serving, unhealthy, firstUnready } = sumCounts(
+    countPods(resolved, node).buckets.filter((it) => it.incarnation >= view.incarnation.value),
+  );
+  if (scheduled < minimum) return "not scheduled";
+  if (serving >= minimum) return "available";
+  return unhealthy > 0 || (firstUnready?.failingSince ?? Infinity) < Infinity
+    ? "failing"
+    : "still starting";
+}
+
+function groupReplicaHealth(
+  resolved: ResolvedSpec,
+  { members }: GroupRole,
+  node: GroupReplicaNode | undefined,
+): Health {
+  return healthOfWhole(members.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name))));
+}
+
+/** A group is as healthy as the worst of its best `minAvailable` replicas. */
+function groupHealth(
+  resolved: ResolvedSpec,
+  role: GroupRole,
+  node: GroupNode = emptyGroup,
+): Health | undefined {
+  if (!node.group || node.group.terminating) return undefined;
+  const { indices, base } = heldInGroup(node, role.template, resolved.cache);
+  const best = [...indices]
+    .map((index) => groupReplicaHealth(resolved, role, node.replicas.get(index)))
+    .map((health) => (health === "not created yet" ? "still being created" : health))
+    .sort((a, b) => byHealth(b, a));
+  return best[base.size - 1] ?? "available";
+}
+
+function costOf(node: ReplicaNode | GroupReplicaNode | undefined): number {
+  const pods = [...(node ? cliquesIn(node) : [])].flatMap(({ live }) => live.values().flat());
+  return pods.reduce((least, pod) => Math.min(least, pod.deletionCost), pods[0]?.deletionCost ?? 0);
+}
