@@ -19,6 +19,7 @@ import { labelOf } from "../world/damaged-metadata.ts";
 import type { ClusterView } from "../world/knowledge.ts";
 import { foreignHostname } from "../world/webhooks.ts";
 import { controllerUid } from "../world/world.ts";
+import { baseOf, heldBy, withGaps } from "./held-indices.ts";
 
 export interface Clique {
   readonly name: string;
@@ -42,12 +43,17 @@ export interface Group {
   readonly object: Stored<PodCliqueScalingGroup> | undefined;
   readonly replicas: number;
   readonly minimum: number;
-  /** By index. Those from `replicas` on are a surge, or are being scaled away. */
+  /** Of its first `replicas` units. */
+  readonly indices: readonly number[];
+  readonly base: readonly Unit[];
+  /** By rank. Those from `replicas` on are a surge, or are being scaled away. */
   readonly units: readonly Unit[];
 }
 
 export interface Replica {
   readonly index: number;
+  /** How many replicas have a lower index. */
+  readonly rank: number;
   readonly standalone: readonly Clique[];
   readonly groups: readonly Group[];
 }
@@ -111,28 +117,35 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
 
   function groupOf(name: string, template: GroupTemplate): Group {
     const object = named(name, childrenOf(set, allGroups));
-    const replicas = object?.spec.replicas ?? template.replicas ?? 1;
+    const held = heldBy(object, object?.spec.replicas ?? template.replicas ?? 1);
+    const replicas = held.length;
     const members = roles.filter((role) => template.cliqueNames.includes(role.name));
     // A group adopted from a set of another shape may hold cliques of roles that this one lacks.
     const indices = childrenOf(object, allCliques).flatMap(({ metadata }) => {
       const index = Number(metadata.labels?.[Label.groupReplicaIndex]);
       const isMember = members.some((role) => metadata.name === memberName(name, index, role.name));
-      return isMember ? [index + 1] : [];
+      return isMember ? [index] : [];
     });
-    const units = Array.from({ length: Math.max(replicas, ...indices) }, (_, index) =>
-      members.map((role) => cliqueOf(memberName(name, index, role.name), role, object)),
-    );
-    const minimum = Math.min(replicas, template.minAvailable ?? 1);
-    return { name, template, object, replicas, minimum, units };
+    const ranked = withGaps(held, replicas + Math.max(0, ...indices) + 1);
+    const count = Math.max(replicas, ...indices.map((index) => ranked.indexOf(index) + 1));
+    const units = ranked
+      .slice(0, count)
+      .map((index) =>
+        members.map((role) => cliqueOf(memberName(name, index, role.name), role, object)),
+      );
+    const minimum = Math.min(replicas, (object?.spec ?? template).minAvailable ?? 1);
+    const base = baseOf(object, held, minimum).map((index) => units[held.indexOf(index)] ?? []);
+    return { name, template, object, replicas, minimum, indices: held, base, units };
   }
 
   const standalone = roles.filter(
     (role) => !groups.some((it) => it.cliqueNames.includes(role.name)),
   );
-  const replicas = Array.from({ length: set.spec.replicas ?? 0 }, (_, index) => {
+  const replicas = heldBy(set, set.spec.replicas ?? 0).map((index, rank) => {
     const nameOf = (part: { name: string }) => componentName(set.metadata.name, index, part.name);
     return {
       index,
+      rank,
       standalone: standalone.map((role) => cliqueOf(nameOf(role), role, set)),
       groups: groups.map((group) => groupOf(nameOf(group), group)),
     };
@@ -159,7 +172,7 @@ export function isExtra({ group, unit }: Place): boolean {
 
 /** The cliques whose minimum makes up a replica's base gang. */
 export function baseCliques({ standalone, groups }: Replica): Clique[] {
-  return [...standalone, ...groups.flatMap((group) => group.units.slice(0, group.minimum).flat())];
+  return [...standalone, ...groups.flatMap((group) => group.base.flat())];
 }
 
 /** A standalone clique or a group. */

@@ -55,9 +55,9 @@ export function hasChanged(clique: Clique): boolean {
 }
 
 /** Whether an update may take anything down in this replica. */
-export function rolls({ set }: SetTree, { index }: Replica): boolean {
+export function rolls({ set }: SetTree, { rank }: Replica): boolean {
   const { type, paused, partition = 0 } = set.spec.updateStrategy ?? {};
-  return type !== "OnDelete" && !paused && index >= partition;
+  return type !== "OnDelete" && !paused && rank >= partition;
 }
 
 export function incarnationOf(object: Stored | undefined): number {

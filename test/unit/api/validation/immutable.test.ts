@@ -17,7 +17,6 @@ test.each([
   [`${C}[0].spec.podSpec.schedulerName`, "default-scheduler"],
   [`${C}[1].resourceSharing`, [{ name: "a", scope: "AllReplicas" }]],
   [`${G}[0].cliqueNames`, ["worker", "leader"]],
-  [`${G}[0].minAvailable`, 2],
 ])("%s cannot change", (path, value) => {
   expect(check({ [path]: value }, { before: {} }).refused).toEqual([`Forbidden ${path}`]);
 });

@@ -86,7 +86,8 @@ describe("a change of minAvailable", () => {
 
   test("that is higher waits until so many replicas are available", () => {
     const world = running(3, 1).turn("unschedulable", pod(1), pod(2)).settle();
-    resize(world, 3, 2).settle(600);
+    world.newPods = "unschedulable";
+    resize(world, 3, 2).settle(30);
     expect(world.get(group, "w-0-x").spec.minAvailable).toBe(1);
     expect(world.condition("PodCliqueSet", "w", "Ready")).toBe("True/ReplicasAvailable");
     expect(gangs(world.turn("ready", pod(2)).settle())).toEqual({ "w-0": [0, 2], "w-0-x-0": [1] });

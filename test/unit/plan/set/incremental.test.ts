@@ -9,7 +9,7 @@ import { World } from "../../../support/plan-world.ts";
 test("during a group's scale-in, an event replans only the replica that it concerns", () => {
   const world = World.running(workload("elastic"));
   world.scale("PodCliqueScalingGroup", "w-0-x", 6).settle();
-  world.scale("PodCliqueScalingGroup", "w-0-x", 1);
+  world.scale("PodCliqueScalingGroup", "w-0-x", 1).step();
   const deletion = () =>
     take(world.plan().work, 100).find((action) => action.target?.name === "w-0-x-5-b");
   const before = deletion();
