@@ -26,7 +26,7 @@ export interface GroupContext {
   readonly rollout: RolloutState;
   /** Of its own claims, and the claims and ComputeDomains above it. */
   readonly missingClaims: readonly MissingClaim[];
-  /** The smaller `replicas` that is on its way from the template, or else `Infinity`. */
+  /** Nothing is made from this rank on. It is `Infinity` unless a scale-in is on its way. */
   readonly shrinksTo: number;
   /** For each member. */
   readonly pinnedRevisions: readonly (CliqueRevision | undefined)[];

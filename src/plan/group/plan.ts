@@ -65,9 +65,10 @@ export function planGroup(
   const missingClaim = missingClaims.find((it) =>
     role.members.some(({ name }) => isNeededBy(it, name, role.name)),
   );
-  // A smaller `replicas` from the template is on its way, and would undo what is made above it.
-  const shrinksTo = mayWrite && wanted.replicas < desired ? wanted.replicas : Infinity;
-  // A larger one may be, too.
+  // A scale-in is on its way, and may undo anything that is made. One that is refused holds up no repair.
+  const shrinks = mayWrite && wanted.replicas < desired;
+  const shrinksTo = shrinks ? (view.notes?.failure ? wanted.replicas : 0) : Infinity;
+  // A larger `replicas` from the template may be on its way, too.
   const growth = Math.max(0, wanted.replicas - desired);
   const pinnedRevisions = pinnedRevisionsOf(replica, role, node, base);
   const served = hasServed(replica, view);
