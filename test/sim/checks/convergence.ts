@@ -15,6 +15,7 @@ import { type Violation, violated } from "./check.ts";
 import { rootOf } from "./ownership.ts";
 import { restsAtPartition } from "./partitions.ts";
 import {
+  baseCliques,
   type Clique,
   isExtra,
   type Place,
@@ -92,6 +93,7 @@ function* podProblems(place: Place, storage: Storage): Generator<string> {
   if (!clique.object) yield `${name} is missing`;
   if (pods.length !== replicas) yield `${name} has ${pods.length} pods, not ${replicas}`;
   if (new Set(pods.map(indexOf)).size < pods.length) yield `${name} has two pods of one index`;
+  if (place.unit && pods.some((pod) => indexOf(pod) >= replicas)) yield `${name} has a gap`;
   if (rolls(tree, replica) && !isUpToDate(clique) && !restsAtPartition(place))
     yield `${name} has outdated pods`;
   for (const pod of pods) {
@@ -119,9 +121,11 @@ function* childProblems(place: Place): Generator<string> {
     ...done(replicas),
   });
   if (group) {
+    if (rolls(tree, replica) && group.object?.spec.minAvailable !== group.template.minAvailable)
+      yield `${group.name} does not have its template's minAvailable`;
     yield* mismatches(group.name, group.object?.status, {
       observedGeneration: group.object?.metadata.generation,
-      replicas: group.replicas,
+      replicas: group.object?.spec.replicas,
       availableReplicas: group.replicas,
       ...done(group.replicas),
     });
@@ -143,11 +147,8 @@ function* gangProblems(
   storage: Storage,
 ): Generator<string> {
   const gangs = storage.all(podGangs).filter((gang) => controllerUid(gang) === set.metadata.uid);
-  // A pod adopted from a set of another shape may name a gang that this one doesn't have.
-  const homeOf = (pod: Stored, { object }: Clique) =>
-    gangs.some((it) => it.metadata.name === gangOf(pod)) ? gangOf(pod) : gangOf(object ?? pod);
   const members = (clique: Clique) =>
-    clique.pods.map((pod) => `${pod.metadata.name} in ${homeOf(pod, clique)}`);
+    clique.pods.map((pod) => `${pod.metadata.name} in ${gangOf(pod)}`);
   const wanted = new Set(places.flatMap(({ clique }) => members(clique)));
   const retained = gangsOfOrphans(storage);
   for (const member of wanted) retained.delete(member.split(" in ")[1]);
@@ -164,6 +165,14 @@ function* gangProblems(
       yield `${metadata.name} is ${status?.phase}`;
     if (listed.length === 0 && stepSequence(metadata.name)) yield `${metadata.name} is surplus`;
   }
+  for (const { replica, clique } of places) {
+    const baseGang = replicaName(set.metadata.name, replica.index);
+    const inBase = baseCliques(replica).includes(clique);
+    const stray = clique.pods.find(
+      (pod) => !stepSequence(gangOf(pod)) && (gangOf(pod) === baseGang) !== inBase,
+    );
+    if (stray) yield `${stray.metadata.name} does not belong in ${gangOf(stray)}`;
+  }
   for (const member of wanted) yield `no gang lists ${member}`;
 }
 
@@ -173,12 +182,13 @@ function* ownedResourceProblems({ set, replicas }: SetTree, storage: Storage): G
     const service = storage.get(services, { namespace, name });
     if (!service || service.spec?.selector?.app) yield `the Service ${name} is missing or wrong`;
   }
+  const isScaledAway = (index: number) => index >= 0 && replicas.every((it) => it.index !== index);
   const retained = gangsOfOrphans(storage);
   for (const object of storage.everything()) {
     if (object.kind === podGangs.kind && retained.has(object.metadata.name)) continue;
     if (controllerUid(object) !== set.metadata.uid || object.kind === "ControllerRevision")
       continue;
-    if (replicaIndexOf(object, set) >= replicas.length) {
+    if (isScaledAway(replicaIndexOf(object, set))) {
       yield `${object.kind} ${object.metadata.name} outlives its replica`;
     }
   }

@@ -102,12 +102,8 @@ function podDeletion(
   if (isVictim(victim) && preemptorsOf(victim, context.view).length > 0) return undefined;
   // A create that a webhook has damaged is undone.
   if (wasDamaged(victim) && !context.history.ofPod(victim).everReady) return undefined;
-  // A member's scale-in keeps its first pod, Ready or not, since its group's autoscaler counts that.
-  const keepsFirst =
-    unit !== undefined &&
-    [victim, ...others].every((pod) => indexOf(pod) !== 0) &&
-    staying(clique, due).some((pod) => indexOf(pod) === 0);
-  const spare = others.length + Number(keepsFirst) >= clique.replicas;
+  // A member's pods are ranks, so it keeps the lowest, Ready or not.
+  const spare = unit ? indexOf(victim) >= clique.replicas : others.length >= clique.replicas;
   const outdated = !isCurrent(victim, clique) && rolls(tree, replica);
   if (!outdated || unit !== undefined) {
     const late = outdated && !unit?.some(isUpToDate);

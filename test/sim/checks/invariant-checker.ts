@@ -20,6 +20,7 @@ import { gangRelease, podCount } from "./pods.ts";
 import { FruitfulPreemptionCheck, preemptorsOf, rightfulVictim, victimOf } from "./preemption.ts";
 import { writeBeforeRelist } from "./restore.ts";
 import { lostPod, memberRevision } from "./revisions.ts";
+import { scaleInChoice } from "./scale-in.ts";
 import { readSetTree, type SetTree, setNameOf } from "./set-tree.ts";
 import { statusSize, updateEnd } from "./status.ts";
 
@@ -57,6 +58,7 @@ export class InvariantChecker implements Observer {
       routingLabel,
       ...this.#podChecks,
       coherentStep,
+      scaleInChoice,
     ];
     this.#history = new History(world);
     this.#hotLoops = new HotLoopCheck(world, (violation) => this.report(violation));
@@ -129,7 +131,7 @@ export class InvariantChecker implements Observer {
       else if (storage.version === version) {
         const undone = reviewed && !same(write.before, write.after);
         violations.splice(0, Infinity, undone ? undefined : idleWrite(request));
-      } else if (resource.kind === podCliqueSets.kind)
+      } else if (resource.kind === podCliqueSets.kind && subresource)
         violations.push(this.#statusRate(write, sentAt, known));
 
       for (const violation of violations) this.report(violation, `${label} ${name}`);
