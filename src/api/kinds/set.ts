@@ -38,7 +38,9 @@ const updateStrategy = object("How a change of the template reaches running pods
     ),
   ),
   paused: optional(flag("Holds the update where it is. Scaling and repair go on.")),
-  partition: optional(int32("Replicas with a lower index keep the old template.")),
+  partition: optional(
+    int32("So many replicas, those with the lowest indices, keep the old template."),
+  ),
 });
 
 export const setSpec = object("The workload as it should be.", {
