@@ -55,7 +55,7 @@ export function describeHeldBack(held: HeldBack): string {
 
 export function describeHeldRoles(roles: readonly HeldRole[]): string {
   const shares = roles.map(
-    (it) => `${figure(it.outdatedPods)} of ${counted(it.desiredPods, "pod")} of ${it.name}`,
+    (it) => `${figure(it.outdated)} of ${counted(it.desired, it.unit)} of ${it.name}`,
   );
   return `rollingUpdate.partition keeps ${listed(shares) || "pods"} on the old template`;
 }

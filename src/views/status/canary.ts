@@ -2,28 +2,42 @@
 import { partsOf } from "../../api/validation/parts.ts";
 import { groupBy, sumOf } from "../../plan/data/collections.ts";
 import type { LoadedSet } from "../loaded-set.ts";
-import { isLive, podsOf, type SetReport } from "./tree.ts";
+import {
+  type CliqueReport,
+  type GroupReport,
+  isLive,
+  type PodReport,
+  podsOf,
+  type SetReport,
+} from "./tree.ts";
 
-/** A standalone clique or a group whose partition holds pods back, over all replicas of the set. */
+/** A standalone clique or a group whose partition holds units back, over all replicas of the set. */
 export interface HeldRole {
   readonly name: string;
   /** In the set, such as `spec.template.cliques[0]`. */
   readonly path: string;
-  readonly outdatedPods: number;
-  readonly desiredPods: number;
+  readonly unit: "pod" | "replica";
+  readonly outdated: number;
+  readonly desired: number;
 }
 
 export function heldRolesIn({ snapshot }: LoadedSet, report: SetReport): HeldRole[] {
   const { cliques, groups } = partsOf(snapshot.review.set);
   const parts = report.replicas.flatMap((it) => [...it.cliques, ...it.groups]);
-  return [...cliques, ...groups].flatMap(({ name, path, rollingUpdate }) => {
-    if (!rollingUpdate?.partition) return [];
-    const own = parts.filter(({ template }) => template === name);
-    const pods = own.flatMap((part) => ("pods" in part ? part.pods : podsOf(part)));
-    const outdatedPods = pods.filter((pod) => isLive(pod) && pod.outdated).length;
-    const desiredPods = sumOf(own, (part) => part.desiredPods);
-    return outdatedPods > 0 ? [{ name, path, outdatedPods, desiredPods }] : [];
+  return [...cliques, ...groups].flatMap((role): HeldRole[] => {
+    const { name, path, rollingUpdate } = role;
+    const own = rollingUpdate?.partition ? parts.filter(({ template }) => template === name) : [];
+    const outdated = sumOf(own, outdatedUnitsOf);
+    const desired = sumOf(own, (it) => ("pods" in it ? it.desiredPods : it.desiredReplicas));
+    const unit = "cliqueNames" in role ? "replica" : "pod";
+    return outdated > 0 ? [{ name, path, unit, outdated, desired }] : [];
   });
+}
+
+function outdatedUnitsOf(part: CliqueReport | GroupReport): number {
+  const isOld = (pod: PodReport): boolean => isLive(pod) && pod.outdated;
+  if ("pods" in part) return part.pods.filter(isOld).length;
+  return part.replicas.filter(({ cliques }) => cliques.some(({ pods }) => pods.some(isOld))).length;
 }
 
 /** A value of `grove.io/routing-revision` that live pods carry. */

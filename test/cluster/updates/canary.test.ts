@@ -31,7 +31,7 @@ clusterTest(
     const plan = await coppice.json("plan", "-f", fileOf(chat("2", 1)));
     expect(plan.items).toMatchObject([{ restarted: { pods: 2 }, heldBack: 2 }]);
     await ns.apply(chat("2", 1));
-    const held = "rollingUpdate.partition keeps 1 of 2 pods of prefill and 1 of 2 pods of x";
+    const held = "rollingUpdate.partition keeps 1 of 2 pods of prefill and 1 of 2 replicas of x";
     expect(await coppice("rollout", "status", "w")).toMatchObject({
       code: 0,
       stdout: expect.stringContaining(held),

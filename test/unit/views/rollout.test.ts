@@ -66,6 +66,6 @@ test("an update that rests at a role's partition is done, and says what is held"
   expect(stateOf(world.edit("2", "a").settle()).outcome).toBe("Waiting");
   expect(stateOf(world.turn("ready", "w-0-a-3").settle())).toMatchObject({
     outcome: "Done",
-    reason: { heldBack: { roles: [{ name: "a", outdatedPods: 3, desiredPods: 4 }] } },
+    reason: { heldBack: { roles: [{ name: "a", unit: "pod", outdated: 3, desired: 4 }] } },
   });
 });
