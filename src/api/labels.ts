@@ -47,6 +47,10 @@ export const Annotation = {
   baseIndices: "coppice.dev/base-replica-indices",
   /** On a pod that has changed gangs: its gang. Any other change of that label is undone. */
   movedTo: "coppice.dev/moved-to",
+  /** On a standalone clique or a group: the layout of its set replica, unless that is the set's first. */
+  layout: "coppice.dev/layout",
+  /** Beside it, until the replica's new roles serve and its removed ones are gone. */
+  previousLayout: "coppice.dev/previous-layout",
   /** Rises when a unit must restart as a whole. Pods that carry a lower one are replaced. */
   incarnation: "coppice.dev/incarnation",
   /** Present if the incarnation is this PodClique's alone, not its replica's. */

@@ -38,6 +38,11 @@ export function stepGangName(set: string, replica: number, sequence: number): st
   return `${replicaName(set, replica)}-step${sequence}`;
 }
 
+/** The gang of the roles that a set replica gains as it leaves this layout. */
+export function addedGangName(set: string, replica: number, layout: string): string {
+  return `${replicaName(set, replica)}-add${layout.slice(0, 5)}`;
+}
+
 export function stepSequence(gang: string): number | undefined {
   const digits = /-step(\d{1,9})$/.exec(gang)?.[1];
   return digits === undefined ? undefined : Number(digits);

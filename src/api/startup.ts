@@ -1,8 +1,14 @@
-import type { DefaultedClique, DefaultedSet } from "./defaults.ts";
+import type { DefaultedClique, DefaultedSet, DefaultedTemplate } from "./defaults.ts";
 
 /** The cliques of the template that this one starts after. */
 export function dependenciesOf(set: DefaultedSet, clique: DefaultedClique): readonly string[] {
-  const { cliques, cliqueStartupType } = set.spec.template;
+  return dependenciesIn(set.spec.template, clique);
+}
+
+export function dependenciesIn(
+  { cliques, cliqueStartupType }: DefaultedTemplate,
+  clique: DefaultedClique,
+): readonly string[] {
   switch (cliqueStartupType) {
     case "CliqueStartupTypeAnyOrder":
       return [];

@@ -1,7 +1,9 @@
 /** How two versions of a set differ. */
 
 import {
+  byName,
   type DefaultedClique,
+  type DefaultedGroup,
   type DefaultedSet,
   type DefaultedTemplate,
   membersOf,
@@ -9,8 +11,10 @@ import {
 import { isObject } from "../api/json.ts";
 import { lastAppliedAnnotation } from "../api/labels.ts";
 import { normalisePodSpec } from "../api/normalise.ts";
+import { dependenciesIn } from "../api/startup.ts";
 import { distinct } from "../plan/data/collections.ts";
 import { pickKeys, sameJson } from "../plan/data/json.ts";
+import { surroundingsOf } from "../plan/spec/surroundings.ts";
 import { contentOf, volumeNamesOf } from "../plan/spec/templates.ts";
 
 export interface Change {
@@ -24,36 +28,92 @@ export interface CliqueChange extends Change {
   readonly clique: string;
 }
 
+/** The path of the change by which a clique comes or goes. */
+export const wholeClique = "clique";
+
 /** The differences that replace pods. Another spelling of the same thing is none. */
 export function podChanges(before: DefaultedTemplate, after: DefaultedTemplate): CliqueChange[] {
+  return inCliques(before, after, meaningOf);
+}
+
+/** All that sets two revisions apart. */
+export function revisionChanges(
+  before: DefaultedTemplate,
+  after: DefaultedTemplate,
+): CliqueChange[] {
+  const without = (one: DefaultedTemplate, other: DefaultedTemplate): string[] =>
+    one.cliques.map(({ name }) => name).filter((name) => !byName(other.cliques).has(name));
+  const path = wholeClique;
+  return [
+    ...without(after, before).map((clique) => ({
+      clique,
+      path,
+      before: undefined,
+      after: "added",
+    })),
+    ...without(before, after).map((clique) => ({
+      clique,
+      path,
+      before: "removed",
+      after: undefined,
+    })),
+    ...inCliques(before, after, (template, clique) => ({
+      ...meaningOf(template, clique),
+      minAvailable: clique.spec.minAvailable,
+      groupMinAvailable: groupOf(template, clique)?.minAvailable,
+      startsAfter: dependenciesIn(template, clique).toSorted().join(", ") || undefined,
+    })),
+  ];
+}
+
+function inCliques(
+  before: DefaultedTemplate,
+  after: DefaultedTemplate,
+  read: (template: DefaultedTemplate, clique: DefaultedClique) => object,
+): CliqueChange[] {
   return after.cliques.flatMap((clique) => {
     const twin = before.cliques.find(({ name }) => name === clique.name);
-    const changes = twin ? changesBetween(meaningOf(before, twin), meaningOf(after, clique)) : [];
+    const changes = twin ? changesBetween(read(before, twin), read(after, clique)) : [];
     return changes.map((change) => ({ clique: clique.name, ...change }));
   });
+}
+
+function groupOf(
+  template: DefaultedTemplate,
+  { name }: DefaultedClique,
+): DefaultedGroup | undefined {
+  return template.podCliqueScalingGroups?.find((it) => it.cliqueNames.includes(name));
 }
 
 function meaningOf(template: DefaultedTemplate, clique: DefaultedClique): object {
   const content = contentOf(template, clique);
   // A group replica is one engine, so its members' sizes change only with a restart.
-  const { replicas, minAvailable } = clique.spec;
-  const size = membersOf(template).includes(clique) && { replicas, minAvailable };
+  const group = groupOf(template, clique);
+  const packs = surroundingsOf(template, clique);
   return {
     ...content,
     podSpec: normalisePodSpec(content.podSpec),
     volumeClaimTemplates: volumeNamesOf(content),
-    ...size,
+    replicas: group && clique.spec.replicas,
+    group: { name: group?.name, cliqueNames: group?.cliqueNames, pack: packs.group },
+    set: { pack: packs.set },
+    pack: packs.clique,
   };
 }
 
-/** The edits that are no part of a revision. */
+/** The edits that replace no pod. */
 export function otherChanges(before: DefaultedSet, after: DefaultedSet): Change[] {
-  return changesBetween(restOf(before), restOf(after));
+  const brief = (value: unknown): unknown => nameOf(value) ?? value;
+  return changesBetween(restOf(before), restOf(after)).map((change) =>
+    /\.(cliques|podCliqueScalingGroups)\[[^\]]*\]$/.test(change.path)
+      ? { ...change, before: brief(change.before), after: brief(change.after) }
+      : change,
+  );
 }
 
 function restOf({ metadata, spec }: DefaultedSet): object {
   const members = membersOf(spec.template);
-  const sizeless = { replicas: undefined, minAvailable: undefined };
+  const sizeless = { replicas: undefined };
   const cliques = spec.template.cliques.map((clique) => ({
     ...clique,
     labels: undefined,

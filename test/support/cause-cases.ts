@@ -82,7 +82,7 @@ export const causeCases: [name: string, world: () => World, causes: Expected[], 
     "an edit that got past the webhooks",
     () =>
       running()
-        .setSpec({ template: { cliques: [clique("b")] } })
+        .setSpec({ template: { cliques: [clique("a", 1, { minAvailable: 2 })] } })
         .settle(),
     ["Invalid"],
     /only keeps what already runs.*spec.template.cliques.*kubectl edit pcs w -n test/,

@@ -31,7 +31,7 @@ const topologyConstraint = object(
     ),
     pack: optional(
       object(
-        "The domains to pack into. Immutable.",
+        "The domains to pack into. A change replaces the pods that it covers.",
         {
           required: optional(domain("The pods wait until one such domain holds them all.")),
           preferred: optional(domain("The pods share one such domain if there is room.")),
@@ -135,7 +135,8 @@ const sharedClaim = {
     "PerReplica",
   ]),
 };
-const sharingDescription = "ResourceClaims that the pods below this level share. Immutable.";
+const sharingDescription =
+  "ResourceClaims that the pods below this level share. Immutable for the cliques that an edit keeps.";
 const filterDescription = "Gives the claim to some pods only.";
 const childCliqueNames = optional(texts("The cliques whose pods get it."));
 
@@ -161,7 +162,7 @@ const cliqueTemplate = object("", {
     textMap("Annotations for the PodClique and its pods. A change rolls the pods."),
   ),
   spec: object("The clique's pods.", {
-    roleName: optional(text("What these pods do, for readers. Unique in the set. Immutable.")),
+    roleName: optional(text("What these pods do, for readers. Unique in the set.")),
     replicas: optional(
       int32(
         "How many pods to run. 0 makes the clique idle. In a group's member, a change rolls the group's replicas.",
@@ -170,11 +171,13 @@ const cliqueTemplate = object("", {
     ),
     minAvailable: optional(
       int32(
-        "How many pods the gang needs. Defaults to replicas at creation. Immutable, but in a group's member it may change with replicas, and by default does.",
+        "How many pods the gang needs. Defaults to replicas at creation, and in a group's member follows a change of replicas. A higher value applies once that many pods are Ready.",
       ),
     ),
     startsAfter: optional(
-      texts("Under CliqueStartupTypeExplicit, the cliques that must be ready first. Immutable."),
+      texts(
+        "Under CliqueStartupTypeExplicit, the cliques that must be ready first. A change restarts nothing.",
+      ),
     ),
     autoScalingConfig: optional(autoScalingConfig),
     podSpec: typed<PodSpec>("The spec of each pod. A change rolls the pods.", kubernetes.PodSpec),
@@ -196,7 +199,9 @@ const cliqueTemplate = object("", {
 const groupTemplate = object("", {
   name: text("Unique in the set, and part of each member pod's hostname."),
   annotations: optional(textMap("Annotations for the PodCliqueScalingGroup.")),
-  cliqueNames: texts("The member cliques. A clique is in at most one group. Immutable."),
+  cliqueNames: texts(
+    "The member cliques. A clique is in at most one group. A change rolls the group.",
+  ),
   replicas: optional(
     int32("How many copies of the members to run. 0 makes the group idle.", { default: 1 }),
   ),
@@ -225,7 +230,7 @@ export const setTemplate = object("What each replica of the set consists of.", {
   ),
   cliqueStartupType: optional(
     choice(
-      "Whether cliques start at once, in the order listed, or as startsAfter says. Immutable.",
+      "Whether cliques start at once, in the order listed, or as startsAfter says.",
       ["CliqueStartupTypeAnyOrder", "CliqueStartupTypeInOrder", "CliqueStartupTypeExplicit"],
       { default: "CliqueStartupTypeAnyOrder" },
     ),
@@ -254,7 +259,7 @@ export const setTemplate = object("What each replica of the set consists of.", {
   topologyConstraint: optional(topologyConstraint),
   resourceClaimTemplates: optional(
     list(
-      "Claim templates for resourceSharing to name. Immutable.",
+      "Claim templates for resourceSharing to name. One that an edit keeps is immutable.",
       object("", {
         name: text("Unique in this list."),
         templateSpec: typed<ResourceClaimTemplateSpec>(

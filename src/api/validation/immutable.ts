@@ -1,121 +1,123 @@
-/** What an edit may not change. Cliques and groups are paired by name. */
+/** What an edit may not change. docs/admission.md says why. Cliques and groups are paired by name. */
 import { byName } from "../defaults.ts";
-import type { ResourceSharing, TopologyConstraint } from "../index.ts";
+import type { ResourceSharing } from "../index.ts";
 import { sameValue } from "../json.ts";
 import type { StringMap } from "../kubernetes/index.ts";
 import { Annotation } from "../labels.ts";
-import { constraintsOf, packOf, packs, statedTopologyName } from "../topology.ts";
+import { constraintsOf, packs, statedTopologyName } from "../topology.ts";
+import { type SharingAt, sharingOf } from "./claims.ts";
 import { mnnvlPath } from "./mnnvl.ts";
-import type { CheckContext, SetParts } from "./parts.ts";
+import { type CheckContext, type CliqueAt, partsOf, type SetParts } from "./parts.ts";
 import { quote, type Report } from "./report.ts";
 
 const remedy = "restore it, or create a new set";
+const renaming = "restore it, or give the clique or group a new name, which replaces it";
 
-interface Level {
-  readonly topologyConstraint?: TopologyConstraint;
-  readonly resourceSharing?: readonly ResourceSharing[];
-}
+type Keep = (path: string, now: unknown, before: unknown, fix: string) => void;
 
-export function checkImmutable(parts: SetParts, context: CheckContext, report: Report): void {
-  const { previous, mayHaveMissedEdits } = context;
+export function checkImmutable(parts: SetParts, { previous }: CheckContext, report: Report): void {
   if (!previous) return;
-  const { set, template, cliques, groups } = parts;
-  const old = previous.spec.template;
-  const oldName = statedTopologyName(old);
-  // Only packing ties a set to its binding, and any of its constraints may be the one to name it.
-  const mayName =
-    !oldName || oldName === statedTopologyName(template) || !constraintsOf(old).some(packs);
-
-  const keep = (path: string, now: unknown, before: unknown, fix = remedy): void => {
+  const old = partsOf(previous);
+  const keep: Keep = (path, now, before, fix) => {
     if (sameValue(now, before)) return;
     report.refuse(path, "Forbidden", `cannot change from ${quote(before)}; ${fix}`);
   };
-  const keepMnnvl = (path: string, now?: StringMap, before?: StringMap): void =>
-    keep(mnnvlPath(path), now?.[Annotation.mnnvlGroup], before?.[Annotation.mnnvlGroup]);
-  const keepLevel = (now: Level & { readonly path: string }, before: Level): void => {
-    keep(`${now.path}.resourceSharing`, now.resourceSharing, before.resourceSharing);
-    if (!sameConstraint(now.topologyConstraint, before.topologyConstraint, mayName)) {
-      keep(`${now.path}.topologyConstraint`, now.topologyConstraint, before.topologyConstraint);
-    }
-  };
+  const keepMnnvl = (path: string, fix: string, now?: StringMap, before?: StringMap): void =>
+    keep(mnnvlPath(path), now?.[Annotation.mnnvlGroup], before?.[Annotation.mnnvlGroup], fix);
 
-  keepMnnvl("metadata", set.metadata.annotations, previous.metadata.annotations);
-  keepLevel(template, old);
-  for (const field of ["cliqueStartupType", "resourceClaimTemplates"] as const) {
-    keep(`${template.path}.${field}`, template[field], old[field]);
+  keepMnnvl("metadata", remedy, parts.set.metadata.annotations, previous.metadata.annotations);
+  for (const [now, before] of pair(parts.groups, old.groups)) {
+    keepMnnvl(now.path, renaming, now.annotations, before.annotations);
   }
-
-  const cliquePairs = pair(`${template.path}.cliques`, cliques, old.cliques, report);
-  for (const [now, before] of cliquePairs) {
-    keepLevel(now, before);
-    keepMnnvl(now.path, now.annotations, before.annotations);
-    for (const field of ["roleName", "startsAfter"] as const) {
-      keep(`${now.path}.spec.${field}`, now.spec[field], before.spec[field]);
-    }
-    // Two resizes can end at the first size, with another minimum.
-    const resized = mayHaveMissedEdits || now.spec.replicas !== before.spec.replicas;
-    if (!now.group || !resized) {
-      const fix = now.group ? "restore it, or change replicas with it" : remedy;
-      keep(`${now.path}.spec.minAvailable`, now.spec.minAvailable, before.spec.minAvailable, fix);
-    }
-    keep(
-      `${now.path}.spec.podSpec.schedulerName`,
-      now.spec.podSpec.schedulerName,
-      before.spec.podSpec.schedulerName,
-    );
+  for (const [now, before] of pair(parts.cliques, old.cliques)) {
+    keepMnnvl(now.path, renaming, now.annotations, before.annotations);
   }
-  const sameCliques =
-    cliquePairs.length === cliques.length && cliques.length === old.cliques.length;
-  const moved = cliques.some((clique, index) => clique.name !== old.cliques[index]?.name);
-  if (sameCliques && moved && old.cliqueStartupType !== "CliqueStartupTypeAnyOrder") {
-    const order = quote(old.cliques.map((clique) => clique.name));
-    const message = `under ${old.cliqueStartupType} the order cannot change from ${order}; ${remedy}`;
-    report.refuse(`${template.path}.cliques`, "Forbidden", message);
-  }
-
-  const groupsPath = `${template.path}.podCliqueScalingGroups`;
-  for (const [now, before] of pair(groupsPath, groups, old.podCliqueScalingGroups ?? [], report)) {
-    keepLevel(now, before);
-    keepMnnvl(now.path, now.annotations, before.annotations);
-    keep(`${now.path}.cliqueNames`, now.cliqueNames, before.cliqueNames);
-  }
+  keepScheduler(parts, old, keep);
+  keepBinding(parts, old, keep);
+  keepClaims(parts, old, keep);
+  keepNamespaces(parts, old, report);
 }
 
-/** Pairs entries by name, and refuses those that came or went. */
-function pair<Now extends { name: string; path: string }, Before extends { name: string }>(
-  path: string,
-  entries: readonly Now[],
-  oldEntries: readonly Before[],
-  report: Report,
-): readonly (readonly [Now, Before])[] {
-  const current = byName(entries);
+function pair<Entry extends { readonly name: string }>(
+  entries: readonly Entry[] = [],
+  oldEntries: readonly Entry[] = [],
+): (readonly [now: Entry, before: Entry])[] {
   const old = byName(oldEntries);
-  for (const name of old.keys()) {
-    if (current.has(name)) continue;
-    report.refuse(
-      path,
-      "Forbidden",
-      `${quote(name)} cannot be removed or renamed; set its replicas to 0, or create a new set`,
-    );
-  }
   return entries.flatMap((entry) => {
     const before = old.get(entry.name);
-    if (before) return [[entry, before] as const];
-    report.refuse(
-      `${entry.path}.name`,
-      "Forbidden",
-      `${quote(entry.name)} cannot be added; create a new set`,
-    );
-    return [];
+    return before ? [[entry, before] as const] : [];
   });
 }
 
-/** `packDomain` may be respelt as `pack.required`, and `spreadAcross` may change. */
-function sameConstraint(
-  now: TopologyConstraint | undefined,
-  before: TopologyConstraint | undefined,
-  mayName: boolean,
-): boolean {
-  const sameName = mayName || sameValue(now?.topologyName, before?.topologyName);
-  return sameName && sameValue(packOf(now), packOf(before));
+/** All cliques have one scheduler, so new ones need a look only if no old one is left. */
+function keepScheduler({ cliques }: SetParts, old: SetParts, keep: Keep): void {
+  const kept = pair(cliques, old.cliques);
+  const [[first], [oldFirst]] = [cliques, old.cliques];
+  for (const [now, before] of kept.length > 0 ? kept : [[first, oldFirst]]) {
+    const [name, oldName] = [now, before].map((it) => it?.spec.podSpec.schedulerName);
+    if (now) keep(`${now.path}.spec.podSpec.schedulerName`, name, oldName, remedy);
+  }
+}
+
+/** Only packing ties a set to its binding, and any of its constraints may be the one to name it. */
+function keepBinding({ template, groups, cliques }: SetParts, old: SetParts, keep: Keep): void {
+  const [name, oldName] = [template, old.template].map(statedTopologyName);
+  if (!oldName || !constraintsOf(old.template).some(packs)) return;
+  const holders = [template, ...groups, ...cliques].filter((it) => it.topologyConstraint);
+  const holder = holders.find((it) => it.topologyConstraint?.topologyName) ?? holders[0];
+  const fix = "restore it, or remove every topologyConstraint first and let that roll out";
+  if (holder) keep(`${holder.path}.topologyConstraint.topologyName`, name, oldName, fix);
+}
+
+/** The claims of a clique that stays can't change, but filters may follow cliques that come and go. */
+function keepClaims({ template, groups, cliques }: SetParts, old: SetParts, keep: Keep): void {
+  const kept = pair(cliques, old.cliques);
+  const stay = kept.filter(([now, before]) => now.group?.name === before.group?.name);
+  type Holder = { readonly path: string; readonly resourceSharing?: readonly ResourceSharing[] };
+  const keepShares = (now: Holder, before: Holder, pairs: typeof kept, whole: boolean): void => {
+    const read = ({ resourceSharing = [] }: Holder, side: 0 | 1): unknown => [
+      whole ? resourceSharing.map(withoutFilter) : [],
+      pairs.map((it) => resourceSharing.filter(isFor(it[side])).map(withoutFilter)),
+    ];
+    if (sameValue(read(now, 0), read(before, 1))) return;
+    keep(`${now.path}.resourceSharing`, now.resourceSharing, before.resourceSharing, renaming);
+  };
+
+  keepShares(template, old.template, stay, false);
+  for (const [now, before] of pair(groups, old.groups)) {
+    const members = stay.filter(([clique]) => clique.group === now);
+    keepShares(now, before, members, true);
+  }
+  for (const [now, before] of kept) keepShares(now, before, [], true);
+  const { resourceClaimTemplates: inline = [] } = template;
+  for (const [now, before] of pair(inline, old.template.resourceClaimTemplates)) {
+    const path = `${template.path}.resourceClaimTemplates[${inline.indexOf(now)}].templateSpec`;
+    keep(path, now.templateSpec, before.templateSpec, "restore it, or add one of another name");
+  }
+}
+
+/** Whether the set's author may read other namespaces is settled when it is first recorded. */
+function keepNamespaces(parts: SetParts, old: SetParts, report: Report): void {
+  const foreignIn = ({ set, template, groups, cliques }: SetParts): SharingAt[] =>
+    [template, ...groups, ...cliques]
+      .flatMap(sharingOf)
+      .filter(({ namespace }) => namespace && namespace !== set.metadata.namespace);
+  const known = foreignIn(old);
+  for (const { path, namespace, name } of foreignIn(parts)) {
+    if (known.some((it) => it.namespace === namespace && it.name === name)) continue;
+    const message =
+      "an edit cannot name a further template of another namespace; copy it into the set's namespace, or create a new set";
+    report.refuse(`${path}.namespace`, "Forbidden", message);
+  }
+}
+
+function withoutFilter(entry: ResourceSharing): ResourceSharing {
+  return { ...entry, filter: undefined };
+}
+
+function isFor({ name, group }: CliqueAt): (entry: ResourceSharing) => boolean {
+  return ({ filter }) =>
+    !filter ||
+    (filter.childCliqueNames ?? []).includes(name) ||
+    (filter.childScalingGroupNames ?? []).includes(group?.name ?? "");
 }

@@ -10,8 +10,6 @@ import type { Settings } from "../settings.ts";
 export interface CheckContext {
   /** The set as it was before this edit. */
   readonly previous?: DefaultedSet | undefined;
-  /** Other edits may lie between `previous` and this one, as for a watcher. */
-  readonly mayHaveMissedEdits?: boolean;
   readonly settings: Settings;
   /** Given at admission only. Without it, no rule depends on the cluster or on feature switches. */
   readonly bindings?: ReadonlyMap<string, ClusterTopologyBinding> | undefined;

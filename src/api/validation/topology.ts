@@ -31,29 +31,42 @@ export function readsBinding(template: SetTemplate, previous: SetTemplate | unde
   );
 }
 
-/** Whether this edit is what ties the set to a binding: its creation, or a new `topologyName`. */
+/** Whether this edit is what ties the set to a binding's levels: its creation, a new `topologyName` or a new `pack`. */
 function choosesBinding(template: SetTemplate, previous: SetTemplate | undefined): boolean {
   if (constraintsOf(template).length === 0) return false;
   if (!previous) return true;
+  const packed = packsOf(previous);
+  if (packsOf(template).some((it) => !packed.includes(it))) return true;
   const name = statedTopologyName(template);
   const oldName = statedTopologyName(previous);
   const mayChoose = !oldName || !constraintsOf(previous).some(packs);
   return mayChoose && name !== undefined && name !== oldName;
 }
 
-/** Each `spreadAcross`, with the part that has it. */
+/** Each constraint, with the part that has it. */
+function partsWith(template: SetTemplate): [string, TopologyConstraint | undefined][] {
+  const entry = (
+    kind: string,
+    { name, topologyConstraint }: { name: string } & Omit<Holder, "path">,
+  ): [string, TopologyConstraint | undefined] => [`${kind} ${name}`, topologyConstraint];
+  return [
+    ["set", template.topologyConstraint],
+    ...(template.podCliqueScalingGroups ?? []).map((it) => entry("group", it)),
+    ...template.cliques.map((it) => entry("clique", it)),
+  ];
+}
+
 function spreadsOf(template: SetTemplate | undefined): ReadonlySet<string> {
-  const entry = (part: string, constraint: TopologyConstraint | undefined): string[] =>
-    constraint?.spreadAcross ? [`${part} ${constraint.spreadAcross}`] : [];
-  return new Set([
-    ...entry("set", template?.topologyConstraint),
-    ...(template?.podCliqueScalingGroups ?? []).flatMap((group) =>
-      entry(`group ${group.name}`, group.topologyConstraint),
-    ),
-    ...(template?.cliques ?? []).flatMap((clique) =>
-      entry(`clique ${clique.name}`, clique.topologyConstraint),
-    ),
-  ]);
+  const parts = template ? partsWith(template) : [];
+  return new Set(
+    parts.flatMap(([part, it]) => (it?.spreadAcross ? `${part} ${it.spreadAcross}` : [])),
+  );
+}
+
+function packsOf(template: SetTemplate): string[] {
+  return partsWith(template).flatMap(([part, it]) =>
+    packs(it) ? JSON.stringify([part, packOf(it)]) : [],
+  );
 }
 
 export function checkTopology(parts: SetParts, context: CheckContext, report: Report): void {

@@ -1,7 +1,7 @@
 import { type DefaultedTemplate, withDefaults } from "../../api/defaults.ts";
 import { type PodCliqueSet, podCliqueSets } from "../../api/index.ts";
 import { hasStatus } from "../../kube/errors.ts";
-import { podChanges } from "../../views/changes.ts";
+import { revisionChanges } from "../../views/changes.ts";
 import type { ClusterFlags } from "../cluster/flags.ts";
 import { type Session, withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";
@@ -10,13 +10,7 @@ import { CliError, ExitCode } from "../errors.ts";
 import { nearest } from "../nearest.ts";
 import { print } from "../output.ts";
 import { type Line, listed, sections, styled } from "../text.ts";
-import {
-  type Operation,
-  restartPatch,
-  restorePatch,
-  withMarksOf,
-  withMinimumsOf,
-} from "./patches.ts";
+import { type Operation, restartPatch, restorePatch, withMarksOf } from "./patches.ts";
 import { listRevisions, revisionNumbered } from "./revisions.ts";
 
 export interface EditFlags extends ClusterFlags {
@@ -97,14 +91,11 @@ export function runUndo(
     // By content, since the operator may not have recorded the last edit yet.
     const target = flags.toRevision
       ? revisionNumbered(revisions, flags.toRevision)
-      : revisions.findLast(
-          ({ record }) =>
-            podChanges(template, withMinimumsOf(template, record.template)).length > 0,
-        );
+      : revisions.findLast(({ record }) => revisionChanges(template, record.template).length > 0);
     if (!target) throw new CliError(`${name} has no earlier revision to go back to`);
     const restored = (now: PodCliqueSet): DefaultedTemplate =>
-      withMarksOf(templateOf(now), withMinimumsOf(templateOf(now), target.record.template));
-    const changes = podChanges(template, restored(set));
+      withMarksOf(templateOf(now), target.record.template);
+    const changes = revisionChanges(template, restored(set));
     if (changes.length === 0 && flags.toRevision) {
       return print([[`${name} already has the template of revision ${target.number}.`]]);
     }

@@ -1,6 +1,6 @@
 import { Annotation } from "../../api/labels.ts";
 import { distinct } from "../../plan/data/collections.ts";
-import { type CliqueChange, podChanges } from "../../views/changes.ts";
+import { type CliqueChange, revisionChanges, wholeClique } from "../../views/changes.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
 import { withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";
@@ -42,7 +42,7 @@ export function runHistory(argument: string, flags: HistoryFlags): Promise<void>
         createdAt: new Date(createdAt).toISOString(),
         state: isWanted ? wanted : wasRun ? "being replaced" : undefined,
         previous: previous?.number,
-        changes: previous ? podChanges(previous.record.template, record.template) : [],
+        changes: previous ? revisionChanges(previous.record.template, record.template) : [],
       };
     };
 
@@ -79,6 +79,7 @@ function summaryOf(changes: readonly CliqueChange[]): string {
       .map(({ path, after }) => {
         if (path.includes(Annotation.restartedAt)) return "restart";
         if (path.endsWith(".image")) return `image ${showValue(after).split("/").at(-1)}`;
+        if (path === wholeClique) return after ? "a new role" : "a role removed";
         if (path === "replicas") return `replicas ${showValue(after)}`;
         return path.replace(/^podSpec\.(containers\[.*?\]\.)?/, "");
       }),

@@ -8,11 +8,18 @@ import {
   type DefaultedClique,
   type DefaultedTemplate,
 } from "../../api/defaults.ts";
-import { type CliqueTemplate, type PodCliqueSet, podCliqueSets } from "../../api/index.ts";
+import {
+  type AutoScalingConfig,
+  type CliqueTemplate,
+  type PodCliqueSet,
+  podCliqueSets,
+} from "../../api/index.ts";
 import { Annotation } from "../../api/labels.ts";
 import { defaultedMinimums, fieldKeys, resizedMembers } from "../../api/stated-minimums.ts";
+import { packOf } from "../../api/topology.ts";
 import { pickKeys, sameJson } from "../../plan/data/json.ts";
 import { volumeNamesOf } from "../../plan/spec/templates.ts";
+import { withRolesOf } from "./shape.ts";
 
 export interface Operation {
   readonly op: "add" | "remove" | "test";
@@ -29,11 +36,12 @@ function forCliques(
 ): Operation[] {
   return set.spec.template.cliques.flatMap((clique, index): Operation[] => {
     const path = `${templatePath}/cliques/${index}`;
-    const edits = edit(clique, path);
-    return edits.length > 0
-      ? [{ op: "test", path: `${path}/name`, value: clique.name }, ...edits]
-      : [];
+    return guarded(path, clique.name, edit(clique, path));
   });
+}
+
+function guarded(path: string, name: string, edits: readonly Operation[]): Operation[] {
+  return edits.length > 0 ? [{ op: "test", path: `${path}/name`, value: name }, ...edits] : [];
 }
 
 export function restartPatch(
@@ -72,37 +80,85 @@ export function withMarksOf(
   return { ...recorded, cliques };
 }
 
-/** A recorded template with today's minimum for each member of today's size, as that is immutable. */
-export function withMinimumsOf(
-  current: DefaultedTemplate,
-  recorded: DefaultedTemplate,
-): DefaultedTemplate {
-  const today = byName(current.cliques);
-  const cliques = recorded.cliques.map((clique) => {
-    const { replicas, minAvailable } = (today.get(clique.name) ?? clique).spec;
-    const resized = replicas !== clique.spec.replicas;
-    return resized ? clique : { ...clique, spec: { ...clique.spec, minAvailable } };
-  });
-  return { ...recorded, cliques };
+/** Restores all that a revision stands for. Other counts and budgets stay as they are now. */
+export function restorePatch(set: PodCliqueSet, recorded: DefaultedTemplate): Operation[] {
+  const { template } = set.spec;
+  const reshaped = withRolesOf(template, recorded);
+  if (!reshaped) return restoreFields(set, recorded);
+  return [
+    { op: "test", path: templatePath, value: template },
+    { op: "add", path: templatePath, value: reshaped },
+    ...restoreFields({ ...set, spec: { ...set.spec, template: reshaped } }, recorded),
+  ];
 }
 
-/** Restores what makes pods, and members' sizes. Other counts and budgets stay as they are now. */
-export function restorePatch(set: PodCliqueSet, recorded: DefaultedTemplate): Operation[] {
-  const { priorityClassName } = set.spec.template;
+/** For a set that has the revision's cliques and groups, in their order. */
+function restoreFields(set: PodCliqueSet, recorded: DefaultedTemplate): Operation[] {
+  const { template } = set.spec;
+  const { priorityClassName, cliqueStartupType = "CliqueStartupTypeAnyOrder" } = template;
   const resized = resizedMembers(set, { ...set, spec: { template: recorded } });
   return [
     ...assign(`${templatePath}/priorityClassName`, priorityClassName, recorded.priorityClassName),
+    ...assign(`${templatePath}/cliqueStartupType`, cliqueStartupType, recorded.cliqueStartupType),
+    ...restorePack(templatePath, template, recorded),
+    ...(template.podCliqueScalingGroups ?? []).flatMap((group, index) => {
+      const path = `${templatePath}/podCliqueScalingGroups/${index}`;
+      const twin = recorded.podCliqueScalingGroups?.[index];
+      if (!twin) return [];
+      const edits = [...restorePack(path, group, twin), ...restoreMinimum(group, twin, path)];
+      return guarded(path, group.name, edits);
+    }),
     ...forCliques(set, (clique, path) => {
       const twin = recorded.cliques.find(({ name }) => name === clique.name);
       if (!twin) return [];
       return [
         ...assign(`${path}/labels`, clique.labels, twin.labels),
         ...assign(`${path}/annotations`, clique.annotations, twin.annotations),
+        ...restorePack(path, clique, twin),
         ...assign(`${path}/spec/podSpec`, clique.spec.podSpec, twin.spec.podSpec),
         ...restoreVolumes(clique, twin, `${path}/volumeClaimTemplates`),
-        ...(resized.includes(clique.name) ? restoreSize(set, clique, twin, `${path}/spec`) : []),
+        ...assign(`${path}/spec/startsAfter`, clique.spec.startsAfter, twin.spec.startsAfter),
+        ...(resized.includes(clique.name)
+          ? restoreSize(set, clique, twin, `${path}/spec`)
+          : restoreMinimum(clique.spec, twin.spec, `${path}/spec`)),
       ];
     }),
+  ];
+}
+
+type Constrained = Pick<CliqueTemplate, "topologyConstraint">;
+
+function restorePack(
+  path: string,
+  { topologyConstraint: current }: Constrained,
+  { topologyConstraint: recorded }: Constrained,
+): Operation[] {
+  if (sameJson(packOf(current), packOf(recorded))) return [];
+  return assign(`${path}/topologyConstraint`, current, recorded);
+}
+
+/** Of a clique's spec, or of a group. */
+interface Counts {
+  readonly replicas?: number;
+  readonly minAvailable?: number;
+  readonly autoScalingConfig?: AutoScalingConfig;
+  readonly scaleConfig?: AutoScalingConfig;
+}
+
+/** Counts that are too small for the old minimum go back with it. */
+function restoreMinimum(current: Counts, recorded: Counts, path: string): Operation[] {
+  const { replicas = 1, minAvailable } = current;
+  const wanted = recorded.minAvailable ?? 1;
+  if ((minAvailable ?? wanted) === wanted) return [];
+  const tooFew = (count = wanted): boolean => count > 0 && count < wanted;
+  return [
+    ...assign(`${path}/minAvailable`, minAvailable, wanted),
+    ...(tooFew(replicas) ? assign(`${path}/replicas`, replicas, recorded.replicas) : []),
+    ...(["autoScalingConfig", "scaleConfig"] as const).flatMap((field) =>
+      tooFew(current[field]?.minReplicas)
+        ? assign(`${path}/${field}`, current[field], recorded[field])
+        : [],
+    ),
   ];
 }
 

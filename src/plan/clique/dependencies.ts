@@ -7,6 +7,7 @@ import { type CliqueNode, emptyClique } from "../snapshot/tree.ts";
 import type { BaseView, Incarnation } from "../snapshot/views.ts";
 import type { Dependency, Membership, ReplicaContext } from "../spec/context.ts";
 import type { ResolvedSpec, Role } from "../spec/resolve.ts";
+import { withMinimumInForce } from "./minimum.ts";
 import { runningSize } from "./revision.ts";
 
 export interface Dependencies {
@@ -32,16 +33,15 @@ export function dependenciesOf(
   if (role.dependencies.length === 0) return independent;
   let watchable = true;
   const startsAfter = role.dependencies.flatMap((name): Dependency[] => {
-    const dependency = replica.resolved.roles.get(name);
-    if (!dependency) return [];
-    if (siblings?.member.group.template.cliqueNames.includes(name)) {
+    const dependency = siblings?.member.group.members.find((it) => it.name === name);
+    if (siblings && dependency) {
       const { groupName, index } = siblings.member;
       const state = dependencyState(replica.resolved, dependency, siblings.placeOf(name));
       watchable &&= state.watchable;
       return [{ clique: memberName(groupName, index, name), count: state.minAvailable }];
     }
     const base = replica.base.get(name);
-    watchable &&= base?.watchable ?? false;
+    watchable &&= base?.watchable ?? true;
     return [...(base?.cliques ?? [])];
   });
   return { startsAfter, watchable };
@@ -85,12 +85,13 @@ export function dependencyState(
   const size = isMember ? runningSize(role, view) : declared;
   const mayResize = size !== declared && view.incarnation.value < incarnation.value;
   const count = sumCounts(buckets);
-  const { minimum } = sizeOf(size, view.spec.replicas);
+  const inForce = withMinimumInForce(role, size, { view, buckets }, true);
+  const { minimum } = sizeOf(inForce, view.spec.replicas);
   const overstated = count.ready < minimum && (view.status?.readyReplicas ?? 0) >= minimum;
   return {
     exists: true,
     scheduled: count.scheduled >= minimum && !mayResize,
-    minAvailable: size.minAvailable,
+    minAvailable: inForce.minAvailable,
     watchable: !overstated && !mayResize,
   };
 }

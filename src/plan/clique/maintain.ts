@@ -157,7 +157,9 @@ function removeUnwanted(summary: CliqueSummary, view: CliqueView, target: number
   if (live > count.pods) {
     const reason = context.incarnation.recycles
       ? "its replica is being restarted"
-      : "its group replica is being updated";
+      : context.member
+        ? "its group replica is being updated"
+        : "it must be packed into one domain with its peers";
     return [
       function* () {
         for (const pod of podsOf(summary).filter((it) => isCondemned(summary, it)))

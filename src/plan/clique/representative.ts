@@ -10,16 +10,22 @@ import type { Indices } from "../data/indices.ts";
 import { none, type Rope } from "../data/rope.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import type { PodView } from "../snapshot/views.ts";
-import type { ResolvedSpec } from "../spec/resolve.ts";
+import type { ResolvedSpec, Role } from "../spec/resolve.ts";
 
 export function representativeOf(
   { name: set, roles, groups }: ResolvedSpec,
   index: number,
   node: ReplicaNode,
   groupBases: ReadonlyMap<string, Indices>,
+  firstMembers: ReadonlyMap<string, readonly Role[]>,
 ): string | undefined {
-  for (const role of roles.values()) {
+  const candidates = [...roles.values()].flatMap((role) => {
     const group = groups.find(({ members }) => members.includes(role));
+    // The group's first replica may still run other members.
+    const running = firstMembers.get(group?.name ?? "") ?? [role];
+    return (running.includes(role) ? [role] : running).map((it) => ({ role: it, group }));
+  });
+  for (const { role, group } of candidates) {
     const groupNode = group && node.groups.get(group.name);
     const [first] = group ? (groupBases.get(group.name) ?? []) : [0];
     if (first === undefined) continue;

@@ -5,10 +5,12 @@
  * With 4 pods and 1 taken it is 3: if a drain then takes all, 3 come back old and 1 new.
  * A partition is a floor under that number.
  */
+
 import type { PodCliqueStatus } from "../../api/index.ts";
 import type { CliqueSummary } from "../counts/clique.ts";
 import type { CliqueView } from "../snapshot/views.ts";
 import { partitionOf } from "../spec/context.ts";
+import { packLevels, requiresMore } from "../spec/surroundings.ts";
 
 export type Retained = NonNullable<PodCliqueStatus["retained"]>;
 
@@ -64,12 +66,20 @@ function olderHash(
   const settled = status?.currentPodTemplateHash;
   // An edit may go back to a settled template that never served, while lost pods are still owed.
   if (old.length === 0 && settled === latest.hash && !status?.retained?.replicas) return undefined;
+  // Pods that restart to share a domain all take the latest template.
+  const mayReturn = (hash: string | undefined): boolean => {
+    const around = byHash.get(hash ?? "")?.surroundings;
+    return (
+      around !== undefined &&
+      !packLevels.some((it) => requiresMore(latest.surroundings, around, it))
+    );
+  };
   return [
     ...old.filter(({ ready }) => ready > 0).map(({ hash }) => hash),
     status?.retained?.podTemplateHash,
     settled,
     ...old.map(({ hash }) => hash),
-  ].find((hash) => hash !== undefined && hash !== latest.hash && byHash.has(hash));
+  ].find((hash) => hash !== latest.hash && mayReturn(hash));
 }
 
 /** What must be stored if pods that it was lowered for stay after all, as one that turned Ready does. */

@@ -1,6 +1,6 @@
 /** Which revision a PodClique holds, and so makes its pods from. */
 
-import type { Running } from "../counts/clique.ts";
+import { isUnpacked, type Running } from "../counts/clique.ts";
 import type { PodBucket } from "../counts/pods.ts";
 import { inheritedMetadata } from "../objects/clique.ts";
 import { declaredSize } from "../snapshot/sizes.ts";
@@ -21,9 +21,24 @@ export function standaloneTemplate(
 ): PodTemplate {
   if (!view) return held ? role.stable.template : role.latest;
   if (held) return heldTemplate(role, view, buckets);
+  if (restartsWhole(role, buckets)) return runningTemplate(role, view, buckets);
   const hadItsTurn = partitions.has(role.name) && view.hash === role.latest.hash;
   const awaitsTurn = resolved.strategy === "Coherent" && !isUpdating(view.status) && !hadItsTurn;
   return awaitsTurn && !isIdle(view, buckets) ? runningTemplate(role, view, buckets) : role.latest;
+}
+
+/** Whether a standalone clique's pods can take the template only all at once. */
+export function restartsWhole(role: Role, buckets: readonly PodBucket[]): boolean {
+  return isUnpacked(role, buckets, "set") || isUnpacked(role, buckets, "clique");
+}
+
+/** Whether a group replica that restarts takes the latest revision. An update committed before a hold goes through. */
+export function movesOn(
+  { held, resolved }: Pick<ReplicaContext, "held" | "resolved">,
+  { recycles }: Incarnation,
+  served: boolean,
+): boolean {
+  return recycles === 0 || (!held && (served || resolved.strategy === "OnDelete"));
 }
 
 export interface MemberContext {
@@ -45,10 +60,8 @@ export function memberRevision(
   const { held, resolved } = replica;
   if (!view) return pinned ?? (held ? role.stable : latestOf(role));
   const onDelete = resolved.strategy === "OnDelete";
-  // An update that was committed before a hold still goes through whole.
-  const movesOn = incarnation.recycles === 0 || (!held && (served || onDelete));
   const restarting = view.incarnation.value < incarnation.value && !resolved.frozen;
-  if (restarting && movesOn) return latestOf(role);
+  if (restarting && movesOn(replica, incarnation, served)) return latestOf(role);
 
   const size = runningSize(role, view);
   if (held) return { template: heldTemplate(role, view, buckets), size };
@@ -79,12 +92,13 @@ function runningTemplate(role: Role, view: CliqueView, buckets: readonly PodBuck
   const recorded = (unanimous ? role.byHash.get(hash) : undefined) ?? role.byHash.get(view.hash);
   if (recorded) return recorded;
   // Its record was deleted, or Grove made it before we kept any: the clique is its only copy.
-  const { priorityClassName, volumeClaimTemplates } = role.latest;
+  const { priorityClassName, volumeClaimTemplates, surroundings } = role.latest;
   return {
     ...inheritedMetadata(view),
     podSpec: view.spec.podSpec,
     priorityClassName,
     volumeClaimTemplates,
+    surroundings,
     hash: view.hash,
   };
 }

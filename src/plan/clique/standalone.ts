@@ -38,6 +38,7 @@ import { partitionOf, type ReplicaContext } from "../spec/context.ts";
 import type { Role } from "../spec/resolve.ts";
 import { dependenciesOf } from "./dependencies.ts";
 import { isAboutToGrow, maintainClique } from "./maintain.ts";
+import { withMinimumInForce } from "./minimum.ts";
 import { candidatesIn } from "./outdated-pods.ts";
 import { splitAtPartition } from "./partition.ts";
 import { noRetention, type Retention, reclaim, release, retentionOf } from "./retention.ts";
@@ -55,20 +56,21 @@ export function planStandalone(
   const { resolved, missingClaims } = replica;
   const name = componentName(resolved.name, replica.index, role.name);
   const own = childOf(resolved.owner, node.clique)?.incarnation;
+  const incarnation = highestOf([replica.incarnation, own]);
+  const running = runningIn(resolved, node, resolved.owner, incarnation);
   const context = {
     replica,
     role,
     name,
     owner: resolved.owner,
     member: undefined,
-    size: role.template.spec,
+    size: withMinimumInForce(role, role.template.spec, running, replica.held),
     homeGang: replica.baseGang,
-    incarnation: highestOf([replica.incarnation, own]),
+    incarnation,
     missingClaims,
     withheld: false,
     ...dependenciesOf(replica, role),
   };
-  const running = runningIn(resolved, node, resolved.owner, context.incarnation);
   const summary = summariseClique(
     context,
     node,

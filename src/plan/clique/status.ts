@@ -83,7 +83,11 @@ export function cliqueStatus(
     },
     retained,
     restartBaseline: nextBaseline(summary, now),
-    waking: isWaking(stored, context.size.replicas === 0, reached),
+    waking: isWaking(
+      stored,
+      context.size.replicas === 0 || (context.replica.joining && !context.member),
+      reached,
+    ),
     milestones: nextMilestones(stored?.milestones, context.incarnation, reached, now),
     conditions: mergeConditions(stored?.conditions, states, now),
     lastErrors: errorsOf(view, now),

@@ -11,7 +11,8 @@ import {
 } from "../snapshot/views.ts";
 import { type CliqueContext, isScaled } from "../spec/context.ts";
 import { isNeededBy, type MissingClaim } from "../spec/missing-claims.ts";
-import type { ResolvedSpec } from "../spec/resolve.ts";
+import type { ResolvedSpec, Role } from "../spec/resolve.ts";
+import { type PackLevel, requiresMore } from "../spec/surroundings.ts";
 import type { CliqueSize, PodTemplate } from "../spec/templates.ts";
 import { countPods, isServing, type PodBucket, type PodCounts, sumCounts } from "./pods.ts";
 import { inferOrigin } from "./unlabelled-pods.ts";
@@ -114,6 +115,13 @@ export function sizeOf(
 /** Whether it is a member that the latest revision gives another size. */
 export function isResized({ context }: CliqueSummary): boolean {
   return context.size.replicas !== context.role.template.spec.replicas;
+}
+
+/** Whether some of these pods were placed without the domain that the template requires at this level. */
+export function isUnpacked(role: Role, buckets: readonly PodBucket[], level: PackLevel): boolean {
+  return buckets.some(({ hash }) =>
+    requiresMore(role.latest.surroundings, role.byHash.get(hash)?.surroundings, level),
+  );
 }
 
 /** Whether it has, or would make, a pod that is not of the latest revision. */

@@ -2,6 +2,7 @@ import type { Patch } from "../actions/actions.ts";
 import { sumOf } from "../data/collections.ts";
 import { locateGang } from "../snapshot/shape.ts";
 import type { PodView } from "../snapshot/views.ts";
+import { type CliqueContext, isScaled } from "../spec/context.ts";
 import { type CliqueSummary, isCondemned, podsOf } from "./clique.ts";
 import { type PodCounts, sumCounts } from "./pods.ts";
 
@@ -45,6 +46,12 @@ export function hostGangOf(members: readonly CliqueSummary[]): string | undefine
   return undefined;
 }
 
+/** A new role without room must not take the base gang below its minimum. */
+function addedGangOf(context: CliqueContext): string | undefined {
+  const { joining, addedGang } = context.replica;
+  return joining && !isScaled(context) ? addedGang?.name : undefined;
+}
+
 /** `replaceable` counts the pods that the update under way is yet to replace. */
 export function podGroupsOf(
   clique: CliqueSummary,
@@ -58,7 +65,7 @@ export function podGroupsOf(
     sumCounts(buckets.filter((bucket) => gangOf(clique, bucket.gang) === gang));
 
   const quota = step?.quotas.get(context.name);
-  const home = (quota === undefined && host) || context.homeGang;
+  const home = (quota === undefined && (host ?? addedGangOf(context))) || context.homeGang;
   const podGroups: PodGroup[] = [];
   const otherGangs = new Set(buckets.map((bucket) => gangOf(clique, bucket.gang)));
   otherGangs.delete(home);

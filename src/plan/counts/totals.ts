@@ -3,9 +3,10 @@ import { combine, type Outcome } from "../actions/actions.ts";
 import { earliestFailure } from "../restart/baseline.ts";
 import type { CliqueNode, GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
 import type { BaseView } from "../snapshot/views.ts";
+import { partitionOf } from "../spec/context.ts";
 import { type MissingClaim, mostSerious } from "../spec/missing-claims.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
-import { type CliqueSummary, isComplete, isOutdated, waitingForOf } from "./clique.ts";
+import { type CliqueSummary, isComplete, isOutdated, isUnpacked, waitingForOf } from "./clique.ts";
 import { countPods } from "./pods.ts";
 
 /** What adds up from cliques to the whole set. All of it is of constant size. */
@@ -18,6 +19,12 @@ export interface Totals {
   /** Things that are missing, condemned or on their way out: the counts are about to change. */
   readonly unsettled: number;
   readonly highestIncarnation: number;
+  /** Cliques that are yet to take the template's `minAvailable`. */
+  readonly oldMinimums: number;
+  /** Cliques that must restart to share a domain: with their set replica, or alone. */
+  readonly unpacked: Readonly<Record<"set" | "clique", number>>;
+  /** Pods and cliques that need the identity of the startup order. */
+  readonly identityUsers: number;
   /** The template hashes that are in use. */
   readonly hashes: readonly string[];
   /** The first thing that is not ready, in plain words. */
@@ -39,6 +46,9 @@ export const noTotals: Totals = {
   scheduledPods: 0,
   unsettled: 0,
   highestIncarnation: 0,
+  oldMinimums: 0,
+  unpacked: { set: 0, clique: 0 },
+  identityUsers: 0,
   hashes: [],
   waitingFor: undefined,
   missingClaim: undefined,
@@ -56,6 +66,12 @@ export function addTotals(parts: readonly Totals[]): Totals {
     scheduledPods: a.scheduledPods + b.scheduledPods,
     unsettled: a.unsettled + b.unsettled,
     highestIncarnation: Math.max(a.highestIncarnation, b.highestIncarnation),
+    oldMinimums: a.oldMinimums + b.oldMinimums,
+    unpacked: {
+      set: a.unpacked.set + b.unpacked.set,
+      clique: a.unpacked.clique + b.unpacked.clique,
+    },
+    identityUsers: a.identityUsers + b.identityUsers,
     hashes: union(a.hashes, b.hashes),
     waitingFor: a.waitingFor ?? b.waitingFor,
     missingClaim: mostSerious([a.missingClaim, b.missingClaim]),
@@ -71,6 +87,8 @@ function union(a: readonly string[], b: readonly string[]): readonly string[] {
 
 export function cliqueTotals(summary: CliqueSummary, retainedHash = summary.template.hash): Totals {
   const { view, count, minimum, template, buckets, highestIncarnation } = summary;
+  const { role, replica, member, size, startsAfter } = summary.context;
+  const free = !replica.held && !partitionOf(summary.context);
   const updated = view?.hash === template.hash && !isOutdated(summary) && count.ready >= minimum;
   return {
     ...noTotals,
@@ -80,6 +98,12 @@ export function cliqueTotals(summary: CliqueSummary, retainedHash = summary.temp
     scheduledPods: count.scheduled,
     unsettled: Number(!isComplete(summary)),
     highestIncarnation,
+    oldMinimums: Number(size.minAvailable !== role.template.spec.minAvailable),
+    unpacked: {
+      set: Number(free && isUnpacked(role, buckets, "set")),
+      clique: Number(free && !member && isUnpacked(role, buckets, "clique")),
+    },
+    identityUsers: count.identityUsers + startsAfter.length,
     hashes: [...new Set([template.hash, retainedHash, ...buckets.map((bucket) => bucket.hash)])],
     waitingFor: waitingForOf(summary),
   };

@@ -37,7 +37,11 @@ export function planGang(
   now: number,
 ): Outcome {
   const { resolved } = context;
-  const entries = podGroups.map(({ clique, minimum }) => ({ context: clique.context, minimum }));
+  const entries = podGroups.map(({ clique, minimum }) => ({
+    context: clique.context,
+    template: clique.template,
+    minimum,
+  }));
   const bareSpec = bareGangSpec(resolved, name, entries);
   const view = childOf(resolved.owner, node.gang);
   const specAgrees =

@@ -3,6 +3,7 @@ import { idle, type Outcome } from "../actions/actions.ts";
 import type { Constraint, GangRequest, PodGroupRequest } from "../actions/gang-request.ts";
 import { type PodGroup, podsIn } from "../counts/podgroups.ts";
 import { podSpecOf } from "../objects/clique.ts";
+import { cliqueConstraint, groupConstraint, setConstraint } from "../objects/constraints.ts";
 import { hasVolumeClaims } from "../objects/volume-claim.ts";
 import type { GangView } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
@@ -10,7 +11,7 @@ import { levelsOf, spreadKey, type Topology, translate } from "../spec/topology.
 
 /** Offers a gang to the gang scheduler, for as long as any of its pods lacks a node. */
 export function requestPlacement(
-  { resolved: { topology, set } }: ReplicaContext,
+  { resolved }: ReplicaContext,
   gang: GangView,
   podGroups: readonly PodGroup[],
   state: { readonly scaled: boolean; readonly releasable: boolean },
@@ -18,11 +19,18 @@ export function requestPlacement(
   const isPlaced = ({ count, expected, move }: PodGroup): boolean =>
     !move && count.scheduled >= Math.max(expected, count.pods);
   if (podGroups.every(isPlaced)) return idle;
+  const { topology } = resolved;
   const request: GangRequest = {
     gang,
     tier: state.scaled ? "scaled" : "base",
     releasable: state.releasable,
-    constraint: inLabelKeys(topology, set.spec.template.topologyConstraint),
+    constraint: inLabelKeys(
+      topology,
+      setConstraint(
+        resolved,
+        podGroups.map((it) => it.clique),
+      ),
+    ),
     levels: levelsOf(topology),
     groups: podGroups.map((podGroup) => requestOf(podGroup, topology)),
   };
@@ -40,8 +48,8 @@ function requestOf(podGroup: PodGroup, topology: Topology): PodGroupRequest {
       groupReplica: member?.index,
       clique: role.name,
     },
-    constraint: inLabelKeys(topology, role.template.topologyConstraint),
-    groupConstraint: inLabelKeys(topology, member?.group.template.topologyConstraint),
+    constraint: inLabelKeys(topology, cliqueConstraint(podGroup.clique)),
+    groupConstraint: inLabelKeys(topology, groupConstraint(podGroup.clique)),
     minimum: podGroup.minimum,
     expected: podGroup.expected,
     podSpec: podSpecOf(context, template).podSpec,

@@ -8,7 +8,9 @@ import { childOf, type GroupView, isUpdating } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
 import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
 import type { GroupRole } from "../spec/resolve.ts";
+import { type FormerGroup, formerIn } from "../spec/roles.ts";
 import type { CliqueRevision } from "../spec/templates.ts";
+import { membersIn } from "./membership.ts";
 
 /** What every replica of one scaling group knows about that group. */
 export interface GroupContext {
@@ -30,6 +32,8 @@ export interface GroupContext {
   readonly shrinksTo: number;
   /** For each member. */
   readonly pinnedRevisions: readonly (CliqueRevision | undefined)[];
+  /** The members of a replica that is yet to be made, if not the template's. */
+  readonly precedent: FormerGroup | undefined;
   /** One of its replicas has been available on the latest revision, since its update began. */
   readonly served: boolean;
 }
@@ -61,6 +65,21 @@ export function pinnedRevisionsOf(
     const template = view && role.byHash.get(view.hash);
     return template && { template, size: runningSize(role, view) };
   });
+}
+
+/** As with `pinnedRevisionsOf`. Without a replica to go by, a held group has those of the last finished update. */
+export function precedentOf(
+  replica: ReplicaContext,
+  role: GroupRole,
+  { group: view, replicas }: GroupNode,
+  base: Indices,
+): FormerGroup | undefined {
+  const { resolved, held } = replica;
+  if (role.former.size === 0) return undefined;
+  const precedent = held ? formerIn(role, resolved.current) : undefined;
+  if (isUpdating(view?.status) || !(held || resolved.strategy === "Coherent")) return precedent;
+  return membersIn({ replica, role, view, served: false, precedent }, replicas.get(base.at(0)))
+    .former;
 }
 
 export function hasServed({ resolved }: ReplicaContext, { status }: GroupView): boolean {
@@ -99,6 +118,7 @@ export function inputsOf(context: GroupContext): unknown[] {
     keyOfMissing(missingClaims),
     shrinksTo,
     served,
+    context.precedent,
     queuesForRoom(context),
     ...revisions,
   ];

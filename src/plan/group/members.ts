@@ -2,7 +2,8 @@ import { memberName } from "../../api/names.ts";
 import { combine, type Outcome, wakingAt } from "../actions/actions.ts";
 import { type CliqueLookup, dependenciesOf } from "../clique/dependencies.ts";
 import { maintainClique } from "../clique/maintain.ts";
-import { memberRevision } from "../clique/revision.ts";
+import { withMinimumInForce } from "../clique/minimum.ts";
+import { latestOf, memberRevision } from "../clique/revision.ts";
 import { cliqueStatus, isBreached, publishClique } from "../clique/status.ts";
 import { restartIfWaking } from "../clique/waking.ts";
 import {
@@ -15,17 +16,13 @@ import {
 import { type PodGroup, podGroupsOf } from "../counts/podgroups.ts";
 import type { Totals } from "../counts/totals.ts";
 import { sumOf } from "../data/collections.ts";
-import {
-  type Breach,
-  eligibleBreach,
-  highestOf,
-  highestShared,
-} from "../rollout/gang-termination.ts";
+import { type Breach, eligibleBreach, highestOf } from "../rollout/gang-termination.ts";
 import { nextProgress } from "../rollout/progress.ts";
 import { type CliqueNode, emptyClique, type GroupReplicaNode } from "../snapshot/tree.ts";
 import { childOf, type Incarnation } from "../snapshot/views.ts";
 import type { CliqueContext } from "../spec/context.ts";
 import type { GroupContext } from "./context.ts";
+import { membersIn } from "./membership.ts";
 
 export interface GroupReplica extends Pick<CliqueContext, "missingClaims" | "withheld"> {
   readonly index: number;
@@ -36,18 +33,32 @@ export interface GroupReplica extends Pick<CliqueContext, "missingClaims" | "wit
 
 /** With `raised`, as they will be once their group replica restarts with that incarnation. */
 export function summariseMembers(
-  { replica, role: group, view: owner, pinnedRevisions, served }: GroupContext,
+  state: GroupContext,
   { index, node, scaledGang, missingClaims, withheld }: GroupReplica,
   raised?: Incarnation,
 ): CliqueSummary[] {
+  const { replica, view: owner, pinnedRevisions, served } = state;
+  const { former, incarnation: shared } = membersIn(state, node, raised);
+  const group = former?.role ?? state.role;
   const nodeOf = (role: string): CliqueNode => node.cliques.get(role) ?? emptyClique;
   const own = group.members.map((role) => childOf(owner, nodeOf(role.name).clique)?.incarnation);
-  const shared = highestShared([raised, replica.incarnation, ...own]);
   const members = group.members.map((role, position) => {
     const incarnation = highestOf([shared, own[position]]);
     const running = runningIn(replica.resolved, nodeOf(role.name), owner, incarnation);
-    const context = { replica, incarnation, served, pinned: pinnedRevisions[position] };
-    return { role, running, incarnation, ...memberRevision(context, role, running) };
+    const context = {
+      replica,
+      incarnation,
+      served,
+      pinned: former?.revisions[position] ?? pinnedRevisions[position],
+    };
+    const found = memberRevision(context, role, running);
+    // Whatever else it would run, it was made for the same members as its peers.
+    const fitting = former?.revisions[position] ?? latestOf(role);
+    const fits = found.template.surroundings.key === fitting.template.surroundings.key;
+    const { template, size } =
+      fits || (running.view && !role.byHash.has(found.template.hash)) ? found : fitting;
+    const inForce = withMinimumInForce(role, size, running, replica.held);
+    return { role, running, incarnation, template, size: inForce };
   });
   const groupPods = sumOf(members, ({ size }) => size.replicas);
   const cliques = members.map(({ role, template, size }) => ({

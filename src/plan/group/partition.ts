@@ -6,7 +6,7 @@ import { noCandidates } from "../rollout/component.ts";
 import { noRevisions } from "../rollout/unit-revisions.ts";
 import type { GroupNode, GroupReplicaNode } from "../snapshot/tree.ts";
 import type { Partition } from "../spec/context.ts";
-import { revisionIn } from "../spec/resolve.ts";
+import { formerIn, revisionIn } from "../spec/roles.ts";
 import { type GroupContext, inputsOf } from "./context.ts";
 import { summariseMembers } from "./members.ts";
 import { planGroupReplica } from "./replica.ts";
@@ -66,7 +66,8 @@ export function heldReplicas(group: GroupContext, node: GroupNode): HeldReplicas
     updated: -1,
   };
   // Once a canary exists the group runs two revisions, and its first replica sets no precedent.
-  const free = all.counts.updated > 0 ? { ...group, pinnedRevisions: [] } : group;
+  const free =
+    all.counts.updated > 0 ? { ...group, pinnedRevisions: [], precedent: undefined } : group;
   return {
     count: stable + outdated + unbuilt.length,
     outdated: stable + outdated,
@@ -84,6 +85,7 @@ function holding(group: GroupContext, { stable }: Partition): GroupContext {
     ...group,
     replica: { ...group.replica, held: true },
     pinnedRevisions: group.role.members.map((role) => revisionIn(stable, role)),
+    precedent: formerIn(group.role, stable),
   };
 }
 
@@ -96,7 +98,7 @@ function kindOf(held: GroupContext, index: number, node: GroupReplicaNode): Kind
   const place = { index, node, scaledGang: undefined, missingClaims: [], withheld: false };
   const members = summariseMembers(held, place);
   const isStable = members.every(({ view, template, context }, position) => {
-    const stable = held.pinnedRevisions[position];
+    const stable = (held.precedent?.revisions ?? held.pinnedRevisions)[position];
     const sameSize = context.size.replicas === stable?.size.replicas;
     return !view || (template.hash === stable?.template.hash && sameSize);
   });

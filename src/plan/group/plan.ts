@@ -23,6 +23,7 @@ import {
   hasServed,
   inputsOf,
   pinnedRevisionsOf,
+  precedentOf,
 } from "./context.ts";
 import { type HeldReplicas, heldReplicas } from "./partition.ts";
 import { retireGroupReplica } from "./replica.ts";
@@ -84,6 +85,7 @@ export function planGroup(
     missingClaims,
     shrinksTo,
     pinnedRevisions,
+    precedent: precedentOf(replica, role, node, base),
     served,
   };
   const plan = planComponent(
@@ -97,7 +99,13 @@ export function planGroup(
     now,
   );
   const upkeep = ensureOnlyClaims(resolved, holder, "all", node.owned);
-  return { ...plan, outcome: combine([own, upkeep, plan.outcome]) };
+  const oldMinimums =
+    plan.totals.oldMinimums + Number(wanted.minAvailable !== role.template.minAvailable);
+  return {
+    ...plan,
+    totals: { ...plan.totals, oldMinimums },
+    outcome: combine([own, upkeep, plan.outcome]),
+  };
 }
 
 function planReplicas(

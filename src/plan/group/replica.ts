@@ -27,6 +27,7 @@ import {
 import type { Incarnation } from "../snapshot/views.ts";
 import { type GroupContext, groupClaims, queuesForRoom } from "./context.ts";
 import { planMember, summariseMembers } from "./members.ts";
+import { clearStrays } from "./membership.ts";
 import { planMove } from "./move.ts";
 import { outdatedReplica } from "./outdated-replica.ts";
 import { resizeOnDelete, terminate } from "./restart.ts";
@@ -81,7 +82,8 @@ function planMembers(
   const plans = members.map((member) =>
     planMember(member, memberState, group.rollout.minReady, now),
   );
-  const summed = addTotals(plans.map((plan) => plan.totals));
+  const strays = clearStrays(resolved, view, node, members);
+  const summed = addTotals([...plans.map((plan) => plan.totals), strays.totals]);
   const { outcome: restart, totals } = planGroupReplicaRestart(group, unit, summed, now);
 
   const all = (test: (member: CliqueSummary) => boolean): boolean =>
@@ -123,6 +125,7 @@ function planMembers(
     wakingAt(policy.wakeAt),
     ensureOnlyClaims(resolved, holder, index, node.owned),
     ...(resize ? [doing([resize])] : plans.map((plan) => plan.outcome)),
+    strays.outcome,
     gang,
     doing(retireGangs(resolved, node, (name) => name === scaledGang && own.length > 0)),
     wakingAt(breach && now < breach.dueAt ? breach.dueAt : Infinity),

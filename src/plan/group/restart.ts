@@ -1,4 +1,5 @@
 /** Restarts a group replica as a whole: for an update, or as a gang termination. */
+
 import type { Action, Patch } from "../actions/actions.ts";
 import { type CliqueSummary, isResized } from "../counts/clique.ts";
 import { none, type Rope } from "../data/rope.ts";
@@ -6,6 +7,7 @@ import { desiredClique } from "../objects/clique.ts";
 import { rewrite } from "../objects/ensure.ts";
 import { asTermination, type Breach, raise } from "../rollout/gang-termination.ts";
 import type { CliqueView, Incarnation } from "../snapshot/views.ts";
+import { restartWithout } from "./membership.ts";
 
 export interface Restartable {
   readonly name: string;
@@ -31,16 +33,18 @@ export function commitIncarnation(
   incarnation: Incarnation,
 ): Patch | undefined {
   const next = unit.restarted(incarnation).find((member) => member.view === view);
-  if (!next?.view) return undefined;
+  if (!next?.view) return restartWithout(view, incarnation);
   return {
     ...rewrite(desiredClique(next.context, next.template, next.view), next.view),
     disrupts: true,
   };
 }
 
-/** Under OnDelete a lost pod comes back new, and can't join peers of another size. */
+/** Under OnDelete a lost pod comes back new, and can't join peers of another size or other members. */
 export function resizeOnDelete(unit: Restartable, now: number): Action | undefined {
-  const resized = unit.members.find((member) => member.view && isResized(member));
+  const resized = unit.members.find(
+    (member) => member.view && (isResized(member) || isRegrouped(member)),
+  );
   if (!resized) return undefined;
   const { resolved, held } = resized.context.replica;
   const hasLostPod = ({ context, view, live, desired, hasUnownedPods }: CliqueSummary): boolean =>
@@ -50,9 +54,13 @@ export function resizeOnDelete(unit: Restartable, now: number): Action | undefin
   return (
     commit && {
       ...commit,
-      reason: `its group replica ${unit.name} lost a pod, and takes its new size`,
+      reason: `its group replica ${unit.name} lost a pod, and takes its new shape`,
     }
   );
+}
+
+function isRegrouped({ template, context }: CliqueSummary): boolean {
+  return template.surroundings.key !== context.role.latest.surroundings.key;
 }
 
 export function terminate(unit: Restartable, breach: Breach, now: number): Rope<Action> {

@@ -70,7 +70,7 @@ export function groupStatus(
       : stored?.currentPodCliqueSetGenerationHash,
     updateProgress: progress && { ...progress, ...cliqueProgress(totals) },
     milestones,
-    waking: isWaking(stored, role.template.replicas === 0, reached),
+    waking: isWaking(stored, role.template.replicas === 0 || replica.joining, reached),
     conditions: mergeConditions(stored?.conditions, states, now),
     lastErrors: errorsOf(view, now),
   });

@@ -9,7 +9,13 @@ import type { CliqueView, Incarnation } from "../snapshot/views.ts";
 import { type CliqueContext, isScaled } from "../spec/context.ts";
 import type { PodTemplate } from "../spec/templates.ts";
 import type { DesiredObject } from "./ensure.ts";
-import { copiedKeys, type DesiredMap, isOperatorKey, withCopied } from "./metadata.ts";
+import {
+  copiedKeys,
+  type DesiredMap,
+  isOperatorKey,
+  layoutAnnotations,
+  withCopied,
+} from "./metadata.ts";
 import { cliquePodSpec } from "./pod-spec.ts";
 
 /** The labels that the operator puts on a clique and on its pods. */
@@ -99,6 +105,7 @@ export function desiredClique(
     [Annotation.templateReplicas]: String(declared),
     ...(member && { [Annotation.groupPodIndexOffset]: String(member.offset) }),
     ...incarnationAnnotations(context.incarnation),
+    ...(!view && !member && layoutAnnotations(...context.replica.layout)),
   };
   const labels = { [Label.baseGang]: null, ...cliqueLabels(context, template) };
   const whole = { ...spec, podSpec };

@@ -7,14 +7,19 @@ import { fieldsToKeep, type GangDraft, type GangState } from "../../backends/bac
 import { mergePatch, pickKeys } from "../data/json.ts";
 import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
 import type { GangView } from "../snapshot/views.ts";
-import { type CliqueContext, isScaled } from "../spec/context.ts";
+import { isScaled } from "../spec/context.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { translate, vanishedDomain } from "../spec/topology.ts";
+import {
+  type Constrained,
+  cliqueConstraint,
+  groupConstraint,
+  setConstraint,
+} from "./constraints.ts";
 import type { DesiredObject } from "./ensure.ts";
 import { presentIn, withCopied } from "./metadata.ts";
 
-export interface GangEntry {
-  readonly context: CliqueContext;
+export interface GangEntry extends Constrained {
   readonly minimum: number;
 }
 
@@ -26,17 +31,16 @@ export function bareGangSpec(
 ): PodGangSpec {
   const { topology, set } = resolved;
   const { template } = set.spec;
-  const scaled = entries.find(({ context }) => isScaled(context) && context.homeGang === name)
-    ?.context.member;
-  const ofGroup = scaled?.group.template.topologyConstraint;
-  const constraint = packs(ofGroup) ? ofGroup : template.topologyConstraint;
+  const scaled = entries.find(({ context }) => isScaled(context) && context.homeGang === name);
+  const ofGroup = scaled && groupConstraint(scaled);
+  const constraint = packs(ofGroup) ? ofGroup : setConstraint(resolved, entries);
   const configs = scaled || !topology.enabled ? [] : groupConfigs(resolved, entries);
   return {
-    podgroups: entries.map(({ context, minimum }) => ({
-      name: context.name,
-      minReplicas: minimum,
+    podgroups: entries.map((entry) => ({
+      name: entry.context.name,
+      minReplicas: entry.minimum,
       podReferences: [],
-      topologyConstraint: translate(topology, context.role.template.topologyConstraint),
+      topologyConstraint: translate(topology, cliqueConstraint(entry)),
     })),
     priorityClassName: template.priorityClassName || undefined,
     topologyConstraint: translate(topology, constraint),
@@ -48,8 +52,9 @@ type GroupConfig = NonNullable<PodGangSpec["topologyConstraintGroupConfigs"]>[nu
 
 function groupConfigs({ topology }: ResolvedSpec, entries: readonly GangEntry[]): GroupConfig[] {
   const configs = new Map<string, GroupConfig>();
-  for (const { context } of entries) {
-    const constraint = context.member?.group.template.topologyConstraint;
+  for (const entry of entries) {
+    const { context } = entry;
+    const constraint = groupConstraint(entry);
     if (!context.member || !packs(constraint)) continue;
     const name = groupReplicaName(context.member.groupName, context.member.index);
     const podGroupNames = [...(configs.get(name)?.podGroupNames ?? []), context.name];
@@ -65,9 +70,8 @@ export function vanishedLevel(
 ): string | undefined {
   if (!resolved.topology.enabled || !resolved.gangsEnforced) return undefined;
   return entries
-    .flatMap(({ context }) => [context.role.template, context.member?.group.template])
-    .map((holder) => holder?.topologyConstraint)
-    .concat(resolved.set.spec.template.topologyConstraint)
+    .flatMap((entry) => [cliqueConstraint(entry), groupConstraint(entry)])
+    .concat(setConstraint(resolved, entries))
     .map((constraint) => vanishedDomain(resolved.topology, constraint))
     .find((domain) => domain !== undefined);
 }

@@ -7,10 +7,10 @@ import type { GroupView } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
 import type { GroupRole } from "../spec/resolve.ts";
 import type { DesiredObject } from "./ensure.ts";
-import { isOperatorKey, withCopied } from "./metadata.ts";
+import { isOperatorKey, layoutAnnotations, withCopied } from "./metadata.ts";
 
 export function desiredGroup(
-  { resolved, index, held }: ReplicaContext,
+  { resolved, index, layout, held }: ReplicaContext,
   { template }: GroupRole,
   view: GroupView | undefined,
 ): DesiredObject & { readonly replicas: number; readonly minAvailable: number } {
@@ -25,7 +25,10 @@ export function desiredGroup(
       ...childLabels(resolved.name, Component.group, name),
       [Label.replicaIndex]: String(index),
     },
-    annotations: { [Annotation.templateReplicas]: String(template.replicas) },
+    annotations: {
+      [Annotation.templateReplicas]: String(template.replicas),
+      ...(!view && layoutAnnotations(...layout)),
+    },
   };
   const replicas = replicasFor(template.replicas, scaleConfig !== undefined, view);
   const minAvailable = minimumInForce(template.minAvailable, replicas, view, held);

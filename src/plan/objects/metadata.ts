@@ -1,6 +1,7 @@
 import type { OwnerReference, StringMap } from "../../api/kubernetes/resource.ts";
 import { Annotation, listKeys, operatorLabels, restartRequest } from "../../api/labels.ts";
 import type { BaseView, LabelledView } from "../snapshot/views.ts";
+import { firstLayout } from "../spec/layouts.ts";
 
 /** `null` means that the key must be absent. Keys not mentioned are other people's. */
 export type DesiredMap = Readonly<Record<string, string | null>>;
@@ -14,6 +15,8 @@ const operatorKeys = new Set<string>([
   ...operatorLabels,
   Annotation.groupPodIndexOffset,
   Annotation.copiedKeys,
+  Annotation.layout,
+  Annotation.previousLayout,
   Annotation.templateReplicas,
   Annotation.replicaIndices,
   Annotation.baseIndices,
@@ -28,6 +31,13 @@ const operatorKeys = new Set<string>([
 /** Whether the operator itself sets this key on cliques, as against copying it from a template. */
 export function isOperatorKey(key: string): boolean {
   return operatorKeys.has(key);
+}
+
+export function layoutAnnotations(layout: string, previous: string | undefined): DesiredMap {
+  return {
+    [Annotation.layout]: layout === firstLayout ? null : layout,
+    [Annotation.previousLayout]: previous ?? null,
+  };
 }
 
 export function controllerReference({ resource, name, uid }: BaseView): OwnerReference {

@@ -75,7 +75,6 @@ const readCliques = {
 
 /** The identity that the init container reads PodCliques with. Pods keep their own account. */
 export function startupIdentity(resolved: ResolvedSpec, stored: OwnedResources): DesiredObject[] {
-  if (![...resolved.roles.values()].some((role) => role.dependencies.length > 0)) return [];
   const { name: set, owner } = resolved;
   const part = (
     resource: Resource,

@@ -1,8 +1,9 @@
-import { componentName, memberName, replicaName } from "../../api/names.ts";
+import { addedGangName, componentName, memberName, replicaName } from "../../api/names.ts";
 import { type CliqueLookup, dependencyState } from "../clique/dependencies.ts";
 import { representativeOf } from "../clique/representative.ts";
 import type { Indices } from "../data/indices.ts";
 import { latestTime } from "../data/text.ts";
+import { membersIn } from "../group/membership.ts";
 import { noRestarts } from "../restart/policy.ts";
 import { activeStep } from "../rollout/coherent.ts";
 import { highestShared } from "../rollout/gang-termination.ts";
@@ -13,15 +14,41 @@ import { childOf, isUpdating } from "../snapshot/views.ts";
 import type { BaseRole, Dependency, ReplicaContext } from "../spec/context.ts";
 import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
 import type { ResolvedSpec, Role } from "../spec/resolve.ts";
+import type { ComponentRole, ReplicaLayout } from "./layout.ts";
+
+/** Whether the set keeps this replica on what it runs. */
+export function holdOn(
+  { set, frozen }: ResolvedSpec,
+  indices: Indices,
+  index: number,
+): Pick<ReplicaContext, "held" | "partitioned"> {
+  const { paused = false, partition = 0 } = set.spec.updateStrategy ?? {};
+  const partitioned = indices.rank(index) < partition;
+  return { partitioned, held: frozen || paused || partitioned };
+}
+
+/** A removed role stays as it is until it goes. A new one answers only for itself until it serves. */
+export function contextFor(
+  context: ReplicaContext,
+  { leaving, joining }: ReplicaLayout,
+  role: ComponentRole,
+): ReplicaContext {
+  const { addedGang, key } = context;
+  const own = leaving.has(role) ? { ...context, held: true, key: `${key},leaving` } : context;
+  if (!addedGang || !joining.has(role)) return own;
+  const baseScheduled = addedGang.scheduled;
+  return { ...own, joining: true, baseScheduled, restart: noRestarts, key: `${own.key},joining` };
+}
 
 /** Works out what the parts of a set replica must know of each other before any is planned. */
 export function replicaContext(
-  resolved: ResolvedSpec,
-  indices: Indices,
+  layout: ReplicaLayout,
+  { held, partitioned }: Pick<ReplicaContext, "held" | "partitioned">,
   index: number,
   node: ReplicaNode,
   missingClaims: readonly MissingClaim[],
 ): ReplicaContext {
+  const { resolved, from, joining } = layout;
   const { owner, name: set } = resolved;
   const components = [
     ...resolved.standalone.map(({ name }) => childOf(owner, node.cliques.get(name)?.clique)),
@@ -31,66 +58,77 @@ export function replicaContext(
 
   const base = new Map<string, BaseRole & { readonly cliques: Dependency[] }>();
   const groupBases = new Map<string, Indices>();
+  const firstMembers = new Map<string, readonly Role[]>();
   let baseScheduled = true;
-  const addToBase = (role: Role, name: string, place: CliqueLookup): void => {
+  const added = { exists: true, scheduled: true };
+  const addToBase = (role: Role, name: string, place: CliqueLookup, isNew: boolean): void => {
     const { exists, scheduled, minAvailable, watchable } = dependencyState(resolved, role, place);
     const known = base.get(role.name) ?? { cliques: [], exist: true, watchable: true };
     known.cliques.push({ clique: name, count: minAvailable });
     base.set(role.name, {
       cliques: known.cliques,
-      exist: known.exist && exists,
+      exist: known.exist && (exists || isNew),
       watchable: known.watchable && (watchable || !role.awaited),
     });
-    baseScheduled &&= scheduled;
+    if (isNew)
+      Object.assign(added, {
+        exists: added.exists && exists,
+        scheduled: added.scheduled && scheduled,
+      });
+    else baseScheduled &&= scheduled;
   };
   for (const role of resolved.standalone) {
     const place = { owner, node: node.cliques.get(role.name), incarnation };
-    addToBase(role, componentName(set, index, role.name), place);
+    addToBase(role, componentName(set, index, role.name), place, joining.has(role));
   }
   for (const group of resolved.groups) {
     const groupNode = node.groups.get(group.name);
     const view = childOf(owner, groupNode?.group);
     const groupName = componentName(set, index, group.name);
     const exist = view !== undefined;
-    for (const role of group.members) base.set(role.name, { cliques: [], exist, watchable: exist });
-    const held = heldInGroup(
+    const isNew = joining.has(group);
+    for (const { name } of group.members.filter((it) => !base.has(it.name)))
+      base.set(name, { cliques: [], exist: exist || isNew, watchable: exist });
+    const state = { replica: { resolved, held, incarnation }, role: group, view, served: false };
+    const inGroup = heldInGroup(
       { ...(groupNode ?? emptyGroup), group: view },
       group.template,
       resolved.cache,
     );
-    groupBases.set(group.name, held.base);
-    for (const member of held.base) {
-      const cliques = groupNode?.replicas.get(member)?.cliques;
-      const siblings = group.members.map(
-        ({ name }) => childOf(view, cliques?.get(name)?.clique)?.incarnation,
-      );
-      const unit = { owner: view, incarnation: highestShared([incarnation, ...siblings]) };
-      for (const role of group.members) {
-        addToBase(role, memberName(groupName, member, role.name), {
-          ...unit,
-          node: cliques?.get(role.name),
-        });
+    groupBases.set(group.name, inGroup.base);
+    for (const member of inGroup.base) {
+      const unit = groupNode?.replicas.get(member);
+      const { former, incarnation: due } = membersIn(state, unit);
+      const { members } = former?.role ?? group;
+      if (!firstMembers.has(group.name)) firstMembers.set(group.name, members);
+      for (const role of members) {
+        const place = { owner: view, incarnation: due, node: unit?.cliques.get(role.name) };
+        addToBase(role, memberName(groupName, member, role.name), place, isNew);
       }
     }
   }
 
-  const representative = representativeOf(resolved, index, node, groupBases);
-  const { paused = false, partition = 0 } = resolved.set.spec.updateStrategy ?? {};
-  const partitioned = indices.rank(index) < partition;
-  const held = resolved.frozen || paused || partitioned;
+  const representative = representativeOf(resolved, index, node, groupBases, firstMembers);
   const partitions = partitionsIn(resolved, node);
   const rolling =
     resolved.strategy !== "OnDelete" && !held && components.some((it) => isUpdating(it?.status));
   const stepping = rolling && resolved.strategy === "Coherent";
   const step = stepping ? activeStep(resolved, index, node) : undefined;
   const sizes = [...base].map(([role, { cliques, watchable }]) => [
-    resolved.roles.get(role)?.awaited ? cliques.map(({ count }) => count) : cliques.length,
+    role,
+    resolved.roles.get(role)?.awaited === false
+      ? cliques.length
+      : cliques.map((it) => [it.clique, it.count]),
     watchable,
   ]);
   const progress = components.map((it) => it?.status?.updateProgress?.lastProgressedAt);
   const name = replicaName(set, index);
   const baseGang = inheritedGangOf(owner, name, node, owner) ?? name;
+  const addedGang = from && { name: addedGangName(set, index, from.name), ...added };
   const key = [
+    layout.name,
+    addedGang?.name,
+    addedGang?.scheduled,
     baseGang,
     incarnation.value,
     incarnation.recycles,
@@ -117,6 +155,9 @@ export function replicaContext(
     incarnation,
     missingClaims,
     restart: noRestarts,
+    layout: [layout.name, from?.name],
+    addedGang,
+    joining: false,
     baseGang,
     baseScheduled,
     base,

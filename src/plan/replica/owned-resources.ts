@@ -1,4 +1,6 @@
 import { computeDomains } from "../../api/index.ts";
+import { horizontalPodAutoscalers } from "../../api/kubernetes/index.ts";
+import { componentName } from "../../api/names.ts";
 import { type Action, combine, idle, type Outcome } from "../actions/actions.ts";
 import { batchedByKind } from "../actions/batches.ts";
 import {
@@ -11,9 +13,10 @@ import {
 } from "../objects/claims.ts";
 import { discardOwned, ensureOwned } from "../objects/ensure.ts";
 import { replicaResources } from "../objects/replica.ts";
-import { cliquesIn, type OwnedResources, type ReplicaNode } from "../snapshot/tree.ts";
+import { cliquesIn, type OwnedResources, type ReplicaNode, resourceKey } from "../snapshot/tree.ts";
 import type { MissingClaim } from "../spec/missing-claims.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
+import { type ComponentRole, isGroup } from "./layout.ts";
 
 /** Of a set replica's own claims and ComputeDomains. */
 export function findMissingDevices(
@@ -33,16 +36,30 @@ export function ensureReplicaResources(
   index: number,
   node: ReplicaNode,
   groupPods: readonly number[],
+  leaving: ReadonlySet<ComponentRole>,
 ): Outcome {
   if (resolved.frozen) return idle;
   const { owned } = node;
   const inputs = [resolved, index, ...groupPods];
   const { kept, discards } = resolved.cache.memo("replicaResources", owned, inputs, () => {
     const holder = setClaims(resolved);
-    const others = replicaResources(resolved, index, owned, groupPods);
+    // A removed group's record may be older than its autoscaler, which is left as it is.
+    const left = [...leaving].filter(isGroup).map(({ name }) => ({
+      resource: horizontalPodAutoscalers,
+      name: componentName(resolved.name, index, name),
+    }));
+    // A clique and the group that takes its place may have one name.
+    const byKey = new Map(
+      replicaResources(resolved, index, owned, groupPods).map((it) => [
+        resourceKey(it.resource, it.name),
+        it,
+      ]),
+    );
+    for (const { resource, name } of left) byKey.delete(resourceKey(resource, name));
+    const others = [...byKey.values()];
     const domains = desiredDomains(resolved, index);
     const possible = resolved.makesDomains ? [...others, ...domains] : others;
-    const wanted = [...others, ...domains, ...claimsAt(holder, index)];
+    const wanted = [...others, ...left, ...domains, ...claimsAt(holder, index)];
     return {
       kept: combine([
         batchedByKind(ensureOwned(possible, owned)),

@@ -1,6 +1,5 @@
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
 import { planStandalone } from "../clique/standalone.ts";
-import { withTheirClaims } from "../clique/volume-retention.ts";
 import type { PodGroup } from "../counts/podgroups.ts";
 import {
   addSums,
@@ -10,13 +9,13 @@ import {
   type Sum,
   type Totals,
 } from "../counts/totals.ts";
-import { groupBy } from "../data/collections.ts";
+import { distinct, groupBy } from "../data/collections.ts";
 import type { Indices } from "../data/indices.ts";
 import { type Rope, unroll } from "../data/rope.ts";
 import { latestTime } from "../data/text.ts";
 import { planGang, retireGangs } from "../gang/plan.ts";
 import { planGroup } from "../group/plan.ts";
-import { discard, discardOwned } from "../objects/ensure.ts";
+import { discardOwned } from "../objects/ensure.ts";
 import { planSetReplicaRestart, withRestartState } from "../restart/set-replica.ts";
 import { lastStepSequence } from "../rollout/coherent.ts";
 import { asTermination, earliest, raise } from "../rollout/gang-termination.ts";
@@ -26,10 +25,14 @@ import { emptyQueue, enqueue, mergeQueues, type Queue } from "../rollout/turns.t
 import { ensureRoutingLabels, oldRevisionsIn } from "../routing/labels.ts";
 import { emptyClique, emptyGang, emptyGroup, type ReplicaNode } from "../snapshot/tree.ts";
 import type { ReplicaContext } from "../spec/context.ts";
+import { layoutKey } from "../spec/layouts.ts";
 import { describeMissing, type MissingClaim } from "../spec/missing-claims.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
-import { replicaContext } from "./context.ts";
+import { contextFor, holdOn, replicaContext } from "./context.ts";
+import { componentsOf, isGroup, replicaLayout } from "./layout.ts";
 import { cutsOffPods, ensureReplicaResources, findMissingDevices } from "./owned-resources.ts";
+import { clearRemoved, discardComponents, retireScaledGangs } from "./removed.ts";
+import { essential, type PlannedRole, reshapeOf } from "./reshape.ts";
 
 const noReplicas = {
   present: 0,
@@ -78,76 +81,105 @@ export function mergeReplicas(parts: readonly Replicas[]): Replicas {
 }
 
 export function planReplica(
-  resolved: ResolvedSpec,
+  ofSet: ResolvedSpec,
   indices: Indices,
   index: number,
   node: ReplicaNode,
   missingInSet: readonly MissingClaim[],
   now: number,
 ): Replicas {
+  const hold = holdOn(ofSet, indices, index);
+  const layout = replicaLayout(ofSet, node, hold.held);
+  const { resolved, leaving } = layout;
   const missingClaims = [...missingInSet, ...findMissingDevices(resolved, index, node.owned)];
   const oldRevisions = oldRevisionsIn(resolved, node);
-  const plain = replicaContext(resolved, indices, index, node, missingClaims);
+  const plain = replicaContext(layout, hold, index, node, missingClaims);
   const { context, wakeAt } = withRestartState(
     { ...plain, oldRevisions, key: `${plain.key} ${oldRevisions}` },
     node,
     now,
   );
 
-  const cached = (role: object, part: object, plan: () => ComponentPlan): ComponentPlan =>
-    resolved.cache.memo(
-      "component",
-      part,
-      [resolved, role, index, context.key, context.progressedAt],
-      plan,
-      ({ outcome }) => now < outcome.wakeAt,
-    );
-  const plans = [
-    ...resolved.standalone.map((role) => {
-      const part = node.cliques.get(role.name) ?? emptyClique;
-      return cached(role, part, () => planStandalone(context, role, part, now));
-    }),
-    ...resolved.groups.map((role) => {
+  const parts = componentsOf(resolved).map((role): PlannedRole => {
+    const own = contextFor(context, layout, role);
+    const cached = (part: object, plan: () => ComponentPlan): PlannedRole => ({
+      role,
+      plan: resolved.cache.memo(
+        "component",
+        part,
+        [resolved, role, index, own.key, own.progressedAt],
+        plan,
+        ({ outcome }) => now < outcome.wakeAt,
+      ),
+    });
+    if (isGroup(role)) {
       const part = node.groups.get(role.name) ?? emptyGroup;
-      return cached(role, part, () => planGroup(context, role, part, now));
-    }),
+      return cached(part, () => planGroup(own, role, part, now));
+    }
+    const part = node.cliques.get(role.name) ?? emptyClique;
+    return cached(part, () => planStandalone(own, role, part, now));
+  });
+  const plans = parts.map(({ plan }) => plan);
+  const components = parts.flatMap(({ role, plan }) => (!leaving.has(role) && plan.live) || []);
+  const core = essential(layout, parts).map(({ plan }) => plan);
+  const needed = core.flatMap((plan) => plan.live ?? []);
+  const whole = needed.length === core.length;
+  const removed = clearRemoved(resolved, node, context.held);
+  const hashes = [
+    ...[...context.partitions.values()].map((it) => it.stable.generationHash),
+    ...distinct(context.layout).map(layoutKey),
   ];
-  const components = plans.flatMap((plan) => plan.live ?? []);
-  const whole = components.length === plans.length;
-  const stable = [...context.partitions.values()].map((it) => it.stable.generationHash);
-  const totals = addTotals([...plans.map((plan) => plan.totals), { ...noTotals, hashes: stable }]);
+  const totals = addTotals([
+    ...plans.map((plan) => plan.totals),
+    { ...noTotals, ...removed?.totals, hashes },
+  ]);
+  const reshape = reshapeOf({ context, layout, node, parts, totals }, now);
+  const onDelete = resolved.strategy === "OnDelete";
   const gangs = groupBy(unroll<PodGroup>(plans.map((plan) => plan.podGroups)), (it) => it.gang);
   const groupPods = plans.slice(resolved.standalone.length).map((plan) => plan.totals.pods);
   const restart = planSetReplicaRestart(context, node, components, totals, now);
   const outcome = combine([
     restart.outcome,
     wakingAt(wakeAt),
-    ensureReplicaResources(resolved, index, node, groupPods),
-    whole ? terminate(context, components, totals, now) : idle,
+    ensureReplicaResources(resolved, index, node, groupPods, leaving),
+    whole ? terminate(context, needed, totals, now) : idle,
+    removed?.outcome ?? idle,
+    reshape && onDelete && !context.held ? doing(reshape.advance(false)) : idle,
     ...plans.map((plan) => plan.outcome),
     planGangs(context, gangs, node, now),
     ensureRoutingLabels(resolved, node, oldRevisions),
   ]);
 
-  const ready = whole && components.every((it) => it.ready);
-  const awaitsAdoption = !ready && plans.every((plan) => plan.mayBeReady);
-  const serving = whole && components.every((it) => it.serving);
-  const outdated = components.some((it) => it.outdated);
+  const ready = whole && needed.every((it) => it.ready);
+  const awaitsAdoption = !ready && core.every((plan) => plan.mayBeReady);
+  const serving = whole && needed.every((it) => it.serving);
+  const replaces = reshape !== undefined || components.some((it) => it.outdated);
+  const outdated = replaces || totals.oldMinimums > 0;
   const partitioned = components.some((it) => it.heldUnits > 0);
-  const updating = components.some((it) => it.updating);
-  const due = (outdated || updating) && !context.held && resolved.strategy !== "OnDelete";
+  const updating = reshape?.begun === true || components.some((it) => it.updating);
+  const due = (replaces || updating) && !context.held && !onDelete;
   const step = {
     podGroups: gangs.get(context.step?.gang ?? "") ?? [],
     nextSequence: lastStepSequence(node) + 1,
   };
   const waitingForOf = ({ missingClaim, waitingFor }: LiveComponent): string | undefined =>
     missingClaim ? describeMissing(missingClaim) : waitingFor;
-  const waitingFor = components
-    .filter((it) => it.updating)
-    .map(waitingForOf)
-    .find(Boolean);
-  const down = plans.find((plan) => !plan.live?.ready && plan.totals.waitingFor)?.totals;
-  const replica = { context, components, step, ready, awaitsAdoption, serving, waitingFor };
+  const waitingFor =
+    components
+      .filter((it) => it.updating)
+      .map(waitingForOf)
+      .find(Boolean) ?? reshape?.waitingFor;
+  const down = core.find((plan) => !plan.live?.ready && plan.totals.waitingFor)?.totals;
+  const replica = {
+    context,
+    components,
+    step,
+    ready,
+    awaitsAdoption,
+    serving,
+    waitingFor,
+    reshape,
+  };
   const stalled = components.find((it) => it.stalled);
   return {
     outcome,
@@ -183,12 +215,15 @@ function planGangs(
   node: ReplicaNode,
   now: number,
 ): Outcome {
+  const { addedGang } = context;
   // Until every clique of the base gang exists, nobody knows what the gangs hold.
   if (![...context.base.values()].every((role) => role.exist)) return idle;
   return combine([
-    ...[...gangs].map(([name, podGroups]) =>
-      planGang(context, name, podGroups, node.gangs.get(name) ?? emptyGang, now),
-    ),
+    ...[...gangs]
+      .filter(([name]) => name !== addedGang?.name || addedGang.exists)
+      .map(([name, podGroups]) =>
+        planGang(context, name, podGroups, node.gangs.get(name) ?? emptyGang, now),
+      ),
     doing(retireGangs(context.resolved, node, (name) => gangs.has(name))),
   ]);
 }
@@ -217,21 +252,14 @@ export function retireReplica(resolved: ResolvedSpec, node: ReplicaNode): Replic
   const reason = "its set no longer needs that replica";
   const totals = retiredTotals(resolved, node);
   const work: Rope<Action> = [
-    ...[...node.cliques.values()].flatMap(({ clique }) =>
-      discard(clique, owner, reason, "PodCliqueDelete"),
-    ),
-    ...[...node.groups.values()].map(({ group, replicas }) => [
-      ...discard(group, owner, reason, "PodCliqueScalingGroupDelete"),
-      function* (): Generator<Rope<Action>> {
-        for (const child of replicas.values()) yield retireGangs(resolved, child, () => false);
-      },
-    ]),
+    discardComponents(resolved, node, reason),
+    retireScaledGangs(resolved, node),
     retireGangs(resolved, node, () => false),
     ...discardOwned([], node.owned, owner).filter((it) => !cutsOffPods(it, node)),
   ];
   return {
     ...mergeReplicas([]),
-    outcome: resolved.frozen ? idle : doing(withTheirClaims(resolved, node, owner, work)),
+    outcome: resolved.frozen ? idle : doing(work),
     totals,
   };
 }

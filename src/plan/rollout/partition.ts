@@ -3,6 +3,7 @@
  * of those that run one, and then the lowest that are missing. Counting only those keeps the same
  * units held while scaling opens and fills gaps.
  */
+
 import { sizeOf } from "../counts/clique.ts";
 import { sameJson } from "../data/json.ts";
 import type { RevisionRecord } from "../snapshot/record.ts";
@@ -11,7 +12,8 @@ import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
 import type { Partition } from "../spec/context.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { contentIn } from "../spec/revision-match.ts";
-import type { CliqueSize } from "../spec/templates.ts";
+import { requiresMore } from "../spec/surroundings.ts";
+import { type CliqueSize, recordedTemplate } from "../spec/templates.ts";
 
 interface Changed {
   readonly name: string;
@@ -42,7 +44,7 @@ export function partitionsIn(
   return new Map(
     changed.flatMap((it): [string, Partition][] => {
       const asked = strategy === "Coherent" ? coherentPartition(it, changed) : (it.asked ?? 0);
-      const count = Math.min(asked, it.desired);
+      const count = movesWhole(resolved, it, changed) ? it.desired : Math.min(asked, it.desired);
       return count > 0 ? [[it.name, { count, stable: it.stable }]] : [];
     }),
   );
@@ -61,6 +63,16 @@ function ifChanged(
   const isNew = contentIn(stable, name).some(({ hash }) => hash === "");
   if (isNew || sameJson(contentIn(stable, name), contentIn(latest, name))) return [];
   return [{ name, asked: rollingUpdate?.partition, ...sizeOf(size, view?.spec.replicas), stable }];
+}
+
+/** Pods that must come to share a domain restart together, so a partition among them holds them all. */
+function movesWhole({ latest }: ResolvedSpec, own: Changed, all: readonly Changed[]): boolean {
+  const role = contentIn(latest, own.name)[0]?.role ?? "";
+  const wanted = recordedTemplate(latest, role)?.surroundings;
+  const running = recordedTemplate(own.stable, contentIn(own.stable, own.name)[0]?.role ?? "");
+  if (!wanted) return false;
+  if (requiresMore(wanted, running?.surroundings, "set")) return all.some((it) => it.asked);
+  return role === own.name && !!own.asked && requiresMore(wanted, running?.surroundings, "clique");
 }
 
 /** Each version needs every role: none moves unless all may, and the old one keeps a minimum of each. */

@@ -18,6 +18,17 @@ export interface QueuedReplica {
   readonly serving: boolean;
   /** What its update waits for, in plain words. */
   readonly waitingFor: string | undefined;
+  readonly reshape: Reshape | undefined;
+}
+
+/** What a set replica's turn holds besides the units of its components. */
+export interface Reshape {
+  readonly begun: boolean;
+  /** Of whatever must restart as a whole. They come before all else. */
+  readonly restarts: readonly Action[];
+  readonly waitingFor: string | undefined;
+  /** With `maySpare`, the set can do without this replica for a while. */
+  advance(maySpare: boolean): Rope<Action>;
 }
 
 /**
@@ -49,6 +60,8 @@ export const emptyQueue: Queue = {
   expendable: none,
 };
 
+type Components = Pick<QueuedReplica, "components"> & Partial<Pick<QueuedReplica, "reshape">>;
+
 export function enqueue(replica: QueuedReplica, scheduledPods: number): Queue {
   const needsNoTurn =
     hasNothingToLose(replica) || replica.components.some((it) => it.retainsTooFew);
@@ -56,12 +69,12 @@ export function enqueue(replica: QueuedReplica, scheduledPods: number): Queue {
   return { ...emptyQueue, expendable, [rankOf(replica, scheduledPods)]: [replica] };
 }
 
-function isOpen({ components }: Pick<QueuedReplica, "components">): boolean {
-  return components.some((component) => component.updating);
+function isOpen({ components, reshape }: Components): boolean {
+  return reshape?.begun || components.some((component) => component.updating);
 }
 
-function hasBegun({ components }: QueuedReplica): boolean {
-  return components.some((it) => it.begun);
+function hasBegun({ components, reshape }: QueuedReplica): boolean {
+  return reshape?.begun || components.some((it) => it.begun);
 }
 
 function isShort(replica: QueuedReplica): boolean {
@@ -71,7 +84,7 @@ function isShort(replica: QueuedReplica): boolean {
 }
 
 /** Its update is open, or it can't serve without units that have nothing to lose. */
-export function hasNothingToLose(replica: Pick<QueuedReplica, "components">): boolean {
+export function hasNothingToLose(replica: Components): boolean {
   const open = isOpen(replica);
   return replica.components.some(
     ({ expendableUnits, desired, minimum, serving }) =>
@@ -116,6 +129,7 @@ export interface SetBudget {
   readonly maxUnavailable: number;
   /** Replicas that don't serve, for whatever reason. */
   readonly unavailable: number;
+  readonly serving: number;
   readonly shortage: Shortage;
   /** The set's status has recorded the update and its shortage, so units may go. */
   readonly recorded: boolean;
@@ -185,10 +199,11 @@ function replaceExpendable({ components }: QueuedReplica, recorded: boolean): Ro
 
 /** One pass of the one algorithm. The strategies differ only in which units go next. */
 function advance(replica: QueuedReplica, mayTakeDown: boolean, budget: SetBudget): Rope<Action> {
-  const { context, components, step } = replica;
+  const { context, components, step, reshape } = replica;
   const unopened = components.filter((it) => it.outdated && !it.updating);
   if (unopened.length > 0) return unopened.map((component) => component.begin());
   if (!budget.recorded) return none;
+  if (reshape?.restarts.length) return mayTakeDown ? reshape.restarts : none;
 
   const updating = components.filter((component) => component.updating);
   const coherent = context.resolved.strategy === "Coherent";
@@ -211,6 +226,7 @@ function advance(replica: QueuedReplica, mayTakeDown: boolean, budget: SetBudget
       it.endWithout(excusedWhole ? "all" : it.excused),
     ]),
     next?.work ?? none,
+    reshape?.advance(mayTakeDown && budget.serving > Number(replica.serving)) ?? none,
   ];
 }
 

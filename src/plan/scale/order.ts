@@ -1,5 +1,7 @@
 /** Which replicas a set or a group can best spare. */
+
 import { countPods, sumCounts } from "../counts/pods.ts";
+import { distinct } from "../data/collections.ts";
 import { heldInGroup } from "../snapshot/held-indices.ts";
 import {
   type CliqueNode,
@@ -46,10 +48,10 @@ export function rankSetReplica(
   index: number,
   node: ReplicaNode | undefined,
 ): RankedReplica {
-  const parts = [
-    ...resolved.standalone.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name))),
-    ...resolved.groups.map((it) => groupHealth(resolved, it, node?.groups.get(it.name))),
-  ];
+  const parts = firstWhole([resolved, ...resolved.layouts.former], ({ standalone, groups }) => [
+    ...standalone.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name))),
+    ...groups.map((it) => groupHealth(resolved, it, node?.groups.get(it.name))),
+  ]);
   // Its Service is made first.
   return { index, health: healthOfWhole(parts, Boolean(node?.owned.size)), cost: costOf(node) };
 }
@@ -61,6 +63,15 @@ export function rankGroupReplica(
   node: GroupReplicaNode | undefined,
 ): RankedReplica {
   return { index, health: groupReplicaHealth(resolved, group, node), cost: costOf(node) };
+}
+
+/** A replica may run an earlier shape than the first of these. It is judged by one that it has in full. */
+function firstWhole<Shape>(
+  shapes: readonly Shape[],
+  partsOf: (shape: Shape) => (Health | undefined)[],
+): (Health | undefined)[] {
+  const all = shapes.map(partsOf);
+  return all.find((parts) => !parts.includes(undefined)) ?? all[0] ?? [];
 }
 
 /** A part that does not exist is undefined. */
@@ -87,10 +98,15 @@ function cliqueHealth(resolved: ResolvedSpec, node: CliqueNode | undefined): Hea
 
 function groupReplicaHealth(
   resolved: ResolvedSpec,
-  { members }: GroupRole,
+  role: GroupRole,
   node: GroupReplicaNode | undefined,
 ): Health {
-  return healthOfWhole(members.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name))));
+  const shapes = distinct([role, ...[...role.former.values()].map((it) => it.role)]);
+  return healthOfWhole(
+    firstWhole(shapes, ({ members }) =>
+      members.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name))),
+    ),
+  );
 }
 
 /** A group is as healthy as the worst of its best `minAvailable` replicas. */

@@ -8,8 +8,6 @@ import { conditionOf } from "../data/conditions.ts";
 import { sameJson } from "../data/json.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { ensureClaims, findMissingClaims, setClaims } from "../objects/claims.ts";
-import { ensureOwned } from "../objects/ensure.ts";
-import { startupIdentity } from "../objects/startup.ts";
 import { mergeReplicas, planReplica, type Replicas, retireReplica } from "../replica/plan.ts";
 import { takeTurns } from "../rollout/turns.ts";
 import { recordSetIndices } from "../scale/record.ts";
@@ -24,6 +22,7 @@ import { type ResolvedSpec, resolveSpec } from "../spec/resolve.ts";
 import { deferrable, statusInterval, withinSizeLimit, writeStatus } from "../status/publish.ts";
 import { blockedEvent } from "./blocked-condition.ts";
 import { pruneHistory, recordTemplate } from "./revisions.ts";
+import { planSharedResources } from "./shared-resources.ts";
 import { refusedStatus, setStatus, startingStatus } from "./status.ts";
 import { deadlineOf, type SetSummary, updateStart } from "./update-status.ts";
 import { ownVolumeClaims } from "./volume-ownership.ts";
@@ -96,6 +95,7 @@ export function summariseSet(
   const turns = takeTurns(replicas.queue, {
     maxUnavailable: Math.max(1, countOf(updateStrategy?.maxUnavailable, desired, Math.floor) ?? 1),
     unavailable: desired - replicas.counts.serving,
+    serving: replicas.counts.serving,
     shortage: { demands: replicas.demands, room },
     recorded: now >= recordedFrom,
     holders: new Set(set.status?.updateProgress?.currentlyUpdating?.map((it) => it.replicaIndex)),
@@ -111,7 +111,6 @@ function planResolved(snapshot: Snapshot, resolved: ResolvedSpec, now: number): 
   const { indices, replicas, turns, missingClaims } = summary;
   const record = frozen ? none : recordSetIndices(snapshot, resolved, summary.held);
   const claims = ensureClaims(resolved, setClaims(resolved), "all", tree.owned);
-  const identity = ensureOwned(startupIdentity(resolved, tree.owned), tree.owned);
   const creations: Rope<Action> = [
     function* () {
       let offered = 0;
@@ -132,7 +131,8 @@ function planResolved(snapshot: Snapshot, resolved: ResolvedSpec, now: number): 
   return combine([
     doing(record),
     publishSet(snapshot, (premature && interim) || status, now),
-    frozen ? idle : doing(identity, turns.work),
+    planSharedResources(resolved, tree.owned, replicas),
+    frozen ? idle : doing(turns.work),
     storeReplicaCount(set, desired),
     offerBatches(combine([claims, ownVolumeClaims(snapshot, resolved), replicas.outcome])),
     wakingAt(Math.min(...timers.filter((time) => now < time))),

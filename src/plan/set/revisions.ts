@@ -13,6 +13,8 @@ import { firstScaledOf } from "../snapshot/shape.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { childOf, type RevisionView } from "../snapshot/views.ts";
 import { isAuthorChecked } from "../spec/claim-sources.ts";
+import { layoutKey, layoutName, layoutText } from "../spec/layouts.ts";
+import { surroundingsOf } from "../spec/surroundings.ts";
 import { contentText, hashOf, memberSizes, recordedHash } from "../spec/templates.ts";
 import { inheritanceOf } from "../takeover/revision.ts";
 
@@ -63,13 +65,24 @@ export function recordTemplate(snapshot: Snapshot, cache: PlanCache): Recording 
 function describes(cache: PlanCache, record: RevisionRecord, template: DefaultedTemplate): boolean {
   return (
     record.template.cliques.length === template.cliques.length &&
-    sameJson(memberSizes(record.template), memberSizes(template)) &&
+    sameJson(outlineOf(record.template), outlineOf(template)) &&
     template.cliques.every(
       (clique, index) =>
         record.template.cliques[index]?.name === clique.name &&
         recordedHash(cache, record, template, clique) !== undefined,
     )
   );
+}
+
+/** What a revision stands for that is in no pod's hash. */
+function outlineOf(template: DefaultedTemplate): unknown {
+  const minimums = template.cliques.map(({ spec }) => spec.minAvailable);
+  const groups = (template.podCliqueScalingGroups ?? []).map((it) => [it.name, it.minAvailable]);
+  return [memberSizes(template), minimums, groups.sort(), layoutText(template)];
+}
+
+function surroundingsIn(template: DefaultedTemplate): string[] {
+  return template.cliques.map((it) => surroundingsOf(template, it).key).sort();
 }
 
 /** Content keeps whichever hash it already has, so that only a real change rolls a pod. */
@@ -83,15 +96,21 @@ function draftRecord(snapshot: Snapshot, cache: PlanCache): RevisionRecord {
       records.map((record) => recordedHash(cache, record, template, clique)).find((hash) => hash) ??
       inherited.hashOf(clique),
   );
-  const cliqueHashes = template.cliques.map((clique, index): [string, string] => [
-    clique.name,
-    known[index] ?? hashOf(contentText(cache, template, clique)),
-  ]);
+  // Surroundings are part of a name only once the set has had others, so that a first name never moves.
+  const reshaped = records.some(
+    (it) => !sameJson(surroundingsIn(it.template), surroundingsIn(template)),
+  );
+  const cliqueHashes = template.cliques.map((clique, index): [string, string] => {
+    const around = reshaped ? clique.name + surroundingsOf(template, clique).key : "";
+    return [clique.name, known[index] ?? hashOf(contentText(cache, template, clique) + around)];
+  });
+  const layout = layoutText(template);
+  const alike = records.find((it) => layoutText(it.template) === layout);
   const unchanged = known.every((hash) => hash !== undefined);
-  // Members' sizes are in no pod's hash, so they name a revision only where they alone set it apart.
+  // The outline names a revision only where it alone sets it apart.
   const plain = hashOf(JSON.stringify(cliqueHashes));
   const generationHash = records.some((it) => it.generationHash === plain)
-    ? hashOf(JSON.stringify([cliqueHashes, memberSizes(template)]))
+    ? hashOf(JSON.stringify([cliqueHashes, outlineOf(template)]))
     : plain;
   const { settings } = environment;
   const defaultScheduler =
@@ -102,6 +121,7 @@ function draftRecord(snapshot: Snapshot, cache: PlanCache): RevisionRecord {
     authorChecked: inherited.authorChecked || isAuthorChecked(snapshot),
     generationHash: (unchanged && inherited.generationHash) || generationHash,
     cliqueHashes: Object.fromEntries(cliqueHashes),
+    layout: alike || records.length === 0 ? alike?.layout : hashOf(layout),
     firstScaled: firstScaledOf(records, template),
     template,
   };
@@ -117,7 +137,8 @@ export function pruneHistory(snapshot: Snapshot, hashesInUse: readonly string[])
   const unexplained = new Set(hashesInUse);
   return owned.flatMap((view, age): Action[] => {
     const { cliqueHashes = {}, generationHash = "" } = view.record ?? {};
-    const hashes = [generationHash, ...Object.values(cliqueHashes)];
+    const layout = view.record ? layoutKey(layoutName(view.record)) : "";
+    const hashes = [generationHash, layout, ...Object.values(cliqueHashes)];
     const needed = hashes.filter((hash) => unexplained.delete(hash)).length > 0;
     const current = view.name === set.status?.currentRevision;
     if (age <= limit || needed || current || !view.record) return [];

@@ -51,9 +51,10 @@ export function heldInSet(
   desired: number,
   cache: PlanCache,
 ): Held {
+  const roles = shape.latest ?? shape;
   const partsOf = ({ cliques, groups }: ReplicaNode): (BaseView | undefined)[] => [
-    ...shape.standalone.map((name) => cliques.get(name)?.clique),
-    ...shape.groups.map(({ name }) => groups.get(name)?.group),
+    ...roles.standalone.map((name) => cliques.get(name)?.clique),
+    ...roles.groups.map(({ name }) => groups.get(name)?.group),
   ];
   const serviceOf = ({ owned }: ReplicaNode): BaseView | undefined =>
     [...owned.values()].find(({ labels }) => labels[Label.component] === Component.service);
@@ -67,8 +68,13 @@ export function heldInGroup(
   cache: PlanCache,
 ): HeldInGroup {
   const desired = Math.max(0, view?.spec.replicas ?? template.replicas);
-  const partsOf = ({ cliques }: GroupReplicaNode): (BaseView | undefined)[] =>
-    template.cliqueNames.map((name) => cliques.get(name)?.clique);
+  const partsOf = ({ cliques }: GroupReplicaNode): (BaseView | undefined)[] => {
+    const members = template.cliqueNames.map((name) => cliques.get(name)?.clique);
+    // It may run the members of an earlier revision.
+    return members.some(Boolean)
+      ? members
+      : [undefined, ...[...cliques.values()].map((it) => it.clique)];
+  };
   const { indices, needsRecord } = heldBy(
     { view, replicas, desired, layout: template, partsOf, maySurge: isUpdating(view?.status) },
     cache,

@@ -13,7 +13,7 @@ import {
   wholeNumber,
 } from "../../api/labels.ts";
 import { mnnvlClaim } from "../../api/mnnvl.ts";
-import { splitName } from "../../api/names.ts";
+import { splitName, startupNames } from "../../api/names.ts";
 import { defaultScheduler } from "../../backends/default-scheduler.ts";
 import { backends } from "../../backends/index.ts";
 import { clip } from "../data/text.ts";
@@ -87,6 +87,9 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     hasOwnClaims: !!claims?.some((it) =>
       it.resourceClaimName?.startsWith(`${pod.spec?.hostname}-`),
     ),
+    usesIdentity:
+      pod.spec?.serviceAccountName === set ||
+      !!pod.spec?.initContainers?.some(({ name }) => name === startupNames.container),
     domain: claims?.find(({ name }) => name === mnnvlClaim)?.resourceClaimTemplateName,
     incarnation,
     gates,

@@ -13,6 +13,8 @@ export interface RevisionRecord {
   readonly cliqueHashes: StringMap;
   /** By group, the `minAvailable` that names its scaled gangs, if the template's is another. */
   readonly firstScaled?: Readonly<Record<string, number>>;
+  /** Names its layout, unless that is the set's first. */
+  readonly layout?: string | undefined;
   readonly template: DefaultedTemplate;
 }
 

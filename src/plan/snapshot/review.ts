@@ -7,7 +7,7 @@ import { checkAdmissible } from "./admissible.ts";
 import { unrecordedResizes, withoutStoredDefaults, withSizesOf } from "./member-minimums.ts";
 import type { RevisionRecord } from "./record.ts";
 import { replicaCount } from "./replica-count.ts";
-import { type SetShape, shapeOf } from "./shape.ts";
+import { type SetShape, shapeAcross, shapeOf } from "./shape.ts";
 import type { ChildView, RevisionView, SetView } from "./views.ts";
 
 /** Admission over again, for the sets that got in without the webhooks. */
@@ -16,7 +16,7 @@ export interface Review {
   readonly faults: readonly Fault[];
   /** The set as last recorded: what keeps running while `set` can't be acted on. */
   readonly recorded: DefaultedSet | undefined;
-  /** Of the last revision, or of a valid template that is yet to become the first. */
+  /** Of the revisions on record, or of a valid template that is yet to become the first. */
   readonly shape: SetShape | undefined;
   /** Of the template in force. */
   readonly footprints: Footprints | undefined;
@@ -45,7 +45,6 @@ export function reviewSet(
     const judged = record ? withReplicas(set, Math.min(replicas, 1)) : set;
     const { faults } = checkAdmissible(judged, {
       takenOver,
-      mayHaveMissedEdits: true,
       // Only the template is recorded, so the rest must not pass for an old fault.
       previous: recorded && {
         ...recorded,
@@ -54,8 +53,9 @@ export function reviewSet(
       settings: { ...settings, defaultScheduler: record?.scheduler ?? settings.defaultScheduler },
     });
     const inForce = faults.length === 0 ? set : recorded;
-    const shape =
-      inForce && shapeOf(view.name, record?.template ?? inForce.spec.template, record?.firstScaled);
+    const shape = record
+      ? shapeAcross(view.name, [record, ...revisions.flatMap((it) => it.record ?? [])])
+      : inForce && shapeOf(view.name, inForce.spec.template);
     return { set, faults, recorded, shape, footprints: inForce && footprintsOf(inForce) };
   });
 }

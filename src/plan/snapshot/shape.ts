@@ -2,11 +2,13 @@
  * A set's shape. It places what labels can't, by name: gangs and owned resources, which don't carry
  * all their indices, and any object whose labels were damaged.
  */
+
 import type { DefaultedTemplate } from "../../api/defaults.ts";
 import { podGangs } from "../../api/index.ts";
 import { Component, Label, wholeNumber } from "../../api/labels.ts";
 import { scaledGangIndex, splitName, withoutEpoch } from "../../api/names.ts";
 import { gangObjectsOf } from "../../backends/index.ts";
+import { distinct, groupBy } from "../data/collections.ts";
 import type { Address } from "./address.ts";
 import type { RevisionRecord } from "./record.ts";
 import type { ChildView, OwnedResourceView } from "./views.ts";
@@ -14,6 +16,8 @@ import type { ChildView, OwnedResourceView } from "./views.ts";
 /** The roles of a revision, and how they are grouped. */
 export interface SetShape {
   readonly set: string;
+  /** The newest revision's own, where this one also has the roles of earlier ones. */
+  readonly latest?: SetShape | undefined;
   readonly standalone: readonly string[];
   readonly groups: readonly {
     readonly name: string;
@@ -54,6 +58,24 @@ export function firstScaledOf(
     return first === minAvailable ? [] : [[name, first] as const];
   });
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** That of the first record, with the groups and members that only the others have: they may still run. */
+export function shapeAcross(
+  set: string,
+  records: readonly [RevisionRecord, ...RevisionRecord[]],
+): SetShape {
+  const shapes = records.map((it) => shapeOf(set, it.template, it.firstScaled));
+  const namesakes = groupBy(
+    shapes.flatMap((it) => it.groups),
+    ({ name }) => name,
+  );
+  const groups = [...namesakes.values()].map((all) => ({
+    ...all[0],
+    cliqueNames: distinct(all.flatMap((it) => it.cliqueNames)),
+  }));
+  const standalone = distinct(shapes.flatMap((it) => it.standalone));
+  return { set, standalone, groups, latest: shapes[0] };
 }
 
 /**

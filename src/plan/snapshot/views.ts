@@ -159,6 +159,8 @@ export interface PodView extends BaseView, PodHealth {
   readonly inWrongGroup: boolean;
   /** It uses claims that are made for its index alone. */
   readonly hasOwnClaims: boolean;
+  /** It needs the identity of its set's startup order. */
+  readonly usesIdentity: boolean;
   /** The ComputeDomain that it joins. */
   readonly domain: string | undefined;
   readonly incarnation: number;

@@ -42,6 +42,12 @@ export interface ReplicaContext {
   /** Of the set's and the replica's claims and ComputeDomains. */
   readonly missingClaims: readonly MissingClaim[];
   readonly restart: RestartState;
+  /** What a standalone clique or a group that is created now is annotated with. */
+  readonly layout: readonly [name: string, previous: string | undefined];
+  /** The gang of the roles that it is gaining. */
+  readonly addedGang: AddedGang | undefined;
+  /** The component that is being planned is one of those. */
+  readonly joining: boolean;
   readonly baseGang: string;
   readonly baseScheduled: boolean;
   readonly base: ReadonlyMap<string, BaseRole>;
@@ -52,6 +58,13 @@ export interface ReplicaContext {
   readonly key: string;
   /** Coherent roles wait for each other, so their deadlines all count from the last to advance. */
   readonly progressedAt: string | undefined;
+}
+
+export interface AddedGang {
+  readonly name: string;
+  /** All its PodCliques do. */
+  readonly exists: boolean;
+  readonly scheduled: boolean;
 }
 
 /** One role's PodCliques in the base gang. */

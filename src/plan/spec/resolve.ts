@@ -4,23 +4,19 @@ import { parseDuration } from "../../api/kubernetes/duration.ts";
 import { type LimitRangeItem, persistentVolumeClaims } from "../../api/kubernetes/index.ts";
 import { mnnvlGroupOf } from "../../api/mnnvl.ts";
 import type { Settings } from "../../api/settings.ts";
-import { dependenciesOf } from "../../api/startup.ts";
+import { constraintsOf } from "../../api/topology.ts";
 import type { Backend, StaleGangEviction } from "../../backends/backend.ts";
 import { backends } from "../../backends/index.ts";
 import type { PlanCache } from "../data/cache.ts";
 import { sumOf } from "../data/collections.ts";
 import type { RevisionRecord } from "../snapshot/record.ts";
-import { type SetShape, shapeOf } from "../snapshot/shape.ts";
+import { type SetShape, shapeAcross } from "../snapshot/shape.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { BaseView } from "../snapshot/views.ts";
 import { type ClaimSource, claimSourcesOf, isAuthorChecked } from "./claim-sources.ts";
-import {
-  type CliqueRevision,
-  memberSizes,
-  type PodTemplate,
-  recordedTemplate,
-  unchangedSince,
-} from "./templates.ts";
+import { type Layouts, layoutsOf } from "./layouts.ts";
+import { type FormerGroup, podsOf, rolesOf } from "./roles.ts";
+import { type CliqueRevision, type PodTemplate, unchangedSince } from "./templates.ts";
 import { type Topology, topologyOf } from "./topology.ts";
 
 export type Strategy = "RollingRecreate" | "OnDelete" | "Coherent";
@@ -33,6 +29,8 @@ export interface Role {
   /** As of the last finished update: what a replica that is held back is built from. */
   readonly stable: CliqueRevision;
   readonly byHash: ReadonlyMap<string, PodTemplate>;
+  /** Each `minAvailable` that it has on record. */
+  readonly minimums: ReadonlySet<number>;
   /** The second of the edit that last changed it, once that is on record. */
   readonly editedAt: number | undefined;
   /** The roles that it starts after. */
@@ -48,6 +46,8 @@ export interface GroupRole {
   readonly members: readonly Role[];
   /** Pods in one replica, by the template. */
   readonly pods: number;
+  /** By the `versionKey` of any of their members. */
+  readonly former: ReadonlyMap<string, FormerGroup>;
 }
 
 /**
@@ -75,6 +75,7 @@ export interface ResolvedSpec {
   readonly roles: ReadonlyMap<string, Role>;
   readonly standalone: readonly Role[];
   readonly groups: readonly GroupRole[];
+  readonly layouts: Layouts;
   readonly claims: ReadonlyMap<string, ClaimSource>;
   readonly limitRanges: readonly LimitRangeItem[];
   readonly topology: Topology;
@@ -120,7 +121,9 @@ export function resolveSpec(
   const { currentRevision } = snapshot.set.status ?? {};
   const current = snapshot.revisions.find((it) => it.name === currentRevision)?.record ?? record;
   const stable = holdsBack ? current : record;
-  const topology = topologyOf(template, environment);
+  // Constraints that were removed hold until their pods are replaced.
+  const constrained = constraintsOf(template).length > 0 ? template : current.template;
+  const topology = topologyOf(constrained, environment);
   const claims = claimSourcesOf(set, environment, isAuthorChecked(snapshot));
   const backend = backends[record.scheduler];
   const unschedulable = schedulerProblem(snapshot, backend);
@@ -143,23 +146,17 @@ export function resolveSpec(
     [...inputs, ...claimSpecs, staleGangEviction, makesDomains, devicesRefused, limitRanges],
     () => {
       const records = snapshot.revisions.flatMap((revision) => revision.record ?? []);
-      const roles = new Map(
-        template.cliques.map((it) => [
-          it.name,
-          {
-            ...roleOf(set, it, record, stable, records),
-            editedAt: unchangedSince(it.name, snapshot.revisions) ?? editedAt,
-          },
-        ]),
-      );
-      const rolesNamed = (names: readonly string[]): Role[] =>
-        names.flatMap((n) => roles.get(n) ?? []);
-      const shape = shapeOf(set.metadata.name, record.template, record.firstScaled);
-      const standalone = rolesNamed(shape.standalone);
-      const groups = (template.podCliqueScalingGroups ?? []).map((group): GroupRole => {
-        const members = rolesNamed(group.cliqueNames);
-        return { name: group.name, template: group, members, pods: podsOf(members) };
-      });
+      const history = {
+        records,
+        stable,
+        editedAt: (clique: string) => unchangedSince(clique, snapshot.revisions) ?? editedAt,
+      };
+      const { roles, standalone, groups } = rolesOf(set, record, history);
+      const layouts = layoutsOf(set, record, history);
+      const shape = shapeAcross(set.metadata.name, [record, ...records]);
+      const formerClaims = layouts.former.flatMap((it) => [
+        ...claimSourcesOf(it.set, environment, isAuthorChecked(snapshot)),
+      ]);
       const podsPerReplica =
         podsOf(standalone) + sumOf(groups, (it) => it.pods * it.template.replicas);
       const { settings } = environment;
@@ -181,7 +178,8 @@ export function resolveSpec(
         roles,
         standalone,
         groups,
-        claims,
+        layouts,
+        claims: new Map([...formerClaims, ...claims]),
         limitRanges: limitRanges ?? [],
         topology,
         settings,
@@ -200,48 +198,9 @@ export function resolveSpec(
   );
 }
 
-function podsOf(roles: readonly Role[]): number {
-  return sumOf(roles, (role) => role.template.spec.replicas);
-}
-
 /** A large set's pods queue at the scheduler for longer, and its passing states cost more. */
 function firstStatusDelayFor(pods: number): number {
   return Math.min(Math.max(500, pods * 20), longestFirstStatusDelay);
-}
-
-function roleOf(
-  set: DefaultedSet,
-  clique: DefaultedClique,
-  record: RevisionRecord,
-  stable: RevisionRecord,
-  records: readonly RevisionRecord[],
-): Omit<Role, "editedAt"> {
-  const { name } = clique;
-  const latest = recordedTemplate(record, name);
-  if (!latest) throw new Error(`revision ${record.generationHash} lacks the clique ${name}`);
-  const versions = [...records.flatMap((it) => recordedTemplate(it, name) ?? []), latest];
-  const byHash = new Map(versions.map((version) => [version.hash, version]));
-  return {
-    name,
-    template: clique,
-    latest,
-    stable: revisionIn(stable, { template: clique, latest, byHash }),
-    byHash,
-    dependencies: dependenciesOf(set, clique),
-    awaited: set.spec.template.cliques.some((other) => dependenciesOf(set, other).includes(name)),
-    mnnvlGroup: mnnvlGroupOf(set, clique),
-  };
-}
-
-/** What a revision says of a role, or the latest if it does not have it. */
-export function revisionIn(
-  record: RevisionRecord,
-  { template, latest, byHash }: Pick<Role, "template" | "latest" | "byHash">,
-): CliqueRevision {
-  return {
-    template: byHash.get(record.cliqueHashes[template.name] ?? "") ?? latest,
-    size: memberSizes(record.template)[template.name] ?? template.spec,
-  };
 }
 
 function schedulerProblem({ environment }: Snapshot, backend: Backend): string | undefined {

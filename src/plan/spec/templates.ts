@@ -9,6 +9,7 @@ import type { PlanCache } from "../data/cache.ts";
 import { sameJson } from "../data/json.ts";
 import type { RevisionRecord } from "../snapshot/record.ts";
 import type { RevisionView } from "../snapshot/views.ts";
+import { type Surroundings, surroundingsOf } from "./surroundings.ts";
 
 /** All of a clique that, once changed, makes its pods outdated. */
 export interface PodContent {
@@ -24,6 +25,7 @@ export interface PodContent {
 export interface PodTemplate extends PodContent {
   /** Only a name: ours, or the one that Grove gave to the same content. */
   readonly hash: string;
+  readonly surroundings: Surroundings;
 }
 
 export interface CliqueSize {
@@ -87,10 +89,12 @@ export function hashOf(text: string): string {
 export function recordedTemplate(record: RevisionRecord, name: string): PodTemplate | undefined {
   const clique = record.template.cliques.find((candidate) => candidate.name === name);
   const hash = record.cliqueHashes[name];
-  return clique && hash !== undefined ? { ...contentOf(record.template, clique), hash } : undefined;
+  if (!clique || hash === undefined) return undefined;
+  const { template } = record;
+  return { ...contentOf(template, clique), hash, surroundings: surroundingsOf(template, clique) };
 }
 
-/** The hash that a record gives to this clique, if it holds the same content. */
+/** The hash that a record gives to this clique, if it holds the same content in the same surroundings. */
 export function recordedHash(
   cache: PlanCache,
   record: RevisionRecord,
@@ -99,7 +103,9 @@ export function recordedHash(
 ): string | undefined {
   const match = record.template.cliques.find((candidate) => candidate.name === clique.name);
   const same =
-    match && contentText(cache, record.template, match) === contentText(cache, template, clique);
+    match &&
+    contentText(cache, record.template, match) === contentText(cache, template, clique) &&
+    surroundingsOf(record.template, match).key === surroundingsOf(template, clique).key;
   return same ? record.cliqueHashes[clique.name] : undefined;
 }
 

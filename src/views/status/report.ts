@@ -1,6 +1,6 @@
 /** Builds the status tree. */
 
-import type { DefaultedClique, DefaultedGroup } from "../../api/defaults.ts";
+import type { DefaultedClique, DefaultedGroup, DefaultedTemplate } from "../../api/defaults.ts";
 import { podGangs } from "../../api/index.ts";
 import { type Pod, pods } from "../../api/kubernetes/index.ts";
 import { Annotation, Label } from "../../api/labels.ts";
@@ -9,6 +9,7 @@ import { PlanCache } from "../../plan/data/cache.ts";
 import { sumOf } from "../../plan/data/collections.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import { heldInGroup, heldInSet } from "../../plan/snapshot/held-indices.ts";
+import type { RevisionRecord } from "../../plan/snapshot/record.ts";
 import type { Snapshot } from "../../plan/snapshot/snapshot.ts";
 import {
   type CliqueNode,
@@ -23,6 +24,7 @@ import { awaitedBy, waitOf } from "../gang-wait.ts";
 import { gpusOf } from "../gpus.ts";
 import { type LoadedSet, objectsOf } from "../loaded-set.ts";
 import { summarizePod } from "./pod-state.ts";
+import { membersOfReplica, rolesOfReplica } from "./replica-roles.ts";
 import type {
   CliqueReport,
   GroupReport,
@@ -44,7 +46,6 @@ type MemberSizes = ReadonlyMap<string, number>;
 
 /** What a clique's pods are judged by, beyond their role. */
 interface Unit {
-  readonly grouped: boolean;
   /** Set if they are not the latest template's. A pod's hash doesn't show that. */
   readonly oldSizes?: MemberSizes;
 }
@@ -53,7 +54,8 @@ interface Context {
   readonly snapshot: Snapshot;
   readonly cache: PlanCache;
   readonly roles: ReadonlyMap<string, Role>;
-  readonly groups: readonly DefaultedGroup[];
+  readonly template: DefaultedTemplate;
+  readonly records: readonly RevisionRecord[];
   readonly pods: ReadonlyMap<string | undefined, Pod>;
   /** By gang, what it waits for. */
   readonly awaited: ReadonlyMap<string, string | undefined>;
@@ -72,11 +74,23 @@ export function reportOn(loaded: LoadedSet): SetReport {
       records[0] && new Set(records.map((it) => recordedHash(cache, it, template, clique))),
     revisions: numbersByHash(revisions, clique.name),
   });
+  const removedRole = (clique: DefaultedClique): [string, Role] => [
+    clique.name,
+    {
+      template: clique,
+      currentHashes: new Set(),
+      revisions: numbersByHash(revisions, clique.name),
+    },
+  ];
   const context: Context = {
     snapshot,
     cache,
-    roles: new Map(template.cliques.map((clique) => [clique.name, roleOf(clique)])),
-    groups: template.podCliqueScalingGroups ?? [],
+    roles: new Map([
+      ...records.toReversed().flatMap((it) => it.template.cliques.map(removedRole)),
+      ...template.cliques.map((clique): [string, Role] => [clique.name, roleOf(clique)]),
+    ]),
+    template,
+    records,
     pods: new Map(objectsOf(loaded, pods).map((pod) => [pod.metadata.uid, pod])),
     awaited: new Map(
       objectsOf(loaded, podGangs).map((it) => [it.metadata.name, awaitedBy(waitOf(it))]),
@@ -131,21 +145,21 @@ function replicaOf(
   index: number,
   cliques: readonly CliqueReport[],
   groups: readonly GroupReport[] = [],
+  optional: readonly string[] = [],
 ): ReplicaReport {
   const parts = [...cliques, ...groups];
   const exists = parts.some((part) => part.exists);
-  const available = parts.every((part) => part.available);
+  const available = parts.every((part) => part.available || optional.includes(part.template));
   return { name, index, exists, available, ...countsOf(parts), cliques, groups };
 }
 
 function reportReplica(context: Context, index: number, node?: ReplicaNode): ReplicaReport {
-  const { set, review } = context.snapshot;
-  const cliques = (review.shape?.standalone ?? []).flatMap((name) =>
-    reportClique(context, name, componentName(set.name, index, name), node?.cliques.get(name), {
-      grouped: false,
-    }),
+  const { set } = context.snapshot;
+  const roles = rolesOfReplica(context.template, context.records, node);
+  const cliques = roles.standalone.flatMap((name) =>
+    reportClique(context, name, componentName(set.name, index, name), node?.cliques.get(name), {}),
   );
-  const groups = context.groups.map((group) =>
+  const groups = roles.groups.map((group) =>
     reportGroup(
       context,
       group,
@@ -153,7 +167,7 @@ function reportReplica(context: Context, index: number, node?: ReplicaNode): Rep
       node?.groups.get(group.name),
     ),
   );
-  return replicaOf(replicaName(set.name, index), index, cliques, groups);
+  return replicaOf(replicaName(set.name, index), index, cliques, groups, roles.optional);
 }
 
 function reportGroup(
@@ -170,8 +184,8 @@ function reportGroup(
     const index = indices.at(rank);
     const members = node?.replicas.get(index)?.cliques;
     if (rank >= indices.size && !members?.size) break;
-    const unit = { grouped: true, oldSizes: oldSizesOf(context, template, members) };
-    const cliques = template.cliqueNames.flatMap((member) =>
+    const unit = { oldSizes: oldSizesOf(context, template, members) };
+    const cliques = membersOfReplica(template, context.records, members).flatMap((member) =>
       reportClique(context, member, memberName(name, index, member), members?.get(member), unit),
     );
     replicas.push(replicaOf(groupReplicaName(name, index), index, cliques));
@@ -223,7 +237,7 @@ function reportClique(
   template: string,
   name: string,
   node: CliqueNode | undefined,
-  { grouped, oldSizes }: Unit,
+  { oldSizes }: Unit,
 ): CliqueReport[] {
   const latest = context.roles.get(template);
   if (!latest) return [];
@@ -240,8 +254,8 @@ function reportClique(
   ];
   const reports = present.map((view) => reportPod(context, role, view));
   const ready = reports.filter((pod) => pod.state === "Ready");
-  // A member's minimum goes with its size, which waits for its group replica's turn.
-  const ownMinimum = grouped ? node?.clique?.spec.minAvailable : undefined;
+  // The template's may not apply yet.
+  const ownMinimum = node?.clique?.spec.minAvailable;
   const minAvailable = Math.min(ownMinimum ?? spec.minAvailable, desiredPods);
   const exists = node?.clique !== undefined;
   return [

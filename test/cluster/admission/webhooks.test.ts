@@ -118,7 +118,7 @@ clusterTest("misshapen sets get a field error, not a failure of the webhook", as
   );
 });
 
-clusterTest("a binding is consulted on creation only", async ({ ns, cluster }) => {
+clusterTest("a binding is consulted only for a new constraint", async ({ ns, cluster }) => {
   const constrained = (domain, replicas = 0) =>
     manifest({
       "spec.replicas": replicas,
@@ -133,7 +133,7 @@ clusterTest("a binding is consulted on creation only", async ({ ns, cluster }) =
   await ns.apply(constrained("rack"));
   await cluster.api.delete(clusterTopologyBindings, { name: ns.name });
   await ns.apply(constrained("rack", 1));
-  await expect(ns.apply(constrained("zone"))).rejects.toThrow("topologyConstraint: cannot change");
+  await expect(ns.apply(constrained("zone"))).rejects.toThrow("no ClusterTopologyBinding is named");
 });
 
 clusterTest(

@@ -66,7 +66,7 @@ test("without webhooks, an invalid edit gets the same message, and the pods stay
   const before = uidsOf(await ns.readyPods(6));
   const edits = {
     [`${C}[0].spec.podSpec.containers[0].image`]: "v2",
-    [`${C}[0].spec.roleName`]: "other",
+    [`${C}[0].resourceSharing`]: [{ name: "nic", scope: "AllReplicas" }],
     [`${G}[0].replicas`]: -1,
   };
   const refusal = await refusalOf(ns, edits);

@@ -62,7 +62,7 @@ test("undo restores a minimum that equals today's default", async ({ cluster, ns
   await runsAt(ns, 3, 2);
 });
 
-test("undo leaves the minimum of a member that it does not resize", async ({ cluster, ns }) => {
+test("undo restores the minimum of a member that it does not resize", async ({ cluster, ns }) => {
   for (const [replicas, minAvailable] of [
     [3, 2],
     [1, 1],
@@ -74,7 +74,7 @@ test("undo leaves the minimum of a member that it does not resize", async ({ clu
   expect(await cliIn(cluster, ns)("rollout", "undo", "w", "--to-revision=1")).toMatchObject({
     code: 0,
   });
-  await runsAt(ns, 3, 3);
+  await runsAt(ns, 3, 2);
 });
 
 test("plan reads a claim template in another namespace", async ({ cluster, ns }) => {

@@ -14,7 +14,7 @@ test("an undo past a restart touches only the cliques that were edited", () => {
   const before = withDefaults(setOf("w", { cliques: [clique("a"), clique("b")] }));
   const cliques = [
     clique("a", 1, { annotations }),
-    clique("b", 5, { annotations, labels: { v: "2" } }),
+    clique("b", 5, { minAvailable: 1, annotations, labels: { v: "2" } }),
   ];
   const now = withDefaults(setOf("w", { cliques }));
 

@@ -6,26 +6,20 @@ const [front, leader, worker] = manifest().spec.template.cliques;
 const inOrder = { [`${T}.cliqueStartupType`]: "CliqueStartupTypeInOrder" };
 const legacy = { [`${T}.topologyConstraint`]: { packDomain: "rack" } };
 const named = { [`${T}.topologyConstraint`]: { topologyName: "net", packDomain: "rack" } };
+const sharedBy = (...childCliqueNames: string[]) => ({
+  [`${T}.resourceSharing`]: [{ name: "a", scope: "AllReplicas", filter: { childCliqueNames } }],
+});
 
 test.each([
-  [`${T}.cliqueStartupType`, "CliqueStartupTypeInOrder"],
-  [`${T}.resourceClaimTemplates`, [inlineClaim("a")]],
-  [`${T}.topologyConstraint`, { topologyName: "net", pack: { required: "rack" } }],
-  [`${C}[0].spec.roleName`, "other"],
-  [`${C}[0].spec.minAvailable`, 1],
-  [`${C}[0].spec.startsAfter`, ["leader"]],
   [`${C}[0].spec.podSpec.schedulerName`, "default-scheduler"],
   [`${C}[1].resourceSharing`, [{ name: "a", scope: "AllReplicas" }]],
-  [`${G}[0].cliqueNames`, ["worker", "leader"]],
+  [`${T}.resourceSharing`, [{ name: "a", scope: "AllReplicas" }]],
+  [`${G}[0].resourceSharing`, [{ name: "a", scope: "AllReplicas" }]],
 ])("%s cannot change", (path, value) => {
   expect(check({ [path]: value }, { before: {} }).refused).toEqual([`Forbidden ${path}`]);
 });
 
 test.each([
-  ["adding a clique", {}, { [`${C}[3]`]: clique("more") }, [`${C}[3].name`]],
-  ["renaming a clique", {}, { [`${C}[0].name`]: "rear" }, [C, `${C}[0].name`]],
-  ["removing a group", {}, { [G]: undefined }, [G]],
-  ["reordering ordered cliques", inOrder, { [C]: [leader, front, worker] }, [C]],
   [
     "adding a nodeName",
     {},
@@ -45,22 +39,33 @@ test.each([
     ["metadata.annotations[grove.io/mnnvl-group]"],
   ],
   [
-    "removing a constraint",
-    named,
-    { [`${T}.topologyConstraint`]: undefined },
-    [`${T}.topologyConstraint`],
-  ],
-  [
     "changing the binding",
     named,
     { [`${T}.topologyConstraint.topologyName`]: "other" },
-    [`${T}.topologyConstraint`],
+    [`${T}.topologyConstraint.topologyName`],
   ],
   [
-    "respelling to another domain",
-    named,
-    { [`${T}.topologyConstraint`]: { topologyName: "net", pack: { required: "zone" } } },
-    [`${T}.topologyConstraint`],
+    "changing a claim template",
+    { [`${T}.resourceClaimTemplates`]: [inlineClaim("a")] },
+    { [`${T}.resourceClaimTemplates[0].templateSpec.spec.devices.requests[0].name`]: "other" },
+    [`${T}.resourceClaimTemplates[0].templateSpec`],
+  ],
+  [
+    "a new role with another namespace's claim template",
+    {},
+    {
+      [`${C}[3]`]: {
+        ...clique("more"),
+        resourceSharing: [{ name: "a", namespace: "theirs", scope: "AllReplicas" }],
+      },
+    },
+    [`${C}[3].resourceSharing[0].namespace`],
+  ],
+  [
+    "giving a claim to a clique that runs",
+    sharedBy("front"),
+    sharedBy("front", "leader"),
+    [`${T}.resourceSharing`],
   ],
 ])("refuses %s", (_, before, edits, paths) => {
   expect(check(edits, { before }).refused).toEqual(paths.map((path) => `Forbidden ${path}`));
@@ -81,6 +86,26 @@ test.each([
       "spec.updateStrategy.type": "Coherent",
     },
   ],
+  ["adding a clique", {}, { [`${C}[3]`]: clique("more") }],
+  ["renaming a clique", {}, { [`${C}[0].name`]: "rear" }],
+  [
+    "renaming it in a filter too",
+    sharedBy("front"),
+    { ...sharedBy("rear"), [`${C}[0].name`]: "rear" },
+  ],
+  ["removing a group", {}, { [G]: undefined }],
+  ["other members", {}, { [`${G}[0].cliqueNames`]: ["worker", "front"] }],
+  [
+    "another minimum and role name",
+    {},
+    { [`${C}[0].spec.minAvailable`]: 1, [`${C}[0].spec.roleName`]: "x" },
+  ],
+  ["a startup order", {}, inOrder],
+  ["reordering ordered cliques", inOrder, { [C]: [leader, front, worker] }],
+  ["a new claim template", {}, { [`${T}.resourceClaimTemplates`]: [inlineClaim("a")] }],
+  ["adding a constraint", {}, named],
+  ["removing it", named, { [`${T}.topologyConstraint`]: undefined }],
+  ["another domain", named, { [`${T}.topologyConstraint.packDomain`]: "zone" }],
   ["reordering unordered cliques", {}, { [C]: [leader, front, worker] }],
   [
     "empty for absent",

@@ -75,7 +75,9 @@ describe("a change of minAvailable", () => {
   test("moves only the replicas that it must, and restarts no pod", () => {
     const world = running(4, 2);
     expect(gangs(resize(world, 4, 3))).toEqual({ "w-0": [0, 1, 2], "w-0-x-1": [3] });
-    expect(world.wrote("patch Pod")).toEqual([pod(2)]);
+    // Each pod is patched once more, for the routing label of the new revision.
+    const again = world.wrote("patch Pod").filter((it, at, all) => all.indexOf(it) < at);
+    expect(again).toEqual([pod(2)]);
     const lowered = { "w-0": [0], "w-0-x-r1": [1], "w-0-x-0": [2], "w-0-x-1": [3] };
     expect(gangs(resize(world, 4, 1))).toEqual(lowered);
     expect([...world.wrote("delete Pod"), ...world.wrote("create Pod")]).toEqual([]);

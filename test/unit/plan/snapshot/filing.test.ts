@@ -122,10 +122,10 @@ test.each(["Pod w-2-x-1-b-0", "PodClique w-2-x-1-b"])(
 test.each([
   ["w-2-a", "w-2-old"],
   ["w-2-x-0-b", "w-2-x-0-old"],
-])("a copy of %s whose role is not in the revision restarts nothing", (original, name) => {
+])("a copy of %s whose role no revision has goes, and restarts nothing", (original, name) => {
   const world = World.running(set());
   const { metadata, ...rest } = world.get("PodClique", original);
   const annotations = { [Annotation.incarnation]: "5" };
   world.create(podCliques, { ...rest, metadata: { ...metadata, name, annotations } });
-  expect(world.settle().writes).toEqual([]);
+  expect(world.settle().writes).toEqual([`delete PodClique ${name}`]);
 });

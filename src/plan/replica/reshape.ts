@@ -1,0 +1,135 @@
+/**
+ * What a set replica does in its turn besides replacing units: it restarts what must be packed anew,
+ * takes the latest layout, and lets its removed roles go once the rest no longer needs them.
+ */
+import { Annotation } from "../../api/labels.ts";
+import type { Action, Patch } from "../actions/actions.ts";
+import type { Totals } from "../counts/totals.ts";
+import type { Rope } from "../data/rope.ts";
+import { layoutAnnotations } from "../objects/metadata.ts";
+import { raise } from "../rollout/gang-termination.ts";
+import type { ComponentPlan, LiveComponent } from "../rollout/plan-component.ts";
+import type { Reshape } from "../rollout/turns.ts";
+import type { ReplicaNode } from "../snapshot/tree.ts";
+import type { ReplicaContext } from "../spec/context.ts";
+import {
+  type ComponentRole,
+  type ComponentView,
+  componentsOf,
+  layoutOf,
+  type ReplicaLayout,
+  twinIn,
+  viewOf,
+} from "./layout.ts";
+import { discardComponents } from "./removed.ts";
+
+export interface PlannedRole {
+  readonly role: ComponentRole;
+  readonly plan: ComponentPlan;
+}
+
+export interface ReshapeInput {
+  readonly context: ReplicaContext;
+  readonly layout: ReplicaLayout;
+  readonly node: ReplicaNode;
+  readonly parts: readonly PlannedRole[];
+  readonly totals: Totals;
+}
+
+/** The roles that its availability depends on: new ones count only once an old one has gone. */
+export function essential(layout: ReplicaLayout, parts: readonly PlannedRole[]): PlannedRole[] {
+  const { from, joining, resolved } = layout;
+  const intact = from && componentsOf(from).every((role) => twinIn(resolved, role));
+  return parts.filter(({ role }) => !intact || !joining.has(role));
+}
+
+/** Undefined if the replica has the latest layout, and no pod that must be packed anew. */
+export function reshapeOf(input: ReshapeInput, now: number): Reshape | undefined {
+  const { context, layout, totals } = input;
+  const { name, from, leaving, views } = layout;
+  const { latest } = context.resolved.layouts;
+  const restarts = restartsOf(input, now);
+  const moved = name === latest;
+  const unmarked = views.filter((view) => layoutOf(view) !== latest);
+  const marked = views.some((view) => Annotation.previousLayout in view.annotations);
+  if (moved && !marked && leaving.size + unmarked.length + restarts.length === 0) return undefined;
+
+  const begun = marked || (moved && leaving.size + unmarked.length > 0);
+  if (unmarked.length === 0 && moved) return { ...settle(input), restarts, begun };
+  // With nothing on a node there is nothing to keep apart from: new roles join the base gang.
+  const origin = from?.name ?? (moved || totals.scheduledPods === 0 ? undefined : name);
+  const reason = "its set replica takes the template's cliques, groups and startup order";
+  return {
+    restarts,
+    begun,
+    waitingFor: undefined,
+    advance: () => unmarked.map((view) => mark(view, latest, origin, reason)),
+  };
+}
+
+function mark(view: ComponentView, name: string, from: string | undefined, reason: string): Patch {
+  const metadata = { annotations: layoutAnnotations(name, from) };
+  return { verb: "patch", target: view, reason, patch: () => ({ metadata }) };
+}
+
+/** Pods that must share a domain can't move to it one by one, as each would follow those still placed. */
+function restartsOf({ context, parts, totals }: ReshapeInput, now: number): Patch[] {
+  const stale = (level: keyof Totals["unpacked"]): LiveComponent[] =>
+    parts.flatMap(({ plan }) => (plan.totals.unpacked[level] > 0 && plan.live) || []);
+  const raised = raise(Math.max(context.incarnation.value, totals.highestIncarnation), 0, now);
+  const restart = (component: LiveComponent, scope: string, alone: boolean): Patch => ({
+    ...component.restart({ ...raised, alone }),
+    reason: `${scope} must be packed into one domain`,
+    disrupts: true,
+  });
+  const [first] = stale("set");
+  if (first) return [restart(first, `its set replica ${context.name}`, false)];
+  return stale("clique").map((it) => restart(it, it.name, true));
+}
+
+/** The second half of a turn: new roles start, then removed ones go. */
+function settle({
+  context: { resolved, name },
+  layout: { joining, leaving, views },
+  node,
+  parts,
+}: ReshapeInput): Pick<Reshape, "advance" | "waitingFor"> {
+  const staying = parts.filter(({ role }) => !leaving.has(role));
+  const starting = staying.filter(({ role, plan }) => joining.has(role) && !hasStarted(plan.live));
+  const rolling = staying.flatMap(({ plan }) => (plan.live?.updating ? plan.live : []));
+  const homeless = starting.some(
+    ({ plan: { live } }) => live && live.scheduled < live.minimum && live.unschedulable > 0,
+  );
+  const needsOldRoles = rolling.length > 0 && rolling.every((it) => it.unschedulable === 0);
+  const old = parts.filter(({ role }) => leaving.has(role));
+  const advance = (maySpare: boolean): Rope<Action> => {
+    if (starting.length + old.length === 0) {
+      const reason = `${name} has the template's cliques and groups`;
+      return views
+        .filter((view) => Annotation.previousLayout in view.annotations)
+        .map((view) => mark(view, resolved.layouts.latest, undefined, reason));
+    }
+    const mayGo = starting.length === 0 ? !needsOldRoles : homeless && maySpare;
+    const going = old.filter(({ plan }) => mayGo || plan.totals.scheduledPods === 0);
+    const doomed = new Set(going.map(({ role }) => viewOf(resolved, node, role)));
+    const only = {
+      ...node,
+      cliques: new Map([...node.cliques].filter(([, it]) => it.clique && doomed.has(it.clique))),
+      groups: new Map([...node.groups].filter(([, it]) => it.group && doomed.has(it.group))),
+    };
+    return discardComponents(resolved, only);
+  };
+  const [first] = starting;
+  const kept = homeless && old[0]?.plan.live?.name;
+  const hint = kept ? `; ${kept} is kept until then: scale it in to free its room` : "";
+  const waitingFor =
+    first &&
+    `the new role ${first.role.name}: ${first.plan.totals.waitingFor ?? "starting"}${hint}`;
+  return { advance, waitingFor };
+}
+
+/** Its minimum is available, and so is whatever else has room. */
+function hasStarted(live: LiveComponent | undefined): boolean {
+  if (!live) return false;
+  return live.available >= Math.max(live.minimum, live.desired - live.unschedulable);
+}

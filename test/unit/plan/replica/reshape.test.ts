@@ -1,0 +1,236 @@
+import { describe, expect, test } from "vitest";
+import type { SetTemplate } from "../../../../src/api/index.ts";
+import { clique, setOf } from "../../../support/cluster-sets.ts";
+import { hasEnded } from "../../../support/plan-fixtures.ts";
+import { enforcedGangs, World } from "../../../support/plan-world.ts";
+
+const group = (name: string, cliqueNames: string[], replicas = 2) => ({
+  name,
+  cliqueNames,
+  replicas,
+});
+const [a, b, c] = [clique("a", 2), clique("b", 2), clique("c", 1)];
+const running = (template: SetTemplate, replicas = 1) =>
+  World.running(setOf("w", template, replicas), enforcedGangs);
+const reshape = (world: World, template: object) =>
+  world.forget().setSpec({ template: { podCliqueScalingGroups: null, ...template } });
+const podgroups = (world: World, gang: string) =>
+  world.get("PodGang", gang).spec.podgroups.map((it) => `${it.name}:${it.minReplicas}`);
+const gangOf = (world: World, pod: string) =>
+  world.get("Pod", pod).metadata.labels["grove.io/podgang"];
+const available = (world: World) => world.get("PodCliqueSet").status.availableReplicas;
+
+describe("a new role", () => {
+  test("starts as a gang of its own, one set replica at a time, and restarts nothing", () => {
+    const world = running({ cliques: [a] }, 2);
+    world.newPods = "starting";
+    reshape(world, { cliques: [a, b, c], podCliqueScalingGroups: [group("x", ["c"])] }).settle();
+    expect(world.names("PodClique").filter((it) => it.startsWith("w-1"))).toEqual(["w-1-a"]);
+    expect(podgroups(world, "w-0")).toEqual(["w-0-a:2"]);
+    expect(podgroups(world, gangOf(world, "w-0-b-0"))).toEqual(["w-0-b:2", "w-0-x-0-c:1"]);
+    expect(available(world)).toBe(2);
+
+    world.newPods = "ready";
+    world.turn("ready", ...world.names("Pod")).settle();
+    expect(world.names("Pod")).toHaveLength(12);
+    expect([hasEnded(world), world.wrote("delete Pod")]).toEqual([true, []]);
+  });
+
+  test("without room leaves the rest serving, repaired and unterminated", () => {
+    const template = { cliques: [a, c], podCliqueScalingGroups: [group("x", ["c"])] };
+    const world = running({ ...template, terminationDelay: "10s" });
+    world.newPods = "unschedulable";
+    reshape(world, { ...template, cliques: [a, b, c] }).settle(600);
+    expect([available(world), world.wrote("delete Pod")]).toEqual([1, []]);
+    expect(world.message("PodCliqueSet", "w", "UpdateInProgress")).toContain("the new role b");
+
+    world.newPods = "ready";
+    world.remove("Pod", "w-0-a-0").remove("Pod", "w-0-x-1-c-0").settle();
+    for (const pod of ["w-0-a-0", "w-0-x-1-c-0"])
+      expect(world.get("Pod", pod).status.phase).toBe("Running");
+  });
+
+  test("that crashes restarts only itself", () => {
+    const world = running({ cliques: [a], terminationDelay: "10s" });
+    world.newPods = "crashing";
+    reshape(world, { cliques: [a, b] }).settle(30);
+    expect(new Set(world.wrote("delete Pod"))).toEqual(new Set(["w-0-b-0", "w-0-b-1"]));
+  });
+});
+
+describe("a removed role", () => {
+  test("leaves nothing behind", () => {
+    const scaling = { maxReplicas: 4 };
+    const shared = { disruptionBudget: { maxUnavailable: 1 } };
+    const kinds = ["PodClique", "PodCliqueScalingGroup", "Pod", "PodGang", "PodDisruptionBudget"];
+    const all = (world: World) =>
+      [...kinds, "HorizontalPodAutoscaler", "Secret", "Role", "ServiceAccount"].map((kind) =>
+        world.names(kind),
+      );
+    const cliques = [a, clique("b", 2, { autoScalingConfig: scaling, startsAfter: ["a"] }), c];
+    const world = running({
+      ...shared,
+      cliques,
+      cliqueStartupType: "CliqueStartupTypeExplicit",
+      podCliqueScalingGroups: [{ ...group("x", ["c"]), scaleConfig: scaling }],
+    });
+    reshape(world, { cliques: [a] }).settle();
+    expect(all(world)).toEqual(all(running({ ...shared, cliques: [a] })));
+    expect([hasEnded(world), world.wrote("delete Pod")]).toEqual([true, []]);
+  });
+
+  test("is no longer waited for, but pods that waited keep their token", () => {
+    const world = running({ cliques: [a, b], cliqueStartupType: "CliqueStartupTypeInOrder" });
+    reshape(world, { cliques: [b] }).settle();
+    expect(world.get("PodClique", "w-0-b").spec.startsAfter).toBeUndefined();
+    expect(world.names("Secret")).toEqual(["w-ic-sat"]);
+    expect(world.edit("2", "b").settle(10).names("Secret")).toEqual([]);
+  });
+});
+
+describe("a rename", () => {
+  test("removes the old role once the new one serves", () => {
+    const world = running({ cliques: [a] }, 2);
+    world.newPods = "starting";
+    reshape(world, { cliques: [b] }).settle(60);
+    expect(world.names("PodClique")).toEqual(["w-0-a", "w-0-b", "w-1-a"]);
+    world.turn("ready", "w-0-b-0", "w-0-b-1").settle();
+    expect(world.names("PodClique")).toEqual(["w-0-b", "w-1-a", "w-1-b"]);
+  });
+
+  test.each([
+    { replicas: 1, left: ["w-0-a", "w-0-b"], serving: 1 },
+    { replicas: 3, left: ["w-0-b", "w-1-a", "w-2-a"], serving: 2 },
+  ])("without room, in $replicas replicas, keeps $serving", ({ replicas, left, serving }) => {
+    const world = running({ cliques: [a] }, replicas);
+    world.newPods = "unschedulable";
+    reshape(world, { cliques: [b] }).settle(600);
+    expect([world.names("PodClique"), available(world)]).toEqual([left, serving]);
+  });
+
+  test("that is undone half way restarts nothing", () => {
+    const world = running({ cliques: [a] }, 2);
+    world.newPods = "crashing";
+    reshape(world, { cliques: [b] }).settle();
+    reshape(world, { cliques: [a] }).settle();
+    expect(world.names("PodClique")).toEqual(["w-0-a", "w-1-a"]);
+    expect([hasEnded(world), world.wrote("create Pod")]).toEqual([true, []]);
+  });
+});
+
+describe.each([
+  { hold: "a pause", updateStrategy: { paused: true } },
+  { hold: "a partition", updateStrategy: { partition: 2 } },
+])("under $hold", ({ updateStrategy }) => {
+  test("a replica keeps its roles at their sizes, also when they are lost or it is new", () => {
+    const world = running({ cliques: [clique("a", 1)] });
+    reshape(world, { cliques: [clique("a", 3)] }).settle();
+    reshape(world.setSpec({ updateStrategy, revisionHistoryLimit: 0 }), { cliques: [b] }).settle();
+    expect(world.names("Pod")).toEqual(["w-0-a-0", "w-0-a-1", "w-0-a-2"]);
+    world.remove("PodClique", "w-0-a").setSpec({ replicas: 2 }).settle();
+    expect(world.names("PodClique")).toEqual(["w-0-a", "w-1-a"]);
+    world.setSpec({ updateStrategy: null }).settle(10);
+    expect(world.names("PodClique")).toEqual(["w-0-b", "w-1-b"]);
+  });
+
+  test("a new minimum and startup order wait, and then restart nothing", () => {
+    const cliqueStartupType = "CliqueStartupTypeExplicit";
+    const world = running({ cliques: [a, b], cliqueStartupType }).setSpec({ updateStrategy });
+    const edited = clique("b", 2, { minAvailable: 1, startsAfter: ["a"] });
+    reshape(world, { cliques: [a, edited] }).settle();
+    expect(world.wrote("patch PodClique")).toEqual([]);
+    world.setSpec({ updateStrategy: null }).settle();
+    const { spec } = world.get("PodClique", "w-0-b");
+    expect(spec).toMatchObject({ minAvailable: 1, startsAfter: ["w-0-a"] });
+    expect(podgroups(world, "w-0")).toEqual(["w-0-a:2", "w-0-b:1"]);
+    expect([hasEnded(world), world.wrote("delete Pod")]).toEqual([true, []]);
+  });
+});
+
+test("a higher minimum applies once it is met", () => {
+  const world = running({ cliques: [a], terminationDelay: "10s" });
+  world.newPods = "unschedulable";
+  reshape(world, { cliques: [clique("a", 3, { minAvailable: 3 })] }).settle(600);
+  expect([podgroups(world, "w-0"), available(world)]).toEqual([["w-0-a:2"], 1]);
+  expect([hasEnded(world), world.wrote("delete Pod")]).toEqual([false, []]);
+  world.turn("ready", "w-0-a-2").settle();
+  expect([podgroups(world, "w-0"), hasEnded(world)]).toEqual([["w-0-a:3"], true]);
+});
+
+describe.each(["RollingRecreate", "Coherent"])("under %s, a group", (type) => {
+  test.each([
+    { change: "gains a member", before: [b], after: [b, c], pods: "3" },
+    { change: "loses one", before: [b, c], after: [c], pods: "1" },
+    { change: "swaps its only one", before: [b], after: [c], pods: "1" },
+    { change: "reorders them", before: [b, c], after: [c, b], pods: "3" },
+  ])("that $change rolls one replica at a time", ({ before, after, pods }) => {
+    const names = (members: (typeof a)[]) => members.map(({ name }) => name);
+    const template = (members: (typeof a)[]) => ({
+      cliques: [a, ...members],
+      podCliqueScalingGroups: [group("x", names(members), 3)],
+    });
+    const world = running(template(before)).setSpec({ updateStrategy: { type } });
+    const uids = () => world.names("Pod").map((it) => [it, world.get("Pod", it).metadata.uid]);
+    const first = Object.fromEntries(uids());
+    const kept = () => uids().flatMap(([name, uid]) => (first[name] === uid ? name : []));
+    world.newPods = "starting";
+    reshape(world, template(after)).settle(60);
+    const units = new Set(kept().flatMap((it) => /x-\d/.exec(it) ?? []));
+    expect(units.size).toBe(2);
+
+    world.newPods = "ready";
+    world.turn("ready", ...world.names("Pod")).settle(20);
+    expect([hasEnded(world), kept()]).toEqual([true, ["w-0-a-0", "w-0-a-1"]]);
+    expect(world.names("PodClique")).toHaveLength(1 + 3 * after.length);
+    const { env } = world.get("Pod", "w-0-x-2-c-0").spec.containers[0];
+    expect(env).toContainEqual({ name: "GROVE_PCSG_TEMPLATE_NUM_PODS", value: pods });
+  });
+});
+
+test("under OnDelete, roles come and go at once, and members change with a lost pod", () => {
+  const template = (members: string[]) => [group("x", members)];
+  const world = running({ cliques: [a, b], podCliqueScalingGroups: template(["b"]) });
+  world.setSpec({ updateStrategy: { type: "OnDelete" } });
+  reshape(world, { cliques: [clique("d"), b, c], podCliqueScalingGroups: template(["b", "c"]) });
+  expect(world.settle().names("PodClique")).toEqual(["w-0-d", "w-0-x-0-b", "w-0-x-1-b"]);
+  world.remove("Pod", "w-0-x-1-b-0").settle();
+  expect(world.wrote("create PodClique")).toEqual(["w-0-d", "w-0-x-1-c"]);
+});
+
+describe("a new topology constraint", () => {
+  const topologyConstraint = { topologyName: "net", pack: { required: "rack" } };
+  const binding = { metadata: { name: "net" }, spec: { levels: [{ domain: "rack", key: "r" }] } };
+  const template = { cliques: [a, b], podCliqueScalingGroups: [group("x", ["b"])] };
+  function constrained(edit: object): World {
+    const settings = { ...enforcedGangs, schedulers: ["kai-scheduler"], topologyAware: true };
+    const labels = { "kai.scheduler/queue": "q" };
+    const set = { ...setOf("w", template, 2), metadata: { name: "w", labels } };
+    const options = { ...settings, defaultScheduler: "kai-scheduler" };
+    const world = new World(set, options, new Map([["net", binding]])).settle();
+    world.newPods = "starting";
+    return reshape(world, { ...template, ...edit }).settle(60);
+  }
+  const isPacked = (world: World, gang: string) =>
+    JSON.stringify(world.get("PodGang", gang).spec).includes('"required":"r"');
+
+  test.each([
+    { of: "the set", edit: { topologyConstraint }, pods: 6, packed: ["w-0", "w-0-x-0"] },
+    { of: "a clique", edit: { cliques: [{ ...a, topologyConstraint }, b] }, pods: 2 },
+    {
+      of: "a group",
+      edit: { podCliqueScalingGroups: [{ ...group("x", ["b"]), topologyConstraint }] },
+      pods: 2,
+    },
+  ])("of $of restarts together the pods that share a domain", ({ edit, pods, packed }) => {
+    const world = constrained(edit);
+    const gangs = world.names("PodGang").filter((it) => isPacked(world, it));
+    expect(gangs).toEqual(packed ?? [gangOf(world, world.wrote("delete Pod")[0])]);
+    expect(world.wrote("delete Pod")).toHaveLength(pods);
+
+    world.newPods = "ready";
+    world.turn("ready", ...world.names("Pod")).settle(20);
+    const deleted = world.wrote("delete Pod");
+    expect([hasEnded(world), new Set(deleted).size]).toEqual([true, deleted.length]);
+    expect(isPacked(world, "w-1")).toBe(true);
+  });
+});
