@@ -130,8 +130,13 @@ function planPods(
   const surplus = podsWithClaimsFrom(summary, desired);
   const hasSurplus = live > target || surplus.some(({ index }) => index >= target);
   // Until a surplus is gone and a larger size is stored, the counts don't say what would be left.
+  // A coherent step must not be chosen from them while none of its pods may go, either.
   const steady =
-    !hasSurplus && live === count.pods && !isAboutToGrow(summary) && !summary.hasUnownedPods;
+    !hasSurplus &&
+    live === count.pods &&
+    !isAboutToGrow(summary) &&
+    !summary.hasUnownedPods &&
+    mayDeletePods(summary);
   const untouched = outdated.pods + lost - old.counts.expendable - old.counts.unconfirmed;
   // Under Coherent it takes the template only while its update is open, which must not end first.
   const awaitsTemplate = updating && view.hash !== context.role.latest.hash;
@@ -169,7 +174,7 @@ function planPods(
     outdated: outdatedUnits > 0 || makesOldPods || awaitsTemplate,
     outdatedUnits,
     expendableUnits: old.counts.expendable,
-    candidates: steady && mayDeletePods(summary) ? old.candidates : noCandidates,
+    candidates: steady ? old.candidates : noCandidates,
     revisions: steady && lost === 0 && outdatedUnits > 0 ? revisionCountsOf(summary) : noRevisions,
     latest: unitRevision([[context.role.name, context.role.latest.hash]]),
     status,
