@@ -103,7 +103,9 @@ export function expireReservations(cache: Cache, queue: Queue, now: number): num
     );
     const taken = new Set(groups.flatMap(({ gated }) => gated.map((pod) => pod.slot?.index)));
     let missing = sumOf(groups, (group) => group.missing);
-    const isStalled = gangs.every((gang) => !gang.request.releasable && isDown(gang));
+    const isStalled = gangs.every(
+      (gang) => !gang.request.releasable && !gang.request.awaitsOldPods && isDown(gang),
+    );
     // The pods that this room is for are still on their old nodes.
     if (
       gangs.some(

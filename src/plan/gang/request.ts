@@ -6,7 +6,7 @@ import { podSpecOf } from "../objects/clique.ts";
 import { cliqueConstraint, groupConstraint, setConstraint } from "../objects/constraints.ts";
 import { hasVolumeClaims } from "../objects/volume-claim.ts";
 import type { GangView } from "../snapshot/views.ts";
-import type { ReplicaContext } from "../spec/context.ts";
+import { type ReplicaContext, restartOf } from "../spec/context.ts";
 import { levelsOf, spreadKey, type Topology, translate } from "../spec/topology.ts";
 
 /** Offers a gang to the gang scheduler, for as long as any of its pods lacks a node. */
@@ -24,6 +24,7 @@ export function requestPlacement(
     gang,
     tier: state.scaled ? "scaled" : "base",
     releasable: state.releasable,
+    awaitsOldPods: podGroups.some(({ clique }) => restartOf(clique.context).awaitsOldPods),
     constraint: inLabelKeys(
       topology,
       setConstraint(

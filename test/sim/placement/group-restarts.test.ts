@@ -1,0 +1,54 @@
+import { expect, test } from "vitest";
+import { clique, setOf } from "../../support/cluster-sets.ts";
+import { onPodRestart } from "../../support/restarts.ts";
+import { atEveryWrite, Rig } from "./rig.ts";
+
+const places = (rig: Rig) =>
+  rig
+    .running("w")
+    .map(({ spec }) => `${spec.hostname} on ${spec.nodeName}`)
+    .sort();
+const uids = (rig: Rig) => rig.running("w").map(({ metadata }) => metadata.uid);
+
+async function running(nodes: number): Promise<Rig> {
+  const rig = new Rig(nodes);
+  const podSpec = {
+    containers: [{ name: "main", image: "app" }],
+    terminationGracePeriodSeconds: 900,
+  };
+  const group = { name: "x", cliqueNames: ["a"], ...onPodRestart };
+  rig.apply(
+    setOf("w", { cliques: [clique("a", 3, { podSpec })], podCliqueScalingGroups: [group] }),
+  );
+  await rig.wait(10);
+  return rig;
+}
+
+test("a replica keeps its nodes from waiting pods while one old pod takes minutes to stop", async () => {
+  const rig = await running(3);
+  const before = places(rig);
+  rig.submit(2);
+  const stopTimes = [600_000];
+  rig.stopMilliseconds = () => stopTimes.pop() ?? 1000;
+  rig.server.delete(rig.pod("w-0-x-0-a-0"), {}, "user");
+  await rig.wait(590);
+  expect(rig.running()).toEqual([]);
+  await rig.wait(30);
+  expect([places(rig), rig.faults]).toEqual([before, []]);
+});
+
+test("a lost pod causes one restart, whenever the operator is killed", () =>
+  atEveryWrite(async (writes) => {
+    const rig = await running(4);
+    const before = uids(rig);
+    const made = new Set<string | undefined>();
+    rig.server.storage.onChange(({ object, before }) => {
+      if (object.kind === "Pod" && !before) made.add(object.metadata.uid);
+    });
+    rig.killAfter(writes);
+    rig.server.delete(rig.pod("w-0-x-0-a-1"), { gracePeriodSeconds: 0 }, "user");
+    await rig.wait(90);
+    expect(uids(rig).filter((it) => !before.includes(it))).toHaveLength(3);
+    expect(made.size).toBe(3);
+    return rig;
+  }, 2));
