@@ -97,6 +97,7 @@ export async function run(scenario: Scenario, options = { history: false }): Pro
   if (!over()) for (const actor of [operator, ordinaryPods, kubelets, users]) actor.heal();
   await wait(aftermath);
   checker.report(await converge());
+  checker.settled();
 
   // Writes that were backing off may still go out; after that, not even a restart causes one.
   await wait(silence);

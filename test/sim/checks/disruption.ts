@@ -1,4 +1,5 @@
 /** Invariant 5: what the operator may take down, and why. What an update takes goes on to its budgets. */
+
 import { podCliqueScalingGroups, podCliques, podGangs } from "../../../src/api/index.ts";
 import { parseDuration } from "../../../src/api/kubernetes/duration.ts";
 import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
@@ -9,6 +10,7 @@ import { checkBudgets, type Takedown } from "./budgets.ts";
 import { type Check, type CheckContext, type Violation, violated, type Write } from "./check.ts";
 import { rackOf } from "./nominations.ts";
 import { preemptorsOf } from "./preemption.ts";
+import { isRestart, needlessRestart } from "./restarts.ts";
 import { baseCliques, type Clique, type Group, isExtra, type Place, placesIn } from "./set-tree.ts";
 import {
   budgetOf,
@@ -76,6 +78,8 @@ function classify(
   }
   if (incarnationOf(after) <= dueIncarnation(place.replica, isMember ? place.unit : []))
     return undefined;
+  if (isRestart(before, after))
+    return needlessRestart(before, after, place, context.history.failures);
   return isMember ? unitRestart(place, context) : replicaRestart(place, context);
 }
 

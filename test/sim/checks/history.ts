@@ -17,6 +17,7 @@ import { labelOf } from "../world/damaged-metadata.ts";
 import { operatorActor } from "../world/operator.ts";
 import { controllerUid, type World } from "../world/world.ts";
 import type { Write } from "./check.ts";
+import { Failures } from "./restarts.ts";
 import {
   componentsOf,
   isLive,
@@ -63,6 +64,7 @@ export interface UpdateStart {
 }
 
 export class History {
+  readonly failures: Failures;
   readonly #world: World;
   readonly #podHistories: Map<string, (PodHistory & { readonly version: number })[]>;
   readonly #updateStarts: Map<string, UpdateStart>;
@@ -82,6 +84,7 @@ export class History {
   constructor(world: World) {
     const { backups, storage } = world;
     this.#world = world;
+    this.failures = new Failures(world);
     this.#podHistories = backups.include(new Map());
     this.#updateStarts = backups.include(new Map());
     this.#disrupted = backups.include(new Map());

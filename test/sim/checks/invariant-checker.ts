@@ -74,6 +74,11 @@ export class InvariantChecker implements Observer {
     if (step) this.#preemptions.stepped(step);
   }
 
+  /** The cluster has come to rest. */
+  settled(): void {
+    this.report(this.#history.failures.missedRestart());
+  }
+
   said(level: "error" | "event", message: string): void {
     this.#world.note(() => `${level}: ${message}`);
     if (level === "error") this.report(violated("no errors logged", message));

@@ -3,6 +3,7 @@ import { createRandom, type Random } from "../model/random.ts";
 import { withCanaries } from "./canaries.ts";
 import { withClusterFaults } from "./cluster-faults.ts";
 import { crowdedNodes, withCompetition } from "./competition.ts";
+import { withRestarts } from "./restarts.ts";
 import {
   brokenImages,
   type ClusterDesign,
@@ -66,6 +67,8 @@ export function generateScenario(seed: number): Scenario {
     if (random.chance(0.25)) designs.set(set, generateSet(random));
     steps.push(create(set, pause(random)));
   }
+  const restarts = createRandom(seed, "restarts");
+  if (restarts.chance(0.25)) steps.splice(0, Infinity, ...withRestarts(restarts, steps));
   // The stream's name is part of the seed: another would change every scenario.
   const canaries = withCanaries(createRandom(seed, "canaries"), steps);
   const upset = withClusterFaults(createRandom(seed, "upsets"), canaries);

@@ -1,4 +1,4 @@
-import type { RollingUpdate, UpdateStrategy } from "../../../src/api/index.ts";
+import type { RestartPolicy, RollingUpdate, UpdateStrategy } from "../../../src/api/index.ts";
 import type { Propagation } from "../../../src/kube/api.ts";
 import type { Fate, WatchFault } from "../model/network.ts";
 import type { Release } from "../model/server.ts";
@@ -71,7 +71,7 @@ export interface SetDesign {
 /** Pods of these images never become Ready. */
 export const brokenImages = ["crashes", "unready", "unpullable", "hangs"] as const;
 
-export type PodFault = "deleted" | "failed" | "flaps" | "crashes" | "sticks";
+export type PodFault = "deleted" | "vanishes" | "failed" | "flaps" | "crashes" | "sticks";
 
 /** A `which` in [0, 1) picks among the objects that exist at that moment. */
 export type UserAction = { readonly set: string } & (
@@ -88,6 +88,13 @@ export type UserAction = { readonly set: string } & (
   | { readonly do: "partition"; readonly which: number | "all"; readonly partition: number }
   | { readonly do: "scale-child"; readonly which: number; readonly replicas: number }
   | { readonly do: "delete-child"; readonly which: number; readonly policy: Propagation }
+  | {
+      readonly do: "restart-policy";
+      readonly which?: number;
+      readonly restartPolicy: RestartPolicy;
+      readonly maxGroupRestarts?: number;
+    }
+  | { readonly do: "restart"; readonly which: number }
   | { readonly do: "tamper"; readonly which: number }
 );
 

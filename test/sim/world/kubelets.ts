@@ -76,7 +76,14 @@ export function startKubelets(world: World): Kubelets {
     const crash = state === "crashes" && {
       lastState: { terminated: { exitCode: 1, finishedAt: now } },
     };
-    const containerStatuses = [{ name: "main", ready: false, ...container, ...crash }];
+    const restartCount = (pod.status?.containerStatuses?.[0]?.restartCount ?? 0) + Number(!!crash);
+    const last = pod.status?.containerStatuses?.[0];
+    const startedAt = last?.state?.running?.startedAt ?? last?.lastState?.terminated?.finishedAt;
+    const rerun = startedAt &&
+      "running" in container.state && { state: { running: { startedAt } } };
+    const containerStatuses = [
+      { name: "main", ready: false, restartCount, ...container, ...crash, ...rerun },
+    ];
     storage.put(
       { ...pod, status: { ...pod.status, phase, startTime, conditions, containerStatuses } },
       actor,
@@ -160,6 +167,7 @@ export function startKubelets(world: World): Kubelets {
     const { uid } = pod.metadata;
     if (fault === "sticks") stuck.add(uid);
     if (fault === "sticks" || fault === "deleted") server.delete(pod, {}, "user");
+    else if (fault === "vanishes") server.delete(pod, { gracePeriodSeconds: 0 }, "user");
     else if (fault === "failed") enter(uid, "failed");
     else {
       faulty.add(uid);

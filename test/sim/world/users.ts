@@ -7,7 +7,7 @@ import {
   type SetTemplate,
 } from "../../../src/api/index.ts";
 import { pods } from "../../../src/api/kubernetes/index.ts";
-import { Label } from "../../../src/api/labels.ts";
+import { Label, restartRequest } from "../../../src/api/labels.ts";
 import { checkSet } from "../../../src/api/validation/index.ts";
 import { stored as asStored, mergePatch } from "../model/json.ts";
 import type { Stored } from "../model/kinds.ts";
@@ -119,6 +119,9 @@ export function createUsers(world: World): Users {
         edit(set, { updateStrategy: { type, maxUnavailable, paused, partition } });
         break;
       }
+      case "restart-policy":
+        edit(set, { template: withRestartPolicy(template, action) });
+        break;
       case "delete":
         server.delete(set, { propagationPolicy: action.policy }, actor);
     }
@@ -134,6 +137,10 @@ export function createUsers(world: World): Users {
       const target = child(action.which, () => true);
       if (target?.kind === "ControllerRevision" && !mayDamage(action.set, target)) return;
       if (target) server.delete(target, { propagationPolicy: action.policy }, actor);
+    } else if (action.do === "restart") {
+      const target = child(action.which, ({ kind }) => kind.startsWith("PodClique"));
+      const metadata = { annotations: { [restartRequest]: `${storage.version}` } };
+      if (target) server.patch(target, { metadata }, actor);
     } else if (action.do === "tamper") {
       const target = child(action.which, ({ kind }) => kind in tamperings);
       if (target?.kind === "PodClique" && !mayDamage(action.set, target)) return;
@@ -234,6 +241,17 @@ function withPartition(
       ? { ...it, rollingUpdate: { ...it.rollingUpdate, partition } }
       : it;
   return { cliques: cliques.map(change), podCliqueScalingGroups: groups?.map(change) };
+}
+
+/** For one group, or else for the set. */
+function withRestartPolicy(
+  { podCliqueScalingGroups: groups = [] }: SetTemplate,
+  { which, restartPolicy, maxGroupRestarts }: UserAction & { do: "restart-policy" },
+): object {
+  const picked = which === undefined ? undefined : chosen(groups, which);
+  if (!picked) return { restartPolicy, maxGroupRestarts: maxGroupRestarts ?? null };
+  const edited = { ...picked, restartPolicy, maxGroupRestarts };
+  return { podCliqueScalingGroups: groups.map((it) => (it === picked ? edited : it)) };
 }
 
 function resizeMember(template: SetTemplate, which: number, replicas: number): object {
