@@ -142,6 +142,12 @@ const sized = (replicas: number) =>
     podCliqueScalingGroups: [{ name: "x", cliqueNames: ["b"], replicas, minAvailable: 1 }],
   });
 
+/** Without its pod, replica 1 is no healthier than replica 0, and so is the one that goes. */
+function dropScaledGang(rig: Rig): void {
+  rig.server.delete(rig.pod("w-0-x-1-b-0"), {}, "user");
+  rig.apply(sized(1));
+}
+
 test("a base gang keeps its place in line while its group is scaled in", async () => {
   const rig = new Rig(3);
   rig.cordon([2]);
@@ -151,7 +157,7 @@ test("a base gang keeps its place in line while its group is scaled in", async (
   rig.apply(setOf("low", { cliques: [clique("a")] }));
   await rig.wait(10);
   rig.stopMilliseconds = () => 900_000;
-  rig.apply(sized(1));
+  dropScaledGang(rig);
   await rig.wait(2);
   rig.cordon([2], false);
   await rig.wait(20);
@@ -166,7 +172,7 @@ test("a base gang does not hold out for room for a gang that was scaled away", a
   rig.stopMilliseconds = () => 900_000;
   rig.drain("w-0-x-0-b-0");
   await rig.wait(10);
-  rig.apply(sized(1));
+  dropScaledGang(rig);
   await rig.wait(10);
   expect([rig.running().map(({ spec }) => spec.nodeName), rig.faults]).toEqual([["node-8"], []]);
 });
