@@ -67,7 +67,7 @@ export function buildPod(options: PodOptions): Pod {
 }
 
 function routingLabel({ replica, role, member }: CliqueContext, { hash }: PodTemplate): StringMap {
-  const { resolved, oldRevisions = [] } = replica;
+  const { resolved, oldRevisions } = replica;
   const unit = member?.cliques ?? [{ role: role.name, hash }];
   const matches = revisionsMatching(resolved, unit, member?.group.name);
   const revision = routingRevisionOf(resolved, matches, oldRevisions);

@@ -8,6 +8,7 @@ import { noRestarts } from "../restart/policy.ts";
 import { activeStep } from "../rollout/coherent.ts";
 import { highestShared } from "../rollout/gang-termination.ts";
 import { partitionsIn } from "../rollout/partition.ts";
+import { oldRevisionsIn } from "../routing/labels.ts";
 import { heldInGroup } from "../snapshot/held-indices.ts";
 import { emptyGroup, inheritedGangOf, type ReplicaNode } from "../snapshot/tree.ts";
 import { childOf, isUpdating } from "../snapshot/views.ts";
@@ -110,6 +111,7 @@ export function replicaContext(
 
   const representative = representativeOf(resolved, index, node, groupBases, firstMembers);
   const partitions = partitionsIn(resolved, node);
+  const oldRevisions = oldRevisionsIn(resolved, node);
   const rolling =
     resolved.strategy !== "OnDelete" && !held && components.some((it) => isUpdating(it?.status));
   const stepping = rolling && resolved.strategy === "Coherent";
@@ -136,6 +138,7 @@ export function replicaContext(
     baseScheduled,
     partitioned,
     [...partitions].map(([role, it]) => [role, it.count, it.stable.generationHash]),
+    oldRevisions,
     rolling,
     representative,
     sizes,
@@ -151,6 +154,7 @@ export function replicaContext(
     name,
     held,
     partitions,
+    oldRevisions,
     rolling,
     incarnation,
     missingClaims,

@@ -22,7 +22,7 @@ import { asTermination, earliest, raise } from "../rollout/gang-termination.ts";
 import type { ComponentPlan, LiveComponent } from "../rollout/plan-component.ts";
 import { addDemands, type Demands, demandsOf } from "../rollout/shortage.ts";
 import { emptyQueue, enqueue, mergeQueues, type Queue } from "../rollout/turns.ts";
-import { ensureRoutingLabels, oldRevisionsIn } from "../routing/labels.ts";
+import { ensureRoutingLabels } from "../routing/labels.ts";
 import { emptyClique, emptyGang, emptyGroup, type ReplicaNode } from "../snapshot/tree.ts";
 import type { ReplicaContext } from "../spec/context.ts";
 import { layoutKey } from "../spec/layouts.ts";
@@ -92,10 +92,8 @@ export function planReplica(
   const layout = replicaLayout(ofSet, node, hold.held);
   const { resolved, leaving } = layout;
   const missingClaims = [...missingInSet, ...findMissingDevices(resolved, index, node.owned)];
-  const oldRevisions = oldRevisionsIn(resolved, node);
-  const plain = replicaContext(layout, hold, index, node, missingClaims);
   const { context, wakeAt } = withRestartState(
-    { ...plain, oldRevisions, key: `${plain.key} ${oldRevisions}` },
+    replicaContext(layout, hold, index, node, missingClaims),
     node,
     now,
   );
@@ -147,7 +145,7 @@ export function planReplica(
     reshape && onDelete && !context.held ? doing(reshape.advance(false)) : idle,
     ...plans.map((plan) => plan.outcome),
     planGangs(context, gangs, node, now),
-    ensureRoutingLabels(resolved, node, oldRevisions),
+    ensureRoutingLabels(resolved, node, context.oldRevisions),
   ]);
 
   const ready = whole && needed.every((it) => it.ready);

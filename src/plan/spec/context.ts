@@ -35,7 +35,7 @@ export interface ReplicaContext {
   /** By name in the template, for the components that hold units back. */
   readonly partitions: ReadonlyMap<string, Partition>;
   /** The generation hashes that its outdated units are routed by, oldest first. */
-  readonly oldRevisions?: readonly string[];
+  readonly oldRevisions: readonly string[];
   /** Its update has begun, and is free to go on. */
   readonly rolling: boolean;
   readonly incarnation: Incarnation;

@@ -12,11 +12,19 @@ export interface CliqueContent {
 
 /** Generation hashes, newest first. `group` names the group of which these are one replica. */
 export function revisionsMatching(
-  { records }: ResolvedSpec,
+  { records, generationHash }: ResolvedSpec,
   cliques: readonly CliqueContent[],
   group?: string,
 ): string[] {
-  const holding = records.filter((record) => cliques.every((it) => holds(record, it)));
+  const sameTemplates = records.filter(({ cliqueHashes }) =>
+    cliques.every(({ role, hash }) => cliqueHashes[role] === hash),
+  );
+  const sameSizes = sameTemplates.filter((record) => cliques.every((it) => hasSize(record, it)));
+  // Sizes that are on no record are outdated, so its templates say which old revision it is.
+  const holding =
+    sameSizes.length > 0
+      ? sameSizes
+      : sameTemplates.filter((it) => it.generationHash !== generationHash);
   // A replica that lacks a member may be from before it was added, or have lost its PodClique.
   const roles = new Set(cliques.map(({ role }) => role));
   const whole = holding.filter((it) => membersIn(it, group).every((role) => roles.has(role)));
@@ -35,8 +43,7 @@ export function contentIn(record: RevisionRecord, component: string): CliqueCont
   }));
 }
 
-function holds(record: RevisionRecord, { role, hash, replicas }: CliqueContent): boolean {
-  if (record.cliqueHashes[role] !== hash) return false;
+function hasSize(record: RevisionRecord, { role, replicas }: CliqueContent): boolean {
   return replicas === undefined || replicas === replicasIn(record, role);
 }
 

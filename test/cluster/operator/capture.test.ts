@@ -18,6 +18,7 @@ function essentials(objects: readonly object[], namespace: string) {
     const {
       [Label.groupPodIndex]: _,
       [Label.representative]: __,
+      [Label.routingRevision]: ___,
       [Label.templateHash]: hash,
       ...labels
     } = metadata.labels;

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { type PodClique, podCliqueSets, podCliques } from "../../../src/api/index.ts";
 import { nodes, type Pod, pods, secrets } from "../../../src/api/kubernetes/index.ts";
+import { Label } from "../../../src/api/labels.ts";
 import { simulatedNode } from "../../../src/sandbox/nodes/fleet.ts";
 import { conditionOf, isReady, uidsOf } from "../../support/cluster.ts";
 import { launchCluster, type OwnCluster } from "../../support/cluster-launch.ts";
@@ -114,7 +115,14 @@ function testNothingRestarts(): void {
   });
 }
 
-describe.sequential("the upgrade", testNothingRestarts);
+describe.sequential("the upgrade", () => {
+  testNothingRestarts();
+  test.for(names)("gives each running pod of %s its routing revision", async (name) => {
+    const { ns } = inheritedAs(name);
+    const unlabelled = `${Label.clique},!${Label.routingRevision}`;
+    await ns.eventually(async () => expect(hostnamesOf(await ns.pods(unlabelled))).toEqual([]), 20);
+  });
+});
 
 describe.sequential("a restart after it", () => {
   beforeAll(async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { Label } from "../../../../src/api/labels.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { hasEnded, layouts, paces, progress, restarts } from "../../../support/plan-fixtures.ts";
 import { World } from "../../../support/plan-world.ts";
@@ -82,6 +83,12 @@ describe.each(layouts)("in a $kind", ({ kind, size, template }) => {
       const world = canary(3, 1, { terminationDelay: "1m" });
       world.turn("crashing", ...world.names("Pod"));
       expect(restarts(world, 120)).toBe(4 * size);
+      expect(units(world)).toBe("1112");
+    });
+
+    test("nor does a restart of the set replica", () => {
+      const world = canary(3, 1, { restartPolicy: "RecreateGroupOnPodRestart" });
+      expect(restarts(world.turn("failed", podOf(0)), 120)).toBeGreaterThanOrEqual(4 * size - 1);
       expect(units(world)).toBe("1112");
     });
 
@@ -192,5 +199,49 @@ describe("under Coherent", () => {
     { rule: "a role that is held whole holds the others", partitions: { a: 4 }, pods: [0, 0] },
   ])("$rule", ({ partitions, pods }) => {
     expect(updated(partitions)).toEqual(pods);
+  });
+});
+
+describe("in a group of three with a partition of 2", () => {
+  const template = (cliqueNames: string[], more = {}) => ({
+    cliques: cliqueNames.map((name) => clique(name)),
+    podCliqueScalingGroups: [
+      { name: "x", cliqueNames, replicas: 3, rollingUpdate: { partition: 2 }, ...more },
+    ],
+  });
+  const podsOf = (world: World) => world.names("Pod").map((it) => it.slice(6, -2));
+
+  test("a held replica that its policy restarts stays old", () => {
+    const restartPolicy = "RecreateGroupOnPodRestart";
+    const world = World.running(setOf("w", template(["a", "b"], { restartPolicy })));
+    world.edit("2", "a").settle(30).forget().turn("failed", "w-0-x-0-a-0").settle(120);
+    expect(world.wrote("delete Pod")).toContain("w-0-x-0-b-0");
+    expect(world.podsAt("2")).toEqual(["w-0-x-2-a-0"]);
+  });
+
+  test("filling a gap updates no held replica", () => {
+    const world = World.running(setOf("w", template(["a"])));
+    world.turn("crashing", "w-0-x-0-a-0").scale("PodCliqueScalingGroup", "w-0-x", 2).settle(30);
+    world.edit("2", "a").settle(30);
+    expect(restarts(world.scale("PodCliqueScalingGroup", "w-0-x", 3), 30)).toBe(0);
+    expect([podsOf(world), world.podsAt("2")]).toEqual([["0-a", "1-a", "2-a"], ["w-0-x-0-a-0"]]);
+  });
+
+  test.each([
+    { change: "gains", from: ["a"], to: ["a", "b"], pods: ["0-a", "1-a", "2-a", "2-b"] },
+    { change: "loses", from: ["a", "b"], to: ["a"], pods: ["0-a", "0-b", "1-a", "1-b", "2-a"] },
+  ])("only the canary $change a member, also after a held one is lost", ({ from, to, pods }) => {
+    const world = World.running(setOf("w", template(from)));
+    world.setSpec({ template: template(to) }).settle(30);
+    expect([podsOf(world), update(world)]).toEqual([pods, "False/Partitioned"]);
+    for (const role of from) world.remove("PodClique", `w-0-x-0-${role}`);
+    expect(podsOf(world.settle(30))).toEqual(pods);
+    const routes = world
+      .names("Pod")
+      .map((it) => world.get("Pod", it).metadata.labels[Label.routingRevision]);
+    const { currentGenerationHash } = world.get("PodCliqueSet").status;
+    expect(routes.map((it) => it === currentGenerationHash)).toEqual(
+      pods.map((it) => it.startsWith("2")),
+    );
   });
 });
