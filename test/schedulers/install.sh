@@ -1,6 +1,6 @@
 #!/bin/sh
-# Compiles the named releases of KAI, Volcano and Karpenter, such as kai-v0.15.2, into a per-user
-# cache, once, and prints the cache's path.
+# Compiles the named releases of KAI, Volcano, Karpenter and KEDA, such as kai-v0.15.2, into a
+# per-user cache, once, and prints the cache's path.
 set -eu
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/coppice/schedulers"
 export CGO_ENABLED=0
@@ -11,7 +11,7 @@ unpack() {
     echo "npm run test:schedulers compiles $1, so it needs Go: https://go.dev/dl" >&2
     exit 1
   fi
-  echo "Compiling $1. This takes about four minutes, the first time only." >&2
+  echo "Compiling $1. This takes several minutes, the first time only." >&2
   cd "$cache"
   rm -rf source
   go mod download "$1"
@@ -39,6 +39,14 @@ build_karpenter() {
   unpack "sigs.k8s.io/karpenter@$1"
   go build -trimpath -ldflags=-s -o "$2/karpenter" ./kwok
   cp -R kwok/charts/crds kwok/apis/crds "$2/"
+}
+
+build_keda() {
+  unpack "github.com/kedacore/keda/v2@$1"
+  # It holds a client for every cloud, which takes far longer to compile with optimization.
+  go build -mod=mod -trimpath -gcflags='all=-N -l -dwarf=false' -ldflags=-s -o "$2/" \
+    ./cmd/operator ./cmd/adapter
+  cp -R config/crd/bases "$2/crds"
 }
 
 mkdir -p "$cache"

@@ -7,6 +7,7 @@ export const releases = {
   newKai: "kai-v0.19.0",
   volcano: "volcano-v1.14.1",
   karpenter: "karpenter-v1.14.1",
+  keda: "keda-v2.20.2",
 } as const;
 
 /** What these test files need. A file's name begins with its program's. */

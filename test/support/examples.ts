@@ -11,6 +11,11 @@ export const quickAutoscalers = {
   ],
 };
 
+export function setLoad(ns: TestNamespace, service: string, load: string): Promise<string> {
+  const annotation = `sandbox.coppice.dev/load=${load}`;
+  return ns.kubectl(["annotate", "--overwrite", "service", service, annotation]);
+}
+
 interface Endpoint {
   readonly hostname?: string;
   readonly conditions: { readonly ready: boolean };
@@ -31,7 +36,11 @@ export async function readyEndpoints(ns: TestNamespace, service: string): Promis
 }
 
 /** Waits until the Service sends its traffic to exactly the pods with these hostnames. */
-export function expectServedBy(ns: TestNamespace, service: string, hostnames: string[]) {
+export function expectServedBy(
+  ns: TestNamespace,
+  service: string,
+  hostnames: string[],
+): Promise<void> {
   return ns.eventually(async () => {
     const pods = new Map((await ns.pods()).map((pod) => [pod.metadata.name, pod]));
     const endpoints = await readyEndpoints(ns, service);
@@ -41,7 +50,7 @@ export function expectServedBy(ns: TestNamespace, service: string, hostnames: st
 }
 
 /** Waits until the group is asked for that many replicas of two pods, and runs them. */
-export function expectReplicas(ns: TestNamespace, group: string, replicas: number) {
+export function expectReplicas(ns: TestNamespace, group: string, replicas: number): Promise<void> {
   return ns.eventually(async () => {
     expect((await ns.get(podCliqueScalingGroups, group)).spec.replicas).toBe(replicas);
     const pods = await ns.pods(`grove.io/podcliquescalinggroup=${group}`);

@@ -8,6 +8,7 @@ import {
   expectServedBy,
   quickAutoscalers,
   readyEndpoints,
+  setLoad,
 } from "../../support/examples.ts";
 import { readDocuments } from "../../support/third-party.ts";
 
@@ -17,9 +18,6 @@ const model = "qwen-0-model";
 
 const apply = (ns: TestNamespace, example: string) =>
   ns.kubectl(["apply", "--warnings-as-errors", "-f", `examples/${example}.yaml`]);
-
-const setLoad = (ns: TestNamespace, load: string) =>
-  ns.kubectl(["annotate", "--overwrite", "service/qwen", `sandbox.coppice.dev/load=${load}`]);
 
 async function podAt(ns: TestNamespace, hostname: string): Promise<Pod> {
   return (await ns.pods()).find(({ spec }) => spec?.hostname === hostname) ?? expect.fail(hostname);
@@ -113,7 +111,7 @@ test("the HPA example gives vLLM one replica for every 64 requests", async ({ ns
   await expectReplicas(ns, model, 1);
   const recording = await ns.record(podCliqueScalingGroups);
 
-  await setLoad(ns, "vllm_requests=180");
+  await setLoad(ns, "qwen", "vllm_requests=180");
   await expectReplicas(ns, model, 3);
   // The other two now carry 90 each, as when a new replica still loads. That asks for no fourth.
   await failProbe(ns, `${model}-2-leader-0`);
@@ -122,7 +120,7 @@ test("the HPA example gives vLLM one replica for every 64 requests", async ({ ns
     expect(status.currentMetrics[0].pods.current.averageValue).toBe("90");
   });
 
-  await setLoad(ns, "vllm_requests=0");
+  await setLoad(ns, "qwen", "vllm_requests=0");
   await expectReplicas(ns, model, 1);
   const asked = (await recording.caughtUp()).map(({ object }) => object.spec.replicas);
   expect(Math.max(...asked)).toBe(3);
@@ -142,7 +140,7 @@ test("a group gives KEDA what it needs: an external metric, and /scale to 0", as
       metrics: [{ type: "External", external: { metric: { name: "s0-prometheus" }, target } }],
     },
   });
-  await setLoad(ns, "s0-prometheus=120");
+  await setLoad(ns, "qwen", "s0-prometheus=120");
   await expectReplicas(ns, model, 2);
 
   // KEDA itself takes a target to 0 and back to 1, and leaves the rest to that autoscaler.
