@@ -1,7 +1,8 @@
 import { expect } from "vitest";
 import { podCliqueScalingGroups, podCliqueSets } from "../../../src/api/index.ts";
 import { horizontalPodAutoscalers, type Pod } from "../../../src/api/kubernetes/index.ts";
-import { isReady, ownClusterTest, type TestNamespace } from "../../support/cluster.ts";
+import { Label } from "../../../src/api/labels.ts";
+import { isReady, ownClusterTest, type TestNamespace, uidsOf } from "../../support/cluster.ts";
 import {
   commandOf,
   expectReplicas,
@@ -12,7 +13,7 @@ import {
 } from "../../support/examples.ts";
 import { readDocuments } from "../../support/third-party.ts";
 
-const test = ownClusterTest({ traffic: true, flags: quickAutoscalers });
+const test = ownClusterTest({ traffic: true, flags: quickAutoscalers, nodes: { count: 40 } });
 
 const model = "qwen-0-model";
 
@@ -104,6 +105,26 @@ test("SGLang's ranks can meet, and its routers may list exactly the leaders", as
     }
   }
 });
+
+test.for([
+  { example: "vllm", group: model, worker: "worker", others: 0 },
+  { example: "sglang", group: "deepseek-0-prefill", worker: "prefill-worker", others: 4 },
+  { example: "sglang", group: "deepseek-0-decode", worker: "decode-worker", others: 4 },
+])(
+  "a crash in $group restarts its replica alone",
+  async ({ example, group, worker, others }, { ns }) => {
+    await apply(ns, example);
+    const before = uidsOf(await ns.readyPods(others + 2));
+    const { metadata } = await podAt(ns, `${group}-0-${worker}-0`);
+    await ns.kubectl(["annotate", "pod", metadata.name, "sandbox.coppice.dev/fail=crash"]);
+    await ns.eventually(async () => {
+      const pods = await ns.pods();
+      const made = pods.filter((pod) => !before.includes(pod.metadata.uid ?? ""));
+      expect(made.map((pod) => pod.metadata.labels?.[Label.group])).toEqual([group, group]);
+      expect(pods.map(isReady)).toEqual(Array(others + 2).fill(true));
+    });
+  },
+);
 
 test("the HPA example gives vLLM one replica for every 64 requests", async ({ ns }) => {
   await apply(ns, "vllm");
