@@ -18,6 +18,8 @@ spec:
   # At 0 no engine would report the requests that should wake it. That takes a gateway's metric.
   minReplicaCount: 1
   maxReplicaCount: 8
+  # Without metrics it keeps the replicas that it has, and a group that was paused at 0 gets one.
+  fallback: { failureThreshold: 3, replicas: 1, behavior: currentReplicasIfHigher }
   triggers:
     - type: prometheus
       metadata:

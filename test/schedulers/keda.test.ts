@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { podCliqueScalingGroups } from "../../src/api/index.ts";
-import { horizontalPodAutoscalers } from "../../src/api/kubernetes/index.ts";
-import { conditionOf, type TestNamespace } from "../support/cluster.ts";
+import type { TestNamespace } from "../support/cluster.ts";
 import { expectReplicas, expectServedBy, setLoad } from "../support/examples.ts";
 import { kedaTest as test } from "./keda.ts";
 import { prometheusUrl } from "./prometheus.ts";
@@ -42,21 +41,37 @@ test("the group keeps its replicas while Prometheus has no metrics of it", async
   await expectReplicas(ns, model, 2);
 
   await setLoad(ns, "qwen", "");
-  await ns.eventually(async () => {
-    const autoscaler = await ns.get(horizontalPodAutoscalers, "keda-hpa-qwen");
-    expect(conditionOf(autoscaler, "ScalingActive")).toMatchObject({ status: "False" });
-  });
+  await ns.kubectl(["wait", "scaledobject/qwen", "--for=condition=Fallback", "--timeout=90s"]);
   await ns.stays(async () => {
     expect((await ns.get(podCliqueScalingGroups, model)).spec.replicas).toBe(2);
   });
 });
 
-test("KEDA takes the group to 0 and back", async ({ ns }) => {
+test("KEDA takes the group to 0 and back, on a metric from outside the engine", async ({ ns }) => {
+  await applyExample(ns);
+  for (const [queued, replicas] of [
+    [0, 0],
+    [120, 2],
+  ]) {
+    const metadata = { serverAddress: prometheusUrl, query: `vector(${queued})`, threshold: "64" };
+    const timing = { cooldownPeriod: 0, pollingInterval: 1 };
+    const spec = { minReplicaCount: 0, ...timing, triggers: [{ type: "prometheus", metadata }] };
+    await ns.kubectl([
+      "patch",
+      "scaledobject/qwen",
+      "--type=merge",
+      "-p",
+      JSON.stringify({ spec }),
+    ]);
+    await expectReplicas(ns, model, replicas);
+  }
+});
+
+test("a group that was paused at 0 comes back, though no engine reports", async ({ ns }) => {
   await applyExample(ns);
   const paused = "autoscaling.keda.sh/paused-replicas";
   await ns.kubectl(["annotate", "scaledobject/qwen", `${paused}=0`]);
   await expectReplicas(ns, model, 0);
   await ns.kubectl(["annotate", "scaledobject/qwen", `${paused}-`]);
-  await setLoad(ns, "qwen", requests(120, 0));
-  await expectReplicas(ns, model, 2);
+  await expectReplicas(ns, model, 1);
 });

@@ -23,6 +23,7 @@ export const kedaTest = ownClusterTest({ traffic: true, flags: quickAutoscalers 
     async ({ cluster }, use) => {
       const stopPrometheus = await startPrometheus(cluster);
       const children = await start(cluster);
+      for (const { failed } of children) void failed.then(({ message }) => console.error(message));
       await use(undefined);
       await Promise.all([stopPrometheus(), ...children.map((child) => child.stop("SIGKILL"))]);
     },
@@ -61,7 +62,11 @@ async function start(cluster: OwnCluster): Promise<Supervised[]> {
         name: `KEDA's ${command}`,
         command: join(folder, command),
         args: [`--cert-dir=${certificates}`, ...args],
-        env: { KUBECONFIG: kubeconfig, WATCH_NAMESPACE: "", POD_NAMESPACE: "kube-system" },
+        env: {
+          KUBECONFIG: kubeconfig,
+          WATCH_NAMESPACE: "",
+          KEDA_CLUSTER_OBJECT_NAMESPACE: "kube-system",
+        },
         logFile: sandbox.directory.logFile(`keda-${command}`),
       }),
     ),
