@@ -122,8 +122,8 @@ describe.sequential("coppice sandbox", () => {
       const addresses = listeningAddresses(
         user.processes().map((line) => Number.parseInt(line, 10)),
       );
-      // The API server, and the operator's webhooks, probes and metrics. Not etcd.
-      expect(addresses).toEqual(Array(4).fill("0100007F"));
+      // The API server, the metrics APIs, and the operator's webhooks, probes and metrics. Not etcd.
+      expect(addresses).toEqual(Array(5).fill("0100007F"));
     }
     const second = await user.sandbox(["--dir", dir]).done;
     expect(second).toMatchObject({ code: 1, stderr: expect.stringContaining("another sandbox") });
