@@ -116,7 +116,7 @@ function withRolesOf(
   const known = resolved.cache.memo("layouts", resolved, [], () => new Map<string, ResolvedSpec>());
   const roles = (): ComponentRole[] =>
     parts.map(({ role, view }) => inOrderOf(running, view ? asItRuns(role, view) : role));
-  const result = known.get(key) ?? withRoles(resolved, roles());
+  const result = known.get(key) ?? { ...withRoles(resolved, roles()), formerLayout: running?.name };
   known.set(key, result);
   return result;
 }

@@ -76,6 +76,8 @@ export interface ResolvedSpec {
   readonly standalone: readonly Role[];
   readonly groups: readonly GroupRole[];
   readonly layouts: Layouts;
+  /** In the copy for set replicas that still run a former layout: its name. */
+  readonly formerLayout?: string | undefined;
   readonly claims: ReadonlyMap<string, ClaimSource>;
   readonly limitRanges: readonly LimitRangeItem[];
   readonly topology: Topology;

@@ -1,6 +1,7 @@
 /** Which revisions a unit could have been made from. An edit of another role adds one more. */
 
 import type { RevisionRecord } from "../snapshot/record.ts";
+import { layoutName } from "./layouts.ts";
 import type { ResolvedSpec } from "./resolve.ts";
 
 /** What one clique of a unit runs. Only a group's member takes its size from a revision. */
@@ -12,7 +13,7 @@ export interface CliqueContent {
 
 /** Generation hashes, newest first. `group` names the group of which these are one replica. */
 export function revisionsMatching(
-  { records, generationHash }: ResolvedSpec,
+  { records, generationHash, formerLayout }: ResolvedSpec,
   cliques: readonly CliqueContent[],
   group?: string,
 ): string[] {
@@ -25,10 +26,17 @@ export function revisionsMatching(
     sameSizes.length > 0
       ? sameSizes
       : sameTemplates.filter((it) => it.generationHash !== generationHash);
-  // A replica that lacks a member may be from before it was added, or have lost its PodClique.
+  // A set replica that has yet to gain a role can't serve the revision that adds it.
+  const inLayout = preferring(holding, (it) => !formerLayout || layoutName(it) === formerLayout);
+  // A group replica that lacks a member may be from before it was added, or have lost its PodClique.
   const roles = new Set(cliques.map(({ role }) => role));
-  const whole = holding.filter((it) => membersIn(it, group).every((role) => roles.has(role)));
-  return (whole.length > 0 ? whole : holding).map((it) => it.generationHash);
+  const whole = preferring(inLayout, (it) => membersIn(it, group).every((role) => roles.has(role)));
+  return whole.map((it) => it.generationHash);
+}
+
+/** Those that pass the test, or all if none does. */
+function preferring<T>(items: readonly T[], test: (item: T) => boolean): readonly T[] {
+  return items.some(test) ? items.filter(test) : items;
 }
 
 /** What a unit of this standalone clique or group is made of, by this revision. */

@@ -124,3 +124,16 @@ test("a new size of a member is a new value", () => {
   world.setSpec({ template: { cliques: [clique("a", 3)] } }).settle(30);
   expect(routes(world, "w")).toBe("11222");
 });
+
+test.each([
+  { change: "gains", from: ["a"], to: ["a", "b"], held: "1", updated: "22" },
+  { change: "loses", from: ["a", "b"], to: ["a"], held: "11", updated: "2" },
+])(
+  "a set replica has the new value only once it $change its role",
+  ({ from, to, held, updated }) => {
+    const template = (names: string[]) => ({ cliques: names.map((name) => clique(name)) });
+    const world = World.running(setOf("w", template(from), 2));
+    world.setSpec({ template: template(to), updateStrategy: { partition: 1 } }).settle(60);
+    expect([routes(world, "w-0"), routes(world, "w-1")]).toEqual([held, updated]);
+  },
+);
