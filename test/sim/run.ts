@@ -1,6 +1,7 @@
 import { type Violation, violated } from "./checks/check.ts";
 import { shortfall, unfinishedUpdate } from "./checks/convergence.ts";
 import { InvariantChecker } from "./checks/invariant-checker.ts";
+import { VolumeClaimCheck } from "./checks/volume-claims.ts";
 import { describeChange, describeStep } from "./describe.ts";
 import { startGarbageCollector } from "./model/garbage-collector.ts";
 import { epoch } from "./model/virtual-clock.ts";
@@ -35,6 +36,7 @@ export async function run(scenario: Scenario, options = { history: false }): Pro
   });
   const { clock, storage } = world;
   const checker = new InvariantChecker(world);
+  const claims = new VolumeClaimCheck(world, (violation) => checker.report(violation));
   const scheduler = startScheduler(world);
   const ordinaryPods = createOrdinaryPods(world, scheduler);
   const kubelets = startKubelets(world);
@@ -53,6 +55,7 @@ export async function run(scenario: Scenario, options = { history: false }): Pro
   function play(step: Step): void {
     world.note(() => `== ${describeStep(step)}`);
     checker.stepped(step);
+    claims.stepped(step);
     if (step.do === "expect-updated") checker.report(unfinishedUpdate(storage, step.set));
     else if ("set" in step) users.act(step);
     else if (step.do === "pod") kubelets.inject(step.which, step.fault, step.for);
@@ -101,6 +104,7 @@ export async function run(scenario: Scenario, options = { history: false }): Pro
 
   // Writes that were backing off may still go out; after that, not even a restart causes one.
   await wait(silence);
+  checker.report(claims.leak());
   const { count } = checker.activity;
   if (!over()) operator.restart();
   await wait(minute);

@@ -16,6 +16,7 @@ import {
   type Step,
   type UserAction,
 } from "./scenario.ts";
+import { withVolumes } from "./volumes.ts";
 
 const watchedKinds = [
   "Pod",
@@ -30,6 +31,10 @@ const watchedKinds = [
 ];
 
 export function generateScenario(seed: number): Scenario {
+  return withVolumes(createRandom(seed, "volumes"), withoutVolumes(seed));
+}
+
+function withoutVolumes(seed: number): Scenario {
   const random = createRandom(seed, "scenario");
   const rivalry = createRandom(seed, "competition");
   const cluster = { ...generateCluster(random), release: rivalry.pick(["1.34", "1.35"] as const) };

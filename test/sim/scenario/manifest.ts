@@ -7,6 +7,7 @@ import type {
 import type { PodSpec } from "../../../src/api/kubernetes/index.ts";
 import type { StringMap } from "../../../src/api/kubernetes/resource.ts";
 import type { ComponentDesign, extras, SetDesign } from "./scenario.ts";
+import { cliqueWith } from "./volumes.ts";
 
 export const namespace = "sim";
 export const foreignGate = "example.com/quota";
@@ -63,9 +64,9 @@ export function manifestOf(name: string, design: SetDesign): PodCliqueSet {
       updateStrategy: design.strategy,
       revisionHistoryLimit: has("short-history") && 0,
       template: {
-        cliques: design.components.flatMap(
-          (it) => it.members?.map((member) => clique(member, false)) ?? [clique(it, true)],
-        ),
+        cliques: design.components
+          .flatMap((it) => it.members?.map((member) => clique(member, false)) ?? [clique(it, true)])
+          .map((it) => cliqueWith(it, design.volumes)),
         podCliqueScalingGroups: groups.length > 0 ? groups : undefined,
         cliqueStartupType: has("startup-order") && "CliqueStartupTypeInOrder",
         priorityClassName: design.priority,

@@ -1,4 +1,9 @@
-import type { RestartPolicy, RollingUpdate, UpdateStrategy } from "../../../src/api/index.ts";
+import type {
+  CliqueTemplate,
+  RestartPolicy,
+  RollingUpdate,
+  UpdateStrategy,
+} from "../../../src/api/index.ts";
 import type { Propagation } from "../../../src/kube/api.ts";
 import type { Fate, WatchFault } from "../model/network.ts";
 import type { Release } from "../model/server.ts";
@@ -59,7 +64,13 @@ export const priorities = {
 
 export type Priority = keyof typeof priorities;
 
+export interface VolumesDesign {
+  readonly names: readonly string[];
+  readonly policy: CliqueTemplate["persistentVolumeClaimRetentionPolicy"];
+}
+
 export interface SetDesign {
+  readonly volumes?: VolumesDesign;
   readonly priority?: Priority;
   readonly replicas: number;
   readonly components: readonly ComponentDesign[];
@@ -82,6 +93,7 @@ export type UserAction = { readonly set: string } & (
   | { readonly do: "scale"; readonly replicas: number }
   | { readonly do: "resize-template"; readonly which: number; readonly replicas: number }
   | { readonly do: "resize-member"; readonly which: number; readonly replicas: number }
+  | { readonly do: "volumes"; readonly which: number | "all"; readonly volumes: VolumesDesign }
   | { readonly do: "expect-updated" }
   | { readonly do: "strategy"; readonly strategy: UpdateStrategy }
   | { readonly do: "pace"; readonly which: number; readonly rollingUpdate: RollingUpdate }

@@ -1,5 +1,5 @@
 import { type PodClique, podCliques } from "../../../src/api/index.ts";
-import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
+import { type Pod, persistentVolumeClaims, pods } from "../../../src/api/kubernetes/index.ts";
 import { Label } from "../../../src/api/labels.ts";
 import { parseNeeds } from "../../../src/initc/flags.ts";
 import type { Follow } from "../../../src/initc/follow.ts";
@@ -33,7 +33,7 @@ export interface Kubelets {
   inject(which: number | "all", fault: PodFault, milliseconds: number): void;
   /** Pods recover from their faults. Those stuck on a dead node stay. */
   heal(): void;
-  /** An administrator forces out the stuck pods whose clique is going, as that waits for them. */
+  /** An administrator forces out the stuck pods that a deleted clique, or a pod with claims, may wait for. */
   forceOutBlockers(): void;
 }
 
@@ -219,7 +219,8 @@ export function startKubelets(world: World): Kubelets {
       for (const uid of stuck) {
         const pod = podWith(uid);
         const clique = pod && storage.withUid(controllerUid(pod) ?? "");
-        if (!clique || clique.metadata.deletionTimestamp) remove(uid);
+        const hasClaims = storage.all(persistentVolumeClaims).length > 0;
+        if (!clique || clique.metadata.deletionTimestamp || hasClaims) remove(uid);
       }
     },
   };

@@ -6,9 +6,10 @@ import {
   podCliqueSets,
   type SetTemplate,
 } from "../../../src/api/index.ts";
-import { pods } from "../../../src/api/kubernetes/index.ts";
+import { pods, storageClasses } from "../../../src/api/kubernetes/index.ts";
 import { Label, restartRequest } from "../../../src/api/labels.ts";
 import { checkSet } from "../../../src/api/validation/index.ts";
+import { defaultStorageClass } from "../../../src/sandbox/storage.ts";
 import { stored as asStored, mergePatch } from "../model/json.ts";
 import type { Stored } from "../model/kinds.ts";
 import { manifestOf, namespace, noteAnnotation, withAllowedPaces } from "../scenario/manifest.ts";
@@ -18,6 +19,7 @@ import {
   type SetDesign,
   type UserAction,
 } from "../scenario/scenario.ts";
+import { cliqueWith } from "../scenario/volumes.ts";
 import { damaged } from "./damaged-metadata.ts";
 import { chosen, type World } from "./world.ts";
 
@@ -43,6 +45,7 @@ const tamperings: Readonly<Record<string, object>> = {
 
 export function createUsers(world: World): Users {
   const { server, storage, settings, design } = world;
+  world.create(storageClasses, defaultStorageClass, actor);
   const onceBroken = new Set<string>();
   const damagedKinds = new Map<string, string>();
   const setNamed = (name: string) => storage.get(podCliqueSets, { namespace, name });
@@ -99,6 +102,12 @@ export function createUsers(world: World): Users {
         );
         break;
       }
+      case "volumes":
+        edit(
+          set,
+          editCliques(template, action.which, (it) => cliqueWith(it, action.volumes)),
+        );
+        break;
       case "scale":
         edit(set, { replicas: action.replicas });
         break;
