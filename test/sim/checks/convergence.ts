@@ -1,7 +1,12 @@
 /** Invariant 8, and the first half of 6: what the cluster must come to once it is left alone. */
 
 import { podCliqueSets, podGangs } from "../../../src/api/index.ts";
-import { pods, resourceClaims, services } from "../../../src/api/kubernetes/index.ts";
+import {
+  persistentVolumeClaims,
+  pods,
+  resourceClaims,
+  services,
+} from "../../../src/api/kubernetes/index.ts";
 import { Label, managerName } from "../../../src/api/labels.ts";
 import { replicaName, stepSequence } from "../../../src/api/names.ts";
 import { isPlaceholder } from "../../support/placeholders.ts";
@@ -24,6 +29,7 @@ import {
   type SetTree,
 } from "./set-tree.ts";
 import { gangOf, hasOpenUpdate, indexOf, isReady, isUpToDate, rolls } from "./unit-state.ts";
+import { claimsOf } from "./volume-claims.ts";
 
 /** The first way in which the cluster falls short. `orphaned` holds the uids that users set free. */
 export function shortfall(storage: Storage, orphaned: ReadonlySet<string>): Violation | undefined {
@@ -31,6 +37,7 @@ export function shortfall(storage: Storage, orphaned: ReadonlySet<string>): Viol
     if (isPlaceholder(object))
       return violated("6 (left behind)", `${object.metadata.name} is a placeholder`);
     if (labelOf(object, Label.managedBy) !== managerName) continue;
+    if (object.kind === persistentVolumeClaims.kind && !controllerUid(object)) continue;
     const root = rootOf(object, storage);
     if (root?.kind === podCliqueSets.kind || root?.kind === "ReplicaSet") continue;
     if (root && orphaned.has(root.metadata.uid)) continue;
@@ -97,6 +104,8 @@ function* podProblems(place: Place, storage: Storage): Generator<string> {
   if (rolls(tree, replica) && !isUpToDate(clique) && !restsAtPartition(place))
     yield `${name} has outdated pods`;
   for (const pod of pods) {
+    if (claimsOf(pod).length > 0 && indexOf(pod) >= replicas)
+      yield `${pod.metadata.name} is on a claim beyond its clique's size`;
     if (!isReady(pod)) yield `${pod.metadata.name} is not Ready`;
     // A set that adopts another's pods need not declare their claims.
     if (!tree.set.spec.template.resourceClaimTemplates) continue;
@@ -176,6 +185,8 @@ function* gangProblems(
   for (const member of wanted) yield `no gang lists ${member}`;
 }
 
+const outliveReplicas = ["ControllerRevision", persistentVolumeClaims.kind];
+
 function* ownedResourceProblems({ set, replicas }: SetTree, storage: Storage): Generator<string> {
   for (const { index } of replicas) {
     const name = replicaName(set.metadata.name, index);
@@ -186,7 +197,7 @@ function* ownedResourceProblems({ set, replicas }: SetTree, storage: Storage): G
   const retained = gangsOfOrphans(storage);
   for (const object of storage.everything()) {
     if (object.kind === podGangs.kind && retained.has(object.metadata.name)) continue;
-    if (controllerUid(object) !== set.metadata.uid || object.kind === "ControllerRevision")
+    if (controllerUid(object) !== set.metadata.uid || outliveReplicas.includes(object.kind))
       continue;
     if (isScaledAway(replicaIndexOf(object, set))) {
       yield `${object.kind} ${object.metadata.name} outlives its replica`;

@@ -33,6 +33,7 @@ import {
   staying,
   unitServes,
 } from "./unit-state.ts";
+import { claimsOf } from "./volume-claims.ts";
 
 const overBudget = "2 (budget)";
 const needless = "5 (needless deletion)";
@@ -108,6 +109,11 @@ function podDeletion(
   if (wasDamaged(victim) && !context.history.ofPod(victim).everReady) return undefined;
   // A member's pods are ranks, so it keeps the lowest, Ready or not.
   const spare = unit ? indexOf(victim) >= clique.replicas : others.length >= clique.replicas;
+  // A pod with claims goes with its index, once neither the size nor a surge reaches that.
+  const reach =
+    clique.replicas +
+    (hasOpenUpdate(clique.object) ? Math.min(clique.replicas, budgetOf(place).surge) : 0);
+  if (claimsOf(victim).length > 0 && indexOf(victim) >= reach) return undefined;
   const outdated = !isCurrent(victim, clique) && rolls(tree, replica);
   if (!outdated || unit !== undefined) {
     const late = outdated && !unit?.some(isUpToDate);

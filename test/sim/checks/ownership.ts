@@ -1,6 +1,6 @@
 /** Invariant 6: nothing that we don't own is touched. It is judged by what really happened. */
 import { podCliqueSets } from "../../../src/api/index.ts";
-import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
+import { type Pod, persistentVolumeClaims, pods } from "../../../src/api/kubernetes/index.ts";
 import { Annotation } from "../../../src/api/labels.ts";
 import { isPlaceholder } from "../../support/placeholders.ts";
 import { same } from "../model/json.ts";
@@ -30,6 +30,8 @@ export function foreignWrite({ before, after }: Write, storage: Storage): Violat
     return onlyStatus ? undefined : violated(check, "a set's spec is its user's");
   }
   if (after === undefined) {
+    // A claim needs no owner to be ours. Check 14 judges its deletion.
+    if (before.kind === persistentVolumeClaims.kind) return undefined;
     return controllerUid(before) || isPreemption(before, after)
       ? undefined
       : violated(check, "it was orphaned to be kept");
