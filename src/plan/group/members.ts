@@ -55,8 +55,9 @@ export function summariseMembers(
     // Whatever else it would run, it was made for the same members as its peers.
     const fitting = former?.revisions[position] ?? latestOf(role);
     const fits = found.template.surroundings.key === fitting.template.surroundings.key;
-    const { template, size } =
-      fits || (running.view && !role.byHash.has(found.template.hash)) ? found : fitting;
+    const isUnrecorded =
+      found.template.hash === running.view?.hash && !role.byHash.has(running.view.hash);
+    const { template, size } = fits || isUnrecorded ? found : fitting;
     const inForce = withMinimumInForce(role, size, running, replica.held);
     return { role, running, incarnation, template, size: inForce };
   });

@@ -100,7 +100,7 @@ function withRolesOf(
 ): ResolvedSpec {
   const present = componentsOf(resolved).filter((role) => viewOf(resolved, node, role));
   if (!running && present.length === views.length) return resolved;
-  const sources = [resolved, ...(running ? [running] : []), ...resolved.layouts.former];
+  const sources = distinct<Roles>([resolved, running, ...resolved.layouts.former]);
   const parts = sources
     .flatMap((source) =>
       componentsOf(source).filter((role) => sources.find((it) => twinIn(it, role)) === source),

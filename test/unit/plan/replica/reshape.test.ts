@@ -127,6 +127,7 @@ describe.each([
     reshape(world, { cliques: [clique("a", 3)] }).settle();
     reshape(world.setSpec({ updateStrategy, revisionHistoryLimit: 0 }), { cliques: [b] }).settle();
     expect(world.names("Pod")).toEqual(["w-0-a-0", "w-0-a-1", "w-0-a-2"]);
+    expect(podgroups(world, "w-0")).toEqual(["w-0-a:1"]);
     world.remove("PodClique", "w-0-a").setSpec({ replicas: 2 }).settle();
     expect(world.names("PodClique")).toEqual(["w-0-a", "w-1-a"]);
     world.setSpec({ updateStrategy: null }).settle(10);
@@ -195,6 +196,14 @@ test("under OnDelete, roles come and go at once, and members change with a lost 
   expect(world.settle().names("PodClique")).toEqual(["w-0-d", "w-0-x-0-b", "w-0-x-1-b"]);
   world.remove("Pod", "w-0-x-1-b-0").settle();
   expect(world.wrote("create PodClique")).toEqual(["w-0-d", "w-0-x-1-c"]);
+});
+
+test("under OnDelete, a member that is to go stays as it is, whatever the operator saw first", () => {
+  const world = running({ cliques: [a, b], podCliqueScalingGroups: [group("x", ["a", "b"])] });
+  world.setSpec({ updateStrategy: { type: "OnDelete" } });
+  reshape(world, { cliques: [b, c], podCliqueScalingGroups: [group("x", ["c", "b"])] });
+  const { writes } = world.settle().restart().settle();
+  expect(writes.filter((it) => /^(create|patch|delete) PodClique /.test(it))).toEqual([]);
 });
 
 describe("a new topology constraint", () => {
