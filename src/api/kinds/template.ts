@@ -206,9 +206,12 @@ const groupTemplate = object("", {
     int32("How many copies of the members to run. 0 makes the group idle.", { default: 1 }),
   ),
   minAvailable: optional(
-    int32("How many replicas join the base gang. Each further one is its own gang. Immutable.", {
-      default: 1,
-    }),
+    int32(
+      "How many replicas join the base gang. Each further one is its own gang. A higher value applies once that many are available.",
+      {
+        default: 1,
+      },
+    ),
   ),
   scaleConfig: optional(autoScalingConfig),
   ...restarts,

@@ -66,9 +66,11 @@ export function planGroup(
   const missingClaim = missingClaims.find((it) =>
     role.members.some(({ name }) => isNeededBy(it, name, role.name)),
   );
-  // A scale-in is on its way, and may undo anything that is made. One that is refused holds up no repair.
-  const shrinks = mayWrite && wanted.replicas < desired;
-  const shrinksTo = shrinks ? (view.notes?.failure ? wanted.replicas : 0) : Infinity;
+  // A smaller size is on its way, and would undo what is made above it.
+  const smaller = mayWrite && wanted.replicas < desired ? wanted.replicas : Infinity;
+  // The write under way may drop any replica. One that is refused holds up no repair.
+  const choosing = mayWrite && view.spec.replicas < desired && !view.notes?.failure;
+  const shrinksTo = choosing ? 0 : smaller;
   // A larger `replicas` from the template may be on its way, too.
   const growth = Math.max(0, wanted.replicas - desired);
   const pinnedRevisions = pinnedRevisionsOf(replica, role, node, base);

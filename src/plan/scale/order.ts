@@ -48,7 +48,7 @@ export function rankSetReplica(
   index: number,
   node: ReplicaNode | undefined,
 ): RankedReplica {
-  const parts = firstWhole([resolved, ...resolved.layouts.former], ({ standalone, groups }) => [
+  const parts = bestWhole([resolved, ...resolved.layouts.former], ({ standalone, groups }) => [
     ...standalone.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name))),
     ...groups.map((it) => groupHealth(resolved, it, node?.groups.get(it.name))),
   ]);
@@ -65,13 +65,19 @@ export function rankGroupReplica(
   return { index, health: groupReplicaHealth(resolved, group, node), cost: costOf(node) };
 }
 
-/** A replica may run an earlier shape than the first of these. It is judged by one that it has in full. */
-function firstWhole<Shape>(
+/**
+ * A replica may run an earlier shape than the first of these. It is judged by the best that it has in
+ * full, so a role that is only joining does not count against it.
+ */
+function bestWhole<Shape>(
   shapes: readonly Shape[],
   partsOf: (shape: Shape) => (Health | undefined)[],
 ): (Health | undefined)[] {
   const all = shapes.map(partsOf);
-  return all.find((parts) => !parts.includes(undefined)) ?? all[0] ?? [];
+  const [best] = all
+    .filter((parts) => !parts.includes(undefined))
+    .sort((a, b) => byHealth(healthOfWhole(b), healthOfWhole(a)));
+  return best ?? all[0] ?? [];
 }
 
 /** A part that does not exist is undefined. */
@@ -103,7 +109,7 @@ function groupReplicaHealth(
 ): Health {
   const shapes = distinct([role, ...[...role.former.values()].map((it) => it.role)]);
   return healthOfWhole(
-    firstWhole(shapes, ({ members }) =>
+    bestWhole(shapes, ({ members }) =>
       members.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name))),
     ),
   );

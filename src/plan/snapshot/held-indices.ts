@@ -195,9 +195,9 @@ function withExisting<Node>(
 ): Indices {
   if (outside.length === 0) return expected;
   const vacant = [...replicas.vacanciesAmong(expected)].map((index) => ({ index, presence: 0 }));
-  const lacking = [...vacant, ...unroll<Found>(incomplete)].sort(
-    (a, b) => a.presence - b.presence || b.index - a.index,
-  );
+  const lacking = [...vacant, ...unroll<Found>(incomplete)]
+    .filter(({ presence }) => presence + margin <= 2)
+    .sort((a, b) => a.presence - b.presence || b.index - a.index);
   if (lacking.length === 0) return expected;
   const existing = [...unroll<Found>(outside)].sort((a, b) => b.presence - a.presence);
   const swaps = new Map(

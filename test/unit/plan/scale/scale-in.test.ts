@@ -128,6 +128,20 @@ describe.each(levels)("a $level", ({ kind, parent, label, manifest }) => {
     },
   );
 
+  test("judges replicas by the cliques that they have, while a new one is held back", () => {
+    const { template } = manifest(3).spec;
+    const podCliqueScalingGroups = template.podCliqueScalingGroups?.map((it) => ({
+      ...it,
+      cliqueNames: ["a", "b", "c"],
+    }));
+    const world = running(3).setSpec({
+      updateStrategy: { paused: true },
+      template: { cliques: [...cliques, clique("c")], podCliqueScalingGroups },
+    });
+    world.settle().turn("crashing", pod(0)).scale(kind, parent, 2);
+    expect(indices(world.settle())).toEqual([1, 2]);
+  });
+
   test("is updated with its gaps", () => {
     const world = withGap().edit("2", "a").settle(30);
     expect(world.podsAt("2")).toEqual([pod(0), pod(2)]);
@@ -144,6 +158,15 @@ test("a set's partition holds back its lowest replicas, whatever their indices",
   const world = World.running(setOf("w", { cliques: [clique("a")] }, 3));
   world.turn("crashing", "w-0-a-0").setSpec({ replicas: 2, updateStrategy: { partition: 1 } });
   expect(world.settle().edit("2", "a").settle(30).podsAt("2")).toEqual(["w-2-a-0"]);
+});
+
+test("a set replica that serves while its new role lacks room outlasts one that fails", () => {
+  const world = World.running(setOf("w", { cliques: [clique("a")] }, 2));
+  world.newPods = "unschedulable";
+  world.setSpec({ template: { cliques } }).settle();
+  const [growing, other] = world.get("Pod", "w-0-b-0") ? [0, 1] : [1, 0];
+  world.turn("crashing", `w-${other}-a-0`).setSpec({ replicas: 1 }).settle();
+  expect(world.names("Pod")).toEqual([`w-${growing}-a-0`, `w-${growing}-b-0`]);
 });
 
 test("a set without spec.replicas does not count its gaps", () => {
