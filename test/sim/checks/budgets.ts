@@ -146,8 +146,16 @@ function withoutRoomAllAlong(
   return Math.max(0, Math.min(component.replicas - placedIn(replica, component), lacking));
 }
 
+/** It is short of other units than those that rule 4 excuses, such as a scale-out's without room. */
+function lacksMoreThanRoom(place: Place, context: CheckContext): boolean {
+  const { replica, clique, group } = place;
+  const up = group ? servingUnits(replica, group) : serving(clique, dueIncarnation(replica));
+  return up.length + withoutRoomAllAlong(place, context) < (group ?? clique).replicas;
+}
+
 /** Rule 5. */
-function checkSetBudget(takedown: Takedown, { history }: CheckContext): Violation | undefined {
+function checkSetBudget(takedown: Takedown, context: CheckContext): Violation | undefined {
+  const { history } = context;
   const { tree, replica, group, clique } = takedown.place;
   const limit = replicaBudgetOf(tree.set);
   const others = tree.replicas.filter((it) => it !== replica);
@@ -176,7 +184,12 @@ function checkSetBudget(takedown: Takedown, { history }: CheckContext): Violatio
   if (!hit || left >= replicas || !isAvailable(replica)) return undefined;
   const isDisrupted = (it: Replica) =>
     isInFlight(it) &&
-    shortOf("replicas", it).some((uid) => history.disrupted(tree, it.index).includes(uid));
+    placesIn(tree).some(
+      (place) =>
+        place.replica === it &&
+        history.disrupted(tree, it.index).includes(uidOf(place.group ?? place.clique)) &&
+        lacksMoreThanRoom(place, context),
+    );
   const down = others.filter((it) => isDisrupted(it) || (left < minimum && !isAvailable(it)));
   const lacking = tree.replicas.length - (history.updateStartOf(tree)?.placedReplicas ?? 0);
   const excused = Math.min(down.filter((it) => !isPlaced(it)).length, Math.max(0, lacking));
