@@ -30,9 +30,9 @@ Examples:
   coppice rollout history chat --revision 3`;
 
 const undoHelp = `
-It restores what pods are made from: each clique's labels, annotations and podSpec, the
-priorityClassName, and the replicas and minAvailable of groups' members. Other counts and budgets
-stay as they are, and a restart is not taken back.
+It restores the set's cliques and groups, what their pods are made from, the replicas of groups'
+members, and each minAvailable, startsAfter and pack. Other counts and budgets stay as they are,
+and a restart is not taken back.
 
 Examples:
   coppice rollout undo chat
