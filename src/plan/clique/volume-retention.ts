@@ -37,7 +37,8 @@ export function retainVolumeClaims(
 ): Outcome {
   const { role, replica } = context;
   const { resolved } = replica;
-  if (resolved.frozen || node.volumeClaims.size === 0) return idle;
+  // A removed role is planned until it goes, and its claims are handed to it just before.
+  if (resolved.frozen || replica.leaving || node.volumeClaims.size === 0) return idle;
   const marks = inUseBy(view, role);
   const keep = (claim: VolumeClaimView): Action[] => {
     if (isOwnedBy(claim, view))

@@ -57,7 +57,9 @@ export function summariseMembers(
     const fits = found.template.surroundings.key === fitting.template.surroundings.key;
     const isUnrecorded =
       found.template.hash === running.view?.hash && !role.byHash.has(running.view.hash);
-    const { template, size } = fits || isUnrecorded ? found : fitting;
+    const { template } = fits || isUnrecorded ? found : fitting;
+    const keepsSize = running.view && running.view.incarnation.value >= incarnation.value;
+    const { size } = fits || keepsSize ? found : fitting;
     const inForce = withMinimumInForce(role, size, running, replica.held);
     return { role, running, incarnation, template, size: inForce };
   });

@@ -35,7 +35,9 @@ export function contextFor(
   role: ComponentRole,
 ): ReplicaContext {
   const { addedGang, key } = context;
-  const own = leaving.has(role) ? { ...context, held: true, key: `${key},leaving` } : context;
+  const own = leaving.has(role)
+    ? { ...context, held: true, leaving: true, key: `${key},leaving` }
+    : context;
   if (!addedGang || !joining.has(role)) return own;
   const baseScheduled = addedGang.scheduled;
   return { ...own, joining: true, baseScheduled, restart: noRestarts, key: `${own.key},joining` };
@@ -162,6 +164,7 @@ export function replicaContext(
     layout: [layout.name, from?.name],
     addedGang,
     joining: false,
+    leaving: false,
     baseGang,
     baseScheduled,
     base,

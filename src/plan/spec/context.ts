@@ -48,6 +48,8 @@ export interface ReplicaContext {
   readonly addedGang: AddedGang | undefined;
   /** The component that is being planned is one of those. */
   readonly joining: boolean;
+  /** The template no longer has it. */
+  readonly leaving: boolean;
   readonly baseGang: string;
   readonly baseScheduled: boolean;
   readonly base: ReadonlyMap<string, BaseRole>;
