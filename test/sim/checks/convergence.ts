@@ -19,6 +19,7 @@ import { controllerUid } from "../world/world.ts";
 import { type Violation, violated } from "./check.ts";
 import { rootOf } from "./ownership.ts";
 import { restsAtPartition } from "./partitions.ts";
+import { shapeProblems } from "./reshaping.ts";
 import {
   baseCliques,
   type Clique,
@@ -68,11 +69,14 @@ function* problemsOf(tree: SetTree, storage: Storage): Generator<string> {
   for (const place of places) yield* childProblems(place);
   yield* gangProblems(tree, places, storage);
   yield* ownedResourceProblems(tree, storage);
+  yield* shapeProblems(tree, storage);
   yield* damage(tree, storage);
 
   const { metadata, spec, status } = tree.set;
   const updated = tree.replicas.filter((replica) =>
-    places.every((it) => it.replica !== replica || isUpToDate(it.clique)),
+    places.every(
+      (it) => it.replica !== replica || (isUpToDate(it.clique) && !(it.group ?? it.clique).removed),
+    ),
   );
   for (const { replica, clique } of places) {
     const isLatest = ({ metadata }: Stored) =>
@@ -178,7 +182,10 @@ function* gangProblems(
     const baseGang = replicaName(set.metadata.name, replica.index);
     const inBase = baseCliques(replica).includes(clique);
     const stray = clique.pods.find(
-      (pod) => !stepSequence(gangOf(pod)) && (gangOf(pod) === baseGang) !== inBase,
+      (pod) =>
+        !stepSequence(gangOf(pod)) &&
+        !gangOf(pod).startsWith(`${baseGang}-add`) &&
+        (gangOf(pod) === baseGang) !== inBase,
     );
     if (stray) yield `${stray.metadata.name} does not belong in ${gangOf(stray)}`;
   }

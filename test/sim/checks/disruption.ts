@@ -10,6 +10,7 @@ import { checkBudgets, type Takedown } from "./budgets.ts";
 import { type Check, type CheckContext, type Violation, violated, type Write } from "./check.ts";
 import { rackOf } from "./nominations.ts";
 import { preemptorsOf } from "./preemption.ts";
+import { mustRepack } from "./reshaping.ts";
 import { isRestart, needlessRestart } from "./restarts.ts";
 import { baseCliques, type Clique, type Group, isExtra, type Place, placesIn } from "./set-tree.ts";
 import {
@@ -67,6 +68,7 @@ function classify(
     it?.object?.metadata.uid === before.metadata.uid;
   const place = placesIn(context.tree()).find(({ clique, group }) => holds(clique) || holds(group));
   if (place === undefined) return undefined;
+  if (!after && (place.group ?? place.clique).removed) return undefined;
   const isMember = place.unit !== undefined && holds(place.clique);
   // A create that a webhook has damaged is undone.
   const isNew = context.now - Date.parse(before.metadata.creationTimestamp ?? "") < 2_000;
@@ -75,7 +77,9 @@ function classify(
     return isMember && isExtra(place) ? retirement(place) : stillWanted(before);
   if (restartsAlone(after)) {
     const message = `${before.metadata.name} has no breach that is overdue`;
-    return isOverdue(place.clique, place, context) ? undefined : violated(needless, message);
+    return isOverdue(place.clique, place, context) || mustRepack(place, "clique")
+      ? undefined
+      : violated(needless, message);
   }
   if (incarnationOf(after) <= dueIncarnation(place.replica, isMember ? place.unit : []))
     return undefined;
@@ -193,6 +197,7 @@ function replicaRestart(place: Place, context: CheckContext): Violation | undefi
     group.units.slice(0, group.replicas).filter((unit) => !unit.some(isDown)).length <
     group.minimum;
   const justified =
+    mustRepack(place, "set") ||
     standalone.some((clique) => isOverdue(clique, place, context)) ||
     groups.some((group) => lacksUnits(group) && breachIsOld(group, place, context));
   return justified

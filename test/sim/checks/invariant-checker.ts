@@ -18,6 +18,7 @@ import { misleadingPod, requiredDomain } from "./nominations.ts";
 import { foreignWrite } from "./ownership.ts";
 import { gangRelease, podCount } from "./pods.ts";
 import { FruitfulPreemptionCheck, preemptorsOf, rightfulVictim, victimOf } from "./preemption.ts";
+import { reshaping } from "./reshaping.ts";
 import { writeBeforeRelist } from "./restore.ts";
 import { lostPod, memberRevision } from "./revisions.ts";
 import { scaleInChoice } from "./scale-in.ts";
@@ -58,6 +59,7 @@ export class InvariantChecker implements Observer {
       routingLabel,
       ...this.#podChecks,
       coherentStep,
+      reshaping,
       scaleInChoice,
     ];
     this.#history = new History(world);

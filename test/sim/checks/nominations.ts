@@ -8,8 +8,16 @@ import { topology } from "../scenario/manifest.ts";
 import { controllerUid } from "../world/world.ts";
 import { type Check, type Violation, violated } from "./check.ts";
 import { releasedPod } from "./pods.ts";
-import { placesIn } from "./set-tree.ts";
-import { dueIncarnation, isGated, isUnschedulable, staying } from "./unit-state.ts";
+import { isMarked } from "./reshaping.ts";
+import { componentsOf, type Place, placesIn } from "./set-tree.ts";
+import {
+  dueIncarnation,
+  isCurrent,
+  isGated,
+  isUnschedulable,
+  staying,
+  uidOf,
+} from "./unit-state.ts";
 
 /** Judges a stored write of the operator. Autoscalers and kube-scheduler act on the truth. */
 export function misleadingPod({ before, object, removed }: Change): Violation | undefined {
@@ -35,6 +43,14 @@ export const requiredDomain: Check = (write, context) => {
     ({ clique }) => pod && clique.object?.metadata.uid === controllerUid(pod),
   );
   if (!pod || !own?.tree.set.spec.template.topologyConstraint) return undefined;
+  // The constraint applies once every pod of the replica has been made for it.
+  const isBehind = ({ replica, clique, unit }: Place) =>
+    replica === own.replica &&
+    (clique.removed || clique.resized || isMarked(clique)) &&
+    [pod, ...staying(clique, dueIncarnation(replica, unit))].some(
+      (it) => controllerUid(it) === uidOf(clique) && !isCurrent(it, clique),
+    );
+  if (places.some(isBehind) || componentsOf(own.replica).some((it) => it.removed)) return undefined;
   const check = "13 (required domain)";
   if (!rackOf(pod)) return violated(check, "it selects no rack");
   const apart = places

@@ -55,7 +55,7 @@ export function gangRelease(enforced: boolean): Check {
     if (!write.before && needsNoGate(place)) return undefined;
     const gang = gangOf(pod);
     if (pod.metadata.labels?.[Label.baseGang] && !stepSequence(gang)) {
-      const waiting = baseCliques(place.replica).find(
+      const waiting = baseCliques(place.replica, place.group?.joining).find(
         ({ pods, minimum }) => pods.filter((it) => it.spec.nodeName).length < minimum,
       );
       if (waiting) return violated("3 (before its base)", `${waiting.name} is not scheduled`);
@@ -74,7 +74,7 @@ function needsNoGate({ tree, clique, group }: Place): boolean {
 
 function lackingClique(
   gang: string,
-  { tree, replica, unit }: Place,
+  { tree, replica, unit, group, clique }: Place,
   context: CheckContext,
 ): string | undefined {
   const object = context.view.all(podGangs).find(({ metadata }) => metadata.name === gang);
@@ -88,7 +88,10 @@ function lackingClique(
     return listed.length < minReplicas;
   });
   if (unlisted || stepSequence(gang)) return unlisted?.name;
-  const isBase = gang === replicaName(tree.set.metadata.name, replica.index);
+  const { joining } = group ?? clique;
+  const isBase = gang.startsWith(`${replicaName(tree.set.metadata.name, replica.index)}-add`)
+    ? joining
+    : gang === replicaName(tree.set.metadata.name, replica.index);
   // A coherent step answers for the pods that it has taken from this gang.
   const inSteps = context.view
     .all(podGangs)
@@ -101,7 +104,7 @@ function lackingClique(
       ? Infinity
       : taken.reduce((sum, it) => sum + it.minReplicas, 0);
   };
-  return (isBase ? baseCliques(replica) : unit)?.find(
+  return (isBase ? baseCliques(replica, joining) : unit)?.find(
     (it) => it.pods.length < it.minimum - takenFrom(it.name) && !isLeaving(replica, it),
   )?.name;
 }

@@ -1,4 +1,5 @@
 /** Invariant 2: which revision a unit may be given. */
+
 import { type PodClique, podCliques } from "../../../src/api/index.ts";
 import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
 import { Annotation } from "../../../src/api/labels.ts";
@@ -6,6 +7,7 @@ import type { Stored } from "../model/kinds.ts";
 import { versionOf } from "../scenario/manifest.ts";
 import { controllerUid } from "../world/world.ts";
 import { type Check, type CheckContext, violated } from "./check.ts";
+import { isMarked } from "./reshaping.ts";
 import { type Place, placesIn } from "./set-tree.ts";
 import { budgetOf, incarnationOf, isCurrent, targetOf, uidOf } from "./unit-state.ts";
 
@@ -26,6 +28,10 @@ export const lostPod: Check = ({ before, after }, context) => {
   if (!place || place.group || !mustStayOld(place, context)) return undefined;
   const { clique } = place;
   if (!isCurrent(after as Stored<Pod>, clique)) return undefined;
+  // Pods that must share a rack restart together.
+  const packed =
+    clique.template.topologyConstraint ?? place.tree.set.spec.template.topologyConstraint;
+  if (packed && isMarked(clique)) return undefined;
   const others = clique.pods.filter(({ metadata }) => metadata.name !== after.metadata.name);
   const fresh = others.filter((pod) => isCurrent(pod, clique)).length + 1;
   const { surge, unavailable } = budgetOf(place);

@@ -20,8 +20,17 @@ import type { ClusterView } from "../world/knowledge.ts";
 import { foreignHostname } from "../world/webhooks.ts";
 import { controllerUid } from "../world/world.ts";
 import { baseOf, heldBy, withGaps } from "./held-indices.ts";
+import { cliqueTemplateOf, groupTemplateOf, membersRunBy, namedBy, recordsOf } from "./layouts.ts";
 
-export interface Clique {
+/** Of a standalone clique or a group, while its set changes shape. */
+interface Passing {
+  /** The template no longer has it. */
+  readonly removed?: boolean;
+  /** It is new to its replica, and starts in a gang of its own. */
+  readonly joining?: boolean;
+}
+
+export interface Clique extends Passing {
   readonly name: string;
   readonly template: CliqueTemplate;
   /** Absent while it is missing or terminating. */
@@ -37,7 +46,7 @@ export interface Clique {
 /** One replica of a group. */
 export type Unit = readonly Clique[];
 
-export interface Group {
+export interface Group extends Passing {
   readonly name: string;
   readonly template: GroupTemplate;
   readonly object: Stored<PodCliqueScalingGroup> | undefined;
@@ -87,6 +96,7 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
     .filter((it) => isLive(it) && !isPlaceholder(it) && it.spec.hostname !== foreignHostname);
   const { cliques: roles, podCliqueScalingGroups: groups = [] } = set.spec.template;
 
+  const records = recordsOf(view, set);
   const childrenOf = <T extends Stored>(owner: Stored | undefined, objects: readonly T[]) =>
     objects.filter(
       (it) =>
@@ -103,7 +113,11 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
     const given = object?.metadata.annotations?.[Annotation.templateReplicas];
     const resized =
       owner !== set && given !== undefined && Number(given) !== template.spec.replicas;
-    const minimum = Math.min(replicas, (resized ? object : template)?.spec.minAvailable ?? 1);
+    // A new minimum waits for a hold to end, and a higher one to be met.
+    const [stored, wanted = 1] = [object?.spec.minAvailable, template.spec.minAvailable];
+    const { paused, partition } = set?.spec.updateStrategy ?? {};
+    const mayWait = resized || paused || partition;
+    const minimum = Math.min(replicas, stored ?? wanted, mayWait && stored ? stored : wanted);
     return {
       name,
       template,
@@ -115,24 +129,37 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
     };
   }
 
-  function groupOf(name: string, template: GroupTemplate): Group {
+  function groupOf(name: string, template: GroupTemplate, removed = false): Group {
     const object = named(name, childrenOf(set, allGroups));
     const held = heldBy(object, object?.spec.replicas ?? template.replicas ?? 1);
     const replicas = held.length;
-    const members = roles.filter((role) => template.cliqueNames.includes(role.name));
-    // A group adopted from a set of another shape may hold cliques of roles that this one lacks.
+    const cliquesAt = (index: number) =>
+      childrenOf(object, allCliques).filter(
+        ({ metadata, spec }) => metadata.name === memberName(name, index, spec.roleName),
+      );
+    const membersAt = (index: number): Clique[] => {
+      const existing = cliquesAt(index);
+      const names = membersRunBy(existing, template.name, records) ?? template.cliqueNames;
+      return names.flatMap((member) => {
+        const found = existing.find(({ spec }) => spec.roleName === member);
+        const role =
+          !removed &&
+          template.cliqueNames.includes(member) &&
+          roles.find((it) => it.name === member);
+        const described = role || (found && cliqueTemplateOf(found));
+        if (!described) return [];
+        const clique = cliqueOf(memberName(name, index, member), described, object);
+        return { ...clique, resized: clique.resized || !template.cliqueNames.includes(member) };
+      });
+    };
     const indices = childrenOf(object, allCliques).flatMap(({ metadata }) => {
       const index = Number(metadata.labels?.[Label.groupReplicaIndex]);
-      const isMember = members.some((role) => metadata.name === memberName(name, index, role.name));
+      const isMember = cliquesAt(index).length > 0;
       return isMember ? [index] : [];
     });
     const ranked = withGaps(held, replicas + Math.max(0, ...indices) + 1);
     const count = Math.max(replicas, ...indices.map((index) => ranked.indexOf(index) + 1));
-    const units = ranked
-      .slice(0, count)
-      .map((index) =>
-        members.map((role) => cliqueOf(memberName(name, index, role.name), role, object)),
-      );
+    const units = ranked.slice(0, count).map(membersAt);
     const minimum = Math.min(replicas, (object?.spec ?? template).minAvailable ?? 1);
     const base = baseOf(object, held, minimum).map((index) => units[held.indexOf(index)] ?? []);
     return { name, template, object, replicas, minimum, indices: held, base, units };
@@ -143,11 +170,39 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
   );
   const replicas = heldBy(set, set.spec.replicas ?? 0).map((index, rank) => {
     const nameOf = (part: { name: string }) => componentName(set.metadata.name, index, part.name);
+    const prefix = nameOf({ name: "" });
+    const own = <T extends Stored>(objects: readonly T[]) =>
+      childrenOf(set, objects).filter(({ metadata }) => metadata.name.startsWith(prefix));
+    const roleOf = ({ metadata }: Stored) => metadata.name.slice(prefix.length);
+    const objects = [...own(allCliques), ...own(allGroups)];
+    const running = namedBy(Annotation.layout, objects, records);
+    const previous = namedBy(Annotation.previousLayout, objects, records);
+    const passing = <T extends Component>(declared: readonly T[], removed: readonly T[]): T[] =>
+      [
+        ...declared.filter((it) => it.object ?? running?.includes(it.template.name) !== false),
+        ...removed,
+      ].map((it) => ({
+        ...it,
+        removed: removed.includes(it),
+        joining: previous?.includes(it.template.name) === false,
+      }));
+    const others = <T extends Stored>(found: readonly T[], declared: readonly { name: string }[]) =>
+      own(found).filter((it) => !declared.some(({ name }) => name === roleOf(it)));
     return {
       index,
       rank,
-      standalone: standalone.map((role) => cliqueOf(nameOf(role), role, set)),
-      groups: groups.map((group) => groupOf(nameOf(group), group)),
+      standalone: passing(
+        standalone.map((role) => cliqueOf(nameOf(role), role, set)),
+        others(allCliques, standalone).map((it) =>
+          cliqueOf(it.metadata.name, cliqueTemplateOf(it), set),
+        ),
+      ),
+      groups: passing(
+        groups.map((group) => groupOf(nameOf(group), group)),
+        others(allGroups, groups).map((it) =>
+          groupOf(it.metadata.name, groupTemplateOf(roleOf(it), it), true),
+        ),
+      ),
     };
   });
   return { set, replicas };
@@ -171,8 +226,10 @@ export function isExtra({ group, unit }: Place): boolean {
 }
 
 /** The cliques whose minimum makes up a replica's base gang. */
-export function baseCliques({ standalone, groups }: Replica): Clique[] {
-  return [...standalone, ...groups.flatMap((group) => group.base.flat())];
+export function baseCliques(replica: Replica, joining = false): Clique[] {
+  return componentsOf(replica)
+    .filter((it) => Boolean(it.joining) === joining)
+    .flatMap((it) => ("units" in it ? it.base.flat() : it));
 }
 
 /** A standalone clique or a group. */

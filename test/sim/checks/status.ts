@@ -31,7 +31,7 @@ export const updateEnd: Check = ({ before, after }, context) => {
         (it) => it?.metadata.uid === after.metadata.uid,
       ) &&
       rolls(tree, replica) &&
-      !isUpToDate(clique),
+      ((group ?? clique).removed ? after.kind === "PodCliqueSet" : !isUpToDate(clique)),
   );
   return stale && violated("1 (ended early)", `${stale.clique.name} still has outdated pods`);
 };

@@ -107,12 +107,14 @@ export function servingUnits(replica: Replica, group: Group, by?: number): Unit[
 export const uidOf = ({ object }: Clique | Group) => object?.metadata.uid ?? "";
 
 /** The UIDs of the cliques and groups that lack their minimum, or some of their replicas. */
-export function shortOf(need: "minimum" | "replicas", replica: Replica): string[] {
+export function shortOf(need: "minimum" | "replicas", replica: Replica, among?: "all"): string[] {
   const due = dueIncarnation(replica);
   return [
     ...replica.standalone.filter((clique) => serving(clique, due).length < clique[need]),
     ...replica.groups.filter((group) => servingUnits(replica, group).length < group[need]),
-  ].map(uidOf);
+  ]
+    .filter((it) => among === "all" || !it.joining)
+    .map(uidOf);
 }
 
 /** How many of its units have their nodes. */

@@ -3,6 +3,7 @@ import { createRandom, type Random } from "../model/random.ts";
 import { withCanaries } from "./canaries.ts";
 import { withClusterFaults } from "./cluster-faults.ts";
 import { crowdedNodes, withCompetition } from "./competition.ts";
+import { withReshapes } from "./reshapes.ts";
 import { withRestarts } from "./restarts.ts";
 import {
   brokenImages,
@@ -76,7 +77,10 @@ function withoutVolumes(seed: number): Scenario {
   if (restarts.chance(0.25)) steps.splice(0, Infinity, ...withRestarts(restarts, steps));
   // The stream's name is part of the seed: another would change every scenario.
   const canaries = withCanaries(createRandom(seed, "canaries"), steps);
-  const upset = withClusterFaults(createRandom(seed, "upsets"), canaries);
+  const upset = withClusterFaults(
+    createRandom(seed, "upsets"),
+    withReshapes(createRandom(seed, "reshapes"), canaries),
+  );
   const competes = rivalry.chance(builtIn ? 0.5 : 0.05);
   return { seed, cluster, steps: competes ? withCompetition(rivalry, upset) : upset };
 }

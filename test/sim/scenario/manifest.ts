@@ -12,6 +12,7 @@ import { cliqueWith } from "./volumes.ts";
 export const namespace = "sim";
 export const foreignGate = "example.com/quota";
 export const noteAnnotation = "example.com/note";
+export const surroundingsMark = "+in:";
 export const gpu = "nvidia.com/gpu";
 export const topology = { name: "racks", rackLabel: "example.com/rack" };
 

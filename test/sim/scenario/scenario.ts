@@ -84,6 +84,20 @@ export const brokenImages = ["crashes", "unready", "unpullable", "hangs"] as con
 
 export type PodFault = "deleted" | "vanishes" | "failed" | "flaps" | "crashes" | "sticks";
 
+export const shapeEdits = [
+  "add-clique",
+  "add-group",
+  "add-member",
+  "remove-clique",
+  "remove-group",
+  "rename",
+  "minimum",
+  "order",
+  "repack",
+  "undo",
+] as const;
+export type ShapeEdit = (typeof shapeEdits)[number];
+
 /** A `which` in [0, 1) picks among the objects that exist at that moment. */
 export type UserAction = { readonly set: string } & (
   | { readonly do: "create"; readonly design: SetDesign }
@@ -94,6 +108,7 @@ export type UserAction = { readonly set: string } & (
   | { readonly do: "resize-template"; readonly which: number; readonly replicas: number }
   | { readonly do: "resize-member"; readonly which: number; readonly replicas: number }
   | { readonly do: "volumes"; readonly which: number | "all"; readonly volumes: VolumesDesign }
+  | { readonly do: "reshape"; readonly edit: ShapeEdit; readonly which: number }
   | { readonly do: "expect-updated" }
   | { readonly do: "strategy"; readonly strategy: UpdateStrategy }
   | { readonly do: "pace"; readonly which: number; readonly rollingUpdate: RollingUpdate }

@@ -21,6 +21,7 @@ import {
 } from "../scenario/scenario.ts";
 import { cliqueWith } from "../scenario/volumes.ts";
 import { damaged } from "./damaged-metadata.ts";
+import { reshaped } from "./reshapes.ts";
 import { chosen, type World } from "./world.ts";
 
 const actor = "user";
@@ -46,6 +47,7 @@ const tamperings: Readonly<Record<string, object>> = {
 export function createUsers(world: World): Users {
   const { server, storage, settings, design } = world;
   world.create(storageClasses, defaultStorageClass, actor);
+  const formerShapes = new Map<string, SetTemplate>();
   const onceBroken = new Set<string>();
   const damagedKinds = new Map<string, string>();
   const setNamed = (name: string) => storage.get(podCliqueSets, { namespace, name });
@@ -131,6 +133,24 @@ export function createUsers(world: World): Users {
       case "restart-policy":
         edit(set, { template: withRestartPolicy(template, action) });
         break;
+      case "reshape": {
+        if (action.edit === "repack" && !settings.topologyAware) break;
+        const next =
+          action.edit === "undo"
+            ? formerShapes.get(set.metadata.uid)
+            : reshaped(template, action.edit, action.which);
+        formerShapes.set(set.metadata.uid, template);
+        const {
+          podCliqueScalingGroups = null,
+          topologyConstraint = null,
+          cliqueStartupType = null,
+        } = next ?? {};
+        if (next)
+          edit(set, {
+            template: { ...next, podCliqueScalingGroups, topologyConstraint, cliqueStartupType },
+          });
+        break;
+      }
       case "delete":
         server.delete(set, { propagationPolicy: action.policy }, actor);
     }

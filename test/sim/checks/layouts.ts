@@ -1,0 +1,71 @@
+/** Which roles a replica is meant to have while its set changes shape, by the revisions on record. */
+import type {
+  CliqueTemplate,
+  GroupTemplate,
+  PodClique,
+  PodCliqueScalingGroup,
+  SetTemplate,
+} from "../../../src/api/index.ts";
+import { controllerRevisions } from "../../../src/api/kubernetes/index.ts";
+import { Annotation, Label } from "../../../src/api/labels.ts";
+import { decodeRecord, type RevisionRecord } from "../../../src/plan/snapshot/record.ts";
+import type { Stored } from "../model/kinds.ts";
+import { annotationOf } from "../world/damaged-metadata.ts";
+import type { ClusterView } from "../world/knowledge.ts";
+import { controllerUid } from "../world/world.ts";
+
+const decoded = new WeakMap<object, RevisionRecord | undefined>();
+
+/** Newest first. */
+export function recordsOf(view: ClusterView, set: Stored): RevisionRecord[] {
+  return view
+    .all(controllerRevisions)
+    .filter((it) => controllerUid(it) === set.metadata.uid)
+    .sort((a, b) => Number(b.revision) - Number(a.revision))
+    .flatMap((it) => {
+      if (!decoded.has(it)) decoded.set(it, decodeRecord(it.data));
+      return decoded.get(it) ?? [];
+    });
+}
+
+export function componentNames({ cliques, podCliqueScalingGroups: groups = [] }: SetTemplate) {
+  const members = groups.flatMap((it) => it.cliqueNames);
+  return [...cliques.filter(({ name }) => !members.includes(name)), ...groups].map((it) => it.name);
+}
+
+/** The components of the layout that these objects name in that annotation. */
+export function namedBy(
+  key: string,
+  objects: readonly Stored[],
+  records: readonly RevisionRecord[],
+): string[] | undefined {
+  const unmarked = key === Annotation.layout ? "first" : undefined;
+  const names = objects.map((it) => it.metadata.annotations?.[key] ?? unmarked);
+  const record = records.find(({ layout = "first" }) => names.includes(layout));
+  return record && componentNames(record.template);
+}
+
+/** The members of the revision that the clique which restarted last was made from. */
+export function membersRunBy(
+  cliques: readonly Stored<PodClique>[],
+  group: string,
+  records: readonly RevisionRecord[],
+): readonly string[] | undefined {
+  const incarnation = (it: Stored) => Number(annotationOf(it, Annotation.incarnation) ?? 0);
+  const [lead] = cliques.toSorted((a, b) => incarnation(b) - incarnation(a));
+  const hash = lead?.metadata.labels?.[Label.templateHash];
+  const record = records.find((it) => hash && it.cliqueHashes[lead.spec.roleName] === hash);
+  return record?.template.podCliqueScalingGroups?.find(({ name }) => name === group)?.cliqueNames;
+}
+
+/** A role that has left the template is described by its own object. */
+export function cliqueTemplateOf({ metadata, spec }: Stored<PodClique>): CliqueTemplate {
+  return { name: spec.roleName, annotations: metadata.annotations, spec };
+}
+
+export function groupTemplateOf(
+  name: string,
+  { spec }: Stored<PodCliqueScalingGroup>,
+): GroupTemplate {
+  return { name, ...spec };
+}
