@@ -60,8 +60,10 @@ function ifChanged(
   const view = childOf(owner, child);
   const reached = view?.status?.currentPodCliqueSetGenerationHash;
   const stable = records.find((it) => it.generationHash === reached) ?? current;
-  const isNew = contentIn(stable, name).some(({ hash }) => hash === "");
-  if (isNew || sameJson(contentIn(stable, name), contentIn(latest, name))) return [];
+  const comesOrGoes = [stable, latest].some((it) =>
+    contentIn(it, name).some(({ hash }) => hash === ""),
+  );
+  if (comesOrGoes || sameJson(contentIn(stable, name), contentIn(latest, name))) return [];
   return [{ name, asked: rollingUpdate?.partition, ...sizeOf(size, view?.spec.replicas), stable }];
 }
 

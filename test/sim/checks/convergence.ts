@@ -81,7 +81,7 @@ function* problemsOf(tree: SetTree, storage: Storage): Generator<string> {
   for (const { replica, clique } of places) {
     const isLatest = ({ metadata }: Stored) =>
       metadata.labels?.[Label.routingRevision] === status?.currentGenerationHash;
-    if (updated.includes(replica) && !clique.pods.every(isLatest))
+    if (updated.includes(replica) && replica.hasLatestLayout && !clique.pods.every(isLatest))
       yield `${clique.name} is not routed by the latest revision`;
   }
   yield* mismatches("the set", status, {

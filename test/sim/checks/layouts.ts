@@ -45,6 +45,13 @@ export function namedBy(
   return record && componentNames(record.template);
 }
 
+export function runLatestLayout(
+  objects: readonly Stored[],
+  [latest]: readonly RevisionRecord[],
+): boolean {
+  return objects.every((it) => it.metadata.annotations?.[Annotation.layout] === latest?.layout);
+}
+
 /** The members of the revision that the clique which restarted last was made from. */
 export function membersRunBy(
   cliques: readonly Stored<PodClique>[],

@@ -20,7 +20,14 @@ import type { ClusterView } from "../world/knowledge.ts";
 import { foreignHostname } from "../world/webhooks.ts";
 import { controllerUid } from "../world/world.ts";
 import { baseOf, heldBy, withGaps } from "./held-indices.ts";
-import { cliqueTemplateOf, groupTemplateOf, membersRunBy, namedBy, recordsOf } from "./layouts.ts";
+import {
+  cliqueTemplateOf,
+  groupTemplateOf,
+  membersRunBy,
+  namedBy,
+  recordsOf,
+  runLatestLayout,
+} from "./layouts.ts";
 
 /** Of a standalone clique or a group, while its set changes shape. */
 interface Passing {
@@ -63,6 +70,8 @@ export interface Replica {
   readonly index: number;
   /** How many replicas have a lower index. */
   readonly rank: number;
+  /** It has the roles and the startup order of the newest revision. */
+  readonly hasLatestLayout: boolean;
   readonly standalone: readonly Clique[];
   readonly groups: readonly Group[];
 }
@@ -191,6 +200,7 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
     return {
       index,
       rank,
+      hasLatestLayout: runLatestLayout(objects, records),
       standalone: passing(
         standalone.map((role) => cliqueOf(nameOf(role), role, set)),
         others(allCliques, standalone).map((it) =>
