@@ -110,6 +110,11 @@ export class Cache {
     return this.#changed.size > 0;
   }
 
+  /** Since the last cycle. */
+  hasChanged(node: string | undefined): boolean {
+    return node !== undefined && this.#changed.has(node);
+  }
+
   takeChangedNodes(): ReadonlySet<string> {
     const changed = this.#changed;
     this.#changed = new Set();

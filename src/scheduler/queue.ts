@@ -166,6 +166,14 @@ function newGang(key: string, set: string, request: GangRequest): Gang {
   return { key, set, request, groups: [], staying: new Set(), priority: 0, ...times, ...history };
 }
 
+/** Whether a gang's outcomes may be carried out ahead of its next turn. Those that end pods need nothing to have changed. */
+export function stillStands({ request, outcomes }: Gang, next: GangRequest | undefined): boolean {
+  const endsPods = outcomes.some(
+    (it) => it.type === "Moves" || (it.type === "Waits" && it.victims.length > 0),
+  );
+  return next?.releasable === request.releasable && (!endsPods || sameRequest(request, next));
+}
+
 /** The planner makes a new request for every gang of a set replica in which anything has changed. */
 function sameRequest(known: GangRequest, next: GangRequest): boolean {
   return (

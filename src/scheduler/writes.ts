@@ -143,6 +143,8 @@ function* evict(
   for (const { uid } of victims) {
     const victim = cache.pod(uid);
     if (!victim?.live || cache.unpreemptable.has(uid)) continue;
+    // Room may have come free beside it.
+    if (cache.hasChanged(victim.node)) continue;
     const onRefused = (): void => {
       cache.unpreemptable.add(uid);
       cache.nodeChanged(victim.node);

@@ -18,7 +18,7 @@ import { expectedPods, type Gang, isShort } from "../../scheduler/gang.ts";
 import { nominationsToTend, tend } from "../../scheduler/nominations.ts";
 import { keepingRoom } from "../../scheduler/placeholders.ts";
 import { type PodInfo, podInfoOf } from "../../scheduler/pod-info.ts";
-import { Queue } from "../../scheduler/queue.ts";
+import { Queue, stillStands } from "../../scheduler/queue.ts";
 import { keyOf } from "../../scheduler/scope.ts";
 import { scoreGang, waitOf } from "../../scheduler/verdict.ts";
 import { writesOf } from "../../scheduler/writes.ts";
@@ -120,11 +120,9 @@ export class GangScheduler {
     // The next cycle may find that the plan is taking a gang apart, or holds it back.
     const fresh =
       gangs.size > 0 && this.#unread.has(set) ? [...this.#host.requestsOf(set)] : undefined;
-    const allowedBy = ({ releasable, groups }: GangRequest): string =>
-      `${releasable} ${groups.filter(({ move }) => move).map(({ name }) => name)}`;
-    const current = fresh && new Map(fresh.map((it) => [it.gang.uid, allowedBy(it)]));
+    const requests = fresh && new Map(fresh.map((it) => [it.gang.uid, it]));
     for (const gang of gangs) {
-      if (current && current.get(gang.request.gang.uid) !== allowedBy(gang.request)) continue;
+      if (requests && !stillStands(gang, requests.get(gang.request.gang.uid))) continue;
       let isIdle = true;
       for (const action of writesOf(gang, { cache, now, viewOf: this.#host.viewOf })) {
         isIdle = false;

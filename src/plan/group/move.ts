@@ -43,7 +43,7 @@ export function planMove(
   if (now < dueAt) return { podGroups, sparedUntil, wakeAt: dueAt };
 
   const move = (): Patch | undefined => {
-    const commit = restart(unit, first, 0, now);
+    const commit = restart(unit, first, 1, now);
     const reason = `${breach.name} has been below minAvailable for ${formatDuration(delay)}, and its domain has no room to repair it`;
     const message = `Moving all pods of ${unit.name}: ${reason}`;
     const event = { on: owner, type: "Normal", reason: "GroupReplicaMoved", message } as const;

@@ -109,7 +109,8 @@ function planMembers(
 
   const wasScheduled = plans.every((plan) => plan.wasScheduled);
   const restartedAt = Math.max(...members.map(({ context }) => context.incarnation.value));
-  const placingSince = restarted && !wasScheduled ? restartedAt : undefined;
+  const placingSince =
+    restartedAt > replica.incarnation.value && !wasScheduled ? restartedAt : undefined;
   const inPlace = plans.flatMap((plan) => plan.podGroups);
   const { podGroups, ...move } = planMove(unit, inPlace, { breach, placingSince }, now);
   const moving = now < move.sparedUntil;

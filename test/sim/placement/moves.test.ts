@@ -6,12 +6,23 @@ import { clique, setOf } from "../../support/cluster-sets.ts";
 import { packed } from "../../support/packing.ts";
 import { atEveryWrite, Rig } from "./rig.ts";
 
-const served = ({ replicas = 1, workers = 3, terminationDelay = "4h" } = {}) =>
+const served = ({
+  replicas = 1,
+  workers = 3,
+  terminationDelay = "4h",
+  restartPolicy = "None",
+} = {}) =>
   setOf("w", {
     terminationDelay,
     cliques: [clique("router", 1), clique("l", 1), clique("k", workers)],
     podCliqueScalingGroups: [
-      { name: "g", cliqueNames: ["l", "k"], replicas, ...packed({ required: "rack" }) },
+      {
+        name: "g",
+        cliqueNames: ["l", "k"],
+        replicas,
+        restartPolicy,
+        ...packed({ required: "rack" }),
+      },
     ],
   });
 
@@ -162,3 +173,27 @@ test("its new rack is reserved before a pod goes, wherever the operator is kille
     expect(found, `killed after ${writes} writes`).toEqual([4, others, true]);
     return rig;
   }, 8));
+
+test("under a pause it keeps its template", async () => {
+  const rig = await running(12);
+  const { spec, ...set } = served();
+  const cliques = spec.template.cliques.map((it) => ({ ...it, labels: { edited: "yes" } }));
+  const updateStrategy = { paused: true };
+  rig.apply({ ...set, spec: { ...spec, updateStrategy, template: { ...spec.template, cliques } } });
+  await rig.wait(5);
+  rig.drain("w-0-g-0-k-1");
+  await rig.wait(140);
+  const edited = podsOf(rig, 0).map(({ metadata }) => metadata.labels?.edited ?? "no");
+  expect([edited, moves(rig).length]).toEqual([["no", "no", "no", "no"], 1]);
+});
+
+test("under a restart policy it restarts once, and keeps its new rack while old pods stop", async () => {
+  const rig = await running(12, served({ restartPolicy: "RecreateGroupOnPodRestart" }));
+  rig.stopMilliseconds = () => 25_000;
+  losses.dead(rig, "w-0-g-0-k-1");
+  await rig.wait(123);
+  rig.submit(12);
+  await rig.wait(90);
+  const restarts = rig.events.filter((it) => /(Moving|Restarting) all pods/.test(it));
+  expect([podsOf(rig, 0).length, restarts.length, rig.faults]).toEqual([4, 1, []]);
+});

@@ -120,9 +120,10 @@ const rows: [rule: string, given: Given, unhealthy: boolean, failingSince?: numb
   ["a gate that is not met", { main: serving, containersReady: true, gate: "False" }, false],
 ];
 
-test.for(rows)("%s", ([, given, unhealthy, failingSince = Infinity]) => {
+test.for(rows)("%s", ([name, given, unhealthy, failingSince = Infinity]) => {
   expect(healthOf(podOf(given))).toEqual({
     unhealthy,
+    nodeLost: name.startsWith("a lost node"),
     wasReady: given.down !== undefined,
     downSince: (given.down ?? 0) * 1000,
     failingSince: failingSince * 1000,
