@@ -1,4 +1,5 @@
 /** Whom the operator may preempt, and what must come of it. */
+import { podCliques } from "../../../src/api/index.ts";
 import { nodes, type Pod, pods } from "../../../src/api/kubernetes/index.ts";
 import type { Stored } from "../model/kinds.ts";
 import { hasRoom } from "../model/node-fit.ts";
@@ -6,7 +7,7 @@ import { priorityOf } from "../model/priority.ts";
 import type { Step } from "../scenario/scenario.ts";
 import type { ClusterView } from "../world/knowledge.ts";
 import { isOrdinary } from "../world/ordinary-pods.ts";
-import type { World } from "../world/world.ts";
+import { controllerUid, type World } from "../world/world.ts";
 import { type Check, type Violation, violated, type Write } from "./check.ts";
 import type { History } from "./history.ts";
 import { isLive, setNameOf } from "./set-tree.ts";
@@ -43,9 +44,14 @@ export const rightfulVictim: Check = (write, { view, now }) => {
   const node = view.all(nodes).find(({ metadata }) => metadata.name === nodeName);
   // Nobody need wait for a pod that has outlasted its grace period.
   const isOverdue = ({ metadata }: Stored) => Date.parse(metadata.deletionTimestamp ?? "") <= now;
+  // The room of a clique's pod is kept for its successor.
+  const isReplaced = (pod: Stored<Pod>) =>
+    !isVictim(pod) && view.all(podCliques).some((it) => it.metadata.uid === controllerUid(pod));
   const others = view
     .all(pods)
-    .filter((it) => it.spec.nodeName === nodeName && (isLive(it) || isOverdue(it)))
+    .filter(
+      (it) => it.spec.nodeName === nodeName && (isLive(it) || isOverdue(it) || isReplaced(it)),
+    )
     .filter((it) => it.metadata.uid !== victim.metadata.uid);
   return node && hasRoom(node, victim, [...others, ...nominatedBeside(victim, view)])
     ? violated("11 (needless victim)", `${nodeName} has room for it and for all who are nominated`)
