@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { Label } from "../../../src/api/labels.ts";
 import { nominationsToTend } from "../../../src/scheduler/nominations.ts";
+import { stillStands } from "../../../src/scheduler/queue.ts";
+import { writesOf } from "../../../src/scheduler/writes.ts";
 import { describeWrite, rounds } from "./describe.ts";
 import { batch, type Given, nodes, urgent, withVolume } from "./fixtures.ts";
 
@@ -77,6 +79,19 @@ table("a gang that preempts", [
     [nominate, record, release],
   ],
 ]);
+
+test("a victim waits for the next cycle if its node has changed, or its gang", () => {
+  const world = preempting.wrote().build();
+  world.cycle();
+  world.cache.nodeChanged("a");
+  const [gang] = world.queue.all();
+  const writes = writesOf(gang, { cache: world.cache, now: world.now, viewOf: () => undefined });
+  expect([...writes].map(describeWrite)).toEqual(["mark y as a victim"]);
+
+  const emptied = gang.request.groups.map((group) => ({ ...group, pods: () => [] }));
+  expect(stillStands(gang, { ...gang.request })).toBe(true);
+  expect(stillStands(gang, { ...gang.request, groups: emptied })).toBe(false);
+});
 
 test("a victim has Kubernetes' condition, and an event that names the gang", () => {
   const world = preempting.build();
