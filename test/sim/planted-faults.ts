@@ -316,4 +316,32 @@ export const faults: readonly PlantedFault[] = [
     check: "2 (held by a lack of room)",
     from: 601,
   },
+  {
+    name: "Volumes: a pod does not wait for its predecessor",
+    file: "src/plan/clique/volume-claims.ts",
+    find: "if (holder) return",
+    put: "if (false) return",
+    also: {
+      file: "src/plan/clique/missing-pods.ts",
+      find: "...(hasVolumeClaims(template)",
+      put: "...(false",
+    },
+    check: "14 (overlap)",
+  },
+  {
+    name: "Volumes: a scale-in takes one pod with claims too many",
+    file: "src/plan/clique/maintain.ts",
+    find: "podsWithClaimsFrom(summary, target)",
+    put: "podsWithClaimsFrom(summary, target - 1)",
+    check: "5",
+    from: 93,
+  },
+  {
+    name: "Volumes: a set owns claims that are to outlive it",
+    file: "src/plan/set/volume-ownership.ts",
+    find: '!deletes(role, "whenDeleted")',
+    put: "false",
+    check: "14 (lost claim)",
+    from: 275,
+  },
 ];

@@ -113,7 +113,8 @@ export function environmentOf(
     limitRanges: (namespace) => seen?.environment.limitRanges?.(namespace),
     serves(resource) {
       if (seen) return seen.environment.serves(resource);
-      unseen.add(`This takes the cluster to serve ${resource.apiVersion} ${resource.kind}.`);
+      if (resource.apiVersion !== "v1")
+        unseen.add(`This takes the cluster to serve ${resource.apiVersion} ${resource.kind}.`);
       return true;
     },
     claimTemplate(namespace, name) {

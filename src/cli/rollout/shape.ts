@@ -21,7 +21,13 @@ export function withRolesOf(
     resourceSharing: recorded.resourceSharing,
     resourceClaimTemplates: recorded.resourceClaimTemplates,
     cliques: recorded.cliques.map(
-      (it) => (members.has(it.name) === wereMembers.has(it.name) && cliques.get(it.name)) || it,
+      (it) =>
+        (members.has(it.name) === wereMembers.has(it.name) && cliques.get(it.name)) || {
+          ...it,
+          // An edit of it makes no revision, so the record's Delete may long have been taken back.
+          persistentVolumeClaimRetentionPolicy: cliques.get(it.name)
+            ?.persistentVolumeClaimRetentionPolicy,
+        },
     ),
     podCliqueScalingGroups: recorded.podCliqueScalingGroups?.map((it) => ({
       ...(groups.get(it.name) ?? it),

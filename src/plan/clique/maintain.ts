@@ -25,7 +25,7 @@ import {
   createVolumeClaims,
   describeVolumeWait,
   podsWithClaimsFrom,
-  volumeWaitOf,
+  volumeWaitIn,
 } from "./volume-claims.ts";
 import { retainVolumeClaims } from "./volume-retention.ts";
 
@@ -64,7 +64,7 @@ export function maintainClique(
     summary.missingClaims.length === 0 &&
     !summary.hasUnownedPods;
   const missingByPod = next.map((index) => missingPodClaim(summary, holder, index));
-  const volumeWaits = needed.map((pod) => volumeWaitOf(summary, pod));
+  const volumeWaits = needed.map((pod) => volumeWaitIn(resolved.owner, node, pod));
   const creatable = new Set(
     mayCreate ? next.filter((_, at) => !missingByPod[at] && !volumeWaits[at]) : [],
   );
