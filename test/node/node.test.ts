@@ -1,6 +1,8 @@
+import { chmodSync, mkdtempSync } from "node:fs";
+import { join } from "node:path";
 import { afterEach, beforeAll, beforeEach, expect, test } from "vitest";
 import { type PodSpec, podCliqueSets, podCliques } from "../../src/api/index.ts";
-import { namespaces, type Pod, pods } from "../../src/api/kubernetes/index.ts";
+import { namespaces, type Pod, persistentVolumes, pods } from "../../src/api/kubernetes/index.ts";
 import { Label } from "../../src/api/labels.ts";
 import { findLeader } from "../../src/operator/other-operators/detect.ts";
 import { chartDirectory, helm } from "../support/chart.ts";
@@ -9,6 +11,7 @@ import { conditionOf, isReady, TestNamespace, uidsOf } from "../support/cluster-
 import { clique, setOf } from "../support/cluster-sets.ts";
 import { eventually } from "../support/cluster-waits.ts";
 import { expectReading } from "../support/pod-health-cases.ts";
+import { claimTemplate } from "../support/volume-claims.ts";
 import { images, unprivileged } from "./images.ts";
 import { expectHealthAsReported } from "./pod-health.ts";
 import { ctr, type RealCluster, startRealCluster } from "./real-cluster.ts";
@@ -191,6 +194,29 @@ test("a second edit, made while a pod is in its startup probe, reaches every pod
   expect((await ns.readyPods(3)).map(versionOf)).toEqual(["3", "3", "3"]);
   await history.caughtUp();
   expect(Math.min(...history.changes.map(({ all }) => all.filter(isReady).length))).toBe(2);
+});
+
+test("what a pod wrote to its claim is there after an update", async () => {
+  const path = mkdtempSync(join(process.env.NODE_TEST_DIRECTORY ?? "", "volume-"));
+  chmodSync(path, 0o777);
+  const template = claimTemplate("state", { storageClassName: "" });
+  await cluster.api.create(persistentVolumes, {
+    metadata: { name: ns.name },
+    spec: {
+      accessModes: template.spec.accessModes,
+      capacity: template.spec.resources?.requests,
+      claimRef: { namespace: ns.name, name: "state-w-0-a-0" },
+      hostPath: { path },
+    },
+  });
+  const runs = async (version: string): Promise<Pod> => {
+    const options = { podSpec: shell({ version }), volumeClaimTemplates: [template] };
+    await ns.apply(setOf("w", { cliques: [clique("a", 1, options)] }));
+    return podWhere((pod) => versionOf(pod) === version && isRunning(pod));
+  };
+  await exec(await runs("1"), "sh", "-c", "echo weights > /state/model");
+  const read = "read line < /state/model; echo $line $VERSION";
+  expect(await exec(await runs("2"), "sh", "-c", read)).toBe("weights 2\n");
 });
 
 test("killing the leader in mid-rollout loses nothing", async () => {
