@@ -7,6 +7,7 @@ import { clique, setOf } from "./cluster-sets.ts";
 import { loadedOf } from "./loaded-sets.ts";
 import { World } from "./plan-world.ts";
 import { onPodRestart, restartContainer, runningEngine } from "./restarts.ts";
+import { cliqueWithClaims } from "./volume-claims.ts";
 
 type Expected = CauseCode | { code: CauseCode; [field: string]: unknown };
 
@@ -18,6 +19,8 @@ export function inputOf(world: World): CauseInput {
 export const pair = (replicas = 1) =>
   setOf("w", { cliques: [clique("a", 2, { minAvailable: 1 })] }, replicas);
 const running = () => World.running(pair());
+
+const withClaims = () => World.running(setOf("w", { cliques: [cliqueWithClaims("a", 2)] }));
 
 function ordered() {
   const cliques = [clique("a"), clique("b", 1, { startsAfter: ["a"] })];
@@ -295,6 +298,19 @@ export const causeCases: [name: string, world: () => World, causes: Expected[], 
     },
     ["StuckTerminating", "Creating"],
     /still terminating after the grace period/,
+  ],
+  [
+    "a pod with a claim, whose predecessor is stopping",
+    () => withClaims().turn("terminating", "w-0-a-1").settle(),
+    ["WaitingForPredecessor", "Creating"],
+    /data-w-0-a-1 is still with pod w-0-a-1 on node.*kubectl describe pod w-0-a-1/,
+  ],
+  [
+    "a pod whose claim is being deleted",
+    () =>
+      withClaims().hold("PersistentVolumeClaim", "data-w-0-a-1").remove("Pod", "w-0-a-1").settle(),
+    ["ClaimTerminating", "Creating"],
+    /claim is being deleted.*kubectl describe pvc data-w-0-a-1/,
   ],
   [
     "a scheduler that is silent",

@@ -246,6 +246,24 @@ function sentencesFor(cause: Cause, report: SetReport, undo: string): Sentences 
         advice: "Until it goes, it holds its GPUs. Check its node and its finalizers.",
         command: describeCommand(cause.pods),
       };
+    case "WaitingForPredecessor": {
+      const { name, pod = "", node } = cause.first;
+      return {
+        summary: `${counted(cause.count, "pod")} cannot be made until the last pod with the same claim is gone`,
+        evidence: `PersistentVolumeClaim ${name} is still with pod ${pod}${node ? ` on ${node}` : ""}`,
+        advice:
+          "That takes its grace period. If its node is lost, make sure that the machine is off, and then delete the Node or taint it node.kubernetes.io/out-of-service.",
+        command: `kubectl describe pod ${shellWord(pod)}`,
+      };
+    }
+    case "ClaimTerminating":
+      return {
+        summary: `${counted(cause.count, "pod")} cannot be made while a claim is being deleted`,
+        evidence: `PersistentVolumeClaim ${cause.first.name} is not gone yet`,
+        advice:
+          "The pod then gets a new, empty one. See which other pod uses the claim, and check its finalizers.",
+        command: `kubectl describe pvc ${shellWord(cause.first.name)}`,
+      };
     case "Paused":
       return {
         summary: "The update is paused",

@@ -1,10 +1,10 @@
-import { events, resourceClaims } from "../../api/kubernetes/index.ts";
+import { events, persistentVolumeClaims, resourceClaims } from "../../api/kubernetes/index.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import { diagnose } from "../../views/causes/diagnose.ts";
 import { lacksNodes } from "../../views/causes/preemption.ts";
 import { cliquesOf, failedPodsOf } from "../../views/status/tree.ts";
 import type { ClusterFlags, OutputFlags } from "../cluster/flags.ts";
-import { loadSet, reportKinds } from "../cluster/load.ts";
+import { declaresVolumeClaims, loadSet, reportKinds } from "../cluster/load.ts";
 import { ifReadable, type MissingRight, warnThat } from "../cluster/rights.ts";
 import { withCluster } from "../cluster/session.ts";
 import { getSet } from "../cluster/sets.ts";
@@ -22,10 +22,11 @@ export function runWhy(argument: string, flags: ClusterFlags & OutputFlags): Pro
     let unread: MissingRight[] = [];
     const { input, ignored } = await awaitOperator(api, async () => {
       const set = await getSet(session, argument);
-      // Claims are listed only once the operator has named one.
+      // ResourceClaims are listed only once the operator has named one.
       const only = [
         ...reportKinds,
         ...(conditionOf(set.status, "Blocked") ? [resourceClaims] : []),
+        ...(declaresVolumeClaims(set) ? [persistentVolumeClaims] : []),
       ];
       unread = [];
       return loadSet(api, set, { only, onUnread: (right) => unread.push(right) });

@@ -15,7 +15,7 @@ import type { PodTemplate } from "../spec/templates.ts";
 /** A pod that is to be made, or to be placed. */
 export interface NeededPod {
   readonly index: number;
-  readonly template: PodTemplate;
+  readonly template: Pick<PodTemplate, "volumeClaimTemplates">;
 }
 
 /** What keeps a pod from being made with one of its claims. */
@@ -29,22 +29,30 @@ export function lingeringAt(node: CliqueNode, index: number): PodView | undefine
 }
 
 /** `set` is the only owner of ours that lets a claim stay. */
-export function isLeaving(claim: VolumeClaimView, set: BaseView): boolean {
+function isLeaving(claim: VolumeClaimView, set: BaseView): boolean {
   const isDoomed = hasOurKindOfOwner(claim) && !isOwnedBy(claim, set);
   return claim.terminating || isDoomed || claim.notes?.disrupted === true;
 }
 
 export function volumeWaitOf(
   { context, node }: CliqueSummary,
+  pod: NeededPod,
+): VolumeWait | undefined {
+  return volumeWaitIn(context.replica.resolved.owner, node, pod);
+}
+
+export function volumeWaitIn(
+  set: BaseView,
+  node: CliqueNode,
   { index, template }: NeededPod,
 ): VolumeWait | undefined {
   for (const entry of template.volumeClaimTemplates ?? []) {
-    const claim = claimNameAt(context, index, entry);
+    const claim = claimNameAt(node.clique?.name ?? "", index, entry);
     const holder = lingeringAt(node, index);
     if (holder) return { claim, state: "held", holder };
     const view = node.volumeClaims.get(index)?.find(({ name }) => name === claim);
     if (!view) return { claim, state: "missing" };
-    if (isLeaving(view, context.replica.resolved.owner)) return { claim, state: "terminating" };
+    if (isLeaving(view, set)) return { claim, state: "terminating" };
   }
   return undefined;
 }
@@ -71,7 +79,7 @@ export function createVolumeClaims(
       for (const { index, template } of needy) {
         const stored = new Set(node.volumeClaims.get(index)?.map(({ name }) => name));
         for (const entry of template.volumeClaimTemplates ?? []) {
-          if (stored.has(claimNameAt(context, index, entry))) continue;
+          if (stored.has(claimNameAt(view.name, index, entry))) continue;
           yield createVolumeClaim(context, view, index, entry);
         }
       }

@@ -13,7 +13,9 @@ import type { ResolvedSpec, Role } from "../spec/resolve.ts";
 import type { PodTemplate } from "../spec/templates.ts";
 import { controllerReference, type DesiredMap, presentIn } from "./metadata.ts";
 
-export function hasVolumeClaims(template: PodTemplate | undefined): boolean {
+export function hasVolumeClaims(
+  template: Pick<PodTemplate, "volumeClaimTemplates"> | undefined,
+): boolean {
   return (template?.volumeClaimTemplates?.length ?? 0) > 0;
 }
 
@@ -32,7 +34,7 @@ export function isManaged({ labels }: VolumeClaimView): boolean {
 }
 
 export function claimNameAt(
-  { name: clique }: CliqueContext,
+  clique: string,
   index: number,
   { metadata }: VolumeClaimTemplate,
 ): string {
@@ -49,7 +51,7 @@ export function withVolumeClaims(
   if (volumeClaimTemplates.length === 0) return spec;
   const ours = volumeClaimTemplates.map((it) => ({
     name: it.metadata.name ?? "",
-    persistentVolumeClaim: { claimName: claimNameAt(context, index, it) },
+    persistentVolumeClaim: { claimName: claimNameAt(context.name, index, it) },
   }));
   const theirs = spec.volumes?.filter(({ name }) => !ours.some((it) => it.name === name));
   return { ...spec, volumes: [...ours, ...(theirs ?? [])] };
@@ -71,7 +73,7 @@ export function createVolumeClaim(
 ): Create {
   const { role, replica } = context;
   const { owner: set } = replica.resolved;
-  const name = claimNameAt(context, index, recorded);
+  const name = claimNameAt(clique.name, index, recorded);
   // Only its name is part of a revision, so the record's spec may be old.
   const { metadata, spec } =
     role.template.volumeClaimTemplates?.find((it) => it.metadata.name === recorded.metadata.name) ??

@@ -38,6 +38,8 @@ export const causeCodes = [
   "SchedulingGate",
   "NotReady",
   "StuckTerminating",
+  "WaitingForPredecessor",
+  "ClaimTerminating",
   "WaitingForOldPods",
   "Paused",
   "Partitioned",
@@ -85,6 +87,8 @@ interface Fields {
   NotReady: Pods;
   StuckTerminating: Pods & { finalizers: readonly string[] };
   WaitingForOldPods: Gangs;
+  WaitingForPredecessor: { count: number; first: HeldClaim };
+  ClaimTerminating: { count: number; first: HeldClaim };
   Paused: { outdatedPods: number };
   Partitioned: { outdatedPods: number; partition: number | undefined; roles: readonly HeldRole[] };
   OnDelete: { outdatedPods: number; pod: string };
@@ -128,6 +132,15 @@ export interface NodeRequests {
   readonly pods: number;
   /** The required domains that they ask for, each as a label selector. */
   readonly domains: readonly string[];
+}
+
+/** A PersistentVolumeClaim that a missing pod can't have yet. */
+export interface HeldClaim {
+  readonly name: string;
+  readonly clique: string;
+  /** The predecessor that still has it. Without one, it is being deleted. */
+  readonly pod: string | undefined;
+  readonly node: string | undefined;
 }
 
 export interface Victim extends Quoted {

@@ -6,6 +6,7 @@ import { restartCauses } from "./restarts.ts";
 import { claimCauses, setCauses } from "./set.ts";
 import { terminationCauses } from "./termination.ts";
 import { updateCauses } from "./update.ts";
+import { volumeCauses } from "./volumes.ts";
 
 /** Of two causes with one code, the earlier check's stays: a gang knows more of room than its pods. */
 const checks = [
@@ -13,6 +14,7 @@ const checks = [
   setCauses,
   gangCauses,
   podCauses,
+  volumeCauses,
   preemptionCauses,
   restartCauses,
   updateCauses,

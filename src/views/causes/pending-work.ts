@@ -3,9 +3,11 @@ import { conditionOf } from "../../plan/data/conditions.ts";
 import { objectsOf } from "../loaded-set.ts";
 import { cliquesOf, missingPods } from "../status/tree.ts";
 import type { CauseInput, PendingWork } from "./cause.ts";
+import { heldClaimsIn } from "./volumes.ts";
 
 /** The first thing that an operator owes the set, unless its status says why it can't go on. */
-export function pendingWorkIn({ loaded, report }: CauseInput): PendingWork | undefined {
+export function pendingWorkIn(input: CauseInput): PendingWork | undefined {
+  const { loaded, report } = input;
   const { status, generation, terminating } = loaded.snapshot.set;
   if (terminating) return undefined;
   if (!status) return { code: "NoStatus" };
@@ -19,10 +21,11 @@ export function pendingWorkIn({ loaded, report }: CauseInput): PendingWork | und
   const statuses = new Map(
     objectsOf(loaded, podCliques).map((it) => [it.metadata.name, it.status]),
   );
+  const excused = new Set(heldClaimsIn(input).map((it) => it.clique));
   for (const clique of cliquesOf(report)) {
     // After a failure, a lost pod waits for its replica's restart.
     const awaitsRestart = statuses.get(clique.name)?.restartBaseline?.failure !== undefined;
-    if (missingPods(clique) > 0 && !awaitsRestart)
+    if (missingPods(clique) > 0 && !excused.has(clique.name) && !awaitsRestart)
       return { code: "MissingPods", clique: clique.name };
     const counted = statuses.get(clique.name)?.readyReplicas ?? clique.readyPods;
     if (counted !== clique.readyPods) return { code: "CliqueStatus", clique: clique.name };
