@@ -339,7 +339,7 @@ export const faults: readonly PlantedFault[] = [
   {
     name: "Volumes: a set owns claims that are to outlive it",
     file: "src/plan/set/volume-ownership.ts",
-    find: '!deletes(role, "whenDeleted")',
+    find: 'policy.whenDeleted !== "Delete"',
     put: "false",
     check: "14 (lost claim)",
     from: 275,

@@ -34,13 +34,6 @@ function isLeaving(claim: VolumeClaimView, set: BaseView): boolean {
   return claim.terminating || isDoomed || claim.notes?.disrupted === true;
 }
 
-export function volumeWaitOf(
-  { context, node }: CliqueSummary,
-  pod: NeededPod,
-): VolumeWait | undefined {
-  return volumeWaitIn(context.replica.resolved.owner, node, pod);
-}
-
 export function volumeWaitIn(
   set: BaseView,
   node: CliqueNode,

@@ -11,11 +11,10 @@ import { join, none, type Rope, take } from "../data/rope.ts";
 import { holds } from "../objects/metadata.ts";
 import {
   annotateClaim,
-  deletes,
   giveClaimTo,
   inUseBy,
   isManaged,
-  roleOfClique,
+  retentionPolicyOf,
 } from "../objects/volume-claim.ts";
 import type { GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
 import { type BaseView, type CliqueView, childOf, isOwnedBy } from "../snapshot/views.ts";
@@ -35,11 +34,12 @@ export function retainVolumeClaims(
   view: CliqueView,
   target: number,
 ): Outcome {
-  const { role, replica } = context;
-  const { resolved } = replica;
+  const { resolved, leaving } = context.replica;
+  if (resolved.frozen || node.volumeClaims.size === 0) return idle;
+  const policy = retentionPolicyOf(resolved, view.name);
   // A removed role is planned until it goes, and its claims are handed to it just before.
-  if (resolved.frozen || replica.leaving || node.volumeClaims.size === 0) return idle;
-  const marks = inUseBy(view, role);
+  if (leaving || !policy) return idle;
+  const marks = inUseBy(view, policy);
   const keep = (claim: VolumeClaimView): Action[] => {
     if (isOwnedBy(claim, view))
       return [giveClaimTo(claim, undefined, view, "its scale-in was called off")];
@@ -66,7 +66,7 @@ export function retainVolumeClaims(
   );
   const letGo = (claim: VolumeClaimView): Action => {
     const reason = "its pod was scaled away";
-    if (deletes(role, "whenScaled") && isDisposable(claim, resolved, view)) {
+    if (policy.whenScaled === "Delete" && isDisposable(claim, resolved, view)) {
       const report = { subject: view, eventPrefix: "VolumeClaimDelete" };
       return { ...report, verb: "delete", target: claim, ifUnchanged: true, reason };
     }
@@ -125,13 +125,12 @@ function* handOver(
   clique: CliqueView,
   claims: readonly VolumeClaimView[],
 ): Generator<Action> {
-  const role = roleOfClique(resolved, clique.name);
+  const policy = retentionPolicyOf(resolved, clique.name);
   for (const claim of claims) {
     const isOurs = isManaged(claim) && isDisposable(claim, resolved, clique);
     if (!isOurs || claim.terminating || !isClaimedBy(claim, clique)) continue;
-    const goes = role
-      ? deletes(role, "whenScaled")
-      : claim.annotations[Annotation.whenScaled] === "Delete";
+    const goes =
+      (policy ? policy.whenScaled : claim.annotations[Annotation.whenScaled]) === "Delete";
     if (goes === isOwnedBy(claim, clique)) continue;
     const reason = `${clique.name} is being scaled away`;
     yield giveClaimTo(claim, goes ? clique : undefined, resolved.owner, reason);

@@ -1,5 +1,5 @@
 /** What a pod's PersistentVolumeClaims look like, and how the pod refers to them. */
-import type { VolumeClaimTemplate } from "../../api/index.ts";
+import type { CliqueTemplate, VolumeClaimTemplate } from "../../api/index.ts";
 import { type PodSpec, persistentVolumeClaims } from "../../api/kubernetes/index.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
 import { Annotation, Component, Label, managerName, setLabels } from "../../api/labels.ts";
@@ -9,7 +9,7 @@ import { locateClique } from "../snapshot/shape.ts";
 import type { BaseView, CliqueView } from "../snapshot/views.ts";
 import type { VolumeClaimView } from "../snapshot/volume-claims.ts";
 import type { CliqueContext } from "../spec/context.ts";
-import type { ResolvedSpec, Role } from "../spec/resolve.ts";
+import type { ResolvedSpec } from "../spec/resolve.ts";
 import type { PodTemplate } from "../spec/templates.ts";
 import { controllerReference, type DesiredMap, presentIn } from "./metadata.ts";
 
@@ -19,13 +19,19 @@ export function hasVolumeClaims(
   return (template?.volumeClaimTemplates?.length ?? 0) > 0;
 }
 
-/** Undefined if the PodClique of this name has left the template. */
-export function roleOfClique({ shape, roles }: ResolvedSpec, clique: string): Role | undefined {
-  return roles.get(locateClique(shape, clique)?.clique ?? "");
-}
+export type RetentionPolicy = NonNullable<CliqueTemplate["persistentVolumeClaimRetentionPolicy"]>;
 
-export function deletes(role: Role, when: "whenDeleted" | "whenScaled"): boolean {
-  return role.template.persistentVolumeClaimRetentionPolicy?.[when] === "Delete";
+/**
+ * For the PodClique of this name; undefined if its role has left the template. An edit of a policy
+ * makes no revision, so a record's is never read: its Delete may have been taken back.
+ */
+export function retentionPolicyOf(
+  { shape, set }: ResolvedSpec,
+  clique: string,
+): RetentionPolicy | undefined {
+  const role = locateClique(shape, clique)?.clique;
+  const declared = set.spec.template.cliques.find(({ name }) => name === role);
+  return declared && (declared.persistentVolumeClaimRetentionPolicy ?? {});
 }
 
 /** One that somebody made for us is used, but never owned or deleted. */
@@ -58,10 +64,10 @@ export function withVolumeClaims(
 }
 
 /** What a scale-in goes by, even if the role has left the template by then. */
-export function inUseBy(clique: CliqueView, role: Role): DesiredMap {
+export function inUseBy(clique: CliqueView, policy: RetentionPolicy): DesiredMap {
   return {
     [Annotation.claimedBy]: clique.uid,
-    [Annotation.whenScaled]: deletes(role, "whenScaled") ? "Delete" : null,
+    [Annotation.whenScaled]: policy.whenScaled === "Delete" ? "Delete" : null,
   };
 }
 
@@ -78,6 +84,7 @@ export function createVolumeClaim(
   const { metadata, spec } =
     role.template.volumeClaimTemplates?.find((it) => it.metadata.name === recorded.metadata.name) ??
     recorded;
+  const policy = retentionPolicyOf(replica.resolved, clique.name) ?? {};
   const identity = { [Label.volumeOf]: set.name, [Label.clique]: clique.name };
   const { apiVersion, kind } = persistentVolumeClaims;
   const { namespace } = clique;
@@ -99,8 +106,8 @@ export function createVolumeClaim(
           ...identity,
           [Label.component]: Component.volumeClaim,
         },
-        annotations: presentIn({ ...metadata.annotations, ...inUseBy(clique, role) }),
-        ownerReferences: deletes(role, "whenDeleted") ? [controllerReference(set)] : undefined,
+        annotations: presentIn({ ...metadata.annotations, ...inUseBy(clique, policy) }),
+        ownerReferences: policy.whenDeleted === "Delete" ? [controllerReference(set)] : undefined,
       },
       spec,
     }),

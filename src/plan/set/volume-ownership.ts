@@ -1,7 +1,7 @@
 /** `whenDeleted`: the set owns the claims that are to go with it, whether or not a pod has them now. */
 import { type Action, combine, idle, type Outcome } from "../actions/actions.ts";
 import { batchedByKind } from "../actions/batches.ts";
-import { deletes, giveClaimTo, isManaged, roleOfClique } from "../objects/volume-claim.ts";
+import { giveClaimTo, isManaged, retentionPolicyOf } from "../objects/volume-claim.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { isOwnedBy } from "../snapshot/views.ts";
 import { cliqueOfClaim, type VolumeClaimView } from "../snapshot/volume-claims.ts";
@@ -21,9 +21,9 @@ export function ownVolumeClaims({ volumeClaims }: Snapshot, resolved: ResolvedSp
 /** The claims of a role that has left the template stay as they were. */
 function ownership(claim: VolumeClaimView, resolved: ResolvedSpec): Action[] {
   const { owner } = resolved;
-  const role = roleOfClique(resolved, cliqueOfClaim(claim));
-  if (!role || claim.terminating || !isManaged(claim)) return [];
-  if (!deletes(role, "whenDeleted")) {
+  const policy = retentionPolicyOf(resolved, cliqueOfClaim(claim));
+  if (!policy || claim.terminating || !isManaged(claim)) return [];
+  if (policy.whenDeleted !== "Delete") {
     const reason = "it is to outlive its set";
     return isOwnedBy(claim, owner) ? [giveClaimTo(claim, undefined, owner, reason)] : [];
   }

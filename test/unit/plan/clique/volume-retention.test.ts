@@ -115,3 +115,31 @@ test("whenDeleted covers the claims of replicas that were scaled away, in both d
   withPolicy(world, {}).settle();
   expect(owned()).toEqual([]);
 });
+
+describe.for([
+  { role: "a standalone clique", stays: ["b", "c"], members: ["b", "c"], claims: ["data-w-0-a-0"] },
+  { role: "a member", stays: ["a", "b"], members: ["b"], claims: ["data-w-0-x-0-c-0"] },
+  { role: "a group", stays: ["a"], members: [], claims: ["data-w-0-x-0-b-0", "data-w-0-x-0-c-0"] },
+])("the removal of $role", ({ stays, members, claims }) => {
+  const shaped = (names: string[], cliqueNames: string[], policy: object) => ({
+    cliques: names.map((name) => cliqueWithClaims(name, 1, policy)),
+    podCliqueScalingGroups: cliqueNames.length > 0 ? [{ name: "x", cliqueNames }] : [],
+  });
+  const whole = (policy: object) => shaped(["a", "b", "c"], ["b", "c"], policy);
+
+  test.for([
+    { recorded: always, last: always, lost: claims },
+    { recorded: {}, last: always, lost: claims },
+    { recorded: always, last: {}, lost: [] },
+  ])(
+    "follows its last policy, $last, and not its revision's, $recorded",
+    ({ recorded, last, lost }) => {
+      const world = World.running(setOf("w", whole(recorded)));
+      world.setSpec({ template: whole(last) }).settle();
+      expect(lostBy(world, (it) => it.setSpec({ template: shaped(stays, members, last) }))).toEqual(
+        lost,
+      );
+      expect(world.names("Pod")).toHaveLength(stays.length);
+    },
+  );
+});
