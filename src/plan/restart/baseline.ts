@@ -2,9 +2,11 @@
  * Finds the failures that a restart policy acts on. Pods don't show which of their restarts are
  * news, nor that a peer has vanished, so their clique's status holds what they are compared with.
  */
+
 import type { RestartBaseline, RestartFailure } from "../../api/index.ts";
 import { podHostname } from "../../api/names.ts";
 import type { PlannedEvent } from "../actions/actions.ts";
+import { surplusRanks } from "../clique/ranks.ts";
 import { podsWithClaimsFrom } from "../clique/volume-claims.ts";
 import { type CliqueSummary, isCondemned, podsOf } from "../counts/clique.ts";
 import { countPods } from "../counts/pods.ts";
@@ -104,9 +106,12 @@ function isRolling({ context, view }: CliqueSummary): boolean {
 }
 
 function losesPodsByDesign(summary: CliqueSummary): boolean {
-  const { context, node, count, desired } = summary;
+  const { context, node, view, count, desired } = summary;
   const { hasDuplicates } = countPods(context.replica.resolved, node);
-  const hasSurplus = count.pods > desired || podsWithClaimsFrom(summary, desired).length > 0;
+  const hasSurplus =
+    count.pods > desired ||
+    podsWithClaimsFrom(summary, desired).length > 0 ||
+    Boolean(context.member && view && surplusRanks(summary, view, desired).length > 0);
   return hasSurplus || hasDuplicates || isRolling(summary);
 }
 

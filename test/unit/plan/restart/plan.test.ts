@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { pods } from "../../../../src/api/kubernetes/index.ts";
 import { Annotation, restartRequest } from "../../../../src/api/labels.ts";
+import { ownedChanges } from "../../../../src/operator/admission/owned-fields.ts";
 import type { Action } from "../../../../src/plan/actions/actions.ts";
 import { unroll } from "../../../../src/plan/data/rope.ts";
 import { timestamp } from "../../../../src/plan/data/text.ts";
+import { mergePatch } from "../../../sim/model/json.ts";
 import type { World } from "../../../support/plan-world.ts";
 import {
   afterStart,
@@ -361,6 +363,17 @@ test("a new revision resumes spent set replicas in turn, even under a budget of 
   expect(new Set(created(world.edit("2", "a"), 60))).toEqual(new Set(everyPod));
   world.newPods = "ready";
   expect(degraded(world.turn("ready", ...everyPod).settle(60))).toBeUndefined();
+});
+
+test("the authorizer lets a user ask for a restart, but not change the count", () => {
+  const clique = inGroup().get("PodClique", "w-0-x-1-l");
+  const changesBy = (key: string) =>
+    ownedChanges(
+      "PodClique",
+      clique,
+      mergePatch(clique, { metadata: { annotations: { [key]: "1" } } }),
+    );
+  expect([changesBy(restartRequest).length, changesBy(Annotation.restarts).length]).toEqual([0, 1]);
 });
 
 test("a history that is not ours counts as none", () => {

@@ -1,7 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { clique } from "../../../support/cluster-sets.ts";
 import type { World } from "../../../support/plan-world.ts";
-import { editGroup, onPodRestart, restartContainer, runningEngine } from "../../../support/restarts.ts";
+import {
+  editGroup,
+  onPodRestart,
+  restartContainer,
+  runningEngine,
+} from "../../../support/restarts.ts";
 
 const worker = "w-0-x-1-k-0";
 const cliquesOf = (world: World) => world.get("PodCliqueSet").spec.template.cliques;
@@ -48,7 +53,9 @@ describe.each([
     world.settle();
     const failed = world.names("Pod").findLast((it) => it.includes("-k-") && !fresh().includes(it));
     expect(created(restartContainer(world, failed ?? ""))).toContain(failed);
-    expect(world.names("Pod").filter((it) => it.startsWith(failed?.slice(0, 8) ?? ""))).toHaveLength(pods);
+    expect(
+      world.names("Pod").filter((it) => it.startsWith(failed?.slice(0, 8) ?? "")),
+    ).toHaveLength(pods);
   });
 });
 
