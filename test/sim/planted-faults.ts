@@ -293,6 +293,22 @@ export const faults: readonly PlantedFault[] = [
     from: 164,
   },
   {
+    name: "Restarts: a failure outlives the restart that it caused",
+    file: "src/plan/restart/baseline.ts",
+    find: "stored && stored.incarnation >= context.incarnation.value ? stored : undefined",
+    put: "stored",
+    check: "5 (needless restart)",
+    from: 1,
+  },
+  {
+    name: "Restarts: a pod that vanishes is replaced singly",
+    file: "src/plan/restart/baseline.ts",
+    find: "count.scheduled >= expected",
+    put: "true",
+    check: "8 (missed restart)",
+    from: 64,
+  },
+  {
     name: "Nomination: a pod keeps its mark for autoscalers",
     file: "src/scheduler/pod-writes.ts",
     find: '...whileGated("SchedulingGated", "it waits for its gang", now),',

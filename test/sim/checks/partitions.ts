@@ -28,6 +28,9 @@ function mayKeep({ tree, replica, clique, group }: Place): number {
 
 /** It has old units, but no more than a partition may keep. */
 export function restsAtPartition(place: Place): boolean {
-  const old = oldUnitsIn(place);
-  return old > 0 && old <= mayKeep(place);
+  const { replica, clique, group } = place;
+  const [old, most] = [oldUnitsIn(place), mayKeep(place)];
+  // Held pods come back old from a restart.
+  const restarts = !group && staying(clique, dueIncarnation(replica)).length < clique.pods.length;
+  return (old > 0 || (restarts && most > 0)) && old <= most;
 }

@@ -19,10 +19,6 @@ function policyOf({ tree, group }: Place) {
   );
 }
 
-function dueIn({ replica, unit, clique }: Place): number {
-  return Math.max(dueIncarnation(replica, unit), incarnationOf(clique.object));
-}
-
 /** What has really happened to pods, other than by the operator's own plans. */
 export class Failures {
   readonly #world: World;
@@ -38,8 +34,8 @@ export class Failures {
   }
 
   /** A restart condemns every pod that has failed so far, so no failure can justify two. */
-  hasFailure(place: Place): boolean {
-    return (this.#failed.get(uidOf(place.clique)) ?? -1) >= dueIn(place);
+  hasFailure({ clique }: Place, due: number): boolean {
+    return (this.#failed.get(uidOf(clique)) ?? -1) >= due;
   }
 
   missedRestart(): Violation | undefined {
@@ -107,7 +103,8 @@ export function needlessRestart(
   const covered = placesIn(tree).filter(
     (it) => (isMember ? it.unit === unit : it.replica === replica) && policyOf(it) === policy,
   );
-  const hasFailed = (it: Place) => failures.hasFailure(it) || (isMember && !it.clique.object);
+  const due = dueIncarnation(replica, isMember ? unit : []);
+  const hasFailed = (it: Place) => failures.hasFailure(it, due) || (isMember && !it.clique.object);
   if (!covered.some(hasFailed))
     return needless("no pod under its policy has failed since it last restarted");
   const { count } = JSON.parse(after.metadata.annotations?.[Annotation.restarts] ?? "{}");
