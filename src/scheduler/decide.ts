@@ -154,6 +154,7 @@ function needsSteering({ batch, pods, hosts }: Problem, cache: Cache): boolean {
   // Room must not stand idle for a pod that someone else may never release.
   if (pods.some((pod) => pod.hasOtherGates)) return false;
   if (batch.gang.request.levels.length > 0 || cache.suspects.size > 0) return true;
+  if (batch.gang.request.restarted && pods.some((pod) => pod.home)) return true;
   const expected = expectedPods(batch.gang);
   const samples = new Map(pods.map((pod) => [pod.shape, pod]));
   return [...samples.values()].some((sample) => {

@@ -55,6 +55,8 @@ export function placeMinimum(gang: Gang, context: TurnContext): Outcome {
 function holdOf(gang: Gang, { cache, queue, now }: Context): HoldReason | undefined {
   if (isResting(gang, now)) return "Resting";
   if (gang.request.releasable) return undefined;
+  // Its own nodes are not free yet, and a turn would give it others.
+  if (gang.request.awaitsOldPods) return "NotReleasable";
   const bases = gang.request.tier === "scaled" ? queue.basesOf(gang) : [];
   const verdicts = bases.flatMap(({ outcomes: [first] }) =>
     first?.tier === Tier.base ? first.type : [],

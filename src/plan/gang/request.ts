@@ -24,6 +24,7 @@ export function requestPlacement(
     gang,
     tier: state.scaled ? "scaled" : "base",
     releasable: state.releasable,
+    restarted: podGroups.some(({ clique }) => clique.context.incarnation.recycles > 0),
     awaitsOldPods: podGroups.some(({ clique }) => restartOf(clique.context).awaitsOldPods),
     constraint: inLabelKeys(
       topology,

@@ -15,6 +15,8 @@ export function terminationCauses(input: CauseInput): Cause[] {
   const mayBeEvicted = conditionOf(snapshot.set.status, "StaleGangEviction") !== undefined;
   for (const { action, dueIn } of upcomingWork(input)) {
     const { recycles: scope, reason: message } = action;
+    // A restart that comes first ends the breach.
+    if (action.restarts) break;
     if (scope) return [{ code: "TerminationCountdown", dueIn, scope, message, mayBeEvicted }];
   }
   return [];

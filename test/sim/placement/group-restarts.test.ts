@@ -52,3 +52,20 @@ test("a lost pod causes one restart, whenever the operator is killed", () =>
     expect(made.size).toBe(3);
     return rig;
   }, 2));
+
+test.each([0, 1000])(
+  "a set replica and its scaled gangs keep their nodes, if pods stop in %i ms",
+  async (stop) => {
+    const rig = new Rig(12);
+    const group = { name: "x", cliqueNames: ["b", "c"], replicas: 3, minAvailable: 1 };
+    const cliques = [clique("a"), clique("b"), clique("c")];
+    rig.apply(setOf("w", { cliques, podCliqueScalingGroups: [group], ...onPodRestart }));
+    await rig.wait(10);
+    const [before, old] = [places(rig), uids(rig)];
+    rig.stopMilliseconds = () => stop;
+    rig.server.delete(rig.pod("w-0-x-1-b-0"), {}, "user");
+    await rig.wait(30);
+    expect(uids(rig).filter((it) => old.includes(it))).toEqual([]);
+    expect([places(rig), rig.faults]).toEqual([before, []]);
+  },
+);
