@@ -33,7 +33,19 @@ export const wholeClique = "clique";
 
 /** The differences that replace pods. Another spelling of the same thing is none. */
 export function podChanges(before: DefaultedTemplate, after: DefaultedTemplate): CliqueChange[] {
-  return inCliques(before, after, meaningOf);
+  const resized = resizedIn(before, after);
+  return inCliques(before, after, (template, clique) => ({
+    ...meaningOf(template, clique),
+    minAvailable: resized.includes(clique.name) ? clique.spec.minAvailable : undefined,
+  }));
+}
+
+/** The members whose minimum changes only as they restart. */
+function resizedIn(before: DefaultedTemplate, after: DefaultedTemplate): string[] {
+  const old = byName(before.cliques);
+  return membersOf(after).flatMap(({ name, spec }) =>
+    old.get(name)?.spec.replicas === spec.replicas ? [] : name,
+  );
 }
 
 /** All that sets two revisions apart. */
@@ -103,17 +115,17 @@ function meaningOf(template: DefaultedTemplate, clique: DefaultedClique): object
 
 /** The edits that replace no pod. */
 export function otherChanges(before: DefaultedSet, after: DefaultedSet): Change[] {
+  const resized = resizedIn(before.spec.template, after.spec.template);
   const brief = (value: unknown): unknown => nameOf(value) ?? value;
-  return changesBetween(restOf(before), restOf(after)).map((change) =>
+  return changesBetween(restOf(before, resized), restOf(after, resized)).map((change) =>
     /\.(cliques|podCliqueScalingGroups)\[[^\]]*\]$/.test(change.path)
       ? { ...change, before: brief(change.before), after: brief(change.after) }
       : change,
   );
 }
 
-function restOf({ metadata, spec }: DefaultedSet): object {
+function restOf({ metadata, spec }: DefaultedSet, resized: readonly string[]): object {
   const members = membersOf(spec.template);
-  const sizeless = { replicas: undefined };
   const cliques = spec.template.cliques.map((clique) => ({
     ...clique,
     labels: undefined,
@@ -122,7 +134,12 @@ function restOf({ metadata, spec }: DefaultedSet): object {
       name: it.metadata.name,
       ...it,
     })),
-    spec: { ...clique.spec, podSpec: undefined, ...(members.includes(clique) && sizeless) },
+    spec: {
+      ...clique.spec,
+      podSpec: undefined,
+      ...(members.includes(clique) && { replicas: undefined }),
+      ...(resized.includes(clique.name) && { minAvailable: undefined }),
+    },
   }));
   const annotations = pickKeys(metadata.annotations, (key) => key !== lastAppliedAnnotation);
   return {

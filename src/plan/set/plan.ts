@@ -22,7 +22,7 @@ import { type ResolvedSpec, resolveSpec } from "../spec/resolve.ts";
 import { deferrable, statusInterval, withinSizeLimit, writeStatus } from "../status/publish.ts";
 import { blockedEvent } from "./blocked-condition.ts";
 import { pruneHistory, recordTemplate } from "./revisions.ts";
-import { planSharedResources } from "./shared-resources.ts";
+import { layoutsBehind, planSharedResources } from "./shared-resources.ts";
 import { refusedStatus, setStatus, startingStatus } from "./status.ts";
 import { deadlineOf, type SetSummary, updateStart } from "./update-status.ts";
 import { ownVolumeClaims } from "./volume-ownership.ts";
@@ -140,7 +140,10 @@ function planResolved(snapshot: Snapshot, resolved: ResolvedSpec, now: number): 
       ? idle
       : doing(
           replicas.counts.present < desired ? creations : none,
-          pruneHistory(snapshot, replicas.totals.hashes),
+          pruneHistory(snapshot, [
+            ...replicas.totals.hashes,
+            ...layoutsBehind(resolved, tree.owned),
+          ]),
         ),
   ]);
 }

@@ -79,7 +79,7 @@ export function rolloutStateOf(loaded: LoadedSet, report: SetReport): RolloutSta
   if (missing) return waiting({ code: "Incomplete", missing }, blocked);
   const name = awaitedResize(loaded, report);
   if (name) return waiting({ code: "Resizing", name }, blocked);
-  const pods = awaitingLabel(loaded, report);
+  const pods = heldBack ? 0 : awaitingLabel(loaded, report);
   if (pods > 0) return waiting({ code: "Relabelling", pods }, blocked);
   return { outcome: "Done", reason: { code: "Done", heldBack, unready: unreadyIn(report) } };
 }

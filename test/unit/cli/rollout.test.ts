@@ -48,6 +48,35 @@ test("a new size is not rolled out before the clique and its pods have it", () =
   ]);
 });
 
+test("a new role is rolled out once it has reached the partition", () => {
+  const world = World.running(setOf("w", { cliques: elastic(1) }, 2));
+  const template = { cliques: [...elastic(1), clique("b")] };
+  world.setSpec({ updateStrategy: { partition: 1 }, template }).settle();
+  expect(progressOf(loadedOf(world))).toMatchObject({
+    outcome: "Done",
+    roles: [{ name: "a" }, { name: "b", desiredPods: 1 }],
+  });
+});
+
+test("an undo brings back a removed group, and leaves today's counts to the roles that stay", () => {
+  const group = { name: "x", cliqueNames: ["b"], replicas: 2 };
+  const before = setOf("w", {
+    cliques: [...elastic(1), clique("b")],
+    podCliqueScalingGroups: [group],
+  });
+  const now = withDefaults(setOf("w", { cliques: [...elastic(5), clique("c")] }));
+  expect(restorePatch(now, withDefaults(before).spec.template)).toMatchObject([
+    { op: "test", value: now.spec.template },
+    {
+      op: "add",
+      value: {
+        cliques: [{ name: "a", spec: { replicas: 5 } }, { name: "b" }],
+        podCliqueScalingGroups: [group],
+      },
+    },
+  ]);
+});
+
 test("OnDelete is done, and says what it leaves", () => {
   const world = World.running(setOf("w", { cliques: elastic(1) }));
   world

@@ -81,7 +81,7 @@ describe("a removed role", () => {
 
   test("is no longer waited for, but pods that waited keep their token", () => {
     const world = running({ cliques: [a, b], cliqueStartupType: "CliqueStartupTypeInOrder" });
-    reshape(world, { cliques: [b] }).settle();
+    reshape(world.setSpec({ revisionHistoryLimit: 0 }), { cliques: [b] }).settle();
     expect(world.get("PodClique", "w-0-b").spec.startsAfter).toBeUndefined();
     expect(world.names("Secret")).toEqual(["w-ic-sat"]);
     expect(world.edit("2", "b").settle(10).names("Secret")).toEqual([]);
