@@ -121,6 +121,9 @@ export function planReplica(
   const components = parts.flatMap(({ role, plan }) => (!leaving.has(role) && plan.live) || []);
   const core = essential(layout, parts).map(({ plan }) => plan);
   const needed = core.flatMap((plan) => plan.live ?? []);
+  // Once it is on its way out, a removed role's breach restarts nothing.
+  const moved = layout.name === resolved.layouts.latest;
+  const answerable = needed.filter((it) => !moved || components.includes(it));
   const whole = needed.length === core.length;
   const removed = clearRemoved(resolved, node, context.held);
   const hashes = [
@@ -140,7 +143,7 @@ export function planReplica(
     restart.outcome,
     wakingAt(wakeAt),
     ensureReplicaResources(resolved, index, node, groupPods, leaving),
-    whole ? terminate(context, needed, totals, now) : idle,
+    whole ? terminate(context, answerable, totals, now) : idle,
     removed?.outcome ?? idle,
     reshape && onDelete && !context.held ? doing(reshape.advance(false)) : idle,
     ...plans.map((plan) => plan.outcome),

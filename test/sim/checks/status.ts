@@ -2,7 +2,8 @@
 import type { Stored } from "../model/kinds.ts";
 import { type Check, violated } from "./check.ts";
 import { restsAtPartition } from "./partitions.ts";
-import { isExtra, placesIn } from "./set-tree.ts";
+import { mustRepack } from "./reshaping.ts";
+import { type Component, componentsOf, isExtra, type Place, placesIn } from "./set-tree.ts";
 import { isUpToDate, rolls } from "./unit-state.ts";
 
 interface Progressing {
@@ -11,6 +12,15 @@ interface Progressing {
 }
 
 const statusOf = (object: Stored | undefined): Progressing => object?.status ?? {};
+
+/** A partition among pods that must restart together holds them all. */
+function isHeldWhole(place: Place): boolean {
+  const hasPartition = ({ template }: Component) => Boolean(template.rollingUpdate?.partition);
+  return (
+    (mustRepack(place, "set") && componentsOf(place.replica).some(hasPartition)) ||
+    (!place.group && mustRepack(place, "clique") && hasPartition(place.clique))
+  );
+}
 
 export const updateEnd: Check = ({ before, after }, context) => {
   const [was, now] = [statusOf(before), statusOf(after)];
@@ -24,7 +34,10 @@ export const updateEnd: Check = ({ before, after }, context) => {
   // A group replica that is scaled away, and has no pods left, will never take the new size.
   const places = placesIn(context.tree()).filter((it) => !isExtra(it) || it.clique.pods.length > 0);
   // A component gives up its turn at its partition. The set's update stays open.
-  const due = after.kind === "PodCliqueSet" ? places : places.filter((it) => !restsAtPartition(it));
+  const due =
+    after.kind === "PodCliqueSet"
+      ? places
+      : places.filter((it) => !restsAtPartition(it) && !isHeldWhole(it));
   const stale = due.find(
     ({ tree, replica, clique, group }) =>
       [tree.set, group?.object, clique.object].some(
