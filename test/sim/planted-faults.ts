@@ -360,4 +360,20 @@ export const faults: readonly PlantedFault[] = [
     check: "14 (lost claim)",
     from: 275,
   },
+  {
+    name: "Scale-in: the highest index goes, however the others are doing",
+    file: "src/plan/scale/order.ts",
+    find: "byHealth(a.health, b.health) || a.cost",
+    put: "a.cost",
+    check: "5 (scale-in)",
+    from: 32,
+  },
+  {
+    name: "Scale-in: the pods of a replica that joins the base gang keep their label",
+    file: "src/plan/gang/regroup.ts",
+    find: "if (moving.length === 0) return none;",
+    put: "return none;",
+    check: "8",
+    from: 90,
+  },
 ];

@@ -5,6 +5,7 @@ import { withClusterFaults } from "./cluster-faults.ts";
 import { crowdedNodes, withCompetition } from "./competition.ts";
 import { withReshapes } from "./reshapes.ts";
 import { withRestarts } from "./restarts.ts";
+import { withScaleIns } from "./scale-ins.ts";
 import {
   brokenImages,
   type ClusterDesign,
@@ -76,7 +77,8 @@ function withoutVolumes(seed: number): Scenario {
   const restarts = createRandom(seed, "restarts");
   if (restarts.chance(0.25)) steps.splice(0, Infinity, ...withRestarts(restarts, steps));
   // The stream's name is part of the seed: another would change every scenario.
-  const canaries = withCanaries(createRandom(seed, "canaries"), steps);
+  const scaled = withScaleIns(createRandom(seed, "gaps"), steps);
+  const canaries = withCanaries(createRandom(seed, "canaries"), scaled);
   const upset = withClusterFaults(
     createRandom(seed, "upsets"),
     withReshapes(createRandom(seed, "reshapes"), canaries),

@@ -114,6 +114,8 @@ export type UserAction = { readonly set: string } & (
   | { readonly do: "pace"; readonly which: number; readonly rollingUpdate: RollingUpdate }
   | { readonly do: "partition"; readonly which: number | "all"; readonly partition: number }
   | { readonly do: "scale-child"; readonly which: number; readonly replicas: number }
+  | { readonly do: "scale-group"; readonly which: number; readonly replicas: number }
+  | { readonly do: "group-minimum"; readonly which: number; readonly minAvailable: number }
   | { readonly do: "delete-child"; readonly which: number; readonly policy: Propagation }
   | {
       readonly do: "restart-policy";

@@ -119,6 +119,9 @@ export function createUsers(world: World): Users {
       case "resize-member":
         edit(set, resizeMember(template, action.which, action.replicas));
         break;
+      case "group-minimum":
+        edit(set, withGroupMinimum(template, action.which, action.minAvailable));
+        break;
       case "pace":
         edit(set, editComponent(template, action.which, { rollingUpdate: action.rollingUpdate }));
         break;
@@ -159,8 +162,9 @@ export function createUsers(world: World): Users {
   function actOnChild(action: UserAction): void {
     const child = (which: number, test: (child: Stored) => boolean) =>
       chosen(childrenOf(action.set, test), which);
-    if (action.do === "scale-child") {
-      const target = child(action.which, ({ kind }) => kind.startsWith("PodClique"));
+    if (action.do === "scale-child" || action.do === "scale-group") {
+      const prefix = action.do === "scale-group" ? "PodCliqueScalingGroup" : "PodClique";
+      const target = child(action.which, ({ kind }) => kind.startsWith(prefix));
       if (target) server.patch(target, { spec: { replicas: action.replicas } }, actor);
     } else if (action.do === "delete-child") {
       const target = child(action.which, () => true);
@@ -290,6 +294,16 @@ function resizeMember(template: SetTemplate, which: number, replicas: number): o
   return editCliques(template, "all", (it) =>
     it.name === picked && it.spec.replicas !== replicas ? mergePatch(it, { spec }) : it,
   );
+}
+
+function withGroupMinimum(template: SetTemplate, which: number, minAvailable: number): object {
+  const picked = chosen(template.podCliqueScalingGroups ?? [], which);
+  const podCliqueScalingGroups = template.podCliqueScalingGroups?.map((it) =>
+    it === picked
+      ? { ...it, minAvailable, replicas: Math.max(it.replicas ?? 1, minAvailable) }
+      : it,
+  );
+  return { template: { podCliqueScalingGroups } };
 }
 
 /** Sets fields of a standalone clique or a group, wherever each keeps them. */
