@@ -113,5 +113,9 @@ function historyIn(members: readonly CliqueSummary[]): RestartHistory {
 /** A PodClique takes its baseline with it, but its peers' show that it was there. */
 function lostMembers(members: readonly CliqueSummary[]): CliqueSummary[] {
   if (!members.some((member) => baselineOf(member)?.started)) return [];
-  return members.filter(({ node: { clique } }) => !clique || clique.terminating);
+  return members.filter(({ node: { clique, live } }) => {
+    if (clique) return clique.terminating && !clique.finalizers.includes("orphan");
+    // Orphaned pods run on, and its successor adopts them.
+    return live.values().every((slot) => slot.every((pod) => pod.controller));
+  });
 }

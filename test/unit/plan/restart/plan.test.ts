@@ -376,6 +376,14 @@ test("the authorizer lets a user ask for a restart, but not change the count", (
   expect([changesBy(restartRequest).length, changesBy(Annotation.restarts).length]).toEqual([0, 1]);
 });
 
+test("a member that is deleted without its pods restarts nothing", () => {
+  const world = inGroup();
+  const metadata = { finalizers: ["orphan"], deletionTimestamp: timestamp(world.now) };
+  expect(created(world.patch("PodClique", "w-0-x-1-k", { metadata }))).toEqual([]);
+  world.patch("Pod", worker, { metadata: { ownerReferences: null } });
+  expect(created(world.remove("PodClique", "w-0-x-1-k"))).toEqual([]);
+});
+
 test("a history that is not ours counts as none", () => {
   const annotations = { [Annotation.restarts]: '{"count":"many"' };
   const world = inGroup().patch("PodClique", "w-0-x-1-l", { metadata: { annotations } });
