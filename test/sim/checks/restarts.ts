@@ -8,7 +8,7 @@ import { operatorActor } from "../world/operator.ts";
 import { controllerUid, type World } from "../world/world.ts";
 import { type Violation, violated } from "./check.ts";
 import { isLive, type Place, placesIn, readSetTree, setNameOf } from "./set-tree.ts";
-import { dueIncarnation, incarnationOf, isVictim, uidOf } from "./unit-state.ts";
+import { dueIncarnation, incarnationOf, isVictim, staying, uidOf } from "./unit-state.ts";
 
 const restartsOf = ({ status }: Stored<Pod>) => status?.containerStatuses?.[0]?.restartCount ?? 0;
 
@@ -103,7 +103,10 @@ export function needlessRestart(
   const covered = placesIn(tree).filter(
     (it) => (isMember ? it.unit === unit : it.replica === replica) && policyOf(it) === policy,
   );
-  const due = dueIncarnation(replica, isMember ? unit : []);
+  const ordered = dueIncarnation(replica, isMember ? unit : []);
+  // Its own failure may race its set replica's restart. Until it has new pods, that restarts none twice.
+  const races = isMember && unit.every((it) => staying(it, ordered).length === 0);
+  const due = races ? Math.max(...unit.map(({ object }) => incarnationOf(object))) : ordered;
   const hasFailed = (it: Place) => failures.hasFailure(it, due) || (isMember && !it.clique.object);
   if (!covered.some(hasFailed))
     return needless("no pod under its policy has failed since it last restarted");
