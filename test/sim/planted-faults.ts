@@ -108,7 +108,7 @@ export const faults: readonly PlantedFault[] = [
   {
     name: "So does a group replica after a gang termination",
     file: "src/plan/clique/revision.ts",
-    find: "(served || onDelete)",
+    find: '(served || resolved.strategy === "OnDelete")',
     put: "true",
     check: "2 (lost unit",
     from: 79,
@@ -375,5 +375,12 @@ export const faults: readonly PlantedFault[] = [
     put: "return none;",
     check: "8",
     from: 90,
+  },
+  {
+    name: "A removed role goes before its successor serves",
+    file: "src/plan/replica/reshape.ts",
+    find: "homeless && maySpare",
+    put: "true",
+    check: "2 (shape)",
   },
 ];

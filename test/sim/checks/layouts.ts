@@ -73,6 +73,11 @@ export function cliqueTemplateOf({ metadata, spec }: Stored<PodClique>): CliqueT
 export function groupTemplateOf(
   name: string,
   { spec }: Stored<PodCliqueScalingGroup>,
+  records: readonly RevisionRecord[],
 ): GroupTemplate {
-  return { name, ...spec };
+  const { restartPolicy, maxGroupRestarts } =
+    records
+      .flatMap((it) => it.template.podCliqueScalingGroups ?? [])
+      .find((it) => it.name === name) ?? {};
+  return { name, restartPolicy, maxGroupRestarts, ...spec };
 }

@@ -210,7 +210,7 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
       groups: passing(
         groups.map((group) => groupOf(nameOf(group), group)),
         others(allGroups, groups).map((it) =>
-          groupOf(it.metadata.name, groupTemplateOf(roleOf(it), it), true),
+          groupOf(it.metadata.name, groupTemplateOf(roleOf(it), it, records), true),
         ),
       ),
     };
