@@ -6,7 +6,7 @@ import type {
   PodSpec,
   ResourceClaimTemplateSpec,
 } from "../kubernetes/index.ts";
-import { embeddedMetadata, opaqueObject } from "../kubernetes/schema.ts";
+import { opaqueObject, type Schema } from "../kubernetes/schema.ts";
 import * as kubernetes from "../kubernetes/schemas.generated.ts";
 import {
   choice,
@@ -19,6 +19,7 @@ import {
   text,
   textMap,
   texts,
+  time,
   typed,
 } from "./fields.ts";
 import { autoScalingConfig, domain } from "./shared.ts";
@@ -111,10 +112,17 @@ const restarts = {
 const volumeClaimTemplate = object("", {
   apiVersion: optional(text("Ignored.")),
   kind: optional(text("Ignored.")),
-  metadata: typed<Partial<ObjectMeta>>(
-    "The name that volumeMounts use, and the claims' labels and annotations.",
-    embeddedMetadata,
-  ),
+  metadata: typed<Partial<ObjectMeta>>("The claims' metadata.", {
+    type: "object",
+    properties: {
+      name: text("The name that volumeMounts use."),
+      labels: textMap("Labels for each claim."),
+      annotations: textMap("Annotations for each claim."),
+      namespace: text("Ignored."),
+      finalizers: texts("Ignored."),
+      creationTimestamp: time("Ignored."),
+    } as Schema["properties"],
+  }),
   spec: typed<PersistentVolumeClaimSpec>(
     "The spec of each claim.",
     kubernetes.PersistentVolumeClaimSpec,
@@ -221,15 +229,12 @@ const groupTemplate = object("", {
 });
 
 export const setTemplate = object("What each replica of the set consists of.", {
-  cliques: list("The roles. None can be added, removed or renamed later.", cliqueTemplate, {
+  cliques: list("The roles.", cliqueTemplate, {
     "x-kubernetes-list-type": "map",
     "x-kubernetes-list-map-keys": ["name"],
   }),
   podCliqueScalingGroups: optional(
-    list(
-      "Cliques that scale together, such as a leader and its workers. None can be added, removed or renamed later.",
-      groupTemplate,
-    ),
+    list("Cliques that scale together, such as a leader and its workers.", groupTemplate),
   ),
   cliqueStartupType: optional(
     choice(
