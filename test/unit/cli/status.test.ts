@@ -62,6 +62,9 @@ test("in an update, each row has its revisions, and what is missing is said", ()
           └─ c          2/3  2         w-0-x-0  Unavailable
              └─ 1 pod   0/1                     Not created
 
+    revision 1  8 pods  grove.io/routing-revision=3691dfe663489e95
+    revision 2   1 pod  grove.io/routing-revision=d7e350592e22cf3b
+
     For the cause: coppice why w"
   `);
 });

@@ -46,12 +46,12 @@ describe("gates", () => {
     world.stepUntil(
       () => world.get("PodGang", "w-0-step1")?.spec.podgroups[0].podReferences.length,
     );
-    world.forget().edit("3", "p").settle();
+    world.forget().edit("3", "p");
+    world.stepUntil(() => world.writes.includes("create Pod w-0-p-0"));
+    expect(world.get("Pod", "w-0-d-0").spec.schedulingGates).toHaveLength(1);
+    world.settle();
     expect(world.writes.filter((it) => it.endsWith("Pod w-0-p-0"))).toEqual(
       ["delete", "create", "patch"].map((verb) => `${verb} Pod w-0-p-0`),
-    );
-    expect(world.writes.indexOf("patch Pod w-0-d-0")).toBeGreaterThan(
-      world.writes.indexOf("create Pod w-0-p-0"),
     );
   });
 
