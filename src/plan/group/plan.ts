@@ -1,6 +1,6 @@
 import type { PodCliqueScalingGroupStatus } from "../../api/index.ts";
 import { componentName } from "../../api/names.ts";
-import { type Action, combine, doing } from "../actions/actions.ts";
+import { type Action, combine, doing, idle } from "../actions/actions.ts";
 import { batchSize } from "../actions/batches.ts";
 import { addTotals, missingTotals, noTotals } from "../counts/totals.ts";
 import { none, type Rope, take, unroll } from "../data/rope.ts";
@@ -172,10 +172,8 @@ function planReplicas(
     outcome: combine([
       doing(terminations),
       all.outcome,
-      doing(
-        take(all.queued, budget.maxUnavailable + budget.maxSurge - all.counts.placing).map(
-          (it) => it.work,
-        ),
+      ...take(all.queued, budget.maxUnavailable + budget.maxSurge - all.counts.placing).map(
+        ({ work, batched }) => ({ ...idle, work, batched }),
       ),
       doing(
         mayCreate ? createReplicas(context, held, node, Math.min(target, shrinksTo), now) : none,

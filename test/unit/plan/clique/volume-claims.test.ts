@@ -93,3 +93,12 @@ test("a pod that a pause keeps old comes back without a claim that was added sin
   world.remove("Pod", "w-0-a-0").settle();
   expect([world.get("Pod", "w-0-a-0").spec.volumes, world.names(claim)]).toEqual([undefined, []]);
 });
+
+test("a group replica that queues for room gets the claims that an edit adds", () => {
+  const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["a"], replicas: 2 }];
+  const cliques = [cliqueWithClaims("a", 2)];
+  const world = World.running(setOf("w", { cliques, podCliqueScalingGroups }));
+  editClique(world, { volumeClaimTemplates: [claimTemplate(), claimTemplate("logs")] }).settle(60);
+  expect([world.names(claim).length, world.names("Pod").length]).toEqual([8, 4]);
+  expect(hasEnded(world)).toBe(true);
+});
