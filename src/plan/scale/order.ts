@@ -11,6 +11,7 @@ import {
   type GroupReplicaNode,
   type ReplicaNode,
 } from "../snapshot/tree.ts";
+import type { CliqueView } from "../snapshot/views.ts";
 import type { GroupRole, ResolvedSpec } from "../spec/resolve.ts";
 
 /** Scale-in takes the first first. Each completes "it is …". */
@@ -20,6 +21,7 @@ const healths = [
   "failing",
   "still being created",
   "still starting",
+  "in need of a restart",
   "available",
 ] as const;
 
@@ -96,10 +98,17 @@ function cliqueHealth(resolved: ResolvedSpec, node: CliqueNode | undefined): Hea
     countPods(resolved, node).buckets.filter((it) => it.incarnation >= view.incarnation.value),
   );
   if (scheduled < minimum) return "not scheduled";
-  if (serving >= minimum) return "available";
+  // A hung engine may well be Ready.
+  if (serving >= minimum) return hasOpenFailure(view) ? "in need of a restart" : "available";
   return unhealthy > 0 || (firstUnready?.failingSince ?? Infinity) < Infinity
     ? "failing"
     : "still starting";
+}
+
+/** One that its restart policy has yet to answer, as after its budget is spent. */
+function hasOpenFailure({ status, incarnation }: CliqueView): boolean {
+  const baseline = status?.restartBaseline;
+  return baseline?.failure !== undefined && baseline.incarnation >= incarnation.value;
 }
 
 function groupReplicaHealth(

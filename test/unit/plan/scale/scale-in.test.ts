@@ -3,6 +3,7 @@ import { Annotation, deletionCostAnnotation, Label } from "../../../../src/api/l
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { hasEnded } from "../../../support/plan-fixtures.ts";
 import { type PodState, World } from "../../../support/plan-world.ts";
+import { onPodRestart, restartContainer } from "../../../support/restarts.ts";
 
 const cliques = [clique("a"), clique("b")];
 
@@ -75,6 +76,13 @@ describe.each(levels)("a $level", ({ kind, parent, label, manifest }) => {
     costs(world, pod(1), "cheap");
     expect(indices(world.scale(kind, parent, 3).settle())).toEqual([0, 1, 3]);
     expect(indices(world.scale(kind, parent, 2).settle())).toEqual([1, 3]);
+  });
+
+  test("loses a Ready replica that has spent its restart budget before a sound one", () => {
+    const template = { ...onPodRestart, maxGroupRestarts: 0 };
+    const world = running(2).setSpec({ template }).settle();
+    restartContainer(world, pod(0)).settle();
+    expect(indices(world.scale(kind, parent, 1).settle())).toEqual([1]);
   });
 
   test("reports its size with gaps, and fills the lowest first", () => {
