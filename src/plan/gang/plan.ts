@@ -17,7 +17,13 @@ import {
   type ReplicaNode,
 } from "../snapshot/tree.ts";
 import { childOf, type GangView } from "../snapshot/views.ts";
-import { isScaled, partitionOf, type ReplicaContext, restartOf } from "../spec/context.ts";
+import {
+  awaitsBase,
+  isScaled,
+  partitionOf,
+  type ReplicaContext,
+  restartOf,
+} from "../spec/context.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { planAdmission } from "./admission.ts";
 import { isListed, withReferences } from "./references.ts";
@@ -145,7 +151,7 @@ function waitReasonOf(
     const message = `it must be packed in one ${vanished}, a level that its ClusterTopologyBinding does not have`;
     return { reason: "TopologyLevelUnavailable", message };
   }
-  if (!scaled || context.baseScheduled) return undefined;
+  if (!scaled || !podGroups.some(({ clique }) => awaitsBase(clique.context))) return undefined;
   return {
     reason: "WaitingForBaseGang",
     message: `its base gang ${context.baseGang} is not scheduled`,

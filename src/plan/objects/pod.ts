@@ -5,7 +5,7 @@ import { Annotation, gangGate, Label, setVariable } from "../../api/labels.ts";
 import { claimReference, podHostname } from "../../api/names.ts";
 import type { Delete, Patch } from "../actions/actions.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
-import { type CliqueContext, isScaled, restartOf } from "../spec/context.ts";
+import { awaitsBase, type CliqueContext, restartOf } from "../spec/context.ts";
 import { revisionsMatching, routingRevisionOf } from "../spec/revision-match.ts";
 import type { PodTemplate } from "../spec/templates.ts";
 import { claimsOfPod } from "./claims.ts";
@@ -120,11 +120,10 @@ function buildSpec(options: PodOptions): PodSpec {
     context,
   );
   // Where nothing enforces gangs, the gate only keeps a pod behind its base gang or its old peers.
-  const awaitsBase = isScaled(context) && gang === context.homeGang && !replica.baseScheduled;
   const gates = (spec.schedulingGates ?? []).filter(({ name }) => name !== gangGate);
   if (
     (resolved.gangsEnforced && !needsNoGate(options)) ||
-    awaitsBase ||
+    (awaitsBase(context) && gang === context.homeGang) ||
     restartOf(context).awaitsOldPods
   )
     gates.push({ name: gangGate });

@@ -55,7 +55,11 @@ export function underRestartPolicy(
       })
     : { ...inherited, started: inherited.started && placed };
   const { oldUntil } = activityIn(resolved, node.cliques.values(), incarnation);
-  const restart = { ...state, awaitsOldPods: inherited.awaitsOldPods || now < oldUntil };
+  const restart = {
+    ...state,
+    awaitsOldPods: inherited.awaitsOldPods || now < oldUntil,
+    restartedAlone: wasRestarted && incarnation > replica.incarnation.value,
+  };
   const lost = active && !state.spent ? lostMembers(members) : [];
   return {
     members: members.map((member) => {

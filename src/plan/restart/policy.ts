@@ -18,6 +18,8 @@ export interface RestartState {
   readonly started: boolean;
   /** Pods from before the replica's restart may still run, so the new ones stay at the gate. */
   readonly awaitsOldPods: boolean;
+  /** A policy or a request restarted this group replica, and not its set replica. */
+  readonly restartedAlone?: boolean;
 }
 
 export const noRestarts: RestartState = {

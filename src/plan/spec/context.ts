@@ -127,6 +127,11 @@ export function restartOf({ restart, replica }: CliqueContext): RestartState {
   return restart ?? replica.restart;
 }
 
+/** A replica that restarts alone only takes its own place again, so a broken base must not keep it down. */
+export function awaitsBase(context: CliqueContext): boolean {
+  return isScaled(context) && !context.replica.baseScheduled && !restartOf(context).restartedAlone;
+}
+
 export function isScaled(context: CliqueContext): boolean {
   return context.homeGang !== context.replica.baseGang;
 }
