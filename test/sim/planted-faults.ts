@@ -309,6 +309,14 @@ export const faults: readonly PlantedFault[] = [
     from: 64,
   },
   {
+    name: "Restarts: a scaled gang that never restarted passes its base too",
+    file: "src/plan/spec/context.ts",
+    find: "!restartOf(context).restartedAlone",
+    put: "false",
+    check: "3 (before its base)",
+    from: 3,
+  },
+  {
     name: "Nomination: a pod keeps its mark for autoscalers",
     file: "src/scheduler/pod-writes.ts",
     find: '...whileGated("SchedulingGated", "it waits for its gang", now),',

@@ -2,14 +2,29 @@
 
 import { podGangs } from "../../../src/api/index.ts";
 import { type Pod, pods } from "../../../src/api/kubernetes/index.ts";
-import { Label } from "../../../src/api/labels.ts";
+import { Annotation, Label } from "../../../src/api/labels.ts";
 import { replicaName, stepSequence } from "../../../src/api/names.ts";
 import { isPlaceholder } from "../../support/placeholders.ts";
 import type { Stored } from "../model/kinds.ts";
 import { controllerUid } from "../world/world.ts";
 import { type Check, type CheckContext, violated, type Write } from "./check.ts";
-import { baseCliques, type Place, placesIn, readSetTree, setNameOf } from "./set-tree.ts";
-import { budgetOf, gangOf, indexOf, isGated, isLeaving } from "./unit-state.ts";
+import {
+  baseCliques,
+  type Clique,
+  type Place,
+  placesIn,
+  readSetTree,
+  setNameOf,
+} from "./set-tree.ts";
+import {
+  budgetOf,
+  dueIncarnation,
+  gangOf,
+  incarnationOf,
+  indexOf,
+  isGated,
+  isLeaving,
+} from "./unit-state.ts";
 
 function placeOf(pod: Stored, context: CheckContext): Place | undefined {
   return placesIn(context.tree()).find(
@@ -54,7 +69,11 @@ export function gangRelease(enforced: boolean): Check {
     if (place === undefined) return undefined;
     if (!write.before && needsNoGate(place)) return undefined;
     const gang = gangOf(pod);
-    if (pod.metadata.labels?.[Label.baseGang] && !stepSequence(gang)) {
+    if (
+      pod.metadata.labels?.[Label.baseGang] &&
+      !stepSequence(gang) &&
+      !restartedAlone(pod, place)
+    ) {
       const waiting = baseCliques(place.replica, place.group?.joining).find(
         ({ pods, minimum }) => pods.filter((it) => it.spec.nodeName).length < minimum,
       );
@@ -63,6 +82,14 @@ export function gangRelease(enforced: boolean): Check {
     const lacking = enforced ? lackingClique(gang, place, context) : undefined;
     return lacking ? violated("3 (partial gang)", `${gang} lacks ${lacking}`) : undefined;
   };
+}
+
+/** The pod is of the incarnation that a policy or a request gave its group replica. */
+function restartedAlone(pod: Stored, { replica, unit = [] }: Place): boolean {
+  const raised = ({ object }: Clique) =>
+    JSON.parse(object?.metadata.annotations?.[Annotation.restarts] ?? "{}").incarnation;
+  const incarnation = incarnationOf(pod);
+  return incarnation > dueIncarnation(replica) && unit.some((it) => raised(it) === incarnation);
 }
 
 /** Any one pod is its whole minimum, and there is nothing to steer it by. */
