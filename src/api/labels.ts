@@ -63,6 +63,8 @@ export const Annotation = {
   step: "coppice.dev/step",
   /** On a gang: which pods the gang scheduler last released together. */
   placement: "coppice.dev/placement",
+  /** On a gang: the generation hash for whose required domains its set replica has found room. */
+  domainsFound: "coppice.dev/domains-found",
   /** On a placeholder: the pod whose room it keeps. */
   placeholderFor: "coppice.dev/placeholder-for",
   /** On a gated pod: the keys that the gang scheduler added to its `nodeSelector`, with commas. */

@@ -80,7 +80,7 @@ function isWaiting(outcome: Outcome): boolean {
 
 export function scheduleRetry(gang: Gang, context: Context): void {
   const { cache, now } = context;
-  const waits = gang.outcomes.some(isWaiting) || mayMove(gang);
+  const waits = gang.outcomes.some(isWaiting) || mayMove(gang) || gang.request.survey !== undefined;
   // A volume is quick to look up, and usually about to be bound.
   const awaitsVolume = gang.outcomes.some(
     (it) => it.type === "Unschedulable" && it.shortage.cause === "volume",

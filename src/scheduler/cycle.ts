@@ -7,6 +7,7 @@ import { type Gang, isDown, isIncomplete, isShort } from "./gang.ts";
 import type { Outcome } from "./outcome.ts";
 import type { PodInfo } from "./pod-info.ts";
 import { inOrder, type Queue, type Turn } from "./queue.ts";
+import { hasDomains } from "./repack.ts";
 import { type Purpose, type Reservation, Tier } from "./reservations.ts";
 import { placeExtraPods, placeMinimum, type TurnContext } from "./turns.ts";
 import { expireReservations, inheritRoom, reserveForLaterPods } from "./upkeep.ts";
@@ -84,6 +85,9 @@ function takeTurn(
     gang.outcomes = outcomes;
     cost += outcome.pods.length + (outcome.type === "Held" ? 0 : cache.cluster.hosts.length);
   }
+  const { survey } = gang.request;
+  gang.domainsFound = survey && hasDomains(gang, survey, cache) ? survey.generationHash : undefined;
+  if (survey) cost += cache.cluster.hosts.length;
   scheduleRetry(gang, context);
   const hasMore =
     isMinimum && sumOf(gang.groups, ({ gated }) => gated.length) > (outcomes[0]?.pods.length ?? 0);

@@ -7,6 +7,7 @@ import type { Decision, Nodes, Shortage } from "./outcome.ts";
 import type { PodInfo } from "./pod-info.ts";
 import { Problem } from "./problem.ts";
 import { inOrder, type Queue } from "./queue.ts";
+import { chooseDomains } from "./repack.ts";
 import { type Reservation, Tier } from "./reservations.ts";
 import { giveUp, unschedulable } from "./unschedulable.ts";
 import { preempt } from "./victims.ts";
@@ -34,9 +35,11 @@ export function decide(
     return { type: "Fits", nodes: new Map(), displaced: [], nominate: false };
   }
   const own = podsOf(batch).flatMap((pod) => cache.reservations.of(pod.slot) ?? []);
+  const { anchors, shortage } = chooseDomains(batch, cache);
   return cache.without(own, () => {
     const followers = batch.tier === Tier.base ? queue.followersOf(batch.gang) : [];
-    const problem = new Problem(batch, cache, { open, followers });
+    const problem = new Problem({ ...batch, anchors }, cache, { open, followers });
+    if (shortage) return unschedulable(problem, shortage, cache);
     const settled = awayFromSuspects(problem, context) ?? problem.atHome();
     if (settled) return fits(problem, settled, [], cache);
     const kind = own.length === 0 && !open ? equivalenceClass(problem, cache) : undefined;

@@ -38,6 +38,8 @@ export interface Gang {
   wakeAt: number;
   /** Its first placement, from the first release until the minimum is bound. */
   placement: { readonly startedAt: number; readonly troubledAt: number | undefined } | undefined;
+  /** The generation hash of the survey that its last turn answered with a yes. */
+  domainsFound?: string | undefined;
   /** Its last placement that failed. */
   failure: Failure | undefined;
 }
@@ -57,6 +59,8 @@ export interface Batch {
   readonly gang: Gang;
   readonly tier: Tier;
   readonly pods: ReadonlyMap<PodGroup, readonly PodInfo[]>;
+  /** By scope, a node of the domain that its pods are the first to move to. */
+  readonly anchors?: ReadonlyMap<string, string>;
 }
 
 export function podGroupsOf(set: string, request: GangRequest, cache: Cache): PodGroup[] {

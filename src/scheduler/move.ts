@@ -1,7 +1,9 @@
 /** Finds another domain for a group replica that can't be repaired in its own. It changes nothing. */
+import type { PodSpec } from "../api/kubernetes/index.ts";
 import { groupBy } from "../plan/data/collections.ts";
 import { type Cache, isLeaving } from "./cache.ts";
 import { isExtended } from "./fit/requests.ts";
+import type { Tenant } from "./fit/shape.ts";
 import { solve } from "./fit/solve.ts";
 import { levelsOf, type Member } from "./fit/unit.ts";
 import { type Gang, type PodGroup, podsIn } from "./gang.ts";
@@ -73,17 +75,21 @@ function moveOf(
 }
 
 /** The cache keeps of a bound pod only the room that it takes, and not how it chose its node. */
-function successorOf(pod: PodInfo, { request, gated }: PodGroup, { cluster }: Cache): PodInfo {
+function successorOf(pod: PodInfo, { request, gated }: PodGroup, cache: Cache): PodInfo {
   if (pod.gated) return pod;
+  const successor = madeFrom(pod, request.podSpec, cache);
+  return { ...successor, shape: gated[0]?.shape ?? successor.shape };
+}
+
+export function madeFrom<T extends Tenant>(pod: T, podSpec: PodSpec, { cluster }: Cache): T {
   // Clusters that taint their GPU nodes add these at admission.
   const tolerations = pod.shape.requests
     .filter(({ resource }) => isExtended(resource))
     .map(({ resource }) => ({ key: resource, operator: "Exists", effect: "NoSchedule" }) as const);
-  const { podSpec } = request;
   const spec = { ...podSpec, tolerations: [...(podSpec.tolerations ?? []), ...tolerations] };
   return {
     ...pod,
-    shape: gated[0]?.shape ?? cluster.shapeOf(spec),
+    shape: cluster.shapeOf(spec),
     volumeClaims: pod.volumeClaims?.filter(({ ephemeral }) => !ephemeral),
     deviceClaims: undefined,
   };

@@ -48,7 +48,7 @@ export class Problem {
       standIns(group, group.gated.length + group.missing - placing, namespace, cache);
     const plansAhead = tier !== Tier.extra && !homes && gang.request.levels.length > 0;
     const later = plansAhead ? (group: PodGroup): Member[] => rest(group, group.short) : undefined;
-    const unit = unitOf(gang, { tier, pods, later }, cache);
+    const unit = unitOf(gang, { tier, pods, later, anchors: batch.anchors }, cache);
     const chooses = plansAhead && unit.required && !unit.peers?.length;
     const scaled = chooses
       ? followers.flatMap(({ groups }) => groups.flatMap((it) => rest(it, 0)))

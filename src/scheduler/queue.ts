@@ -181,6 +181,7 @@ function sameRequest(known: GangRequest, next: GangRequest): boolean {
     (known.gang.generation === next.gang.generation &&
       known.releasable === next.releasable &&
       known.tier === next.tier &&
+      known.survey?.generationHash === next.survey?.generationHash &&
       sameJson([known.constraint, known.levels], [next.constraint, next.levels]) &&
       known.groups.length === next.groups.length &&
       known.groups.every((group, index) => sameGroup(group, next.groups[index])))

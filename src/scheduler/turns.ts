@@ -1,4 +1,5 @@
 /** What one gang's turn comes to: an outcome for its minimum, or several for its extra pods. */
+import { Label } from "../api/labels.ts";
 import { groupBy } from "../plan/data/collections.ts";
 import type { Cache } from "./cache.ts";
 import { type Context, decide } from "./decide.ts";
@@ -82,7 +83,11 @@ export function* placeExtraPods(gang: Gang, context: TurnContext): Generator<Out
       yield held(reason, Tier.extra, pods);
       continue;
     }
-    for (const alike of byInheritance(pods, cache)) yield* asManyAsFit(gang, group, alike, context);
+    // Pods of two revisions may be bound to different domains.
+    for (const peers of groupBy(pods, ({ labels }) => labels[Label.templateHash]).values()) {
+      for (const alike of byInheritance(peers, cache))
+        yield* asManyAsFit(gang, group, alike, context);
+    }
   }
 }
 

@@ -1,20 +1,23 @@
 /** Puts a gang's pods and constraints in the terms of `fit/`. */
 
 import type { StringMap } from "../api/kubernetes/resource.ts";
+import { Label } from "../api/labels.ts";
 import type { Constraint, GangRequest } from "../plan/actions/gang-request.ts";
 import { groupBy } from "../plan/data/collections.ts";
 import type { Cache } from "./cache.ts";
 import type { Host } from "./fit/host.ts";
 import { selects } from "./fit/matching.ts";
+import type { Tenant } from "./fit/shape.ts";
 import { type Level, levelsOf, type Member, type Spread, type Unit, unitsOf } from "./fit/unit.ts";
-import type { Gang, PodGroup } from "./gang.ts";
+import type { Batch, Gang, PodGroup } from "./gang.ts";
 import { type Reservation, Tier } from "./reservations.ts";
-import { parentOf } from "./scope.ts";
+import { keysOf, parentOf } from "./scope.ts";
 
 export interface Selection {
   readonly tier: Tier;
   readonly pods: ReadonlyMap<PodGroup, readonly Member[]>;
   later?(group: PodGroup): readonly Member[];
+  readonly anchors?: Batch["anchors"];
   /** How many of a unit's placed pods to look at. */
   readonly mostPeers?: number;
 }
@@ -36,14 +39,17 @@ export function unitOf(gang: Gang, selection: Selection, cache: Cache): Unit {
     const level = levelAt(key);
     return level && { id, level, placed };
   };
-  const packing = (key: string, constraint: Constraint | undefined): Partial<Unit> =>
-    constraint
-      ? {
-          required: levelAt(constraint.required),
-          preferred: levelAt(constraint.preferred),
-          peers: placedIn(key, mostPeers, gang, tier, cache),
-        }
-      : {};
+  const packing = (key: string, constraint: Constraint | undefined): Partial<Unit> => {
+    if (!constraint) return {};
+    const own = constraintOf(constraint, key, pods);
+    const anchor = selection.anchors?.get(key);
+    const isPeer = (it: Tenant): boolean => madeFor(constraint, it).required === own.required;
+    return {
+      required: levelAt(own.required),
+      preferred: levelAt(own.preferred),
+      peers: anchor ? [anchor] : placedIn(key, mostPeers, gang, tier, cache, { isPeer }),
+    };
+  };
   const replicaUnit = (
     name: string,
     key: string,
@@ -59,7 +65,7 @@ export function unitOf(gang: Gang, selection: Selection, cache: Cache): Unit {
         ]),
       ]
         .filter((other) => other !== key)
-        .flatMap((other) => placedIn(other, 1, gang, tier, cache, true));
+        .flatMap((other) => placedIn(other, 1, gang, tier, cache, { anyGang: true }));
     return {
       name,
       ...packing(key, constraint),
@@ -73,7 +79,7 @@ export function unitOf(gang: Gang, selection: Selection, cache: Cache): Unit {
       name: roleOf(group),
       ...packing(scope.clique, request.constraint),
       spreadPods: spread(request.constraint?.spread, scope.clique, () =>
-        placedIn(scope.clique, Infinity, gang, tier, cache, true),
+        placedIn(scope.clique, Infinity, gang, tier, cache, { anyGang: true }),
       ),
       pods: pods.get(group) ?? [],
       later: selection.later?.(group) ?? [],
@@ -92,21 +98,46 @@ export function unitOf(gang: Gang, selection: Selection, cache: Cache): Unit {
   return replicaUnit("the set replica", replica, gang.request.constraint, parts);
 }
 
+/** The constraint that a pod, or the pod of a reservation, was made for. */
+export function madeFor(constraint: Constraint, { labels }: Tenant, hash = ""): Constraint {
+  return constraint.former?.[labels[Label.templateHash] ?? hash] ?? constraint;
+}
+
+/** What binds those of these pods that are in a scope: the latest constraint, unless all predate it. */
+export function constraintOf(
+  constraint: Constraint,
+  key: string,
+  pods: ReadonlyMap<PodGroup, readonly Tenant[]>,
+): Constraint {
+  if (!constraint.former) return constraint;
+  const groups = [...pods].filter(([{ scope }]) => keysOf(scope).includes(key));
+  const all = groups.flatMap(([{ request }, members]) =>
+    members.map((it) => madeFor(constraint, it, request.hash)),
+  );
+  const ofNextPod = constraint.former[groups[0]?.[0].request.hash ?? ""] ?? constraint;
+  return all.includes(constraint) ? constraint : (all[0] ?? ofNextPod);
+}
+
+interface Among {
+  readonly anyGang?: boolean;
+  isPeer?(it: Tenant): boolean;
+}
+
 /**
  * The nodes of the pods that are placed in a scope. Those that only have a reservation count if the
  * gang is bound to follow them; with `anyGang`, also if they are merely its siblings.
  */
-function placedIn(
+export function placedIn(
   key: string,
   most: number,
   gang: Gang,
   tier: Tier,
   cache: Cache,
-  anyGang = false,
+  { anyGang = false, isPeer = () => true }: Among,
 ): string[] {
   const nodes: string[] = [];
   for (const pod of cache.released.in(key)) {
-    if (pod.gang === gang.key && !gang.staying.has(pod.uid)) continue;
+    if ((pod.gang === gang.key && !gang.staying.has(pod.uid)) || !isPeer(pod)) continue;
     // A refused pod has no node, but its selector still holds it to a domain.
     const node =
       cache.nodeOf(pod) ?? (pod.domain && hostsIn(pod.domain, cache.cluster.hosts)[0]?.name);
@@ -119,7 +150,7 @@ function placedIn(
     return anyGang || it.purpose === "Release" || (it.purpose === "Wait" && it.tier === Tier.base);
   };
   for (const reservation of cache.reservations.index.in(key)) {
-    if (counts(reservation) && nodes.push(reservation.node) === most) break;
+    if (counts(reservation) && isPeer(reservation) && nodes.push(reservation.node) === most) break;
   }
   return nodes;
 }

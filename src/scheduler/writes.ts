@@ -32,6 +32,7 @@ export interface WriteContext {
 export function* writesOf(gang: Gang, context: WriteContext): Generator<Action> {
   yield* afterRelease(gang, context);
   yield* awaitPredecessors(gang, context);
+  yield* answerSurvey(gang);
   let mayGoOn = true;
   for (const outcome of gang.outcomes) {
     if (outcome.type === "Moves") {
@@ -56,6 +57,13 @@ export function* writesOf(gang: Gang, context: WriteContext): Generator<Action> 
     }
     if (outcome.tier !== Tier.extra) mayGoOn = gated.length === 0;
   }
+}
+
+function* answerSurvey({ request, domainsFound }: Gang): Generator<Patch> {
+  if (!domainsFound || domainsFound !== request.survey?.generationHash) return;
+  const metadata = { annotations: { [Annotation.domainsFound]: domainsFound } };
+  const reason = "the domains that its update requires have room";
+  yield { verb: "patch", target: request.gang, reason, patch: () => ({ metadata }) };
 }
 
 /** The next write that a gated pod needs, if any, to show its outcome. */

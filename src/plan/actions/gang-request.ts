@@ -9,12 +9,21 @@ export interface Constraint {
   readonly required: string | undefined;
   readonly preferred: string | undefined;
   readonly spread: string | undefined;
+  /** By template hash, what pods were made for that predate `required`. They keep to that instead. */
+  readonly former?: Readonly<Record<string, Constraint>> | undefined;
 }
 
 export interface Move {
   readonly clique: BaseView;
   /** The one write that condemns the replica's pods. */
   restart(): Patch | undefined;
+}
+
+/** Asks whether the domains that an update newly requires can hold their pods, before it takes any down. */
+export interface Survey {
+  readonly generationHash: string;
+  /** Of the set replica's standalone cliques, by role. */
+  readonly cliques: ReadonlyMap<string, Constraint | undefined>;
 }
 
 /** Terminating pods whose replacements can't be made, and so be nominated, until they are gone. */
@@ -36,6 +45,7 @@ export interface PodGroupRequest {
   readonly expected: number;
   /** What its next pod is made from. */
   readonly podSpec: PodSpec;
+  readonly hash: string;
   /** Its live pods, without those that are about to be replaced. */
   pods(): readonly PodView[];
   /** Its group replica has been broken for long enough to be moved, if it can't be repaired. */
@@ -45,7 +55,7 @@ export interface PodGroupRequest {
 
 /**
  * Offered to the gang scheduler for each gang with a pod that is missing, gated or unbound,
- * or with a group replica that may move.
+ * with a group replica that may move, or with a survey.
  * A request keeps its identity for as long as nothing in its set replica changes.
  */
 export interface GangRequest {
@@ -59,6 +69,9 @@ export interface GangRequest {
   readonly awaitsOldPods?: boolean;
   /** The set's own constraint, which binds all gangs of one set replica together. */
   readonly constraint: Constraint | undefined;
+  readonly survey?: Survey | undefined;
+  /** What an update makes the pods of this role from, in whichever gang. */
+  latestPodSpec(role: string): PodSpec | undefined;
   /** The levels of the set's topology, widest first. */
   readonly levels: readonly TopologyLevel[];
   /** In the order of `gang.spec.podgroups`. */

@@ -52,7 +52,7 @@ export function candidatesIn(
   const { replica } = summary.context;
   const due = summary.outdated.pods + lost - held;
   if (replica.held || replica.resolved.strategy === "OnDelete" || due === 0) return noPods;
-  if (restartsWhole(summary.context.role, summary.buckets)) return noPods;
+  if (restartsWhole(replica.resolved, summary.context.role, summary.buckets)) return noPods;
   // Lost pods come back before anything else goes.
   return retained && lost > 0
     ? refusedPods(summary, { count: Math.min(lost, due), hash: retained.podTemplateHash }, times)

@@ -69,10 +69,8 @@ function olderHash(
   // Pods that restart to share a domain all take the latest template.
   const mayReturn = (hash: string | undefined): boolean => {
     const around = byHash.get(hash ?? "")?.surroundings;
-    return (
-      around !== undefined &&
-      !packLevels.some((it) => requiresMore(latest.surroundings, around, it))
-    );
+    const repacks = packLevels.some((it) => requiresMore(latest.surroundings, around, it));
+    return around !== undefined && !(repacks && context.replica.resolved.repacksWhole);
   };
   return [
     ...old.filter(({ ready }) => ready > 0).map(({ hash }) => hash),

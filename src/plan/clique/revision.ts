@@ -6,7 +6,7 @@ import { inheritedMetadata } from "../objects/clique.ts";
 import { declaredSize } from "../snapshot/sizes.ts";
 import { type CliqueView, type Incarnation, isUpdating } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
-import type { Role } from "../spec/resolve.ts";
+import type { ResolvedSpec, Role } from "../spec/resolve.ts";
 import type { CliqueRevision, CliqueSize, PodTemplate } from "../spec/templates.ts";
 
 export function latestOf(role: Role): CliqueRevision {
@@ -21,15 +21,19 @@ export function standaloneTemplate(
 ): PodTemplate {
   if (!view) return held ? role.stable.template : role.latest;
   if (held) return heldTemplate(role, view, buckets);
-  if (restartsWhole(role, buckets)) return runningTemplate(role, view, buckets);
+  if (restartsWhole(resolved, role, buckets)) return runningTemplate(role, view, buckets);
   const hadItsTurn = partitions.has(role.name) && view.hash === role.latest.hash;
   const awaitsTurn = resolved.strategy === "Coherent" && !isUpdating(view.status) && !hadItsTurn;
   return awaitsTurn && !isIdle(view, buckets) ? runningTemplate(role, view, buckets) : role.latest;
 }
 
 /** Whether a standalone clique's pods can take the template only all at once. */
-export function restartsWhole(role: Role, buckets: readonly PodBucket[]): boolean {
-  return isUnpacked(role, buckets, "set") || isUnpacked(role, buckets, "clique");
+export function restartsWhole(
+  { repacksWhole }: ResolvedSpec,
+  role: Role,
+  buckets: readonly PodBucket[],
+): boolean {
+  return repacksWhole && (isUnpacked(role, buckets, "set") || isUnpacked(role, buckets, "clique"));
 }
 
 /** Whether a group replica that restarts takes the latest revision. An update committed before a hold goes through. */

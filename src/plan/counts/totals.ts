@@ -88,7 +88,7 @@ function union(a: readonly string[], b: readonly string[]): readonly string[] {
 export function cliqueTotals(summary: CliqueSummary, retainedHash = summary.template.hash): Totals {
   const { view, count, minimum, template, buckets, highestIncarnation } = summary;
   const { role, replica, member, size, startsAfter } = summary.context;
-  const free = !replica.held && !partitionOf(summary.context);
+  const free = !replica.held && !(replica.resolved.repacksWhole && partitionOf(summary.context));
   const updated = view?.hash === template.hash && !isOutdated(summary) && count.ready >= minimum;
   return {
     ...noTotals,

@@ -41,6 +41,7 @@ export function planGang(
   podGroups: readonly PodGroup[],
   node: GangNode,
   now: number,
+  surveys = false,
 ): Outcome {
   const { resolved } = context;
   const entries = podGroups.map(({ clique, minimum }) => ({
@@ -87,7 +88,7 @@ export function planGang(
   const moves = movePods(context, name, podGroups);
   const releasable = !waitReason && listed && schedulerInSync && moves.length === 0;
   const release = resolved.builtInPlacement
-    ? requestPlacement(context, view, podGroups, { scaled, releasable })
+    ? requestPlacement(context, view, podGroups, { scaled, releasable, surveys })
     : doing(releasable ? liftGates(name, podGroups) : none);
   const blockedBy = resolved.makesGangObjects ? undefined : resolved.blockedBy;
   const blocked =

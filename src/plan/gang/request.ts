@@ -1,12 +1,14 @@
 import type { TopologyConstraint } from "../../api/index.ts";
 import { idle, type Outcome } from "../actions/actions.ts";
-import type { Constraint, GangRequest, PodGroupRequest } from "../actions/gang-request.ts";
+import type { Constraint, GangRequest, PodGroupRequest, Survey } from "../actions/gang-request.ts";
 import { type PodGroup, podsIn } from "../counts/podgroups.ts";
 import { podSpecOf } from "../objects/clique.ts";
 import { cliqueConstraint, groupConstraint, setConstraint } from "../objects/constraints.ts";
 import { hasVolumeClaims } from "../objects/volume-claim.ts";
 import type { GangView } from "../snapshot/views.ts";
 import { type ReplicaContext, restartOf } from "../spec/context.ts";
+import type { ResolvedSpec, Role } from "../spec/resolve.ts";
+import type { PackLevel } from "../spec/surroundings.ts";
 import { levelsOf, spreadKey, type Topology, translate } from "../spec/topology.ts";
 
 /** Offers a gang to the gang scheduler, for as long as any of its pods lacks a node. */
@@ -14,29 +16,36 @@ export function requestPlacement(
   { resolved }: ReplicaContext,
   gang: GangView,
   podGroups: readonly PodGroup[],
-  state: { readonly scaled: boolean; readonly releasable: boolean },
+  state: { readonly scaled: boolean; readonly releasable: boolean; readonly surveys: boolean },
 ): Outcome {
   const isPlaced = ({ count, expected, move }: PodGroup): boolean =>
     !move && count.scheduled >= Math.max(expected, count.pods);
-  if (podGroups.every(isPlaced)) return idle;
-  const { topology } = resolved;
+  if (!state.surveys && podGroups.every(isPlaced)) return idle;
+  const { topology, set, roles } = resolved;
+  const cliques = podGroups.map((it) => it.clique);
   const request: GangRequest = {
     gang,
     tier: state.scaled ? "scaled" : "base",
     releasable: state.releasable,
     restarted: podGroups.some(({ clique }) => clique.context.incarnation.recycles > 0),
     awaitsOldPods: podGroups.some(({ clique }) => restartOf(clique.context).awaitsOldPods),
-    constraint: inLabelKeys(
-      topology,
-      setConstraint(
-        resolved,
-        podGroups.map((it) => it.clique),
-      ),
-    ),
+    constraint:
+      incoming(topology, set.spec.template.topologyConstraint, [...roles.values()], "set") ??
+      inLabelKeys(topology, setConstraint(resolved, cliques)),
+    survey: state.surveys ? surveyOf(resolved) : undefined,
+    latestPodSpec: (role) => roles.get(role)?.latest.podSpec,
     levels: levelsOf(topology),
     groups: podGroups.map((podGroup) => requestOf(podGroup, topology)),
   };
   return { ...idle, requests: [request] };
+}
+
+function surveyOf({ topology, standalone, latest }: ResolvedSpec): Survey {
+  const cliques = standalone.map((role): [string, Constraint | undefined] => [
+    role.name,
+    incoming(topology, role.template.topologyConstraint, [role], "clique"),
+  ]);
+  return { generationHash: latest.generationHash, cliques: new Map(cliques) };
 }
 
 function requestOf(podGroup: PodGroup, topology: Topology): PodGroupRequest {
@@ -50,11 +59,16 @@ function requestOf(podGroup: PodGroup, topology: Topology): PodGroupRequest {
       groupReplica: member?.index,
       clique: role.name,
     },
-    constraint: inLabelKeys(topology, cliqueConstraint(podGroup.clique)),
+    constraint:
+      (member
+        ? undefined
+        : incoming(topology, role.template.topologyConstraint, [role], "clique")) ??
+      inLabelKeys(topology, cliqueConstraint(podGroup.clique)),
     groupConstraint: inLabelKeys(topology, groupConstraint(podGroup.clique)),
     minimum: podGroup.minimum,
     expected: podGroup.expected,
     podSpec: podSpecOf(context, template).podSpec,
+    hash: template.hash,
     pods: () => podsIn(podGroup),
     move: view && podGroup.move && { clique: view, restart: podGroup.move },
     predecessors:
@@ -62,6 +76,25 @@ function requestOf(podGroup: PodGroup, topology: Topology): PodGroupRequest {
         ? { clique: view, pods: node.terminating.values().flat() }
         : undefined,
   };
+}
+
+/** The template's constraint, if it requires a domain that pods of some revision on record did not. */
+function incoming(
+  topology: Topology,
+  constraint: TopologyConstraint | undefined,
+  roles: readonly Role[],
+  level: PackLevel,
+): Constraint | undefined {
+  const latest = inLabelKeys(topology, constraint);
+  if (!latest?.required) return undefined;
+  const former = roles
+    .flatMap(({ byHash }) => [...byHash])
+    .flatMap(([hash, { surroundings }]): [string, Constraint][] => {
+      const packed = inLabelKeys(topology, { pack: surroundings[level] });
+      const differs = packed && packed.required !== latest.required;
+      return differs ? [[hash, { ...packed, spread: latest.spread }]] : [];
+    });
+  return former.length > 0 ? { ...latest, former: Object.fromEntries(former) } : undefined;
 }
 
 function inLabelKeys(

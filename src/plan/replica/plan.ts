@@ -32,7 +32,7 @@ import { contextFor, holdOn, replicaContext } from "./context.ts";
 import { componentsOf, isGroup, replicaLayout } from "./layout.ts";
 import { cutsOffPods, ensureReplicaResources, findMissingDevices } from "./owned-resources.ts";
 import { clearRemoved, discardComponents, retireScaledGangs } from "./removed.ts";
-import { essential, type PlannedRole, reshapeOf } from "./reshape.ts";
+import { awaitsDomains, essential, type PlannedRole, reshapeOf } from "./reshape.ts";
 
 const noReplicas = {
   present: 0,
@@ -137,6 +137,9 @@ export function planReplica(
   const reshape = reshapeOf({ context, layout, node, parts, totals }, now);
   const onDelete = resolved.strategy === "OnDelete";
   const gangs = groupBy(unroll<PodGroup>(plans.map((plan) => plan.podGroups)), (it) => it.gang);
+  const surveyed = awaitsDomains(context, node, totals) ? [...gangs.keys()][0] : undefined;
+  const lacksDomain =
+    surveyed && `one domain with room for the pods of ${context.name} that must share it`;
   const groupPods = plans.slice(resolved.standalone.length).map((plan) => plan.totals.pods);
   const restart = planSetReplicaRestart(context, node, components, totals, now);
   const outcome = combine([
@@ -147,7 +150,7 @@ export function planReplica(
     removed?.outcome ?? idle,
     reshape && onDelete && !context.held ? doing(reshape.advance(false)) : idle,
     ...plans.map((plan) => plan.outcome),
-    planGangs(context, gangs, node, now),
+    planGangs(context, gangs, surveyed, node, now),
     ensureRoutingLabels(resolved, node, context.oldRevisions),
   ]);
 
@@ -164,7 +167,7 @@ export function planReplica(
     nextSequence: lastStepSequence(node) + 1,
   };
   const waitingForOf = ({ missingClaim, waitingFor }: LiveComponent): string | undefined =>
-    missingClaim ? describeMissing(missingClaim) : waitingFor;
+    missingClaim ? describeMissing(missingClaim) : (lacksDomain ?? waitingFor);
   const waitingFor =
     components
       .filter((it) => it.updating)
@@ -180,6 +183,7 @@ export function planReplica(
     serving,
     waitingFor,
     reshape,
+    awaitsDomains: surveyed !== undefined,
   };
   const stalled = components.find((it) => it.stalled);
   return {
@@ -213,6 +217,7 @@ export function planReplica(
 function planGangs(
   context: ReplicaContext,
   gangs: ReadonlyMap<string, readonly PodGroup[]>,
+  surveyed: string | undefined,
   node: ReplicaNode,
   now: number,
 ): Outcome {
@@ -223,7 +228,14 @@ function planGangs(
     ...[...gangs]
       .filter(([name]) => name !== addedGang?.name || addedGang.exists)
       .map(([name, podGroups]) =>
-        planGang(context, name, podGroups, node.gangs.get(name) ?? emptyGang, now),
+        planGang(
+          context,
+          name,
+          podGroups,
+          node.gangs.get(name) ?? emptyGang,
+          now,
+          name === surveyed,
+        ),
       ),
     doing(retireGangs(context.resolved, node, (name) => gangs.has(name))),
   ]);

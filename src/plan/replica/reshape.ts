@@ -72,8 +72,23 @@ function mark(view: ComponentView, name: string, from: string | undefined, reaso
   return { verb: "patch", target: view, reason, patch: () => ({ metadata }) };
 }
 
-/** Pods that must share a domain can't move to it one by one, as each would follow those still placed. */
+/** Whether its update must wait until the gang scheduler has found the domains that it newly requires. */
+export function awaitsDomains(
+  { resolved }: ReplicaContext,
+  node: ReplicaNode,
+  { unpacked }: Totals,
+): boolean {
+  const { builtInPlacement, strategy, latest } = resolved;
+  if (!builtInPlacement || strategy === "OnDelete" || unpacked.set + unpacked.clique === 0)
+    return false;
+  return ![...node.gangs.values()].some(
+    ({ gang }) => gang?.annotations[Annotation.domainsFound] === latest.generationHash,
+  );
+}
+
+/** Under another scheduler, pods can't move to a domain one by one, as each would follow those still placed. */
 function restartsOf({ context, parts, totals }: ReshapeInput, now: number): Patch[] {
+  if (!context.resolved.repacksWhole) return [];
   const stale = (level: keyof Totals["unpacked"]): LiveComponent[] =>
     parts.flatMap(({ plan }) => (plan.totals.unpacked[level] > 0 && plan.live) || []);
   const raised = raise(Math.max(context.incarnation.value, totals.highestIncarnation), 0, now);

@@ -68,11 +68,15 @@ function ifChanged(
 }
 
 /** Pods that must come to share a domain restart together, so a partition among them holds them all. */
-function movesWhole({ latest }: ResolvedSpec, own: Changed, all: readonly Changed[]): boolean {
+function movesWhole(
+  { latest, repacksWhole }: ResolvedSpec,
+  own: Changed,
+  all: readonly Changed[],
+): boolean {
   const role = contentIn(latest, own.name)[0]?.role ?? "";
   const wanted = recordedTemplate(latest, role)?.surroundings;
   const running = recordedTemplate(own.stable, contentIn(own.stable, own.name)[0]?.role ?? "");
-  if (!wanted) return false;
+  if (!wanted || !repacksWhole) return false;
   if (requiresMore(wanted, running?.surroundings, "set")) return all.some((it) => it.asked);
   return role === own.name && !!own.asked && requiresMore(wanted, running?.surroundings, "clique");
 }

@@ -19,6 +19,8 @@ export interface QueuedReplica {
   /** What its update waits for, in plain words. */
   readonly waitingFor: string | undefined;
   readonly reshape: Reshape | undefined;
+  /** Its replacements would have nowhere to go, for all that is known so far. */
+  readonly awaitsDomains: boolean;
 }
 
 /** What a set replica's turn holds besides the units of its components. */
@@ -209,7 +211,7 @@ function advance(replica: QueuedReplica, mayTakeDown: boolean, budget: SetBudget
   const coherent = context.resolved.strategy === "Coherent";
   const halfTaken = coherent && isHalfTaken(step);
   // A coherent step can't do without any of its roles.
-  const lacking = coherent && updating.some((it) => it.missingClaim);
+  const lacking = replica.awaitsDomains || (coherent && updating.some((it) => it.missingClaim));
   const mayGoOn = (mayTakeDown || (coherent && blocksBaseGang(context, step))) && !lacking;
   // A step is for every outdated role, and one that is yet to be adopted can't be judged.
   const mayChoose = mayGoOn && !(coherent && replica.awaitsAdoption && !halfTaken);

@@ -86,6 +86,8 @@ export interface ResolvedSpec {
   readonly staleGangEviction: StaleGangEviction | undefined;
   /** Whether Coppice places the gangs itself. */
   readonly builtInPlacement: boolean;
+  /** Its scheduler holds a new pod to the domain of all that run, so a new required one can't be rolled out. */
+  readonly repacksWhole: boolean;
   /** Whether anything enforces gangs, which makes the gate worth its write. */
   readonly gangsEnforced: boolean;
   /** What the cluster lacks for new pods to be made or released. */
@@ -188,6 +190,7 @@ export function resolveSpec(
         backend,
         staleGangEviction,
         builtInPlacement,
+        repacksWhole: !builtInPlacement && backend.enforcesGangs,
         gangsEnforced: builtInPlacement || backend.enforcesGangs,
         blockedBy,
         makesGangObjects: unschedulable === undefined,
