@@ -17,8 +17,12 @@ interface Surroundings extends Scope {
 const oldKey = /(?:leaderworkerset\.sigs|disaggregatedset\.x-)\.?k8s\.io\/(?!v\d)[a-z-]+/g;
 const oldMetric = /leaderworkerset_sigs_k8s_io_\w+|disaggregatedset_x_k8s_io_\w+/;
 const oldApi = /\b(?:leaderworkerset|disaggregatedset)\.x-k8s\.io(?![/\w])/;
-/** `${HOSTNAME##*-}`, the shell's way to a StatefulSet's ordinal. */
-const ordinal = /\$\{(?:HOSTNAME|\w*POD_NAME)##\*-\}/;
+/** The shell's ways to a StatefulSet's ordinal: `${HOSTNAME##*-}`, a pipe that splits at dashes, and a match. */
+const ordinals = [
+  /\$\{(?:HOSTNAME|\w*POD_NAME)(?:##\*-|: -1)\}/,
+  /(?:hostname|HOSTNAME|POD_NAME)(?: -s)?[}")]*\s*\|\s*(?:rev\s*\|\s*)?(?:awk\s+-F|cut\s+-d)\s*["']?-/,
+  /(?:hostname|HOSTNAME|POD_NAME)[}")`]*\s*=~\s*-\(\[0-9\]\+\)\$/,
+];
 /** Cutting the leader's address apart is how scripts get to the workers'. */
 const cutAddress = /\$\{LWS_LEADER_ADDRESS[#%/]|LWS_LEADER_ADDRESS[}")]*\s*\|\s*(?:cut|sed|awk)\b/;
 /** As in `$leader-$i.$domain`. */
@@ -42,7 +46,7 @@ export function noteLeftovers(object: object, surroundings: Surroundings, notes:
         "DISAGGREGATEDSET_REVISION goes stale in a role that an update leaves running";
       notes.warn(origin, `${message}; pair roles by the label ${Label.routingRevision}`);
     }
-    if (isSet && ordinal.test(text)) {
+    if (isSet && ordinals.some((it) => it.test(text))) {
       const fix = "use LWS_WORKER_INDEX, or for the group GROVE_PCSG_INDEX";
       notes.fail(origin, `takes a number from the pod's name, which no longer ends in it; ${fix}`);
     }

@@ -33,6 +33,12 @@ const selectorFields = /^(podSelector|labelSelector|endpointSelector|(from|to)En
 export function withSelectors<T>(value: T, scope: Scope, notes: Notes, own?: StringMap): T {
   return mapObjects(value, (object, key) => {
     if (selectorFields.test(key)) return mendedSelector(object, scope, notes);
+    // Istio's has either form.
+    if (key === "workloadSelector") {
+      return isObject(object.labels)
+        ? { ...object, labels: mendedSelector(object.labels, scope, notes) }
+        : mendedSelector(object, scope, notes);
+    }
     return "topologyKey" in object ? withLabelKeys(object, own, notes) : object;
   });
 }

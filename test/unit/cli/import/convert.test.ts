@@ -257,6 +257,9 @@ test.each([
   [running({ env: [fromField("K", `metadata.labels['${lwsKey("group-key")}']`)] }), "finds none"],
   [running({ args: ["llm-1-2.llm.ns"] }), "write llm-0-group-1-worker-1.llm-0"],
   [running({ args: [`RANK=$\{HOSTNAME##*-}`] }), "args[0]: takes a number from the pod's name"],
+  [running({ args: ["$(hostname | awk -F- '{print $NF}')"] }), "takes a number from the pod's"],
+  [running({ args: ["$(echo $POD_NAME | rev | cut -d'-' -f1)"] }), "takes a number from the pod's"],
+  [running({ args: ["[[ $HOSTNAME =~ -([0-9]+)$ ]]"] }), "takes a number from the pod's"],
   [running({ args: [`$\{LWS_LEADER_ADDRESS%%.*}-$i.$rest`] }), "makes the workers' names"],
   [running({ args: [`kubectl get pods -l ${lwsKey("name")}=llm`] }), "write lws.coppice.dev/name"],
   [

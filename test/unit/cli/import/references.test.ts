@@ -31,6 +31,8 @@ const group = (name: string) => ({
 test.each([
   { kind: "Service", spec: (selector) => ({ selector }) },
   { kind: "PodDisruptionBudget", spec: (matchLabels) => ({ selector: { matchLabels } }) },
+  { kind: "Sidecar", spec: (labels) => ({ workloadSelector: { labels } }) },
+  { kind: "DestinationRule", spec: (matchLabels) => ({ workloadSelector: { matchLabels } }) },
   { kind: "InferencePool", spec: (matchLabels) => ({ selector: { matchLabels } }) },
   {
     kind: "NetworkPolicy",
