@@ -1,6 +1,6 @@
 import type { PodCliqueScalingGroupStatus } from "../../api/index.ts";
 import { componentName } from "../../api/names.ts";
-import { type Action, combine, doing, idle } from "../actions/actions.ts";
+import { type Action, combine, doing, idle, wakingAt } from "../actions/actions.ts";
 import { batchSize } from "../actions/batches.ts";
 import { addTotals, missingTotals, noTotals } from "../counts/totals.ts";
 import { none, type Rope, take, unroll } from "../data/rope.ts";
@@ -11,6 +11,7 @@ import { noCandidates } from "../rollout/component.ts";
 import { type ComponentPlan, planComponent, type Units } from "../rollout/plan-component.ts";
 import { noRevisions, unitRevision } from "../rollout/unit-revisions.ts";
 import { recordGroupIndices } from "../scale/record.ts";
+import { relieveStranded } from "../scale/stranded.ts";
 import { heldInGroup } from "../snapshot/held-indices.ts";
 import { emptyGroupReplica, type GroupNode, type GroupReplicaNode } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
@@ -42,8 +43,10 @@ export function planGroup(
   const view = childOf(resolved.owner, node.group);
   const held = heldInGroup({ ...node, group: view }, role.template, resolved.cache);
   const { indices, base } = held;
+  const relief = relieveStranded(resolved, role, node, held, now);
+  const baseGang = { minAvailable: wanted.minAvailable, relieved: relief.base };
   const record = view
-    ? recordGroupIndices(resolved, role, { ...node, view }, held, wanted.minAvailable)
+    ? recordGroupIndices(resolved, role, { ...node, view }, held, baseGang)
     : none;
   const write = record.length > 0 ? record : ensure(wanted, node.group, { spec: node.group?.spec });
   const own = doing(mayWrite ? write : none);
@@ -106,7 +109,7 @@ export function planGroup(
   return {
     ...plan,
     totals: { ...plan.totals, oldMinimums },
-    outcome: combine([own, upkeep, plan.outcome]),
+    outcome: combine([own, wakingAt(relief.wakeAt), upkeep, plan.outcome]),
   };
 }
 

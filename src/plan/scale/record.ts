@@ -40,7 +40,7 @@ export function recordGroupIndices(
   role: GroupRole,
   { view, replicas }: Pick<GroupNode, "replicas"> & { readonly view: GroupView },
   { indices, base, needsRecord }: HeldInGroup,
-  minAvailable: number,
+  { minAvailable, relieved }: { minAvailable: number; relieved: readonly number[] | undefined },
 ): Rope<Action> {
   const desired = Math.max(0, view.spec.replicas);
   const minimum = Math.min(minAvailable, desired);
@@ -50,7 +50,11 @@ export function recordGroupIndices(
     [Annotation.baseIndices]: held ? inBase.text : null,
   });
   if (surplus <= 0 && base.size === minimum) {
-    return keep(view, record(needsRecord ? indices : undefined, base));
+    if (!relieved) return keep(view, record(needsRecord ? indices : undefined, base));
+    const next = Indices.of(relieved);
+    const reason = `its base gang now has the replicas ${clip(next.text, 120)}, since a pod with volume claims does not stop`;
+    const event = eventOn(view, "BaseGangChanged", reason);
+    return [{ ...annotate(view, record(indices, next)), reason, event }];
   }
   const choose = (): Patch[] => {
     const ranked = scaleInOrder(

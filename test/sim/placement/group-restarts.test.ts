@@ -1,9 +1,6 @@
 import { expect, test } from "vitest";
-import { storageClasses } from "../../../src/api/kubernetes/index.ts";
-import { defaultStorageClass } from "../../../src/sandbox/storage.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { onPodRestart } from "../../support/restarts.ts";
-import { claimTemplate, cliqueWithClaims } from "../../support/volume-claims.ts";
 import { atEveryWrite, Rig } from "./rig.ts";
 
 const places = (rig: Rig) =>
@@ -73,18 +70,18 @@ test.each([0, 1000])(
   },
 );
 
-test("a scaled replica comes back while its base waits for a pod on a dead node", async () => {
-  const rig = new Rig(6);
-  rig.create(storageClasses, defaultStorageClass);
-  const volumeClaimTemplates = [claimTemplate("data", { storageClassName: "default" })];
-  const cliques = [cliqueWithClaims("a", 2, {}, { minAvailable: 2, volumeClaimTemplates })];
+test("a scaled replica comes back while its base has no room", async () => {
+  const rig = new Rig(4);
   const group = { name: "x", cliqueNames: ["a"], replicas: 2, ...onPodRestart };
+  const podSpec = {
+    containers: [{ name: "main", image: "app" }],
+    nodeSelector: { "kubernetes.io/hostname": "node-0" },
+  };
+  const cliques = [clique("router", 1, { podSpec }), clique("a")];
   rig.apply(setOf("w", { cliques, podCliqueScalingGroups: [group] }));
   await rig.wait(10);
-  const stopTimes = [86_400_000];
-  rig.stopMilliseconds = () => stopTimes.pop() ?? 1000;
-  rig.drain("w-0-x-0-a-0");
-  await rig.wait(90);
+  rig.drain("w-0-router-0");
+  await rig.wait(20);
   const before = places(rig);
   rig.server.delete(rig.pod("w-0-x-1-a-0"), {}, "user");
   await rig.wait(20);

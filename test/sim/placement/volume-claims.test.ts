@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { podCliqueSets } from "../../../src/api/index.ts";
-import { persistentVolumeClaims, storageClasses } from "../../../src/api/kubernetes/index.ts";
+import { podCliqueScalingGroups, podCliqueSets } from "../../../src/api/index.ts";
+import { persistentVolumeClaims, pods, storageClasses } from "../../../src/api/kubernetes/index.ts";
 import { conditionOf } from "../../../src/plan/data/conditions.ts";
 import { defaultStorageClass } from "../../../src/sandbox/storage.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
@@ -8,10 +8,10 @@ import { claimTemplate, cliqueWithClaims } from "../../support/volume-claims.ts"
 import { atEveryWrite, Rig } from "./rig.ts";
 
 const volumeClaimTemplates = [claimTemplate("data", { storageClassName: "default" })];
-const role = (name: string, pods: number, revision = "1") =>
+const role = (name: string, size: number, revision = "1") =>
   cliqueWithClaims(
     name,
-    pods,
+    size,
     { whenScaled: "Delete" },
     { volumeClaimTemplates, annotations: { revision } },
   );
@@ -45,8 +45,8 @@ test.for(["updated", "deleted"])(
 test("a scale-in deletes its claims and no others, wherever the operator is killed", () =>
   atEveryWrite(async (writes) => {
     const rig = rigOf(4, writes);
-    const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["b"], replicas: 1 }];
-    const template = { cliques: [role("a", 1), role("b", 1)], podCliqueScalingGroups };
+    const groups = [{ name: "x", cliqueNames: ["b"], replicas: 1 }];
+    const template = { cliques: [role("a", 1), role("b", 1)], podCliqueScalingGroups: groups };
     rig.apply(setOf("w", template, 2));
     await rig.wait(10);
     const before = rig.server.storage.all(persistentVolumeClaims);
@@ -74,4 +74,34 @@ test("an operator that may not list claims runs other sets, and says what this o
   isForbidden = false;
   await rig.wait(20);
   expect(rig.running("w")).toHaveLength(1);
+});
+
+test("a pod that never stops holds up no other replica or role, though it is in the base gang", async () => {
+  const rig = rigOf(6);
+  const cliques = [clique("router"), role("a", 1)];
+  rig.apply(
+    setOf("w", {
+      cliques,
+      podCliqueScalingGroups: [{ name: "x", cliqueNames: ["a"], replicas: 2 }],
+    }),
+  );
+  await rig.wait(10);
+  const hostnames = () =>
+    rig
+      .running()
+      .map(({ spec }) => spec.hostname)
+      .sort();
+  const healthy = rig.pod("w-0-x-1-a-0").metadata.uid;
+  const stopTimes = [86_400_000];
+  rig.stopMilliseconds = () => stopTimes.pop() ?? 1000;
+  rig.drain("w-0-x-0-a-0");
+  rig.server.delete(rig.pod("w-0-router-0"), {}, "user");
+  rig.server.patch(rig.find(podCliqueScalingGroups, "w-0-x"), { spec: { replicas: 3 } }, "user");
+  await rig.wait(80);
+  expect(hostnames()).toEqual(["w-0-router-0", "w-0-x-1-a-0", "w-0-x-2-a-0"]);
+
+  rig.server.delete(rig.find(pods, "w-0-x-0-a-0"), { gracePeriodSeconds: 0 }, "user");
+  await rig.wait(20);
+  expect(hostnames()).toContain("w-0-x-0-a-0");
+  expect([rig.pod("w-0-x-1-a-0").metadata.uid, rig.faults]).toEqual([healthy, []]);
 });
