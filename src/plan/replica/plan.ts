@@ -139,7 +139,8 @@ export function planReplica(
   const gangs = groupBy(unroll<PodGroup>(plans.map((plan) => plan.podGroups)), (it) => it.gang);
   const surveyed = awaitsDomains(context, node, totals) ? [...gangs.keys()][0] : undefined;
   const lacksDomain =
-    surveyed && `one domain with room for the pods of ${context.name} that must share it`;
+    surveyed &&
+    `${context.name} waits for one domain with room for all its pods that must share one`;
   const groupPods = plans.slice(resolved.standalone.length).map((plan) => plan.totals.pods);
   const restart = planSetReplicaRestart(context, node, components, totals, now);
   const outcome = combine([
