@@ -243,10 +243,11 @@ clusterTest("rollout status fails on a missed deadline", async ({ cluster, ns })
 clusterTest("plan says what the cluster would refuse", async ({ cluster, ns }) => {
   const coppice = cliIn(cluster, ns);
   await ns.apply(setOf("w", { cliques: [clique("a")] }, 0));
-  const renamed = await coppice("plan", "-f", fileOf(setOf("w", { cliques: [clique("b")] }, 0)));
-  expect(renamed).toMatchObject({
+  const onKai = { containers: [{ name: "main", image: "app" }], schedulerName: "kai-scheduler" };
+  const moved = setOf("w", { cliques: [clique("a", 1, { podSpec: onKai })] }, 0);
+  expect(await coppice("plan", "-f", fileOf(moved))).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/yaml:1:\d+: error: spec.template.cliques/),
+    stderr: expect.stringMatching(/yaml:1:\d+: error: spec.template.cliques.*cannot change/),
   });
 
   const volumeMounts = [{ name: "absent", mountPath: "/x" }];
