@@ -6,8 +6,9 @@
 
 import { sizeOf } from "../counts/clique.ts";
 import { sameJson } from "../data/json.ts";
+import { heldInGroup } from "../snapshot/held-indices.ts";
 import type { RevisionRecord } from "../snapshot/record.ts";
-import type { ReplicaNode } from "../snapshot/tree.ts";
+import { emptyGroup, type ReplicaNode } from "../snapshot/tree.ts";
 import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
 import type { Partition } from "../spec/context.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
@@ -37,9 +38,13 @@ export function partitionsIn(
     ...standalone.flatMap(({ template }) =>
       ifChanged(resolved, template, template.spec, node.cliques.get(template.name)?.clique),
     ),
-    ...groups.flatMap(({ template }) =>
-      ifChanged(resolved, template, template, node.groups.get(template.name)?.group),
-    ),
+    ...groups.flatMap(({ template }) => {
+      const part = node.groups.get(template.name) ?? emptyGroup;
+      const group = childOf(resolved.owner, part.group);
+      // Until a scale-in has stored its choice, the group keeps its size.
+      const desired = heldInGroup({ ...part, group }, template, resolved.cache).indices.size;
+      return ifChanged(resolved, template, template, group).map((it) => ({ ...it, desired }));
+    }),
   ];
   return new Map(
     changed.flatMap((it): [string, Partition][] => {

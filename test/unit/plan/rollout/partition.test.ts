@@ -245,3 +245,11 @@ describe("in a group of three with a partition of 2", () => {
     );
   });
 });
+
+test("a group that is held whole updates no replica while it scales in", () => {
+  const world = World.running(setOf("w", layouts[1].template(3, { partition: 3 })));
+  world.edit("2", "a").settle(30).turn("crashing", "w-0-x-2-a-0").settle(900).forget();
+  world.scale("PodCliqueScalingGroup", "w-0-x", 2).settle(30);
+  expect(world.wrote("patch PodClique")).toEqual([]);
+  expect(world.podsAt("2")).toEqual([]);
+});
