@@ -24,7 +24,9 @@ export async function foreignWebhook(
 ) {
   const { cert, key } = await loopbackCertificate();
   const state = { active: true, probed: false, writes: 0, dryRuns: 0, timedOut: 0 };
-  const server = createServer({ cert, key }, async (incoming, response) => {
+  // Closing an idle connection would race with the API server's next use of it.
+  const options = { cert, key, keepAliveTimeout: 0 };
+  const server = createServer(options, async (incoming, response) => {
     const { request } = await json(incoming).catch(() => ({}));
     if (!request) return;
     const { uid, object, dryRun } = request;
