@@ -18,9 +18,14 @@ test.for(["apply", "apply --server-side", "replace"])(
   },
 );
 
-test("a member's minAvailable changes only with its replicas", async ({ ns }) => {
+test("a member's minAvailable changes alone, or with its replicas", async ({ ns }) => {
   await ns.apply(sized(3, 2));
-  await expect(ns.apply(sized(3, 1))).rejects.toThrow("or change replicas with it");
-  await ns.apply(sized(2, 1));
-  expect((await ns.get(podCliqueSets, "w")).spec.template.cliques[0]?.spec.minAvailable).toBe(1);
+  for (const [replicas, minAvailable] of [
+    [3, 1],
+    [4, 3],
+  ]) {
+    await ns.apply(sized(replicas, minAvailable));
+    const [member] = (await ns.get(podCliqueSets, "w")).spec.template.cliques;
+    expect(member?.spec).toMatchObject({ replicas, minAvailable });
+  }
 });
