@@ -294,7 +294,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "Restarts: a failure outlives the restart that it caused",
-    file: "src/plan/restart/baseline.ts",
+    file: "src/plan/clique/restart-baseline.ts",
     find: "stored && stored.incarnation >= context.incarnation.value ? stored : undefined",
     put: "stored",
     check: "5 (needless restart)",
@@ -302,7 +302,7 @@ export const faults: readonly PlantedFault[] = [
   },
   {
     name: "Restarts: a pod that vanishes is replaced singly",
-    file: "src/plan/restart/baseline.ts",
+    file: "src/plan/clique/restart-baseline.ts",
     find: "count.scheduled >= expected",
     put: "true",
     check: "8 (missed restart)",

@@ -8,7 +8,6 @@ import { desiredClique } from "../objects/clique.ts";
 import { adopt, ensure } from "../objects/ensure.ts";
 import { deletePod, replacePod } from "../objects/pod.ts";
 import { hasVolumeClaims } from "../objects/volume-claim.ts";
-import { awaitsRestart, mayDeletePods, nextBaseline } from "../restart/baseline.ts";
 import { type CliqueView, isUpdating, type PodView } from "../snapshot/views.ts";
 import { partitionOf } from "../spec/context.ts";
 import { isTerminatingClaim, mostSerious } from "../spec/missing-claims.ts";
@@ -20,6 +19,7 @@ import { ensurePodLabels } from "./pod-labels.ts";
 import { deletionOrder } from "./pod-order.ts";
 import { surplusRanks } from "./ranks.ts";
 import { ensureRepresentative } from "./representative.ts";
+import { awaitsRestart, mayDeletePods, nextBaseline } from "./restart-baseline.ts";
 import { planStoppedPods } from "./stopped-pods.ts";
 import {
   createVolumeClaims,

@@ -15,7 +15,6 @@ import {
 import { podGroupsOf } from "../counts/podgroups.ts";
 import { isServing, sumCounts } from "../counts/pods.ts";
 import type { ConditionState } from "../data/conditions.ts";
-import { mayDeletePods } from "../restart/baseline.ts";
 import type { Budget } from "../rollout/budget.ts";
 import { noCandidates } from "../rollout/component.ts";
 import { highestOf } from "../rollout/gang-termination.ts";
@@ -41,6 +40,7 @@ import { isAboutToGrow, maintainClique } from "./maintain.ts";
 import { withMinimumInForce } from "./minimum.ts";
 import { candidatesIn } from "./outdated-pods.ts";
 import { splitAtPartition } from "./partition.ts";
+import { mayDeletePods } from "./restart-baseline.ts";
 import { noRetention, type Retention, reclaim, release, retentionOf } from "./retention.ts";
 import { standaloneTemplate } from "./revision.ts";
 import { cliqueStatus, publishClique } from "./status.ts";

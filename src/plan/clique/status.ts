@@ -4,7 +4,6 @@ import type { Outcome } from "../actions/actions.ts";
 import { type CliqueSummary, hasHadItsPlace, isResized } from "../counts/clique.ts";
 import { sumCounts } from "../counts/pods.ts";
 import { type ConditionState, mergeConditions } from "../data/conditions.ts";
-import { isBaselineUrgent, nextBaseline, spentEvent } from "../restart/baseline.ts";
 import { hasMilestones, isWaking, nextMilestones } from "../rollout/gang-termination.ts";
 import type { Progress } from "../rollout/progress.ts";
 import { declaredSize } from "../snapshot/sizes.ts";
@@ -12,6 +11,7 @@ import { type CliqueView, isUpdating } from "../snapshot/views.ts";
 import { allLostEvent, isUrgent, publish } from "../status/publish.ts";
 import { errorsOf } from "../status/refused-scale.ts";
 import { formerSize } from "./ranks.ts";
+import { isBaselineUrgent, nextBaseline, spentEvent } from "./restart-baseline.ts";
 
 export interface CliqueUpdate {
   readonly progress: Progress | undefined;

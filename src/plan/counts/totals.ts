@@ -1,6 +1,5 @@
 import type { RestartFailure } from "../../api/index.ts";
 import { combine, type Outcome } from "../actions/actions.ts";
-import { earliestFailure } from "../restart/baseline.ts";
 import type { CliqueNode, GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
 import type { BaseView } from "../snapshot/views.ts";
 import { partitionOf } from "../spec/context.ts";
@@ -145,4 +144,11 @@ export function addSums<Count extends string>(
   const outcome = combine(parts.map((part) => part.outcome));
   const totals = addTotals(parts.map((part) => part.totals));
   return { outcome, wakeAt: outcome.wakeAt, totals, counts };
+}
+
+export function earliestFailure(
+  a: RestartFailure | undefined,
+  b: RestartFailure | undefined,
+): RestartFailure | undefined {
+  return b && (!a || b.time < a.time) ? b : a;
 }

@@ -14,7 +14,6 @@ import { none } from "../data/rope.ts";
 import { planGang, retireGangs } from "../gang/plan.ts";
 import { ensureOnlyClaims, findMissingClaims } from "../objects/claims.ts";
 import { discard, discardOwned } from "../objects/ensure.ts";
-import { planGroupReplicaRestart, underRestartPolicy } from "../restart/group-replica.ts";
 import { noCandidates } from "../rollout/component.ts";
 import { earliest } from "../rollout/gang-termination.ts";
 import { noRevisions } from "../rollout/unit-revisions.ts";
@@ -31,6 +30,7 @@ import { clearStrays } from "./membership.ts";
 import { planMove } from "./move.ts";
 import { outdatedReplica } from "./outdated-replica.ts";
 import { resizeOnDelete, terminate } from "./restart.ts";
+import { planGroupReplicaRestart, underRestartPolicy } from "./restart-policy.ts";
 import { type GroupReplicas, noGroupReplicas } from "./sum.ts";
 
 export function planGroupReplica(

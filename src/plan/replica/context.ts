@@ -4,7 +4,6 @@ import { representativeOf } from "../clique/representative.ts";
 import type { Indices } from "../data/indices.ts";
 import { latestTime } from "../data/text.ts";
 import { membersIn } from "../group/membership.ts";
-import { noRestarts } from "../restart/policy.ts";
 import { activeStep } from "../rollout/coherent.ts";
 import { highestShared } from "../rollout/gang-termination.ts";
 import { partitionsIn } from "../rollout/partition.ts";
@@ -15,6 +14,7 @@ import { childOf, isUpdating } from "../snapshot/views.ts";
 import type { BaseRole, Dependency, ReplicaContext } from "../spec/context.ts";
 import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
 import type { ResolvedSpec, Role } from "../spec/resolve.ts";
+import { noRestarts } from "../spec/restart-policy.ts";
 import type { ComponentRole, ReplicaLayout } from "./layout.ts";
 
 /** Whether the set keeps this replica on what it runs. */

@@ -16,7 +16,6 @@ import { latestTime } from "../data/text.ts";
 import { planGang, retireGangs } from "../gang/plan.ts";
 import { planGroup } from "../group/plan.ts";
 import { discardOwned } from "../objects/ensure.ts";
-import { planSetReplicaRestart, withRestartState } from "../restart/set-replica.ts";
 import { lastStepSequence } from "../rollout/coherent.ts";
 import { asTermination, earliest, raise } from "../rollout/gang-termination.ts";
 import type { ComponentPlan, LiveComponent } from "../rollout/plan-component.ts";
@@ -33,6 +32,7 @@ import { componentsOf, isGroup, replicaLayout } from "./layout.ts";
 import { cutsOffPods, ensureReplicaResources, findMissingDevices } from "./owned-resources.ts";
 import { clearRemoved, discardComponents, retireScaledGangs } from "./removed.ts";
 import { awaitsDomains, essential, type PlannedRole, reshapeOf } from "./reshape.ts";
+import { planSetReplicaRestart, withRestartState } from "./restart-policy.ts";
 
 const noReplicas = {
   present: 0,

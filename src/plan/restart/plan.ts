@@ -8,6 +8,7 @@ import { combine, doing, idle, type Outcome, type Patch, wakingAt } from "../act
 import { raise } from "../rollout/gang-termination.ts";
 import type { Incarnation, LabelledView } from "../snapshot/views.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
+import type { RestartFields } from "../spec/restart-policy.ts";
 import {
   afresh,
   afterFailure,
@@ -16,7 +17,6 @@ import {
   historyAnnotation,
   type RestartHistory,
 } from "./history.ts";
-import type { RestartFields } from "./policy.ts";
 
 export interface Replica<View extends LabelledView> {
   readonly name: string;

@@ -1,8 +1,8 @@
-import type { RestartState } from "../restart/policy.ts";
 import type { RevisionRecord } from "../snapshot/record.ts";
 import type { BaseView, Incarnation } from "../snapshot/views.ts";
 import type { MissingClaim } from "./missing-claims.ts";
 import type { GroupRole, ResolvedSpec, Role } from "./resolve.ts";
+import type { RestartState } from "./restart-policy.ts";
 import type { CliqueContent } from "./revision-match.ts";
 import type { CliqueSize } from "./templates.ts";
 

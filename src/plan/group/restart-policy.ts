@@ -1,19 +1,19 @@
 /** The restart policy of a scaling group. */
 import type { Outcome } from "../actions/actions.ts";
+import { baselineOf, failureIn } from "../clique/restart-baseline.ts";
 import { type CliqueSummary, isOutdated } from "../counts/clique.ts";
 import type { Totals } from "../counts/totals.ts";
 import { sumOf } from "../data/collections.ts";
-import type { GroupContext } from "../group/context.ts";
-import { commitIncarnation, type Restartable } from "../group/restart.ts";
+import { historyOf, type RestartHistory } from "../restart/history.ts";
+import { activityIn } from "../restart/old-pods.ts";
+import { planRestart } from "../restart/plan.ts";
 import type { GroupReplicaNode } from "../snapshot/tree.ts";
 import type { CliqueView } from "../snapshot/views.ts";
 import { isScaled } from "../spec/context.ts";
+import { hasPolicy, restartStateOf } from "../spec/restart-policy.ts";
 import { hashOf } from "../spec/templates.ts";
-import { baselineOf, failureIn } from "./baseline.ts";
-import { historyOf, type RestartHistory } from "./history.ts";
-import { activityIn } from "./old-pods.ts";
-import { planRestart } from "./plan.ts";
-import { hasPolicy, restartStateOf } from "./policy.ts";
+import type { GroupContext } from "./context.ts";
+import { commitIncarnation, type Restartable } from "./restart.ts";
 
 export interface MembersUnderPolicy {
   readonly members: readonly CliqueSummary[];

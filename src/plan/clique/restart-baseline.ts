@@ -6,15 +6,16 @@
 import type { RestartBaseline, RestartFailure } from "../../api/index.ts";
 import { podHostname } from "../../api/names.ts";
 import type { PlannedEvent } from "../actions/actions.ts";
-import { surplusRanks } from "../clique/ranks.ts";
-import { podsWithClaimsFrom } from "../clique/volume-claims.ts";
 import { type CliqueSummary, isCondemned, podsOf } from "../counts/clique.ts";
 import { countPods } from "../counts/pods.ts";
+import { earliestFailure } from "../counts/totals.ts";
 import { sameJson } from "../data/json.ts";
 import { timestamp } from "../data/text.ts";
 import { predecessorsAt } from "../snapshot/tree.ts";
 import { isUpdating, newestOf, type PodView } from "../snapshot/views.ts";
 import { restartOf } from "../spec/context.ts";
+import { surplusRanks } from "./ranks.ts";
+import { podsWithClaimsFrom } from "./volume-claims.ts";
 
 /** The stored baseline, unless its pods have been condemned since. */
 export function baselineOf({ view, context }: CliqueSummary): RestartBaseline | undefined {
@@ -91,13 +92,6 @@ export const budgetExceeded = "ReplicaRestartBudgetExceeded";
 export function failureIn({ context }: CliqueSummary, at: number, message: string): RestartFailure {
   const podCliqueSetGenerationHash = context.replica.resolved.generationHash;
   return { time: timestamp(at), message, podCliqueSetGenerationHash };
-}
-
-export function earliestFailure(
-  a: RestartFailure | undefined,
-  b: RestartFailure | undefined,
-): RestartFailure | undefined {
-  return b && (!a || b.time < a.time) ? b : a;
 }
 
 /** Only a standalone clique is updated pod by pod. */

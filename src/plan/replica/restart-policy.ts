@@ -1,15 +1,15 @@
 /** The restart policy of `spec.template`. */
 import type { Totals } from "../counts/totals.ts";
+import { historyOf, type RestartHistory } from "../restart/history.ts";
+import { activityIn, mergeActivity, type PodActivity } from "../restart/old-pods.ts";
+import { planRestart, type RestartPlan } from "../restart/plan.ts";
 import { type LiveComponent, raiseIncarnation } from "../rollout/plan-component.ts";
 import { hasNothingToLose } from "../rollout/turns.ts";
 import type { GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
 import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
-import { historyOf, type RestartHistory } from "./history.ts";
-import { activityIn, mergeActivity, type PodActivity } from "./old-pods.ts";
-import { planRestart, type RestartPlan } from "./plan.ts";
-import { hasPolicy, noRestarts, restartStateOf } from "./policy.ts";
+import { hasPolicy, noRestarts, restartStateOf } from "../spec/restart-policy.ts";
 
 /** The context with its `restart` filled in, and when that goes stale. */
 export function withRestartState(
