@@ -49,6 +49,7 @@ export const faults: readonly PlantedFault[] = [
       put: "",
     },
     check: "9",
+    from: 3,
   },
   {
     name: "The user's object is churned: a set's status is written at every change",
@@ -78,7 +79,7 @@ export const faults: readonly PlantedFault[] = [
     find: "if (idle || from <= now)",
     put: "if (idle || !ready)",
     check: "2 (in flight)",
-    from: 79,
+    from: 147,
   },
   {
     name: "A surge is not counted as in flight",
@@ -167,7 +168,7 @@ export const faults: readonly PlantedFault[] = [
     find: "Math.max(partition, untilServed)",
     put: "Math.max(Math.min(partition, outdated.pods), untilServed)",
     check: "2 (held unit",
-    from: 79,
+    from: 143,
   },
   {
     name: "A role that an edit left alone keeps its old routing revision",
@@ -183,7 +184,7 @@ export const faults: readonly PlantedFault[] = [
     find: "|| isResized(summary)",
     put: "",
     check: "1",
-    from: 5,
+    from: 7,
   },
   {
     name: "A gang that has lost its place is released without its minimum",
@@ -200,7 +201,7 @@ export const faults: readonly PlantedFault[] = [
     put: `const released = context.replica.resolved.builtInPlacement && count.scheduled + count.gated < count.pods;
       return live <= target ? remove(() => podsOf(summary).filter((it) => released && it.ready), "planted")`,
     check: "5",
-    from: 18,
+    from: 20,
   },
   {
     name: "A broken watch is resumed, as if the server could not have gone back",
@@ -222,7 +223,7 @@ export const faults: readonly PlantedFault[] = [
     name: "The answer to a create is not checked",
     ...uncheckedCreate,
     check: "9 (endless creates)",
-    from: 3,
+    from: 30,
   },
   {
     name: "Nor does a pod count once a webhook has overwritten its label",
@@ -240,7 +241,7 @@ export const faults: readonly PlantedFault[] = [
     put: "&& false",
     also: uncheckedCreate,
     check: "9 (endless pods)",
-    from: 3,
+    from: 58,
   },
   {
     name: "The answer to a patch is not checked",
@@ -280,7 +281,7 @@ export const faults: readonly PlantedFault[] = [
     find: "victims: problem.inTheWay(nodes, dearestFirst(candidates, toll))",
     put: "victims: candidates",
     check: "11 (needless victim)",
-    from: 34,
+    from: 55,
   },
   {
     name: "Preemption: victims die although the gang will not fit",
@@ -298,7 +299,7 @@ export const faults: readonly PlantedFault[] = [
     find: "stored && stored.incarnation >= context.incarnation.value ? stored : undefined",
     put: "stored",
     check: "5 (needless restart)",
-    from: 1,
+    from: 7,
   },
   {
     name: "Restarts: a pod that vanishes is replaced singly",
@@ -322,7 +323,7 @@ export const faults: readonly PlantedFault[] = [
     find: '...whileGated("SchedulingGated", "it waits for its gang", now),',
     put: "",
     check: "12",
-    from: 4,
+    from: 18,
   },
   {
     name: "Nomination: a pod is released without its required domain",
@@ -351,6 +352,7 @@ export const faults: readonly PlantedFault[] = [
       put: "...(false",
     },
     check: "14 (overlap)",
+    from: 1,
   },
   {
     name: "Volumes: a scale-in takes one pod with claims too many",
@@ -390,5 +392,6 @@ export const faults: readonly PlantedFault[] = [
     find: "homeless && maySpare",
     put: "true",
     check: "2 (shape)",
+    from: 25,
   },
 ];
