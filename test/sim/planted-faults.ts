@@ -128,7 +128,7 @@ export const faults: readonly PlantedFault[] = [
     find: "return ranks.map(",
     put: "return ['unscheduled', 'unavailable', ...ranks.slice(0, 4), 'untouched'].map(",
     check: "2 (budget of set replicas)",
-    from: 1665,
+    from: 3548,
   },
   {
     name: "An edit resizes a member in every group replica at once",
