@@ -25,7 +25,7 @@ export interface MembersUnderPolicy {
 
 /** Gives the members of one group replica their `restart`. */
 export function underRestartPolicy(
-  { replica, role }: GroupContext,
+  { replica, role, view }: GroupContext,
   node: GroupReplicaNode,
   members: readonly CliqueSummary[],
   now: number,
@@ -54,7 +54,7 @@ export function underRestartPolicy(
         pending,
       })
     : { ...inherited, started: inherited.started && placed };
-  const { oldUntil } = activityIn(resolved, node.cliques.values(), incarnation);
+  const { oldUntil } = activityIn(resolved, view, node.cliques.values(), incarnation);
   const restart = {
     ...state,
     awaitsOldPods: inherited.awaitsOldPods || now < oldUntil,

@@ -78,16 +78,20 @@ function historyIn({ resolved, rolling }: ReplicaContext, node: ReplicaNode): Re
 
 function activityOf(resolved: ResolvedSpec, node: ReplicaNode, incarnation: number): PodActivity {
   const inGroups = resolved.groups.flatMap(({ name, template }) => {
-    const replicas = node.groups.get(name)?.replicas;
+    const { group, replicas } = node.groups.get(name) ?? {};
+    const owner = childOf(resolved.owner, group);
     if (!replicas) return [];
     const activity = resolved.cache.fold<GroupReplicaNode, PodActivity>(replicas, {
       name: "groupActivity",
-      inputs: [incarnation],
+      inputs: [incarnation, owner?.uid],
       now: 0,
-      leaf: ({ cliques }) => activityIn(resolved, cliques.values(), incarnation),
+      leaf: ({ cliques }) => activityIn(resolved, owner, cliques.values(), incarnation),
       merge: mergeActivity,
     });
     return hasPolicy(template) ? { ...activity, pending: 0 } : activity;
   });
-  return mergeActivity([activityIn(resolved, node.cliques.values(), incarnation), ...inGroups]);
+  return mergeActivity([
+    activityIn(resolved, resolved.owner, node.cliques.values(), incarnation),
+    ...inGroups,
+  ]);
 }

@@ -2,7 +2,7 @@
 import { countPods } from "../counts/pods.ts";
 import { inferOrigin } from "../counts/unlabelled-pods.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
-import type { PodView } from "../snapshot/views.ts";
+import { type BaseView, childOf, type PodView } from "../snapshot/views.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 
 /** What a replica's restart must know of pods in any of its cliques. */
@@ -21,14 +21,16 @@ export function mergeActivity(parts: readonly PodActivity[]): PodActivity {
   );
 }
 
+/** A clique that is not the owner's, such as an orphan of an earlier set, never restarts. */
 export function activityIn(
   resolved: ResolvedSpec,
+  owner: BaseView | undefined,
   nodes: Iterable<CliqueNode>,
   incarnation: number,
 ): PodActivity {
   return mergeActivity(
     [...nodes].flatMap((node) => [
-      ...livePods(resolved, node, incarnation),
+      ...(childOf(owner, node.clique) ? livePods(resolved, node, incarnation) : []),
       terminatingPods(resolved, node, incarnation),
     ]),
   );
