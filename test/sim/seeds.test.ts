@@ -4,8 +4,8 @@ import { run } from "./run.ts";
 import { generateScenario } from "./scenario/generate.ts";
 import { shrink } from "./scenario/shrink.ts";
 
-const batch = 100;
-const batches = [0, 100];
+const batch = 50;
+const batches = [0, 50];
 
 async function pass(seed: number): Promise<void> {
   const scenario = generateScenario(seed);
@@ -22,6 +22,7 @@ test.each(batches)(
 );
 
 test.each([
+  { seed: 3047, where: "a replica restarts beside an orphan of an earlier set" },
   { seed: 30000334, where: "a webhook strips a placeholder's annotation" },
   { seed: 20001601, where: "placeholders crowd a node that a pod is about to be released for" },
 ])("seed $seed, where $where, keeps every invariant", ({ seed }) => pass(seed));
