@@ -168,7 +168,7 @@ export const faults: readonly PlantedFault[] = [
     find: "Math.max(partition, untilServed)",
     put: "Math.max(Math.min(partition, outdated.pods), untilServed)",
     check: "2 (held unit",
-    from: 79,
+    from: 160,
   },
   {
     name: "A role that an edit left alone keeps its old routing revision",
