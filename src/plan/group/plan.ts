@@ -45,7 +45,9 @@ export function planGroup(
   const { indices, base } = held;
   const relief = relieveStranded(resolved, role, node, held, now);
   const baseGang = { minAvailable: wanted.minAvailable, relieved: relief.base };
-  const record = view ? recordGroupIndices(replica, role, { ...node, view }, held, baseGang) : none;
+  const record = view
+    ? recordGroupIndices(resolved, role, { ...node, view }, held, baseGang)
+    : none;
   const write = record.length > 0 ? record : ensure(wanted, node.group, { spec: node.group?.spec });
   const own = doing(mayWrite ? write : none);
   // Until a scale-in has stored its choice, the group keeps its size.

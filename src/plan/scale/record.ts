@@ -3,7 +3,6 @@
  * that asked for the size, so the choice holds whatever becomes of their health or of the operator.
  */
 import { Annotation } from "../../api/labels.ts";
-import { memberName } from "../../api/names.ts";
 import type { Action, Patch, PlannedEvent } from "../actions/actions.ts";
 import { Indices } from "../data/indices.ts";
 import { none, type Rope } from "../data/rope.ts";
@@ -13,7 +12,6 @@ import type { Held, HeldInGroup } from "../snapshot/held-indices.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { GroupNode } from "../snapshot/tree.ts";
 import type { GroupView, SetView } from "../snapshot/views.ts";
-import type { ReplicaContext } from "../spec/context.ts";
 import type { GroupRole, ResolvedSpec } from "../spec/resolve.ts";
 import { type RankedReplica, rankGroupReplica, rankSetReplica, scaleInOrder } from "./order.ts";
 
@@ -38,7 +36,7 @@ export function recordSetIndices(
 
 /** The base gang keeps its replicas as long as they stay, and is filled with the healthiest. */
 export function recordGroupIndices(
-  { resolved, step }: ReplicaContext,
+  resolved: ResolvedSpec,
   role: GroupRole,
   { view, replicas }: Pick<GroupNode, "replicas"> & { readonly view: GroupView },
   { indices, base, needsRecord }: HeldInGroup,
@@ -58,18 +56,10 @@ export function recordGroupIndices(
     const event = eventOn(view, "BaseGangChanged", reason);
     return [{ ...annotate(view, record(indices, next)), reason, event }];
   }
-  const rank = (index: number): RankedReplica => {
-    const ranked = rankGroupReplica(resolved, role, index, replicas.get(index));
-    // The rest of a coherent step could not serve without it.
-    const inStep = role.members.some(({ name }) =>
-      step?.quotas.has(memberName(view.name, index, name)),
-    );
-    return inStep && ranked.health === "still starting"
-      ? { ...ranked, health: "available" }
-      : ranked;
-  };
   const choose = (): Patch[] => {
-    const ranked = scaleInOrder([...indices].map(rank));
+    const ranked = scaleInOrder(
+      [...indices].map((index) => rankGroupReplica(resolved, role, index, replicas.get(index))),
+    );
     const kept = ranked.slice(surplus);
     const inBase = kept
       .toSorted((a, b) => Number(base.has(a.index)) - Number(base.has(b.index)))
