@@ -23,6 +23,7 @@ test.each(batches)(
 
 test.each([
   { seed: 3047, where: "a replica restarts beside an orphan of an earlier set" },
+  { seed: 50000055, where: "a group scales in while its crashing member is being removed" },
   { seed: 30000334, where: "a webhook strips a placeholder's annotation" },
   { seed: 20001601, where: "placeholders crowd a node that a pod is about to be released for" },
 ])("seed $seed, where $where, keeps every invariant", ({ seed }) => pass(seed));

@@ -111,17 +111,19 @@ function hasOpenFailure({ status, incarnation }: CliqueView): boolean {
   return baseline?.failure !== undefined && baseline.incarnation >= incarnation.value;
 }
 
+/** It runs the most members that it has in full, even if an edit is about to remove one. */
 function groupReplicaHealth(
   resolved: ResolvedSpec,
   role: GroupRole,
   node: GroupReplicaNode | undefined,
 ): Health {
-  const shapes = distinct([role, ...[...role.former.values()].map((it) => it.role)]);
-  return healthOfWhole(
-    bestWhole(shapes, ({ members }) =>
-      members.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name))),
-    ),
+  const all = distinct([role, ...[...role.former.values()].map((it) => it.role)]).map(
+    ({ members }) => members.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name))),
   );
+  const [running] = all
+    .filter((parts) => !parts.includes(undefined))
+    .sort((a, b) => b.length - a.length);
+  return healthOfWhole(running ?? all[0] ?? []);
 }
 
 /** A group is as healthy as the worst of its best `minAvailable` replicas. */
