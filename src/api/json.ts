@@ -34,3 +34,13 @@ function withoutEmpties(value: unknown): unknown {
     .filter(([, field]) => field !== undefined);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
+
+/** For what anybody can edit, such as an annotation: text that is no JSON counts as absent. */
+export function parseOrUndefined(text: string | undefined): unknown {
+  if (text === undefined) return undefined;
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,5 +1,5 @@
 /** The annotation `coppice.dev/placement`: which pods made up a gang's last placement as a whole. */
-import { isObject } from "../api/json.ts";
+import { isObject, parseOrUndefined } from "../api/json.ts";
 import { nameDigest } from "../plan/snapshot/views.ts";
 
 export function digestOf(uid: string): string {
@@ -14,17 +14,8 @@ export function encodeRecord(digests: readonly string[]): string {
   return JSON.stringify({ first: { pods: digests.slice(-mostListed) } });
 }
 
-/** Anybody can edit an annotation, so what can't be read counts as absent. */
 export function decodeRecord(text: string | undefined): ReadonlySet<unknown> {
-  const stored = parse(text);
+  const stored = parseOrUndefined(text);
   const pods = isObject(stored) && isObject(stored.first) && stored.first.pods;
   return new Set(Array.isArray(pods) ? pods : []);
-}
-
-function parse(text: string | undefined): unknown {
-  try {
-    return JSON.parse(text ?? "null");
-  } catch {
-    return undefined;
-  }
 }

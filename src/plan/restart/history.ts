@@ -1,5 +1,5 @@
 /** How often a replica has restarted. The write that restarts it also counts, so none is counted twice. */
-import { isObject } from "../../api/json.ts";
+import { isObject, parseOrUndefined } from "../../api/json.ts";
 import { Annotation } from "../../api/labels.ts";
 import type { Patch } from "../actions/actions.ts";
 import type { LabelledView } from "../snapshot/views.ts";
@@ -29,14 +29,8 @@ export function historyOf(views: readonly LabelledView[], revision?: string): Re
 }
 
 function storedIn({ annotations }: LabelledView): RestartHistory | undefined {
-  const text = annotations[Annotation.restarts];
-  if (text === undefined) return undefined;
-  try {
-    const value: unknown = JSON.parse(text);
-    return isHistory(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseOrUndefined(annotations[Annotation.restarts]);
+  return isHistory(value) ? value : undefined;
 }
 
 function isHistory(value: unknown): value is RestartHistory {

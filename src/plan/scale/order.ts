@@ -50,10 +50,14 @@ export function rankSetReplica(
   index: number,
   node: ReplicaNode | undefined,
 ): RankedReplica {
-  const parts = bestWhole([resolved, ...resolved.layouts.former], ({ standalone, groups }) => [
+  const all = [resolved, ...resolved.layouts.former].map(({ standalone, groups }) => [
     ...standalone.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name))),
     ...groups.map((it) => groupHealth(resolved, it, node?.groups.get(it.name))),
   ]);
+  // It is judged by the best layout that it has in full, so a role that is only joining does not count against it.
+  const [parts = all[0] ?? []] = all
+    .filter((it) => !it.includes(undefined))
+    .sort((a, b) => byHealth(healthOfWhole(b), healthOfWhole(a)));
   // Its Service is made first.
   return { index, health: healthOfWhole(parts, Boolean(node?.owned.size)), cost: costOf(node) };
 }
@@ -65,21 +69,6 @@ export function rankGroupReplica(
   node: GroupReplicaNode | undefined,
 ): RankedReplica {
   return { index, health: groupReplicaHealth(resolved, group, node), cost: costOf(node) };
-}
-
-/**
- * A replica may run an earlier shape than the first of these. It is judged by the best that it has in
- * full, so a role that is only joining does not count against it.
- */
-function bestWhole<Shape>(
-  shapes: readonly Shape[],
-  partsOf: (shape: Shape) => (Health | undefined)[],
-): (Health | undefined)[] {
-  const all = shapes.map(partsOf);
-  const [best] = all
-    .filter((parts) => !parts.includes(undefined))
-    .sort((a, b) => byHealth(healthOfWhole(b), healthOfWhole(a)));
-  return best ?? all[0] ?? [];
 }
 
 /** A part that does not exist is undefined. */

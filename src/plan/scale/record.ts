@@ -4,6 +4,7 @@
  */
 import { Annotation } from "../../api/labels.ts";
 import type { Action, Patch, PlannedEvent } from "../actions/actions.ts";
+import { distinct } from "../data/collections.ts";
 import { Indices } from "../data/indices.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { clip } from "../data/text.ts";
@@ -91,7 +92,7 @@ function scaleIn(
   view: SetView | GroupView,
   leaving: readonly RankedReplica[],
 ): Pick<Patch, "reason" | "event"> {
-  const parts = [...new Set(leaving.map(({ health }) => health))].map(
+  const parts = distinct(leaving.map(({ health }) => health)).map(
     (health) => `${listed(leaving.filter((it) => it.health === health))} (${health})`,
   );
   const reason = `scale-in removes ${leaving.length === 1 ? "replica" : "replicas"} ${parts.join(", ")}`;

@@ -1,5 +1,5 @@
 import type { DefaultedTemplate } from "../../api/defaults.ts";
-import { isObject } from "../../api/json.ts";
+import { isObject, parseOrUndefined } from "../../api/json.ts";
 import type { StringMap } from "../../api/kubernetes/resource.ts";
 import type { SchedulerName } from "../../api/settings.ts";
 
@@ -32,12 +32,8 @@ export function encodeRecord(record: RevisionRecord): { format: number; record: 
 export function decodeRecord(data: unknown): RevisionRecord | undefined {
   if (!isObject(data) || data.format !== format || typeof data.record !== "string")
     return undefined;
-  try {
-    const record: unknown = JSON.parse(Buffer.from(data.record, "base64").toString());
-    return isRecord(record) ? record : undefined;
-  } catch {
-    return undefined;
-  }
+  const record = parseOrUndefined(Buffer.from(data.record, "base64").toString());
+  return isRecord(record) ? record : undefined;
 }
 
 function isRecord(value: unknown): value is RevisionRecord {
