@@ -19,7 +19,7 @@ import { controllerUid } from "../world/world.ts";
 import { type Violation, violated } from "./check.ts";
 import { rootOf } from "./ownership.ts";
 import { restsAtPartition } from "./partitions.ts";
-import { shapeProblems } from "./reshaping.ts";
+import { isHeld, shapeProblems } from "./reshaping.ts";
 import {
   baseCliques,
   type Clique,
@@ -81,7 +81,8 @@ function* problemsOf(tree: SetTree, storage: Storage): Generator<string> {
   for (const { replica, clique } of places) {
     const isLatest = ({ metadata }: Stored) =>
       metadata.labels?.[Label.routingRevision] === status?.currentGenerationHash;
-    if (updated.includes(replica) && replica.hasLatestLayout && !clique.pods.every(isLatest))
+    const keepsItsLayout = !replica.hasLatestLayout && isHeld(tree, replica);
+    if (updated.includes(replica) && !keepsItsLayout && !clique.pods.every(isLatest))
       yield `${clique.name} is not routed by the latest revision`;
   }
   yield* mismatches("the set", status, {

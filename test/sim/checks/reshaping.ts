@@ -27,7 +27,7 @@ function isReshaping(replica: Replica): boolean {
   );
 }
 
-function isHeld({ set }: SetTree, { rank }: Replica): boolean {
+export function isHeld({ set }: SetTree, { rank }: Replica): boolean {
   const { paused, partition = 0 } = set.spec.updateStrategy ?? {};
   return paused === true || rank < partition;
 }
