@@ -24,28 +24,46 @@ const scaling = {
   metrics: [{ type: "Resource", resource: { name: "memory", target } }],
 };
 
-const cliques = [clique("leader"), clique("worker", 3)];
+const leader = clique("leader", 1, { labels: { role: "leader" } });
+// Slower than the HPA's period, so that it always sees replicas that are partly Ready.
+const workers = (count: number) =>
+  clique("worker", count, {
+    labels: { role: "worker" },
+    annotations: { [SandboxAnnotation.startSeconds]: "2" },
+  });
+const cliques = [leader, workers(3)];
 const group = { name: "x", cliqueNames: ["leader", "worker"], minAvailable: 1 };
 const ofGroup = { resource: podCliqueScalingGroups, name: "w-0-x" };
 const ofSet = { resource: podCliqueSets, name: "w" };
+
+// Each selects one of the 4 pods of every replica.
+const byPod = [
+  { role: "leader" },
+  ...["0", "1", "2"].map((index) => ({ role: "worker", [Label.podIndex]: index })),
+];
+const byGroupReplica = ["0", "1"].flatMap((index) =>
+  ["leader", "worker"].map((role) => ({ role, [Label.groupReplicaIndex]: index })),
+);
 
 test.for([
   {
     what: "a group",
     ...ofGroup,
+    ranks: byPod,
     set: setOf("w", {
       cliques,
       podCliqueScalingGroups: [{ ...group, replicas: 3, scaleConfig: scaling }],
     }),
   },
-  { what: "a set of cliques", ...ofSet, set: setOf("w", { cliques }, 3) },
+  { what: "a set of cliques", ...ofSet, ranks: byPod, set: setOf("w", { cliques }, 3) },
   {
     what: "a set of groups",
     ...ofSet,
+    ranks: byGroupReplica,
     set: setOf(
       "w",
       {
-        cliques: [clique("leader"), clique("worker")],
+        cliques: [leader, workers(1)],
         podCliqueScalingGroups: [{ ...group, replicas: 2 }],
       },
       3,
@@ -53,7 +71,7 @@ test.for([
   },
 ])(
   "the HPA controller scales $what of 4 pods a replica to its load",
-  async ({ resource, name, set }, { ns }) => {
+  async ({ resource, name, ranks, set }, { ns }) => {
     await ns.apply(set);
     await ns.readyPods(12);
     if (resource === podCliqueSets) {
@@ -67,12 +85,16 @@ test.for([
     const mostAsked = async () =>
       Math.max(...(await recording.caughtUp()).map(({ object }) => object.spec.replicas));
 
-    // The replicas share the load, and each pod of a replica is as busy as the others.
-    const spec = { clusterIP: "None", selector: { [Label.partOf]: "w" } };
-    await ns.create(services, { metadata: { name: "all" }, spec });
+    // Each rank carries the whole load, so its sum holds while a new replica is only partly Ready.
+    for (const [rank, selector] of ranks.entries()) {
+      const spec = { clusterIP: "None", selector };
+      await ns.create(services, { metadata: { name: `rank-${rank}` }, spec });
+    }
     for (const needed of [5, 2]) {
-      const annotations = { [SandboxAnnotation.load]: `memory=${4 * needed * share}` };
-      await ns.patch(services, "all", { metadata: { annotations } });
+      const annotations = { [SandboxAnnotation.load]: `memory=${needed * share}` };
+      for (const rank of ranks.keys()) {
+        await ns.patch(services, `rank-${rank}`, { metadata: { annotations } });
+      }
       const replicas = async () => (await ns.get(resource, name)).spec.replicas;
       await ns.eventually(async () => (await replicas()) === needed || (await mostAsked()) > 5);
       expect(await mostAsked()).toBe(5);
