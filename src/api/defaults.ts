@@ -149,6 +149,18 @@ export function membersOf<Clique extends CliqueTemplate>(
   return template.cliques.filter(({ name }) => names.has(name));
 }
 
+/** The names of the cliques that are in no group. */
+export function standaloneIn(template: SetTemplate): string[] {
+  return template.cliques.filter((it) => !groupOf(template, it)).map(({ name }) => name);
+}
+
+export function groupOf<Group extends GroupTemplate>(
+  template: { readonly podCliqueScalingGroups?: readonly Group[] },
+  { name }: CliqueTemplate,
+): Group | undefined {
+  return template.podCliqueScalingGroups?.find((it) => it.cliqueNames.includes(name));
+}
+
 /** The default `minAvailable`. */
 export function allPodsOf({ spec }: CliqueTemplate): number {
   return Math.max(1, spec.replicas ?? 1);

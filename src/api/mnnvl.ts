@@ -1,3 +1,4 @@
+import { groupOf } from "./defaults.ts";
 import type { CliqueTemplate, Container, PodCliqueSet, PodSpec } from "./index.ts";
 import { parseQuantity } from "./kubernetes/quantity.ts";
 import { Annotation } from "./labels.ts";
@@ -19,9 +20,7 @@ export function usesGpus(spec: PodSpec): boolean {
 
 /** The MNNVL group that the nearest annotation asks for: the clique's, its group's, or the set's. */
 export function requestedMnnvlGroup(set: PodCliqueSet, clique: CliqueTemplate): string | undefined {
-  const group = set.spec.template.podCliqueScalingGroups?.find(({ cliqueNames }) =>
-    cliqueNames.includes(clique.name),
-  );
+  const group = groupOf(set.spec.template, clique);
   const key = Annotation.mnnvlGroup;
   const name =
     clique.annotations?.[key] ?? group?.annotations?.[key] ?? set.metadata.annotations?.[key];

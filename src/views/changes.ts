@@ -3,9 +3,9 @@
 import {
   byName,
   type DefaultedClique,
-  type DefaultedGroup,
   type DefaultedSet,
   type DefaultedTemplate,
+  groupOf,
   membersOf,
 } from "../api/defaults.ts";
 import { isObject } from "../api/json.ts";
@@ -88,13 +88,6 @@ function inCliques(
     const changes = twin ? changesBetween(read(before, twin), read(after, clique)) : [];
     return changes.map((change) => ({ clique: clique.name, ...change }));
   });
-}
-
-function groupOf(
-  template: DefaultedTemplate,
-  { name }: DefaultedClique,
-): DefaultedGroup | undefined {
-  return template.podCliqueScalingGroups?.find((it) => it.cliqueNames.includes(name));
 }
 
 function meaningOf(template: DefaultedTemplate, clique: DefaultedClique): object {

@@ -19,6 +19,7 @@ import type { Settings } from "../../api/settings.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { type ViewedKind, viewedKinds } from "../../plan/kinds.ts";
 import type { Environment } from "../../plan/snapshot/snapshot.ts";
+import { hasVolumeClaims } from "../../plan/spec/templates.ts";
 import {
   emptyEnvironment,
   type Listed,
@@ -68,7 +69,7 @@ export function childSelector(set: string | undefined, kind?: ViewedKind): strin
 }
 
 export function declaresVolumeClaims({ spec }: PodCliqueSet): boolean {
-  return spec.template.cliques.some((clique) => clique.volumeClaimTemplates?.length);
+  return spec.template.cliques.some(hasVolumeClaims);
 }
 
 /** Lists the objects of `sets`, with one request a kind. */

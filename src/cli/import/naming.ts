@@ -1,7 +1,8 @@
 /** The names of a set, its groups and its cliques, which together must fit in a hostname. */
-import { createHash } from "node:crypto";
+
 import { limits } from "../../api/limits.ts";
 import { componentName, memberName, podHostname, replicaName } from "../../api/names.ts";
+import { hashOf } from "../../plan/spec/templates.ts";
 import type { ManifestObject } from "../manifests/manifests.ts";
 import type { Member } from "./members.ts";
 import type { Notes } from "./notes.ts";
@@ -93,7 +94,7 @@ function roomBeside(roles: readonly NamedRole[]): number {
 /** Names that differ only in their ends stay apart. */
 function shortened(name: string, length: number): string {
   if (name.length <= length) return name;
-  const digest = createHash("sha256").update(name).digest("hex").slice(0, 5);
+  const digest = hashOf(name).slice(0, 5);
   return `${name.slice(0, length - 6).replace(/-+$/, "")}-${digest}`;
 }
 

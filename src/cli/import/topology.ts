@@ -1,11 +1,12 @@
 /** LWS names node labels, where a set names the domains of a ClusterTopologyBinding. */
-import { createHash } from "node:crypto";
+
 import {
   type ClusterTopologyBinding,
   clusterTopologyBindings,
   type TopologyConstraint,
 } from "../../api/index.ts";
 import { distinct } from "../../plan/data/collections.ts";
+import { hashOf } from "../../plan/spec/templates.ts";
 import { importedLabel } from "./labels.ts";
 import { derived, type Origin } from "./origins.ts";
 
@@ -36,7 +37,7 @@ export function bindingFor(
     return { domain: words.indexOf(word) === index ? word : `${word}-${index}`, key };
   });
   // The same labels give the same binding, so imports can't overwrite each other's.
-  const digest = createHash("sha256").update(keys.join()).digest("hex").slice(0, 5);
+  const digest = hashOf(keys.join()).slice(0, 5);
   const { apiVersion, kind } = clusterTopologyBindings;
   const metadata = { name: `${words.at(-1)}-${digest}`, labels: { [importedLabel]: "true" } };
   return derived({ apiVersion, kind, metadata, spec: { levels } }, domains[0].origin);

@@ -1,4 +1,4 @@
-import { type DefaultedSet, withDefaults } from "../../api/defaults.ts";
+import { type DefaultedSet, groupOf, withDefaults } from "../../api/defaults.ts";
 import { footprintOfSet, footprintsOf } from "../../api/footprint.ts";
 import { podCliques } from "../../api/index.ts";
 import { pods } from "../../api/kubernetes/index.ts";
@@ -75,9 +75,5 @@ function addedBy({ set, live, children }: Proposal, simulated: number): Record<M
 }
 
 function cliquesPerReplica({ spec: { template } }: DefaultedSet): number {
-  const groups = template.podCliqueScalingGroups ?? [];
-  return sumOf(
-    template.cliques,
-    ({ name }) => groups.find(({ cliqueNames }) => cliqueNames.includes(name))?.replicas ?? 1,
-  );
+  return sumOf(template.cliques, (it) => groupOf(template, it)?.replicas ?? 1);
 }

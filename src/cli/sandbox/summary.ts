@@ -63,7 +63,6 @@ const lastingReasons = new Set([
   "Invalid",
   "Blocked",
   "Unschedulable",
-  "WaitingForVolume",
   "TopologyLevelUnavailable",
   "WaitingForVolume",
 ]);

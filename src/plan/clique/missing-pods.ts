@@ -9,10 +9,9 @@ import { batchSize } from "../actions/batches.ts";
 import type { CliqueSummary } from "../counts/clique.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { buildPod } from "../objects/pod.ts";
-import { hasVolumeClaims } from "../objects/volume-claim.ts";
 import { predecessorsAt } from "../snapshot/tree.ts";
 import { type CliqueView, newestOf } from "../snapshot/views.ts";
-import type { PodTemplate } from "../spec/templates.ts";
+import { hasVolumeClaims, type PodTemplate } from "../spec/templates.ts";
 import { isRepresentative } from "./representative.ts";
 import type { Retention } from "./retention.ts";
 

@@ -6,11 +6,11 @@ import type { CliqueSummary } from "../counts/clique.ts";
 import type { Fold } from "../data/cache.ts";
 import { join, type Rope, take } from "../data/rope.ts";
 import { hasOurKindOfOwner } from "../objects/ensure.ts";
-import { claimNameAt, createVolumeClaim, hasVolumeClaims } from "../objects/volume-claim.ts";
+import { claimNameAt, createVolumeClaim } from "../objects/volume-claim.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
 import { type BaseView, type CliqueView, isOwnedBy, type PodView } from "../snapshot/views.ts";
 import type { VolumeClaimView } from "../snapshot/volume-claims.ts";
-import type { PodTemplate } from "../spec/templates.ts";
+import { hasVolumeClaims, type PodTemplate } from "../spec/templates.ts";
 
 /** A pod that is to be made, or to be placed. */
 export interface NeededPod {

@@ -13,7 +13,7 @@ import { type CliqueContext, isScaled } from "../spec/context.ts";
 import { isNeededBy, type MissingClaim } from "../spec/missing-claims.ts";
 import type { ResolvedSpec, Role } from "../spec/resolve.ts";
 import { type PackLevel, requiresMore } from "../spec/surroundings.ts";
-import type { CliqueSize, PodTemplate } from "../spec/templates.ts";
+import { type CliqueSize, hasVolumeClaims, type PodTemplate } from "../spec/templates.ts";
 import { countPods, isServing, type PodBucket, type PodCounts, sumCounts } from "./pods.ts";
 import { inferOrigin } from "./unlabelled-pods.ts";
 
@@ -148,7 +148,7 @@ function isRefused({ context, view, missingClaims }: CliqueSummary): boolean {
   const claimsPerPod = context.role.template.resourceSharing?.some(
     ({ scope }) => scope === "PerReplica",
   );
-  const hasVolumes = Boolean(context.role.template.volumeClaimTemplates?.length);
+  const hasVolumes = hasVolumeClaims(context.role.template);
   const needsNewDevices = missingClaims.length > 0 || claimsPerPod === true || hasVolumes;
   return view?.notes?.refusedSince !== undefined || (devicesRefused && needsNewDevices);
 }

@@ -4,11 +4,11 @@ import type { Constraint, GangRequest, PodGroupRequest, Survey } from "../action
 import { type PodGroup, podsIn } from "../counts/podgroups.ts";
 import { podSpecOf } from "../objects/clique.ts";
 import { cliqueConstraint, groupConstraint, setConstraint } from "../objects/constraints.ts";
-import { hasVolumeClaims } from "../objects/volume-claim.ts";
 import type { GangView } from "../snapshot/views.ts";
 import { type ReplicaContext, restartOf } from "../spec/context.ts";
 import type { ResolvedSpec, Role } from "../spec/resolve.ts";
 import type { PackLevel } from "../spec/surroundings.ts";
+import { hasVolumeClaims } from "../spec/templates.ts";
 import { levelsOf, spreadKey, type Topology, translate } from "../spec/topology.ts";
 
 /** Offers a gang to the gang scheduler, for as long as any of its pods lacks a node. */

@@ -1,10 +1,12 @@
 /** A group replica that has lost a node may have to leave its required domain to be whole again. */
+
 import { formatDuration } from "../../api/kubernetes/duration.ts";
 import { packOf } from "../../api/topology.ts";
 import type { Patch } from "../actions/actions.ts";
 import { type CliqueSummary, podsOf } from "../counts/clique.ts";
 import type { PodGroup } from "../counts/podgroups.ts";
 import type { Breach } from "../rollout/gang-termination.ts";
+import { hasVolumeClaims } from "../spec/templates.ts";
 import { type Restartable, restart } from "./restart.ts";
 
 /** How long a node gets to come back, or an autoscaler to add one. */
@@ -64,7 +66,7 @@ function isMovable({ members }: Restartable, podGroups: readonly PodGroup[]): bo
     );
   // A pod on a dead node does not go, and no other may use its volumes until it has.
   const holdsVolumes = (member: CliqueSummary): boolean =>
-    Boolean(member.context.role.template.volumeClaimTemplates?.length) && lostPods(member) > 0;
+    hasVolumeClaims(member.context.role.template) && lostPods(member) > 0;
   return (
     members.some(isConfined) &&
     members.some((it) => it.count.scheduled - lostPods(it) < it.minimum) &&

@@ -13,12 +13,6 @@ import type { ResolvedSpec } from "../spec/resolve.ts";
 import type { PodTemplate } from "../spec/templates.ts";
 import { controllerReference, type DesiredMap, presentIn } from "./metadata.ts";
 
-export function hasVolumeClaims(
-  template: Pick<PodTemplate, "volumeClaimTemplates"> | undefined,
-): boolean {
-  return (template?.volumeClaimTemplates?.length ?? 0) > 0;
-}
-
 export type RetentionPolicy = NonNullable<CliqueTemplate["persistentVolumeClaimRetentionPolicy"]>;
 
 /**

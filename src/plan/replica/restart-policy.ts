@@ -1,4 +1,5 @@
 /** The restart policy of `spec.template`. */
+
 import type { Totals } from "../counts/totals.ts";
 import { historyOf, type RestartHistory } from "../restart/history.ts";
 import { activityIn, mergeActivity, type PodActivity } from "../restart/old-pods.ts";
@@ -6,10 +7,11 @@ import { planRestart, type RestartPlan } from "../restart/plan.ts";
 import { type LiveComponent, raiseIncarnation } from "../rollout/plan-component.ts";
 import { hasNothingToLose } from "../rollout/turns.ts";
 import type { GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
-import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
+import { childOf } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { hasPolicy, noRestarts, restartStateOf } from "../spec/restart-policy.ts";
+import { type ComponentView, componentsOf, viewOf } from "./layout.ts";
 
 /** The context with its `restart` filled in, and when that goes stale. */
 export function withRestartState(
@@ -19,7 +21,7 @@ export function withRestartState(
 ): { readonly context: ReplicaContext; readonly wakeAt: number } {
   const { resolved, incarnation, baseScheduled, step } = context;
   const fields = resolved.set.spec.template;
-  const history = historyIn(context, node);
+  const history = historyIn(context, viewsIn(resolved, node));
   const active = hasPolicy(fields) && !resolved.frozen;
   const wasRestarted = incarnation.value > 0 && history.incarnation === incarnation.value;
   if (!active && !wasRestarted) return { context, wakeAt: Infinity };
@@ -45,14 +47,15 @@ export function planSetReplicaRestart(
 ): RestartPlan {
   const { resolved, held, rolling } = context;
   const { failure } = totals;
+  const views = viewsIn(resolved, node);
   return planRestart(
     resolved,
     {
       name: context.name,
       scope: "set-replica",
       fields: resolved.set.spec.template,
-      views: viewsIn(resolved, node),
-      history: historyIn(context, node),
+      views,
+      history: historyIn(context, views),
       highestIncarnation: Math.max(context.incarnation.value, totals.highestIncarnation),
       failure,
       resumes: rolling && failure?.podCliqueSetGenerationHash !== resolved.generationHash,
@@ -63,16 +66,15 @@ export function planSetReplicaRestart(
   );
 }
 
-function viewsIn(resolved: ResolvedSpec, node: ReplicaNode): (CliqueView | GroupView)[] {
-  return [
-    ...resolved.standalone.map(({ name }) => node.cliques.get(name)?.clique),
-    ...resolved.groups.map(({ name }) => node.groups.get(name)?.group),
-  ].flatMap((view) => childOf(resolved.owner, view) ?? []);
+function viewsIn(resolved: ResolvedSpec, node: ReplicaNode): ComponentView[] {
+  return componentsOf(resolved).flatMap((role) => viewOf(resolved, node, role) ?? []);
 }
 
 /** A revision gives it a new budget only in its turn, or one edit would restart every spent replica. */
-function historyIn({ resolved, rolling }: ReplicaContext, node: ReplicaNode): RestartHistory {
-  const views = viewsIn(resolved, node);
+function historyIn(
+  { resolved, rolling }: ReplicaContext,
+  views: readonly ComponentView[],
+): RestartHistory {
   return historyOf(views, (!rolling && historyOf(views).revision) || resolved.generationHash);
 }
 

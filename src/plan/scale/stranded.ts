@@ -2,11 +2,12 @@
  * A pod with claims on a dead node has no successor until somebody steps in. In the base gang it would
  * hold every other pod of its set replica at the gate, so its group replica gives way to one that serves.
  */
-import { hasVolumeClaims } from "../objects/volume-claim.ts";
+
 import type { HeldInGroup } from "../snapshot/held-indices.ts";
 import { emptyClique, type GroupNode, type GroupReplicaNode } from "../snapshot/tree.ts";
 import { isStopped } from "../snapshot/views.ts";
 import type { GroupRole, ResolvedSpec, Role } from "../spec/resolve.ts";
+import { hasVolumeClaims } from "../spec/templates.ts";
 import { type Health, rankGroupReplica } from "./order.ts";
 
 export interface Relief {

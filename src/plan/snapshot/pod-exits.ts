@@ -1,8 +1,10 @@
 /** How a pod, or one of its containers, came to an end. */
+
 import type { ContainerStatus, Pod } from "../../api/kubernetes/index.ts";
 import { startupNames } from "../../api/names.ts";
 import { clip } from "../data/text.ts";
 import { containerStatusesOf, hasLostNode, podCondition } from "./pod-health.ts";
+import { isStopped } from "./views.ts";
 
 export interface PodExit {
   readonly at: number;
@@ -51,6 +53,5 @@ const reportedWithin = 30_000;
 export function runsUntil(pod: Pod): number {
   const deadline = Date.parse(pod.metadata.deletionTimestamp ?? "");
   const runs = deadline > 0 && pod.spec?.nodeName && !hasLostNode(pod);
-  const stopped = pod.status?.phase === "Failed" || pod.status?.phase === "Succeeded";
-  return runs && !stopped ? deadline + reportedWithin : 0;
+  return runs && !isStopped({ phase: pod.status?.phase ?? "" }) ? deadline + reportedWithin : 0;
 }

@@ -3,7 +3,7 @@
  * all their indices, and any object whose labels were damaged.
  */
 
-import type { DefaultedTemplate } from "../../api/defaults.ts";
+import { type DefaultedTemplate, standaloneIn } from "../../api/defaults.ts";
 import { podGangs } from "../../api/index.ts";
 import { Component, Label, wholeNumber } from "../../api/labels.ts";
 import { scaledGangIndex, splitName, withoutEpoch } from "../../api/names.ts";
@@ -39,10 +39,7 @@ export function shapeOf(
       cliqueNames,
     }),
   );
-  const standalone = template.cliques
-    .map((clique) => clique.name)
-    .filter((name) => !groups.some((group) => group.cliqueNames.includes(name)));
-  return { set, standalone, groups };
+  return { set, standalone: standaloneIn(template), groups };
 }
 
 /** What a new record must say for its groups to keep their gangs' names. `records` is newest first. */

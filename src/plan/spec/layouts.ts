@@ -2,7 +2,7 @@
  * A layout is what a set replica as a whole takes from a revision: which standalone cliques and
  * groups it has, and what starts after what. Its components name theirs in an annotation.
  */
-import { type DefaultedSet, type DefaultedTemplate, membersOf } from "../../api/defaults.ts";
+import { type DefaultedSet, type DefaultedTemplate, standaloneIn } from "../../api/defaults.ts";
 import { dependenciesIn } from "../../api/startup.ts";
 import type { RevisionRecord } from "../snapshot/record.ts";
 import { type History, type Roles, rolesOf, withTemplate } from "./roles.ts";
@@ -35,12 +35,9 @@ export function layoutKey(name: string): string {
 
 /** Equal for templates of the same layout. */
 export function layoutText(template: DefaultedTemplate): string {
-  const members = membersOf(template);
-  const names = (parts: readonly { readonly name: string }[] = []): string[] =>
-    parts.map(({ name }) => name).sort();
   return JSON.stringify([
-    names(template.cliques.filter((it) => !members.includes(it))),
-    names(template.podCliqueScalingGroups),
+    standaloneIn(template).sort(),
+    (template.podCliqueScalingGroups ?? []).map(({ name }) => name).sort(),
     template.cliques
       .flatMap((it) => dependenciesIn(template, it).map((on) => `${it.name} ${on}`))
       .sort(),

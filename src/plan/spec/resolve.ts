@@ -16,7 +16,12 @@ import type { BaseView } from "../snapshot/views.ts";
 import { type ClaimSource, claimSourcesOf, isAuthorChecked } from "./claim-sources.ts";
 import { type Layouts, layoutsOf } from "./layouts.ts";
 import { type FormerGroup, podsOf, rolesOf } from "./roles.ts";
-import { type CliqueRevision, type PodTemplate, unchangedSince } from "./templates.ts";
+import {
+  type CliqueRevision,
+  hasVolumeClaims,
+  type PodTemplate,
+  unchangedSince,
+} from "./templates.ts";
 import { type Topology, topologyOf } from "./topology.ts";
 
 export type Strategy = "RollingRecreate" | "OnDelete" | "Coherent";
@@ -221,7 +226,7 @@ function schedulerProblem({ environment }: Snapshot, backend: Backend): string |
 }
 
 function volumeProblem({ environment }: Snapshot, { spec }: DefaultedSet): string | undefined {
-  const needsClaims = spec.template.cliques.some((it) => it.volumeClaimTemplates?.length);
+  const needsClaims = spec.template.cliques.some(hasVolumeClaims);
   if (!needsClaims || environment.serves(persistentVolumeClaims)) return undefined;
   return "volumeClaimTemplates need the operator to get, list, watch, create, patch and delete persistentvolumeclaims: add that to its ClusterRole";
 }

@@ -1,5 +1,10 @@
 /** What a pod is made from besides its own clique: its group's members, and the domains that it is packed into. */
-import { byName, type DefaultedClique, type DefaultedTemplate } from "../../api/defaults.ts";
+import {
+  byName,
+  type DefaultedClique,
+  type DefaultedTemplate,
+  groupOf,
+} from "../../api/defaults.ts";
 import { type Pack, packOf } from "../../api/topology.ts";
 
 export interface Surroundings {
@@ -11,9 +16,7 @@ export interface Surroundings {
 }
 
 export function surroundingsOf(template: DefaultedTemplate, clique: DefaultedClique): Surroundings {
-  const holder = template.podCliqueScalingGroups?.find((it) =>
-    it.cliqueNames.includes(clique.name),
-  );
+  const holder = groupOf(template, clique);
   const [set, group] = [packOf(template.topologyConstraint), packOf(holder?.topologyConstraint)];
   const cliques = byName(template.cliques);
   const peers = (holder?.cliqueNames ?? [clique.name]).map((name) => [

@@ -59,6 +59,12 @@ export function contentOf(template: DefaultedTemplate, clique: DefaultedClique):
   };
 }
 
+export function hasVolumeClaims(
+  template: Pick<PodContent, "volumeClaimTemplates"> | undefined,
+): boolean {
+  return (template?.volumeClaimTemplates?.length ?? 0) > 0;
+}
+
 export function volumeNamesOf(clique: Pick<PodContent, "volumeClaimTemplates">): string[] {
   return (clique.volumeClaimTemplates ?? []).map(({ metadata }) => metadata.name ?? "").sort();
 }

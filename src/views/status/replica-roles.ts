@@ -1,5 +1,5 @@
 /** The roles to show for a replica: those of the revision that it runs, which may not be the template's. */
-import { type DefaultedGroup, type DefaultedTemplate, membersOf } from "../../api/defaults.ts";
+import { type DefaultedGroup, type DefaultedTemplate, standaloneIn } from "../../api/defaults.ts";
 import { Annotation } from "../../api/labels.ts";
 import { distinct } from "../../plan/data/collections.ts";
 import { layoutOf } from "../../plan/replica/layout.ts";
@@ -12,11 +12,6 @@ export interface ReplicaRoles {
   readonly groups: readonly DefaultedGroup[];
   /** New roles, which the replica can do without while it has all its old ones. */
   readonly optional: readonly string[];
-}
-
-function standaloneIn(template: DefaultedTemplate): string[] {
-  const members = membersOf(template);
-  return template.cliques.filter((it) => !members.includes(it)).map(({ name }) => name);
 }
 
 function componentsIn(template: DefaultedTemplate): string[] {
