@@ -195,6 +195,14 @@ export const faults: readonly PlantedFault[] = [
     from: 3,
   },
   {
+    name: "A new required domain restarts all its pods at once, under any scheduler",
+    file: "src/plan/spec/resolve.ts",
+    find: "repacksWhole: !builtInPlacement && backend.enforcesGangs",
+    put: "repacksWhole: true",
+    check: "5 (needless deletion)",
+    from: 230,
+  },
+  {
     name: "Ready pods are dropped, as if their placement had failed, when a replacement is released",
     file: "src/plan/clique/maintain.ts",
     find: "return live <= target ? none",

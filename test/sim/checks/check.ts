@@ -25,6 +25,8 @@ export interface CheckContext {
   readonly history: History;
   /** Whether the operator schedules gangs itself. */
   readonly builtIn: boolean;
+  /** KAI and Volcano hold a new pod to the domain of those that run. */
+  readonly repacksWhole: boolean;
 }
 
 export type Check = (write: Write, context: CheckContext) => Violation | undefined;

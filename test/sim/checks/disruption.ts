@@ -77,7 +77,8 @@ function classify(
     return isMember && isExtra(place) ? retirement(place) : stillWanted(before);
   if (restartsAlone(after)) {
     const message = `${before.metadata.name} has no breach that is overdue`;
-    return isOverdue(place.clique, place, context) || mustRepack(place, "clique")
+    return isOverdue(place.clique, place, context) ||
+      (context.repacksWhole && mustRepack(place, "clique"))
       ? undefined
       : violated(needless, message);
   }
@@ -197,7 +198,7 @@ function replicaRestart(place: Place, context: CheckContext): Violation | undefi
     group.units.slice(0, group.replicas).filter((unit) => !unit.some(isDown)).length <
     group.minimum;
   const justified =
-    mustRepack(place, "set") ||
+    (context.repacksWhole && mustRepack(place, "set")) ||
     standalone.some((clique) => isOverdue(clique, place, context)) ||
     groups.some((group) => lacksUnits(group) && breachIsOld(group, place, context));
   return justified

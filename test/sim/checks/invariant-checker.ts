@@ -167,7 +167,8 @@ export class InvariantChecker implements Observer {
     };
     const { clock, design } = this.#world;
     const builtIn = design.gangs === "built-in";
-    return { now: clock.now(), view, tree, history: this.#history, builtIn };
+    const repacksWhole = design.gangs === "kai-scheduler" || design.gangs === "volcano";
+    return { now: clock.now(), view, tree, history: this.#history, builtIn, repacksWhole };
   }
 
   /** Every write to a set can make its user's edit fail with a conflict. */

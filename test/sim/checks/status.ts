@@ -13,7 +13,7 @@ interface Progressing {
 
 const statusOf = (object: Stored | undefined): Progressing => object?.status ?? {};
 
-/** A partition among pods that must restart together holds them all. The built-in scheduler moves them singly. */
+/** A partition among pods that must restart together holds them all. */
 function isHeldWhole(place: Place): boolean {
   const hasPartition = ({ template }: Component) => Boolean(template.rollingUpdate?.partition);
   return (
@@ -37,7 +37,7 @@ export const updateEnd: Check = ({ before, after }, context) => {
   const due =
     after.kind === "PodCliqueSet"
       ? places
-      : places.filter((it) => !restsAtPartition(it) && (context.builtIn || !isHeldWhole(it)));
+      : places.filter((it) => !restsAtPartition(it) && !(context.repacksWhole && isHeldWhole(it)));
   const stale = due.find(
     ({ tree, replica, clique, group }) =>
       [tree.set, group?.object, clique.object].some(
