@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { podCliqueScalingGroups, podCliqueSets } from "../../../src/api/index.ts";
 import { horizontalPodAutoscalers, services } from "../../../src/api/kubernetes/index.ts";
+import { parseQuantity } from "../../../src/api/kubernetes/quantity.ts";
 import { Label } from "../../../src/api/labels.ts";
 import { SandboxAnnotation } from "../../../src/sandbox/nodes/annotations.ts";
 import { ownClusterTest } from "../../support/cluster.ts";
@@ -9,7 +10,7 @@ import { clique, setOf } from "../../support/cluster-sets.ts";
 const flags = {
   "kube-controller-manager": [
     "--horizontal-pod-autoscaler-sync-period=1s",
-    "--horizontal-pod-autoscaler-downscale-stabilization=3s",
+    "--horizontal-pod-autoscaler-downscale-stabilization=0s",
   ],
 };
 
@@ -82,25 +83,38 @@ test.for([
       });
     }
     const recording = await ns.record(resource);
-    const mostAsked = async () =>
-      Math.max(...(await recording.caughtUp()).map(({ object }) => object.spec.replicas));
+    const asked = async () =>
+      (await recording.caughtUp())
+        .filter(({ object }) => object.metadata.name === name)
+        .map(({ object }) => object.spec.replicas);
 
     // Each rank carries the whole load, so its sum holds while a new replica is only partly Ready.
     for (const [rank, selector] of ranks.entries()) {
       const spec = { clusterIP: "None", selector };
       await ns.create(services, { metadata: { name: `rank-${rank}` }, spec });
     }
-    for (const needed of [5, 2]) {
+    for (const [from, needed] of [
+      [3, 5],
+      [5, 2],
+    ]) {
+      const earlier = (await asked()).length;
       const annotations = { [SandboxAnnotation.load]: `memory=${needed * share}` };
       for (const rank of ranks.keys()) {
         await ns.patch(services, `rank-${rank}`, { metadata: { annotations } });
       }
-      const replicas = async () => (await ns.get(resource, name)).spec.replicas;
-      await ns.eventually(async () => (await replicas()) === needed || (await mostAsked()) > 5);
-      expect(await mostAsked()).toBe(5);
+      const decided = async () => (await asked()).slice(earlier).find((it) => it !== from) ?? false;
+      expect(await ns.eventually(decided)).toBe(needed);
+
+      // An HPA reads metrics first and pods later, so it may ask for too few while pods are going.
+      // It syncs one at a time: once it reports the new shares, no older reading can follow.
+      await ns.eventually(async () => {
+        const { status } = await ns.get(horizontalPodAutoscalers, name);
+        expect(status).toMatchObject({ currentReplicas: needed, desiredReplicas: needed });
+        expect(parseQuantity(status.currentMetrics[0].resource.current.averageValue)).toBe(share);
+      });
       await ns.readyPods(4 * needed);
-      await ns.stays(async () => expect(await replicas()).toBe(needed), 5);
+      await ns.stays(async () => expect((await asked()).at(-1)).toBe(needed), 5);
     }
-    expect(await mostAsked()).toBe(5);
+    expect(Math.max(...(await asked()))).toBe(5);
   },
 );
