@@ -103,9 +103,9 @@ test.for([
         await ns.patch(services, `rank-${rank}`, { metadata: { annotations } });
       }
       const decided = async () => (await asked()).slice(earlier).find((it) => it !== from) ?? false;
-      expect(await ns.eventually(decided)).toBe(needed);
+      // An HPA reads metrics and pods at different times, so it may ask for too few at first.
+      expect(await ns.eventually(decided)).toBeLessThanOrEqual(needed);
 
-      // An HPA reads metrics first and pods later, so it may ask for too few while pods are going.
       // It syncs one at a time: once it reports the new shares, no older reading can follow.
       await ns.eventually(async () => {
         const { status } = await ns.get(horizontalPodAutoscalers, name);
@@ -113,6 +113,10 @@ test.for([
         expect(parseQuantity(status.currentMetrics[0].resource.current.averageValue)).toBe(share);
       });
       await ns.readyPods(4 * needed);
+      await ns.eventually(async () => {
+        const { status } = await ns.get(resource, name);
+        expect(await ns.pods(status.selector ?? status.hpaPodSelector)).toHaveLength(needed);
+      });
       await ns.stays(async () => expect((await asked()).at(-1)).toBe(needed), 5);
     }
     expect(Math.max(...(await asked()))).toBe(5);
