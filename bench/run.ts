@@ -4,10 +4,9 @@ import { Command } from "commander";
 import { messageOf } from "../src/kube/errors.ts";
 import { multipleOf, someOf } from "./flags.ts";
 import { chart } from "./fleet/chart.ts";
-import type { Driver } from "./fleet/drivers.ts";
 import { measureMemory } from "./fleet/memory.ts";
 import { measurePlanner } from "./fleet/planner.ts";
-import { report } from "./fleet/report.ts";
+import { baselineOf, report, summary, type Which } from "./fleet/report.ts";
 import {
   emptyResults,
   type Figures,
@@ -17,17 +16,17 @@ import {
   type Trial,
   titleOf,
 } from "./fleet/results.ts";
-import { measureRollout } from "./fleet/rollout.ts";
 import { runTrial } from "./fleet/trial.ts";
-import { type ShapeName, shapeNames } from "./shapes.ts";
+import { nameOf, shapeNames, workloads } from "./shapes.ts";
 
-const measures = ["deploy", "scale", "delete", "rollout", "memory", "planner"] as const;
-const drivers: readonly Driver[] = ["statefulsets", "coppice", "gangs", "bare"];
+const usualMeasures = ["deploy", "scale", "repair", "restart", "rollout"] as const;
+const measures = [...usualMeasures, "delete", "memory", "planner"] as const;
+const drivers = ["baseline", "coppice", "statefulsets", "bare"] as const;
 
 interface Flags {
-  readonly shapes: readonly ShapeName[];
+  readonly shapes?: readonly string[];
   readonly measures: readonly (typeof measures)[number][];
-  readonly drivers: readonly Driver[];
+  readonly drivers: readonly (typeof drivers)[number][];
   readonly pods: number;
   readonly repeats: number;
   readonly out: string;
@@ -37,41 +36,78 @@ interface Flags {
   readonly spreading: boolean;
 }
 
+const help = `
+Measures, and the shapes that they take without --shapes:
+  deploy   time to Ready, writes and a bystander's requests (wide-gpus, wide, deep, many)
+  scale    the same with ten times the pods, once (wide-gpus)
+  repair   scale, and then the time to replace a deleted pod
+  restart  scale, and then restarts of the operator
+  rollout  a tenth of the pods at a time (always fat-gpus)
+  delete   a set's deletion, with a stock garbage collector (wide)
+  memory   the operator's, among others' pods (always wide-gpus)
+  planner  as npm run bench:planner
+
+Shapes are wide, deep, fat and many. With -gpus after the name, each pod takes a GPU.
+
+Drivers:
+  baseline      StatefulSets of 2 pods, or for a rollout a Deployment
+  coppice       the operator, with the chart's values
+  statefulsets  StatefulSets of the same shape
+  bare          pods without a controller
+
+One trial:
+  npm run bench -- --measures deploy --shapes wide-gpus --drivers coppice --repeats 1`;
+
 const flags = new Command("npm run bench --")
-  .option("--shapes <list>", "what to deploy", someOf(shapeNames), [...shapeNames])
-  .option("--measures <list>", "what to measure", someOf(measures), [...measures])
-  .option("--drivers <list>", "what makes the pods of a deploy", someOf(drivers), [...drivers])
+  .option("--measures <list>", "what to measure", someOf(measures), [...usualMeasures])
+  .option("--shapes <list>", "what to deploy", someOf(workloads.map(nameOf)))
+  .option("--drivers <list>", "what makes the pods", someOf(drivers), drivers.slice(0, 2))
   .option("--pods <n>", "the size of a deploy; the other sizes follow it", multipleOf(4), 1000)
-  .option("--repeats <n>", "of each deploy, of which the median counts", multipleOf(1), 3)
+  .option("--repeats <n>", "of each deploy and rollout; the median counts", multipleOf(1), 3)
   .option("--out <file>", "the JSON, written after every step", "build/bench.json")
   .option("--resume", "keep what that file holds, and measure only the rest")
   .option("--chart <file>", "draw the deploys' times as SVG")
-  .option("--profile <file>", "save a CPU profile of the operator's last deploy")
+  .option(
+    "--profile <directory>",
+    "save CPU profiles of the operator's deploy, repairs and rollout",
+  )
   .option("--no-spreading", "turn kube-scheduler's default topology spread off")
+  .addHelpText("after", help)
   .parse()
   .opts<Flags>();
 
-/** The baseline is wide. StatefulSets of the other shapes are only for interest, and run once. */
-function isWanted(shape: ShapeName, driver: Driver, round: number): boolean {
-  return shape === "wide" || driver === "coppice" || (driver === "statefulsets" && round === 1);
-}
+const wants = (measure: Flags["measures"][number]): boolean => flags.measures.includes(measure);
 
 /** One of everything comes first, so that a run that is cut short still fills the table. */
 function schedule({ shapes, pods, repeats }: Flags): Trial[] {
+  const trialsOf = (measure: Trial["measure"], names: readonly string[], round = 1): Trial[] =>
+    workloads
+      .filter((workload) => names.includes(nameOf(workload)))
+      .flatMap((workload) =>
+        flags.drivers.map((driver) => {
+          const which: Which = { ...workload, measure, driver: "coppice" };
+          const chosen = driver === "baseline" ? baselineOf(which) : { ...which, driver };
+          return { ...chosen, pods: measure === "scale" ? pods * 10 : pods, round };
+        }),
+      );
   const deploys = (round: number): Trial[] =>
-    shapes.flatMap((shape) =>
-      flags.drivers
-        .filter((driver) => isWanted(shape, driver, round))
-        .map((driver) => ({ measure: "deploy", shape, driver, pods, round })),
-    );
-  const once = { driver: "coppice", round: 1 } as const;
-  const trials: Trial[] = [
+    wants("deploy")
+      ? trialsOf("deploy", shapes ?? ["wide-gpus", "wide", "deep", "many"], round)
+      : [];
+  const large = wants("scale") || wants("repair") || wants("restart");
+  const trials = [
     ...deploys(1),
-    { ...once, measure: "delete", shape: "wide", pods },
-    ...shapes.map((shape): Trial => ({ ...once, measure: "scale", shape, pods: pods * 10 })),
+    ...trialsOf("rollout", wants("rollout") ? ["fat-gpus"] : []).filter(
+      ({ driver }) => driver === "coppice" || driver === "deployment",
+    ),
+    ...trialsOf("delete", wants("delete") ? (shapes ?? ["wide"]) : []).filter(
+      ({ driver }) => driver === "coppice",
+    ),
+    ...trialsOf("scale", large ? (shapes ?? ["wide-gpus"]) : []),
     ...Array.from({ length: repeats - 1 }, (_, index) => deploys(index + 2)).flat(),
   ];
-  return trials.filter((it) => flags.measures.includes(it.measure) && shapes.includes(it.shape));
+  // Shapes share a baseline.
+  return [...new Map(trials.map((trial) => [titleOf(trial), trial])).values()];
 }
 
 const fresh = emptyResults(flags.spreading);
@@ -100,21 +136,18 @@ for (const trial of schedule(flags)) {
     update({ trials: [...others, { ...trial, ...known, error: "cut short" }] });
   };
   process.stderr.write(`${title}: `);
-  const error = await runTrial(trial, { ...flags, record }).then(() => undefined, messageOf);
+  const options = { ...flags, repair: wants("repair"), restart: wants("restart"), record };
+  const error = await runTrial(trial, options).then(() => undefined, messageOf);
   update({ trials: [...others, { ...trial, ...known, error }] });
-  process.stderr.write(`${error ?? `${known.seconds?.toFixed(1)} s`}\n`);
+  process.stderr.write(`${error ?? summary({ ...trial, ...known })}\n`);
   if (error) process.exitCode = 1;
 }
-if (flags.measures.includes("rollout") && !results.rollout) {
-  process.stderr.write(`rollout, ${flags.pods * 13} cliques\n`);
-  update({ rollout: await measureRollout(flags.pods * 13) });
-}
-if (flags.measures.includes("memory") && !results.memory) {
+if (wants("memory") && !results.memory) {
   process.stderr.write(`memory, ${flags.pods * 10} pods\n`);
   update({ memory: await measureMemory(flags.pods * 10) });
 }
-if (flags.measures.includes("planner") && !results.planner) {
-  update({ planner: await measurePlanner(flags.shapes, flags.pods * 10) });
+if (wants("planner") && !results.planner) {
+  update({ planner: await measurePlanner(shapeNames, flags.pods * 10) });
 }
 if (flags.chart) writeFileSync(flags.chart, chart(results, flags.pods));
 console.log(`${report(results)}\n\nEvery figure is in ${flags.out}`);

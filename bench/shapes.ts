@@ -36,8 +36,17 @@ export const podSpec: PodSpec = {
   ],
 };
 
-export function cliqueOf(name: string, replicas: number, roleName = name): CliqueTemplate {
-  return { name, spec: { roleName, replicas, minAvailable: replicas, podSpec } };
+/** The same with one GPU, for which the gang scheduler nominates a node. */
+export const gpuPodSpec: PodSpec = {
+  ...podSpec,
+  containers: podSpec.containers.map((container) => ({
+    ...container,
+    resources: { ...container.resources, limits: { "nvidia.com/gpu": "1" } },
+  })),
+};
+
+export function cliqueOf(name: string, replicas: number, spec = podSpec): CliqueTemplate {
+  return { name, spec: { roleName: name, replicas, minAvailable: replicas, podSpec: spec } };
 }
 
 export function setOf(name: string, replicas: number, template: SetTemplate): PodCliqueSet {
@@ -49,28 +58,31 @@ export function setOf(name: string, replicas: number, template: SetTemplate): Po
   };
 }
 
-export function smallSet(name: string): PodCliqueSet {
-  return setOf(name, 1, { cliques: [cliqueOf("leader", 1), cliqueOf("worker", 3)] });
+export function smallSet(name: string, spec: PodSpec): PodCliqueSet {
+  return setOf(name, 1, { cliques: [cliqueOf("leader", 1, spec), cliqueOf("worker", 3, spec)] });
 }
+
+/** The pace of the fat shape's rollout, and of the Deployment that is its baseline. */
+export const rollingUpdate = { maxUnavailable: "10%", maxSurge: 0 };
 
 export interface Shape {
   /** `pods` is a multiple of 4. */
-  sets(pods: number): PodCliqueSet[];
+  sets(pods: number, spec?: PodSpec): PodCliqueSet[];
   /** How many pods belong together, and so make one StatefulSet of the baseline. */
   unit(pods: number): number;
 }
 
 export const shapes: Readonly<Record<ShapeName, Shape>> = {
   wide: {
-    sets: (pods) => [
-      setOf(`scale-test-${pods}`, pods / 2, { cliques: [cliqueOf("expert-worker", 2, "expert")] }),
+    sets: (pods, spec) => [
+      setOf(`scale-test-${pods}`, pods / 2, { cliques: [cliqueOf("expert-worker", 2, spec)] }),
     ],
     unit: () => 2,
   },
   deep: {
-    sets: (pods) => [
+    sets: (pods, spec) => [
       setOf("deep", 1, {
-        cliques: [cliqueOf("leader", 1), cliqueOf("worker", 3)],
+        cliques: [cliqueOf("leader", 1, spec), cliqueOf("worker", 3, spec)],
         podCliqueScalingGroups: [
           { name: "model", cliqueNames: ["leader", "worker"], replicas: pods / 4 },
         ],
@@ -79,14 +91,35 @@ export const shapes: Readonly<Record<ShapeName, Shape>> = {
     unit: () => 4,
   },
   fat: {
-    sets: (pods) => [setOf("fat", 1, { cliques: [cliqueOf("worker", pods)] })],
+    sets: (pods, spec) => [
+      setOf("fat", 1, { cliques: [{ ...cliqueOf("worker", pods, spec), rollingUpdate }] }),
+    ],
     unit: (pods) => pods,
   },
   many: {
-    sets: (pods) =>
+    sets: (pods, spec) =>
       Array.from({ length: pods / 4 }, (_, index) =>
-        setOf(`many-${index}`, 1, { cliques: [cliqueOf("worker", 4)] }),
+        setOf(`many-${index}`, 1, { cliques: [cliqueOf("worker", 4, spec)] }),
       ),
     unit: () => 4,
   },
 };
+
+/** A shape, and whether its pods ask for GPUs. */
+export interface Workload {
+  readonly shape: ShapeName;
+  readonly gpus: boolean;
+}
+
+export function podSpecOf({ gpus }: Workload): PodSpec {
+  return gpus ? gpuPodSpec : podSpec;
+}
+
+/** As flags and reports write it. */
+export function nameOf({ shape, gpus }: Workload): string {
+  return gpus ? `${shape}-gpus` : shape;
+}
+
+export const workloads: readonly Workload[] = [true, false].flatMap((gpus) =>
+  shapeNames.map((shape) => ({ shape, gpus })),
+);

@@ -56,7 +56,7 @@ function verdict(passed: boolean, claim: string): void {
 }
 
 // Without a Lease to lose, one process lives through every outage, as a test for leaks needs.
-const operator = { gangPlacement: true, leaderElection: false };
+const operator = { leaderElection: { enabled: false } };
 await withRig({ pods: 1000, operator }, async (rig) => {
   const { api, audit } = rig;
   const heaps = await churnAndSample(rig);

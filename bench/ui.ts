@@ -3,15 +3,9 @@ import { Command } from "commander";
 import type { Browser } from "playwright-core";
 import { launchBrowser } from "../test/support/browser.ts";
 import { multipleOf, someOf } from "./flags.ts";
+import { kubectlSeconds } from "./rig/kubectl.ts";
 import { withFilledCluster } from "./ui/cluster.ts";
-import {
-  type EventCost,
-  eventCost,
-  kubectlSeconds,
-  peakMegabytesOf,
-  viewsOf,
-  withView,
-} from "./ui/measure.ts";
+import { type EventCost, eventCost, peakMegabytesOf, viewsOf, withView } from "./ui/measure.ts";
 import { podsPerReplica, podsPerSet, type ShapeName, shapeNames, shapes } from "./ui/shapes.ts";
 
 interface Flags {
@@ -55,14 +49,14 @@ function measure(
   console.error(`${shape}: storing ${pods} pods`);
   return withFilledCluster(sets, pods / podsPerReplica, async (cluster) => {
     // It fills kubectl's cache of the API's kinds.
-    await kubectlSeconds(cluster);
+    await kubectlSeconds(cluster.kubectl, cluster.kubeconfig);
     const results: Result[] = [];
     for (const view of viewsOf(set)) {
       console.error(`${shape}: ${view.name}`);
       const [baselines, paints]: [number[], number[]] = [[], []];
       // The two alternate, so that other load cancels out.
       for (let run = 1; run <= repeats; run++) {
-        baselines.push(await kubectlSeconds(cluster));
+        baselines.push(await kubectlSeconds(cluster.kubectl, cluster.kubeconfig));
         await withView(browser, cluster, view, async (opened) => {
           paints.push(opened.seconds);
           if (run < repeats) return;

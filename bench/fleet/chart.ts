@@ -1,24 +1,23 @@
-import { shapeNames } from "../shapes.ts";
-import type { Driver } from "./drivers.ts";
-import { figureOf } from "./report.ts";
-import type { Results, Trial } from "./results.ts";
+import { figureOf, type Which } from "./report.ts";
+import type { Results } from "./results.ts";
 
 const [width, labelWidth, barWidth, rowHeight, top] = [720, 250, 400, 28, 48];
 const [ours, others] = ["#2f7d4f", "#8c959f"];
 
-type Bar = readonly [label: string, shape: Trial["shape"], driver: Driver, colour: string];
-
-const bars: readonly Bar[] = [
-  ["Bare pods (the limit)", "wide", "bare", others],
-  ["StatefulSets of 2 (the baseline)", "wide", "statefulsets", others],
-  ...shapeNames.map((shape): Bar => [`Coppice, ${shape}`, shape, "coppice", ours]),
-  ["Coppice, wide, gang placement", "wide", "gangs", ours],
+const bars: readonly (readonly [label: string, which: Omit<Which, "measure">])[] = [
+  ["With GPUs: StatefulSets of 2", { driver: "statefulsets", shape: "wide", gpus: true }],
+  ["Coppice, wide", { driver: "coppice", shape: "wide", gpus: true }],
+  ["Without GPUs: StatefulSets of 2", { driver: "statefulsets", shape: "wide", gpus: false }],
+  ["Coppice, wide", { driver: "coppice", shape: "wide", gpus: false }],
+  ["Coppice, deep", { driver: "coppice", shape: "deep", gpus: false }],
+  ["Coppice, many", { driver: "coppice", shape: "many", gpus: false }],
 ];
 
 /** The deploys' median times, as an SVG bar chart. */
 export function chart(results: Results, pods: number): string {
-  const measured = bars.flatMap(([label, shape, driver, colour]) => {
-    const seconds = figureOf(results, { measure: "deploy", shape, driver }, (it) => it.seconds);
+  const measured = bars.flatMap(([label, which]) => {
+    const colour = which.driver === "coppice" ? ours : others;
+    const seconds = figureOf(results, { measure: "deploy", ...which }, (it) => it.seconds);
     return Number.isNaN(seconds) ? [] : [{ label, colour, seconds }];
   });
   const longest = Math.max(...measured.map((bar) => bar.seconds));

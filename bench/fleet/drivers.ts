@@ -1,30 +1,27 @@
 import { podCliqueSets } from "../../src/api/index.ts";
-import { pods, services } from "../../src/api/kubernetes/index.ts";
+import { type PodSpec, pods, services } from "../../src/api/kubernetes/index.ts";
 import type { KubeObject, Resource } from "../../src/api/kubernetes/resource.ts";
 import type { KubeApi } from "../../src/kube/api.ts";
 import { namespace } from "../rig/rig.ts";
-import { podSpec, type Shape } from "../shapes.ts";
+import { podSpecOf, rollingUpdate, shapes, type Workload } from "../shapes.ts";
 
-/** What gets the pods made. `gangs` is the operator with gang placement on. */
-export type Driver = "coppice" | "gangs" | "statefulsets" | "bare";
+/** What gets the pods made. */
+export type Driver = "coppice" | "statefulsets" | "deployment" | "bare";
 
-type Submission = readonly [Resource, KubeObject];
+export interface Deploy extends Workload {
+  readonly driver: Driver;
+  readonly pods: number;
+}
 
-const statefulSets: Resource = {
-  apiVersion: "apps/v1",
-  kind: "StatefulSet",
-  plural: "statefulsets",
-  namespaced: true,
-};
+export type Submission = readonly [Resource, KubeObject & { readonly spec?: object }];
+
+const apps = { apiVersion: "apps/v1", namespaced: true };
+const statefulSets: Resource = { ...apps, kind: "StatefulSet", plural: "statefulsets" };
+const deployments: Resource = { ...apps, kind: "Deployment", plural: "deployments" };
 
 /** Creates what a user of this driver would, 32 objects at a time. */
-export async function submit(
-  api: KubeApi,
-  driver: Driver,
-  shape: Shape,
-  count: number,
-): Promise<void> {
-  const queue = submissions(driver, shape, count).values();
+export async function submit(api: KubeApi, deploy: Deploy): Promise<void> {
+  const queue = submissions(deploy, podSpecOf(deploy)).values();
   const drain = async (): Promise<void> => {
     for (const [resource, object] of queue) {
       await api.create(resource, { ...object, metadata: { ...object.metadata, namespace } });
@@ -33,38 +30,40 @@ export async function submit(
   await Promise.all(Array.from({ length: 32 }, drain));
 }
 
-function submissions(driver: Driver, shape: Shape, count: number): Submission[] {
+export function submissions({ driver, shape, pods: count }: Deploy, spec: PodSpec): Submission[] {
   const names = (length: number): string[] => Array.from({ length }, (_, index) => `unit-${index}`);
-  const unit = shape.unit(count);
+  const unit = shapes[shape].unit(count);
   switch (driver) {
     case "coppice":
-    case "gangs":
-      return shape.sets(count).map((set) => [podCliqueSets, set]);
+      return shapes[shape].sets(count, spec).map((set) => [podCliqueSets, set]);
     case "statefulsets":
-      return names(count / unit).flatMap((name) => statefulSetWithService(name, unit));
+      return names(count / unit).flatMap((name) => statefulSetWithService(name, unit, spec));
+    case "deployment":
+      return names(count / unit).map((name) => deployment(name, unit, spec));
     case "bare":
-      return names(count).map((name) => [pods, { metadata: { name }, spec: podSpec }]);
+      return names(count).map((name) => [pods, { metadata: { name }, spec }]);
   }
 }
 
-function statefulSetWithService(name: string, replicas: number): Submission[] {
+function replicated(name: string, replicas: number, spec: PodSpec): object {
   const labels = { app: name };
-  const service = {
-    metadata: { name },
-    spec: { clusterIP: "None", selector: labels, publishNotReadyAddresses: true },
-  };
+  return { replicas, selector: { matchLabels: labels }, template: { metadata: { labels }, spec } };
+}
+
+function statefulSetWithService(name: string, replicas: number, spec: PodSpec): Submission[] {
+  const service = { clusterIP: "None", selector: { app: name }, publishNotReadyAddresses: true };
   const set = {
-    metadata: { name },
-    spec: {
-      replicas,
-      serviceName: name,
-      podManagementPolicy: "Parallel",
-      selector: { matchLabels: labels },
-      template: { metadata: { labels }, spec: podSpec },
-    },
+    ...replicated(name, replicas, spec),
+    serviceName: name,
+    podManagementPolicy: "Parallel",
   };
   return [
-    [services, service],
-    [statefulSets, set],
+    [services, { metadata: { name }, spec: service }],
+    [statefulSets, { metadata: { name }, spec: set }],
   ];
+}
+
+function deployment(name: string, replicas: number, podSpec: PodSpec): Submission {
+  const spec = { ...replicated(name, replicas, podSpec), strategy: { rollingUpdate } };
+  return [deployments, { metadata: { name }, spec }];
 }

@@ -3,21 +3,23 @@ import { availableParallelism, cpus, totalmem } from "node:os";
 import { dirname } from "node:path";
 import { kubernetesVersion } from "../../src/sandbox/binaries/binaries.ts";
 import type { Writes } from "../rig/audit.ts";
+import type { BystanderFigures } from "../rig/bystander.ts";
+import { chartConfig } from "../rig/chart.ts";
 import type { ClusterCpu } from "../rig/cpu.ts";
-import type { ShapeName } from "../shapes.ts";
+import { nameOf, type ShapeName, type Workload } from "../shapes.ts";
 import type { Driver } from "./drivers.ts";
 
 /** One deploy on a fresh cluster, and what is measured after it. */
-export interface Trial {
-  readonly measure: "deploy" | "scale" | "delete";
-  readonly shape: ShapeName;
+export interface Trial extends Workload {
+  readonly measure: "deploy" | "scale" | "rollout" | "delete";
   readonly driver: Driver;
   readonly pods: number;
   readonly round: number;
 }
 
-export function titleOf({ measure, shape, driver, pods, round }: Trial): string {
-  return `${measure} ${shape}, ${pods} pods, ${driver}, round ${round}`;
+export function titleOf(trial: Trial): string {
+  const { measure, driver, pods, round } = trial;
+  return `${measure} ${nameOf(trial)}, ${pods} pods, ${driver}, round ${round}`;
 }
 
 export interface Figures {
@@ -37,7 +39,18 @@ export interface Figures {
   /** For small sets in another namespace, and in the deploy's own. */
   readonly smallSetSeconds?: readonly number[];
   readonly neighbourSeconds?: readonly number[];
-  readonly unreadyCpuMilliseconds?: number;
+  readonly bystander?: BystanderFigures;
+  /** The 429s that the operator got. */
+  readonly throttled?: number;
+  /** From each pod's deletion until its replacement was bound. */
+  readonly repairMilliseconds?: readonly number[];
+  /** For each edit, until every pod was new and Ready. */
+  readonly rolloutSeconds?: readonly number[];
+  /** Of the last edit. */
+  readonly rolloutWrites?: Writes;
+  readonly kubectlSeconds?: number;
+  /** From the operator's start until it had replaced a pod that was deleted while it was down. */
+  readonly firstRepairSeconds?: number;
   readonly restWrites?: Writes;
   readonly restartWrites?: Writes;
   readonly restartSeconds?: number;
@@ -48,14 +61,6 @@ export interface Figures {
   readonly deleteWrites?: Writes;
   /** Why the figures after these are missing. */
   readonly error?: string;
-}
-
-export interface RolloutFigures {
-  readonly cliques: number;
-  readonly completed: boolean;
-  readonly largestStatusBytes: number;
-  readonly writes: number;
-  readonly cpuSeconds: number;
 }
 
 export interface PlannerFigures {
@@ -78,10 +83,9 @@ export interface MemoryFigures {
 }
 
 export interface Results {
-  /** The machine, and how its clusters differ from stock ones. */
+  /** The machine, how its clusters differ from stock ones, and the operator's rate limit. */
   readonly machine: string;
   readonly trials: readonly (Trial & Figures)[];
-  readonly rollout?: RolloutFigures;
   readonly memory?: MemoryFigures;
   readonly planner?: readonly PlannerFigures[];
 }
@@ -90,8 +94,9 @@ export function emptyResults(spreading = true): Results {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   const hardware = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}`;
   const cluster = `Kubernetes ${kubernetesVersion}${spreading ? "" : " without default spreading"}`;
+  const limit = `runtimeClientConnection ${JSON.stringify(chartConfig().runtimeClientConnection ?? {})}`;
   return {
-    machine: `${hardware}, Node ${process.versions.node}, ${cluster}`,
+    machine: `${hardware}, Node ${process.versions.node}, ${cluster}, ${limit}`,
     trials: [],
   };
 }
@@ -113,4 +118,9 @@ export function median(values: readonly number[]): number {
   return (
     ((sorted[Math.floor(middle)] ?? Number.NaN) + (sorted[Math.ceil(middle)] ?? Number.NaN)) / 2
   );
+}
+
+/** The least value that this share of the values do not exceed. */
+export function percentile(values: readonly number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] ?? Number.NaN;
 }

@@ -5,8 +5,9 @@ import { createInterface } from "node:readline";
 /** How many writes of each sort, such as `patch podcliques/status`. Refused ones end in their code. */
 export type Writes = Readonly<Record<string, number>>;
 
-export const operatorUser = "sandbox-operator";
-const statefulSetController = "system:serviceaccount:kube-system:statefulset-controller";
+const controllers = ["statefulset", "deployment", "replicaset"].map(
+  (kind) => `system:serviceaccount:kube-system:${kind}-controller`,
+);
 
 interface Entry {
   readonly verb: string;
@@ -14,14 +15,14 @@ interface Entry {
   readonly responseStatus?: { readonly code: number };
 }
 
-/** The API server's own record of what the operator and the StatefulSet controller write. */
+/** The API server's own record of what the operator and the baselines' controllers write. */
 export class AuditLog {
   readonly serverFlags: readonly string[];
   readonly #file: string;
 
-  constructor(home: string) {
+  constructor(home: string, operatorUser: string) {
     const policyFile = join(home, "audit-policy.json");
-    const users = [operatorUser, statefulSetController];
+    const users = [operatorUser, ...controllers];
     const verbs = ["create", "update", "patch", "delete", "deletecollection"];
     const policy = {
       apiVersion: "audit.k8s.io/v1",

@@ -18,9 +18,12 @@ export type Command =
   "read" | "watchStalls" | "ignoreStalls" | "collectGarbage" | "startProfile" | "stopProfile";
 
 /** The environment that loads `probe.js` into a Node process. Its files go to `home`. */
-export function probeEnvironment(home: string): NodeJS.ProcessEnv {
+export function probeEnvironment(home: string, nodeOptions = ""): NodeJS.ProcessEnv {
   const preload = `--import=${new URL("probe.js", import.meta.url)}`;
-  return { COPPICE_PROBE: home, NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ""} ${preload}` };
+  return {
+    COPPICE_PROBE: home,
+    NODE_OPTIONS: `${nodeOptions} ${process.env.NODE_OPTIONS ?? ""} ${preload}`,
+  };
 }
 
 /** Has the probe carry out a command, and reads the process afterwards. */

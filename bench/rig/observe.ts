@@ -25,7 +25,7 @@ export interface ReadyPods {
 /** It watches only running pods, so that looking costs the API server one event a pod. */
 export async function watchReadyPods(
   api: KubeApi,
-  counts: (name: string) => boolean,
+  counts: (pod: Pod) => boolean,
 ): Promise<ReadyPods> {
   const names = new Set<string>();
   const informer = new Informer<Pod, { name: string; ready: boolean }>({
@@ -35,13 +35,13 @@ export async function watchReadyPods(
     resource: pods,
     namespace,
     fieldSelector: "status.phase=Running",
-    project: ({ metadata: { name }, status }) => ({
-      name,
-      ready: status?.conditions?.some((it) => it.type === "Ready" && it.status === "True") ?? false,
+    project: (pod) => ({
+      name: pod.metadata.name,
+      ready: conditionOf(pod.status, "Ready")?.status === "True" && counts(pod),
     }),
     onChange(before, after) {
       if (before) names.delete(before.name);
-      if (after?.ready && counts(after.name)) names.add(after.name);
+      if (after?.ready) names.add(after.name);
     },
   });
   informer.start();

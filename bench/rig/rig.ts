@@ -4,23 +4,28 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeApi } from "../../src/kube/api.ts";
 import { ensureNamespace } from "../../src/sandbox/install.ts";
+import type { Fleet } from "../../src/sandbox/nodes/fleet.ts";
 import type { SandboxOperator } from "../../src/sandbox/operator.ts";
-import { type ConfigDocument, defaultOperatorConfig } from "../../src/sandbox/operator-config.ts";
+import type { ConfigDocument } from "../../src/sandbox/operator-config.ts";
 import { type Sandbox, startSandbox } from "../../src/sandbox/sandbox.ts";
 import { nodeLabels } from "../shapes.ts";
 import { AuditLog } from "./audit.ts";
+import { chartConfig, chartNodeOptions, installChartAccess, operatorUser } from "./chart.ts";
+import { startCpuMeter } from "./cpu.ts";
 import { type Command, gauge, probeEnvironment, type Reading } from "./gauge.ts";
 import { flagsWithoutSpreading } from "./scheduler.ts";
 
 export const namespace = "bench";
-export const leaseRetryMilliseconds = 2000;
-const nodeCount = 100;
+/** The share of a core that a cluster at rest stays under. */
+const restingCores = 0.15;
 
 export interface RigOptions {
   /** The nodes get room for this many. */
   readonly pods: number;
-  /** Without it, the cluster runs no operator. */
-  readonly operator?: { readonly gangPlacement: boolean; readonly leaderElection: boolean };
+  /** Whether each of them takes a GPU. */
+  readonly gpus?: boolean;
+  /** Without it, the cluster runs no operator. Its keys replace those of the chart's `config`. */
+  readonly operator?: ConfigDocument;
   /** Leaves kube-controller-manager, and so the garbage collector, its default rate limit. */
   readonly stockCollector?: boolean;
   /** With false, kube-scheduler does not spread the pods of a Service unasked. */
@@ -37,6 +42,10 @@ export interface Rig {
   /** Holds the instruments' files. */
   readonly home: string;
   gauge(command?: Command): Promise<Reading>;
+  /** How many of the operator's requests have had a 429 since it started. */
+  throttled(): Promise<number>;
+  /** With SIGTERM, so that it gives up its Lease. */
+  stopOperator(): Promise<void>;
   /** Resolves once the new process is up; `reconciling` says when it has its caches. */
   restartOperator(): Promise<void>;
   reconciling(): Promise<void>;
@@ -44,6 +53,8 @@ export interface Rig {
   until(what: string, holds: () => boolean | Promise<boolean>, every?: number): Promise<void>;
   /** Resolves once the operator has used next to no CPU for a second. */
   idle(): Promise<void>;
+  /** Resolves once the whole cluster has, and nothing has been written in that second. */
+  settled(): Promise<void>;
   /** Resolves once nothing has been written for this long. */
   quiet(milliseconds?: number): Promise<void>;
 }
@@ -52,15 +63,10 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
   const home = mkdtempSync(join(tmpdir(), "coppice-bench-"));
   let sandbox: Sandbox | undefined;
   try {
-    const audit = new AuditLog(home);
-    const room = String(Math.max(110, Math.ceil((1.1 * options.pods) / nodeCount)));
+    const audit = new AuditLog(home, operatorUser);
     const stock = options.stockCollector ? ["--kube-api-qps=20", "--kube-api-burst=30"] : [];
     sandbox = await startSandbox({
-      nodes: {
-        count: options.populate ? 0 : nodeCount,
-        labels: nodeLabels,
-        resources: { pods: room },
-      },
+      nodes: options.populate ? { count: 0 } : nodesFor(options),
       flags: {
         "kube-apiserver": audit.serverFlags,
         "kube-controller-manager": stock,
@@ -69,9 +75,7 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
     });
     await ensureNamespace(sandbox.api, namespace);
     await options.populate?.(sandbox.api, sandbox.kubeletPort);
-    const config = options.operator && configFor(options.operator);
-    const operator =
-      config && (await sandbox.startOperator({ config, env: probeEnvironment(home) }));
+    const operator = options.operator && (await startOperator(sandbox, options.operator, home));
     const rig = assemble(sandbox, audit, home, operator);
     if (operator) await rig.reconciling();
     return await use(rig);
@@ -81,14 +85,23 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
   }
 }
 
-function configFor(operator: NonNullable<RigOptions["operator"]>): ConfigDocument {
-  const election = { enabled: true, retryPeriod: `${leaseRetryMilliseconds}ms` };
-  const profile = { name: "default-scheduler", config: { gangScheduling: operator.gangPlacement } };
-  return {
-    ...defaultOperatorConfig,
-    scheduler: { profiles: [profile] },
-    ...(operator.leaderElection && { leaderElection: election }),
-  };
+/** Nodes have 8 GPUs, and a fifth more than the pods take. Without GPUs there are always 100. */
+function nodesFor({ pods, gpus }: RigOptions): Fleet {
+  if (gpus) return { count: Math.ceil((1.2 * pods) / 8), labels: nodeLabels };
+  const room = String(Math.max(110, Math.ceil((1.1 * pods) / 100)));
+  return { count: 100, labels: nodeLabels, resources: { pods: room } };
+}
+
+async function startOperator(
+  sandbox: Sandbox,
+  overrides: ConfigDocument,
+  home: string,
+): Promise<SandboxOperator> {
+  return sandbox.startOperator({
+    config: { ...chartConfig(), ...overrides },
+    access: await installChartAccess(sandbox),
+    env: probeEnvironment(home, chartNodeOptions()),
+  });
 }
 
 function assemble(
@@ -119,6 +132,12 @@ function assemble(
     home,
     until,
     gauge: (command = "read") => gauge(home, operator().process.pid, command),
+    async throttled() {
+      const metrics = await (await fetch(operator().metricsUrl)).text();
+      const counts = metrics.matchAll(/^coppice_api_requests_total\{.*code="429".*\} (\d+)$/gm);
+      return [...counts].reduce((sum, [, count]) => sum + Number(count), 0);
+    },
+    stopOperator: () => operator().stop("SIGTERM"),
     async restartOperator() {
       starts++;
       await operator().start();
@@ -135,6 +154,17 @@ function assemble(
         return last - before < 0.05;
       };
       return until("the operator to rest", rests, 1000);
+    },
+    settled() {
+      const operatorCpu = async (): Promise<number> =>
+        maybeOperator ? (await gauge(home, maybeOperator.process.pid, "read")).cpuSeconds : 0;
+      return until("the cluster to settle", async () => {
+        const [{ position }, before] = [audit, await operatorCpu()];
+        const clusterCpu = startCpuMeter(sandbox.controlPlane);
+        await sleep(1000);
+        const used = [...Object.values(clusterCpu()), (await operatorCpu()) - before];
+        return audit.position === position && used.reduce((a, b) => a + b) < restingCores;
+      });
     },
     quiet(milliseconds = 2000) {
       let last = { position: audit.position, at: Date.now() };

@@ -1,7 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser, Page } from "playwright-core";
@@ -23,15 +22,6 @@ export function viewsOf(set: string): View[] {
     { name: "Set", path: `/sets/${namespace}/${set}`, drawn: ".gang, .tile" },
     { name: "Topology", path: "/topology", drawn: ".topology-domain, .topology-node" },
   ];
-}
-
-export async function kubectlSeconds({ kubectl, kubeconfig }: FilledCluster): Promise<number> {
-  const env = { KUBECONFIG: kubeconfig, KUBECACHEDIR: join(dirname(kubeconfig), "kubectl-cache") };
-  const startedAt = performance.now();
-  const child = spawn(kubectl, ["get", "pods", "-A", "-o", "json"], { env, stdio: "ignore" });
-  const [code] = await once(child, "exit");
-  if (code !== 0) throw new Error(`kubectl exited with ${code}`);
-  return (performance.now() - startedAt) / 1000;
 }
 
 export interface Opened {
