@@ -1,6 +1,7 @@
 import { type Action, combine, doing, idle, type Outcome } from "../actions/actions.ts";
-import { type CliqueSummary, isCondemned, podsOf } from "../counts/clique.ts";
-import { countPods, isServing } from "../counts/pods.ts";
+import { type CliqueSummary, podsOf } from "../counts/clique.ts";
+import { podsWhere } from "../counts/find-pods.ts";
+import { bucketOf, countPods, isServing } from "../counts/pods.ts";
 import { cliqueTotals, type Totals } from "../counts/totals.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { cliqueClaims, ensureOnlyClaims } from "../objects/claims.ts";
@@ -8,11 +9,10 @@ import { desiredClique } from "../objects/clique.ts";
 import { adopt, ensure } from "../objects/ensure.ts";
 import { deletePod, replacePod } from "../objects/pod.ts";
 import { type CliqueView, isUpdating, type PodView } from "../snapshot/views.ts";
-import { partitionOf } from "../spec/context.ts";
 import { isTerminatingClaim, mostSerious } from "../spec/missing-claims.ts";
 import { hasVolumeClaims } from "../spec/templates.ts";
 import { comingBackOld, createMissing, nextVacancies, type PodTarget } from "./missing-pods.ts";
-import { splitAtPartition } from "./partition.ts";
+import { heldIn } from "./partition.ts";
 import { annotateInheritedPods } from "./pod-annotations.ts";
 import { ensurePodClaims, missingPodClaim } from "./pod-claims.ts";
 import { ensurePodLabels } from "./pod-labels.ts";
@@ -161,7 +161,7 @@ function removeUnwanted(summary: CliqueSummary, view: CliqueView, target: number
         : "it must be packed into one domain with its peers";
     return [
       function* () {
-        for (const pod of podsOf(summary).filter((it) => isCondemned(summary, it)))
+        for (const pod of podsWhere(summary, (it) => it.incarnation < context.incarnation.value))
           yield replacePod(deletePod(view, pod, reason), context, summary.template);
       },
     ];
@@ -183,8 +183,9 @@ function removeUnwanted(summary: CliqueSummary, view: CliqueView, target: number
 function surplusFirst(summary: CliqueSummary, pods: readonly PodView[]): PodView[] {
   if (pods.length <= 1) return [...pods];
   const { context, view } = summary;
-  const held = new Set(partitionOf(context) && splitAtPartition(summary).held.map((it) => it.uid));
-  const isHeld = (pod: PodView): boolean => held.has(pod.uid);
+  const holds = heldIn(summary);
+  const held = new Set(pods.filter((pod) => holds(bucketOf(pod))));
+  const isHeld = (pod: PodView): boolean => held.has(pod);
   const order = indispensableLast(summary, deletionOrder(pods, context.role.latest.hash, isHeld));
   const surges = isUpdating(view?.status) && context.role.template.rollingUpdate?.maxSurge;
   return surges ? order.toSorted((a, b) => Number(isHeld(a)) - Number(isHeld(b))) : order;

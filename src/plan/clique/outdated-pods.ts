@@ -1,6 +1,7 @@
 /** Sorts a standalone clique's outdated pods by how an update may take them. */
 
 import type { CliqueSummary } from "../counts/clique.ts";
+import { oldestPodsWhere, type PodTest } from "../counts/find-pods.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { deletePod, replacePod } from "../objects/pod.ts";
 import type { Budget } from "../rollout/budget.ts";
@@ -8,8 +9,8 @@ import { type Candidates, noCandidates, type Unit } from "../rollout/component.t
 import { downSince, expendableFrom } from "../rollout/expendable.ts";
 import { unitRevision } from "../rollout/unit-revisions.ts";
 import type { CliqueView, PodView } from "../snapshot/views.ts";
-import { splitAtPartition } from "./partition.ts";
-import { classify, oldestFirst } from "./pod-order.ts";
+import { dueIn } from "./partition.ts";
+import { classify } from "./pod-order.ts";
 import type { Retention } from "./retention.ts";
 import { restartsWhole } from "./revision.ts";
 
@@ -66,16 +67,19 @@ function outdatedPods(
   times: UpdateTimes,
 ): OutdatedPods {
   const { context, outdated, desired } = summary;
-  const all = (): PodView[] => splitAtPartition(summary).due;
-  // The counts tell when all are serving, and then the walk is left to whoever takes one.
-  const down = outdated.serving < outdated.pods ? all() : [];
+  const isDue = dueIn(summary);
+  // A surge pod that is outdated in its turn goes last, by when it is no longer needed.
+  const surgeFrom = surges ? desired : Infinity;
+  function* inOrder(test: PodTest): Generator<PodView> {
+    for (const pod of oldestPodsWhere(summary, test)) if (pod.index < surgeFrom) yield pod;
+    yield* oldestPodsWhere(summary, (it) => it.lastIndex >= surgeFrom && test(it));
+  }
+  const down = [...inOrder((it) => it.serving < it.pods && isDue(it))];
   const among = (pods: readonly PodView[], kind: keyof Candidates): PodView[] =>
     pods.filter((pod) => candidateKindOf(pod, times) === kind);
-  // A surge pod that is outdated in its turn goes last, by when it is no longer needed.
-  const isSurge = (pod: PodView): number => Number(surges && pod.index >= desired);
-  const units = (pods: () => readonly PodView[]): Rope<Unit> => [
+  const units = (pods: () => Iterable<PodView>): Rope<Unit> => [
     function* () {
-      for (const pod of oldestFirst(pods()).sort((a, b) => isSurge(a) - isSurge(b))) {
+      for (const pod of pods()) {
         const replace = () => [
           replacePod(
             deletePod(view, pod, `it is outdated and ${classify(pod)}`),
@@ -95,7 +99,8 @@ function outdatedPods(
       expendable: units(() => expendable),
       unconfirmed: units(() => unconfirmed),
       unready: units(() => unready),
-      serving: outdated.serving > 0 ? units(() => among(all(), "serving")) : none,
+      serving:
+        outdated.serving > 0 ? units(() => inOrder((it) => it.serving > 0 && isDue(it))) : none,
     },
     counts: {
       expendable: expendable.length,

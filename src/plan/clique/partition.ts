@@ -1,18 +1,35 @@
 /** Which pods of a standalone clique its partition holds back. */
 
-import { type CliqueSummary, isCondemned, podsOf } from "../counts/clique.ts";
-import type { PodView } from "../snapshot/views.ts";
+import type { CliqueSummary } from "../counts/clique.ts";
+import { indexOfRank, type PodTest } from "../counts/find-pods.ts";
+import { type PodBucket, sumCounts } from "../counts/pods.ts";
 import { partitionOf } from "../spec/context.ts";
 
-/** Its outdated pods, in the order in which they are held: the stable template's first, by index. */
-export function splitAtPartition(summary: CliqueSummary): { held: PodView[]; due: PodView[] } {
-  const { context } = summary;
-  const outdated = podsOf(summary).filter(
-    (it) => it.hash !== context.role.latest.hash && !isCondemned(summary, it),
+function outdatedIn({ context }: CliqueSummary): PodTest {
+  return ({ hash, incarnation }) =>
+    hash !== context.role.latest.hash && incarnation >= context.incarnation.value;
+}
+
+/** Its outdated pods but for those that are held: the stable template's first, by index. */
+export function dueIn(summary: CliqueSummary): PodTest {
+  const isOutdated = outdatedIn(summary);
+  const partition = partitionOf(summary.context);
+  if (!partition?.count) return isOutdated;
+  const stable = partition.stable.cliqueHashes[summary.context.role.name];
+  const isStable: PodTest = (it) => isOutdated(it) && it.hash === stable;
+  const isOther: PodTest = (it) => isOutdated(it) && it.hash !== stable;
+  const lastHeld = (test: PodTest, count: number): number =>
+    count > 0 ? indexOfRank(summary, test, count - 1) : -1;
+  const ofStable = lastHeld(isStable, partition.count);
+  const ofOthers = lastHeld(
+    isOther,
+    partition.count - sumCounts(summary.buckets.filter(isStable)).pods,
   );
-  const partition = partitionOf(context);
-  if (!partition) return { held: [], due: outdated };
-  const stable = partition.stable.cliqueHashes[context.role.name];
-  outdated.sort((a, b) => Number(b.hash === stable) - Number(a.hash === stable));
-  return { held: outdated.slice(0, partition.count), due: outdated.slice(partition.count) };
+  return (it) => isOutdated(it) && it.lastIndex > (it.hash === stable ? ofStable : ofOthers);
+}
+
+/** For the bucket of one pod. */
+export function heldIn(summary: CliqueSummary): (pod: PodBucket) => boolean {
+  const [isOutdated, isDue] = [outdatedIn(summary), dueIn(summary)];
+  return (it) => isOutdated(it) && !isDue(it);
 }

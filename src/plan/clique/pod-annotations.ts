@@ -1,6 +1,7 @@
 import { idle, type Outcome, type Patch } from "../actions/actions.ts";
 import { batched } from "../actions/batches.ts";
-import { type CliqueSummary, isCondemned, podsOf } from "../counts/clique.ts";
+import { type CliqueSummary, isCondemned } from "../counts/clique.ts";
+import { podsWhere } from "../counts/find-pods.ts";
 import { scaleDownAnnotations } from "../objects/scale-down.ts";
 import type { CliqueView } from "../snapshot/views.ts";
 
@@ -10,8 +11,8 @@ export function annotateInheritedPods(summary: CliqueSummary, clique: CliqueView
   if (count.unannotated === 0 || context.replica.resolved.frozen) return idle;
   const annotations = scaleDownAnnotations(context, clique);
   function* patches(): Generator<Patch> {
-    for (const pod of podsOf(summary)) {
-      if (!pod.unannotated || isCondemned(summary, pod)) continue;
+    for (const pod of podsWhere(summary, (it) => it.unannotated > 0)) {
+      if (isCondemned(summary, pod)) continue;
       yield {
         verb: "patch",
         target: pod,

@@ -39,10 +39,6 @@ export function deletionOrder(
   );
 }
 
-export function oldestFirst(pods: readonly PodView[]): PodView[] {
-  return pods.toSorted((a, b) => a.createdAt - b.createdAt || a.index - b.index || byName(a, b));
-}
-
 function byName(a: { readonly name: string }, b: { readonly name: string }): number {
   return a.name < b.name ? -1 : Number(a.name > b.name);
 }

@@ -6,7 +6,8 @@
 import type { RestartBaseline, RestartFailure } from "../../api/index.ts";
 import { podHostname } from "../../api/names.ts";
 import type { PlannedEvent } from "../actions/actions.ts";
-import { type CliqueSummary, isCondemned, podsOf } from "../counts/clique.ts";
+import { type CliqueSummary, isCondemned } from "../counts/clique.ts";
+import { podsWhere } from "../counts/find-pods.ts";
 import { countPods } from "../counts/pods.ts";
 import { earliestFailure } from "../counts/totals.ts";
 import { sameJson } from "../data/json.ts";
@@ -127,9 +128,8 @@ function restartedPod(summary: CliqueSummary, since: number): RestartFailure | u
   // Old ranks crash as an update takes their peers, and are about to go themselves.
   const matters = ({ hash }: { readonly hash: string }): boolean =>
     !isRolling(summary) || hash === summary.context.role.latest.hash;
-  if (!summary.buckets.some((it) => it.lastRestartAt >= since && matters(it))) return undefined;
-  return podsOf(summary)
-    .filter((pod) => matters(pod) && !isCondemned(summary, pod))
+  return [...podsWhere(summary, (it) => it.lastRestartAt >= since && matters(it))]
+    .filter((pod) => !isCondemned(summary, pod))
     .map(({ name, lastRestart }) =>
       lastRestart && lastRestart.at >= since
         ? failureIn(summary, lastRestart.at, `pod ${name} ${lastRestart.description}`)

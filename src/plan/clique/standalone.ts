@@ -7,11 +7,11 @@ import {
   describeUpdateWait,
   isCondemned,
   mayBeReady,
-  podsOf,
   runningIn,
   summariseClique,
   unschedulableIn,
 } from "../counts/clique.ts";
+import { podsWhere } from "../counts/find-pods.ts";
 import { podGroupsOf } from "../counts/podgroups.ts";
 import { isServing, sumCounts } from "../counts/pods.ts";
 import type { ConditionState } from "../data/conditions.ts";
@@ -40,7 +40,7 @@ import { dependenciesOf } from "./dependencies.ts";
 import { isAboutToGrow, maintainClique } from "./maintain.ts";
 import { withMinimumInForce } from "./minimum.ts";
 import { candidatesIn } from "./outdated-pods.ts";
-import { splitAtPartition } from "./partition.ts";
+import { dueIn } from "./partition.ts";
 import { mayDeletePods } from "./restart-baseline.ts";
 import { noRetention, type Retention, reclaim, release, retentionOf } from "./retention.ts";
 import { standaloneTemplate } from "./revision.ts";
@@ -114,7 +114,7 @@ function planPods(
     rollout.minReady,
     now,
   );
-  const target = targetOf(summary, rollout, isAvailable);
+  const target = targetOf(summary, rollout, updated, isAvailable);
   const rolling = updating && !held;
   const retention = retentionOf(summary, view, { rolling, served: updated > 0, target });
   const { retained, lost, held: heldUnits } = retention;
@@ -214,7 +214,10 @@ function revisionCountsOf(summary: CliqueSummary): RevisionCounts {
   const { role, replica } = context;
   if (replica.resolved.strategy !== "Coherent") return noRevisions;
   const due = partitionOf(context)
-    ? splitAtPartition(summary).due.map((it) => ({ hash: it.hash, serving: Number(isServing(it)) }))
+    ? [...podsWhere(summary, dueIn(summary))].map((it) => ({
+        hash: it.hash,
+        serving: Number(isServing(it)),
+      }))
     : buckets;
   return addRevisionCounts(
     due
@@ -226,23 +229,23 @@ function revisionCountsOf(summary: CliqueSummary): RevisionCounts {
 function targetOf(
   summary: CliqueSummary,
   rollout: RolloutState,
+  updated: number,
   isAvailable: (pod: PodView) => boolean,
 ): number {
   const { context, desired, count, outdated } = summary;
   const { updating, budget } = rollout;
   if (!updating || budget.maxSurge === 0) return desired;
-  const pods = podsOf(summary);
-  const updated = pods.filter(
+  const high = [...podsWhere(summary, ({ lastIndex }) => lastIndex >= desired)];
+  const updatedHigh = high.filter(
     (pod) =>
       pod.hash === context.role.latest.hash && !isCondemned(summary, pod) && isAvailable(pod),
   );
-  const isHigh = (pod: PodView): boolean => pod.index >= desired;
   // A scale-in can leave more pods at high indices than the surge allows: those are regular ones.
-  const regular = updated.length - Math.min(updated.filter(isHigh).length, budget.maxSurge);
+  const regular = updated - Math.min(updatedHigh.length, budget.maxSurge);
   const oldOrMissing = outdated.pods + Math.max(0, desired - count.pods);
   const held = Math.min(partitionOf(context)?.count ?? 0, oldOrMissing);
   // A surge pod with claims stays only while its index does.
   const highest = podsWithClaimsFrom(summary, desired).at(-1)?.index ?? -1;
-  const surge = Math.max(pods.filter(isHigh).length, highest + 1 - desired);
+  const surge = Math.max(high.length, highest + 1 - desired);
   return rollout.target(regular + held, surge);
 }

@@ -15,6 +15,7 @@ import type { MissingClaim } from "../spec/missing-claims.ts";
 import type { ResolvedSpec, Role } from "../spec/resolve.ts";
 import { type PackLevel, requiresMore } from "../spec/surroundings.ts";
 import { type CliqueSize, hasVolumeClaims, type PodTemplate } from "../spec/templates.ts";
+import { podsWhere } from "./find-pods.ts";
 import { countPods, isServing, type PodBucket, type PodCounts, sumCounts } from "./pods.ts";
 import { inferOrigin } from "./unlabelled-pods.ts";
 
@@ -161,7 +162,7 @@ export function isComplete(summary: CliqueSummary): boolean {
   return view?.hash === template.hash && live === count.pods && filled && !hasUnownedPods;
 }
 
-/** Walks every live pod, so plans call it only once the counts show that there is work. */
+/** Walks every live pod. To find a few of them, use `podsWhere`. */
 export function podsOf({ node, view }: CliqueSummary): PodView[] {
   const pods: PodView[] = [];
   for (const slot of view ? node.live.values() : []) {
@@ -200,9 +201,9 @@ export function availabilityOf(
   if (minReady === 0 || lastReadyAt + minReady <= now) {
     return { isAvailable, available: serving, updated: current, wakeAt: Infinity };
   }
-  const young = podsOf(summary).filter(
-    (it) => isServing(it) && !isCondemned(summary, it) && !isAvailable(it),
-  );
+  const young = [
+    ...podsWhere(summary, (it) => it.serving > 0 && now < it.lastReadyAt + minReady),
+  ].filter((it) => !isCondemned(summary, it));
   const wakeAt = young.reduce((soonest, pod) => Math.min(soonest, availableAt(pod)), Infinity);
   const updated =
     current - young.filter((it) => it.hash === summary.context.role.latest.hash).length;

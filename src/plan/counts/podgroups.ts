@@ -4,6 +4,7 @@ import { locateGang } from "../snapshot/shape.ts";
 import type { PodView } from "../snapshot/views.ts";
 import { type CliqueContext, isScaled } from "../spec/context.ts";
 import { type CliqueSummary, isCondemned, podsOf } from "./clique.ts";
+import { type PodTest, podsWhere } from "./find-pods.ts";
 import { type PodCounts, sumCounts } from "./pods.ts";
 
 /**
@@ -100,4 +101,17 @@ export function podsIn({ gang, clique }: PodGroup): PodView[] {
   return podsOf(clique).filter(
     (it) => gangOf(clique, it.gang) === gang && !isCondemned(clique, it),
   );
+}
+
+/** Those of `podsIn` that pass, at no cost for the others. */
+export function findPodsIn({ gang, clique }: PodGroup, test: PodTest): Iterable<PodView> {
+  const { value } = clique.context.incarnation;
+  return podsWhere(
+    clique,
+    (it) => test(it) && it.incarnation >= value && gangOf(clique, it.gang) === gang,
+  );
+}
+
+export function gatedPodsIn(podGroup: PodGroup): Iterable<PodView> {
+  return findPodsIn(podGroup, ({ gated }) => gated > 0);
 }

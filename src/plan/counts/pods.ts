@@ -1,4 +1,5 @@
 import type { Fold } from "../data/cache.ts";
+import type { ArrayNode } from "../data/sparse-array.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
 import { nameDigest, type PodView } from "../snapshot/views.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
@@ -43,6 +44,8 @@ export interface PodBucket extends PodCounts {
   readonly gang: string;
   /** From the pod's index to its index in its group replica. */
   readonly offset: number | undefined;
+  readonly firstCreatedAt: number;
+  readonly lastIndex: number;
 }
 
 export interface CountedPods {
@@ -87,7 +90,7 @@ export function isServing(pod: PodView): boolean {
   return pod.ready && !pod.notes?.disrupted;
 }
 
-function bucketOf(pod: PodView): PodBucket {
+export function bucketOf(pod: PodView): PodBucket {
   return {
     owner: pod.controller?.uid,
     hash: pod.hash,
@@ -95,6 +98,8 @@ function bucketOf(pod: PodView): PodBucket {
     incarnation: pod.incarnation,
     gang: pod.gang,
     offset: pod.groupPodIndex === undefined ? undefined : pod.groupPodIndex - pod.index,
+    firstCreatedAt: pod.createdAt,
+    lastIndex: pod.index,
     pods: 1,
     scheduled: Number(pod.scheduled),
     pending: Number(pod.phase === "Pending"),
@@ -133,9 +138,21 @@ function mergeBuckets(buckets: readonly PodBucket[]): PodBucket[] {
         it.offset === offset,
     );
     const like = merged[index];
-    if (like)
-      merged[index] = { owner, hash, routing, incarnation, gang, offset, ...add(like, bucket) };
-    else merged.push(bucket);
+    if (like) {
+      const firstCreatedAt = Math.min(like.firstCreatedAt, bucket.firstCreatedAt);
+      const lastIndex = Math.max(like.lastIndex, bucket.lastIndex);
+      merged[index] = {
+        owner,
+        hash,
+        routing,
+        incarnation,
+        gang,
+        offset,
+        firstCreatedAt,
+        lastIndex,
+        ...add(like, bucket),
+      };
+    } else merged.push(bucket);
   }
   return merged;
 }
@@ -153,4 +170,11 @@ const counting: Fold<readonly PodView[], CountedPods> = {
 
 export function countPods({ cache }: ResolvedSpec, node: CliqueNode): CountedPods {
   return cache.fold(node.live, counting);
+}
+
+export function bucketsUnder(
+  { cache }: ResolvedSpec,
+  subtree: ArrayNode<readonly PodView[]>,
+): readonly PodBucket[] {
+  return cache.foldSubtree(subtree, counting).buckets;
 }

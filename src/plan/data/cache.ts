@@ -60,10 +60,8 @@ export class PlanCache {
     isFresh?: (result: T) => boolean,
   ): T {
     const table = this.#table(name);
-    const known = table.get(owner) ?? (this.#scratch && this.#tables.get(name)?.get(owner));
-    if (known && sameInputs(known.inputs, inputs) && (isFresh?.(known.result as T) ?? true)) {
-      return known.result as T;
-    }
+    const known = this.#entry(table, name, owner, inputs);
+    if (known && (isFresh?.(known.result as T) ?? true)) return known.result as T;
     const result = compute();
     if (!this.#incomplete) table.set(owner, { inputs, result });
     return result;
@@ -71,24 +69,34 @@ export class PlanCache {
 
   /** Keeps a result for every subtree. An edit copies one path, so folding again costs O(log n). */
   fold<T, R extends FoldResult>(array: SparseArray<T>, fold: Fold<T, R>): R {
-    const { name, inputs, now } = fold;
-    const isFresh = ({ wakeAt = Infinity }: R): boolean => now < wakeAt;
-    const visit = (node: ArrayNode<T>): R =>
-      this.memo(name, node, inputs, () => compute(node), isFresh);
-    const compute = ({ start, value, children = [] }: ArrayNode<T>): R => {
-      if (this.#budget && this.#budget.left <= 0) {
-        this.#incomplete = true;
-        return fold.merge([]);
-      }
-      if (value !== undefined) {
-        const result = fold.leaf(value, start);
-        if (this.#budget) this.#budget.left--;
-        return result;
-      }
-      const parts = children.filter((child) => child !== undefined).map(visit);
-      return (parts.length === 1 ? parts[0] : undefined) ?? fold.merge(parts);
-    };
-    return array.root ? visit(array.root) : fold.merge([]);
+    return array.root ? this.foldSubtree(array.root, fold) : fold.merge([]);
+  }
+
+  foldSubtree<T, R extends FoldResult>(node: ArrayNode<T>, fold: Fold<T, R>): R {
+    const table = this.#table(fold.name);
+    const known = this.#entry(table, fold.name, node, fold.inputs)?.result as R | undefined;
+    if (known && fold.now < (known.wakeAt ?? Infinity)) return known;
+    const result = this.#foldAnew(node, fold);
+    if (!this.#incomplete) table.set(node, { inputs: fold.inputs, result });
+    return result;
+  }
+
+  #foldAnew<T, R extends FoldResult>(
+    { start, value, children = [] }: ArrayNode<T>,
+    fold: Fold<T, R>,
+  ): R {
+    if (this.#budget && this.#budget.left <= 0) {
+      this.#incomplete = true;
+      return fold.merge([]);
+    }
+    if (value !== undefined) {
+      const result = fold.leaf(value, start);
+      if (this.#budget) this.#budget.left--;
+      return result;
+    }
+    const parts: R[] = [];
+    for (const child of children) if (child) parts.push(this.foldSubtree(child, fold));
+    return (parts.length === 1 ? parts[0] : undefined) ?? fold.merge(parts);
   }
 
   /**
@@ -104,6 +112,16 @@ export class PlanCache {
       this.#budget = undefined;
       this.#incomplete = false;
     }
+  }
+
+  #entry(
+    table: WeakMap<object, Entry>,
+    name: string,
+    owner: object,
+    inputs: readonly unknown[],
+  ): Entry | undefined {
+    const known = table.get(owner) ?? (this.#scratch && this.#tables.get(name)?.get(owner));
+    return known && sameInputs(known.inputs, inputs) ? known : undefined;
   }
 
   #table(name: string): WeakMap<object, Entry> {

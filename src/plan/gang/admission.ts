@@ -1,6 +1,6 @@
 /** Keeps the pods that Kueue has no quota for at the gate, and out of the gang scheduler's sight. */
 
-import { type PodGroup, podsIn } from "../counts/podgroups.ts";
+import { gatedPodsIn, type PodGroup } from "../counts/podgroups.ts";
 import { requestProblem } from "../quota/priority.ts";
 import { describeWait, sortOut, workloadsIn } from "../quota/workload.ts";
 import type { GangNode } from "../snapshot/tree.ts";
@@ -30,7 +30,7 @@ export function admissionOf(
   now: number,
 ): Admission {
   if (!resolved.quota) return admitted;
-  const gated = podGroups.map((it) => (it.count.gated > 0 ? podsIn(it).filter(isGated) : []));
+  const gated = podGroups.map((it) => [...gatedPodsIn(it)]);
   if (gated.every((pods) => pods.length === 0)) return admitted;
 
   const { current } = sortOut(nodes.flatMap((node) => workloadsIn(resolved, node)));
@@ -67,8 +67,4 @@ export function admissionOf(
   if (!short) return { ...pods, extras: message ? { reason, message } : undefined };
   const unexplained = `PodClique ${clique} waits for quota from Kueue`;
   return { ...pods, minimum: { reason, message: message ?? unexplained } };
-}
-
-function isGated(pod: PodView): boolean {
-  return pod.gated;
 }

@@ -3,7 +3,7 @@ import { type PodSet, podSchedulerOf } from "../../backends/backend.ts";
 import { defaultScheduler } from "../../backends/default-scheduler.ts";
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
 import { batched } from "../actions/batches.ts";
-import { type PodGroup, podsIn } from "../counts/podgroups.ts";
+import { gatedPodsIn, type PodGroup } from "../counts/podgroups.ts";
 import { countPods } from "../counts/pods.ts";
 import { sameJson } from "../data/json.ts";
 import { none, type Rope } from "../data/rope.ts";
@@ -27,7 +27,7 @@ import {
 } from "../spec/context.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { type Admission, admissionOf } from "./admission.ts";
-import { isListed, withReferences } from "./references.ts";
+import { isListed, nextListing, withReferences } from "./references.ts";
 import { movePods, regroupPods } from "./regroup.ts";
 import { requestPlacement } from "./request.ts";
 import { publishGang, type WaitReason } from "./status.ts";
@@ -65,12 +65,17 @@ export function planGang(
   const spec = (): PodGangSpec => withReferences(bareSpec, podGroups, resolved.owner.namespace);
   const options = { name, bareSpec, spec };
   const wanted = desiredGang(resolved, options, node.gang);
-  const write = ensure(wanted, node.gang, listed);
+  const listsAt = specAgrees && !listed ? nextListing(resolved, view, podGroups) : undefined;
+  const lags = listsAt !== undefined && now < listsAt;
+  const write = ensure(wanted, node.gang, listed || lags);
   // Where no scheduler reads it and no gate waits for it, a gang only describes its pods.
   const urgent =
     (!specAgrees && resolved.gangsEnforced) ||
     podGroups.some((podGroup) => podGroup.count.gated > 0);
-  const upkeep = listed ? doing(write) : writeWhenComplete(write, podGroups, urgent, now);
+  const upkeep =
+    listed || lags
+      ? combine([doing(write), wakingAt(listsAt ?? Infinity)])
+      : writeWhenComplete(write, podGroups, urgent, now);
   if (!view) return upkeep;
 
   const bound = new Map(
@@ -96,7 +101,8 @@ export function planGang(
     waitReasonOf(context, view, podGroups, scaled, vanishedLevel(resolved, entries)) ??
     admission.minimum;
   const moves = movePods(context, name, podGroups);
-  const releasable = !waitReason && listed && schedulerInSync && moves.length === 0;
+  const inSync = (listed || listsAt !== undefined) && schedulerInSync;
+  const releasable = !waitReason && inSync && moves.length === 0;
   const { ours, theirs } = byPlacement(resolved, podGroups);
   const release = combine([
     resolved.builtInPlacement || ours.length > 0
@@ -214,8 +220,8 @@ function liftGates(
     .map(
       (podGroup) =>
         function* (): Generator<Action> {
-          for (const pod of podsIn(podGroup)) {
-            if (pod.gated && !without.has(pod.uid) && !early.has(pod.uid))
+          for (const pod of gatedPodsIn(podGroup)) {
+            if (!without.has(pod.uid) && !early.has(pod.uid))
               yield liftGate(pod, `its gang ${gang} is complete`);
           }
         },

@@ -1,10 +1,12 @@
 import type { PodGangStatus } from "../../api/index.ts";
 import type { Outcome, PlannedEvent } from "../actions/actions.ts";
+import { idle, wakingAt } from "../actions/actions.ts";
 import type { PodGroup } from "../counts/podgroups.ts";
 import { type ConditionStates, conditionOf, mergeConditions } from "../data/conditions.ts";
 import { clip } from "../data/text.ts";
 import type { GangView } from "../snapshot/views.ts";
 import { publish, trueSince } from "../status/publish.ts";
+import { nextStatus } from "./references.ts";
 
 /** Why a gang's pods may not be released. */
 export interface WaitReason {
@@ -76,7 +78,9 @@ export function publishGang(
   // A refusal is worth a first status at once, though not a write for each change of its figures.
   const settled =
     ready || (!stored && (event !== undefined || waitReason?.reason === "WaitingForQuota"));
-  return publish(view, status, { now, firstStatusDelay, settled, event });
+  const outcome = publish(view, status, { now, firstStatusDelay, settled, event });
+  const due = nextStatus(view, podGroups);
+  return outcome !== idle && now < due ? wakingAt(due) : outcome;
 }
 
 function schedulerWaitReason({ count }: PodGroup): WaitReason {

@@ -7,7 +7,6 @@ import { Label } from "../../api/labels.ts";
 import { combine, idle, type Outcome, type Patch } from "../actions/actions.ts";
 import { batched } from "../actions/batches.ts";
 import { distinct, sumOf } from "../data/collections.ts";
-import { unroll } from "../data/rope.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { routingRevisionOf } from "../spec/revision-match.ts";
@@ -110,12 +109,13 @@ function relabel(routed: readonly Routed[], shares: Shares): Outcome {
     const wanted = lacking.flatMap(([it, share]) => Array<string>(share - having(it)).fill(it));
     const kept = new Map(shares);
     let moved = 0;
-    for (const { label = "", units } of routed) {
-      for (const { pods } of unroll(units)) {
-        const staying = kept.get(label) ?? 0;
-        kept.set(label, staying - 1);
-        const revision = staying > 0 ? undefined : wanted[moved++];
-        if (revision) yield* pods.flatMap((it) => labelled(it, revision));
+    for (const { label = "", count, units } of routed) {
+      const staying = Math.max(0, kept.get(label) ?? 0);
+      kept.set(label, staying - count);
+      for (const pods of staying < count ? units(staying) : []) {
+        const revision = wanted[moved++];
+        if (!revision) return;
+        yield* pods.flatMap((it) => labelled(it, revision));
       }
     }
   }

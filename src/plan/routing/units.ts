@@ -1,9 +1,9 @@
 /** A component's units, sorted by the revisions that they match and the one that they are labelled with. */
 
 import { runningIn } from "../counts/clique.ts";
+import { indexOfRank, type PodTest, podsWhere } from "../counts/find-pods.ts";
 import { type PodBucket, sumCounts } from "../counts/pods.ts";
 import { distinct, groupBy, sumOf } from "../data/collections.ts";
-import { join, type Rope } from "../data/rope.ts";
 import { highestOf, highestShared } from "../rollout/gang-termination.ts";
 import { declaredSize } from "../snapshot/sizes.ts";
 import type { CliqueNode, GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
@@ -25,8 +25,8 @@ export interface Routed {
   readonly count: number;
   readonly pods: number;
   readonly readyPods: number;
-  /** The pods of each, lowest index first. */
-  readonly units: Rope<{ readonly pods: readonly RoutedPod[] }>;
+  /** The pods of each, lowest index first, without the first `skipped` units. */
+  units(skipped: number): Iterable<readonly RoutedPod[]>;
 }
 
 /** For each standalone clique and group of a set replica. */
@@ -52,16 +52,19 @@ export function routedIn(resolved: ResolvedSpec, node: ReplicaNode): (readonly R
 function routedPods(resolved: ResolvedSpec, role: string, node: CliqueNode | undefined): Routed[] {
   if (!node) return [];
   const { view, buckets } = runningIn(resolved, node, resolved.owner, highestOf([]));
+  const clique = { context: { replica: { resolved } }, node, view };
   const alike = groupBy(buckets, ({ hash, routing }) => `${hash} ${routing}`);
   return [...alike.values()].map((like) => {
     const [{ hash, routing }] = like;
     const { pods, ready } = sumCounts(like);
-    const units = () =>
-      podsAmong(node, view, like)
-        .filter(({ pod }) => pod.routing === routing)
-        .map((it) => ({ pods: [it] }));
+    const isAlike: PodTest = (it) => it.hash === hash && it.routing === routing;
+    function* units(skipped: number): Generator<RoutedPod[]> {
+      const from = indexOfRank(clique, isAlike, skipped);
+      for (const pod of podsWhere(clique, (it) => it.lastIndex >= from && isAlike(it)))
+        if (view) yield [{ pod, clique: view }];
+    }
     const matches = revisionsMatching(resolved, [{ role, hash }]);
-    return { matches, label: routing, count: pods, pods, readyPods: ready, units: [units] };
+    return { matches, label: routing, count: pods, pods, readyPods: ready, units };
   });
 }
 
@@ -89,7 +92,7 @@ function routedReplica(
   );
   const labels = distinct(all.map(({ routing }) => routing ?? ""));
   const { pods, ready } = sumCounts(all);
-  const unit = () => [{ pods: members.flatMap((it) => podsAmong(it.node, it.view, it.buckets)) }];
+  const units = () => [members.flatMap((it) => podsAmong(it.node, it.view, it.buckets))];
   return [
     {
       matches: revisionsMatching(resolved, content, group),
@@ -97,14 +100,14 @@ function routedReplica(
       count: 1,
       pods,
       readyPods: ready,
-      units: [unit],
+      units,
     },
   ];
 }
 
 function podsAmong(
   node: CliqueNode,
-  clique: CliqueView | undefined,
+  clique: CliqueView,
   buckets: readonly PodBucket[],
 ): RoutedPod[] {
   const isCounted = ({ controller, hash }: PodView): boolean =>
@@ -112,7 +115,7 @@ function podsAmong(
   return node.live
     .values()
     .flat()
-    .flatMap((pod) => (clique && isCounted(pod) ? [{ pod, clique }] : []));
+    .flatMap((pod) => (isCounted(pod) ? [{ pod, clique }] : []));
 }
 
 function merged(parts: readonly Routed[]): Routed[] {
@@ -122,7 +125,13 @@ function merged(parts: readonly Routed[]): Routed[] {
       count: sumOf(like, (it) => it.count),
       pods: sumOf(like, (it) => it.pods),
       readyPods: sumOf(like, (it) => it.readyPods),
-      units: join(like.map((it) => it.units)),
+      *units(skipped) {
+        let left = skipped;
+        for (const { count, units } of like) {
+          if (left < count) yield* units(Math.max(0, left));
+          left -= count;
+        }
+      },
     }),
   );
 }

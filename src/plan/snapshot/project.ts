@@ -195,13 +195,16 @@ export function projectClique(
 
 export function projectGang(gang: PodGang, previous: GangView | undefined, now: number): GangView {
   const { podgroups } = gang.spec;
+  // A write of its status must not cost a pass over its pods.
+  const listed = previous?.generation === gang.metadata.generation ? previous : undefined;
   return {
     ...statusView(podGangs, gang, previous, now),
     type: "gang",
     spec: { ...gang.spec, podgroups: podgroups.map((it) => ({ ...it, podReferences: noItems })) },
-    referenceDigests: podgroups.map((podgroup) =>
-      sumOf(podgroup.podReferences, ({ name }) => nameDigest(name)),
-    ),
+    referenceDigests:
+      listed?.referenceDigests ??
+      podgroups.map((podgroup) => sumOf(podgroup.podReferences, ({ name }) => nameDigest(name))),
+    specSince: listed?.specSince ?? now,
   };
 }
 

@@ -138,6 +138,8 @@ export interface GangView extends StatusView<PodGangStatus> {
   readonly spec: PodGangSpec;
   /** For each podgroup, the sum of its references' `nameDigest`. */
   readonly referenceDigests: readonly number[];
+  /** When this operator saw the spec last change. */
+  readonly specSince: number;
 }
 
 /** Of a pod that takes its quota from Kueue. */
