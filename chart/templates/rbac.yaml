@@ -259,7 +259,7 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [{{ $election.resourceName | default "grove-operator-leader-election" | quote }}]
-    verbs: [get, update]
+    verbs: [get, list, watch, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -2,6 +2,8 @@ import { type Lease, leases } from "../api/kubernetes/index.ts";
 import type { Cancel } from "./clock.ts";
 import type { ControllerContext } from "./context.ts";
 import { hasStatus, isConflict, isNotFound, messageOf } from "./errors.ts";
+import { Informer } from "./informer.ts";
+import { silentLogger } from "./log.ts";
 import { deferred, within } from "./promises.ts";
 
 export interface ElectionOptions extends ControllerContext {
@@ -40,6 +42,18 @@ export function electLeader(options: ElectionOptions): Election {
   const timers: { retry?: Cancel; expiry?: Cancel; deadline?: Cancel } = {};
   // A renewal that waited out a 429 must not go out after the term.
   const api = options.api.fenced(() => phase === "candidate" || leading());
+  // Only a hint to try sooner. Without the right to watch, the next retry finds the Lease free.
+  const holders: Informer<Lease, string> = new Informer({
+    api,
+    clock,
+    log: silentLogger,
+    resource: leases,
+    namespace,
+    fieldSelector: `metadata.name=${name}`,
+    project: holderOf,
+    onChange: (_, holder) => holder === "" && void campaignNow(),
+    onError: (error) => hasStatus(error, 403) && holders.stop(),
+  });
 
   function leading(): boolean {
     if (phase === "leader" && clock.now() >= leadsUntil) lose("it was not renewed in time");
@@ -48,6 +62,7 @@ export function electLeader(options: ElectionOptions): Election {
 
   function end(): void {
     phase = "over";
+    holders.stop();
     for (const cancel of Object.values(timers)) cancel();
   }
 
@@ -83,6 +98,7 @@ export function electLeader(options: ElectionOptions): Election {
     timers.deadline = clock.after(until - clock.now(), () => lose("it was not renewed in time"));
     if (phase === "candidate") log.info({ lease: name, identity }, "became the leader");
     phase = "leader";
+    holders.stop();
     elected.resolve();
   }
 
@@ -117,6 +133,7 @@ export function electLeader(options: ElectionOptions): Election {
     if (holder === "" || holder === identity) return claim(current);
     if (phase === "leader") return lose(`${holder} holds it`);
     if (seenExpired) return claim(current);
+    holders.start();
   }
 
   function campaign(): void {
@@ -126,6 +143,15 @@ export function electLeader(options: ElectionOptions): Election {
       const jitter = phase === "leader" ? 1 : 1 + clock.random() / 5;
       timers.retry = clock.after(retryMilliseconds * jitter, campaign);
     });
+  }
+
+  /** An attempt that is under way may have read the Lease too early. */
+  async function campaignNow(): Promise<void> {
+    const last = attempt;
+    await last;
+    if (attempt !== last || phase !== "candidate") return;
+    timers.retry?.();
+    campaign();
   }
 
   function report(error: unknown): void {

@@ -1,7 +1,9 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { leases } from "../../../src/api/kubernetes/index.ts";
+import type { KubeApi } from "../../../src/kube/api.ts";
 import { electLeader } from "../../../src/kube/lease.ts";
 import { silentLogger } from "../../../src/kube/log.ts";
+import { failureOf } from "../../../src/kube/transport.ts";
 import type { Fate } from "../../sim/model/network.ts";
 import { createRandom } from "../../sim/model/random.ts";
 import { modelCluster, named } from "./fixture.ts";
@@ -46,12 +48,31 @@ test("a paused leader is fenced as it wakes, before any timer has fired, and for
   expect([a.leading(), a.sent.length]).toEqual([false, sent]);
 });
 
-test("a leader that stops hands over at the next retry", async () => {
+test.each([5_000, 5_700, 6_400])("a leader that stops at %i ms hands over at once", async (at) => {
   const { clock, finish, a, b } = candidates();
-  await clock.advance(5_000);
+  await clock.advance(at);
+  await finish(a.stop());
+  await clock.advance(100);
+  expect([a.leading(), b.leading()]).toEqual([false, true]);
+
+  b.sent.length = 0;
+  await clock.advance(120_000);
+  expect(new Set(b.verbs())).toEqual(new Set(["update"]));
+  expect(b.sent.length).toBeLessThanOrEqual(60);
+});
+
+test("a candidate that may not watch asks once, and takes over at its next retry", async () => {
+  const { clock, client, finish, a, b } = candidates();
+  await clock.advance(1_000);
+  await finish(b.stop());
+  const page = vi.fn(() => Promise.reject(failureOf({ status: 403, body: "forbidden" })));
+  const { api: allowed } = client();
+  const api: KubeApi = { ...allowed, fenced: (fence) => ({ ...allowed.fenced(fence), page }) };
+  const c = electLeader({ api, clock, log: silentLogger, ...named("lock"), identity: "c" });
+  await clock.advance(60_000);
   await finish(a.stop());
   await clock.advance(2_500);
-  expect([a.leading(), b.leading()]).toEqual([false, true]);
+  expect([c.leading(), page.mock.calls.length]).toEqual([true, 1]);
 });
 
 test("a candidate that stops leaves the Lease alone", async () => {
