@@ -1,7 +1,9 @@
 import { leases } from "../../src/api/kubernetes/index.ts";
+import type { ObjectName } from "../../src/api/kubernetes/resource.ts";
 import { connectTo } from "../../src/kube/connect.ts";
 import type { Sandbox } from "../../src/sandbox/sandbox.ts";
 import { accessAs, accountNamespace, createAccount } from "./accounts.ts";
+import { inParallel } from "./neighbours.ts";
 
 export interface BystanderFigures {
   /** Of each request, with its retries. */
@@ -17,25 +19,33 @@ export interface Bystander {
   during(work: Promise<unknown>): Promise<BystanderFigures>;
 }
 
-const lease = { namespace: accountNamespace, name: "bystander" };
+const account = "bystander";
+/** Writes that overlap on one object would wait for each other, so they take these in turn. */
+const leaseCount = 20;
 const periodMilliseconds = 250;
 
-/** Another service account, which reads and writes a Lease to see how the API server answers. */
+const leaseOf = (turn: number): ObjectName => ({
+  namespace: accountNamespace,
+  name: `${account}-${turn % leaseCount}`,
+});
+
+/** Another service account, which reads and writes Leases to see how the API server answers. */
 export async function createBystander(sandbox: Sandbox): Promise<Bystander> {
-  await createAccount(sandbox.api, lease.name);
-  await sandbox.api.create(leases, { metadata: lease });
-  const { server, ca, token } = await accessAs(sandbox, lease.name);
+  await createAccount(sandbox.api, account);
+  await inParallel(leaseCount, (turn) => sandbox.api.create(leases, { metadata: leaseOf(turn) }));
+  const { server, ca, token } = await accessAs(sandbox, account);
   return {
     async during(work) {
       const statuses: number[] = [];
       const { api, close } = connectTo(
         { server, tls: { ca }, token },
-        { userAgent: lease.name, onRequest: ({ status }) => void statuses.push(status) },
+        { userAgent: account, onRequest: ({ status }) => void statuses.push(status) },
       );
       const requests: Promise<number>[] = [];
       // On a timer, as waiting for each answer would leave the slowest times with few requests.
       const timer = setInterval(() => {
-        const spec = { leaseTransitions: requests.length };
+        const turn = requests.length / 2;
+        const [lease, spec] = [leaseOf(turn), { leaseTransitions: turn + 1 }];
         requests.push(timed(() => api.get(leases, lease)));
         requests.push(timed(() => api.patch(leases, lease, { spec })));
       }, periodMilliseconds);
