@@ -1,7 +1,7 @@
 import { podCliqueSets } from "../../src/api/index.ts";
 import type { PodSpec } from "../../src/api/kubernetes/index.ts";
 import { ensureNamespace } from "../../src/sandbox/install.ts";
-import { createBystander } from "../rig/bystander.ts";
+import { startBystander } from "../rig/bystander.ts";
 import { startCpuMeter } from "../rig/cpu.ts";
 import { allSetsReady, isReady, watchReadyPods } from "../rig/observe.ts";
 import { namespace, type Rig } from "../rig/rig.ts";
@@ -22,7 +22,7 @@ export async function deploy(
 ): Promise<string[]> {
   const { api, audit } = rig;
   await ensureNamespace(api, otherNamespace);
-  const bystander = await createBystander(rig.sandbox);
+  const bystander = await startBystander(rig.sandbox);
   const ready = await watchReadyPods(api, (pod) => !pod.metadata.name.startsWith(smallSetPrefix));
   try {
     await rig.settled();
@@ -53,6 +53,7 @@ export async function deploy(
     return [...ready.names];
   } finally {
     ready.stop();
+    bystander.stop();
   }
 }
 

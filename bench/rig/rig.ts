@@ -16,8 +16,8 @@ import { type Command, gauge, probeEnvironment, type Reading } from "./gauge.ts"
 import { flagsWithoutSpreading } from "./scheduler.ts";
 
 export const namespace = "bench";
-/** The share of a core that a cluster at rest stays under. */
-const restingCores = 0.15;
+/** About twice what a cluster at rest uses. */
+const restingCores = 0.3;
 
 export interface RigOptions {
   /** The nodes get room for this many. */
