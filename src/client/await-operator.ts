@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { pods } from "../api/kubernetes/index.ts";
 import type { KubeApi } from "../kube/api.ts";
+import { type Clock, sleep, systemClock } from "../kube/clock.ts";
 import { findLeader } from "../operator/other-operators/detect.ts";
 import type { CauseInput, PendingWork } from "../views/causes/cause.ts";
 import { operatorTimeout, pendingWorkIn } from "../views/causes/pending-work.ts";
@@ -17,19 +17,25 @@ const pollInterval = 1000;
 export async function awaitOperator(
   api: KubeApi,
   load: () => Promise<LoadedSet>,
+  clock: Clock = systemClock,
 ): Promise<{ readonly input: CauseInput; readonly ignored?: PendingWork }> {
-  let loaded = await load();
-  const [startedAt, untouched] = [Date.now(), writesIn(loaded)];
-  for (;;) {
-    const input = { loaded, report: reportOn(loaded), now: Date.now() };
+  // A list shows the time at which it began.
+  const deadline = clock.now() + operatorTimeout;
+  let untouched: string | undefined;
+  for (let readAt = clock.now(); ; await sleep(clock, readAt - clock.now())) {
+    const loaded = await load();
+    const now = clock.now();
+    const input = { loaded, report: reportOn(loaded), now };
     const pending = pendingWorkIn(input);
+    untouched ??= writesIn(loaded);
     if (!pending || writesIn(loaded) !== untouched) return { input };
-    if (input.now - startedAt >= operatorTimeout) {
-      const leader = await ifReadable(findLeader(api, input.now));
+    if (readAt >= deadline) {
+      const leader = await ifReadable(findLeader(api, now));
       return { input, ignored: leader ? undefined : pending };
     }
-    await sleep(pollInterval);
-    loaded = await load();
+    // A large set takes seconds to read, and no read may hold up the last one.
+    const [next, took] = [now + pollInterval, now - readAt];
+    readAt = next + took < deadline ? next : Math.max(now, deadline);
   }
 }
 
