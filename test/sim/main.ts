@@ -1,3 +1,5 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
 import { Command, InvalidArgumentError } from "commander";
 import { describeFailure, explain } from "./report.ts";
 import { run } from "./run.ts";
@@ -6,6 +8,7 @@ import { generateScenario } from "./scenario/generate.ts";
 interface Options {
   readonly seeds: number;
   readonly from: number;
+  readonly jobs: number;
   readonly seed?: number;
   readonly check?: string;
   readonly keepGoing?: boolean;
@@ -51,10 +54,24 @@ async function sweep({ seeds, from, check = "", keepGoing, shrink }: Options): P
   return failures === 0;
 }
 
+/** Each process sweeps a part of the range, and reports on that. */
+async function sweepInParts({ seeds, from, jobs }: Options): Promise<boolean> {
+  const start = (job: number) => from + Math.floor((seeds * job) / jobs);
+  const parts = Array.from({ length: jobs }, async (_, job) => {
+    const range = ["--from", `${start(job)}`, "--seeds", `${start(job + 1) - start(job)}`];
+    const child = fork(import.meta.filename, [...process.argv.slice(2), ...range, "--jobs", "1"]);
+    process.once("SIGTERM", () => child.kill());
+    await once(child, "exit");
+    return child.exitCode === 0;
+  });
+  return (await Promise.all(parts)).every(Boolean);
+}
+
 const options = new Command("npm run sim --")
   .description("Runs the operator against a model cluster, with faults chosen by a seed.")
   .option("--seeds <count>", "how many seeds to run", wholeNumber, 1_000)
   .option("--from <seed>", "the first of them", wholeNumber, 0)
+  .option("--jobs <count>", "how many processes share the seeds", wholeNumber, 1)
   .option("--check <name>", "go on until a check whose name starts so fails")
   .option("--keep-going", "list every failing seed, instead of explaining the first")
   .option(
@@ -66,6 +83,6 @@ const options = new Command("npm run sim --")
   .parse()
   .opts<Options>();
 const passed = await (options.seed === undefined
-  ? sweep(options)
+  ? (options.jobs > 1 ? sweepInParts : sweep)(options)
   : replay(options.seed, options.shrink));
 process.exitCode = passed ? 0 : 1;

@@ -1,11 +1,9 @@
 import { expect, test } from "vitest";
+import { runBundled } from "./bundle.ts";
 import { explain } from "./report.ts";
 import { run } from "./run.ts";
 import { generateScenario } from "./scenario/generate.ts";
 import { shrink } from "./scenario/shrink.ts";
-
-const batch = 50;
-const batches = [0, 50];
 
 async function pass(seed: number): Promise<void> {
   const scenario = generateScenario(seed);
@@ -13,13 +11,10 @@ async function pass(seed: number): Promise<void> {
   if (violation) expect.fail(await explain(scenario, violation, 60));
 }
 
-test.each(batches)(
-  `${batch} seeds from %i keep every invariant`,
-  { timeout: 300_000 },
-  async (from) => {
-    for (let seed = from; seed < from + batch; seed++) await pass(seed);
-  },
-);
+test("the first 100 seeds keep every invariant", { timeout: 600_000 }, async () => {
+  const { stdout, stderr } = await runBundled(["--seeds", "100"]);
+  expect(stdout + stderr).toContain("100 of 100 seeds passed");
+});
 
 test.each([
   { seed: 3047, where: "a replica restarts beside an orphan of an earlier set" },

@@ -94,30 +94,37 @@ export function isLive({ metadata, status }: Stored<Pod>): boolean {
   return !metadata.deletionTimestamp && status?.phase !== "Failed";
 }
 
+/** Finds an owner's children among these objects, but for the terminating ones. */
+function byOwner<T extends Stored>(objects: readonly T[]): (owner: Stored | undefined) => T[] {
+  const children = new Map<string | undefined, T[]>();
+  for (const object of objects) {
+    const uid = controllerUid(object);
+    if (!uid || object.metadata.deletionTimestamp) continue;
+    if (!children.get(uid)?.push(object)) children.set(uid, [object]);
+  }
+  return (owner) => children.get(owner?.metadata.uid) ?? [];
+}
+
 /** Nothing, if the set is missing or terminating. */
 export function readSetTree(view: ClusterView, name: string | undefined): SetTree | undefined {
   const set = view.all(podCliqueSets).find(({ metadata }) => metadata.name === name);
   if (set === undefined || set.metadata.deletionTimestamp) return undefined;
-  const [allCliques, allGroups] = [view.all(podCliques), view.all(podCliqueScalingGroups)];
+  const cliquesOf = byOwner(view.all(podCliques));
+  const groupsOf = byOwner(view.all(podCliqueScalingGroups));
   // A pod under another hostname can't fill its index, and can't be mended.
-  const livePods = view
-    .all(pods)
-    .filter((it) => isLive(it) && !isPlaceholder(it) && it.spec.hostname !== foreignHostname);
+  const podsOf = byOwner(
+    view
+      .all(pods)
+      .filter((it) => isLive(it) && !isPlaceholder(it) && it.spec.hostname !== foreignHostname),
+  );
   const { cliques: roles, podCliqueScalingGroups: groups = [] } = set.spec.template;
 
   const records = recordsOf(view, set);
-  const childrenOf = <T extends Stored>(owner: Stored | undefined, objects: readonly T[]) =>
-    objects.filter(
-      (it) =>
-        owner?.metadata.uid &&
-        controllerUid(it) === owner.metadata.uid &&
-        !it.metadata.deletionTimestamp,
-    );
   const named = <T extends Stored>(name: string, objects: readonly T[]) =>
     objects.find(({ metadata }) => metadata.name === name);
 
   function cliqueOf(name: string, template: CliqueTemplate, owner: Stored | undefined): Clique {
-    const object = named(name, childrenOf(owner, allCliques));
+    const object = named(name, cliquesOf(owner));
     const replicas = object?.spec.replicas ?? template.spec.replicas ?? 1;
     const given = object?.metadata.annotations?.[Annotation.templateReplicas];
     const resized =
@@ -134,16 +141,16 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
       replicas,
       minimum,
       resized,
-      pods: childrenOf(object, livePods),
+      pods: podsOf(object),
     };
   }
 
   function groupOf(name: string, template: GroupTemplate, removed = false): Group {
-    const object = named(name, childrenOf(set, allGroups));
+    const object = named(name, groupsOf(set));
     const held = heldBy(object, object?.spec.replicas ?? template.replicas ?? 1);
     const replicas = held.length;
     const cliquesAt = (index: number) =>
-      childrenOf(object, allCliques).filter(
+      cliquesOf(object).filter(
         ({ metadata, spec }) => metadata.name === memberName(name, index, spec.roleName),
       );
     const membersAt = (index: number): Clique[] => {
@@ -158,10 +165,10 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
         const described = role || (found && cliqueTemplateOf(found));
         if (!described) return [];
         const clique = cliqueOf(memberName(name, index, member), described, object);
-        return { ...clique, resized: clique.resized || !template.cliqueNames.includes(member) };
+        return template.cliqueNames.includes(member) ? clique : { ...clique, resized: true };
       });
     };
-    const indices = childrenOf(object, allCliques).flatMap(({ metadata }) => {
+    const indices = cliquesOf(object).flatMap(({ metadata }) => {
       const index = Number(metadata.labels?.[Label.groupReplicaIndex]);
       const isMember = cliquesAt(index).length > 0;
       return isMember ? [index] : [];
@@ -181,20 +188,21 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
     const nameOf = (part: { name: string }) => componentName(set.metadata.name, index, part.name);
     const prefix = nameOf({ name: "" });
     const own = <T extends Stored>(objects: readonly T[]) =>
-      childrenOf(set, objects).filter(({ metadata }) => metadata.name.startsWith(prefix));
+      objects.filter(({ metadata }) => metadata.name.startsWith(prefix));
     const roleOf = ({ metadata }: Stored) => metadata.name.slice(prefix.length);
-    const objects = [...own(allCliques), ...own(allGroups)];
+    const objects = [...own(cliquesOf(set)), ...own(groupsOf(set))];
     const running = namedBy(Annotation.layout, objects, records);
     const previous = namedBy(Annotation.previousLayout, objects, records);
     const passing = <T extends Component>(declared: readonly T[], removed: readonly T[]): T[] =>
       [
         ...declared.filter((it) => it.object ?? running?.includes(it.template.name) !== false),
         ...removed,
-      ].map((it) => ({
-        ...it,
-        removed: removed.includes(it),
-        joining: previous?.includes(it.template.name) === false,
-      }));
+      ].map((it) =>
+        Object.assign(it, {
+          removed: removed.includes(it),
+          joining: previous?.includes(it.template.name) === false,
+        }),
+      );
     const others = <T extends Stored>(found: readonly T[], declared: readonly { name: string }[]) =>
       own(found).filter((it) => !declared.some(({ name }) => name === roleOf(it)));
     return {
@@ -203,13 +211,13 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
       hasLatestLayout: runLatestLayout(objects, records),
       standalone: passing(
         standalone.map((role) => cliqueOf(nameOf(role), role, set)),
-        others(allCliques, standalone).map((it) =>
+        others(cliquesOf(set), standalone).map((it) =>
           cliqueOf(it.metadata.name, cliqueTemplateOf(it), set),
         ),
       ),
       groups: passing(
         groups.map((group) => groupOf(nameOf(group), group)),
-        others(allGroups, groups).map((it) =>
+        others(groupsOf(set), groups).map((it) =>
           groupOf(it.metadata.name, groupTemplateOf(roleOf(it), it, records), true),
         ),
       ),
@@ -219,15 +227,15 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
 }
 
 export function placesIn(tree: SetTree | undefined): Place[] {
-  return (tree?.replicas ?? []).flatMap((replica) => {
-    const within = { tree: tree as SetTree, replica };
-    return [
-      ...replica.standalone.map((clique) => ({ ...within, clique })),
-      ...replica.groups.flatMap((group) =>
-        group.units.flatMap((unit) => unit.map((clique) => ({ ...within, clique, group, unit }))),
-      ),
-    ];
-  });
+  if (tree === undefined) return [];
+  const places: Place[] = [];
+  for (const replica of tree.replicas) {
+    for (const clique of replica.standalone) places.push({ tree, replica, clique });
+    for (const group of replica.groups)
+      for (const unit of group.units)
+        for (const clique of unit) places.push({ tree, replica, clique, group, unit });
+  }
+  return places;
 }
 
 /** Whether the clique belongs to a group replica beyond the group's `replicas`. */

@@ -201,7 +201,8 @@ export class Network implements Transport {
       const refusal = refusals[fate];
       end(refusal ? failureOf(refusal) : new ConnectionError(fate, { maybeSent: false }));
     } else if (from < storage.compacted) push({ type: "ERROR", object: expired.body });
-    for (const change of storage.history(request.resource)) offer(change);
+    const history = storage.history(request.resource);
+    history.slice(history.findLastIndex(({ version }) => version <= from) + 1).forEach(offer);
     return { done, cancel: () => end() };
   }
 
