@@ -29,13 +29,12 @@ export async function awaitOperator(
     const pending = pendingWorkIn(input);
     untouched ??= writesIn(loaded);
     if (!pending || writesIn(loaded) !== untouched) return { input };
-    if (readAt >= deadline) {
-      const leader = await ifReadable(findLeader(api, now));
-      return { input, ignored: leader ? undefined : pending };
-    }
+    if (readAt >= deadline) return { input, ignored: pending };
     // A large set takes seconds to read, and no read may hold up the last one.
     const [next, took] = [now + pollInterval, now - readAt];
-    readAt = next + took < deadline ? next : Math.max(now, deadline);
+    if (next + took < deadline) readAt = next;
+    else if (await ifReadable(findLeader(api, now))) return { input };
+    else readAt = Math.max(now, deadline);
   }
 }
 
