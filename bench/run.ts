@@ -4,6 +4,7 @@ import { Command } from "commander";
 import { messageOf } from "../src/kube/errors.ts";
 import { multipleOf, someOf } from "./flags.ts";
 import { chart } from "./fleet/chart.ts";
+import { measureCommands } from "./fleet/commands.ts";
 import { measureMemory } from "./fleet/memory.ts";
 import { measurePlanner } from "./fleet/planner.ts";
 import { baselineOf, report, summary, type Which } from "./fleet/report.ts";
@@ -19,7 +20,7 @@ import {
 import { runTrial } from "./fleet/trial.ts";
 import { nameOf, shapeNames, workloads } from "./shapes.ts";
 
-const usualMeasures = ["deploy", "scale", "repair", "restart", "rollout"] as const;
+const usualMeasures = ["deploy", "scale", "repair", "restart", "rollout", "commands"] as const;
 const measures = [...usualMeasures, "delete", "memory", "planner"] as const;
 const drivers = ["baseline", "coppice", "statefulsets", "bare"] as const;
 
@@ -43,6 +44,7 @@ Measures, and the shapes that they take without --shapes:
   repair   scale, and then the time to replace a deleted pod
   restart  scale, and then restarts of the operator
   rollout  a tenth of the pods at a time (always fat-gpus)
+  commands plan, status, why and topology, with ten times the pods
   delete   a set's deletion, with a stock garbage collector (wide)
   memory   the operator's, among others' pods (always wide-gpus)
   planner  as npm run bench:planner
@@ -141,6 +143,10 @@ for (const trial of schedule(flags)) {
   update({ trials: [...others, { ...trial, ...known, error }] });
   process.stderr.write(`${error ?? summary({ ...trial, ...known })}\n`);
   if (error) process.exitCode = 1;
+}
+if (wants("commands") && !results.commands) {
+  process.stderr.write(`commands, ${flags.pods * 10} pods\n`);
+  update({ commands: await measureCommands(flags.pods * 10) });
 }
 if (wants("memory") && !results.memory) {
   process.stderr.write(`memory, ${flags.pods * 10} pods\n`);

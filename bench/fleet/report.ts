@@ -1,6 +1,7 @@
 import { total } from "../rig/audit.ts";
 import type { ClusterCpu } from "../rig/cpu.ts";
 import { nameOf, type ShapeName, shapeNames, type Workload, workloads } from "../shapes.ts";
+import { commandRows } from "./commands.ts";
 import { type Figures, median, percentile, type Results, type Trial, titleOf } from "./results.ts";
 import { type Row, ratio, type Section, show, table } from "./rows.ts";
 
@@ -94,6 +95,7 @@ function targetRows(results: Results): Row[] {
     ),
     ratio("10 ×: restart to first repair, over kubectl get pods", ...restart, "s", 1),
     large.plain("10 ×: peak memory, in the deploy or a restart", peak, "MB", 250),
+    ...commandRows(results.commands),
   ];
 }
 

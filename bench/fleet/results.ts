@@ -82,10 +82,30 @@ export interface MemoryFigures {
   readonly liveHeapMegabytes: number;
 }
 
+/** In seconds, like `CommandFigures`. */
+export interface PlanFigures {
+  readonly pods: number;
+  readonly kubectl: number;
+  readonly plan: number;
+}
+
+/** The seconds that each command took. */
+export interface CommandFigures {
+  readonly pods: number;
+  /** The smaller clique first. */
+  readonly plans: readonly PlanFigures[];
+  readonly kubectl: number;
+  readonly status: number;
+  readonly why: number;
+  readonly whyWithoutOperator: number;
+  readonly topology: number;
+}
+
 export interface Results {
   /** The machine, how its clusters differ from stock ones, and the operator's rate limit. */
   readonly machine: string;
   readonly trials: readonly (Trial & Figures)[];
+  readonly commands?: CommandFigures;
   readonly memory?: MemoryFigures;
   readonly planner?: readonly PlannerFigures[];
 }
