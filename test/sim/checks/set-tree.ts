@@ -46,6 +46,8 @@ export interface Clique extends Passing {
   readonly minimum: number;
   /** It is a member that was last given another size than the template's. */
   readonly resized: boolean;
+  /** Of a member: the cliques that its group replica is losing, which may carry the order to restart. */
+  readonly formerPeers?: readonly Stored<PodClique>[];
   /** Only the live ones. */
   readonly pods: readonly Stored<Pod>[];
 }
@@ -156,6 +158,7 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
     const membersAt = (index: number): Clique[] => {
       const existing = cliquesAt(index);
       const names = membersRunBy(existing, template.name, records) ?? template.cliqueNames;
+      const formerPeers = existing.filter(({ spec }) => !names.includes(spec.roleName));
       return names.flatMap((member) => {
         const found = existing.find(({ spec }) => spec.roleName === member);
         const role =
@@ -165,7 +168,8 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
         const described = role || (found && cliqueTemplateOf(found));
         if (!described) return [];
         const clique = cliqueOf(memberName(name, index, member), described, object);
-        return template.cliqueNames.includes(member) ? clique : { ...clique, resized: true };
+        const resized = clique.resized || !template.cliqueNames.includes(member);
+        return Object.assign(clique, { resized, formerPeers });
       });
     };
     const indices = cliquesOf(object).flatMap(({ metadata }) => {

@@ -67,9 +67,8 @@ export function incarnationOf(object: Stored | undefined): number {
 /** Pods below this have been ordered to restart, with their group replica or their set replica. */
 export function dueIncarnation(replica: Replica, unit: Unit = []): number {
   const holders = [...replica.standalone, ...replica.groups, ...unit];
-  return Math.max(
-    ...holders.map(({ object }) => (restartsAlone(object) ? 0 : incarnationOf(object))),
-  );
+  const objects = [...holders.map(({ object }) => object), ...(unit[0]?.formerPeers ?? [])];
+  return Math.max(...objects.map((it) => (restartsAlone(it) ? 0 : incarnationOf(it))));
 }
 
 /** Once its group replica has restarted, a member that is resized to 0 is no part of the minimum. */
