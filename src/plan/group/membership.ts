@@ -69,7 +69,7 @@ export function restartWithout(view: CliqueView, incarnation: Incarnation): Patc
   return { verb: "patch", target: view, reason: "", disrupts: true, patch: () => ({ metadata }) };
 }
 
-/** Deletes its cliques that are not among its members, once those exist to carry its incarnation. */
+/** Deletes its cliques that are not among its members, once those carry its incarnation. */
 export function clearStrays(
   resolved: ResolvedSpec,
   owner: BaseView,
@@ -84,7 +84,11 @@ export function clearStrays(
   const deletions = strays.flatMap(([, { clique }]) =>
     discard(clique, owner, "its group no longer has that member", "PodCliqueDelete"),
   );
-  const mayGo = !resolved.frozen && members.every((it) => it.view);
+  const mayGo =
+    !resolved.frozen &&
+    members.every(
+      ({ view, context }) => view && view.incarnation.value >= context.incarnation.value,
+    );
   return {
     outcome: mayGo ? doing(withTheirClaims(resolved, left, owner, deletions)) : idle,
     totals: deletions.length > 0 ? { ...noTotals, unsettled: 1 } : retiredTotals(resolved, left),

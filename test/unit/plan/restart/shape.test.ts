@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { restartRequest } from "../../../../src/api/labels.ts";
 import { clique } from "../../../support/cluster-sets.ts";
 import type { World } from "../../../support/plan-world.ts";
 import {
@@ -49,7 +50,8 @@ describe.each([
   ])("a replica that fails before its turn for $edit ends up whole", ({ change, pods }) => {
     const world = change(editGroup(given(), { replicas: 3 }).settle());
     const fresh = () => world.wrote("create Pod").filter((it) => it.startsWith("w-0-x-"));
-    world.forget().stepUntil(() => fresh().length === pods).newPods = "starting";
+    const released = () => fresh().filter((it) => !world.get("Pod", it).spec.schedulingGates);
+    world.forget().stepUntil(() => released().length === pods).newPods = "starting";
     world.settle();
     const failed = world.names("Pod").findLast((it) => it.includes("-k-") && !fresh().includes(it));
     expect(created(restartContainer(world, failed ?? ""))).toContain(failed);
@@ -66,4 +68,16 @@ test("a restart leaves a standalone clique's held pods on their template", () =>
   const canaries = world.edit("2", "a").settle().podsAt("2");
   expect(created(world.remove("Pod", "w-0-a-0"))).toHaveLength(6);
   expect([world.podsAt("2"), canaries.length]).toEqual([canaries, 1]);
+});
+
+test("a removed member that carries a restart stays until its peers have that too", () => {
+  const world = dropMember(runningEngine({}).setSpec({ updateStrategy: { type: "OnDelete" } }));
+  const annotations = { [restartRequest]: "now" };
+  world.settle().patch("PodClique", "w-0-x-1-l", { metadata: { annotations } }).forget();
+  world.stepUntil(
+    () => world.wrote("delete Pod").includes(worker),
+    (action) => action.verb === "create" || action.target.name !== "w-0-x-1-k",
+  );
+  expect(world.names("PodClique")).toContain("w-0-x-1-l");
+  expect(world.settle(60).names("PodClique")).not.toContain("w-0-x-1-l");
 });
