@@ -30,9 +30,10 @@ export function batchedByKind(actions: readonly Action[], variety = ""): Outcome
  * goes to all the claims of a few pods, and not to one claim of many.
  */
 export function offerBatches(outcome: Outcome): Outcome {
-  if (outcome.batched.size === 0) return outcome;
+  const work = inPlace(outcome.work);
+  if (outcome.batched.size === 0) return { ...outcome, work };
   function* alternating(): Generator<Action> {
-    const sorts = new Set([...outcome.batched.values()].map((work) => unroll<Action>(work)));
+    const sorts = new Set([...outcome.batched.values()].map((it) => unroll<Action>(it)));
     for (let offered = 0; offered < batchSize; offered++) {
       for (const sort of sorts) {
         const next = sort.next();
@@ -41,5 +42,18 @@ export function offerBatches(outcome: Outcome): Outcome {
       }
     }
   }
-  return { ...outcome, work: [alternating, outcome.work], batched: idle.batched };
+  return { ...outcome, work: [alternating, work], batched: idle.batched };
+}
+
+/** Pods keep their place in the work, so that each gang follows its own. Their sort is their backoff key. */
+function inPlace(work: Rope<Action>): Rope<Action> {
+  function* firstBatches(): Generator<Action> {
+    const offered = new Map<string | undefined, number>();
+    const isSpent = (sort: string): boolean => (offered.get(sort) ?? 0) >= batchSize;
+    for (const action of unroll<Action>([work], isSpent)) {
+      offered.set(action.backoffKey, (offered.get(action.backoffKey) ?? 0) + 1);
+      yield action;
+    }
+  }
+  return work.length === 0 ? work : [firstBatches];
 }

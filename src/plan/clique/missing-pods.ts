@@ -7,7 +7,8 @@ import { podHostname } from "../../api/names.ts";
 import type { Action, Create, NameTaken } from "../actions/actions.ts";
 import { batchSize } from "../actions/batches.ts";
 import type { CliqueSummary } from "../counts/clique.ts";
-import { none, type Rope } from "../data/rope.ts";
+import { distinct } from "../data/collections.ts";
+import { none, ofSorts, type Rope } from "../data/rope.ts";
 import { buildPod } from "../objects/pod.ts";
 import { predecessorsAt } from "../snapshot/tree.ts";
 import { type CliqueView, newestOf } from "../snapshot/views.ts";
@@ -52,7 +53,8 @@ export function createMissing(
   const { context, template } = summary;
   if (creatable.size === 0) return none;
   const isOpen = (index: number): boolean => creatable.has(index) && !backingOff.has(index);
-  return [
+  const sorts = distinct(next.map((index) => backoffKeyOf(summary, old.get(index) ?? template)));
+  return ofSorts(sorts, [
     function* () {
       for (const [index, former] of old) {
         if (isOpen(index)) yield create(summary, clique, index, former, usual);
@@ -64,7 +66,11 @@ export function createMissing(
         if (isOpen(index)) yield create(summary, clique, index, template, gang);
       }
     },
-  ];
+  ]);
+}
+
+function backoffKeyOf({ context }: CliqueSummary, { hash }: PodTemplate): string {
+  return `create Pod ${context.role.name} ${hash}`;
 }
 
 /** The vacancies that keep an older template: their last pod's, where that is known. */
@@ -116,7 +122,7 @@ function create(
       return buildPod({ context, template, clique, index, gang, representative, replaces });
     },
     reason: `its clique has no pod with index ${index}`,
-    backoffKey: `create Pod ${context.role.name} ${template.hash}`,
+    backoffKey: backoffKeyOf(summary, template),
     subject: clique,
     eventPrefix: "PodCreate",
     quiet: true,

@@ -4,13 +4,22 @@
  */
 export type Rope<T extends object> = readonly Part<T>[];
 
-type Part<T extends object> = T | Rope<T> | (() => Iterable<Part<T>>);
+export type Part<T extends object> = T | Rope<T> | (() => Iterable<Part<T>>);
 
 export const none: Rope<never> = [];
 
-export function join<T extends object>(ropes: readonly Rope<T>[]): Rope<T> {
+/** A rope that says which sorts all its items are of, so that a reader may skip it unread. */
+type Sorted<T extends object> = Rope<T> & { readonly sorts?: readonly string[] };
+
+export function ofSorts<T extends object>(sorts: readonly string[], rope: Rope<T>): Sorted<T> {
+  return Object.assign([...rope], { sorts });
+}
+
+export function join<T extends object>(ropes: readonly Sorted<T>[]): Rope<T> {
   const filled = ropes.filter((rope) => rope.length > 0);
-  return filled.length > 1 ? filled : (filled[0] ?? none);
+  if (filled.length <= 1) return filled[0] ?? none;
+  if (!filled.every((rope) => rope.sorts)) return filled;
+  return ofSorts([...new Set(filled.flatMap((rope) => rope.sorts ?? []))], filled);
 }
 
 export function joinByKey<T extends object>(
@@ -22,11 +31,19 @@ export function joinByKey<T extends object>(
   return new Map([...keys].map((key) => [key, join(filled.map((map) => map.get(key) ?? none))]));
 }
 
-export function* unroll<T extends object>(parts: Iterable<Part<T>>): Generator<T, void> {
-  for (const part of parts) {
-    if (Array.isArray(part)) yield* unroll<T>(part);
-    else if (typeof part === "function") yield* unroll<T>(part());
-    else yield part as T;
+/** Leaves out the parts of which all sorts are `spent` by the time it gets there. */
+export function* unroll<T extends object>(
+  parts: Iterable<Part<T>>,
+  spent?: (sort: string) => boolean,
+): Generator<T, void> {
+  // Nested generators would pass each item up through every level.
+  const open = [parts[Symbol.iterator]()];
+  for (let inner = open.at(-1); inner; inner = open.at(-1)) {
+    const { done, value: part } = inner.next();
+    if (done) open.pop();
+    else if (typeof part === "function") open.push(part()[Symbol.iterator]());
+    else if (!Array.isArray(part)) yield part as T;
+    else if (!spent || !(part as Sorted<T>).sorts?.every(spent)) open.push(part.values());
   }
 }
 
