@@ -148,8 +148,8 @@ export function setLabels(set: string): Record<string, string> {
 
 export function childLabels(set: string, component: string, name: string): Record<string, string> {
   return {
-    ...setLabels(set),
     [Label.component]: component,
+    ...setLabels(set),
     [Label.name]: name.replaceAll(":", "-"),
   };
 }

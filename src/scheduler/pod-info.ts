@@ -78,7 +78,12 @@ export function podInfoOf(
   // Deleting the mirror of a static pod frees nothing.
   const isStatic = metadata.annotations?.["kubernetes.io/config.mirror"] !== undefined;
   return {
-    ...tenant,
+    shape: tenant.shape,
+    namespace: tenant.namespace,
+    labels: tenant.labels,
+    terminating: tenant.terminating,
+    volumeClaims: tenant.volumeClaims,
+    deviceClaims: tenant.deviceClaims,
     name: metadata.name,
     uid: metadata.uid ?? "",
     resourceVersion: metadata.resourceVersion ?? "",

@@ -41,7 +41,7 @@ export class Problem {
       return isClosed && !isFirm(reservation) ? undefined : reservation?.node;
     };
     const candidatesOf = (group: PodGroup, pods: readonly PodInfo[]): Candidate[] =>
-      pods.map((pod) => ({ ...pod, role: roleOf(group), home: homeOf(pod) }));
+      pods.map((pod) => ({ role: roleOf(group), home: homeOf(pod), ...pod }));
     const pods = new Map([...batch.pods].map(([group, it]) => [group, candidatesOf(group, it)]));
     const { namespace } = gang.request.gang;
     const rest = (group: PodGroup, placing: number): Member[] => {
@@ -57,7 +57,7 @@ export class Problem {
       : [];
 
     this.batch = batch;
-    this.unit = { ...unit, later: scaled };
+    this.unit = Object.assign(unit, { later: scaled });
     this.pods = [...pods.values()].flat();
     const own = this.pods.flatMap(({ home }) => cache.cluster.host(home ?? "") ?? []);
     this.#open = open && [...new Set([...open, ...own])];

@@ -67,6 +67,7 @@ function factor(value: bigint, base: bigint, highest: number): [count: bigint, p
 
 /** The amount in whole units (cores, bytes), or undefined if it is not a quantity. */
 export function parseQuantity(quantity: unknown): number | undefined {
+  if (typeof quantity === "string" && /^\d{1,15}$/.test(quantity)) return Number(quantity);
   const amount = read(quantity);
   return amount && Number(`${amount.nanos}e-9`);
 }

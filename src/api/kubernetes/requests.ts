@@ -58,7 +58,7 @@ function containerRequests(
   infeasibleResize = false,
 ): Thousandths {
   // The API server fills requests in from limits, but not in a template.
-  const wanted = read({ ...resources?.limits, ...resources?.requests });
+  const wanted = read(Object.assign({}, resources?.limits, resources?.requests));
   const status = statuses?.find((candidate) => candidate.name === name);
   return duringResize(wanted, status, infeasibleResize);
 }

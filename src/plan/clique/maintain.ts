@@ -135,7 +135,7 @@ function ensureClique({ context, node, template, desired }: CliqueSummary): Cliq
     context.size.minAvailable,
   ];
   // Most events are pods', and leave the comparison of the clique itself as it was.
-  return replica.resolved.cache.memo("clique", node.clique, inputs, compare);
+  return replica.resolved.cache.recent("clique", node.clique, inputs, compare);
 }
 
 export function isAboutToGrow(summary: CliqueSummary): boolean {

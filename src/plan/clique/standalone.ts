@@ -79,7 +79,7 @@ export function planStandalone(
     standaloneTemplate(replica, role, running),
   );
   const { view, desired, minimum } = summary;
-  if (!view) return { ...maintainPods(summary, desired, noRetention, now), live: undefined };
+  if (!view) return { live: undefined, ...maintainPods(summary, desired, noRetention, now) };
   const { template } = role;
   const planUnits = (rollout: RolloutState): Units<PodCliqueStatus> =>
     planPods(summary, view, rollout, now);
@@ -150,7 +150,9 @@ function planPods(
     return cliqueStatus(summary, view, { progress, condition, tolerated, retained }, now);
   };
   return {
-    ...maintained,
+    totals: maintained.totals,
+    podGroups: maintained.podGroups,
+    mayBeReady: maintained.mayBeReady,
     outcome: combine([
       maintained.outcome,
       wakingAt(Math.min(wakeAt, old.wakeAt, unschedulable.wakeAt)),

@@ -74,7 +74,7 @@ export function cliqueStatus(
     updatedReplicas: updated,
     hpaPodSelector: context.member
       ? undefined
-      : selectorOf({ ...setLabels(resolved.name), [Label.clique]: context.name }),
+      : selectorOf(Object.assign(setLabels(resolved.name), { [Label.clique]: context.name })),
     currentPodTemplateHash: converged ? hash : stored?.currentPodTemplateHash,
     currentPodCliqueSetGenerationHash: latest
       ? resolved.generationHash

@@ -124,46 +124,59 @@ export function bucketOf(pod: PodView): PodBucket {
   };
 }
 
-function mergeBuckets(buckets: readonly PodBucket[]): PodBucket[] {
-  const merged: PodBucket[] = [];
-  for (const bucket of buckets) {
-    const { owner, hash, routing, incarnation, gang, offset } = bucket;
-    const index = merged.findIndex(
-      (it) =>
-        it.owner === owner &&
-        it.hash === hash &&
-        it.routing === routing &&
-        it.incarnation === incarnation &&
-        it.gang === gang &&
-        it.offset === offset,
-    );
-    const like = merged[index];
-    if (like) {
-      const firstCreatedAt = Math.min(like.firstCreatedAt, bucket.firstCreatedAt);
-      const lastIndex = Math.max(like.lastIndex, bucket.lastIndex);
-      merged[index] = {
-        owner,
-        hash,
-        routing,
-        incarnation,
-        gang,
-        offset,
-        firstCreatedAt,
-        lastIndex,
-        ...add(like, bucket),
-      };
-    } else merged.push(bucket);
+function isAlike(a: PodBucket, b: PodBucket): boolean {
+  return (
+    a.owner === b.owner &&
+    a.hash === b.hash &&
+    a.routing === b.routing &&
+    a.incarnation === b.incarnation &&
+    a.gang === b.gang &&
+    a.offset === b.offset
+  );
+}
+
+function mergeAlike(like: readonly [PodBucket, ...PodBucket[]]): PodBucket {
+  const [first] = like;
+  if (like.length === 1) return first;
+  const { owner, hash, routing, incarnation, gang, offset } = first;
+  const firstCreatedAt = Math.min(...like.map((it) => it.firstCreatedAt));
+  const lastIndex = Math.max(...like.map((it) => it.lastIndex));
+  return {
+    owner,
+    hash,
+    routing,
+    incarnation,
+    gang,
+    offset,
+    firstCreatedAt,
+    lastIndex,
+    ...sumCounts(like),
+  };
+}
+
+function mergeBuckets(lists: readonly (readonly PodBucket[])[]): PodBucket[] {
+  const kinds: [PodBucket, ...PodBucket[]][] = [];
+  for (const buckets of lists) {
+    for (const bucket of buckets) {
+      const like = kinds.find((it) => isAlike(it[0], bucket));
+      if (like) like.push(bucket);
+      else kinds.push([bucket]);
+    }
   }
-  return merged;
+  return kinds.map(mergeAlike);
 }
 
 const counting: Fold<readonly PodView[], CountedPods> = {
   name: "pods",
   inputs: [],
   now: 0,
-  leaf: (pods) => ({ buckets: mergeBuckets(pods.map(bucketOf)), hasDuplicates: pods.length > 1 }),
+  hasCheapLeaves: true,
+  leaf: (pods) => {
+    const [buckets, hasDuplicates] = [pods.map(bucketOf), pods.length > 1];
+    return { buckets: hasDuplicates ? mergeBuckets([buckets]) : buckets, hasDuplicates };
+  },
   merge: (parts) => ({
-    buckets: mergeBuckets(parts.flatMap((part) => part.buckets)),
+    buckets: mergeBuckets(parts.map((part) => part.buckets)),
     hasDuplicates: parts.some((part) => part.hasDuplicates),
   }),
 };
@@ -176,5 +189,5 @@ export function bucketsUnder(
   { cache }: ResolvedSpec,
   subtree: ArrayNode<readonly PodView[]>,
 ): readonly PodBucket[] {
-  return cache.foldSubtree(subtree, counting).buckets;
+  return subtree.value?.map(bucketOf) ?? cache.foldSubtree(subtree, counting).buckets;
 }

@@ -15,6 +15,8 @@ export interface Fold<T, R extends FoldResult> {
   /** Everything that `leaf` reads besides its arguments and the time, compared by identity. */
   readonly inputs: readonly unknown[];
   readonly now: number;
+  /** Its leaves take less time than they would take memory, so only their merges are kept. */
+  readonly hasCheapLeaves?: boolean;
   leaf(value: T, index: number): R;
   merge(parts: readonly R[]): R;
 }
@@ -24,7 +26,31 @@ interface Entry {
   readonly result: unknown;
 }
 
-type Tables = Map<string, WeakMap<object, Entry>>;
+interface Table {
+  get(owner: object): Entry | undefined;
+  set(owner: object, entry: Entry): void;
+}
+
+type Tables = Map<string, Table>;
+
+const recentEntries = 500;
+
+/** Forgets an entry once between one and two times `recentEntries` others have been made. */
+class RecentTable implements Table {
+  #newer = new WeakMap<object, Entry>();
+  #older = new WeakMap<object, Entry>();
+  #made = 0;
+
+  get(owner: object): Entry | undefined {
+    return this.#newer.get(owner) ?? this.#older.get(owner);
+  }
+
+  set(owner: object, entry: Entry): void {
+    if (++this.#made % recentEntries === 0)
+      [this.#older, this.#newer] = [this.#newer, new WeakMap()];
+    this.#newer.set(owner, entry);
+  }
+}
 
 /**
  * What earlier plans worked out, so that the next costs only what has changed. An entry belongs to
@@ -67,6 +93,18 @@ export class PlanCache {
     return result;
   }
 
+  /** A `memo` for large results that are soon made again. A fleet at rest holds few of them. */
+  recent<T>(
+    name: string,
+    owner: object,
+    inputs: readonly unknown[],
+    compute: () => T,
+    isFresh?: (result: T) => boolean,
+  ): T {
+    if (!this.#tables.has(name)) this.#tables.set(name, new RecentTable());
+    return this.memo(name, owner, inputs, compute, isFresh);
+  }
+
   /** Keeps a result for every subtree. An edit copies one path, so folding again costs O(log n). */
   fold<T, R extends FoldResult>(array: SparseArray<T>, fold: Fold<T, R>): R {
     return array.root ? this.foldSubtree(array.root, fold) : fold.merge([]);
@@ -89,13 +127,13 @@ export class PlanCache {
       this.#incomplete = true;
       return fold.merge([]);
     }
-    if (value !== undefined) {
-      const result = fold.leaf(value, start);
-      if (this.#budget) this.#budget.left--;
-      return result;
-    }
+    if (value !== undefined) return this.#leaf(value, start, fold);
     const parts: R[] = [];
-    for (const child of children) if (child) parts.push(this.foldSubtree(child, fold));
+    for (const child of children) {
+      if (child?.value !== undefined && fold.hasCheapLeaves)
+        parts.push(this.#leaf(child.value, child.start, fold));
+      else if (child) parts.push(this.foldSubtree(child, fold));
+    }
     return (parts.length === 1 ? parts[0] : undefined) ?? fold.merge(parts);
   }
 
@@ -114,17 +152,18 @@ export class PlanCache {
     }
   }
 
-  #entry(
-    table: WeakMap<object, Entry>,
-    name: string,
-    owner: object,
-    inputs: readonly unknown[],
-  ): Entry | undefined {
+  #leaf<T, R extends FoldResult>(value: T, index: number, fold: Fold<T, R>): R {
+    const result = fold.leaf(value, index);
+    if (this.#budget) this.#budget.left--;
+    return result;
+  }
+
+  #entry(table: Table, name: string, owner: object, inputs: readonly unknown[]): Entry | undefined {
     const known = table.get(owner) ?? (this.#scratch && this.#tables.get(name)?.get(owner));
     return known && sameInputs(known.inputs, inputs) ? known : undefined;
   }
 
-  #table(name: string): WeakMap<object, Entry> {
+  #table(name: string): Table {
     const tables = this.#scratch ?? this.#tables;
     const known = tables.get(name);
     if (known) return known;
@@ -135,5 +174,7 @@ export class PlanCache {
 }
 
 function sameInputs(a: readonly unknown[], b: readonly unknown[]): boolean {
-  return a === b || (a.length === b.length && a.every((input, index) => input === b[index]));
+  if (a.length !== b.length) return false;
+  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
+  return true;
 }

@@ -59,5 +59,7 @@ export function pickKeys<V>(
   map: Readonly<Record<string, V>> | undefined,
   wanted: (key: string) => boolean,
 ): Record<string, V> {
-  return Object.fromEntries(Object.entries(map ?? {}).filter(([key]) => wanted(key)));
+  const picked: Record<string, V> = {};
+  for (const key in map) if (wanted(key)) picked[key] = map[key] as V;
+  return picked;
 }

@@ -144,7 +144,7 @@ export function planMember(
       wasReady: false,
       breach: undefined,
     };
-    return { ...nothing, outcome: upkeep, totals, podGroups, breached: desired > 0 };
+    return { outcome: upkeep, totals, podGroups, breached: desired > 0, ...nothing };
   }
 
   // A member has no turn of its own: only under OnDelete does an edit leave a record on it.

@@ -75,9 +75,11 @@ export function vanishedLevel(
   entries: readonly GangEntry[],
 ): string | undefined {
   if (!resolved.topology.enabled || !resolved.gangsEnforced) return undefined;
-  return entries
-    .flatMap((entry) => [cliqueConstraint(entry), groupConstraint(entry)])
-    .concat(setConstraint(resolved, entries))
+  return [
+    ...entries.map(cliqueConstraint),
+    ...entries.map(groupConstraint),
+    setConstraint(resolved, entries),
+  ]
     .map((constraint) => vanishedDomain(resolved.topology, constraint))
     .find((domain) => domain !== undefined);
 }
@@ -108,13 +110,13 @@ export function desiredGang(
   ].some((holder) => holder.topologyConstraint);
   const own = {
     labels: {
-      ...setLabels(resolved.name),
       [Label.component]: Component.gang,
+      ...setLabels(resolved.name),
       [Label.schedulerName]: schedulerNameOf(resolved.backend),
     },
     annotations: {
-      ...options.annotations,
       [Annotation.topologyName]: (constrained && resolved.topology.name) || null,
+      ...options.annotations,
     },
   };
   // The view has no references, so the podgroups are always written whole.

@@ -1,5 +1,6 @@
 import type { OwnerReference, StringMap } from "../../api/kubernetes/resource.ts";
 import { Annotation, listKeys, operatorLabels, restartRequest } from "../../api/labels.ts";
+import { pickKeys } from "../data/json.ts";
 import type { BaseView, LabelledView } from "../snapshot/views.ts";
 import { firstLayout } from "../spec/layouts.ts";
 
@@ -54,17 +55,17 @@ export function withCopied(
   own: DesiredMetadata,
   stored: LabelledView | undefined,
 ): DesiredMetadata {
-  const removals = (kind: KeyKind): DesiredMap =>
-    Object.fromEntries(copiedKeys(stored, kind).map((key) => [key, null]));
-  return {
-    labels: { ...removals("label"), ...copied.labels, ...own.labels },
-    annotations: {
-      ...removals("annotation"),
-      ...copied.annotations,
-      ...own.annotations,
-      [Annotation.copiedKeys]: listKeys(copied) || null,
-    },
-  };
+  const [labels, annotations] = [removals(stored, "label"), removals(stored, "annotation")];
+  Object.assign(labels, copied.labels, own.labels);
+  Object.assign(annotations, copied.annotations, own.annotations);
+  annotations[Annotation.copiedKeys] = listKeys(copied) || null;
+  return { labels, annotations };
+}
+
+function removals(stored: LabelledView | undefined, kind: KeyKind): Record<string, string | null> {
+  const map: Record<string, null> = {};
+  for (const key of copiedKeys(stored, kind)) map[key] = null;
+  return map;
 }
 
 type KeyKind = "label" | "annotation";
@@ -82,7 +83,5 @@ export function holds(stored: StringMap, wanted: DesiredMap | undefined): boolea
 }
 
 export function presentIn(wanted: DesiredMap | undefined): StringMap {
-  return Object.fromEntries(
-    Object.entries(wanted ?? {}).flatMap(([key, value]) => (value === null ? [] : [[key, value]])),
-  );
+  return pickKeys(wanted, (key) => wanted?.[key] !== null) as StringMap;
 }

@@ -69,8 +69,10 @@ export function replicaLayout(
     ...[...node.cliques.values()].flatMap((it) => childOf(owner, it.clique) ?? []),
     ...[...node.groups.values()].flatMap((it) => childOf(owner, it.group) ?? []),
   ];
-  const plain = { resolved, name: layouts.latest, from: undefined, views };
-  if (layouts.former.length === 0) return { ...plain, leaving: nobody, joining: nobody };
+  if (layouts.former.length === 0) {
+    const name = layouts.latest;
+    return { resolved, name, from: undefined, leaving: nobody, joining: nobody, views };
+  }
 
   const names = views.length === 0 && held ? [layouts.stable] : views.map(layoutOf);
   const running = names.includes(layouts.latest)

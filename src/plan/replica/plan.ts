@@ -105,7 +105,7 @@ export function planReplica(
     const own = contextFor(context, layout, role);
     const cached = (part: object, plan: () => ComponentPlan): PlannedRole => ({
       role,
-      plan: resolved.cache.memo(
+      plan: resolved.cache.recent(
         "component",
         part,
         [resolved, role, index, own.key, own.progressedAt],

@@ -169,8 +169,8 @@ export function planComponent<Status extends ComponentStatus>(
   );
   const report = (progress: Progress | undefined) => {
     const resting = outdated ? 0 : heldUnits;
-    const update = reportUpdate(progress, budget, replica, { ...state, waitingFor, resting }, now);
-    return { ...update, status: units.status(progress, update.condition) };
+    const update = reportUpdate(progress, budget, replica, { waitingFor, resting, ...state }, now);
+    return { status: units.status(progress, update.condition), ...update };
   };
   const write = (status: Status): Patch => writeStatus<unknown>(view, status);
   const next = nextProgress(resolved, view.status, state, now);

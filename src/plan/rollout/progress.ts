@@ -132,7 +132,7 @@ export function reportUpdate(
   const calm = { stalled: false, wakeAt: Infinity };
   if (!progress || progress.updateEndedAt) {
     const message = `rollingUpdate.partition keeps ${resting} on the old template`;
-    return { ...calm, condition: resting > 0 ? ["False", "Partitioned", message] : noActiveUpdate };
+    return { condition: resting > 0 ? ["False", "Partitioned", message] : noActiveUpdate, ...calm };
   }
   if (held) {
     return {

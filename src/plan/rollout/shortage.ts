@@ -33,7 +33,8 @@ export function demandsOf(components: readonly Component[]): Demands {
         components.some((it) => it.scheduled < it.minimum && it.unschedulable > 0),
       ),
     },
-    roles: new Map(components.map((it) => [it.role, it])),
+    // Copies, since a component would keep its whole plan alive.
+    roles: new Map(components.map((it) => [it.role, add(noDemand, it)])),
   };
 }
 

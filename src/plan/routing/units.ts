@@ -32,7 +32,7 @@ export interface Routed {
 /** For each standalone clique and group of a set replica. */
 export function routedIn(resolved: ResolvedSpec, node: ReplicaNode): (readonly Routed[])[] {
   const { cache, owner } = resolved;
-  return cache.memo("routed", node, [resolved], () => [
+  return cache.recent("routed", node, [resolved], () => [
     ...resolved.standalone.map(({ name }) => routedPods(resolved, name, node.cliques.get(name))),
     ...resolved.groups.map(({ name }) => {
       const { group, replicas } = node.groups.get(name) ?? {};

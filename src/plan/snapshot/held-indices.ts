@@ -61,7 +61,7 @@ export function heldInSet(
   const parent = { view: set, replicas, desired, layout: shape, partsOf, serviceOf };
   // Grove's count may leave out a replica that it has yet to remove, at any index.
   const reported = set.status?.updateRevision ? set.status.replicas : undefined;
-  return heldBy({ ...parent, reported, maySurge: false }, cache);
+  return heldBy({ reported, maySurge: false, ...parent }, cache);
 }
 
 export function heldInGroup(

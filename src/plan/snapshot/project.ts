@@ -120,8 +120,22 @@ function labelledView(
   now: number,
 ): LabelledView {
   const { generation = 0, labels = noEntries, annotations } = object.metadata;
+  const base = baseView(resource, object, previous, now);
+  // Named one by one, and added to in place, so that all views of a kind share one compact layout.
   return {
-    ...baseView(resource, object, previous, now),
+    resource,
+    namespace: base.namespace,
+    name: base.name,
+    uid: base.uid,
+    resourceVersion: base.resourceVersion,
+    set: base.set,
+    controller: base.controller,
+    otherOwners: base.otherOwners,
+    finalizers: base.finalizers,
+    terminating: base.terminating,
+    createdAt: base.createdAt,
+    knownSince: base.knownSince,
+    notes: undefined,
     generation,
     labels,
     annotations: annotations
@@ -138,7 +152,7 @@ function statusView<Status>(
 ): StatusView<Status> {
   const { status } = object;
   const statusSince = previous && sameJson(previous.status, status) ? previous.statusSince : now;
-  return { ...labelledView(resource, object, previous, now), status, statusSince };
+  return Object.assign(labelledView(resource, object, previous, now), { status, statusSince });
 }
 
 function incarnationOf({ metadata: { annotations } }: KubeObject): Incarnation {
@@ -161,7 +175,7 @@ export function projectSet(set: PodCliqueSet, previous: SetView | undefined, now
   const fresh = { apiVersion: set.apiVersion, kind: set.kind, ...known, spec: set.spec };
   // The generation can't stand for the spec: after a restore of etcd, it is given out again.
   const intent = previous && sameJson(previous.intent, fresh) ? previous.intent : fresh;
-  return { ...view, type: "set", set: name, intent };
+  return Object.assign(view, { type: "set" as const, set: name, intent });
 }
 
 export function projectGroup(
@@ -171,7 +185,12 @@ export function projectGroup(
 ): GroupView {
   const view = statusView(podCliqueScalingGroups, group, previous, now);
   const address = view.set ? groupAddress(view.set, view.name, view.labels) : undefined;
-  return { ...view, type: "group", address, spec: group.spec, incarnation: incarnationOf(group) };
+  return Object.assign(view, {
+    type: "group" as const,
+    address,
+    spec: group.spec,
+    incarnation: incarnationOf(group),
+  });
 }
 
 export function projectClique(
@@ -182,30 +201,28 @@ export function projectClique(
 ): CliqueView {
   const view = statusView(podCliques, clique, previous, now);
   const { podSpec, text } = podSpecs.intern(clique.spec.podSpec);
-  return {
-    ...view,
-    type: "clique",
+  return Object.assign(view, {
+    type: "clique" as const,
     address: view.set ? cliqueAddress(view.set, view.name, view.labels) : undefined,
     spec: { ...clique.spec, podSpec },
     podSpecText: text,
     hash: view.labels[Label.templateHash] ?? previous?.hash ?? "",
     incarnation: incarnationOf(clique),
-  };
+  });
 }
 
 export function projectGang(gang: PodGang, previous: GangView | undefined, now: number): GangView {
   const { podgroups } = gang.spec;
   // A write of its status must not cost a pass over its pods.
   const listed = previous?.generation === gang.metadata.generation ? previous : undefined;
-  return {
-    ...statusView(podGangs, gang, previous, now),
-    type: "gang",
+  return Object.assign(statusView(podGangs, gang, previous, now), {
+    type: "gang" as const,
     spec: { ...gang.spec, podgroups: podgroups.map((it) => ({ ...it, podReferences: noItems })) },
     referenceDigests:
       listed?.referenceDigests ??
       podgroups.map((podgroup) => sumOf(podgroup.podReferences, ({ name }) => nameDigest(name))),
     specSince: listed?.specSince ?? now,
-  };
+  });
 }
 
 export function projectRevision(
@@ -214,8 +231,8 @@ export function projectRevision(
   now: number,
 ): RevisionView {
   return {
-    ...labelledView(controllerRevisions, revision, previous, now),
     type: "revision",
+    ...labelledView(controllerRevisions, revision, previous, now),
     number: revision.revision,
     // The data is immutable, and plans are remembered by its identity.
     record: previous?.record ?? decodeRecord(revision.data),
@@ -235,5 +252,8 @@ export function projectOwned(
   const isKept = (field: string): boolean =>
     keptFields.has(field) || (resource === workloads && field === "status");
   const body = pickKeys<unknown>(compared, isKept);
-  return { ...labelledView(resource, object, previous, now), type: "owned", body };
+  return Object.assign(labelledView(resource, object, previous, now), {
+    type: "owned" as const,
+    body,
+  });
 }

@@ -21,7 +21,7 @@ export function placeGreedily(
   hosts: readonly Host[],
   strategy: Strategy,
 ): Assignment | undefined {
-  const attempt = { ...strategy, draft: new Draft(), patience: 1_000_000 };
+  const attempt = { draft: new Draft(), patience: 1_000_000, ...strategy };
   return placeJob(job, hosts, attempt) ? attempt.draft.take() : undefined;
 }
 

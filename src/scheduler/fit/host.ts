@@ -46,6 +46,10 @@ export class Host {
   readonly #devices: readonly string[];
   readonly #domains = new Map<string, string | undefined>();
   readonly #cluster: Cluster;
+  /** A deploy asks every node about one shape, gang after gang. */
+  #last:
+    | { readonly shape: Shape; readonly welcomes: boolean; readonly reluctance: number }
+    | undefined;
 
   constructor(facts: NodeFacts, cluster: Cluster) {
     this.#cluster = cluster;
@@ -123,7 +127,7 @@ export class Host {
   slots(tenant: Tenant, eventually = false): number {
     const { shape } = tenant;
     let slots = this.capacity(shape);
-    if (slots === 0 || this.untolerated(shape) || !this.isSelectedBy(shape)) return 0;
+    if (slots === 0 || !this.#judge(shape).welcomes) return 0;
     if (shape.hostPorts.length > 0 || shape.channel) {
       for (const neighbour of this.tenants) if (this.#clash(tenant, neighbour)) return 0;
       slots = 1;
@@ -158,7 +162,15 @@ export class Host {
 
   /** How far this node is from what the pod would like, other pods aside. Lower is better. */
   reluctance(tenant: Tenant): number {
-    const { shape } = tenant;
+    const { reluctance } = this.#judge(tenant.shape);
+    const volumes = tenant.volumeClaims && this.#cluster.rulesFor(tenant)?.volumes;
+    // kube-scheduler will most likely refuse a node where a volume can't be made.
+    return volumes?.preferred.some((choice) => !this.#isIn(choice)) ? reluctance + 1e7 : reluctance;
+  }
+
+  /** What its labels and taints make of a shape, which never changes. */
+  #judge(shape: Shape): { readonly welcomes: boolean; readonly reluctance: number } {
+    if (this.#last?.shape === shape) return this.#last;
     const { name, labels, taints } = this.facts;
     // A preferred term weighs 1 to 100: more than devices left idle, less than a soft taint.
     let reluctance = shape.devices === 0 && this.#devices.length > 0 ? 0.5 : 0;
@@ -166,9 +178,9 @@ export class Host {
     for (const { preference, weight } of shape.preferredNodeTerms) {
       if (matchesNode(preference, name, labels)) reluctance -= weight;
     }
-    const volumes = tenant.volumeClaims && this.#cluster.rulesFor(tenant)?.volumes;
-    // kube-scheduler will most likely refuse a node where a volume can't be made.
-    return volumes?.preferred.some((choice) => !this.#isIn(choice)) ? reluctance + 1e7 : reluctance;
+    const welcomes = !this.untolerated(shape) && this.isSelectedBy(shape);
+    this.#last = { shape, welcomes, reluctance };
+    return this.#last;
   }
 
   /** The node's domain at a level, qualified by the wider ones: two blocks may each have a rack-1. */

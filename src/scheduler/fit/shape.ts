@@ -140,7 +140,15 @@ export function tenantOf({ metadata, spec, status }: Pod, shape: Shape, previous
     volumeClaims: volumeClaims?.length ? volumeClaims : undefined,
     deviceClaims: deviceClaims.length > 0 ? deviceClaims : undefined,
   };
-  return previous && sameJson({ ...previous, ...tenant }, previous) ? previous : tenant;
+  const isSame = (key: string): boolean =>
+    sameJson(tenant[key as keyof Tenant], previous?.[key as keyof Tenant]);
+  return previous?.shape === shape && Object.keys(tenant).every(isSame) ? previous : tenant;
+}
+
+/** Without whatever else it is. */
+export function tenantIn(it: Tenant): Tenant {
+  const { shape, namespace, labels, terminating, volumeClaims, deviceClaims } = it;
+  return { shape, namespace, labels, terminating, volumeClaims, deviceClaims };
 }
 
 export function requestOf(shape: Shape, resource: string): number {

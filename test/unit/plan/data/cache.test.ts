@@ -77,3 +77,11 @@ test("a new cache is cold", () => {
   for (const each of [cache, cache, new PlanCache()]) each.fold(array, fold);
   expect(fold.leaves).toBe(20);
 });
+
+test("of recent results, only the latest are kept", () => {
+  const cache = new PlanCache();
+  const owners = Array.from({ length: 2000 }, () => ({}));
+  for (const owner of owners) cache.recent("it", owner, [], () => "first");
+  expect(cache.recent("it", owners[1600], [], () => "again")).toBe("first");
+  expect(cache.recent("it", owners[0], [], () => "again")).toBe("again");
+});
