@@ -125,7 +125,7 @@ function settle({
         .map((view) => mark(view, resolved.layouts.latest, undefined, reason));
     }
     const mayGo = starting.length === 0 ? !needsOldRoles : homeless && maySpare;
-    const going = old.filter(({ plan }) => mayGo || plan.totals.scheduledPods === 0);
+    const going = old.filter(({ plan }) => mayGo || isOfNoUse(plan, starting.length > 0));
     const doomed = new Set(going.map(({ role }) => viewOf(resolved, node, role)));
     const only = {
       ...node,
@@ -141,6 +141,12 @@ function settle({
     first &&
     `the new role ${first.role.name}: ${first.plan.totals.waitingFor ?? "starting"}${hint}`;
   return { advance, waitingFor };
+}
+
+/** Until its successor serves, one that has only just lost its pods is worth bringing back. */
+function isOfNoUse({ totals, live }: ComponentPlan, awaitsSuccessor: boolean): boolean {
+  const mayReturn = live !== undefined && live.unschedulable === 0 && !live.missingClaim;
+  return totals.scheduledPods === 0 && !(awaitsSuccessor && mayReturn);
 }
 
 /** Its minimum is available, and so is whatever else has room. */

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import type { SetTemplate } from "../../../../src/api/index.ts";
+import { restartRequest } from "../../../../src/api/labels.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { hasEnded } from "../../../support/plan-fixtures.ts";
 import { enforcedGangs, World } from "../../../support/plan-world.ts";
@@ -96,6 +97,28 @@ describe("a rename", () => {
     expect(world.names("PodClique")).toEqual(["w-0-a", "w-0-b", "w-1-a"]);
     world.turn("ready", "w-0-b-0", "w-0-b-1").settle();
     expect(world.names("PodClique")).toEqual(["w-0-b", "w-1-a", "w-1-b"]);
+  });
+
+  test.each([
+    {
+      loss: "a drain",
+      lose: (it: World) => it.remove("Pod", "w-0-a-0").remove("Pod", "w-0-a-1"),
+    },
+    {
+      loss: "a restart",
+      lose: (it: World) =>
+        it.patch("PodClique", "w-0-a", { metadata: { annotations: { [restartRequest]: "now" } } }),
+    },
+  ])("keeps the old role through $loss while the new one does not serve", ({ lose }) => {
+    const world = running({ cliques: [a] });
+    world.newPods = "starting";
+    lose(
+      reshape(world, { cliques: [b] })
+        .settle(60)
+        .forget(),
+    ).settle(60);
+    expect(world.wrote("create Pod")).toEqual(expect.arrayContaining(["w-0-a-0", "w-0-a-1"]));
+    expect(world.names("PodClique")).toEqual(["w-0-a", "w-0-b"]);
   });
 
   test.each([
