@@ -19,7 +19,12 @@ import { ensurePodLabels } from "./pod-labels.ts";
 import { deletionOrder } from "./pod-order.ts";
 import { surplusRanks } from "./ranks.ts";
 import { ensureRepresentative } from "./representative.ts";
-import { awaitsRestart, mayDeletePods, nextBaseline } from "./restart-baseline.ts";
+import {
+  actionableFailure,
+  awaitsRestart,
+  mayDeletePods,
+  nextBaseline,
+} from "./restart-baseline.ts";
 import { planStoppedPods } from "./stopped-pods.ts";
 import {
   createVolumeClaims,
@@ -100,7 +105,12 @@ export function maintainClique(
   const waitingFor = volumeWait ? describeVolumeWait(volumeWait) : totals.waitingFor;
   return {
     outcome,
-    totals: { ...totals, ...missingClaims, waitingFor, failure: baseline?.failure },
+    totals: {
+      ...totals,
+      ...missingClaims,
+      waitingFor,
+      failure: actionableFailure(summary, baseline),
+    },
   };
 }
 

@@ -48,6 +48,17 @@ export function nextBaseline(summary: CliqueSummary, now: number): RestartBaseli
   };
 }
 
+/**
+ * A removed role's pods may be seen to go before their PodClique is. So its failure counts only once
+ * it is stored, which a PodClique that is gone refuses.
+ */
+export function actionableFailure(
+  summary: CliqueSummary,
+  next: RestartBaseline | undefined,
+): RestartFailure | undefined {
+  return (next && summary.context.replica.leaving ? baselineOf(summary) : next)?.failure;
+}
+
 /** A vacancy does not say who made it. So the operator deletes no pod that the stored baseline counts. */
 export function mayDeletePods(summary: CliqueSummary): boolean {
   return !baselineOf(summary)?.replicas;

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { restartRequest } from "../../../../src/api/labels.ts";
+import type { Action } from "../../../../src/plan/actions/actions.ts";
 import { clique } from "../../../support/cluster-sets.ts";
 import type { World } from "../../../support/plan-world.ts";
 import {
@@ -80,4 +81,14 @@ test("a removed member that carries a restart stays until its peers have that to
   );
   expect(world.names("PodClique")).toContain("w-0-x-1-l");
   expect(world.settle(60).names("PodClique")).not.toContain("w-0-x-1-l");
+});
+
+test("pods of a removed role restart nothing until it is known that their PodClique is still there", () => {
+  const world = runningEngine({}, onPodRestart).setSpec({ updateStrategy: { paused: true } });
+  drop(world, "a").settle().forget().turn("terminating", "w-0-a-0");
+  const isItsStatus = (action: Action) =>
+    action.verb === "patch" && action.subresource && action.target.name === "w-0-a";
+  while (world.step((action) => !isItsStatus(action)));
+  expect(world.wrote("delete Pod")).toEqual([]);
+  expect(world.settle(60).wrote("delete Pod")).toContain(worker);
 });
