@@ -133,9 +133,11 @@ function placeholderOf({ metadata, spec }: Pod): PodInfo["placeholderFor"] {
   if (!metadata.labels?.[Label.placeholder] || !spec?.schedulingGates?.length) return undefined;
   const text = metadata.annotations?.[Annotation.placeholderFor] ?? "";
   const [uid = "", index, set = "", replica, ...rest] = text.split("/");
-  const clique = rest.pop();
+  // If a webhook has stripped the annotation, it stands for no pod of any set, and so is stale.
+  const clique = rest.pop() ?? "";
   const [group, groupReplica] = rest;
-  if (!clique) return undefined;
+  if (!clique && !spec.schedulingGates.some(({ name }) => name === Label.placeholder))
+    return undefined;
   const address = { replica: Number(replica), group, groupReplica: Number(groupReplica), clique };
   const scope = scopeOf(keyOf(metadata.namespace ?? "", set), address);
   return { uid, scope, index: wholeNumber(index) ?? 0 };

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { podCliqueSets } from "../../../src/api/index.ts";
 import { pods } from "../../../src/api/kubernetes/index.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
-import { isPlaceholder } from "../../support/placeholders.ts";
+import { isPlaceholder, placeholderLabel } from "../../support/placeholders.ts";
 import { withStrategy } from "../../support/scenario/edits.ts";
 import type { Priority } from "../scenario/scenario.ts";
 import { atEveryWrite, Rig } from "./rig.ts";
@@ -122,4 +122,16 @@ test("a placeholder gives way to a replacement that needs its quota", async () =
   rig.apply(sized(8));
   await rig.wait(300);
   expect(rig.running("w").map(gpusOf)).toEqual([8, 8]);
+});
+
+test("a placeholder that lost its annotation unseen is deleted", async () => {
+  const rig = new Rig(1);
+  const metadata = { name: "w-0-a-0-placeholder", labels: { [placeholderLabel]: "true" } };
+  const containers = [{ name: "main", image: "app" }];
+  rig.create(pods, {
+    metadata,
+    spec: { containers, schedulingGates: [{ name: placeholderLabel }] },
+  });
+  await rig.wait(10);
+  expect(rig.find(pods, metadata.name)).toBeUndefined();
 });
