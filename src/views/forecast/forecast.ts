@@ -6,11 +6,11 @@ import { componentName, groupReplicaName } from "../../api/names.ts";
 import { conditionOf } from "../../plan/data/conditions.ts";
 import { sameJson } from "../../plan/data/json.ts";
 import { locate, type SetShape, shapeOf } from "../../plan/snapshot/shape.ts";
-import type { Environment } from "../../plan/snapshot/snapshot.ts";
+import { type Environment, SnapshotBuilder } from "../../plan/snapshot/snapshot.ts";
 import { isStopped } from "../../plan/snapshot/views.ts";
 import { type Change, type CliqueChange, otherChanges, podChanges } from "../changes.ts";
 import { GpuCounter } from "../gpus.ts";
-import { type Listed, setKind, snapshotSets, withSnapshot } from "../loaded-set.ts";
+import { type Listed, setKind, withSnapshot } from "../loaded-set.ts";
 import { reportOn } from "../status/report.ts";
 import { outdatedPodsOf } from "../status/tree.ts";
 import { type ObjectChange, objectChanges, type PodMoves, podMoves } from "./difference.ts";
@@ -85,8 +85,12 @@ export function forecastApply(
   onStep?: (podsTakenDown: number) => void,
 ): Simulated {
   // As the operator sees them: what a set omits may have its value from what runs.
-  const inForce = (each: PodCliqueSet): DefaultedSet =>
-    snapshotSets([each], children, environment, now)[0]?.snapshot.review.set ?? withDefaults(each);
+  const running = new SnapshotBuilder();
+  for (const { kind, object } of children) running.add(kind.project(object, undefined, now));
+  const inForce = (each: PodCliqueSet): DefaultedSet => {
+    running.add(setKind.project(each, undefined, now));
+    return running.snapshot(environment)?.review.set ?? withDefaults(each);
+  };
   const [current, proposed] = [live && inForce(live), inForce(set)];
   const cluster = new MemoryCluster(
     [{ kind: setKind, object: set }, ...children],
