@@ -43,6 +43,8 @@ const wouldRestart = 3;
 export async function runPlan(flags: PlanFlags): Promise<void> {
   // Most of what a simulation allocates is soon garbage, and V8 would let it grow to four times the rest.
   setFlagsFromString("--heap-growing-percent=60");
+  // With inlining, the planner takes V8 longer to compile than most simulations take to run.
+  setFlagsFromString("--no-turbo-inlining");
   const podFields = flags.offline ? "known" : "any";
   const manifests = await readWellFormed(flags.filename, canBeReferenced, podFields);
   const others = referencedIn(manifests);
