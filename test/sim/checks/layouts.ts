@@ -4,6 +4,7 @@ import type {
   GroupTemplate,
   PodClique,
   PodCliqueScalingGroup,
+  RollingUpdate,
   SetTemplate,
 } from "../../../src/api/index.ts";
 import { controllerRevisions } from "../../../src/api/kubernetes/index.ts";
@@ -66,8 +67,18 @@ export function membersRunBy(
 }
 
 /** A role that has left the template is described by its own object. */
-export function cliqueTemplateOf({ metadata, spec }: Stored<PodClique>): CliqueTemplate {
-  return { name: spec.roleName, annotations: metadata.annotations, spec };
+export function cliqueTemplateOf(
+  { metadata, spec }: Stored<PodClique>,
+  records: readonly RevisionRecord[],
+): CliqueTemplate {
+  const { rollingUpdate } =
+    records.flatMap((it) => it.template.cliques).find((it) => it.name === spec.roleName) ?? {};
+  return {
+    name: spec.roleName,
+    annotations: metadata.annotations,
+    rollingUpdate: surgeOf(rollingUpdate),
+    spec,
+  };
 }
 
 export function groupTemplateOf(
@@ -75,9 +86,14 @@ export function groupTemplateOf(
   { spec }: Stored<PodCliqueScalingGroup>,
   records: readonly RevisionRecord[],
 ): GroupTemplate {
-  const { restartPolicy, maxGroupRestarts } =
+  const { restartPolicy, maxGroupRestarts, rollingUpdate } =
     records
       .flatMap((it) => it.template.podCliqueScalingGroups ?? [])
       .find((it) => it.name === name) ?? {};
-  return { name, restartPolicy, maxGroupRestarts, ...spec };
+  return { name, restartPolicy, maxGroupRestarts, rollingUpdate: surgeOf(rollingUpdate), ...spec };
+}
+
+/** An update that was open on a role when it was removed keeps its units in flight. */
+function surgeOf({ maxSurge, maxUnavailable }: RollingUpdate = {}): RollingUpdate {
+  return { maxSurge, maxUnavailable };
 }

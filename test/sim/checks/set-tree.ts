@@ -165,7 +165,7 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
           !removed &&
           template.cliqueNames.includes(member) &&
           roles.find((it) => it.name === member);
-        const described = role || (found && cliqueTemplateOf(found));
+        const described = role || (found && cliqueTemplateOf(found, records));
         if (!described) return [];
         const clique = cliqueOf(memberName(name, index, member), described, object);
         const resized = clique.resized || !template.cliqueNames.includes(member);
@@ -216,7 +216,7 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
       standalone: passing(
         standalone.map((role) => cliqueOf(nameOf(role), role, set)),
         others(cliquesOf(set), standalone).map((it) =>
-          cliqueOf(it.metadata.name, cliqueTemplateOf(it), set),
+          cliqueOf(it.metadata.name, cliqueTemplateOf(it, records), set),
         ),
       ),
       groups: passing(

@@ -1,3 +1,4 @@
+/** What the invariants allow, and their checks must not take for a breach. */
 import { expect, test } from "vitest";
 import { run } from "./run.ts";
 import { generateScenario } from "./scenario/generate.ts";
@@ -26,3 +27,23 @@ test.for([1, 2])(
     expect(history.join("\n")).toContain("operator removes PodClique web-0-pf-0-ldr");
   },
 );
+
+async function violationIn(design: object, ...later: object[]) {
+  const steps = [
+    { after: 0, do: "create", set: "web", design: { replicas: 1, ...design } },
+    ...later.map((step) => ({ after: 30_000, ...step })),
+  ];
+  return (await run({ ...generateScenario(1), steps })).violation;
+}
+
+const surging = { name: "fe", replicas: 2, minAvailable: 1, rollingUpdate: { maxSurge: 1 } };
+
+test("a role that is removed in mid-update keeps its surge", async () => {
+  const violation = await violationIn(
+    { components: [surging] },
+    { do: "edit", set: "web", which: "all", image: "hangs" },
+    { do: "reshape", set: "web", edit: "rename", which: 0 },
+    { do: "pod", which: 0, fault: "deleted", for: 0 },
+  );
+  expect(violation).toBeUndefined();
+});
