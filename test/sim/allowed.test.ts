@@ -47,3 +47,13 @@ test("a role that is removed in mid-update keeps its surge", async () => {
   );
   expect(violation).toBeUndefined();
 });
+
+test("a surge is retired although a held pod is down", async () => {
+  const violation = await violationIn(
+    { components: [surging] },
+    { do: "partition", set: "web", which: "all", partition: 1 },
+    { do: "pod", which: 0, fault: "crashes", for: 100_000 },
+    { do: "edit", set: "web", which: "all", image: "v2" },
+  );
+  expect(violation).toBeUndefined();
+});

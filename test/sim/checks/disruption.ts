@@ -9,6 +9,7 @@ import { wasDamaged } from "../world/damaged-metadata.ts";
 import { checkBudgets, type Takedown } from "./budgets.ts";
 import { type Check, type CheckContext, type Violation, violated, type Write } from "./check.ts";
 import { rackOf } from "./nominations.ts";
+import { askedPartition } from "./partitions.ts";
 import { preemptorsOf } from "./preemption.ts";
 import { mustRepack } from "./reshaping.ts";
 import { isRestart, needlessRestart } from "./restarts.ts";
@@ -122,7 +123,7 @@ function podDeletion(
   const outdated = !isCurrent(victim, clique) && rolls(tree, replica);
   if (!outdated || unit !== undefined) {
     const late = outdated && !unit?.some(isUpToDate);
-    if (spare || late) return undefined;
+    if (spare || late || isRetiredSurge(victim, place)) return undefined;
     if (context.history.wasRestoredReady(victim))
       return violated("5 (restored pod lost)", `${metadata.name} came back Ready, and is wanted`);
     return ready ? violated(needless, `${metadata.name} is Ready and wanted`) : undefined;
@@ -132,6 +133,15 @@ function podDeletion(
   const surge = hasOpenUpdate(clique.object) ? Math.min(clique.replicas, budgetOf(place).surge) : 0;
   const surplus = replaced || clique.pods.length > clique.replicas + surge;
   return surplus && spare ? undefined : { place, pod: victim };
+}
+
+/** All its other pods are Ready on the target, or are held by its partition, Ready or not. */
+function isRetiredSurge(victim: Stored<Pod>, { replica, clique, unit }: Place): boolean {
+  if (unit || !hasOpenUpdate(clique.object)) return false;
+  const others = staying(clique, dueIncarnation(replica)).filter((pod) => pod !== victim);
+  const updated = others.filter((pod) => isCurrent(pod, clique) && isReady(pod));
+  const old = others.filter((pod) => !isCurrent(pod, clique));
+  return updated.length + Math.min(old.length, askedPartition(clique)) >= clique.replicas;
 }
 
 /** The gang scheduler drops a gated pod that selects the wrong rack, and a gang that has bound only in part. */
