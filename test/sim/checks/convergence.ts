@@ -85,11 +85,14 @@ function* problemsOf(tree: SetTree, storage: Storage): Generator<string> {
     if (updated.includes(replica) && !keepsItsLayout && !clique.pods.every(isLatest))
       yield `${clique.name} is not routed by the latest revision`;
   }
+  // A held member may have no pod to show that it is old.
+  const holding = places.filter(restsAtPartition).map(({ replica }) => replica);
+  const updatedReplicas = updated.filter((it) => !holding.includes(it)).length;
   yield* mismatches("the set", status, {
     observedGeneration: metadata.generation,
     replicas: spec.replicas,
     availableReplicas: spec.replicas,
-    ...(tree.replicas.every((it) => rolls(tree, it)) && { updatedReplicas: updated.length }),
+    ...(tree.replicas.every((it) => rolls(tree, it)) && { updatedReplicas }),
   });
   if (!tree.replicas.every((replica) => rolls(tree, replica))) return;
   if (hasOpenUpdate(tree.set) !== places.some(restsAtPartition))
