@@ -1,6 +1,6 @@
 /** Which replicas a set or a group can best spare. */
 
-import { countPods, sumCounts } from "../counts/pods.ts";
+import { countPods, type PodCounts, sumCounts } from "../counts/pods.ts";
 import { distinct } from "../data/collections.ts";
 import { heldInGroup } from "../snapshot/held-indices.ts";
 import {
@@ -83,21 +83,26 @@ function cliqueHealth(resolved: ResolvedSpec, node: CliqueNode | undefined): Hea
   if (!view || view.terminating) return undefined;
   const { replicas, minAvailable = replicas } = view.spec;
   const minimum = Math.min(replicas, minAvailable);
-  const { scheduled, serving, unhealthy, firstUnready } = sumCounts(
+  const count = sumCounts(
     countPods(resolved, node).buckets.filter((it) => it.incarnation >= view.incarnation.value),
   );
+  const { scheduled, serving, unhealthy, firstUnready } = count;
   if (scheduled < minimum) return "not scheduled";
   // A hung engine may well be Ready.
-  if (serving >= minimum) return hasOpenFailure(view) ? "in need of a restart" : "available";
+  if (serving >= minimum) return hasOpenFailure(view, count) ? "in need of a restart" : "available";
   return unhealthy > 0 || (firstUnready?.failingSince ?? Infinity) < Infinity
     ? "failing"
     : "still starting";
 }
 
-/** One that its restart policy has yet to answer, as after its budget is spent. */
-function hasOpenFailure({ status, incarnation }: CliqueView): boolean {
+/** One that its restart policy has yet to answer, be it new or left after its budget is spent. */
+function hasOpenFailure({ spec, status, incarnation }: CliqueView, count: PodCounts): boolean {
   const baseline = status?.restartBaseline;
-  return baseline?.failure !== undefined && baseline.incarnation >= incarnation.value;
+  if (!baseline || baseline.incarnation < incarnation.value) return false;
+  const hasLostPod = count.scheduled < Math.min(spec.replicas, baseline.replicas);
+  const hasRestarted =
+    baseline.started === true && count.lastRestartAt >= Date.parse(baseline.since);
+  return baseline.failure !== undefined || hasLostPod || hasRestarted;
 }
 
 /** It runs the most members that it has in full, even if an edit is about to remove one. */

@@ -85,6 +85,13 @@ describe.each(levels)("a $level", ({ kind, parent, label, manifest }) => {
     expect(indices(world.scale(kind, parent, 1).settle())).toEqual([1]);
   });
 
+  test("loses a replica that is about to be restarted before a sound one", () => {
+    const world = running(2).setSpec({ template: onPodRestart }).settle();
+    restartContainer(world, pod(0)).scale(kind, parent, 1);
+    world.step((it) => it.reason.startsWith("scale-in"));
+    expect(indices(world.settle())).toEqual([1]);
+  });
+
   test("reports its size with gaps, and fills the lowest first", () => {
     const world = running(5).turn("crashing", pod(1), pod(3)).scale(kind, parent, 3).settle();
     expect(record(world)).toBe("0,2,4");
