@@ -67,3 +67,13 @@ test("a replica whose partition holds an idle member is not counted as updated",
   );
   expect(violation).toBeUndefined();
 });
+
+test("the loss of a removed member that still runs restarts its group replica", async () => {
+  const violation = await violationIn(
+    { components, strategy: { type: "RollingRecreate", paused: true } },
+    { do: "restart-policy", set: "web", which: 0, restartPolicy: "RecreateGroupOnPodRestart" },
+    { do: "reshape", set: "web", edit: "remove-clique", which: 0 },
+    { do: "delete-child", set: "web", which: 0.45, policy: "Background" },
+  );
+  expect(violation).toBeUndefined();
+});

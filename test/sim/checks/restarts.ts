@@ -107,7 +107,8 @@ export function needlessRestart(
   // Its own failure may race its set replica's restart. Until it has new pods, that restarts none twice.
   const races = isMember && unit.every((it) => staying(it, ordered).length === 0);
   const due = races ? Math.max(...unit.map(({ object }) => incarnationOf(object))) : ordered;
-  const hasFailed = (it: Place) => failures.hasFailure(it, due) || (isMember && !it.clique.object);
+  const hasFailed = (it: Place) =>
+    failures.hasFailure(it, due) || (isMember && it.clique.lacksPeer);
   if (!covered.some(hasFailed))
     return needless("no pod under its policy has failed since it last restarted");
   const { count } = JSON.parse(after.metadata.annotations?.[Annotation.restarts] ?? "{}");

@@ -48,6 +48,8 @@ export interface Clique extends Passing {
   readonly resized: boolean;
   /** Of a member: the cliques that its group replica is losing, which may carry the order to restart. */
   readonly formerPeers?: readonly Stored<PodClique>[];
+  /** Of a member: a clique that its group replica runs is absent, be it one that the template has lost. */
+  readonly lacksPeer?: boolean;
   /** Only the live ones. */
   readonly pods: readonly Stored<Pod>[];
 }
@@ -159,6 +161,7 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
       const existing = cliquesAt(index);
       const names = membersRunBy(existing, template.name, records) ?? template.cliqueNames;
       const formerPeers = existing.filter(({ spec }) => !names.includes(spec.roleName));
+      const lacksPeer = names.some((it) => !existing.some(({ spec }) => spec.roleName === it));
       return names.flatMap((member) => {
         const found = existing.find(({ spec }) => spec.roleName === member);
         const role =
@@ -169,7 +172,7 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
         if (!described) return [];
         const clique = cliqueOf(memberName(name, index, member), described, object);
         const resized = clique.resized || !template.cliqueNames.includes(member);
-        return Object.assign(clique, { resized, formerPeers });
+        return Object.assign(clique, { resized, formerPeers, lacksPeer });
       });
     };
     const indices = cliquesOf(object).flatMap(({ metadata }) => {
