@@ -1,6 +1,6 @@
 /** The versions of grove.io. They share one schema, so the API server converts without a webhook. */
 
-/** The operator reads and writes this one, and owner references name it. */
+/** The operator reads and writes this one. */
 export const storedVersion = "v1alpha1";
 
 /** The one that kubectl prefers, and that we write into manifests. */

@@ -8,6 +8,7 @@ import {
 } from "../api/index.ts";
 import { customResourceDefinitions } from "../api/kubernetes/index.ts";
 import type { Settings } from "../api/settings.ts";
+import { latestApiVersion, storedApiVersion } from "../api/versions.ts";
 import type { KubeApi } from "../kube/api.ts";
 import { unlessForbidden } from "../kube/errors.ts";
 import type { Logger } from "../kube/log.ts";
@@ -27,6 +28,15 @@ const kinds = [
 export async function missingKinds(api: KubeApi): Promise<string[]> {
   const served = await Promise.all(kinds.map((kind) => api.serves(kind)));
   return kinds.filter((_, index) => !served[index]).map(({ kind }) => kind);
+}
+
+/** The CRDs of Grove before 0.2, and of our first release, have only the stored version. */
+export async function findPreferredApiVersion(api: KubeApi): Promise<string> {
+  const served = await api.discover(latestApiVersion);
+  const hasOwners = [podCliqueSets, podCliqueScalingGroups, podCliques].every(({ kind }) =>
+    served.some((it) => it.kind === kind),
+  );
+  return hasOwners ? latestApiVersion : storedApiVersion;
 }
 
 /** Throws if the cluster lacks something that the operator cannot run without. */

@@ -13,7 +13,7 @@ import { lead } from "./leadership.ts";
 import { createMetrics } from "./metrics/metrics.ts";
 import { type SetMetrics, startSetMetrics } from "./metrics/set-metrics.ts";
 import { watchOtherOperators } from "./other-operators/watch.ts";
-import { checkPrerequisites } from "./prerequisites.ts";
+import { checkPrerequisites, findPreferredApiVersion } from "./prerequisites.ts";
 import { healthPages } from "./servers/health.ts";
 import { type Listening, servePages } from "./servers/listen.ts";
 import { clearLeftovers } from "./takeover/leftovers.ts";
@@ -84,6 +84,7 @@ async function start(
   onClose(connection.close);
   const { api, namespace } = connection;
   await checkPrerequisites(api, settings, log);
+  const preferredApiVersion = await findPreferredApiVersion(api);
 
   const others = await watchOtherOperators({ api, clock, log, elected: election !== undefined });
   onClose(others.stop);
@@ -120,6 +121,7 @@ async function start(
       log,
       settings: { ...settings, wasAdmitted: webhooks?.covers ?? (() => false) },
       events,
+      preferredApiVersion,
       setObserver: counted?.restarts,
       observer: {
         ...metrics.engine,

@@ -1,5 +1,6 @@
 import { podCliqueSets, podGangs } from "../../api/index.ts";
 import type { Settings } from "../../api/settings.ts";
+import { storedApiVersion } from "../../api/versions.ts";
 import type { ControllerContext } from "../../kube/context.ts";
 import { ApiError } from "../../kube/errors.ts";
 import type { EventRecorder } from "../../kube/events.ts";
@@ -52,6 +53,8 @@ export interface CachedSets {
 export interface EngineOptions extends ControllerContext {
   readonly settings: Settings;
   readonly events: EventRecorder;
+  /** The cluster's, for grove.io. By default, the stored one. */
+  readonly preferredApiVersion?: string;
   readonly observer?: EngineObserver;
   readonly setObserver?: SetObserver;
   /** How many writes one namespace may have in flight. */
@@ -178,6 +181,7 @@ class RunningEngine implements Engine {
       clock,
       expectations: this.#expectations,
       collector: this.#collector,
+      preferredApiVersion: options.preferredApiVersion ?? storedApiVersion,
       storeOf,
       relist: () => this.#watches.relist(),
     });

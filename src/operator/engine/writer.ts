@@ -9,6 +9,7 @@ import { isAlreadyExists, isConflict, isNotFound, outcomeUnknown } from "../../k
 import type { Store } from "../../kube/store.ts";
 import { compareVersions } from "../../kube/versions.ts";
 import type { Action, Create, Delete, Patch } from "../../plan/actions/actions.ts";
+import { withOwnersAt } from "../../plan/objects/owner-version.ts";
 import type { BaseView } from "../../plan/snapshot/views.ts";
 import { checkPodFields, PodFieldsError } from "../admission/pod-fields.ts";
 import { alteredIdentity, alteredPatch } from "./altered-writes.ts";
@@ -26,6 +27,7 @@ export interface WriterOptions {
   readonly clock: Clock;
   readonly expectations: Expectations;
   readonly collector: GarbageCollector;
+  readonly preferredApiVersion: string;
   storeOf(resource: Resource): Store<KubeObject, unknown> | undefined;
   /** An answer has shown that the stores are ahead of the server. */
   relist(): void;
@@ -62,7 +64,7 @@ export class Writer {
   }
 
   async #create(action: Create, dryRunFirst: boolean): Promise<Result> {
-    const { api, collector, expectations } = this.#options;
+    const { api, collector, expectations, preferredApiVersion } = this.#options;
     const { owner, resource } = action;
     if (collector.takeSuspicion(owner.uid)) {
       await this.#refresh(owner);
@@ -74,7 +76,7 @@ export class Writer {
       if (faults.length > 0) return failed(new PodFieldsError(faults));
     }
     const key = `${owner.uid}/${action.name}`;
-    const built = action.object();
+    const built = withOwnersAt(preferredApiVersion, resource, action.object());
     const name = action.randomSuffix
       ? (expectations.expectedName(key) ?? this.#generateName(built))
       : action.name;

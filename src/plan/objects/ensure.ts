@@ -6,6 +6,7 @@ import { covers, withoutNulls } from "../data/json.ts";
 import { type OwnedResources, resourceKey } from "../snapshot/tree.ts";
 import { type BaseView, childOf, type LabelledView } from "../snapshot/views.ts";
 import { controllerReference, type DesiredMetadata, holds, presentIn } from "./metadata.ts";
+import { namesPreferredVersion } from "./owner-version.ts";
 
 /** A child as it should be. */
 export interface DesiredObject extends DesiredMetadata {
@@ -58,7 +59,11 @@ export function ensure(
   const fieldsAgree = typeof stored === "boolean" ? stored : covers(stored, wanted.fields);
   const agrees =
     fieldsAgree && holds(view.labels, wanted.labels) && holds(view.annotations, wanted.annotations);
-  return agrees && !view.controller.atOtherVersion ? [] : [rewrite(wanted, view, fieldsAgree)];
+  return agrees && !hasWrongOwnerVersion(view) ? [] : [rewrite(wanted, view, fieldsAgree)];
+}
+
+function hasWrongOwnerVersion({ controller, resource }: BaseView): boolean {
+  return controller?.atOtherVersion === true && !namesPreferredVersion(resource);
 }
 
 function infoOf(wanted: DesiredObject, step: 0 | 1): Omit<ActionInfo, "reason"> {
@@ -99,8 +104,7 @@ function create(wanted: DesiredObject): Create {
 
 export function rewrite(wanted: DesiredObject, view: LabelledView, fieldsAgree = false): Patch {
   const { labels, annotations, owner } = wanted;
-  // Dynamo's watches follow a reference only at the version that we write.
-  const owners = view.controller?.atOtherVersion && {
+  const owners = hasWrongOwnerVersion(view) && {
     ownerReferences: [...view.otherOwners, controllerReference(owner)],
   };
   const metadata = { labels, annotations, ...owners };
