@@ -15,6 +15,16 @@ export function captured(name: string) {
 
 export const ofKind = (items, kind: string) => items.filter((item) => item.kind === kind);
 
+/** A captured object, with the version that Grove 0.2 and Coppice name in the owners of these kinds. */
+export function withLaterOwners(item) {
+  if (!["Pod", "Service", "PodGang"].includes(item.kind)) return item;
+  const ownerReferences = item.metadata.ownerReferences.map((owner) => ({
+    ...owner,
+    apiVersion: "grove.io/v1beta1",
+  }));
+  return { ...item, metadata: { ...item.metadata, ownerReferences } };
+}
+
 export function resourceOf({ apiVersion, kind }) {
   return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced: true };
 }

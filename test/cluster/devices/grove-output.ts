@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { Label } from "../../../src/api/labels.ts";
 import type { TestNamespace } from "../../support/cluster.ts";
-import { resourceOf } from "../../support/grove-objects.ts";
+import { resourceOf, withLaterOwners } from "../../support/grove-objects.ts";
 
 /** What Grove was given and what it made of that, which alone has UIDs. */
 export function readCapture(file: string) {
@@ -31,7 +31,7 @@ export async function expectSameDevices(ns: TestNamespace, outputs): Promise<voi
       kind === "Pod" ? it.spec.hostname === spec.hostname : it.metadata.name === metadata.name,
     );
     expect(ours, `${kind} ${metadata.name}`).toBeDefined();
-    expect(ownersOf(ours)).toEqual(ownersOf(groves));
+    expect(ownersOf(ours)).toEqual(ownersOf(withLaterOwners(groves)));
     expect(ours.metadata.annotations ?? {}).toMatchObject(metadata.annotations ?? {});
     if (kind === "Pod") expect(claimsIn(ours.spec)).toEqual(claimsIn(spec));
     if (kind === "PodClique") expect(claimsIn(ours.spec.podSpec)).toEqual(claimsIn(spec.podSpec));

@@ -4,6 +4,7 @@ import { podCliqueScalingGroups, podCliques } from "../../../src/api/index.ts";
 import { Label } from "../../../src/api/labels.ts";
 import { sharedPath, clusterTest as test } from "../../support/cluster.ts";
 import { childrenIn } from "../../support/cluster-children.ts";
+import { withLaterOwners } from "../../support/grove-objects.ts";
 
 // Kinds, labels and a variable that the captured Grove did not have yet.
 const newKinds = ["ControllerRevision", "PodDisruptionBudget"];
@@ -65,7 +66,7 @@ test("demo.yaml becomes what Grove made of it", async ({ ns, skip }) => {
   await ns.scale(podCliques, "demo-0-fe", 3);
   await ns.scale(podCliqueScalingGroups, "demo-1-pf", 4);
   await ns.readyPods(26);
-  const groves = essentials(JSON.parse(captured).items, "at-rest");
+  const groves = essentials(JSON.parse(captured).items.map(withLaterOwners), "at-rest");
   await ns.eventually(
     async () => expect(essentials(await childrenIn(ns), ns.name)).toEqual(groves),
     30,

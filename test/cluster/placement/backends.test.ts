@@ -28,6 +28,7 @@ import {
   sharedPath,
 } from "../../support/cluster.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
+import { withLaterOwners } from "../../support/grove-objects.ts";
 import { readDocuments } from "../../support/third-party.ts";
 
 type Loose = KubeObject & { spec?: Record<string, unknown> };
@@ -164,7 +165,7 @@ describe.sequential("scheduler backends", () => {
             expect(found.metadata.annotations ?? {}).toMatchObject(
               wanted.metadata.annotations ?? {},
             );
-            expect(owners(found)).toEqual(owners(wanted));
+            expect(owners(found)).toEqual(owners(withLaterOwners(wanted)));
           });
         }
 

@@ -138,7 +138,7 @@ describe.skipIf(withoutCaptures).sequential("on a cluster that was upgraded to G
       async (name) => {
         const { ns, old, gangs } = await takenOver(name);
         await ns.eventually(async () => {
-          const children = [podCliques, podCliqueScalingGroups, podGangs].map((it) => ns.list(it));
+          const children = [podCliques, podCliqueScalingGroups].map((it) => ns.list(it));
           const owners = (await Promise.all(children))
             .flat()
             .flatMap((it) => it.metadata.ownerReferences);
