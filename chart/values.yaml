@@ -69,7 +69,8 @@ priorityClass:
 # The OperatorConfiguration; see docs/configuration.md. A change rolls the operator's pods.
 config:
   runtimeClientConnection:
-    qps: 100
+    # No limit: the operator keeps at most 64 writes in flight, and the API server shares out the rest.
+    qps: -1
     burst: 150
   leaderElection:
     enabled: true

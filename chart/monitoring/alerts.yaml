@@ -46,7 +46,7 @@ groups:
           severity: warning
         annotations:
           summary: Coppice has not caught up with its work for half an hour.
-          description: If the request rate sits at runtimeClientConnection.qps, raise that limit.
+          description: Look for slow or throttled (429) requests. If you set runtimeClientConnection.qps and the request rate sits there, raise it.
 
       - alert: CoppiceWebhookFailing
         expr: sum by (webhook) (rate(coppice_webhook_requests_total{result="failed"}[5m])) > 0

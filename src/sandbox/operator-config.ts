@@ -8,7 +8,6 @@ export type ConfigDocument = Readonly<Record<string, unknown>>;
 export const defaultOperatorConfig: ConfigDocument = {
   apiVersion: "operator.config.grove.io/v1beta1",
   kind: "OperatorConfiguration",
-  runtimeClientConnection: { qps: -1 },
   scheduler: { profiles: chartSettings.schedulers.map((name) => ({ name })) },
 };
 

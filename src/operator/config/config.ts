@@ -87,7 +87,7 @@ function firstOf(lines: readonly string[], noun: string): readonly string[] {
 function readClient(from: Section): OperatorConfig["client"] {
   from.ignore("contentType", "Coppice speaks JSON");
   from.ignore("acceptContentTypes", "Coppice speaks JSON");
-  return { qps: from.number("qps") || 100, burst: from.integer("burst", 0) || 120 };
+  return { qps: from.number("qps") || -1, burst: from.integer("burst", 0) || 120 };
 }
 
 function readLeaderElection(from: Section): LeaderElectionConfig | undefined {
@@ -131,7 +131,7 @@ function checkControllers(from: Section): void {
     controller.integer("concurrentSyncs", 1);
     controller.ignore(
       "concurrentSyncs",
-      "there are no workers to count; runtimeClientConnection.qps sets the pace",
+      "there are no workers to count; to slow the operator down, set runtimeClientConnection.qps",
     );
   }
 }

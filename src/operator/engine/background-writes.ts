@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from "../../kube/clock.ts";
 
-/** A quarter of the default rate limit. */
+/** A small share of what an API server can take. */
 const writesPerPeriod = 25;
 const period = 1_000;
 

@@ -36,7 +36,7 @@ interface Leftover {
 type Finder = (context: Context) => Promise<Leftover | undefined>;
 
 const retryBackoff = { first: 1_000, longest: 60_000 };
-/** In milliseconds. It leaves most of the rate limit to repairs. */
+/** In milliseconds. It leaves the API server to repairs. */
 const pauseBetweenDeletes = 40;
 
 export function clearLeftovers(options: ControllerContext): Leftovers {

@@ -32,7 +32,7 @@ export interface ActionInfo {
   readonly backoffKey?: string;
   /** It only reports a passing state, so on a busy cluster it may be put off until this time. */
   readonly canWaitUntil?: number;
-  /** Nothing waits for it, so it gets only a share of the rate limit. */
+  /** Nothing waits for it, so it is made slowly. */
   readonly background?: boolean;
   /** It terminates a gang, at this level. */
   readonly recycles?: TerminationScope;

@@ -67,7 +67,7 @@ const groveValues = {
   podAnnotations: {},
   priorityClass: { enabled: false, name: "high", value: 1_000_000_000, labels },
   config: {
-    runtimeClientConnection: { qps: 100, burst: 150 },
+    runtimeClientConnection: { qps: -1, burst: 150 },
     leaderElection: {
       enabled: true,
       leaseDuration: "15s",

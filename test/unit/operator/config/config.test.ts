@@ -14,7 +14,7 @@ test("in a pod, the defaults are Grove's", () => {
   expect(configFrom(undefined, pod)).toEqual({
     ignored: [],
     config: {
-      client: { qps: 100, burst: 120 },
+      client: { qps: -1, burst: 120 },
       webhooks: {
         port: 2750,
         certificates: {
@@ -43,7 +43,7 @@ test("elsewhere, only a server whose port is given runs, and on loopback", () =>
 
 test.each([
   ["runtimeClientConnection: {qps: 0.5, burst: 7}", { client: { qps: 0.5, burst: 7 } }],
-  ["runtimeClientConnection: {qps: 0, burst: 0}", { client: { qps: 100, burst: 120 } }],
+  ["runtimeClientConnection: {qps: 0, burst: 0}", { client: { qps: -1, burst: 120 } }],
   ['logLevel: ""\nlogFormat: text\nserver:', { log: { level: "info", format: "text" } }],
   [
     "leaderElection: {enabled: true, leaseDuration: 1m, renewDeadline: 0s, retryPeriod: 500ms, resourceLock: leases, resourceName: a, resourceNamespace: b}",
