@@ -1,9 +1,9 @@
 /** Notices when kube-scheduler will not finish what was released, so that the gang can start over. */
 import { Annotation } from "../api/labels.ts";
+import { decodeRecord, digestOf } from "../plan/gang/placement-record.ts";
 import { type Cache, isStranded } from "./cache.ts";
 import { type Failure, type Gang, isBound, isDown, isShort, releasedPods } from "./gang.ts";
 import { isRefused, type PodInfo } from "./pod-info.ts";
-import { decodeRecord, digestOf } from "./record.ts";
 import { doubled, preemptionBackoff, restBackoff, timing } from "./timing.ts";
 import { hostsIn, requirementOf } from "./units.ts";
 

@@ -2,6 +2,7 @@
 import { Annotation } from "../api/labels.ts";
 import type { Action, Patch } from "../plan/actions/actions.ts";
 import type { PodGroupRequest } from "../plan/actions/gang-request.ts";
+import { encodeRecord, isRecorded } from "../plan/gang/placement-record.ts";
 import { liftGate } from "../plan/objects/pod.ts";
 import type { PodView } from "../plan/snapshot/views.ts";
 import { type Cache, isLeaving, isStranded } from "./cache.ts";
@@ -19,7 +20,6 @@ import {
   selectDomain,
   targetOf,
 } from "./pod-writes.ts";
-import { digestOf, encodeRecord } from "./record.ts";
 import { reservedNode, Tier } from "./reservations.ts";
 import { timing } from "./timing.ts";
 
@@ -197,10 +197,9 @@ function record(gang: Gang, outcome: Extract<Outcome, { type: "Fits" }>, cache: 
   const { pods, tier } = outcome;
   const target = cache.gangs.get(gang.key);
   if (!target || tier === Tier.extra || pods.length < 2 || !isDown(gang)) return [];
-  const text = encodeRecord(pods.map((pod) => digestOf(pod.uid)));
-  if (target.annotations[Annotation.placement] === text) return [];
+  if (isRecorded(target.annotations[Annotation.placement], pods)) return [];
   const report = { subject: target, eventPrefix: "PlacementRecord", quiet: true };
-  const patch = { metadata: { annotations: { [Annotation.placement]: text } } };
+  const patch = { metadata: { annotations: { [Annotation.placement]: encodeRecord(pods) } } };
   return [
     {
       verb: "patch",

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { podCliqueSets, podGangs } from "../../src/api/index.ts";
 import { controllerRevisions, type KubeObject, pods } from "../../src/api/kubernetes/index.ts";
 import { Annotation } from "../../src/api/labels.ts";
-import { digestOf } from "../../src/scheduler/record.ts";
+import { digestOf } from "../../src/plan/gang/placement-record.ts";
 import type { Cluster, TestNamespace } from "./cluster.ts";
 import { ofKind, restore } from "./grove-objects.ts";
 

@@ -1,4 +1,5 @@
 import type { PodGangSpec } from "../../api/index.ts";
+import { Annotation } from "../../api/labels.ts";
 import { type PodSet, podSchedulerOf } from "../../backends/backend.ts";
 import { defaultScheduler } from "../../backends/default-scheduler.ts";
 import { type Action, combine, doing, idle, type Outcome, wakingAt } from "../actions/actions.ts";
@@ -8,7 +9,7 @@ import { countPods } from "../counts/pods.ts";
 import { sameJson } from "../data/json.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { podSpecOf } from "../objects/clique.ts";
-import { discard, ensure, ensureOwned } from "../objects/ensure.ts";
+import { type DesiredObject, discard, ensure, ensureOwned } from "../objects/ensure.ts";
 import { bareGangSpec, desiredGang, schedulerObjects, vanishedLevel } from "../objects/gang.ts";
 import { liftGate } from "../objects/pod.ts";
 import {
@@ -27,6 +28,7 @@ import {
 } from "../spec/context.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { type Admission, admissionOf } from "./admission.ts";
+import { firstRecord } from "./placement-record.ts";
 import { isListed, nextListing, withReferences } from "./references.ts";
 import { movePods, regroupPods } from "./regroup.ts";
 import { requestPlacement } from "./request.ts";
@@ -67,7 +69,8 @@ export function planGang(
   const wanted = desiredGang(resolved, options, node.gang);
   const listsAt = specAgrees && !listed ? nextListing(resolved, view, podGroups) : undefined;
   const lags = listsAt !== undefined && now < listsAt;
-  const write = ensure(wanted, node.gang, listed || lags);
+  const record = !node.gang && resolved.builtInPlacement && firstRecord(podGroups);
+  const write = ensure(record ? withRecord(wanted, record) : wanted, node.gang, listed || lags);
   // Where no scheduler reads it and no gate waits for it, a gang only describes its pods.
   const urgent =
     (!specAgrees && resolved.gangsEnforced) ||
@@ -129,6 +132,10 @@ export function planGang(
     status,
     wakingAt(admission.wakeAt),
   ]);
+}
+
+function withRecord(gang: DesiredObject, record: string): DesiredObject {
+  return { ...gang, annotations: { ...gang.annotations, [Annotation.placement]: record } };
 }
 
 /** Which podgroups the gang scheduler places. Only under LPX can a gang have both kinds. */

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { podCliqueSets, podGangs } from "../../../src/api/index.ts";
 import { nodes, type Pod, pods } from "../../../src/api/kubernetes/index.ts";
 import { Annotation, Label } from "../../../src/api/labels.ts";
+import { decodeRecord, digestOf } from "../../../src/plan/gang/placement-record.ts";
 import { clique, setOf, workload } from "../../support/cluster-sets.ts";
 import { packed } from "../../support/packing.ts";
 import { Rig } from "./rig.ts";
@@ -212,4 +213,14 @@ test("no pod is released once its gang is being taken apart", async () => {
     expect(since, `scaled in after ${milliseconds} ms`).toContain("delete PodClique");
     expect(since, `scaled in after ${milliseconds} ms`).not.toContain("patch Pod");
   }
+});
+
+test("a gang that needs all its pods is created with its record", async () => {
+  const rig = new Rig(3);
+  rig.apply(gangOf("w", 3));
+  await rig.wait(10);
+  const [{ metadata }] = rig.server.storage.all(podGangs);
+  const listed = decodeRecord(metadata.annotations[Annotation.placement]);
+  expect(listed).toEqual(new Set(rig.running().map((pod) => digestOf(pod.metadata.uid))));
+  expect([listed.size, rig.writes.includes("patch PodGang")]).toEqual([3, false]);
 });
