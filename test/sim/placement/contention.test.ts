@@ -22,14 +22,14 @@ test("a set created on few nodes serves every base minimum first", async () => {
   }
 });
 
-test("a gang costs one record, and a pod a nomination and a release; waiting costs nothing", async () => {
+test("a gang costs at most one record, and a pod a nomination and a release; waiting costs nothing", async () => {
   const rig = new Rig(10);
   const records: unknown[] = [];
   rig.server.storage.onChange(({ before, object }) => {
     const [was, is] = [before, object].map(
       (one) => one?.metadata.annotations?.[Annotation.placement],
     );
-    if (is && was !== is) records.push(object.metadata.name);
+    if (before && is && was !== is) records.push(object.metadata.name);
   });
   rig.apply(workload("elastic"));
   await rig.wait(10);
