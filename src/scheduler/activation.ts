@@ -1,8 +1,9 @@
 /** Which gangs are worth a look, and when. */
+
 import { type Cache, expectedGoneBy, isLeaving, isReservation, occupantsOf } from "./cache.ts";
 import type { Context } from "./decide.ts";
 import { preemptsFrom } from "./failed-placement.ts";
-import { type Gang, mayMove, releasedPods } from "./gang.ts";
+import { type Gang, isDown, mayMove, unboundPods } from "./gang.ts";
 import type { Outcome } from "./outcome.ts";
 import { isRefused, type PodInfo } from "./pod-info.ts";
 import type { Queue } from "./queue.ts";
@@ -28,25 +29,26 @@ export function activate(
   for (const set of new Set(withdrawn.map((gang) => gang.set))) {
     queue.activate(queue.heldIn(set, "BehindMinimum"));
   }
-  for (const gang of queue.all()) {
-    if (gang.wakeAt <= now) queue.active.add(gang);
-    if (gang.triedVersion === undefined) continue;
-    for (const node of nodes) queue.hopeful.add(gang, node);
+  queue.activate(queue.alarms.takeDue(now));
+  for (const gang of nodes.size > 0 ? queue.watching : []) {
+    if (queue.classes.lineOf(gang) > 0) queue.watching.delete(gang);
+    else for (const node of nodes) queue.hopeful.add(gang, node);
   }
 }
 
 /** When the next cycle is due. After any change, each waiting gang is given a time to try again. */
 export function nextLook(cache: Cache, queue: Queue, now: number): number {
-  let next = queue.isBusy || cache.hasChangedNodes ? now : Infinity;
-  for (const gang of queue.all()) {
-    if (gang.triedVersion !== undefined && gang.triedVersion !== cache.version) {
-      // Gangs that are tried in one cycle share their failures.
-      const delay = doubled(retryBackoff, gang.attempts - 1);
-      gang.wakeAt = Math.min(gang.wakeAt, Math.ceil((now + 1) / delay) * delay);
-    }
-    next = Math.min(next, gang.wakeAt);
+  for (const gang of queue.tried) {
+    if (gang.triedVersion === cache.version) break;
+    queue.tried.delete(gang);
+    const backoff = doubled(retryBackoff, gang.attempts - 1);
+    const patience = queue.classes.lineOf(gang) * timing.perWaitingGang;
+    // Gangs that are tried in one cycle share their failures.
+    const at = Math.ceil((now + 1) / backoff) * backoff;
+    gang.wakeAt = Math.min(gang.wakeAt, at + Math.floor(patience / backoff) * backoff);
+    queue.alarms.set(gang, gang.wakeAt);
   }
-  return next;
+  return queue.isBusy || cache.hasChangedNodes ? now : queue.alarms.next;
 }
 
 /** Asked when its turn has come, since a gang ahead of it may have taken the room that came free. */
@@ -78,8 +80,9 @@ function isWaiting(outcome: Outcome): boolean {
   return outcome.type === "Held" ? outcome.reason === "BehindMinimum" : outcome.type !== "Fits";
 }
 
-export function scheduleRetry(gang: Gang, context: Context): void {
-  const { cache, now } = context;
+/** Returns the gang that is now the first of those that were like it, and so is due. */
+export function scheduleRetry(gang: Gang, context: Context): Gang | undefined {
+  const { cache, queue, now } = context;
   const waits = gang.outcomes.some(isWaiting) || mayMove(gang) || gang.request.survey !== undefined;
   // A volume is quick to look up, and usually about to be bound.
   const awaitsVolume = gang.outcomes.some(
@@ -89,11 +92,26 @@ export function scheduleRetry(gang: Gang, context: Context): void {
   gang.triedVersion = waits ? cache.version : undefined;
   const times = [
     ...gang.outcomes.flatMap((outcome) => deadlinesOf(outcome, gang, context)),
-    ...releasedPods(gang)
+    ...unboundPods(gang)
       .filter(isRefused)
       .map((pod) => (pod.unschedulable?.since ?? 0) + timing.refused),
   ];
   gang.wakeAt = times.reduce((next, at) => (at > now ? Math.min(next, at) : next), gang.wakeAt);
+  queue.alarms.set(gang, gang.wakeAt);
+  for (const gangs of [queue.tried, queue.watching]) {
+    gangs.delete(gang);
+    if (waits) gangs.add(gang);
+  }
+  return queue.classes.move({ gang, tier: Tier[gang.request.tier] }, classOf(gang));
+}
+
+/** Only for a gang that has nothing but its minimum to wait for, and has reserved no room. */
+function classOf(gang: Gang): string | undefined {
+  const [first] = gang.outcomes;
+  if (first?.type !== "Unschedulable" || first.tier === Tier.extra) return undefined;
+  const isPlain = isDown(gang) && !gang.failure && !gang.request.survey && !mayMove(gang);
+  const lacksOnlyRoom = first.claimed.size === 0 && first.shortage.cause !== "volume";
+  return isPlain && lacksOnlyRoom ? first.shortage.equivalenceClass : undefined;
 }
 
 function deadlinesOf(outcome: Outcome, gang: Gang, { queue, now }: Context): number[] {

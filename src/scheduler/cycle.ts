@@ -1,12 +1,21 @@
 import TinyQueue from "tinyqueue";
-import { sumOf } from "../plan/data/collections.ts";
+import { distinct, sumOf } from "../plan/data/collections.ts";
 import { activate, nextLook, scheduleRetry, worthATurn } from "./activation.ts";
 import { type Cache, isReservation } from "./cache.ts";
 import { reviewPlacement } from "./failed-placement.ts";
-import { type Gang, isDown, isIncomplete, isShort } from "./gang.ts";
+import { tenantIn } from "./fit/shape.ts";
+import {
+  type Gang,
+  inOrder,
+  isDown,
+  isIncomplete,
+  isShort,
+  pendingPods,
+  type Turn,
+} from "./gang.ts";
 import type { Outcome } from "./outcome.ts";
 import type { PodInfo } from "./pod-info.ts";
-import { inOrder, type Queue, type Turn } from "./queue.ts";
+import type { Queue } from "./queue.ts";
 import { hasDomains } from "./repack.ts";
 import { type Purpose, type Reservation, Tier } from "./reservations.ts";
 import { placeExtraPods, placeMinimum, type TurnContext } from "./turns.ts";
@@ -16,6 +25,8 @@ export interface CycleResult {
   /** The gangs that have new `outcomes`. */
   readonly decided: ReadonlySet<Gang>;
   readonly withdrawn: readonly Gang[];
+  /** How many pods without a node the changed requests have. */
+  readonly podsRead: number;
   /** When the next cycle is due even if nothing changes. */
   readonly wakeAt: number;
 }
@@ -54,9 +65,14 @@ export function runCycle(cache: Cache, queue: Queue, now: number): CycleResult {
     const { gang, tier } = turn;
     const resumes = tier === Tier.extra && isIncomplete(gang);
     if (!resumes && !worthATurn(gang, context)) continue;
-    if (!resumes) Object.assign(gang, reviewPlacement(gang, cache, now), { outcomes: [] });
+    if (!resumes) {
+      Object.assign(gang, reviewPlacement(gang, cache, now));
+      queue.setOutcomes(gang, []);
+    }
     const { victimSearches } = cache;
-    const { cost, dependants } = takeTurn(turn, context);
+    const { cost, affected } = takeTurn(turn, context);
+    const nextAlike = scheduleRetry(gang, context);
+    const dependants = distinct([...affected, nextAlike]);
     spent += cost + (cache.victimSearches - victimSearches) * cache.podCount * effortPerVictim;
     decided.add(gang);
     if (queue.unfinished.has(gang)) turns.push({ gang, tier: Tier.extra });
@@ -67,40 +83,38 @@ export function runCycle(cache: Cache, queue: Queue, now: number): CycleResult {
       turns.push(queue.turnOf(other));
     }
   }
-  return { decided, withdrawn, wakeAt: Math.min(expiresAt, nextLook(cache, queue, now)) };
+  const wakeAt = Math.min(expiresAt, nextLook(cache, queue, now));
+  return { decided, withdrawn, podsRead: sumOf(changed, pendingPods), wakeAt };
 }
 
 /** Also returns the gangs whose chances have changed with it. */
 function takeTurn(
   { gang, tier }: Turn,
   context: TurnContext,
-): { readonly cost: number; readonly dependants: readonly Gang[] } {
+): { readonly cost: number; readonly affected: readonly Gang[] } {
   const { cache, queue, now, unblocked } = context;
   const isMinimum = tier !== Tier.extra;
-  const outcomes = [...gang.outcomes];
   let [cost, moved] = [0, false];
   for (const outcome of isMinimum ? [placeMinimum(gang, context)] : placeExtraPods(gang, context)) {
     moved = apply(outcome, gang, context) || moved;
-    outcomes.push(outcome);
-    gang.outcomes = outcomes;
+    queue.setOutcomes(gang, [...gang.outcomes, outcome]);
     cost += outcome.pods.length + (outcome.type === "Held" ? 0 : cache.cluster.hosts.length);
   }
   const { survey } = gang.request;
   gang.domainsFound = survey && hasDomains(gang, survey, cache) ? survey.generationHash : undefined;
   if (survey) cost += cache.cluster.hosts.length;
-  scheduleRetry(gang, context);
+  const [first] = gang.outcomes;
   const hasMore =
-    isMinimum && sumOf(gang.groups, ({ gated }) => gated.length) > (outcomes[0]?.pods.length ?? 0);
+    isMinimum && sumOf(gang.groups, ({ gated }) => gated.length) > (first?.pods.length ?? 0);
   queue.unfinished[hasMore ? "add" : "delete"](gang);
-  if (!isMinimum || (!moved && outcomes[0]?.type !== "Unschedulable"))
-    return { cost, dependants: [] };
+  if (!isMinimum || (!moved && first?.type !== "Unschedulable")) return { cost, affected: [] };
 
   const followers = queue.followersOf(gang);
-  if (!moved) return { cost, dependants: followers };
+  if (!moved) return { cost, affected: followers };
   for (const it of [gang, ...followers]) reserveForLaterPods(it, cache, now);
   const behind = unblocked.has(gang.set) ? [] : queue.heldIn(gang.set, "BehindMinimum");
   unblocked.add(gang.set);
-  return { cost, dependants: [...new Set([...followers, ...behind])] };
+  return { cost, affected: [...followers, ...behind] };
 }
 
 /** Makes the reservations agree with an outcome, and says whether any has come, gone or moved. */
@@ -124,10 +138,11 @@ function apply(outcome: Outcome, gang: Gang, { cache, queue, now }: TurnContext)
       reservations.cancel(pod.slot);
     } else if (outcome.type !== "Held") {
       reservations.set({
-        ...pod,
-        ...pod.slot,
-        node,
         purpose,
+        ...tenantIn(pod),
+        ...pod.slot,
+        priority: pod.priority,
+        node,
         gang: gang.key,
         tier: outcome.tier,
         since: now,

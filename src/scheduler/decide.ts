@@ -2,11 +2,11 @@
 import { type Cache, isLeaving, isReservation, type Occupant } from "./cache.ts";
 import type { Host } from "./fit/host.ts";
 import type { Unit } from "./fit/unit.ts";
-import { type Batch, expectedPods, isBound, podsOf } from "./gang.ts";
+import { type Batch, expectedPods, inOrder, isBound, podsOf } from "./gang.ts";
 import type { Decision, Nodes, Shortage } from "./outcome.ts";
 import type { PodInfo } from "./pod-info.ts";
 import { Problem } from "./problem.ts";
-import { inOrder, type Queue } from "./queue.ts";
+import type { Queue } from "./queue.ts";
 import { chooseDomains } from "./repack.ts";
 import { type Reservation, Tier } from "./reservations.ts";
 import { giveUp, unschedulable } from "./unschedulable.ts";
@@ -46,8 +46,10 @@ export function decide(
     const known = context.shortages.get(kind ?? "");
     if (known) return unschedulable(problem, known, cache);
     const decision = search(problem, new Set(own), context);
-    if (kind && decision.type === "Unschedulable") context.shortages.set(kind, decision.shortage);
-    return decision;
+    if (!kind || decision.type !== "Unschedulable") return decision;
+    const shared = { equivalenceClass: kind, ...decision.shortage };
+    context.shortages.set(kind, shared);
+    return { ...decision, shortage: shared };
   });
 }
 
@@ -88,7 +90,7 @@ function search(problem: Problem, own: ReadonlySet<Reservation>, context: Contex
 /** Those that are terminating, and those that an earlier turn has chosen as victims. */
 function leavingPods({ cache, queue, now }: Context): PodInfo[] {
   const leaving = new Set([...cache.terminating].filter((pod) => isLeaving(pod, now)));
-  for (const outcome of [...queue.all()].flatMap((gang) => gang.outcomes)) {
+  for (const outcome of [...queue.preempting].flatMap((gang) => gang.outcomes)) {
     for (const { uid } of outcome.type === "Waits" ? outcome.victims : []) {
       const victim = cache.pod(uid);
       if (victim?.live) leaving.add(victim);
@@ -180,13 +182,15 @@ function equivalenceClass(
   const kindOf = cluster.classifier(pods);
   const sign = ({ name, required, peers, pods = [], parts = [] }: Unit): string =>
     `${name};${required?.id};${required ? peers : ""};${pods.map(kindOf)}(${parts.map(sign)})`;
-  const replica = gang.groups[0]?.scope.replica ?? "";
+  const { replica = "", groupReplica } = gang.groups[0]?.scope ?? {};
+  // The room of its own later pods gives way to it, and so does that of the gangs that follow it.
+  const dependants = (tier === Tier.scaled && groupReplica) || replica;
   const ranks = new Set(pods.map((pod) => `${pod.priority} ${pod.mayPreempt}`));
   const circumstances = [
     tier,
     gang.request.releasable,
     isBound(gang),
-    reservations.index.in(replica).size > 0 && gang.key,
+    reservations.index.in(dependants).size > 0 && gang.key,
     // It spares the pods of its own set.
     gang.priority > lowestPriority && released.replicasOf(gang.set).size > 0 && gang.set,
   ];

@@ -2,7 +2,15 @@
 import { Annotation } from "../api/labels.ts";
 import { decodeRecord, digestOf } from "../plan/gang/placement-record.ts";
 import { type Cache, isStranded } from "./cache.ts";
-import { type Failure, type Gang, isBound, isDown, isShort, releasedPods } from "./gang.ts";
+import {
+  type Failure,
+  type Gang,
+  isBound,
+  isDown,
+  isShort,
+  releasedPods,
+  unboundPods,
+} from "./gang.ts";
 import { isRefused, type PodInfo } from "./pod-info.ts";
 import { doubled, preemptionBackoff, restBackoff, timing } from "./timing.ts";
 import { hostsIn, requirementOf } from "./units.ts";
@@ -11,12 +19,11 @@ type Review = Pick<Gang, "placement" | "failure" | "wakeAt">;
 
 export function reviewPlacement(gang: Gang, cache: Cache, now: number): Review {
   const { failure } = gang;
-  const released = releasedPods(gang);
-  if (failure && released.some(({ uid }) => failure.pods.has(uid))) {
+  if (failure && releasedPods(gang).some(({ uid }) => failure.pods.has(uid))) {
     return { placement: undefined, failure, wakeAt: Infinity };
   }
   const placement = firstPlacement(gang, cache, now);
-  const partlyBound = placement && released.some((pod) => pod.node);
+  const partlyBound = placement && gang.groups.some(({ request }) => request.bound > 0);
   const givesBackAt = partlyBound
     ? Math.min(
         (placement.troubledAt ?? Infinity) + timing.grace,
@@ -31,7 +38,7 @@ export function reviewPlacement(gang: Gang, cache: Cache, now: number): Review {
   if (now < Math.min(givesBackAt, stuckAt)) {
     return { placement, failure, wakeAt: Math.min(givesBackAt, stuckAt) };
   }
-  const doomed = placement ? released : stuck;
+  const doomed = placement ? releasedPods(gang) : stuck;
   return {
     placement: undefined,
     failure: failureOf(doomed, failure, cache, now),
@@ -45,8 +52,7 @@ function firstPlacement(gang: Gang, cache: Cache, now: number): Gang["placement"
     return undefined;
   const isReleasing = gang.request.releasable && gang.outcomes[0]?.type === "Fits";
   const troubled =
-    releasedPods(gang).some((pod) => isStranded(pod, cache, now)) ||
-    (isShort(gang) && !isReleasing);
+    unboundPods(gang).some((pod) => isStranded(pod, cache, now)) || (isShort(gang) && !isReleasing);
   const { startedAt = now, troubledAt = now } = gang.placement ?? {};
   return { startedAt, troubledAt: troubled ? troubledAt : undefined };
 }
@@ -57,13 +63,13 @@ function hasUnboundFirstPod({ request: { gang }, groups }: Gang): boolean {
   const lastScheduled = Date.parse(gang.status?.lastScheduled ?? "") || -Infinity;
   const isAwaited = (pod: PodInfo): boolean =>
     !pod.node && pod.createdAt > lastScheduled && listed.has(digestOf(pod.uid));
-  return groups.some(({ released, gated }) => released.some(isAwaited) || gated.some(isAwaited));
+  return groups.some(({ unbound, gated }) => unbound.some(isAwaited) || gated.some(isAwaited));
 }
 
 /** Refused pods that only our choice keeps where they are: no bound pod ties them to it. */
 function confinedPods({ request, groups }: Gang, cache: Cache): PodInfo[] {
   return groups.flatMap((group) => {
-    const refused = group.released.filter(isRefused);
+    const refused = group.unbound.filter(isRefused);
     const scope = refused.length > 0 ? requirementOf(request, group)?.scope : undefined;
     const isFree = scope !== undefined && ![...cache.released.in(scope)].some((pod) => pod.node);
     return refused.filter((pod) => pod.pinned || (pod.domain && isFree));

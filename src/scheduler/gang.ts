@@ -1,5 +1,6 @@
 import type { GangRequest, PodGroupRequest } from "../plan/actions/gang-request.ts";
 import { sumOf } from "../plan/data/collections.ts";
+import type { PodView } from "../plan/snapshot/views.ts";
 import type { Cache } from "./cache.ts";
 import type { Outcome } from "./outcome.ts";
 import type { PodInfo } from "./pod-info.ts";
@@ -10,7 +11,10 @@ import { type Scope, scopeOf } from "./scope.ts";
 export interface PodGroup {
   readonly request: PodGroupRequest;
   readonly scope: Scope;
-  readonly released: readonly PodInfo[];
+  /** Those that are past their gate, as they are now. It takes a walk over them all. */
+  released(): PodInfo[];
+  /** Those of them that have no node yet. `request.bound` counts the others. */
+  readonly unbound: readonly PodInfo[];
   /** By index. */
   readonly gated: readonly PodInfo[];
   /** How many more must be released to reach the minimum. */
@@ -26,8 +30,8 @@ export interface Gang {
   readonly set: string;
   request: GangRequest;
   groups: readonly PodGroup[];
-  /** The UIDs of its pods, without those that the plan is about to delete. */
-  staying: ReadonlySet<string>;
+  /** Whether it is one of its pods, and the plan is not about to delete it. */
+  keeps(pod: PodInfo): boolean;
   priority: number;
   /** What the last cycle decided. Each gated pod is in one of them. */
   outcomes: readonly Outcome[];
@@ -66,21 +70,37 @@ export interface Batch {
 
 export function podGroupsOf(set: string, request: GangRequest, cache: Cache): PodGroup[] {
   return request.groups.map((group) => {
-    const pods = group.pods().flatMap(({ uid }) => cache.pod(uid) ?? []);
-    const released = pods.filter((pod) => pod.live && !pod.gated);
+    const infoOf = (views: readonly PodView[]): PodInfo[] =>
+      views.flatMap(({ uid }) => cache.pod(uid) ?? []);
+    const pods = infoOf(group.pending());
+    const unbound = pods.filter(isReleased);
+    const released = group.bound + unbound.length;
     // The planner is about to delete one of two pods with the same index.
     const byIndex = new Map(pods.map((pod) => [pod.slot?.index, pod]));
     const gated = [...byIndex.values()].filter((pod) => pod.live && pod.gated && pod.slot);
     return {
       request: group,
       scope: scopeOf(set, group.address),
-      released,
+      released: () => infoOf(group.pods()).filter(isReleased),
+      unbound,
       gated: gated.sort((a, b) => (a.slot?.index ?? 0) - (b.slot?.index ?? 0)),
-      short: Math.max(0, group.minimum - released.length),
-      missing: Math.max(0, group.expected - released.length - gated.length),
+      short: Math.max(0, group.minimum - released),
+      missing: Math.max(0, group.expected - released - gated.length),
       withoutQuota: group.withoutQuota ?? 0,
     };
   });
+}
+
+function isReleased({ live, gated }: PodInfo): boolean {
+  return live && !gated;
+}
+
+export function keeperOf(groups: readonly PodGroup[]): Gang["keeps"] {
+  let byClique: Map<string, PodGroupRequest> | undefined;
+  return ({ uid, slot }) => {
+    byClique ??= new Map(groups.map(({ scope, request }) => [scope.clique, request]));
+    return slot !== undefined && byClique.get(slot.scope.clique)?.has(uid, slot.index) === true;
+  };
 }
 
 export function isShort({ groups }: Gang): boolean {
@@ -98,21 +118,23 @@ export function isIncomplete(gang: Gang): boolean {
 
 /** Whether none of its pods is past the gate. */
 export function isDown({ groups }: Gang): boolean {
-  return groups.every((group) => group.released.length === 0);
+  return groups.every(({ request, unbound }) => request.bound + unbound.length === 0);
 }
 
 export function isBound({ groups }: Gang): boolean {
-  return groups.every(
-    ({ released, request }) => released.filter((pod) => pod.node).length >= request.minimum,
-  );
+  return groups.every(({ request }) => request.bound >= request.minimum);
 }
 
 export function podsIn({ released, gated }: PodGroup): PodInfo[] {
-  return [...released, ...gated];
+  return [...released(), ...gated];
 }
 
 export function releasedPods({ groups }: Gang): PodInfo[] {
-  return groups.flatMap((group) => group.released);
+  return groups.flatMap((group) => group.released());
+}
+
+export function unboundPods({ groups }: Gang): PodInfo[] {
+  return groups.flatMap((group) => group.unbound);
 }
 
 export function podsOf({ pods }: Batch): PodInfo[] {
@@ -143,6 +165,30 @@ export function lacksQuota({ groups }: Gang): boolean {
   return groups.some((it) => it.withoutQuota > 0 && it.gated.length + it.missing < it.short);
 }
 
+export function pendingPods({ groups }: Gang): number {
+  return sumOf(groups, ({ gated, unbound }) => gated.length + unbound.length);
+}
+
 export function expectedPods({ groups }: Gang): number {
   return sumOf(groups, ({ request }) => request.expected);
+}
+
+/** A gang's place in line, for its minimum or for its extra pods. */
+export interface Turn {
+  readonly gang: Gang;
+  readonly tier: Tier;
+}
+
+export function inOrder(a: Turn, b: Turn): number {
+  const [one, other] = [a.gang.request.gang, b.gang.request.gang];
+  return (
+    b.gang.priority - a.gang.priority ||
+    a.tier - b.tier ||
+    // A gang that has run is being repaired or updated, and the free room is likely its own.
+    Number(!one.status?.lastScheduled) - Number(!other.status?.lastScheduled) ||
+    one.createdAt - other.createdAt ||
+    // Creation times are whole seconds. This puts web-2 before web-10.
+    a.gang.key.length - b.gang.key.length ||
+    Number(a.gang.key > b.gang.key) - Number(a.gang.key < b.gang.key)
+  );
 }

@@ -34,21 +34,18 @@ function moveOf(
   const lost = new Set(
     groups.flatMap(({ request }) => request.pods().flatMap((it) => (it.nodeLost ? it.uid : []))),
   );
-  const released = groups.flatMap((group) => group.released);
+  const released = groups.flatMap((group) => group.released());
   // Pods may tolerate the taints of a dead node.
   const dead = new Set(released.filter(({ uid }) => lost.has(uid)).map(({ node }) => node));
   const hosts = cache.cluster.hosts.filter(({ name }) => !dead.has(name));
-  const place = (
-    choose: (group: PodGroup) => PodInfo[],
-    staying = gang.staying,
-  ): Nodes | undefined => {
+  const place = (choose: (group: PodGroup) => PodInfo[], keeps = gang.keeps): Nodes | undefined => {
     const memberOf = (group: PodGroup, pod: PodInfo): PodInfo & Member => ({
       ...successorOf(pod, group, cache),
       role: roleOf(group),
       home: cache.reservations.of(pod.slot)?.node,
     });
     const pods = new Map(groups.map((it) => [it, choose(it).map((pod) => memberOf(it, pod))]));
-    const unit = unitOf({ ...gang, staying }, { tier, pods }, cache);
+    const unit = unitOf({ ...gang, keeps }, { tier, pods }, cache);
     const solution = solve(unit, cache.cluster, { hosts, levels: levelsOf(gang.request.levels) });
     if (!solution.fits) return undefined;
     return new Map(
@@ -58,7 +55,7 @@ function moveOf(
 
   const lacking = (group: PodGroup): PodInfo[] => {
     const isThere = (pod: PodInfo): boolean => pod.node !== undefined && !lost.has(pod.uid);
-    const short = group.request.minimum - group.released.filter(isThere).length;
+    const short = group.request.minimum - group.released().filter(isThere).length;
     return podsIn(group)
       .filter((pod) => !isThere(pod))
       .slice(0, Math.max(0, short));
@@ -67,9 +64,9 @@ function moveOf(
   const unbound = released.filter(({ node }) => !node);
   if (cache.without([...leaving, ...unbound], () => place(lacking))) return undefined;
 
-  const staying = new Set(gang.staying);
-  for (const { uid } of released) staying.delete(uid);
-  const nodes = cache.without(released, () => place(podsIn, staying));
+  const moving = new Set(released);
+  const keeps = (pod: PodInfo): boolean => gang.keeps(pod) && !moving.has(pod);
+  const nodes = cache.without(released, () => place(podsIn, keeps));
   const pods = groups.flatMap((it) => podsIn(it).map((pod) => successorOf(pod, it, cache)));
   return nodes && { type: "Moves", replica, nodes, tier, pods };
 }

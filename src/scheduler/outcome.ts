@@ -13,6 +13,8 @@ export interface Shortage {
   readonly message: string;
   /** It would fit, but for its required domains. */
   readonly scattered: boolean;
+  /** Equal for the batches that fail alike, if any other can. */
+  readonly equivalenceClass?: string;
 }
 
 export type Decision =

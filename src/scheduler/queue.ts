@@ -1,33 +1,15 @@
 import type { GangRequest, PodGroupRequest } from "../plan/actions/gang-request.ts";
 import { sameJson } from "../plan/data/json.ts";
 import { MultiMap } from "../plan/data/multimap.ts";
+import type { Rope } from "../plan/data/rope.ts";
 import type { Cache } from "./cache.ts";
-import { type Gang, isIncomplete, podGroupsOf, podsIn } from "./gang.ts";
-import type { HoldReason } from "./outcome.ts";
+import { type Gang, isIncomplete, keeperOf, podGroupsOf, type Turn } from "./gang.ts";
+import type { HoldReason, Outcome } from "./outcome.ts";
+import { Requests } from "./requests.ts";
 import { Tier } from "./reservations.ts";
-import { keyOf } from "./scope.ts";
 import { ScopeIndex } from "./scope-index.ts";
 import { timing } from "./timing.ts";
-
-/** A gang's place in line, for its minimum or for its extra pods. */
-export interface Turn {
-  readonly gang: Gang;
-  readonly tier: Tier;
-}
-
-export function inOrder(a: Turn, b: Turn): number {
-  const [one, other] = [a.gang.request.gang, b.gang.request.gang];
-  return (
-    b.gang.priority - a.gang.priority ||
-    a.tier - b.tier ||
-    // A gang that has run is being repaired or updated, and the free room is likely its own.
-    Number(!one.status?.lastScheduled) - Number(!other.status?.lastScheduled) ||
-    one.createdAt - other.createdAt ||
-    // Creation times are whole seconds. This puts web-2 before web-10.
-    a.gang.key.length - b.gang.key.length ||
-    Number(a.gang.key > b.gang.key) - Number(a.gang.key < b.gang.key)
-  );
-}
+import { Alarms, EquivalenceClasses } from "./waiting.ts";
 
 /** The gangs that have pods without a node, and which of them are worth a look. */
 export class Queue {
@@ -37,7 +19,19 @@ export class Queue {
   /** Those whose minimum has had its turn, and whose extra pods have not. */
   readonly unfinished = new Set<Gang>();
   readonly index = new ScopeIndex<Gang>();
-  readonly #bySet = new MultiMap<string, Gang>();
+  readonly alarms = new Alarms();
+  readonly classes = new EquivalenceClasses();
+  /** Waiting gangs that look at every node which changes, since none like them is ahead. */
+  readonly watching = new Set<Gang>();
+  /** Waiting gangs that have no retry yet, in the order of their `triedVersion`. */
+  readonly tried = new Set<Gang>();
+  /** Those whose outcomes name victims. */
+  readonly preempting = new Set<Gang>();
+  readonly #requests = new Map<string, Requests>();
+  /** By set and tier. */
+  readonly #byTier = new MultiMap<string, Gang>();
+  /** By set and reason. */
+  readonly #held = new MultiMap<string, Gang>();
   readonly #changed = new Set<Gang>();
   readonly #withdrawn: Gang[] = [];
   readonly #bases = new MultiMap<string, Gang>();
@@ -64,8 +58,11 @@ export class Queue {
     return this.#byKey.get(key ?? "");
   }
 
-  ofSet(set: string): ReadonlySet<Gang> {
-    return this.#bySet.get(set);
+  /** The set's gangs whose minimums are served before this tier. */
+  aheadOf(tier: Tier, set: string): Gang[] {
+    return (["base", "scaled"] as const).flatMap((it) =>
+      Tier[it] < tier ? [...this.#byTier.get(`${set} ${it}`)] : [],
+    );
   }
 
   /** The base gangs of its set replica. A coherent update has more than one. */
@@ -92,29 +89,37 @@ export class Queue {
     for (const gang of gangs) this.active.add(gang);
   }
 
+  /** Notes all that a set's plan asks for. The gangs keep their requests until the next `update`. */
+  read(set: string, requests: Rope<GangRequest>): Requests {
+    const latest = this.#requests.get(set) ?? new Requests();
+    this.#requests.set(set, latest);
+    latest.read(requests);
+    return latest;
+  }
+
   /** Takes all that a set's plan asks for. With `growing`, the plan still has objects to create. */
   update(
     set: string,
-    requests: Iterable<GangRequest>,
+    requests: Rope<GangRequest>,
     growing: boolean,
     cache: Cache,
     now: number,
   ): void {
-    const absent = new Set(this.ofSet(set));
+    const latest = this.read(set, requests);
     let anyNew = false;
-    for (const request of requests) {
-      const key = keyOf(request.gang.namespace, request.gang.name);
-      const known = this.get(key);
-      const same = known?.set === set && known.request.gang.uid === request.gang.uid;
-      if (known) absent.delete(known);
-      if (known && !same) this.#withdraw(known);
+    for (const key of latest.changed) {
+      latest.changed.delete(key);
+      const [known, request] = [this.get(key), latest.get(key)];
+      const same = known?.set === set && known.request.gang.uid === request?.gang.uid;
+      if (known && !same && (request || known.set === set)) this.#withdraw(known);
+      if (!request) continue;
       anyNew ||= !same;
       const gang = same ? known : newGang(key, set, request);
       const isNews = !same || !sameRequest(gang.request, request);
       if (isNews) this.#assign(gang, request, cache);
       else gang.request = request;
     }
-    for (const gang of absent) this.#withdraw(gang);
+    if (latest.size === 0) this.#requests.delete(set);
 
     if (!growing && this.#growingUntil.delete(set)) this.activate(this.heldIn(set, "SetIsGrowing"));
     if (growing && (anyNew || !this.#growingUntil.has(set))) {
@@ -123,16 +128,20 @@ export class Queue {
   }
 
   heldIn(set: string, reason: HoldReason): Gang[] {
-    return [...this.ofSet(set)].filter(({ outcomes }) =>
-      outcomes.some((outcome) => outcome.type === "Held" && outcome.reason === reason),
-    );
+    return [...this.#held.get(`${set} ${reason}`)];
+  }
+
+  setOutcomes(gang: Gang, outcomes: readonly Outcome[]): void {
+    this.#fileOutcomes(gang, "delete");
+    gang.outcomes = outcomes;
+    this.#fileOutcomes(gang, "add");
   }
 
   #assign(gang: Gang, request: GangRequest, cache: Cache): void {
     this.#file(gang, "delete");
     gang.request = request;
     gang.groups = podGroupsOf(gang.set, request, cache);
-    gang.staying = new Set(gang.groups.flatMap((it) => podsIn(it).map(({ uid }) => uid)));
+    gang.keeps = keeperOf(gang.groups);
     const priorities = gang.groups.flatMap(({ gated: [pod] }) => pod?.priority ?? []);
     gang.priority = priorities.reduce((a, b) => Math.max(a, b), priorities[0] ?? gang.priority);
     this.#file(gang, "add");
@@ -145,14 +154,25 @@ export class Queue {
     this.#file(gang, "delete");
     this.#byKey.delete(gang.key);
     this.#changed.delete(gang);
-    this.unfinished.delete(gang);
-    this.active.delete(gang);
+    for (const gangs of [this.unfinished, this.active, this.watching, this.tried])
+      gangs.delete(gang);
+    this.#fileOutcomes(gang, "delete");
+    this.alarms.set(gang, Infinity);
+    const next = this.classes.move(this.turnOf(gang), undefined);
+    if (next) this.active.add(next);
     this.hopeful.clear(gang);
     this.#withdrawn.push(gang);
   }
 
+  #fileOutcomes(gang: Gang, change: "add" | "delete"): void {
+    for (const outcome of gang.outcomes) {
+      if (outcome.type === "Held") this.#held[change](`${gang.set} ${outcome.reason}`, gang);
+      if (outcome.type === "Waits" && outcome.victims.length > 0) this.preempting[change](gang);
+    }
+  }
+
   #file(gang: Gang, change: "add" | "delete"): void {
-    this.#bySet[change](gang.set, gang);
+    this.#byTier[change](`${gang.set} ${gang.request.tier}`, gang);
     for (const { scope } of gang.groups) {
       this.index[change](scope, gang);
       if (gang.request.tier === "base") this.#bases[change](scope.replica, gang);
@@ -163,7 +183,7 @@ export class Queue {
 function newGang(key: string, set: string, request: GangRequest): Gang {
   const times = { attempts: 0, triedVersion: undefined, wakeAt: Infinity };
   const history = { outcomes: [], placement: undefined, failure: undefined };
-  return { key, set, request, groups: [], staying: new Set(), priority: 0, ...times, ...history };
+  return { key, set, request, groups: [], keeps: () => false, priority: 0, ...times, ...history };
 }
 
 /** Whether a gang's outcomes may be carried out ahead of its next turn. Those that end pods need nothing to have changed. */
@@ -171,7 +191,8 @@ export function stillStands({ request, outcomes }: Gang, next: GangRequest | und
   const endsPods = outcomes.some(
     (it) => it.type === "Moves" || (it.type === "Waits" && it.victims.length > 0),
   );
-  return next?.releasable === request.releasable && (!endsPods || sameRequest(request, next));
+  if (next?.gang.uid !== request.gang.uid) return false;
+  return next.releasable === request.releasable && (!endsPods || sameRequest(request, next));
 }
 
 /** The planner makes a new request for every gang of a set replica in which anything has changed. */
@@ -195,6 +216,10 @@ function sameGroup(group: PodGroupRequest, next: PodGroupRequest | undefined): b
   if (group.predecessors?.pods.length !== next.predecessors?.pods.length) return false;
   if (!sameJson([group.constraint, group.groupConstraint], [next.constraint, next.groupConstraint]))
     return false;
-  const [pods, nextPods] = [group.pods(), next.pods()];
+  if (group.bound !== next.bound || group.digest !== next.digest) return false;
+  // Only a move depends on how the bound pods are doing.
+  const [pods, nextPods] = group.move
+    ? [group.pods(), next.pods()]
+    : [group.pending(), next.pending()];
   return pods.length === nextPods.length && pods.every((pod, index) => pod === nextPods[index]);
 }

@@ -9,6 +9,8 @@ export const timing = {
   overdueVictim: 300_000,
   /** How long a set that is being built may go without a new gang before its others go ahead. */
   growth: 10_000,
+  /** The retry of a gang behind others like it waits this long for each of them. Only its message is at stake. */
+  perWaitingGang: 100,
   /** How long a refused pod keeps its nomination: kube-scheduler may only be behind. */
   refused: 10_000,
   /** How long a placement may stay incomplete once it has gone wrong. */

@@ -43,7 +43,7 @@ export function placeMinimum(gang: Gang, context: TurnContext): Outcome {
     const decision = isShort(gang) ? attempt(batch, context) : nothingToPlace;
     const isStuck = decision === nothingToPlace || decision.type === "Unschedulable";
     const move = isStuck && gang.request.releasable && findMove(gang, context.cache, context.now);
-    return move || { ...decision, tier, pods: podsOf(batch) };
+    return move || { tier, pods: podsOf(batch), ...decision };
   }
   return held(
     reason ?? "NotReleasable",
@@ -64,7 +64,7 @@ function holdOf(gang: Gang, { cache, queue, now }: Context): HoldReason | undefi
   );
   if (verdicts.includes("Unschedulable") && isDown(gang)) return "BaseIsUnschedulable";
   const isOnItsWay = (base: Gang): boolean =>
-    base.groups.some(({ released, short }) => short > 0 || released.some((pod) => !pod.node));
+    base.groups.some(({ unbound, short }) => short > 0 || unbound.length > 0);
   const follows = bases.some(isOnItsWay) && !bases.some((base) => lacksRoom(base, cache));
   return follows ? undefined : "NotReleasable";
 }
@@ -146,7 +146,7 @@ function attempt(batch: Batch, context: TurnContext): Decision {
   }
   const key = `${gang.set} ${tier}`;
   if (tier !== Tier.base && !openNodes.has(key))
-    openNodes.set(key, nodesLeftTo(tier, queue.ofSet(gang.set), cache));
+    openNodes.set(key, nodesLeftTo(tier, gang.set, context));
   const open = openNodes.get(key);
   if (open?.length === 0 && !inherits) return { type: "Held", reason: "BehindMinimum" };
   const decision = decide(batch, open, context);

@@ -137,7 +137,7 @@ export function placedIn(
 ): string[] {
   const nodes: string[] = [];
   for (const pod of cache.released.in(key)) {
-    if ((pod.gang === gang.key && !gang.staying.has(pod.uid)) || !isPeer(pod)) continue;
+    if ((pod.gang === gang.key && !gang.keeps(pod)) || !isPeer(pod)) continue;
     // A refused pod has no node, but its selector still holds it to a domain.
     const node =
       cache.nodeOf(pod) ?? (pod.domain && hostsIn(pod.domain, cache.cluster.hosts)[0]?.name);

@@ -4,7 +4,7 @@ import type { PlacementResult } from "../plan/snapshot/views.ts";
 import type { Cache } from "./cache.ts";
 import { describeRefusal, isResting } from "./failed-placement.ts";
 import { scoreOf } from "./fit/score.ts";
-import { expectedPods, type Gang, isBound, isShort, releasedPods } from "./gang.ts";
+import { expectedPods, type Gang, isBound, isShort, unboundPods } from "./gang.ts";
 import type { HoldReason, Outcome, Shortage } from "./outcome.ts";
 import { isRefused } from "./pod-info.ts";
 import { Tier } from "./reservations.ts";
@@ -30,7 +30,7 @@ const holds: Partial<Record<HoldReason, Waiting>> = {
 };
 
 export function waitOf(gang: Gang, now: number): Waiting {
-  const refusal = describeRefusal(releasedPods(gang).find(isRefused));
+  const refusal = describeRefusal(unboundPods(gang).find(isRefused));
   const refused = (message: string): Waiting => ({
     reason: "PlacementRefused",
     message: clip(message, 500),

@@ -11,7 +11,6 @@ import type {
   RestartScope,
   TerminationScope,
 } from "../../plan/actions/actions.ts";
-import type { GangRequest } from "../../plan/actions/gang-request.ts";
 import { unroll } from "../../plan/data/rope.ts";
 import type { Environment, SnapshotBuilder } from "../../plan/snapshot/snapshot.ts";
 import type { PodView, View } from "../../plan/snapshot/views.ts";
@@ -225,7 +224,7 @@ class RunningEngine implements Engine {
       log,
       isCurrent: () => this.#started && this.#watches.current,
       planAhead: (sets) => this.#planAhead(sets),
-      requestsOf: (set) => this.#plans.read<GangRequest>(set, this.#plans.of(set).requests),
+      requestsOf: (set) => this.#plans.of(set).requests,
       isGrowing: (set) => this.#isGrowing(set),
       viewOf: (uid) => this.#cache.get(uid) as PodView | undefined,
       wake: (set) => this.#executor.enqueue(set),

@@ -9,12 +9,12 @@ import type { Logger } from "../../kube/log.ts";
 import { Timers } from "../../kube/timers.ts";
 import type { Action } from "../../plan/actions/actions.ts";
 import type { GangRequest } from "../../plan/actions/gang-request.ts";
-import { sumOf } from "../../plan/data/collections.ts";
 import { MultiMap } from "../../plan/data/multimap.ts";
+import type { Rope } from "../../plan/data/rope.ts";
 import type { GangView, PlacementResult, PodView } from "../../plan/snapshot/views.ts";
 import { Cache, type DisruptionBudget } from "../../scheduler/cache.ts";
 import { runCycle } from "../../scheduler/cycle.ts";
-import { expectedPods, type Gang, isShort } from "../../scheduler/gang.ts";
+import { type Gang, isShort } from "../../scheduler/gang.ts";
 import { nominationsToTend, tend } from "../../scheduler/nominations.ts";
 import { keepingRoom } from "../../scheduler/placeholders.ts";
 import { type PodInfo, podInfoOf } from "../../scheduler/pod-info.ts";
@@ -34,7 +34,7 @@ export interface SchedulerHost {
   /** Plans these sets for a moment, and says whether all are done. If not, ask again soon. */
   planAhead(sets: Iterable<string>): boolean;
   /** From a fresh plan; none once the set is gone. */
-  requestsOf(set: string): Iterable<GangRequest>;
+  requestsOf(set: string): Rope<GangRequest>;
   /** Whether the set's plan still has objects to create, so that more requests may follow. */
   isGrowing(set: string): boolean;
   viewOf(uid: string): PodView | undefined;
@@ -118,11 +118,10 @@ export class GangScheduler {
     const [cache, now] = [this.#cache, this.#host.clock.now()];
     const gangs = this.#writing.get(set);
     // The next cycle may find that the plan is taking a gang apart, or holds it back.
-    const fresh =
-      gangs.size > 0 && this.#unread.has(set) ? [...this.#host.requestsOf(set)] : undefined;
-    const requests = fresh && new Map(fresh.map((it) => [it.gang.uid, it]));
+    const isUnread = gangs.size > 0 && this.#unread.has(set);
+    const fresh = isUnread && this.#queue.read(set, this.#host.requestsOf(set));
     for (const gang of gangs) {
-      if (requests && !stillStands(gang, requests.get(gang.request.gang.uid))) continue;
+      if (fresh && !stillStands(gang, fresh.get(gang.key))) continue;
       let isIdle = true;
       for (const action of writesOf(gang, { cache, now, viewOf: this.#host.viewOf })) {
         isIdle = false;
@@ -170,13 +169,11 @@ export class GangScheduler {
       return;
     }
     const now = host.clock.now();
-    let read = 0;
     for (const set of [...this.#unread]) {
       this.#unread.delete(set);
       queue.update(set, host.requestsOf(set), host.isGrowing(set), cache, now);
-      read += sumOf(queue.ofSet(set), expectedPods);
     }
-    const { decided, withdrawn, wakeAt } = runCycle(cache, queue, now);
+    const { decided, withdrawn, podsRead, wakeAt } = runCycle(cache, queue, now);
     for (const gang of withdrawn) {
       this.#writing.delete(gang.set, gang);
       this.#verdicts.tell(gang.request.gang, { score: this.#finalScore(gang) });
@@ -189,7 +186,8 @@ export class GangScheduler {
     }
     // However long cycles take, they leave the event loop half of its time.
     const took = host.clock.now() - now;
-    this.#notBefore = now + took + Math.ceil(Math.max(took, pause.least + read * pause.eachPod));
+    this.#notBefore =
+      now + took + Math.ceil(Math.max(took, pause.least + podsRead * pause.eachPod));
     this.#tendSoon();
     this.poll(this.#unread.size > 0 ? 0 : wakeAt);
   }

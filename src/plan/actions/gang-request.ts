@@ -48,8 +48,14 @@ export interface PodGroupRequest {
   /** What its next pod is made from. */
   readonly podSpec: PodSpec;
   readonly hash: string;
-  /** Its live pods, without those that are about to be replaced. */
+  /** Its live pods, without those that are about to be replaced. It takes a walk over them all. */
   pods(): readonly PodView[];
+  /** Those of them that have no node, and how many have one. */
+  pending(): readonly PodView[];
+  readonly bound: number;
+  /** It changes with the names of its pods. */
+  readonly digest: number;
+  has(uid: string, index: number): boolean;
   /** Its group replica has been broken for long enough to be moved, if it can't be repaired. */
   readonly move?: Move | undefined;
   readonly predecessors?: Predecessors | undefined;

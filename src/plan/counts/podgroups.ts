@@ -2,10 +2,12 @@ import type { Patch } from "../actions/actions.ts";
 import { sumOf } from "../data/collections.ts";
 import { locateGang } from "../snapshot/shape.ts";
 import type { PodView } from "../snapshot/views.ts";
+import { isOwnedBy } from "../snapshot/views.ts";
 import { type CliqueContext, isScaled } from "../spec/context.ts";
 import { type CliqueSummary, isCondemned, podsOf } from "./clique.ts";
 import { type PodTest, podsWhere } from "./find-pods.ts";
 import { type PodCounts, sumCounts } from "./pods.ts";
+import { inferOrigin } from "./unlabelled-pods.ts";
 
 /**
  * The part of a clique that is in one gang. A pod's label says which gang that is: nearly always
@@ -114,4 +116,11 @@ export function findPodsIn({ gang, clique }: PodGroup, test: PodTest): Iterable<
 
 export function gatedPodsIn(podGroup: PodGroup): Iterable<PodView> {
   return findPodsIn(podGroup, ({ gated }) => gated > 0);
+}
+
+export function hasPod({ gang, clique }: PodGroup, uid: string, index: number): boolean {
+  const pod = clique.node.live.get(index)?.find((it) => it.uid === uid);
+  if (!pod || !isOwnedBy(pod, clique.view)) return false;
+  const { incarnation } = inferOrigin(pod, clique.view) ?? pod;
+  return incarnation >= clique.context.incarnation.value && gangOf(clique, pod.gang) === gang;
 }

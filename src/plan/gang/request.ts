@@ -1,10 +1,10 @@
 import type { TopologyConstraint } from "../../api/index.ts";
 import { idle, type Outcome } from "../actions/actions.ts";
 import type { Constraint, GangRequest, PodGroupRequest, Survey } from "../actions/gang-request.ts";
-import { type PodGroup, podsIn } from "../counts/podgroups.ts";
+import { findPodsIn, hasPod, type PodGroup, podsIn } from "../counts/podgroups.ts";
 import { podSpecOf } from "../objects/clique.ts";
 import { cliqueConstraint, groupConstraint, setConstraint } from "../objects/constraints.ts";
-import type { GangView } from "../snapshot/views.ts";
+import type { GangView, PodView } from "../snapshot/views.ts";
 import { type ReplicaContext, restartOf } from "../spec/context.ts";
 import type { ResolvedSpec, Role } from "../spec/resolve.ts";
 import type { PackLevel } from "../spec/surroundings.ts";
@@ -50,10 +50,17 @@ export function requestPlacement(
 
 function withQuota(group: PodGroupRequest, { without }: Admission): PodGroupRequest {
   if (without.size === 0) return group;
-  const all = group.pods();
-  const pods = all.filter(({ uid }) => !without.has(uid));
-  const withoutQuota = all.length - pods.length;
-  return { ...group, expected: group.expected - withoutQuota, withoutQuota, pods: () => pods };
+  const hasQuota = ({ uid }: PodView): boolean => !without.has(uid);
+  const all = group.pending();
+  const pending = all.filter(hasQuota);
+  const withoutQuota = all.length - pending.length;
+  return {
+    ...group,
+    expected: group.expected - withoutQuota,
+    withoutQuota,
+    pods: () => group.pods().filter(hasQuota),
+    pending: () => pending,
+  };
 }
 
 function surveyOf({ topology, standalone, latest }: ResolvedSpec): Survey {
@@ -83,9 +90,14 @@ function requestOf(podGroup: PodGroup, topology: Topology): PodGroupRequest {
     groupConstraint: inLabelKeys(topology, groupConstraint(podGroup.clique)),
     minimum: podGroup.minimum,
     expected: podGroup.expected,
+    withoutQuota: 0,
     podSpec: podSpecOf(context, template).podSpec,
     hash: template.hash,
     pods: () => podsIn(podGroup),
+    pending: () => [...findPodsIn(podGroup, (it) => it.scheduled < it.pods)],
+    bound: podGroup.count.scheduled,
+    digest: podGroup.count.digest,
+    has: (uid, index) => hasPod(podGroup, uid, index),
     move: view && podGroup.move && { clique: view, restart: podGroup.move },
     predecessors:
       view && hasVolumeClaims(template)

@@ -98,8 +98,8 @@ function create(wanted: DesiredObject): Create {
     ...withoutNulls(allFields(wanted)),
     ...wanted.initial,
   });
-  const target = { resource, namespace, name, owner };
-  return { ...infoOf(wanted, 0), ...target, verb: "create", adoptable, reason, object };
+  const info = infoOf(wanted, 0);
+  return { verb: "create", resource, namespace, name, owner, adoptable, reason, object, ...info };
 }
 
 export function rewrite(wanted: DesiredObject, view: LabelledView, fieldsAgree = false): Patch {

@@ -36,7 +36,7 @@ export class Fleet {
     });
   }
 
-  start(wrap = (transport: Transport): Transport => transport): Engine {
+  start(): Engine {
     const { clock } = this;
     const network = new Network(this.server, clock, "operator", {
       latency: () => 10,
@@ -53,7 +53,7 @@ export class Fleet {
       child: () => log,
     };
     const events = { record() {}, async stop() {} };
-    const api = createClient(wrap(network), clock);
+    const api = createClient(parsing(network), clock);
     return startEngine({ api, clock, log, events, settings: defaultSettings });
   }
 
@@ -109,4 +109,13 @@ export class Fleet {
       this.setReady(uid, true);
     }
   }
+}
+
+/** Answers and events are parsed, as from the wire, so that a large object costs its size. */
+function parsing(network: Network): Transport {
+  const parsed = <T>(value: T): T => JSON.parse(JSON.stringify(value));
+  return {
+    send: async (request) => parsed(await network.send(request)),
+    watch: (request, onEvent) => network.watch(request, (event) => onEvent(parsed(event))),
+  };
 }

@@ -7,6 +7,8 @@ import { Fleet } from "./fleet.ts";
 export interface Situation {
   /** What one event is. */
   readonly name: string;
+  /** From how many pods on its cost is level. Without it, only the benchmark has the time for it. */
+  readonly least?: number;
   /** Brings it about with so many pods. The result plays `events` events. */
   prepare(size: number): Promise<() => Promise<void>>;
 }
@@ -19,6 +21,12 @@ const oneGpu = (image = "app"): PodSpec => ({
 
 const wide = (size: number): PodCliqueSet =>
   setOf("wide", { cliques: [clique("a", 2, { podSpec: oneGpu() })] }, size / 2);
+
+const deep = (size: number): PodCliqueSet =>
+  setOf("deep", {
+    cliques: [clique("a", 2, { podSpec: oneGpu() })],
+    podCliqueScalingGroups: [{ name: "x", cliqueNames: ["a"], replicas: size / 2 }],
+  });
 
 async function deploy(fleet: Fleet, set: PodCliqueSet, running: number): Promise<Fleet> {
   fleet.start();
@@ -54,39 +62,51 @@ function rollout(name: string, pace: (size: number) => object): Situation {
   };
 }
 
-export const situations: readonly Situation[] = [
-  rollout("a step of one clique's rollout", () => ({ maxUnavailable: 1 })),
-  rollout("the same with a surge, minReadySeconds and a partition", (size) => ({
-    maxUnavailable: 0,
-    maxSurge: 1,
-    minReadySeconds: 2,
-    partition: size / 10,
-  })),
-  {
-    name: "a pod event while a quota refuses the other pods",
+type Shape = (size: number) => PodCliqueSet;
+
+function refused(units: string, shape: Shape): Situation {
+  return {
+    name: `a pod event while a quota refuses the other ${units}`,
     async prepare(size) {
       const fleet = new Fleet(4);
-      fleet.quota = 16;
-      return flapping(await deploy(fleet, wide(size), 2));
+      fleet.quota = events;
+      return flapping(await deploy(fleet, shape(size), 2));
     },
-  },
-  {
-    name: "a pod event while the other gangs wait",
-    prepare: async (size) => flapping(await deploy(new Fleet(2), wide(size), 16)),
-  },
-  {
-    name: "a pod's replacement while the other gangs wait",
+  };
+}
+
+function waiting(units: string, shape: Shape): Situation {
+  return {
+    name: `a pod's replacement while the other ${units} wait for room`,
     async prepare(size) {
-      const fleet = await deploy(new Fleet(2), wide(size), events);
+      const fleet = await deploy(new Fleet(events / 8 + 1), shape(size), events + 8);
       const running = fleet.server.storage.all(pods).filter(({ spec }) => spec.nodeName);
       return async () => {
-        for (const pod of running) {
+        // Not those of a base gang, since every scaled gang waits for that.
+        for (const pod of running.slice(-events)) {
           fleet.server.delete(pod, {}, "user");
           await fleet.starting(1);
         }
       };
     },
+  };
+}
+
+export const situations: readonly Situation[] = [
+  rollout("a step of one clique's rollout", () => ({ maxUnavailable: 1 })),
+  {
+    least: 260,
+    ...rollout("a step with a surge, minReadySeconds and a partition", (size) => ({
+      maxUnavailable: 0,
+      maxSurge: 1,
+      minReadySeconds: 2,
+      partition: Math.floor(size / 10),
+    })),
   },
+  { least: 150, ...refused("set replicas", wide) },
+  refused("group replicas", deep),
+  { least: 150, ...waiting("set replicas", wide) },
+  waiting("group replicas", deep),
   {
     name: "a pod event that changes its gang's status",
     async prepare(size) {

@@ -3,10 +3,12 @@ import type { Pod, PodSpec } from "../../../src/api/kubernetes/index.ts";
 import { gangGate } from "../../../src/api/labels.ts";
 import type { Action } from "../../../src/plan/actions/actions.ts";
 import type { GangRequest } from "../../../src/plan/actions/gang-request.ts";
+import { sumOf } from "../../../src/plan/data/collections.ts";
 import { timestamp } from "../../../src/plan/data/text.ts";
 import { projectGang } from "../../../src/plan/snapshot/project.ts";
 import { projectPod } from "../../../src/plan/snapshot/project-pod.ts";
 import type { PodView } from "../../../src/plan/snapshot/views.ts";
+import { nameDigest } from "../../../src/plan/snapshot/views.ts";
 import { Cache } from "../../../src/scheduler/cache.ts";
 import { runCycle } from "../../../src/scheduler/cycle.ts";
 import { nodeFacts } from "../../../src/scheduler/fit/host.ts";
@@ -228,7 +230,17 @@ export class World {
     const groups = cliques.map(({ sizes, ...clique }) => {
       const pods = this.#livePods(clique.name);
       const podSpec = specOf({ ...options, gpus: sizes[0] });
-      return { ...clique, expected: sizes.length, podSpec, pods: () => pods };
+      const pending = pods.filter((it) => !it.scheduled);
+      return {
+        ...clique,
+        expected: sizes.length,
+        podSpec,
+        pods: () => pods,
+        pending: () => pending,
+        bound: pods.length - pending.length,
+        digest: sumOf(pods, (it) => nameDigest(it.name)),
+        has: (uid: string) => pods.some((it) => it.uid === uid),
+      };
     });
     const bound = (clique: string) => this.#livePods(clique).filter((it) => it.nodeName).length;
     if (groups.every((it) => bound(it.name) >= it.expected)) return undefined;

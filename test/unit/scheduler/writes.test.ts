@@ -88,7 +88,7 @@ test("a victim waits for the next cycle if its node has changed, or its gang", (
   const writes = writesOf(gang, { cache: world.cache, now: world.now, viewOf: () => undefined });
   expect([...writes].map(describeWrite)).toEqual(["mark y as a victim"]);
 
-  const emptied = gang.request.groups.map((group) => ({ ...group, pods: () => [] }));
+  const emptied = gang.request.groups.map((group) => ({ ...group, pending: () => [] }));
   expect(stillStands(gang, { ...gang.request })).toBe(true);
   expect(stillStands(gang, { ...gang.request, groups: emptied })).toBe(false);
 });
