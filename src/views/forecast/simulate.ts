@@ -1,4 +1,5 @@
-import type { Action, Outcome } from "../../plan/actions/actions.ts";
+import { type PodCliqueSetStatus, podCliqueSets } from "../../api/index.ts";
+import type { Action, Outcome, Patch } from "../../plan/actions/actions.ts";
 import { PlanCache } from "../../plan/data/cache.ts";
 import { type Rope, unroll } from "../../plan/data/rope.ts";
 import { planSet } from "../../plan/set/plan.ts";
@@ -19,26 +20,49 @@ export function simulate(cluster: MemoryCluster, onLowPoint?: () => void): void 
     if (++idlePasses > mostIdlePasses) throw new Error("the plan does not come to rest");
     return planSet(cluster.snapshot, cache, cluster.now);
   };
-  const perform = (rope: Rope<Action>): boolean => {
-    const done = [...unroll<Action>(rope)].filter((it) => !it.background && cluster.perform(it));
+  const perform = (actions: readonly Action[]): boolean => {
+    const done = actions.filter((it) => cluster.perform(it));
     if (done.some(({ verb }) => verb !== "patch")) idlePasses = 0;
     return done.length > 0;
   };
+  /** The set's status comes last, so that it shows the low point. */
   const work = (): void => {
-    while (perform(plan().work));
+    for (let busy = true; busy; ) {
+      const actions = foregroundOf(plan().work);
+      busy =
+        perform(actions.filter((it) => !isSetStatus(it))) ||
+        perform(actions.filter((it) => isSetStatus(it) && !onlyNarrates(it)));
+    }
   };
 
-  for (let round = 0; ; round++) {
-    work();
-    // Reports cost most and steer nothing, but the set's status waits for the first of them.
-    cluster.now += statusInterval;
-    if (round === 0) perform(plan().reports);
+  work();
+  // Reports cost most and steer nothing, but the set's status waits for the first of them.
+  cluster.now += statusInterval;
+  perform(foregroundOf(plan().reports));
+  for (; ; cluster.now += statusInterval) {
     work();
     onLowPoint?.();
     if (cluster.startPods()) continue;
-    const { reports, wakeAt } = plan();
-    if (perform(reports)) continue;
+    const { work: skipped, reports, wakeAt } = plan();
+    if (perform(foregroundOf([skipped, reports]))) continue;
     if (wakeAt === Infinity) return;
     cluster.now = Math.max(cluster.now, wakeAt);
   }
+}
+
+function foregroundOf(rope: Rope<Action>): Action[] {
+  return [...unroll<Action>(rope)].filter((it) => !it.background);
+}
+
+function isSetStatus(action: Action): action is Patch {
+  return (
+    action.verb === "patch" && action.target.resource === podCliqueSets && !!action.subresource
+  );
+}
+
+/** Each step of an update changes the conditions' messages and its time, which can wait for the end. */
+function onlyNarrates(write: Patch): boolean {
+  const { conditions: _, updateProgress, ...rest } = write.patch().status as PodCliqueSetStatus;
+  const fields = Object.keys({ ...rest, ...updateProgress });
+  return updateProgress !== null && fields.every((field) => field === "lastProgressedAt");
 }

@@ -1,9 +1,11 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import type { PodCliqueSet } from "../../../src/api/index.ts";
 import { Label } from "../../../src/api/labels.ts";
 import { merged } from "../../../src/api/merge-patch.ts";
 import { forecastApply } from "../../../src/views/forecast/forecast.ts";
+import { MemoryCluster } from "../../../src/views/forecast/memory-cluster.ts";
 import type { Listed } from "../../../src/views/loaded-set.ts";
+import { clique } from "../../support/cluster-sets.ts";
 import { chat, type Edit, forecast, newEngine, newRouter } from "../../support/forecasts.ts";
 import { deployed, environment } from "../../support/loaded-sets.ts";
 
@@ -98,4 +100,18 @@ test.for([
     steps: [],
     capacity: { pods: { now: 10 - added, after: 10 } },
   });
+});
+
+test("a longer update of a clique writes the set's status no more often", () => {
+  const perform = vi.spyOn(MemoryCluster.prototype, "perform");
+  const [few, more] = [10, 20].map((pods) => {
+    const sized = (edit?: Edit["router"]) => ({
+      spec: { template: { cliques: [clique("router", pods, edit)] } },
+    });
+    perform.mockClear();
+    expect(forecast(sized(newRouter), sized()).steps).toHaveLength(pods);
+    return perform.mock.calls.filter(([it]) => it.verb === "patch" && it.target.type === "set");
+  });
+  perform.mockRestore();
+  expect(more).toHaveLength(few.length);
 });
