@@ -60,9 +60,9 @@ test("a surge is retired although a held pod is down", async () => {
 
 test("a replica whose partition holds an idle member is not counted as updated", async () => {
   const violation = await violationIn(
-    { components: [{ name: "pf", ...one, members: members.slice(0, 1) }] },
+    { components },
     { do: "partition", set: "web", which: "all", partition: 1 },
-    { do: "edit", set: "web", which: "all", image: "v2" },
+    { do: "edit", set: "web", which: 0.9, image: "v2" },
     { do: "scale-child", set: "web", which: 0.9, replicas: 0 },
   );
   expect(violation).toBeUndefined();

@@ -73,10 +73,11 @@ function* problemsOf(tree: SetTree, storage: Storage): Generator<string> {
   yield* damage(tree, storage);
 
   const { metadata, spec, status } = tree.set;
+  // A held member may have no pod to show that it is old.
+  const isUpdated = (it: Place) =>
+    isUpToDate(it.clique) && !(it.group ?? it.clique).removed && !restsAtPartition(it);
   const updated = tree.replicas.filter((replica) =>
-    places.every(
-      (it) => it.replica !== replica || (isUpToDate(it.clique) && !(it.group ?? it.clique).removed),
-    ),
+    places.every((it) => it.replica !== replica || isUpdated(it)),
   );
   for (const { replica, clique } of places) {
     const isLatest = ({ metadata }: Stored) =>
@@ -85,14 +86,11 @@ function* problemsOf(tree: SetTree, storage: Storage): Generator<string> {
     if (updated.includes(replica) && !keepsItsLayout && !clique.pods.every(isLatest))
       yield `${clique.name} is not routed by the latest revision`;
   }
-  // A held member may have no pod to show that it is old.
-  const holding = places.filter(restsAtPartition).map(({ replica }) => replica);
-  const updatedReplicas = updated.filter((it) => !holding.includes(it)).length;
   yield* mismatches("the set", status, {
     observedGeneration: metadata.generation,
     replicas: spec.replicas,
     availableReplicas: spec.replicas,
-    ...(tree.replicas.every((it) => rolls(tree, it)) && { updatedReplicas }),
+    ...(tree.replicas.every((it) => rolls(tree, it)) && { updatedReplicas: updated.length }),
   });
   if (!tree.replicas.every((replica) => rolls(tree, replica))) return;
   if (hasOpenUpdate(tree.set) !== places.some(restsAtPartition))
