@@ -120,7 +120,10 @@ function deadlinesOf(outcome: Outcome, gang: Gang, { queue, now }: Context): num
     case "Moves":
       return [];
     case "Waits":
-      return outcome.leaving.map(expectedGoneBy);
+      // With no pod in its way, it waits to learn whether a lost pod's room is still wanted.
+      return outcome.leaving.length + outcome.victims.length === 0
+        ? [now + timing.unclaimed]
+        : outcome.leaving.map(expectedGoneBy);
     case "Unschedulable":
       return [preemptsFrom(gang), outcome.tier === Tier.extra ? 0 : nextClaimAt(outcome, now)];
     case "Held":

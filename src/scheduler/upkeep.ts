@@ -132,6 +132,9 @@ export function expireReservations(cache: Cache, queue: Queue, now: number): num
           : Infinity;
       if (now < expiresAt) {
         wakeAt = Math.min(wakeAt, expiresAt);
+        // The pod that inherited it has gone, as with a scale-in, so nobody must die for want of this room.
+        if (!isWanted && reservation.gang)
+          cache.reservations.set({ ...reservation, gang: undefined });
         continue;
       }
       cache.reservations.cancel(reservation);

@@ -26,22 +26,27 @@ export function preempt(problem: Problem, cache: Cache, now: number): Preemption
   };
   const search = (): Preemption | undefined => findVictims(problem, cache, eligible);
   // In a moment it will be clear whether these pods are replaced. If not, their room costs no victim.
-  // A preemption that has begun can't wait to find out.
-  const hasBegun = problem.pods.some(({ slot }) => cache.reservations.of(slot)?.purpose === "Wait");
-  const inDoubt = (hasBegun ? [] : [...cache.reservations.all()]).filter(
+  const inDoubt = [...cache.reservations.all()].filter(
     (it) => it.gang === undefined && now < it.since + timing.unclaimed && cache.holds(it),
   );
-  const found = cache.without(inDoubt, () => {
+  const hasBegun = problem.pods.some(({ slot }) => cache.reservations.of(slot)?.purpose === "Wait");
+  const certain = cache.without(inDoubt, () => {
     const first = search();
-    const needed =
-      first && cache.without(first.victims, () => problem.inTheWay(first.nodes, inDoubt));
-    return needed?.length === 0 ? first : undefined;
+    if (!first) return undefined;
+    const needed = cache.without(first.victims, () => problem.inTheWay(first.nodes, inDoubt));
+    return needed.length === 0 || (hasBegun && staysPut(problem, first)) ? first : undefined;
   });
+  // A gang that has begun to wait can find out only where it is: to pause would give up its nodes.
+  const found = certain ?? (hasBegun && inDoubt.length > 0 ? search() : undefined);
   if (!found) return undefined;
   const rivals = [...cache.unschedulable].filter(
     (pod) => !pod.gated && !pod.nominated && pod.priority > gang.priority,
   );
   return outlasts(rivals, found, search, cache, mostRounds) ? found : undefined;
+}
+
+function staysPut({ pods }: Problem, { nodes }: Preemption): boolean {
+  return pods.every((pod) => nodes.get(pod.uid) === pod.home);
 }
 
 const mostRounds = 8;

@@ -351,3 +351,20 @@ function notOn(node: string) {
   const required = { nodeSelectorTerms: [{ matchExpressions }] };
   return { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: required } };
 }
+
+describe("a stranger takes the room that a gang waits for, just after another's pod has gone", () => {
+  const crowded = one
+    .pods("x@a", { ...urgent, gpus: 4 })
+    .gang("g", 1, { gpus: 2, on: "a" })
+    .gang("h", 1, { gpus: 2, on: "a" })
+    .replaced("g-0")
+    .settled()
+    .gone("g-0 h-0")
+    .pods("y@a", quarter);
+
+  test("it is spared while that pod may have gone for good", () =>
+    expect(victims(crowded)).toBe("Waits"));
+
+  test("and preempted once that pod turns out to be wanted", () =>
+    expect(victims(crowded.settled().after(4))).toBe("y"));
+});
