@@ -2,7 +2,7 @@
 import { type Cache, isLeaving, isReservation, type Occupant } from "./cache.ts";
 import type { Host } from "./fit/host.ts";
 import type { Unit } from "./fit/unit.ts";
-import { type Batch, expectedPods, inOrder, isBound, podsOf } from "./gang.ts";
+import { type Batch, expectedPods, type Gang, inOrder, isBound, podsOf } from "./gang.ts";
 import type { Decision, Nodes, Shortage } from "./outcome.ts";
 import type { PodInfo } from "./pod-info.ts";
 import { Problem } from "./problem.ts";
@@ -55,7 +55,7 @@ export function decide(
 
 /** Tries free room, then what gives way, then what is about to be free, and only then preemption. */
 function search(problem: Problem, own: ReadonlySet<Reservation>, context: Context): Decision {
-  const { cache, now } = context;
+  const { cache, queue, now } = context;
   // Most batches have no room of their own and find free room, and so never need these.
   const early = own.size === problem.pods.length ? leavingPods(context) : undefined;
   // Room of its own that is about to be free beats any compromise.
@@ -68,6 +68,10 @@ function search(problem: Problem, own: ReadonlySet<Reservation>, context: Contex
 
   const { dependants, others } = givingWayTo(problem.batch, own, context);
   const yielding = [...dependants, ...others];
+  // A follower that loses its room calls off its victims, so theirs is no room to count on.
+  const followers = problem.batch.tier === Tier.extra ? [] : queue.followersOf(problem.batch.gang);
+  const theirs = victimsOf(followers, cache);
+  const certain = leaving.filter((pod) => !theirs.has(pod));
   const taking = (room: readonly Occupant[]): Decision | undefined =>
     cache.without(room, () => {
       const nodes = problem.place();
@@ -76,27 +80,34 @@ function search(problem: Problem, own: ReadonlySet<Reservation>, context: Contex
   return (
     (dependants.length > 0 ? taking(dependants) : undefined) ??
     (others.length > 0 ? taking(yielding) : undefined) ??
-    cache.without([...yielding, ...leaving], () => {
-      const solution = yielding.length + leaving.length > 0 ? problem.solve() : first;
+    cache.without([...yielding, ...certain], () => {
+      const solution = yielding.length + certain.length > 0 ? problem.solve() : first;
       const freed = problem.nodesOf(solution);
       const found = freed ? { nodes: freed, victims: [] } : preempt(problem, cache, now);
       if (!found) return giveUp(problem, solution, cache, now);
-      const displaced = cache.without(found.victims, () => problem.inTheWay(found.nodes, yielding));
-      return waits(found.nodes, [...found.victims, ...displaced], leaving);
+      const gone = [...new Set([...found.victims, ...theirs])];
+      const displaced = cache.without(gone, () => problem.inTheWay(found.nodes, yielding));
+      return waits(found.nodes, [...found.victims, ...displaced], certain);
     })
   );
 }
 
 /** Those that are terminating, and those that an earlier turn has chosen as victims. */
 function leavingPods({ cache, queue, now }: Context): PodInfo[] {
-  const leaving = new Set([...cache.terminating].filter((pod) => isLeaving(pod, now)));
-  for (const outcome of [...queue.preempting].flatMap((gang) => gang.outcomes)) {
+  const terminating = [...cache.terminating].filter((pod) => isLeaving(pod, now));
+  return [...terminating, ...victimsOf(queue.preempting, cache)];
+}
+
+/** Those that still run. */
+function victimsOf(gangs: Iterable<Gang>, cache: Cache): Set<PodInfo> {
+  const victims = new Set<PodInfo>();
+  for (const outcome of [...gangs].flatMap((gang) => gang.outcomes)) {
     for (const { uid } of outcome.type === "Waits" ? outcome.victims : []) {
       const victim = cache.pod(uid);
-      if (victim?.live) leaving.add(victim);
+      if (victim?.live) victims.add(victim);
     }
   }
-  return [...leaving];
+  return victims;
 }
 
 function waits(nodes: Nodes, inTheWay: readonly Occupant[], leaving: readonly PodInfo[]): Decision {

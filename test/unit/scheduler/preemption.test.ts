@@ -368,3 +368,18 @@ describe("a stranger takes the room that a gang waits for, just after another's 
   test("and preempted once that pod turns out to be wanted", () =>
     expect(victims(crowded.settled().after(4))).toBe("y"));
 });
+
+test("a base gang and its follower keep the nodes and victims that they have chosen", () => {
+  const world = nodes("a b")
+    .pods("x@a y@b", batch)
+    .gang("base", 1)
+    .gang("g", 1, { base: "base", ownBase: true })
+    .build();
+  const choices = Array.from({ length: 4 }, () => {
+    world.queue.activate(world.queue.all());
+    world.cycle();
+    return [...world.cache.reservations.all()].map((it) => `${it.gang} ${it.node}`).sort();
+  });
+  expect(choices[0]).toHaveLength(2);
+  expect(choices).toEqual(Array(4).fill(choices[0]));
+});

@@ -43,6 +43,8 @@ export interface GangOptions extends PodOptions {
   readonly required?: keyof typeof keys;
   /** Makes it a scaled gang, in the set of this base gang. */
   readonly base?: string;
+  /** It need not wait for `base`, which is the gang of a role that joins its set replica. */
+  readonly ownBase?: boolean;
   /** The GPUs of each pod of a second clique, which are named `<gang>-b<index>`. */
   readonly second?: readonly number[];
   /** The planner does not let it go. */
@@ -249,7 +251,7 @@ export class World {
     return {
       gang: this.cache.gangs.get(`${namespace}/${name}`),
       tier: base ? "scaled" : "base",
-      releasable: exists && !awaitsBase && !options.heldBack,
+      releasable: exists && (options.ownBase || !awaitsBase) && !options.heldBack,
       constraint: required && { required: keys[required], preferred: undefined, spread: undefined },
       levels: required ? [{ domain: required, key: keys[required] }] : [],
       groups,
