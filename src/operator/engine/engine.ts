@@ -223,6 +223,7 @@ class RunningEngine implements Engine {
       clock,
       log,
       isCurrent: () => this.#started && this.#watches.current,
+      interval: () => this.#executor.interval,
       planAhead: (sets) => this.#planAhead(sets),
       requestsOf: (set) => this.#plans.of(set).requests,
       isGrowing: (set) => this.#isGrowing(set),

@@ -44,7 +44,7 @@ const timeSlice = 20;
  * The least time between two runs: usually, while the API server has enough to do, and while it
  * can't be reached. A plan costs much the same for one answer as for many.
  */
-const runInterval = { usual: 20, busy: 80, outage: 200 };
+const runInterval = { usual: 4, busy: 80, outage: 200 };
 
 /** New sets are batched by windows of this length. */
 const batchWindow = 5_000;
@@ -104,6 +104,12 @@ export class Executor {
     return this.#inFlight.size;
   }
 
+  /** The least time between two runs just now. */
+  get interval(): number {
+    const isBusy = this.#inFlight.size > this.#options.concurrency / 4;
+    return isBusy ? runInterval.busy : runInterval.usual;
+  }
+
   /** `set` is `namespace/name`. */
   enqueue(set: string): void {
     this.#queue.add(set, this.#options.isFlooding(set) ? "flooding" : undefined);
@@ -123,14 +129,13 @@ export class Executor {
 
   /** Schedules a run, if there is anything to do. */
   poll(): void {
-    const { clock, concurrency, mayWrite } = this.#options;
+    const { clock, mayWrite } = this.#options;
     const planning = this.#planning.size > 0;
     if (this.#stopped || !mayWrite()) return;
     if (!planning && !this.#planned.hasNext && !this.#queue.hasNext) return;
     const now = clock.now();
-    const interval = this.#inFlight.size > concurrency / 4 ? runInterval.busy : runInterval.usual;
     // An unfinished plan need only let the event loop turn.
-    const at = Math.max(now, planning ? now : this.#lastRunAt + interval, this.#outageUntil);
+    const at = Math.max(now, planning ? now : this.#lastRunAt + this.interval, this.#outageUntil);
     if (this.#nextRun && this.#nextRun.at <= at) return;
     this.#nextRun?.cancel();
     const cancel = clock.after(at - now, () => {

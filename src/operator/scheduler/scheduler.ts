@@ -31,6 +31,8 @@ export interface SchedulerHost {
   readonly log: Logger;
   /** False until all that plans read is known, and while some of it is being listed again. */
   isCurrent(): boolean;
+  /** The least time between two runs of the executor. More cycles than runs would only cost plans. */
+  interval(): number;
   /** Plans these sets for a moment, and says whether all are done. If not, ask again soon. */
   planAhead(sets: Iterable<string>): boolean;
   /** From a fresh plan; none once the set is gone. */
@@ -44,8 +46,8 @@ export interface SchedulerHost {
   judge(gang: GangView, verdict: PlacementResult): void;
 }
 
-/** In milliseconds: the least time between two cycles, and more for each pod that the last one read. */
-const pause = { least: 20, eachPod: 0.04, afterError: 1_000 };
+/** In milliseconds: more time between two cycles, for each pod that the last one read. */
+const pause = { eachPod: 0.04, afterError: 1_000 };
 const tendingInterval = 1_000;
 
 /** Feeds the gang scheduler's cache and queue, runs its cycles, and offers their writes to the executor. */
@@ -187,7 +189,7 @@ export class GangScheduler {
     // However long cycles take, they leave the event loop half of its time.
     const took = host.clock.now() - now;
     this.#notBefore =
-      now + took + Math.ceil(Math.max(took, pause.least + podsRead * pause.eachPod));
+      now + took + Math.ceil(Math.max(took, host.interval() + podsRead * pause.eachPod));
     this.#tendSoon();
     this.poll(this.#unread.size > 0 ? 0 : wakeAt);
   }
