@@ -125,8 +125,8 @@ export const faults: readonly PlantedFault[] = [
   {
     name: "A broken set replica takes the turn of one that is half updated",
     file: "src/plan/rollout/turns.ts",
-    find: "return ranks.map(",
-    put: "return ['unscheduled', 'unavailable', ...ranks.slice(0, 4), 'untouched'].map(",
+    find: "return [those(hadTurn), those((it) => !hadTurn(it)), rest];",
+    put: "return [queue.unscheduled, queue.unavailable, those(() => true), queue.opened, queue.untouched];",
     check: "2 (budget of set replicas)",
     from: 3548,
   },

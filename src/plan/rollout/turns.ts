@@ -116,16 +116,25 @@ export function mergeQueues(queues: readonly Queue[]): Queue {
   return merged;
 }
 
-/** Several may have begun, since units with nothing to lose go out of turn. Then `holders` go first. */
+/**
+ * Several may have begun, since units with nothing to lose go out of turn. That earns no turn, so
+ * `holders` go first, beside any that an earlier turn has left in the middle of a move.
+ */
 export function inOrder(
   queue: Queue,
   holders: ReadonlySet<number> = new Set(),
 ): Rope<QueuedReplica> {
-  const holdersFirst = (rank: Rank) => (): QueuedReplica[] => {
-    const holds = ({ context }: QueuedReplica): number => Number(holders.has(context.index));
-    return [...unroll<QueuedReplica>(queue[rank])].sort((a, b) => holds(b) - holds(a));
-  };
-  return ranks.map((rank, at) => (at <= ranks.indexOf("begun") ? holdersFirst(rank) : queue[rank]));
+  const holds = ({ context }: QueuedReplica): number => Number(holders.has(context.index));
+  const hadTurn = (it: QueuedReplica): boolean =>
+    holds(it) > 0 || it.reshape?.begun || isHalfTaken(it.step);
+  const begun = ranks.slice(0, ranks.indexOf("begun") + 1);
+  const those = (test: (it: QueuedReplica) => boolean): Rope<QueuedReplica> =>
+    begun.map(
+      (rank) => () =>
+        [...unroll<QueuedReplica>(queue[rank])].filter(test).sort((a, b) => holds(b) - holds(a)),
+    );
+  const rest = ranks.slice(begun.length).map((rank) => queue[rank]);
+  return [those(hadTurn), those((it) => !hadTurn(it)), rest];
 }
 
 /** The set's own budget, and what is counted against it. */

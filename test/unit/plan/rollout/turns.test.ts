@@ -140,3 +140,13 @@ test("of two set replicas that are down and have begun, the one that has the tur
   expect(world.podsAt("3")).toEqual(["w-0-a-0", "w-0-a-1", "w-1-a-0", "w-1-a-1"]);
   expect(turns()).toMatchObject([{ replicaIndex: 1 }]);
 });
+
+test("a set replica that is down and has begun out of turn does not take the turn", () => {
+  const world = slow({ cliques: [clique("a", 1), clique("b", 2, { minAvailable: 1 })] }, 2);
+  world.edit("2", "a", "b").settle().turn("crashing", "w-1-a-0").settle();
+  world.edit("3", "a", "b").settle().turn("ready", "w-0-a-0").settle();
+  expect(world.podsAt("3")).toEqual(["w-0-a-0", "w-0-b-0", "w-1-a-0"]);
+  world.newPods = "ready";
+  world.turn("ready", "w-0-b-0", "w-1-a-0").settle(30);
+  expect(world.podsAt("3")).toEqual(world.names("Pod"));
+});
