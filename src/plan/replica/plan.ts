@@ -54,6 +54,8 @@ const noReplicas = {
   updatedGroups: 0,
   /** With a child whose stored status does not show yet that it is outdated. */
   lookUpdated: 0,
+  /** With a clique or a group that is not its own yet, so that what it runs is unknown. */
+  adopting: 0,
 };
 
 /** The sum of any number of a set's replicas. */
@@ -222,6 +224,7 @@ export function planReplica(
         (it) => it.grouped && !it.outdated && !it.updating && it.heldUnits === 0,
       ).length,
       lookUpdated: Number(components.some((it) => it.looksUpdated)),
+      adopting: Number(plans.some((plan) => !plan.live && plan.mayBeReady)),
     },
     queue: due ? enqueue(replica, totals.scheduledPods) : emptyQueue,
     outage: down?.missingClaim ? describeMissing(down.missingClaim) : down?.waitingFor,

@@ -136,10 +136,10 @@ function planResolved(snapshot: Snapshot, resolved: ResolvedSpec, now: number): 
     storeReplicaCount(set, desired),
     offerBatches(combine([claims, ownVolumeClaims(snapshot, resolved), replicas.outcome])),
     wakingAt(Math.min(...timers.filter((time) => now < time))),
-    frozen
+    frozen || replicas.counts.present >= desired ? idle : doing(creations),
+    frozen || replicas.counts.adopting > 0
       ? idle
       : doing(
-          replicas.counts.present < desired ? creations : none,
           pruneHistory(snapshot, [
             ...replicas.totals.hashes,
             ...layoutsBehind(resolved, tree.owned),

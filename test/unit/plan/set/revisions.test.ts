@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { workload } from "../../../support/cluster-sets.ts";
-import { threePods } from "../../../support/plan-fixtures.ts";
+import { setOf, workload } from "../../../support/cluster-sets.ts";
+import { layouts, threePods } from "../../../support/plan-fixtures.ts";
 import { World } from "../../../support/plan-world.ts";
 
 test.for(["2", "3"])(
@@ -33,4 +33,18 @@ test("an old revision gets back a label that it lost", () => {
   world.edit("v2", "a").settle();
   world.patch("ControllerRevision", metadata.name, { metadata: { labels } }).settle();
   expect(world.get("ControllerRevision", metadata.name).metadata.labels).toEqual(metadata.labels);
+});
+
+test("a revision is kept while a group that may run it awaits adoption", () => {
+  const world = World.running(setOf("w", layouts[1].template(2)));
+  const [original] = world.names("ControllerRevision");
+  world
+    .setSpec({ updateStrategy: { type: "OnDelete" } })
+    .edit("2", "a")
+    .settle();
+  // A set that takes over from its namesake has no status to name that revision.
+  world.patch("PodCliqueSet", "w", { status: null });
+  world.patch("PodCliqueScalingGroup", "w-0-x", { metadata: { ownerReferences: null } });
+  world.setSpec({ revisionHistoryLimit: 0 }).settle();
+  expect(world.names("ControllerRevision")).toContain(original);
 });
