@@ -90,6 +90,14 @@ export const faults: readonly PlantedFault[] = [
     from: 29,
   },
   {
+    name: "A group's surge goes before the replicas that it stands in for serve",
+    file: "src/plan/group/plan.ts",
+    find: "rollout.target(counts.updatedAvailable + held.count,",
+    put: "rollout.target(counts.present - counts.outdated + held.count,",
+    check: "2 (budget)",
+    from: 70001930,
+  },
+  {
     name: "A crash after the edit is taken for one before it",
     file: "src/plan/rollout/expendable.ts",
     find: "it.downSince) <= editedAt)",

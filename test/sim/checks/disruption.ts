@@ -159,8 +159,17 @@ function retirement(place: Place): Violation | undefined {
   const { surge, unavailable } = budgetOf(place);
   const isSurge = group.units.indexOf(unit) < group.replicas + Math.min(surge, group.replicas);
   const needed = servingUnits(replica, group).length <= group.replicas - unavailable;
-  if (!isSurge || !needed || !unitServes(replica, unit)) return undefined;
+  if (!isSurge || !needed || !unitServes(replica, unit) || hasOutlivedItsUse(place, group))
+    return undefined;
   return violated(overBudget, `${group.name} still needs its surge`);
+}
+
+/** As for pods: every regular replica serves on the target, or is held by the partition, Ready or not. */
+function hasOutlivedItsUse({ replica }: Place, group: Group): boolean {
+  const regular = group.units.slice(0, group.replicas);
+  const old = regular.filter((unit) => unit.some(hasChanged));
+  const updated = regular.filter((unit) => !old.includes(unit) && unitServes(replica, unit));
+  return updated.length + Math.min(old.length, askedPartition(group)) >= group.replicas;
 }
 
 function unitRestart(place: Place, context: CheckContext): Takedown | Violation | undefined {
