@@ -18,7 +18,7 @@ import { foreignHostname } from "../world/webhooks.ts";
 import { controllerUid } from "../world/world.ts";
 import { type Violation, violated } from "./check.ts";
 import { rootOf } from "./ownership.ts";
-import { restsAtPartition } from "./partitions.ts";
+import { oldPodsAt, restsAtPartition } from "./partitions.ts";
 import { isHeld, shapeProblems } from "./reshaping.ts";
 import {
   baseCliques,
@@ -219,12 +219,15 @@ function* damage(tree: SetTree, storage: Storage): Generator<string> {
   const { set, replicas } = tree;
   // A hash that nobody remembers comes back only with a new pod.
   const replaces = replicas.every((replica) => rolls(tree, replica));
-  const labels = Object.values(Label).filter((key) => replaces || key !== Label.templateHash);
+  const held = new Set<Stored>(placesIn(tree).filter(restsAtPartition).flatMap(oldPodsAt));
   for (const object of storage.everything()) {
     if (rootOf(object, storage) !== set || object.metadata.deletionTimestamp) continue;
     const { kind, metadata, spec } = object;
     // Nothing finds a pod by its name label, so others may have that one.
     const isTheirs = (key: string) => kind === "Pod" && key === Label.name;
+    const labels = Object.values(Label).filter(
+      (key) => key !== Label.templateHash || (replaces && !held.has(object)),
+    );
     const lost = labels.find((key) => !isTheirs(key) && hasLostLabel(object, key));
     if (lost) yield `${kind} ${metadata.name} has lost its label ${lost}`;
     if (Object(spec).hostname === foreignHostname) yield `${metadata.name} has a wrong hostname`;

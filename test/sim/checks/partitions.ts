@@ -1,4 +1,5 @@
 /** How many units a standalone clique or a group may leave old. */
+import type { Stored } from "../model/kinds.ts";
 import { type Component, componentsOf, isExtra, type Place, placesIn } from "./set-tree.ts";
 import { dueIncarnation, hasChanged, isCurrent, staying } from "./unit-state.ts";
 
@@ -14,6 +15,11 @@ export function oldUnitsIn({ tree, replica, clique, group }: Place): number {
     (it) => it.group === group && !isExtra(it) && hasChanged(it.clique),
   );
   return new Set(old.map(({ unit }) => unit)).size;
+}
+
+/** Of a member, all that it has if its group replica is old. */
+export function oldPodsAt({ clique, unit }: Place): Stored[] {
+  return clique.pods.filter((pod) => unit?.some(hasChanged) ?? !isCurrent(pod, clique));
 }
 
 /** Under Coherent, one role's partition also keeps the minimum of the others, or all of them. */
