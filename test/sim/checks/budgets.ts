@@ -86,8 +86,11 @@ function inFlight(place: Place): number {
     const starting = pods.filter((pod) => isCurrent(pod, clique) && !isReady(pod));
     return Math.max(0, clique.replicas - pods.length) + starting.length;
   }
-  const holdsTarget = ({ object, resized }: Clique, target: string) =>
-    object && !resized && versionOf(object.spec.podSpec, object.metadata.annotations) === target;
+  const holdsTarget = ({ object, resized, regrouped }: Clique, target: string) =>
+    object &&
+    !resized &&
+    !regrouped &&
+    versionOf(object.spec.podSpec, object.metadata.annotations) === target;
   const isNew = (unit: Unit) =>
     unit.every(
       (it) =>

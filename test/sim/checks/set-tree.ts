@@ -50,6 +50,8 @@ export interface Clique extends Passing {
   readonly formerPeers?: readonly Stored<PodClique>[];
   /** Of a member: a clique that its group replica runs is absent, be it one that the template has lost. */
   readonly lacksPeer?: boolean;
+  /** Of a member: its group replica runs other members than the template's. */
+  readonly regrouped?: boolean;
   /** Only the live ones. */
   readonly pods: readonly Stored<Pod>[];
 }
@@ -162,6 +164,7 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
       const names = membersRunBy(existing, template.name, records) ?? template.cliqueNames;
       const formerPeers = existing.filter(({ spec }) => !names.includes(spec.roleName));
       const lacksPeer = names.some((it) => !existing.some(({ spec }) => spec.roleName === it));
+      const regrouped = names.toSorted().join() !== template.cliqueNames.toSorted().join();
       return names.flatMap((member) => {
         const found = existing.find(({ spec }) => spec.roleName === member);
         const role =
@@ -172,7 +175,7 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
         if (!described) return [];
         const clique = cliqueOf(memberName(name, index, member), described, object);
         const resized = clique.resized || !template.cliqueNames.includes(member);
-        return Object.assign(clique, { resized, formerPeers, lacksPeer });
+        return Object.assign(clique, { resized, formerPeers, lacksPeer, regrouped });
       });
     };
     const indices = cliquesOf(object).flatMap(({ metadata }) => {

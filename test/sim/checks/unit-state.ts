@@ -45,7 +45,7 @@ export function isCurrent({ spec, metadata }: Stored<Pod>, clique: Clique): bool
 }
 
 export const isUpToDate = (clique: Clique) =>
-  !clique.resized && clique.pods.every((pod) => isCurrent(pod, clique));
+  !clique.resized && clique.pods.every((pod) => !clique.regrouped && isCurrent(pod, clique));
 
 /** A member without pods has only its own spec to say which template it is on. */
 export function hasChanged(clique: Clique): boolean {
