@@ -11,18 +11,21 @@ test.for([1, 2])(
   "a restart that is asked of a removed member restarts its group replica (%i)",
   async (seed) => {
     const design = { replicas: 1, components, strategy: { type: "OnDelete" } };
-    const steps = [
-      { after: 0, do: "create", set: "web", design },
-      { after: 30_000, do: "reshape", set: "web", edit: "remove-clique", which: 0 },
-      { after: 5_000, do: "restart", set: "web", which: 0.5 },
-    ];
-    const { violation, history } = await run(
-      { ...generateScenario(seed), steps },
-      { history: true },
-    );
-    expect(history.join("\n")).toMatch(
-      /user changes PodClique web-0-pf-0-ldr: .*restart-requested/,
-    );
+    const restart = (which: number) => {
+      const steps = [
+        { after: 0, do: "create", set: "web", design },
+        { after: 30_000, do: "reshape", set: "web", edit: "remove-clique", which: 0 },
+        { after: 5_000, do: "restart", set: "web", which },
+      ];
+      return run({ ...generateScenario(seed), steps }, { history: true });
+    };
+    // `which` counts in the order of creation, and either member may come first.
+    const asked = /user changes PodClique web-0-pf-0-ldr: .*restart-requested/;
+    const first = await restart(0.5);
+    const { violation, history } = asked.test(first.history.join("\n"))
+      ? first
+      : await restart(0.9);
+    expect(history.join("\n")).toMatch(asked);
     expect(violation).toBeUndefined();
     expect(history.join("\n")).toContain("operator removes PodClique web-0-pf-0-ldr");
   },

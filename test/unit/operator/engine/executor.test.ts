@@ -171,16 +171,16 @@ test("while the server has plenty to do, one plan answers many writes", async ()
 
 test("a passing status waits out a burst of creates, but not beyond its own limit", async () => {
   const { state } = rig({
-    "ns/large": names("a", 1000),
+    "ns/large": names("a", 1500),
     "ns/patient": ["s60"],
     "ns/pressed": ["s8"],
   });
   await vi.advanceTimersByTimeAsync(7_000);
-  expect(state.tried).toEqual(names("a", 1000));
-  await vi.advanceTimersByTimeAsync(2_000);
-  expect(state.tried.slice(1000)).toEqual(["s8"]);
+  expect(state.tried).toEqual(names("a", 1500));
+  await vi.advanceTimersByTimeAsync(1_500);
+  expect(state.tried.slice(1500)).toEqual(["s8"]);
   await vi.advanceTimersByTimeAsync(12_000);
-  expect(state.tried.slice(1000)).toEqual(["s8", "s60"]);
+  expect(state.tried.slice(1500)).toEqual(["s8", "s60"]);
 });
 
 test("a passing status also waits for the sets that have yet to begin", async () => {
