@@ -1,4 +1,4 @@
-import { pods } from "../../api/kubernetes/index.ts";
+import { controllerRevisions, pods } from "../../api/kubernetes/index.ts";
 import type { Cancel, Clock } from "../../kube/clock.ts";
 import { ConnectionError, FencedError } from "../../kube/errors.ts";
 import { Timers } from "../../kube/timers.ts";
@@ -282,7 +282,10 @@ function generationOf(view: BaseView): unknown {
 
 function targetOf(action: Action): string {
   if (action.verb !== "create") return action.target.uid;
-  return `${action.owner.uid}/${action.resource.apiVersion}/${action.resource.kind}/${action.name}`;
+  const { owner, resource } = action;
+  // A revision takes its hashes from those before it. Two at once could give one template two names.
+  const name = resource === controllerRevisions ? "" : action.name;
+  return `${owner.uid}/${resource.apiVersion}/${resource.kind}/${name}`;
 }
 
 function backoffKeyOf(action: Action): string {

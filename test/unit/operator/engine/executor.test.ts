@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { pods } from "../../../../src/api/kubernetes/index.ts";
+import { controllerRevisions, pods } from "../../../../src/api/kubernetes/index.ts";
 import { systemClock } from "../../../../src/kube/clock.ts";
 import { ApiError } from "../../../../src/kube/errors.ts";
 import { Executor } from "../../../../src/operator/engine/executor.ts";
@@ -25,7 +25,7 @@ function rig(
       ...(name === "restart"
         ? { verb: "patch", target: { uid: set }, disrupts: true }
         : { verb: "create" }),
-      resource: pods,
+      resource: name.startsWith("revision") ? controllerRevisions : pods,
       name,
       randomSuffix: true,
       owner: { ...owner, uid: set },
@@ -181,6 +181,12 @@ test("a passing status waits out a burst of creates, but not beyond its own limi
   expect(state.tried.slice(1500)).toEqual(["s8"]);
   await vi.advanceTimersByTimeAsync(12_000);
   expect(state.tried.slice(1500)).toEqual(["s8", "s60"]);
+});
+
+test("a set records one revision at a time", async () => {
+  const { state } = rig({ "ns/edited": ["revision-1", "revision-2"] });
+  await vi.runAllTimersAsync();
+  expect([state.tried, state.mostInFlight]).toEqual([["revision-1", "revision-2"], 1]);
 });
 
 test("a passing status also waits for the sets that have yet to begin", async () => {
