@@ -22,13 +22,13 @@ function rig(
   const start = Date.now();
   const actionsOf = (set) =>
     wanted[set].map((name) => ({
-      ...(name === "restart"
-        ? { verb: "patch", target: { uid: set }, disrupts: true }
-        : { verb: "create" }),
+      verb: name === "restart" ? "patch" : "create",
+      target: { uid: set },
+      disrupts: name === "restart",
       resource: name.startsWith("revision") ? controllerRevisions : pods,
       name,
       randomSuffix: true,
-      owner: { ...owner, uid: set },
+      owner: { uid: set, ...owner },
       backoffKey: name[0],
       background: name[0] === "_",
       canWaitUntil: name[0] === "s" ? start + Number(name.slice(1)) * 1000 : undefined,
