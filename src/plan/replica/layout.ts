@@ -94,6 +94,12 @@ export function replicaLayout(
   };
 }
 
+/** The roles that its availability depends on: new ones count only once an old one has gone. */
+export function essentialRoles({ from, joining, resolved }: ReplicaLayout): ComponentRole[] {
+  const intact = from && componentsOf(from).every((role) => twinIn(resolved, role));
+  return componentsOf(resolved).filter((role) => !intact || !joining.has(role));
+}
+
 /** The roles of its layout, and any others that it still has. Alike replicas share the result. */
 function withRolesOf(
   resolved: ResolvedSpec,

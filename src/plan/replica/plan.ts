@@ -29,10 +29,10 @@ import { layoutKey } from "../spec/layouts.ts";
 import { describeMissing, type MissingClaim } from "../spec/missing-claims.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { contextFor, holdOn, replicaContext } from "./context.ts";
-import { componentsOf, isGroup, replicaLayout } from "./layout.ts";
+import { componentsOf, essentialRoles, isGroup, replicaLayout } from "./layout.ts";
 import { cutsOffPods, ensureReplicaResources, findMissingDevices } from "./owned-resources.ts";
 import { clearRemoved, discardComponents, retireScaledGangs } from "./removed.ts";
-import { awaitsDomains, essential, type PlannedRole, reshapeOf } from "./reshape.ts";
+import { awaitsDomains, type PlannedRole, reshapeOf } from "./reshape.ts";
 import { planSetReplicaRestart, withRestartState } from "./restart-policy.ts";
 
 const noReplicas = {
@@ -124,7 +124,8 @@ export function planReplica(
   });
   const plans = parts.map(({ plan }) => plan);
   const components = parts.flatMap(({ role, plan }) => (!leaving.has(role) && plan.live) || []);
-  const core = essential(layout, parts).map(({ plan }) => plan);
+  const essential = essentialRoles(layout);
+  const core = parts.filter(({ role }) => essential.includes(role)).map(({ plan }) => plan);
   const needed = core.flatMap((plan) => plan.live ?? []);
   // Once it is on its way out, a removed role's breach restarts nothing.
   const moved = layout.name === resolved.layouts.latest;

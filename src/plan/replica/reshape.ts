@@ -15,10 +15,8 @@ import type { ReplicaContext } from "../spec/context.ts";
 import {
   type ComponentRole,
   type ComponentView,
-  componentsOf,
   layoutOf,
   type ReplicaLayout,
-  twinIn,
   viewOf,
 } from "./layout.ts";
 import { discardComponents } from "./removed.ts";
@@ -34,13 +32,6 @@ export interface ReshapeInput {
   readonly node: ReplicaNode;
   readonly parts: readonly PlannedRole[];
   readonly totals: Totals;
-}
-
-/** The roles that its availability depends on: new ones count only once an old one has gone. */
-export function essential(layout: ReplicaLayout, parts: readonly PlannedRole[]): PlannedRole[] {
-  const { from, joining, resolved } = layout;
-  const intact = from && componentsOf(from).every((role) => twinIn(resolved, role));
-  return parts.filter(({ role }) => !intact || !joining.has(role));
 }
 
 /** Undefined if the replica has the latest layout, and no pod that must be packed anew. */

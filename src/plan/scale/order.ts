@@ -12,7 +12,7 @@ import {
   type ReplicaNode,
 } from "../snapshot/tree.ts";
 import type { CliqueView } from "../snapshot/views.ts";
-import type { GroupRole, ResolvedSpec } from "../spec/resolve.ts";
+import type { GroupRole, ResolvedSpec, Role } from "../spec/resolve.ts";
 
 /** Scale-in takes the first first. Each completes "it is …". */
 const healths = [
@@ -45,21 +45,20 @@ export function scaleInOrder(replicas: readonly RankedReplica[]): RankedReplica[
   );
 }
 
+/** `roles` are those that its availability depends on, which may not be the template's. */
 export function rankSetReplica(
   resolved: ResolvedSpec,
+  roles: readonly (Role | GroupRole)[],
   index: number,
-  node: ReplicaNode | undefined,
+  node: ReplicaNode,
 ): RankedReplica {
-  const all = [resolved, ...resolved.layouts.former].map(({ standalone, groups }) => [
-    ...standalone.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name))),
-    ...groups.map((it) => groupHealth(resolved, it, node?.groups.get(it.name))),
-  ]);
-  // It is judged by the best layout that it has in full, so a role that is only joining does not count against it.
-  const [parts = all[0] ?? []] = all
-    .filter((it) => !it.includes(undefined))
-    .sort((a, b) => byHealth(healthOfWhole(b), healthOfWhole(a)));
+  const parts = roles.map((role) =>
+    "members" in role
+      ? groupHealth(resolved, role, node.groups.get(role.name))
+      : cliqueHealth(resolved, node.cliques.get(role.name)),
+  );
   // Its Service is made first.
-  return { index, health: healthOfWhole(parts, Boolean(node?.owned.size)), cost: costOf(node) };
+  return { index, health: healthOfWhole(parts, node.owned.size > 0), cost: costOf(node) };
 }
 
 export function rankGroupReplica(

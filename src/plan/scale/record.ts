@@ -10,25 +10,23 @@ import { none, type Rope } from "../data/rope.ts";
 import { clip } from "../data/text.ts";
 import { type DesiredMap, holds } from "../objects/metadata.ts";
 import type { Held, HeldInGroup } from "../snapshot/held-indices.ts";
-import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { GroupNode } from "../snapshot/tree.ts";
 import type { GroupView, SetView } from "../snapshot/views.ts";
 import type { GroupRole, ResolvedSpec } from "../spec/resolve.ts";
-import { type RankedReplica, rankGroupReplica, rankSetReplica, scaleInOrder } from "./order.ts";
+import { type RankedReplica, rankGroupReplica, scaleInOrder } from "./order.ts";
 
 export function recordSetIndices(
-  { set, tree }: Snapshot,
+  set: SetView,
   resolved: ResolvedSpec,
   { indices, needsRecord }: Held,
+  rank: (index: number) => RankedReplica,
 ): Rope<Action> {
   const surplus = indices.size - resolved.set.spec.replicas;
   if (surplus <= 0) {
     return keep(set, { [Annotation.replicaIndices]: needsRecord ? indices.text : null });
   }
   const choose = (): Patch[] => {
-    const ranked = scaleInOrder(
-      [...indices].map((index) => rankSetReplica(resolved, index, tree.replicas.get(index))),
-    );
+    const ranked = scaleInOrder([...indices].map(rank));
     const annotations = { [Annotation.replicaIndices]: indicesOf(ranked.slice(surplus)).text };
     return [{ ...annotate(set, annotations), ...scaleIn(set, ranked.slice(0, surplus)) }];
   };

@@ -8,8 +8,11 @@ import { conditionOf } from "../data/conditions.ts";
 import { sameJson } from "../data/json.ts";
 import { none, type Rope } from "../data/rope.ts";
 import { ensureClaims, findMissingClaims, setClaims } from "../objects/claims.ts";
+import { holdOn } from "../replica/context.ts";
+import { essentialRoles, replicaLayout } from "../replica/layout.ts";
 import { mergeReplicas, planReplica, type Replicas, retireReplica } from "../replica/plan.ts";
 import { takeTurns } from "../rollout/turns.ts";
+import { type RankedReplica, rankSetReplica } from "../scale/order.ts";
 import { recordSetIndices } from "../scale/record.ts";
 import { type Held, heldInSet } from "../snapshot/held-indices.ts";
 import { lastRecord } from "../snapshot/review.ts";
@@ -109,7 +112,12 @@ function planResolved(snapshot: Snapshot, resolved: ResolvedSpec, now: number): 
   const desired = resolved.set.spec.replicas;
   const summary = summariseSet(snapshot, resolved, now);
   const { indices, replicas, turns, missingClaims } = summary;
-  const record = frozen ? none : recordSetIndices(snapshot, resolved, summary.held);
+  const rank = (index: number): RankedReplica => {
+    const node = tree.replicas.get(index) ?? emptyReplica;
+    const layout = replicaLayout(resolved, node, holdOn(resolved, indices, index).held);
+    return rankSetReplica(resolved, essentialRoles(layout), index, node);
+  };
+  const record = frozen ? none : recordSetIndices(set, resolved, summary.held, rank);
   const claims = ensureClaims(resolved, setClaims(resolved), "all", tree.owned);
   const creations: Rope<Action> = [
     function* () {

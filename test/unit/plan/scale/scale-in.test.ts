@@ -184,6 +184,20 @@ test("a set replica that serves while its new role lacks room outlasts one that 
   expect(world.names("Pod")).toEqual([`w-${growing}-a-0`, `w-${growing}-b-0`]);
 });
 
+test("a set replica fails with a role that an earlier revision lacked", () => {
+  const world = World.running(setOf("w", { cliques: [clique("a")] }, 2));
+  world.setSpec({ template: { cliques } }).settle(30);
+  world.turn("crashing", "w-0-b-0").setSpec({ replicas: 1 }).settle();
+  expect(world.names("Pod")).toEqual(["w-1-a-0", "w-1-b-0"]);
+});
+
+test("a set replica that is held back fails with a role that the template has lost", () => {
+  const world = World.running(setOf("w", { cliques }, 2));
+  world.setSpec({ updateStrategy: { paused: true }, template: { cliques: [clique("a")] } });
+  world.settle().turn("crashing", "w-0-b-0").setSpec({ replicas: 1 }).settle();
+  expect(world.names("Pod")).toEqual(["w-1-a-0", "w-1-b-0"]);
+});
+
 test("a set without spec.replicas does not count its gaps", () => {
   const world = World.running(setOf("w", { cliques: [clique("a")] }, 3));
   world.turn("crashing", "w-0-a-0").setSpec({ replicas: 2 }).settle();
