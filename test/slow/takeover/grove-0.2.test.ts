@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import {
   clusterTopologyBindings,
@@ -10,12 +12,13 @@ import {
   customResourceDefinitions as crds,
   horizontalPodAutoscalers,
   pods,
+  services,
   validatingWebhookConfigurations,
 } from "../../../src/api/kubernetes/index.ts";
 import { Label } from "../../../src/api/labels.ts";
 import { setDefinition } from "../../../src/operator/takeover/conversion.ts";
 import { topologyBinding } from "../../../src/sandbox/nodes/fleet.ts";
-import { coppice, eventually, isReady, namesOf, uidsOf } from "../../support/cluster.ts";
+import { coppice, eventually, isReady, namesOf, run, uidsOf } from "../../support/cluster.ts";
 import { childrenIn } from "../../support/cluster-children.ts";
 import { launchCluster, type OwnCluster } from "../../support/cluster-launch.ts";
 import { TestNamespace } from "../../support/cluster-namespace.ts";
@@ -279,5 +282,29 @@ describe.skipIf(withoutCaptures).sequential("on a cluster that was upgraded to G
       expect(spec.template.topologyConstraint).toEqual(constraint);
     });
     expect(await serving()).toEqual(expect.arrayContaining(before));
+  });
+
+  test("the manual's command leaves no owner that an earlier Grove's CRDs lack", async () => {
+    const manual = readFileSync("docs/migration.md", "utf8");
+    const [command] = /kubectl get pods,services.*?kubectl replace -f -/s.exec(manual);
+    const children = async () =>
+      (await Promise.all([pods, services, podGangs].map((it) => cluster.api.list(it)))).flat();
+    const atV1beta1 = ({ metadata }) =>
+      metadata.ownerReferences?.some(({ apiVersion }) => apiVersion === "grove.io/v1beta1");
+    const before = await children();
+    expect(before.filter(atV1beta1)).not.toEqual([]);
+
+    const PATH = `${dirname(cluster.kubectlPath)}:${process.env.PATH}`;
+    const KUBECACHEDIR = join(dirname(cluster.kubeconfig), "kubectl-cache");
+    const env = { KUBECONFIG: cluster.kubeconfig, KUBECACHEDIR, PATH };
+    await eventually(async () => {
+      const { code, stderr } = await run("sh", ["-c", command], { env }).done;
+      expect(code, stderr).toBe(0);
+    });
+    const after = await children();
+    expect(after.filter(atV1beta1)).toEqual([]);
+    expect(uidsOf(after.filter(isReady))).toEqual(
+      expect.arrayContaining(uidsOf(before.filter(isReady))),
+    );
   });
 });
