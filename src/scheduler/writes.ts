@@ -181,6 +181,7 @@ function* release(
   const first =
     stale.length > 0 ? stale.map((it) => withdraw(it, now)) : record(gang, outcome, cache);
   yield* first;
+  const listedIn = gang.request.listsLater ? undefined : gang.request.gang;
   for (const [at, pod] of first.length > 0 ? [] : pods.entries()) {
     const [view, group] = [
       context.viewOf(pod.uid),
@@ -188,7 +189,7 @@ function* release(
     ];
     if (!view || !group) continue;
     const selection = selectDomain(pod, domainAt(gang, group, cache.cluster.host(nodes[at] ?? "")));
-    yield liftGate(view, "its gang fits", selection);
+    yield liftGate(view, "its gang fits", listedIn, selection);
   }
 }
 

@@ -344,8 +344,8 @@ export const faults: readonly PlantedFault[] = [
   {
     name: "Nomination: a pod is released without its required domain",
     file: "src/scheduler/writes.ts",
-    find: 'liftGate(view, "its gang fits", selection)',
-    put: 'liftGate(view, "its gang fits")',
+    find: 'liftGate(view, "its gang fits", listedIn, selection)',
+    put: 'liftGate(view, "its gang fits", listedIn)',
     check: "13",
     from: 22,
   },

@@ -83,6 +83,8 @@ export class Executor {
   readonly #creates = new Map<string, { count: number; readonly generation: unknown }>();
   /** The owners whose restart is in flight. It may give them another size. */
   readonly #restarting = new Set<string>();
+  /** The objects with a patch in flight that is not of their status. */
+  readonly #changing = new Set<string>();
   #stopped = false;
   #nextRun: { readonly at: number; readonly cancel: Cancel } | undefined;
   #lastRunAt = -Infinity;
@@ -194,6 +196,7 @@ export class Executor {
       const key = backoffKeyOf(action);
       if (backoff) wanted.add(key);
       if (this.#inFlight.has(targetOf(action)) || this.#awaitsOwner(action)) continue;
+      if (action.verb === "patch" && action.after && this.#changing.has(action.after)) continue;
       const dueAt = Math.max(backoff?.dueAt(key) ?? 0, this.#deferredUntil(namespace, action));
       if (dueAt > now) {
         wakeAt = Math.min(wakeAt, dueAt);
@@ -250,6 +253,7 @@ export class Executor {
     const settle = (result: Result): void => {
       this.#inFlight.delete(target);
       this.#restarting.delete(target);
+      this.#changing.delete(target);
       this.#countCreate(action, -1);
       this.#inFlightBySet.delete(set, target);
       this.#inFlightByNamespace.delete(namespace, target);
@@ -263,6 +267,7 @@ export class Executor {
     backoff?.started(key);
     this.#inFlight.set(target, perform(action, backoff?.wasAltered(key) ?? false).then(settle));
     if (action.verb === "patch" && action.disrupts) this.#restarting.add(target);
+    if (action.verb === "patch" && !action.subresource) this.#changing.add(target);
     this.#countCreate(action, 1);
     this.#inFlightBySet.add(set, target);
     this.#inFlightByNamespace.add(namespace, target);

@@ -80,6 +80,8 @@ export interface Patch extends ActionInfo {
   readonly strategic?: boolean;
   /** It commits us to taking the target's pods down. */
   readonly disrupts?: boolean;
+  /** It rests on the spec of the object with this UID, so it waits while a change to that is in flight. */
+  readonly after?: string | undefined;
   /** Only if a live read shows that this new owner is not being deleted. */
   readonly adoptBy?: BaseView;
   patch(): JsonObject;

@@ -71,6 +71,8 @@ export interface GangRequest {
   readonly tier: "base" | "scaled";
   /** Its minimum exists and is listed, and nothing else (its base gang, say) holds it back. */
   readonly releasable: boolean;
+  /** It is so large that its pods start without waiting to be listed. */
+  readonly listsLater?: boolean;
   /** Some of its pods come from a restart that was no update, and so go back to their nodes. */
   readonly restarted?: boolean;
   /** It has restarted, and is held back until its old pods have stopped. That wait has an end. */

@@ -104,14 +104,20 @@ export function planGang(
     waitReasonOf(context, view, podGroups, scaled, vanishedLevel(resolved, entries)) ??
     admission.minimum;
   const moves = movePods(context, name, podGroups);
-  const inSync = (listed || listsAt !== undefined) && schedulerInSync;
+  const listsLater = listsAt !== undefined;
+  const inSync = (listed || listsLater) && schedulerInSync;
   const releasable = !waitReason && inSync && moves.length === 0;
   const { ours, theirs } = byPlacement(resolved, podGroups);
   const release = combine([
     resolved.builtInPlacement || ours.length > 0
-      ? requestPlacement(context, view, ours, admission, { scaled, releasable, surveys })
+      ? requestPlacement(context, view, ours, admission, {
+          scaled,
+          releasable,
+          listsLater,
+          surveys,
+        })
       : idle,
-    doing(releasable ? liftGates(name, theirs, admission) : none),
+    doing(releasable ? liftGates(name, theirs, admission, listsLater ? undefined : view) : none),
   ]);
   const blockedBy = resolved.makesGangObjects ? undefined : resolved.blockedBy;
   const blocked =
@@ -221,6 +227,7 @@ function liftGates(
   gang: string,
   podGroups: readonly PodGroup[],
   { without, early }: Admission,
+  listedIn: GangView | undefined,
 ): Rope<Action> {
   return podGroups
     .filter((podGroup) => podGroup.count.gated > 0)
@@ -229,7 +236,7 @@ function liftGates(
         function* (): Generator<Action> {
           for (const pod of gatedPodsIn(podGroup)) {
             if (!without.has(pod.uid) && !early.has(pod.uid))
-              yield liftGate(pod, `its gang ${gang} is complete`);
+              yield liftGate(pod, `its gang ${gang} is complete`, listedIn);
           }
         },
     );

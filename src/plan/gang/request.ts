@@ -18,7 +18,7 @@ export function requestPlacement(
   gang: GangView,
   podGroups: readonly PodGroup[],
   admission: Admission,
-  state: { readonly scaled: boolean; readonly releasable: boolean; readonly surveys: boolean },
+  state: Readonly<Record<"scaled" | "releasable" | "listsLater" | "surveys", boolean>>,
 ): Outcome {
   const isPlaced = ({ count, expected, move }: PodGroup): boolean =>
     !move && count.scheduled >= Math.max(expected, count.pods);
@@ -36,6 +36,7 @@ export function requestPlacement(
     gang,
     tier: state.scaled ? "scaled" : "base",
     releasable: state.releasable,
+    listsLater: state.listsLater,
     restarted: podGroups.some(({ clique }) => clique.context.incarnation.recycles > 0),
     awaitsOldPods: podGroups.some(({ clique }) => restartOf(clique.context).awaitsOldPods),
     early: admission.early,

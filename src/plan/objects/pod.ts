@@ -7,7 +7,7 @@ import { claimReference, podHostname } from "../../api/names.ts";
 import { podSchedulerOf } from "../../backends/backend.ts";
 import type { Delete, Patch } from "../actions/actions.ts";
 import { pickKeys } from "../data/json.ts";
-import type { CliqueView, PodView } from "../snapshot/views.ts";
+import type { CliqueView, GangView, PodView } from "../snapshot/views.ts";
 import { awaitsBase, type CliqueContext, restartOf } from "../spec/context.ts";
 import { revisionsMatching, routingRevisionOf } from "../spec/revision-match.ts";
 import type { PodTemplate } from "../spec/templates.ts";
@@ -176,6 +176,7 @@ function withSharedClaims(spec: PodSpec, claims: readonly string[]): PodSpec {
 export function liftGate(
   pod: PodView,
   reason: string,
+  listedIn: GangView | undefined,
   more?: { readonly metadata: JsonObject; readonly spec: JsonObject },
 ): Patch {
   const others = pod.gates.filter((name) => name !== gangGate).map((name) => ({ name }));
@@ -183,6 +184,8 @@ export function liftGate(
     verb: "patch",
     target: pod,
     reason,
+    // The gang may list only the pod's predecessor of the same name, and be about to drop that.
+    after: listedIn?.uid,
     patch: () => ({
       ...more,
       spec: { ...more?.spec, schedulingGates: others.length > 0 ? others : null },

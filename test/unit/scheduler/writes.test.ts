@@ -61,6 +61,10 @@ table("a gang that fits", [
   ["gets no write while the planner holds it back", two.gang("g", 2, { heldBack: true }), []],
 ]);
 
+test("a release waits for a write of its gang that is in flight", () => {
+  expect(one.gang("g", 1).wrote().build().round()).toMatchObject([{ after: "g" }]);
+});
+
 const preempting = two.pods("x@a y@b", batch).gang("g", 2);
 const [mark, remove] = ["mark x as a victim, mark y as a victim", "delete x, delete y"];
 

@@ -7,6 +7,12 @@ import { Executor } from "../../../../src/operator/engine/executor.ts";
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
+const patches = {
+  "gang spec": { verb: "patch", target: { uid: "gang" } },
+  "gang status": { verb: "patch", target: { uid: "gang" }, subresource: "status" },
+  release: { verb: "patch", target: { uid: "pod" }, after: "gang" },
+};
+
 /**
  * Each set wants its pods created; a write takes 10 ms, and fails if `refuses` says so. A name such
  * as `s8` stands for a status that can wait 8 s. A plan is unfinished until `isPlanned` says so.
@@ -32,6 +38,7 @@ function rig(
       backoffKey: name[0],
       background: name[0] === "_",
       canWaitUntil: name[0] === "s" ? start + Number(name.slice(1)) * 1000 : undefined,
+      ...patches[name],
     }));
   const executor = new Executor({
     clock: { ...systemClock, now: () => Date.now() },
@@ -136,6 +143,17 @@ test("creates wait for the answer to their owner's restart, which may resize it"
   expect(state.tried).toEqual(["restart"]);
   await vi.runAllTimersAsync();
   expect(state.tried).toEqual(["restart", "a0"]);
+});
+
+test.each([
+  { write: "gang spec", meanwhile: [] },
+  { write: "gang status", meanwhile: ["release"] },
+])("during a write of the $write, $meanwhile goes", async ({ write, meanwhile }) => {
+  const { state } = rig({ "ns/s": [write, "release"] }, undefined, { takes: () => 500 });
+  await vi.advanceTimersByTimeAsync(400);
+  expect(state.tried).toEqual([write, ...meanwhile]);
+  await vi.runAllTimersAsync();
+  expect(state.tried).toEqual([write, "release"]);
 });
 
 test("a throttled namespace's deploys get a turn every 4 s, and hold up no other set", async () => {

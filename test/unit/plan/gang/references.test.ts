@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { unroll } from "../../../../src/plan/data/rope.ts";
 import { projectGang } from "../../../../src/plan/snapshot/project.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { enforcedGangs, World } from "../../../support/plan-world.ts";
@@ -31,6 +32,17 @@ test.each([
     world.remove("Pod", pod).stepUntil(() => world.get("Pod", pod)?.spec.nodeName);
   expect(isListed(world, "w-0-a-1")).toBe(listed);
   expect(isListed(world.settle(), "w-0-a-1")).toBe(true);
+});
+
+test.each([
+  { pods: 2, waits: true },
+  { pods: 251, waits: false },
+])("in a gang of $pods, a release waits for the gang's writes: $waits", ({ pods, waits }) => {
+  const world = gangOf(pods, volcano).remove("Pod", "w-0-a-0");
+  const release = () =>
+    [...unroll(world.plan().work)].find(({ reason }) => reason.endsWith("is complete"));
+  world.stepUntil(release);
+  expect(release().after).toBe(waits ? world.get("PodGang", "w-0").metadata.uid : undefined);
 });
 
 test("a large gang's status is paced by its size, and ends up right", () => {
