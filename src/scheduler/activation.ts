@@ -2,6 +2,7 @@
 
 import { type Cache, expectedGoneBy, isLeaving, isReservation, occupantsOf } from "./cache.ts";
 import type { Context } from "./decide.ts";
+import { deferralOf, isDeferring } from "./deferral.ts";
 import { preemptsFrom } from "./failed-placement.ts";
 import { type Gang, isDown, mayMove, unboundPods } from "./gang.ts";
 import type { Outcome } from "./outcome.ts";
@@ -90,7 +91,11 @@ export function scheduleRetry(gang: Gang, context: Context): Gang | undefined {
   );
   gang.attempts = waits && !awaitsVolume ? gang.attempts + 1 : 1;
   gang.triedVersion = waits ? cache.version : undefined;
+  // Its extra pods may still be due for their turn.
+  const unfinished = queue.unfinished.has(gang) ? gang.defersUntil : undefined;
+  gang.defersUntil = deferralOf(gang, cache, now) ?? unfinished;
   const times = [
+    isDeferring(gang, now) ? now + retryBackoff.first : 0,
     ...gang.outcomes.flatMap((outcome) => deadlinesOf(outcome, gang, context)),
     ...unboundPods(gang)
       .filter(isRefused)

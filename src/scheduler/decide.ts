@@ -1,5 +1,6 @@
 /** Finds nodes for one batch. It changes nothing. */
 import { type Cache, isLeaving, isReservation, type Occupant } from "./cache.ts";
+import { deferringTo } from "./deferral.ts";
 import type { Host } from "./fit/host.ts";
 import type { Unit } from "./fit/unit.ts";
 import { type Batch, expectedPods, type Gang, inOrder, isBound, podsOf } from "./gang.ts";
@@ -40,7 +41,10 @@ export function decide(
     const followers = batch.tier === Tier.base ? queue.followersOf(batch.gang) : [];
     const problem = new Problem({ ...batch, anchors }, cache, { open, followers });
     if (shortage) return unschedulable(problem, shortage, cache);
-    const settled = awayFromSuspects(problem, context) ?? problem.atHome();
+    const settled =
+      awayFromSuspects(problem, context) ??
+      problem.atHome() ??
+      aheadOfPreemptors(problem, own, context);
     if (settled) return fits(problem, settled, [], cache);
     const kind = own.length === 0 && !open ? equivalenceClass(problem, cache) : undefined;
     const known = context.shortages.get(kind ?? "");
@@ -144,6 +148,16 @@ function givingWayTo(
     else if (it.purpose === "Later" || (it.purpose === "Starvation" && isBehind())) others.push(it);
   }
   return { dependants, others };
+}
+
+/** A later turn may have overbooked its nodes, counting on victims that still run. */
+function aheadOfPreemptors(
+  problem: Problem,
+  own: readonly Reservation[],
+  { cache, queue, now }: Context,
+): Nodes | undefined {
+  const deferring = deferringTo(own, cache, queue, now);
+  return deferring.length > 0 ? cache.without(deferring, () => problem.atHome()) : undefined;
 }
 
 /** A node that rejected a pod looks free, so the replacement would be sent straight back. */

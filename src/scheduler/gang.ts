@@ -41,6 +41,8 @@ export interface Gang {
   triedVersion: number | undefined;
   /** When it is due for another turn. */
   wakeAt: number;
+  /** Until when its preemption lets other pods be bound first. */
+  defersUntil?: number | undefined;
   /** Its first placement, from the first release until the minimum is bound. */
   placement: { readonly startedAt: number; readonly troubledAt: number | undefined } | undefined;
   /** The generation hash of the survey that its last turn answered with a yes. */

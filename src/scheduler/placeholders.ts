@@ -128,8 +128,9 @@ export function isStale(pod: PodInfo, cache: Cache, now: number): boolean {
   const { placeholderFor: slot, nominated = "" } = pod;
   if (!slot) return reservedNode(cache.reservations.of(pod.slot)) !== nominated;
   if (cache.pod(slot.uid)?.live) return now >= pod.seenAt + timing.placeholder;
-  // The room may have passed to another pod of the set.
   const nominees = [...cache.nominations.get(nominated)];
+  if (nominees.some((it) => sameSlot(slot, it.slot))) return true;
+  // The room may have passed to another pod of the set.
   const awaitsItsPod = (it: Occupant): boolean =>
     isReservation(it) &&
     it.scope.set === slot.scope.set &&

@@ -13,6 +13,8 @@ export const timing = {
   perWaitingGang: 100,
   /** How long a refused pod keeps its nomination: kube-scheduler may only be behind. */
   refused: 10_000,
+  /** How long a preemption waits for the pods that are on their way to its victims' nodes. */
+  binding: 10_000,
   /** How long a placement may stay incomplete once it has gone wrong. */
   grace: 60_000,
   /** The same if nothing has gone wrong: a busy scheduler may take minutes to get to a pod. */

@@ -6,6 +6,7 @@ import { encodeRecord, isRecorded } from "../plan/gang/placement-record.ts";
 import { liftGate } from "../plan/objects/pod.ts";
 import type { PodView } from "../plan/snapshot/views.ts";
 import { type Cache, isLeaving, isStranded } from "./cache.ts";
+import { awaitedNodes, isDeferring } from "./deferral.ts";
 import { domainAt, isHeldElsewhere } from "./domains.ts";
 import { type Gang, isDown, releasedPods } from "./gang.ts";
 import type { Outcome } from "./outcome.ts";
@@ -44,7 +45,13 @@ export function* writesOf(gang: Gang, context: WriteContext): Generator<Action> 
     const gated = pods.filter((pod): pod is PodInfo => pod?.gated === true && pod.live);
     // Nothing that can't be undone happens before every pod is there and has its nomination.
     let isPrepared = pods.every((pod) => pod?.live);
+    const awaited = isDeferring(gang, context.now) && awaitedNodes(outcome, context.cache);
     for (const pod of gated) {
+      const node = awaited && context.cache.reservations.of(pod.slot)?.node;
+      if (node && node !== pod.nominated && awaited.has(node)) {
+        isPrepared = false;
+        continue;
+      }
       const write = prepare(pod, outcome, context);
       isPrepared &&= !write;
       if (write) yield write;

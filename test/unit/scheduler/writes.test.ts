@@ -84,6 +84,20 @@ table("a gang that preempts", [
   ],
 ]);
 
+const half = { gpus: 4 };
+const sharing = one
+  .pods("x@a", { ...batch, ...half })
+  .gang("h", 1, { ...half, age: 5 })
+  .gang("g", 1, half);
+const goesAhead = ["nominate g-0", "mark x as a victim", "delete x"];
+
+table("a preemption on a node to which another pod is on its way", [
+  ["lets that pod go first", sharing, ["nominate h-0", "release h-0"]],
+  ["begins once it is bound", sharing.settled().bound("h-0").after(1), goesAhead],
+  ["or refused", sharing.settled().refused("h-0").after(1), goesAhead],
+  ["or after ten seconds", sharing.settled().after(5).settled().after(5), goesAhead],
+]);
+
 test("a victim waits for the next cycle if its node has changed, or its gang", () => {
   const world = preempting.wrote().build();
   world.cycle();
@@ -227,6 +241,18 @@ describe("a placeholder", () => {
   test("goes after the replacement is nominated, and before it is released", () => {
     const given = contested.updated("g-1").succeeded("g-1").gone("g-1");
     expect(rounds(given)).toEqual(["nominate g-1'", "delete g-1-placeholder", "release g-1'"]);
+  });
+
+  test("does not stay for a pod of its set that preempts on the same node", () => {
+    const given = one
+      .pods("x@a", { ...batch, ...half })
+      .gang("g", 1, { ...half, on: "a" })
+      .pending("y", { ...batch, ...half })
+      .updated("g-0")
+      .succeeded("g-0")
+      .gone("g-0")
+      .gang("s", 1, { ...half, base: "g", ownBase: true });
+    expect(rounds(given)).toEqual(["nominate g-0'", "delete g-0-placeholder", "release g-0'"]);
   });
 
   test("keeps the room from an older gang across a restart", () => {
