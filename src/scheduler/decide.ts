@@ -45,7 +45,7 @@ export function decide(
       awayFromSuspects(problem, context) ??
       problem.atHome() ??
       aheadOfPreemptors(problem, own, context);
-    if (settled) return fits(problem, settled, [], cache);
+    if (settled) return fits(problem, settled, [], context);
     const kind = own.length === 0 && !open ? equivalenceClass(problem, cache) : undefined;
     const known = context.shortages.get(kind ?? "");
     if (known) return unschedulable(problem, known, cache);
@@ -66,7 +66,7 @@ function search(problem: Problem, own: ReadonlySet<Reservation>, context: Contex
   const awaited = early && cache.without(early, () => problem.atHome());
   const first = problem.solve({ strict: awaited !== undefined });
   const free = problem.nodesOf(first);
-  if (free) return fits(problem, free, [], cache);
+  if (free) return fits(problem, free, [], context);
   const leaving = early ?? leavingPods(context);
   if (awaited) return waits(awaited, [], leaving);
 
@@ -79,7 +79,7 @@ function search(problem: Problem, own: ReadonlySet<Reservation>, context: Contex
   const taking = (room: readonly Occupant[]): Decision | undefined =>
     cache.without(room, () => {
       const nodes = problem.place();
-      return nodes && fits(problem, nodes, problem.inTheWay(nodes, room), cache);
+      return nodes && fits(problem, nodes, problem.inTheWay(nodes, room), context);
     });
   return (
     (dependants.length > 0 ? taking(dependants) : undefined) ??
@@ -174,22 +174,24 @@ function fits(
   problem: Problem,
   nodes: Nodes,
   displaced: readonly Occupant[],
-  cache: Cache,
+  context: Context,
 ): Decision {
-  return { type: "Fits", nodes, displaced, nominate: needsSteering(problem, cache) };
+  return { type: "Fits", nodes, displaced, nominate: needsSteering(problem, context) };
 }
 
 /** A nomination costs a write, and overrides kube-scheduler's own preferences. */
-function needsSteering({ batch, pods, hosts }: Problem, cache: Cache): boolean {
+function needsSteering({ batch, pods, hosts }: Problem, { cache, queue }: Context): boolean {
   // Room must not stand idle for a pod that someone else may never release.
   if (pods.some((pod) => pod.hasOtherGates)) return false;
   if (batch.gang.request.levels.length > 0 || cache.suspects.size > 0) return true;
   if (batch.gang.request.restarted && pods.some((pod) => pod.home)) return true;
+  // Where room is short, a pod that goes astray takes a node that another gang is given.
   const expected = expectedPods(batch.gang);
+  const demand = expected + Math.max(expected, queue.gatedPods) + cache.unschedulable.size;
   const samples = new Map(pods.map((pod) => [pod.shape, pod]));
   return [...samples.values()].some((sample) => {
     if (sample.shape.devices > 0 || sample.shape.hasPodTerms || sample.shape.channel) return true;
-    let lack = 2 * expected + cache.unschedulable.size;
+    let lack = demand;
     for (const host of hosts) {
       lack -= host.slots(sample);
       if (lack <= 0) return false;

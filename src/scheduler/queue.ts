@@ -38,6 +38,12 @@ export class Queue {
   readonly #byKey = new Map<string, Gang>();
   /** By set that is being built: until when its gangs wait for those that may come before them. */
   readonly #growingUntil = new Map<string, number>();
+  #gatedPods = 0;
+
+  /** Of all its gangs. */
+  get gatedPods(): number {
+    return this.#gatedPods;
+  }
 
   get isBusy(): boolean {
     return this.active.size + this.unfinished.size + this.hopeful.size > 0;
@@ -173,7 +179,8 @@ export class Queue {
 
   #file(gang: Gang, change: "add" | "delete"): void {
     this.#byTier[change](`${gang.set} ${gang.request.tier}`, gang);
-    for (const { scope } of gang.groups) {
+    for (const { scope, gated } of gang.groups) {
+      this.#gatedPods += change === "add" ? gated.length : -gated.length;
       this.index[change](scope, gang);
       if (gang.request.tier === "base") this.#bases[change](scope.replica, gang);
     }

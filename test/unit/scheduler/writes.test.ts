@@ -36,6 +36,11 @@ table("a gang that fits", [
     one.gang("g", 2, { gpus: 0 }),
     [record, release],
   ],
+  [
+    "but is where the room would not do for all gangs that wait",
+    one.gang("g", 2, { gpus: 0 }).gang("h", 63, { gpus: 0, heldBack: true }),
+    [nominate, record, release],
+  ],
   ["needs no record for one pod", one.gang("g", 1), ["nominate g-0", "release g-0"]],
   ["or for a repair", running.replaced("g-1").gone("g-1"), ["nominate g-1'", "release g-1'"]],
   [
