@@ -8,6 +8,7 @@ import { sizeOf } from "../counts/clique.ts";
 import { sameJson } from "../data/json.ts";
 import { heldInGroup } from "../snapshot/held-indices.ts";
 import type { RevisionRecord } from "../snapshot/record.ts";
+import { replicasFor } from "../snapshot/sizes.ts";
 import { emptyGroup, type ReplicaNode } from "../snapshot/tree.ts";
 import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
 import type { Partition } from "../spec/context.ts";
@@ -20,6 +21,8 @@ interface Changed {
   readonly name: string;
   readonly asked: number | undefined;
   readonly desired: number;
+  /** What `desired` will be once an edit of its `replicas` is stored. */
+  readonly wanted: number;
   readonly minimum: number;
   readonly stable: RevisionRecord;
 }
@@ -35,15 +38,17 @@ export function partitionsIn(
   const isSet = [...standalone, ...groups].some((it) => it.template.rollingUpdate?.partition);
   if (!isSet || strategy === "OnDelete") return noPartitions;
   const changed = [
-    ...standalone.flatMap(({ template }) =>
-      ifChanged(resolved, template, template.spec, node.cliques.get(template.name)?.clique),
-    ),
+    ...standalone.flatMap(({ template }) => {
+      const size = { autoscaled: template.spec.autoScalingConfig !== undefined, ...template.spec };
+      return ifChanged(resolved, template, size, node.cliques.get(template.name)?.clique);
+    }),
     ...groups.flatMap(({ template }) => {
       const part = node.groups.get(template.name) ?? emptyGroup;
       const group = childOf(resolved.owner, part.group);
       // Until a scale-in has stored its choice, the group keeps its size.
       const desired = heldInGroup({ ...part, group }, template, resolved.cache).indices.size;
-      return ifChanged(resolved, template, template, group).map((it) => ({ ...it, desired }));
+      const size = { autoscaled: template.scaleConfig !== undefined, ...template };
+      return ifChanged(resolved, template, size, group).map((it) => ({ ...it, desired }));
     }),
   ];
   return new Map(
@@ -59,7 +64,7 @@ export function partitionsIn(
 function ifChanged(
   { owner, records, current, latest }: ResolvedSpec,
   { name, rollingUpdate }: { name: string; rollingUpdate?: { readonly partition?: number } },
-  size: CliqueSize,
+  size: CliqueSize & { readonly autoscaled: boolean },
   child: CliqueView | GroupView | undefined,
 ): Changed[] {
   const view = childOf(owner, child);
@@ -69,7 +74,9 @@ function ifChanged(
     contentIn(it, name).some(({ hash }) => hash === ""),
   );
   if (comesOrGoes || sameJson(contentIn(stable, name), contentIn(latest, name))) return [];
-  return [{ name, asked: rollingUpdate?.partition, ...sizeOf(size, view?.spec.replicas), stable }];
+  const wanted = replicasFor(size.replicas, size.autoscaled, view);
+  const asked = rollingUpdate?.partition;
+  return [{ name, asked, wanted, ...sizeOf(size, view?.spec.replicas), stable }];
 }
 
 /** Pods that must come to share a domain restart together, so a partition among them holds them all. */
@@ -88,7 +95,7 @@ function movesWhole(
 
 /** Each version needs every role: none moves unless all may, and the old one keeps a minimum of each. */
 function coherentPartition({ asked, desired, minimum }: Changed, all: readonly Changed[]): number {
-  const holding = all.filter((it) => it.asked && it.desired > 0);
-  if (holding.some((it) => (it.asked ?? 0) >= it.desired)) return desired;
+  const holding = all.filter((it) => it.asked && it.wanted > 0);
+  if (holding.some((it) => (it.asked ?? 0) >= it.wanted)) return desired;
   return asked ?? (holding.length > 0 && desired >= 2 * minimum ? minimum : 0);
 }

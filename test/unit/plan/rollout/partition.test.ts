@@ -200,6 +200,26 @@ describe("under Coherent", () => {
   ])("$rule", ({ partitions, pods }) => {
     expect(updated(partitions)).toEqual(pods);
   });
+
+  test.each([
+    { rule: "one that grows past its partition holds no other", from: 1, to: 2, holds: false },
+    { rule: "one that shrinks to its partition holds the others", from: 2, to: 1, holds: true },
+  ])("even before its size is stored, $rule", ({ from, to, holds }) => {
+    const template = (replicas: number) => ({
+      cliques: [clique("a"), clique("b", 4, { minAvailable: 1 })],
+      podCliqueScalingGroups: [
+        { name: "x", cliqueNames: ["a"], replicas, rollingUpdate: { partition: 1 } },
+      ],
+    });
+    const world = World.running(setOf("w", template(from)));
+    world.setSpec({ updateStrategy: { type: "Coherent" }, template: template(to) });
+    world.edit("2", "a", "b");
+    for (let second = 0; second < 5; second++, world.now += 1000)
+      world.step((it) => it.verb !== "patch" || it.target.name !== "w-0-x");
+    expect(world.condition("PodClique", "w-0-b", "UpdateInProgress")).toBe(
+      holds ? "False/Partitioned" : "True/Progressing",
+    );
+  });
 });
 
 describe("in a group of three with a partition of 2", () => {
