@@ -59,7 +59,7 @@ export function* writesOf(gang: Gang, context: WriteContext): Generator<Action> 
     }
     if (together && isPrepared && mayGoOn) {
       yield* outcome.type === "Waits"
-        ? evict(gang, outcome.victims, context)
+        ? evict(gang, outcome, context)
         : release(gang, outcome, gated, context);
     }
     if (outcome.tier !== Tier.extra) mayGoOn = gated.length === 0;
@@ -152,9 +152,11 @@ function* awaitPredecessors({ groups }: Gang, { cache, now }: WriteContext): Gen
 
 function* evict(
   gang: Gang,
-  victims: readonly PodInfo[],
+  { pods, victims }: Extract<Outcome, { type: "Waits" }>,
   { cache, now }: WriteContext,
 ): Generator<Action> {
+  // An earlier outcome's write may be about to release one of them, or take its nomination.
+  const after = pods.map(({ uid }) => uid);
   for (const { uid } of victims) {
     const victim = cache.pod(uid);
     if (!victim?.live || cache.unpreemptable.has(uid)) continue;
@@ -165,7 +167,7 @@ function* evict(
       cache.nodeChanged(victim.node);
     };
     const report = { subject: gang.request.gang, eventPrefix: "Preemption", quiet: true };
-    yield { ...preempt(victim, gang.key, now), ...report, onRefused };
+    yield { ...preempt(victim, gang.key, now), ...report, after, onRefused };
   }
 }
 

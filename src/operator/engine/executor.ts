@@ -83,7 +83,7 @@ export class Executor {
   readonly #creates = new Map<string, { count: number; readonly generation: unknown }>();
   /** The owners whose restart is in flight. It may give them another size. */
   readonly #restarting = new Set<string>();
-  /** The objects with a patch in flight that is not of their status. */
+  /** The objects with a change in flight. */
   readonly #changing = new Set<string>();
   #stopped = false;
   #nextRun: { readonly at: number; readonly cancel: Cancel } | undefined;
@@ -196,7 +196,7 @@ export class Executor {
       const key = backoffKeyOf(action);
       if (backoff) wanted.add(key);
       if (this.#inFlight.has(targetOf(action)) || this.#awaitsOwner(action)) continue;
-      if (action.verb === "patch" && action.after && this.#changing.has(action.after)) continue;
+      if (action.after?.some((uid) => this.#changing.has(uid))) continue;
       const dueAt = Math.max(backoff?.dueAt(key) ?? 0, this.#deferredUntil(namespace, action));
       if (dueAt > now) {
         wakeAt = Math.min(wakeAt, dueAt);
@@ -267,7 +267,7 @@ export class Executor {
     backoff?.started(key);
     this.#inFlight.set(target, perform(action, backoff?.wasAltered(key) ?? false).then(settle));
     if (action.verb === "patch" && action.disrupts) this.#restarting.add(target);
-    if (action.verb === "patch" && !action.subresource) this.#changing.add(target);
+    if (isChange(action)) this.#changing.add(target);
     this.#countCreate(action, 1);
     this.#inFlightBySet.add(set, target);
     this.#inFlightByNamespace.add(namespace, target);
@@ -279,6 +279,12 @@ export class Executor {
 function isOutage(result: Result): boolean {
   if (result.status !== "failed") return false;
   return result.error instanceof ConnectionError || result.error instanceof FencedError;
+}
+
+/** A status only reports, but for a pod's, which has its nomination. */
+function isChange(action: Action): boolean {
+  if (action.verb !== "patch") return action.verb === "delete";
+  return !action.subresource || action.target.resource === pods;
 }
 
 function generationOf(view: BaseView): unknown {

@@ -32,6 +32,8 @@ export interface ActionInfo {
   readonly backoffKey?: string;
   /** It only reports a passing state, so on a busy cluster it may be put off until this time. */
   readonly canWaitUntil?: number;
+  /** It rests on the objects with these UIDs, so it waits while a change to one is in flight. */
+  readonly after?: readonly string[] | undefined;
   /** Nothing waits for it, so it is made slowly. */
   readonly background?: boolean;
   /** It terminates a gang, at this level. */
@@ -80,8 +82,6 @@ export interface Patch extends ActionInfo {
   readonly strategic?: boolean;
   /** It commits us to taking the target's pods down. */
   readonly disrupts?: boolean;
-  /** It rests on the spec of the object with this UID, so it waits while a change to that is in flight. */
-  readonly after?: string | undefined;
   /** Only if a live read shows that this new owner is not being deleted. */
   readonly adoptBy?: BaseView;
   patch(): JsonObject;

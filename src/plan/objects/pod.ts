@@ -185,7 +185,7 @@ export function liftGate(
     target: pod,
     reason,
     // The gang may list only the pod's predecessor of the same name, and be about to drop that.
-    after: listedIn?.uid,
+    after: listedIn && [listedIn.uid],
     patch: () => ({
       ...more,
       spec: { ...more?.spec, schedulingGates: others.length > 0 ? others : null },

@@ -67,7 +67,7 @@ table("a gang that fits", [
 ]);
 
 test("a release waits for a write of its gang that is in flight", () => {
-  expect(one.gang("g", 1).wrote().build().round()).toMatchObject([{ after: "g" }]);
+  expect(one.gang("g", 1).wrote().build().round()).toMatchObject([{ after: ["g"] }]);
 });
 
 const preempting = two.pods("x@a y@b", batch).gang("g", 2);
@@ -114,6 +114,11 @@ test("a victim waits for the next cycle if its node has changed, or its gang", (
   const emptied = gang.request.groups.map((group) => ({ ...group, pending: () => [] }));
   expect(stillStands(gang, { ...gang.request })).toBe(true);
   expect(stillStands(gang, { ...gang.request, groups: emptied })).toBe(false);
+});
+
+test("a victim waits for the writes to its preemptors that are in flight", () => {
+  const after = ["g-0", "g-1"];
+  expect(preempting.wrote().build().round()).toMatchObject([{ after }, { after }]);
 });
 
 test("a victim has Kubernetes' condition, and an event that names the gang", () => {

@@ -42,7 +42,7 @@ test.each([
   const release = () =>
     [...unroll(world.plan().work)].find(({ reason }) => reason.endsWith("is complete"));
   world.stepUntil(release);
-  expect(release().after).toBe(waits ? world.get("PodGang", "w-0").metadata.uid : undefined);
+  expect(release().after).toEqual(waits ? [world.get("PodGang", "w-0").metadata.uid] : undefined);
 });
 
 test("a large gang's status is paced by its size, and ends up right", () => {
