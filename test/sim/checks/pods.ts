@@ -61,7 +61,7 @@ export function gangRelease(enforced: boolean): Check {
   return (write, context) => {
     const pod = releasedPod(write);
     if (pod === undefined || context.history.holdsItsPlace(gangOf(pod))) return undefined;
-    // A release and a takedown may leave together, and land in either order.
+    // A release and a takedown or a new layout may leave together, and land in either order.
     const view = context.view.beforeTakedowns ?? context.view;
     const place = placesIn(readSetTree(view, setNameOf(pod))).find(
       ({ clique }) => clique.object?.metadata.uid === controllerUid(pod),

@@ -28,6 +28,8 @@ interface KindCache {
   whole: boolean;
 }
 
+const componentKinds = ["PodClique", "PodCliqueScalingGroup"];
+
 interface ListBody {
   readonly items: Stored[];
   readonly metadata: { readonly resourceVersion: string; readonly continue: string };
@@ -44,7 +46,7 @@ export class Knowledge implements ClusterView {
   readonly #identified = new Set<string>();
   readonly #underWay = new Set<ApiRequest>();
 
-  /** The same, but what it has only asked to take down is as it was. */
+  /** The same, but what it has only asked to take down or reshape is as it was. */
   readonly beforeTakedowns: ClusterView = { all: (resource) => this.all(resource, false) };
 
   all<T extends KubeObject>(resource: Resource<T>, takedowns = true): Stored<T>[] {
@@ -57,7 +59,7 @@ export class Knowledge implements ClusterView {
       if (written.kind !== resource.kind) continue;
       const key = keyOf({ namespace, name });
       const before = known.get(key);
-      if (!takedowns && (verb === "delete" || resource.kind === "PodClique")) continue;
+      if (!takedowns && (verb === "delete" || componentKinds.includes(resource.kind))) continue;
       if (verb === "delete") known.delete(key);
       else if (verb === "create" && !before) known.set(key, body as Stored);
       else if (verb === "patch" && before) known.set(key, stored(patched(before, request)));
