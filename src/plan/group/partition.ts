@@ -30,6 +30,8 @@ export interface HeldReplicas {
   readonly count: number;
   /** Of those, the ones that exist on an old revision. */
   readonly outdated: number;
+  /** Some replica is not held, and yet is old or will be made so. */
+  readonly leavesOld: boolean;
   /** All that `plan` depends on besides the group's context, for the cache. */
   readonly inputs: readonly unknown[];
   /** Plans any replica of the group, held or not. */
@@ -41,7 +43,7 @@ export function heldReplicas(group: GroupContext, node: GroupNode): HeldReplicas
   const partition = replica.partitions.get(role.name);
   if (!partition) {
     const plan: HeldReplicas["plan"] = (...args) => planGroupReplica(group, ...args);
-    return { count: 0, outdated: 0, inputs: [], plan };
+    return { count: 0, outdated: 0, leavesOld: false, inputs: [], plan };
   }
   const held = holding(group, partition);
   const all = replica.resolved.cache.fold<GroupReplicaNode, Kinds>(node.replicas, {
@@ -68,9 +70,12 @@ export function heldReplicas(group: GroupContext, node: GroupNode): HeldReplicas
   // Once a canary exists the group runs two revisions, and its first replica sets no precedent.
   const free =
     all.counts.updated > 0 ? { ...group, pinnedRevisions: [], precedent: undefined } : group;
+  const count = stable + outdated + unbuilt.length;
+  const buildsOld = free.precedent !== undefined || free.pinnedRevisions.some(Boolean);
   return {
-    count: stable + outdated + unbuilt.length,
+    count,
     outdated: stable + outdated,
+    leavesOld: buildsOld && count < group.desired,
     inputs: [...kinds.map((kind) => highest[kind]), free === group],
     plan: (index, child, now) =>
       indices.has(index) && index <= highest[kindOf(held, index, child)]

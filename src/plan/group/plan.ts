@@ -164,7 +164,7 @@ function planReplicas(
   ]);
 
   const outdatedUnits = counts.outdated - held.outdated;
-  const outdated = outdatedUnits > 0;
+  const outdated = outdatedUnits > 0 || held.leavesOld;
   const retiring = all.counts.retiring > 0;
   // With too few replicas left, the group's own breach takes the whole set replica instead.
   const restartsAlone = desired - counts.failing >= minimum || view.status?.waking;

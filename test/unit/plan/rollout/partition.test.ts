@@ -220,6 +220,20 @@ describe("under Coherent", () => {
       holds ? "False/Partitioned" : "True/Progressing",
     );
   });
+
+  test("a group does not rest at its partition while it is about to add an old replica", () => {
+    const group = { name: "x", cliqueNames: ["a"], replicas: 1, rollingUpdate: { partition: 1 } };
+    const template = { cliques: [clique("a")], podCliqueScalingGroups: [group] };
+    const world = World.running(setOf("w", template));
+    world.setSpec({ updateStrategy: { type: "Coherent" } }).edit("2", "a");
+    world.scale("PodCliqueScalingGroup", "w-0-x", 2);
+    for (let second = 0; second < 5; second++, world.now += 1000)
+      world.step((it) => !it.reason.includes("its set declares it"));
+    expect(world.names("PodClique")).toEqual(["w-0-x-0-a"]);
+    expect(update(world)).toBe("True/Progressing");
+    expect(world.settle(30).podsAt("2")).toEqual(["w-0-x-1-a-0"]);
+    expect(update(world)).toBe("False/Partitioned");
+  });
 });
 
 describe("in a group of three with a partition of 2", () => {
