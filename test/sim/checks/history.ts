@@ -8,7 +8,7 @@ import {
   podGangs,
 } from "../../../src/api/index.ts";
 import { controllerRevisions, type Pod, pods } from "../../../src/api/kubernetes/index.ts";
-import { Label } from "../../../src/api/labels.ts";
+import { Annotation, Label } from "../../../src/api/labels.ts";
 import { isPlaceholder } from "../../support/placeholders.ts";
 import type { Stored } from "../model/kinds.ts";
 import type { Change } from "../model/storage.ts";
@@ -73,6 +73,8 @@ export class History {
   readonly #touched: Set<string>;
   /** The cliques and groups of set replicas that have begun. They outlast a set that orphans them. */
   readonly #begun: Set<string>;
+  /** Those that took a new layout in their set replica's turn, until its change of shape is over. */
+  readonly #reshaping: Set<string>;
   readonly #served: Set<string>;
   readonly #oldPods: Map<string, { readonly target: string; count: number }>;
   readonly #setsWithLostRecords: Set<string | undefined>;
@@ -90,6 +92,7 @@ export class History {
     this.#disrupted = backups.include(new Map());
     this.#touched = backups.include(new Set());
     this.#begun = backups.include(new Set());
+    this.#reshaping = backups.include(new Set());
     this.#served = backups.include(new Set());
     this.#oldPods = backups.include(new Map());
     this.#setsWithLostRecords = backups.include(new Set());
@@ -132,9 +135,11 @@ export class History {
     return this.#touched.has(uid);
   }
 
-  /** Whether an update has taken or added a unit of this set replica, and has been open in it ever since. */
+  /** Whether an update has taken or added a unit or a role of this set replica, and has been open in it ever since. */
   hasBegun(replica: Replica): boolean {
-    return componentsOf(replica).some((it) => this.#begun.has(uidOf(it)));
+    return componentsOf(replica)
+      .map(uidOf)
+      .some((uid) => this.#begun.has(uid) || this.#reshaping.has(uid));
   }
 
   /** Whether a pod of this role and template has been Ready, in any set of that name. */
@@ -226,6 +231,16 @@ export class History {
     if (isTarget(place) && begun.length < replicaBudgetOf(tree.set)) this.#begin(replica);
   }
 
+  /** So does a new layout. */
+  #gotLayout(object: Stored): void {
+    const { uid } = object.metadata;
+    const tree = readSetTree(this.#world.storage, setNameOf(object));
+    if (!tree) return;
+    const others = tree.replicas.filter((it) => !componentsOf(it).map(uidOf).includes(uid));
+    if (others.filter((it) => this.hasBegun(it)).length < replicaBudgetOf(tree.set))
+      this.#reshaping.add(uid);
+  }
+
   #ended(object: Stored): void {
     this.#touched.delete(object.metadata.uid);
     const tree = readSetTree(this.#world.storage, setNameOf(object));
@@ -267,6 +282,9 @@ export class History {
     ) {
       this.#gotTemplate(object, ({ group }) => group !== undefined);
     }
+    const originOf = (it?: Stored) => it?.metadata.annotations?.[Annotation.previousLayout];
+    if (!originOf(object)) this.#reshaping.delete(object.metadata.uid);
+    else if (!originOf(before)) this.#gotLayout(object);
     if (object.kind !== pods.kind || isPlaceholder(object)) return;
 
     const [was, pod] = [before as Stored<Pod> | undefined, object as Stored<Pod>];
