@@ -134,9 +134,9 @@ export const faults: readonly PlantedFault[] = [
     name: "A broken set replica takes the turn of one that is half updated",
     file: "src/plan/rollout/turns.ts",
     find: "return [those(hadTurn), those((it) => !hadTurn(it)), rest];",
-    put: "return [queue.unscheduled, queue.unavailable, those(() => true), queue.opened, queue.untouched];",
+    put: "return [queue.unscheduled, queue.unavailable, queue.opened, those(() => true), queue.untouched];",
     check: "2 (budget of set replicas)",
-    from: 3548,
+    from: 52,
   },
   {
     name: "An edit resizes a member in every group replica at once",
