@@ -5,6 +5,7 @@ import type { BaseView } from "../snapshot/views.ts";
 import { partitionOf } from "../spec/context.ts";
 import { type MissingClaim, mostSerious } from "../spec/missing-claims.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
+import { versionKey } from "../spec/roles.ts";
 import { type CliqueSummary, isComplete, isOutdated, isUnpacked, waitingForOf } from "./clique.ts";
 import { countPods } from "./pods.ts";
 
@@ -24,7 +25,7 @@ export interface Totals {
   readonly unpacked: Readonly<Record<"set" | "clique", number>>;
   /** Pods and cliques that need the identity of the startup order. */
   readonly identityUsers: number;
-  /** The template hashes that are in use. */
+  /** What is in use that an earlier revision may have to explain. Roles can share a template hash, so each is with its role. */
   readonly hashes: readonly string[];
   /** The first thing that is not ready, in plain words. */
   readonly waitingFor: string | undefined;
@@ -93,6 +94,8 @@ export function cliqueTotals(summary: CliqueSummary, retainedHash = summary.temp
   const { role, replica, member, size, startsAfter } = summary.context;
   const free = !replica.held && !(replica.resolved.repacksWhole && partitionOf(summary.context));
   const updated = view?.hash === template.hash && !isOutdated(summary) && count.ready >= minimum;
+  const hashes = new Set([template.hash, retainedHash, ...buckets.map((bucket) => bucket.hash)]);
+  const latest = replica.resolved.latest.cliqueHashes[role.name];
   return {
     ...noTotals,
     cliques: 1,
@@ -107,7 +110,7 @@ export function cliqueTotals(summary: CliqueSummary, retainedHash = summary.temp
       clique: Number(free && !member && isUnpacked(role, buckets, "clique")),
     },
     identityUsers: count.identityUsers + startsAfter.length,
-    hashes: [...new Set([template.hash, retainedHash, ...buckets.map((bucket) => bucket.hash)])],
+    hashes: [...hashes].filter((it) => it !== latest).map((it) => versionKey(role.name, it)),
     waitingFor: waitingForOf(summary),
   };
 }

@@ -15,6 +15,7 @@ import type { Snapshot } from "../snapshot/snapshot.ts";
 import { childOf, type RevisionView } from "../snapshot/views.ts";
 import { isAuthorChecked } from "../spec/claim-sources.ts";
 import { layoutKey, layoutName, layoutText } from "../spec/layouts.ts";
+import { versionKey } from "../spec/roles.ts";
 import { surroundingsOf } from "../spec/surroundings.ts";
 import { contentText, hashOf, memberSizes, recordedHash } from "../spec/templates.ts";
 import { inheritanceOf } from "../takeover/revision.ts";
@@ -147,7 +148,8 @@ export function pruneHistory(snapshot: Snapshot, hashesInUse: readonly string[])
   return owned.flatMap((view, age): Action[] => {
     const { cliqueHashes = {}, generationHash = "" } = view.record ?? {};
     const layout = view.record ? layoutKey(layoutName(view.record)) : "";
-    const hashes = [generationHash, layout, ...Object.values(cliqueHashes)];
+    const versions = Object.entries(cliqueHashes).map(([role, hash]) => versionKey(role, hash));
+    const hashes = [generationHash, layout, ...versions];
     const needed = hashes.filter((hash) => unexplained.delete(hash)).length > 0;
     const current = view.name === set.status?.currentRevision;
     if (age <= limit || needed || current || !view.record) return [];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { setOf, workload } from "../../../support/cluster-sets.ts";
+import { clique, setOf, workload } from "../../../support/cluster-sets.ts";
 import { layouts, threePods } from "../../../support/plan-fixtures.ts";
 import { World } from "../../../support/plan-world.ts";
 
@@ -24,6 +24,15 @@ test("history is bounded, but keeps what a pod still runs", () => {
   for (const revision of ["2", "3", "4", "5"]) world.edit(revision, "a").settle();
   expect(world.names("ControllerRevision")).toHaveLength(3);
   expect(world.names("ControllerRevision")).toContain(original);
+});
+
+test("a role's revision is kept even if a newer one gives another role that hash", () => {
+  const world = World.running(setOf("w", { cliques: [clique("a", 1), clique("b", 1)] }));
+  world.setSpec({ revisionHistoryLimit: 0, updateStrategy: { type: "OnDelete" } });
+  world.edit("2", "a", "b").settle().remove("Pod", "w-0-a-0").settle();
+  const names = world.names("ControllerRevision");
+  world.edit("3", "a").settle();
+  expect(world.names("ControllerRevision")).toEqual(expect.arrayContaining(names));
 });
 
 test("an old revision gets back a label that it lost", () => {
