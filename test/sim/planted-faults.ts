@@ -310,6 +310,14 @@ export const faults: readonly PlantedFault[] = [
     from: 164,
   },
   {
+    name: "A pod that is slow to start counts towards a gang termination",
+    file: "src/plan/clique/status.ts",
+    find: "count.scheduled - count.unhealthy + tolerated",
+    put: "count.ready + tolerated",
+    check: "5 (needless deletion)",
+    from: 10,
+  },
+  {
     name: "Restarts: a failure outlives the restart that it caused",
     file: "src/plan/clique/restart-baseline.ts",
     find: "stored && stored.incarnation >= context.incarnation.value ? stored : undefined",

@@ -149,11 +149,11 @@ export const isPlaced = (replica: Replica) =>
 
 export const isAvailable = (replica: Replica) => shortOf("minimum", replica).length === 0;
 
-/** A pod that is only slow to start counts as sound. */
+/** A pod that is only slow to start, and has never crashed, counts as sound. */
 export function isBreached(clique: Clique): boolean {
   const sound = clique.pods.filter((pod) => {
     const [container] = pod.status?.containerStatuses ?? [];
-    return pod.spec.nodeName && (isReady(pod) || !(container?.started || container?.lastState));
+    return pod.spec.nodeName && (isReady(pod) || !(container?.started || container?.restartCount));
   });
   return sound.length < clique.minimum;
 }
