@@ -158,7 +158,7 @@ export interface Turns {
 }
 
 export function takeTurns(queue: Queue, budget: SetBudget): Turns {
-  const { maxUnavailable, shortage, recorded } = budget;
+  const { maxUnavailable, shortage, recorded, holders } = budget;
   const judged = (replica: QueuedReplica): QueuedReplica => ({
     ...replica,
     components: replica.components.map((it) => excuse(it, shortage)),
@@ -170,7 +170,10 @@ export function takeTurns(queue: Queue, budget: SetBudget): Turns {
   let budgetSpent = false;
   const turns: QueuedReplica[] = [];
   const work: Rope<Action>[] = [];
-  for (const replica of take(inOrder(queue, budget.holders), maxUnavailable).map(judged)) {
+  const next = take(inOrder(queue, holders), maxUnavailable);
+  // A turn that is taken over counts only once it is stored, or it could go back after one unit.
+  const handsOver = displacesHolder(queue, next, holders);
+  for (const replica of next.map(judged)) {
     // One that is short, or may not be down after all, is counted already: the budget must still cover that.
     const mayBeUp = replica.ready || replica.awaitsAdoption;
     const uncounted = replica.serving && !isShort(replica);
@@ -178,6 +181,7 @@ export function takeTurns(queue: Queue, budget: SetBudget): Turns {
     budgetSpent ||= !mayTakeDown;
     if (!mayTakeDown && !isOpen(replica)) continue;
     turns.push(replica);
+    if (handsOver && !holders.has(replica.context.index)) continue;
     work.push([() => advance(replica, mayTakeDown, budget)]);
   }
   const hasTurn = new Set(turns.map(({ context }) => context.index));
@@ -188,6 +192,20 @@ export function takeTurns(queue: Queue, budget: SetBudget): Turns {
   };
   if (queue.expendable.length > 0) work.push([outOfTurn]);
   return { turns, budgetSpent, work: join(work) };
+}
+
+/** Whether a replica that has begun in its turn is not among the next. */
+function displacesHolder(
+  { down, short, begun }: Queue,
+  next: readonly QueuedReplica[],
+  holders: ReadonlySet<number>,
+): boolean {
+  const passedOver = new Set(holders);
+  for (const { context } of next) passedOver.delete(context.index);
+  if (passedOver.size === 0) return false;
+  return [...unroll<QueuedReplica>([down, short, begun])].some((it) =>
+    passedOver.has(it.context.index),
+  );
 }
 
 /** Replicas that serve, though their update has units down. */

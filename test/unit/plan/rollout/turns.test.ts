@@ -150,3 +150,19 @@ test("a set replica that is down and has begun out of turn does not take the tur
   world.turn("ready", "w-0-b-0", "w-1-a-0").settle(30);
   expect(world.podsAt("3")).toEqual(world.names("Pod"));
 });
+
+test("a set replica that takes over the turn takes nothing down until that is stored", () => {
+  const cliques = [clique("a", 1), clique("b", 2, { minAvailable: 1 })];
+  // Under OnDelete both begin to add a role, and so either may claim the turn.
+  const world = slow({ cliques }, 2).setSpec({
+    updateStrategy: { type: "OnDelete" },
+    template: { cliques: [...cliques, clique("c")] },
+  });
+  world.settle().setSpec({ updateStrategy: { type: "RollingRecreate" } });
+  world.edit("2", "a", "b").settle().turn("crashing", "w-1-a-0").settle();
+  world.edit("3", "a", "b").settle().turn("ready", "w-0-a-0").forget();
+  for (let second = 0; second < 5; second++, world.now += 1000)
+    world.step((it) => it.verb === "create" || it.target.name !== "w");
+  expect(world.wrote("delete Pod")).toEqual([]);
+  expect(world.settle().wrote("delete Pod")).toEqual(["w-1-b-0"]);
+});
