@@ -43,8 +43,8 @@ export function retentionOf(summary: CliqueSummary, view: CliqueView, rollout: R
   const targetPodTemplateHash = context.role.latest.hash;
   const current = count.pods - outdated.pods;
   const atTheEdit = Math.max(outdated.pods, replicas - current, stored?.replicas ?? 0);
-  const known =
-    stored?.targetPodTemplateHash === targetPodTemplateHash ? stored.replicas : atTheEdit;
+  const isStored = stored?.targetPodTemplateHash === targetPodTemplateHash;
+  const known = isStored ? stored.replicas : atTheEdit;
   const untilServed = rollout.served ? 0 : Math.max(known, rollout.rolling ? 0 : outdated.pods);
   const owed = Math.max(partition, untilServed);
   const lost = Math.max(
@@ -52,7 +52,9 @@ export function retentionOf(summary: CliqueSummary, view: CliqueView, rollout: R
     Math.min(Math.min(owed, desired) - outdated.pods, rollout.target - count.pods),
   );
   const kept = Math.min(owed, outdated.pods + lost);
-  const retained = { replicas: kept, podTemplateHash, targetPodTemplateHash };
+  // A lost pod stays owed while new ones, such as a former surge, leave it no vacancy.
+  const stillOwed = isStored ? Math.min(untilServed, desired) : 0;
+  const retained = { replicas: Math.max(kept, stillOwed), podTemplateHash, targetPodTemplateHash };
   return { retained, lost, held: Math.min(partition, kept) };
 }
 

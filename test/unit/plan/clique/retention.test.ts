@@ -39,6 +39,15 @@ describe("a lost pod of a standalone clique", () => {
     },
   );
 
+  test("is still owed while a former surge has its place", () => {
+    const template = (maxSurge: number) => layouts[0].template(3, { maxSurge, maxUnavailable: 1 });
+    const world = slow(template(1)).edit("bad", "a").settle();
+    world.setSpec({ template: template(0) }).edit("bad", "a");
+    world.remove("Pod", "w-0-a-2").settle();
+    expect(oldPods(world)).toHaveLength(1);
+    expect(oldPods(world.remove("Pod", "w-0-a-3").settle())).toHaveLength(2);
+  });
+
   test("gets the new one under OnDelete", () => {
     const world = slow(layouts[0].template(4), 1, { type: "OnDelete" }).edit("2", "a").settle();
     expect(world.remove("Pod", "w-0-a-3").settle().podsAt("2")).toEqual(["w-0-a-3"]);
