@@ -148,7 +148,7 @@ export function planReplica(
     surveyed &&
     `${context.name} waits for one domain with room for all its pods that must share one`;
   const groupPods = plans.slice(resolved.standalone.length).map((plan) => plan.totals.pods);
-  const restart = planSetReplicaRestart(context, node, components, totals, now);
+  const restart = planSetReplicaRestart(context, node, { components, reshape }, totals, now);
   const ready = whole && needed.every((it) => it.ready);
   const demands = plans.map((plan) => plan.outcome.demands);
   const byBudget = resolved.strategy !== "Coherent" && !reshape?.restarts.length;
@@ -163,7 +163,7 @@ export function planReplica(
   const outcome = combine([
     quota.outcome,
     restart.outcome,
-    wakingAt(wakeAt),
+    wakingAt(Math.min(wakeAt, reshape?.wakeAt ?? Infinity)),
     ensureReplicaResources(resolved, index, node, groupPods, leaving),
     whole ? terminate(context, answerable, totals, now) : idle,
     removed?.outcome ?? idle,

@@ -12,6 +12,7 @@ import type { ComponentPlan, LiveComponent } from "../rollout/plan-component.ts"
 import type { Reshape } from "../rollout/turns.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import type { ReplicaContext } from "../spec/context.ts";
+import { roleFailsAt } from "./failed-roles.ts";
 import {
   type ComponentRole,
   type ComponentView,
@@ -46,16 +47,46 @@ export function reshapeOf(input: ReshapeInput, now: number): Reshape | undefined
   if (moved && !marked && leaving.size + unmarked.length + restarts.length === 0) return undefined;
 
   const begun = marked || (moved && leaving.size + unmarked.length > 0);
-  if (unmarked.length === 0 && moved) return { ...settle(input), restarts, begun };
+  const { failed, wakeAt } = failedRoles(input, now);
+  const removing = (work: () => Rope<Action>) => (failed.length > 0 ? work : undefined);
+  if (unmarked.length === 0 && moved) {
+    const removeFailed = removing(() => discard(input, failed));
+    return { ...settle(input), restarts, begun, removeFailed, wakeAt };
+  }
   // With nothing on a node there is nothing to keep apart from: new roles join the base gang.
   const origin = from?.name ?? (moved || totals.scheduledPods === 0 ? undefined : name);
   const reason = "its set replica takes the template's cliques, groups and startup order";
-  return {
-    restarts,
-    begun,
-    waitingFor: undefined,
-    advance: () => unmarked.map((view) => mark(view, latest, origin, reason)),
-  };
+  const advance = (): Patch[] => unmarked.map((view) => mark(view, latest, origin, reason));
+  const removeFailed = removing(advance);
+  return { restarts, begun, waitingFor: undefined, advance, removeFailed, wakeAt };
+}
+
+/** The removed roles that have nothing to lose, and when the next one will. */
+function failedRoles(
+  { context: { resolved }, layout, node, parts }: ReshapeInput,
+  now: number,
+): { readonly failed: readonly PlannedRole[]; readonly wakeAt: number } {
+  const failed: PlannedRole[] = [];
+  let wakeAt = Infinity;
+  for (const part of parts) {
+    if (!part.plan.live || !layout.leaving.has(part.role)) continue;
+    const at = roleFailsAt(part.plan.live, node, resolved.editedAt ?? now);
+    if (at <= now) failed.push(part);
+    else wakeAt = Math.min(wakeAt, at);
+  }
+  return { failed, wakeAt };
+}
+
+function discard(
+  { context: { resolved }, node }: ReshapeInput,
+  going: readonly PlannedRole[],
+): Rope<Action> {
+  const doomed = new Set(going.map(({ role }) => viewOf(resolved, node, role)));
+  return discardComponents(resolved, {
+    ...node,
+    cliques: new Map([...node.cliques].filter(([, it]) => it.clique && doomed.has(it.clique))),
+    groups: new Map([...node.groups].filter(([, it]) => it.group && doomed.has(it.group))),
+  });
 }
 
 function mark(view: ComponentView, name: string, from: string | undefined, reason: string): Patch {
@@ -94,12 +125,10 @@ function restartsOf({ context, parts, totals }: ReshapeInput, now: number): Patc
 }
 
 /** The second half of a turn: new roles start, then removed ones go. */
-function settle({
-  context: { resolved, name },
-  layout: { joining, leaving, views },
-  node,
-  parts,
-}: ReshapeInput): Pick<Reshape, "advance" | "waitingFor"> {
+function settle(input: ReshapeInput): Pick<Reshape, "advance" | "waitingFor"> {
+  const { context, layout, parts } = input;
+  const { resolved, name } = context;
+  const { joining, leaving, views } = layout;
   const staying = parts.filter(({ role }) => !leaving.has(role));
   const starting = staying.filter(({ role, plan }) => joining.has(role) && !hasStarted(plan.live));
   const rolling = staying.flatMap(({ plan }) => (plan.live?.updating ? plan.live : []));
@@ -117,13 +146,7 @@ function settle({
     }
     const mayGo = starting.length === 0 ? !needsOldRoles : homeless && maySpare;
     const going = old.filter(({ plan }) => mayGo || isOfNoUse(plan, starting.length > 0));
-    const doomed = new Set(going.map(({ role }) => viewOf(resolved, node, role)));
-    const only = {
-      ...node,
-      cliques: new Map([...node.cliques].filter(([, it]) => it.clique && doomed.has(it.clique))),
-      groups: new Map([...node.groups].filter(([, it]) => it.group && doomed.has(it.group))),
-    };
-    return discardComponents(resolved, only);
+    return discard(input, going);
   };
   const [first] = starting;
   const kept = homeless && old[0]?.plan.live?.name;

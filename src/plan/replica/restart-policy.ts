@@ -4,8 +4,8 @@ import type { Totals } from "../counts/totals.ts";
 import { historyOf, type RestartHistory } from "../restart/history.ts";
 import { activityIn, mergeActivity, type PodActivity } from "../restart/old-pods.ts";
 import { planRestart, type RestartPlan } from "../restart/plan.ts";
-import { type LiveComponent, raiseIncarnation } from "../rollout/plan-component.ts";
-import { hasNothingToLose } from "../rollout/turns.ts";
+import { raiseIncarnation } from "../rollout/plan-component.ts";
+import { hasNothingToLose, type QueuedReplica } from "../rollout/turns.ts";
 import type { GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
 import { childOf } from "../snapshot/views.ts";
 import type { ReplicaContext } from "../spec/context.ts";
@@ -41,13 +41,14 @@ export function withRestartState(
 export function planSetReplicaRestart(
   context: ReplicaContext,
   node: ReplicaNode,
-  components: readonly LiveComponent[],
+  { components, reshape }: Pick<QueuedReplica, "components" | "reshape">,
   totals: Totals,
   now: number,
 ): RestartPlan {
   const { resolved, held, rolling } = context;
   const { failure } = totals;
   const views = viewsIn(resolved, node);
+  const mended = hasNothingToLose({ components }) || reshape?.removeFailed !== undefined;
   return planRestart(
     resolved,
     {
@@ -59,7 +60,7 @@ export function planSetReplicaRestart(
       highestIncarnation: Math.max(context.incarnation.value, totals.highestIncarnation),
       failure,
       resumes: rolling && failure?.podCliqueSetGenerationHash !== resolved.generationHash,
-      yieldsToUpdate: !held && resolved.strategy !== "OnDelete" && hasNothingToLose({ components }),
+      yieldsToUpdate: !held && resolved.strategy !== "OnDelete" && mended,
       raise: raiseIncarnation,
     },
     now,

@@ -33,6 +33,10 @@ export interface Reshape {
   readonly waitingFor: string | undefined;
   /** With `maySpare`, the set can do without this replica for a while. */
   advance(maySpare: boolean): Rope<Action>;
+  /** Defined if it is down for a removed role that has nothing to lose. The next step to be rid of that. */
+  readonly removeFailed: (() => Rope<Action>) | undefined;
+  /** When a further removed role has nothing to lose. */
+  readonly wakeAt: number;
 }
 
 /**
@@ -68,7 +72,9 @@ type Components = Pick<QueuedReplica, "components"> & Partial<Pick<QueuedReplica
 
 export function enqueue(replica: QueuedReplica, scheduledPods: number): Queue {
   const needsNoTurn =
-    hasNothingToLose(replica) || replica.components.some((it) => it.retainsTooFew);
+    hasNothingToLose(replica) ||
+    replica.reshape?.removeFailed !== undefined ||
+    replica.components.some((it) => it.retainsTooFew);
   const expendable = needsNoTurn ? [replica] : none;
   return { ...emptyQueue, expendable, [rankOf(replica, scheduledPods)]: [replica] };
 }
@@ -187,7 +193,10 @@ export function takeTurns(queue: Queue, budget: SetBudget): Turns {
   const hasTurn = new Set(turns.map(({ context }) => context.index));
   const outOfTurn = function* (): Generator<Rope<Action>> {
     for (const replica of unroll<QueuedReplica>(queue.expendable)) {
-      if (!hasTurn.has(replica.context.index)) yield replaceExpendable(replica, recorded);
+      if (hasTurn.has(replica.context.index)) continue;
+      yield replaceExpendable(replica, recorded);
+      // Or it would wait for a turn that can't end while it is down.
+      if (budgetSpent && recorded) yield replica.reshape?.removeFailed?.() ?? none;
     }
   };
   if (queue.expendable.length > 0) work.push([outOfTurn]);

@@ -80,6 +80,37 @@ describe("a removed role", () => {
     expect([hasEnded(world), world.wrote("delete Pod")]).toEqual([true, []]);
   });
 
+  describe.each([
+    { kind: "clique", pods: ["w-1-c-0"], podCliqueScalingGroups: undefined },
+    {
+      kind: "group",
+      pods: ["w-1-x-0-c-0", "w-1-x-1-c-0"],
+      podCliqueScalingGroups: [group("x", ["c"])],
+    },
+  ])("a $kind that keeps a replica down while another has the turn", ({ pods, ...shape }) => {
+    /** Replica 0 has replaced one pod of two, and replica 1 uses up the set's budget. */
+    function blocked() {
+      const { podCliqueScalingGroups } = shape;
+      const world = running({ cliques: [a, c], podCliqueScalingGroups }, 2);
+      world.newPods = "starting";
+      reshape(world, { cliques: [a] }).edit("2", "a");
+      world.settle().turn("crashing", ...pods);
+      world.newPods = "ready";
+      return world.turn("ready", ...world.podsAt("2")).settle(500);
+    }
+
+    test("is kept while it may recover", () => {
+      const world = blocked();
+      expect(world.podsAt("2")).toHaveLength(1);
+      expect(world.names("Pod")).toEqual(expect.arrayContaining(pods));
+    });
+
+    test("goes out of turn once it has nothing to lose", () => {
+      const world = blocked().settle(200);
+      expect([hasEnded(world), world.names("PodClique")]).toEqual([true, ["w-0-a", "w-1-a"]]);
+    });
+  });
+
   test("is no longer waited for, but pods that waited keep their token", () => {
     const world = running({ cliques: [a, b], cliqueStartupType: "CliqueStartupTypeInOrder" });
     reshape(world.setSpec({ revisionHistoryLimit: 0 }), { cliques: [b] }).settle();
