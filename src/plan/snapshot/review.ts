@@ -8,7 +8,7 @@ import { unrecordedResizes, withoutStoredDefaults, withSizesOf } from "./member-
 import type { RevisionRecord } from "./record.ts";
 import { withRecordedDefaults } from "./recorded-defaults.ts";
 import { replicaCount } from "./replica-count.ts";
-import { type SetShape, shapeAcross, shapeOf } from "./shape.ts";
+import { firstScaledOf, type SetShape, shapeAcross } from "./shape.ts";
 import type { ChildView, RevisionView, SetView } from "./views.ts";
 
 /** Admission over again, for the sets that got in without the webhooks. */
@@ -34,7 +34,7 @@ export function reviewSet(
   const takenOver = !record && view.status?.currentGenerationHash !== undefined;
   const replicas = replicaCount(view, children.values(), cache);
   const unrecorded = record ? unrecordedResizes(view, record, children.values()) : [];
-  const inputs = [record, settings, takenOver, replicas, unrecorded.join()];
+  const inputs = [record ?? revisions[0]?.record, settings, takenOver, replicas, unrecorded.join()];
   return cache.memo("review", view.intent, inputs, () => {
     const intent = {
       ...withRecordedDefaults(view.intent, record),
@@ -57,9 +57,12 @@ export function reviewSet(
       settings: { ...settings, defaultScheduler: record?.scheduler ?? settings.defaultScheduler },
     });
     const inForce = faults.length === 0 ? set : recorded;
-    const shape = record
-      ? shapeAcross(view.name, [record, ...revisions.flatMap((it) => it.record ?? [])])
-      : inForce && shapeOf(view.name, inForce.spec.template);
+    // Adopted records bind nobody, but their roles may still run.
+    const records = revisions.flatMap((it) => it.record ?? []);
+    const template = inForce?.spec.template;
+    const first =
+      record ?? (template && { template, firstScaled: firstScaledOf(records, template) });
+    const shape = first && shapeAcross(view.name, [first, ...records]);
     return { set, faults, recorded, shape, footprints: inForce && footprintsOf(inForce) };
   });
 }

@@ -58,11 +58,10 @@ export function firstScaledOf(
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
+type Recorded = Pick<RevisionRecord, "template" | "firstScaled">;
+
 /** That of the first record, with the groups and members that only the others have: they may still run. */
-export function shapeAcross(
-  set: string,
-  records: readonly [RevisionRecord, ...RevisionRecord[]],
-): SetShape {
+export function shapeAcross(set: string, records: readonly [Recorded, ...Recorded[]]): SetShape {
   const shapes = records.map((it) => shapeOf(set, it.template, it.firstScaled));
   const namesakes = groupBy(
     shapes.flatMap((it) => it.groups),

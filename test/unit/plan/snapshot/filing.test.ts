@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { podCliques } from "../../../../src/api/index.ts";
+import { podCliqueSets, podCliques } from "../../../../src/api/index.ts";
 import { Annotation, Label } from "../../../../src/api/labels.ts";
 import { cliqueAddress } from "../../../../src/plan/snapshot/address.ts";
 import { locateGang } from "../../../../src/plan/snapshot/shape.ts";
@@ -128,4 +128,23 @@ test.each([
   const annotations = { [Annotation.incarnation]: "5" };
   world.create(podCliques, { ...rest, metadata: { ...metadata, name, annotations } });
   expect(world.settle().writes).toEqual([`delete PodClique ${name}`]);
+});
+
+test("a set that adopts its revisions finds the gangs of a group that only they have", () => {
+  const [a, b] = [clique("a", 1), clique("b", 1)];
+  const world = World.running(setOf("w", { cliques: [a] }));
+  const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["b"], replicas: 2 }];
+  world.setSpec({ template: { cliques: [a, b], podCliqueScalingGroups } }).settle();
+  const orphaned = { metadata: { ownerReferences: null } };
+  for (const kind of ["ControllerRevision", "PodClique", "PodCliqueScalingGroup", "PodGang"])
+    for (const name of world.names(kind)) world.patch(kind, name, orphaned);
+  world.remove("PodCliqueSet", "w");
+  const set = setOf("w", { cliques: [a] });
+  world.create(podCliqueSets, { ...set, metadata: { ...set.metadata, namespace: "test" } });
+  world
+    .setSpec({ updateStrategy: { paused: true } })
+    .forget()
+    .settle();
+  expect(world.wrote("create PodGang")).toEqual([]);
+  expect(world.wrote("patch PodGang")).toContain("w-0-x-0");
 });
