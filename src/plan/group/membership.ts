@@ -5,6 +5,7 @@ import { movesOn } from "../clique/revision.ts";
 import { withTheirClaims } from "../clique/volume-retention.ts";
 import type { CliqueSummary } from "../counts/clique.ts";
 import { noTotals, retiredTotals, type Totals } from "../counts/totals.ts";
+import { naturally, sumOf } from "../data/collections.ts";
 import { incarnationAnnotations } from "../objects/clique.ts";
 import { discard } from "../objects/ensure.ts";
 import { highestShared } from "../rollout/gang-termination.ts";
@@ -49,10 +50,29 @@ export function membersIn(
   if (restarting && movesOn(replica, incarnation, served))
     return { former: undefined, incarnation };
   const leads = views.filter(({ view }) => view.incarnation.value === own.value);
-  const [former] = (leads.length > 0 ? leads : views).map(({ name, view }) =>
-    role.former.get(versionKey(name, view.hash)),
+  return { former: bestMatch(role, leads.length > 0 ? leads : views), incarnation };
+}
+
+/** One member's hash may be in several revisions. The one that has most of their hashes is meant. */
+function bestMatch(
+  role: GroupRole,
+  members: readonly { readonly name: string; readonly view: CliqueView }[],
+): FormerGroup | undefined {
+  const known = members
+    .toSorted((a, b) => naturally(a.name, b.name))
+    .map(({ name, view: { hash } }) => ({
+      name,
+      hash,
+      former: role.former.get(versionKey(name, hash)),
+    }));
+  const matches = known.map(({ former }) =>
+    sumOf(known, (it) => Number(former ? hashIn(former, it.name) === it.hash : !it.former)),
   );
-  return { former, incarnation };
+  return known[matches.indexOf(Math.max(...matches))]?.former;
+}
+
+function hashIn({ role, revisions }: FormerGroup, member: string): string | undefined {
+  return revisions[role.members.findIndex(({ name }) => name === member)]?.template.hash;
 }
 
 function isKnown(role: GroupRole, clique: string): boolean {

@@ -150,7 +150,12 @@ function inOrderOf(layout: Layout | undefined, role: ComponentRole): ComponentRo
     ...it,
     dependencies: layout.roles.get(it.name)?.dependencies ?? it.dependencies,
   });
-  return isGroup(role) ? { ...role, members: role.members.map(reordered) } : reordered(role);
+  if (!isGroup(role)) return reordered(role);
+  const ofGroup = (it: GroupRole): GroupRole => ({ ...it, members: it.members.map(reordered) });
+  const former = [...role.former].map(
+    ([key, it]) => [key, { ...it, role: ofGroup(it.role) }] as const,
+  );
+  return { ...ofGroup(role), former: new Map(former) };
 }
 
 function withRoles(resolved: ResolvedSpec, components: readonly ComponentRole[]): ResolvedSpec {
