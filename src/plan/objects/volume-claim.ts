@@ -1,5 +1,5 @@
 /** What a pod's PersistentVolumeClaims look like, and how the pod refers to them. */
-import type { CliqueTemplate, VolumeClaimTemplate } from "../../api/index.ts";
+import type { VolumeClaimTemplate } from "../../api/index.ts";
 import { type PodSpec, persistentVolumeClaims } from "../../api/kubernetes/index.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
 import { Annotation, Component, Label, managerName, setLabels } from "../../api/labels.ts";
@@ -9,11 +9,10 @@ import { locateClique } from "../snapshot/shape.ts";
 import type { BaseView, CliqueView } from "../snapshot/views.ts";
 import type { VolumeClaimView } from "../snapshot/volume-claims.ts";
 import type { CliqueContext } from "../spec/context.ts";
+import type { RetentionPolicy } from "../spec/removed-retention.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import type { PodTemplate } from "../spec/templates.ts";
 import { controllerReference, type DesiredMap, presentIn } from "./metadata.ts";
-
-export type RetentionPolicy = NonNullable<CliqueTemplate["persistentVolumeClaimRetentionPolicy"]>;
 
 /**
  * For the PodClique of this name; undefined if its role has left the template. An edit of a policy
@@ -78,7 +77,10 @@ export function createVolumeClaim(
   const { metadata, spec } =
     role.template.volumeClaimTemplates?.find((it) => it.metadata.name === recorded.metadata.name) ??
     recorded;
-  const policy = retentionPolicyOf(replica.resolved, clique.name) ?? {};
+  const policy =
+    retentionPolicyOf(replica.resolved, clique.name) ??
+    replica.resolved.removedRetention.get(role.name) ??
+    {};
   const identity = { [Label.volumeOf]: set.name, [Label.clique]: clique.name };
   const { apiVersion, kind } = persistentVolumeClaims;
   const { namespace } = clique;

@@ -17,6 +17,7 @@ import type { BaseView } from "../snapshot/views.ts";
 import { type ClaimSource, claimSourcesOf, isAuthorChecked } from "./claim-sources.ts";
 import { type Layouts, layoutsOf } from "./layouts.ts";
 import { type ResolvedQuota, resolveQuota } from "./quota.ts";
+import { type RetentionPolicy, retentionOfRemoved } from "./removed-retention.ts";
 import { type FormerGroup, podsOf, rolesOf } from "./roles.ts";
 import {
   type CliqueRevision,
@@ -86,6 +87,8 @@ export interface ResolvedSpec {
   /** In the copy for set replicas that still run a former layout: its name. */
   readonly formerLayout?: string | undefined;
   readonly claims: ReadonlyMap<string, ClaimSource>;
+  /** By clique, for those that have left the template: what their new volume claims get. */
+  readonly removedRetention: ReadonlyMap<string, RetentionPolicy>;
   readonly limitRanges: readonly LimitRangeItem[];
   readonly topology: Topology;
   readonly settings: Settings;
@@ -209,6 +212,7 @@ export function resolveSpec(
         groups,
         layouts,
         claims: new Map([...formerClaims, ...claims]),
+        removedRetention: retentionOfRemoved(snapshot, set, shape),
         limitRanges: limitRanges ?? [],
         topology,
         settings,

@@ -143,3 +143,16 @@ describe.for([
     },
   );
 });
+
+test.for([
+  { policy: always, lost: ["data-w-2-x-0-b-0", "data-w-2-x-1-b-0"], owner: "w" },
+  { policy: {}, lost: [], owner: undefined },
+])("a new claim of a removed role has the policy of its others: $policy", (row) => {
+  const world = running(row.policy).setSpec({
+    updateStrategy: { paused: true },
+    template: { cliques: [cliqueWithClaims("a", 2)], podCliqueScalingGroups: null },
+  });
+  world.settle().setSpec({ replicas: 3 }).settle();
+  expect(world.get(claim, "data-w-2-x-0-b-0").metadata.ownerReferences?.[0].name).toBe(row.owner);
+  expect(lostBy(world, (it) => it.setSpec({ replicas: 2 }))).toEqual(row.lost);
+});
