@@ -310,6 +310,14 @@ export const faults: readonly PlantedFault[] = [
     from: 164,
   },
   {
+    name: "Under OnDelete a lost pod restarts its peers for any edit",
+    file: "src/plan/group/restart.ts",
+    find: "(isResized(member) || isRegrouped(member))",
+    put: "member.outdated.pods > 0",
+    check: "5 (needless deletion)",
+    from: 432,
+  },
+  {
     name: "A pod that is slow to start counts towards a gang termination",
     file: "src/plan/clique/status.ts",
     find: "count.scheduled - count.unhealthy + tolerated",

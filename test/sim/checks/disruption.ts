@@ -11,7 +11,7 @@ import { type Check, type CheckContext, type Violation, violated, type Write } f
 import { rackOf } from "./nominations.ts";
 import { askedPartition } from "./partitions.ts";
 import { preemptorsOf } from "./preemption.ts";
-import { mustRepack } from "./reshaping.ts";
+import { hasOldShape, mustRepack } from "./reshaping.ts";
 import { isRestart, needlessRestart } from "./restarts.ts";
 import { baseCliques, type Clique, type Group, isExtra, type Place, placesIn } from "./set-tree.ts";
 import {
@@ -176,7 +176,7 @@ function unitRestart(place: Place, context: CheckContext): Takedown | Violation 
   const { tree, replica, group, unit = [] } = place;
   if (group === undefined || unit.some((clique) => isOverdue(clique, place, context)))
     return undefined;
-  if (takesItsSizeOnDelete(place) || mayMove(place, context)) return undefined;
+  if (takesItsShapeOnDelete(place) || mayMove(place, context)) return undefined;
   if (!unit.some(hasChanged) || !rolls(tree, replica)) {
     // A revert that comes after the order to restart finds pods that are current, but doomed.
     const due = dueIncarnation(replica, unit);
@@ -203,10 +203,10 @@ function hasLostNode(pod: Stored<Pod>): boolean {
   return !isReady(pod) && pod.status?.containerStatuses?.[0]?.ready === true;
 }
 
-function takesItsSizeOnDelete({ tree, unit = [] }: Place): boolean {
+function takesItsShapeOnDelete({ tree, unit = [] }: Place): boolean {
   const hasLostPod = unit.some(({ pods, replicas }) => pods.length < replicas);
   const { type, paused } = tree.set.spec.updateStrategy ?? {};
-  return type === "OnDelete" && !paused && hasLostPod && unit.some(({ resized }) => resized);
+  return type === "OnDelete" && !paused && hasLostPod && unit.some(hasOldShape);
 }
 
 function replicaRestart(place: Place, context: CheckContext): Violation | undefined {

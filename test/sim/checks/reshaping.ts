@@ -1,6 +1,7 @@
 /** Invariants 2 and 8 for a set whose roles come and go. */
 import {
   horizontalPodAutoscalers,
+  type PodSpec,
   podDisruptionBudgets,
 } from "../../../src/api/kubernetes/index.ts";
 import { Annotation } from "../../../src/api/labels.ts";
@@ -78,11 +79,19 @@ export function mustRepack({ tree, replica, clique }: Place, level: "set" | "cli
   );
 }
 
+function markOf({ containers }: PodSpec): string | undefined {
+  return containers[0].args?.find((it) => it.startsWith(surroundingsMark));
+}
+
 /** Its surroundings have changed at some time. */
 export function isMarked({ template }: Clique): boolean {
-  return (
-    template.spec.podSpec.containers[0].args?.some((it) => it.startsWith(surroundingsMark)) === true
-  );
+  return markOf(template.spec.podSpec) !== undefined;
+}
+
+/** A member that was made for another size, other peers or other constraints than the template's. */
+export function hasOldShape({ object, template, resized, regrouped }: Clique): boolean {
+  if (resized || regrouped) return true;
+  return object !== undefined && markOf(object.spec.podSpec) !== markOf(template.spec.podSpec);
 }
 
 export function* shapeProblems(tree: SetTree, storage: Storage): Generator<string> {
