@@ -1,4 +1,5 @@
 /** How many units a standalone clique or a group may leave old. */
+import { Annotation } from "../../../src/api/labels.ts";
 import type { Stored } from "../model/kinds.ts";
 import { type Component, componentsOf, isExtra, type Place, placesIn } from "./set-tree.ts";
 import { dueIncarnation, hasChanged, isCurrent, staying } from "./unit-state.ts";
@@ -22,11 +23,22 @@ export function oldPodsAt({ clique, unit }: Place): Stored[] {
   return clique.pods.filter((pod) => unit?.some(hasChanged) ?? !isCurrent(pod, clique));
 }
 
+/** At the size that it is about to have: the template's, unless someone has scaled it. */
+function resized(component: Component): Component {
+  const { object } = component;
+  const { replicas = component.replicas } = object?.spec ?? {};
+  const declared = "units" in component ? component.template : component.template.spec;
+  const follows = object?.metadata.annotations?.[Annotation.templateReplicas] === String(replicas);
+  return { ...component, replicas: follows ? (declared.replicas ?? 1) : replicas };
+}
+
 /** Under Coherent, one role's partition also keeps the minimum of the others, or all of them. */
 function mayKeep({ tree, replica, clique, group }: Place): number {
   const component = group ?? clique;
   const asked = askedPartition(component);
-  const holding = componentsOf(replica).filter((it) => askedPartition(it) > 0);
+  const holding = componentsOf(replica)
+    .flatMap((it) => [it, resized(it)])
+    .filter((it) => askedPartition(it) > 0);
   if (tree.set.spec.updateStrategy?.type !== "Coherent" || holding.length === 0) return asked;
   if (holding.some((it) => askedPartition(it) === it.replicas)) return component.replicas;
   return component.template.rollingUpdate?.partition === undefined ? component.minimum : asked;
