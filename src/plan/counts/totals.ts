@@ -19,6 +19,8 @@ export interface Totals {
   /** Things that are missing, condemned or on their way out: the counts are about to change. */
   readonly unsettled: number;
   readonly highestIncarnation: number;
+  /** Cliques that are yet to record the last restart of their set replica. */
+  readonly oldIncarnations: number;
   /** Cliques that are yet to take the template's `minAvailable`. */
   readonly oldMinimums: number;
   /** Cliques that must restart to share a domain: with their set replica, or alone. */
@@ -48,6 +50,7 @@ export const noTotals: Totals = {
   scheduledPods: 0,
   unsettled: 0,
   highestIncarnation: 0,
+  oldIncarnations: 0,
   oldMinimums: 0,
   unpacked: { set: 0, clique: 0 },
   identityUsers: 0,
@@ -69,6 +72,7 @@ export function addTotals(parts: readonly Totals[]): Totals {
     scheduledPods: a.scheduledPods + b.scheduledPods,
     unsettled: a.unsettled + b.unsettled,
     highestIncarnation: Math.max(a.highestIncarnation, b.highestIncarnation),
+    oldIncarnations: a.oldIncarnations + b.oldIncarnations,
     oldMinimums: a.oldMinimums + b.oldMinimums,
     unpacked: {
       set: a.unpacked.set + b.unpacked.set,
@@ -104,6 +108,9 @@ export function cliqueTotals(summary: CliqueSummary, retainedHash = summary.temp
     scheduledPods: count.scheduled,
     unsettled: Number(!isComplete(summary)),
     highestIncarnation,
+    oldIncarnations: Number(
+      view !== undefined && view.incarnation.value < replica.incarnation.value,
+    ),
     oldMinimums: Number(size.minAvailable !== role.template.spec.minAvailable),
     unpacked: {
       set: Number(free && isUnpacked(role, buckets, "set")),

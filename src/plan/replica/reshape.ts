@@ -5,7 +5,7 @@
 import { Annotation } from "../../api/labels.ts";
 import type { Action, Patch } from "../actions/actions.ts";
 import type { Totals } from "../counts/totals.ts";
-import type { Rope } from "../data/rope.ts";
+import { none, type Rope } from "../data/rope.ts";
 import { layoutAnnotations } from "../objects/metadata.ts";
 import { raise } from "../rollout/gang-termination.ts";
 import type { ComponentPlan, LiveComponent } from "../rollout/plan-component.ts";
@@ -144,6 +144,8 @@ function settle(input: ReshapeInput): Pick<Reshape, "advance" | "waitingFor"> {
         .filter((view) => Annotation.previousLayout in view.annotations)
         .map((view) => mark(view, resolved.layouts.latest, undefined, reason));
     }
+    // A removed role may hold the only record of a restart, which would then stop half way.
+    if (staying.some(({ plan }) => plan.totals.oldIncarnations > 0)) return none;
     const mayGo = starting.length === 0 ? !needsOldRoles : homeless && maySpare;
     const going = old.filter(({ plan }) => mayGo || isOfNoUse(plan, starting.length > 0));
     return discard(input, going);

@@ -111,6 +111,19 @@ describe("a removed role", () => {
     });
   });
 
+  test("stays until the others have taken over a restart that only it records", () => {
+    const world = running({ cliques: [a, b] });
+    world.patch("PodClique", "w-0-b", { metadata: { annotations: { [restartRequest]: "1" } } });
+    world.step();
+    reshape(world, { cliques: [a] });
+    for (let second = 0; second < 10; second++, world.now += 1000)
+      world.step(
+        (it) => it.verb !== "patch" || !JSON.stringify(it.patch()).includes("/incarnation"),
+      );
+    expect(world.names("PodClique")).toEqual(["w-0-a", "w-0-b"]);
+    expect(world.settle().names("PodClique")).toEqual(["w-0-a"]);
+  });
+
   test("is no longer waited for, but pods that waited keep their token", () => {
     const world = running({ cliques: [a, b], cliqueStartupType: "CliqueStartupTypeInOrder" });
     reshape(world.setSpec({ revisionHistoryLimit: 0 }), { cliques: [b] }).settle();
