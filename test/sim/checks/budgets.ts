@@ -5,6 +5,7 @@ import { versionOf } from "../scenario/manifest.ts";
 import { type CheckContext, type Violation, violated } from "./check.ts";
 import {
   type Clique,
+  type Component,
   componentsOf,
   type Place,
   placesIn,
@@ -14,6 +15,7 @@ import {
 import {
   budgetOf,
   dueIncarnation,
+  hasChanged,
   hasOpenUpdate,
   incarnationOf,
   isAvailable,
@@ -156,6 +158,19 @@ function lacksMoreThanRoom(place: Place, context: CheckContext): boolean {
   return up.length + withoutRoomAllAlong(place, context) < (group ?? clique).replicas;
 }
 
+/** The set's status gives it the turn, and a role that it updates has units on the target already. */
+function goesOnInTurn({ tree, replica }: Place): boolean {
+  const turns = tree.set.status?.updateProgress?.currentlyUpdating ?? [];
+  const hasNewUnit = (it: Component) =>
+    "units" in it
+      ? it.units.some((unit) => unit.every((member) => member.object && !hasChanged(member)))
+      : it.pods.some((pod) => isCurrent(pod, it));
+  return (
+    turns.some((it) => it.replicaIndex === replica.index) &&
+    componentsOf(replica).some((it) => hasOpenUpdate(it.object) && hasNewUnit(it))
+  );
+}
+
 /** Rule 5. */
 function checkSetBudget(takedown: Takedown, context: CheckContext): Violation | undefined {
   const { history } = context;
@@ -179,7 +194,7 @@ function checkSetBudget(takedown: Takedown, context: CheckContext): Violation | 
         replica !== it || (!clique.resized && clique.pods.every((pod) => isCurrent(pod, clique))),
     );
   const flying = others.filter((it) => isInFlight(it) && !hasArrived(it));
-  const begins = !history.hasBegun(replica);
+  const begins = !history.hasBegun(replica) && !goesOnInTurn(takedown.place);
   if (begins && flying.length >= limit) return refusal("begins beside", flying);
 
   const { hit, left } = servingAround(takedown);
