@@ -233,7 +233,7 @@ export function planReplica(
       stalled &&
       `${stalled.name} is past its progressDeadline: ${waitingForOf(stalled) ?? "it waits for its budget"}`,
     progressedAt: latestTime(components.map((it) => it.progressedAt)),
-    demands: demandsOf(components),
+    demands: demandsOf(components, components.length + leaving.size < parts.length),
   };
 }
 

@@ -17,6 +17,8 @@ interface Demand {
 export interface Demands {
   readonly replicas: Demand;
   readonly roles: ReadonlyMap<string, Demand>;
+  /** Some set replica, clique or group is yet to be created, and so is not counted. */
+  readonly partial: boolean;
 }
 
 const noDemand: Demand = { desired: 0, scheduled: 0, unschedulable: 0 };
@@ -24,8 +26,9 @@ const noDemand: Demand = { desired: 0, scheduled: 0, unschedulable: 0 };
 /** Keeps the set's status small. The units of further roles count against the update. */
 const mostRoles = 8;
 
-export function demandsOf(components: readonly Component[]): Demands {
+export function demandsOf(components: readonly Component[], partial: boolean): Demands {
   return {
+    partial,
     replicas: {
       desired: 1,
       scheduled: Number(components.every((it) => it.scheduled >= it.minimum)),
@@ -43,7 +46,8 @@ export function addDemands(parts: readonly Demands[]): Demands {
   for (const part of parts) {
     for (const [role, demand] of part.roles) roles.set(role, add(roles.get(role), demand));
   }
-  return { replicas: parts.reduce((sum, part) => add(sum, part.replicas), noDemand), roles };
+  const replicas = parts.reduce((sum, part) => add(sum, part.replicas), noDemand);
+  return { replicas, roles, partial: parts.some((part) => part.partial) };
 }
 
 function add(a: Demand = noDemand, b: Demand): Demand {
@@ -71,9 +75,9 @@ export function roomAtStart({ replicas, roles }: Demands): Room {
 }
 
 /** Room that has been found counts from then on, and room that was scaled away does not. */
-export function roomSince(start: Room, { replicas, roles }: Demands): Room {
+export function roomSince(start: Room, { replicas, roles, partial }: Demands): Room {
   const since = (had: number, demand: Demand | undefined): number =>
-    demand ? Math.min(demand.desired, Math.max(had, demand.scheduled)) : had;
+    demand ? Math.min(partial ? Infinity : demand.desired, Math.max(had, demand.scheduled)) : had;
   const { replicasWithRoom, unitsWithRoom } = start;
   if (replicasWithRoom === undefined) return {};
   return {

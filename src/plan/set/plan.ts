@@ -161,7 +161,8 @@ function withMissing(existing: Replicas, resolved: ResolvedSpec, missing: number
     resolved.standalone.length +
     sumOf(resolved.groups, (it) => it.members.length * it.template.replicas);
   const absent = missingTotals(missing * cliques, `${missing} replicas do not exist yet`);
-  return { ...existing, totals: addTotals([existing.totals, absent]) };
+  const demands = { ...existing.demands, partial: true };
+  return { ...existing, demands, totals: addTotals([existing.totals, absent]) };
 }
 
 /** At most once a second, since each write can make a user's edit fail with a conflict. */

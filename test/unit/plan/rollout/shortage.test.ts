@@ -109,3 +109,20 @@ test("a scale-out of another set replica does not excuse a pod that has lost its
   world.newPods = "pending";
   expect(world.scale("PodClique", "w-1-a", 3).settle().wrote("delete Pod")).toEqual([]);
 });
+
+test.each([
+  { lost: "a clique", kinds: { PodClique: "w-1-a" } },
+  { lost: "a whole set replica", kinds: { PodClique: "w-1-a", Service: "w-1", PodGang: "w-1" } },
+])("the room of $lost that is deleted by hand still counts", ({ kinds }) => {
+  const world = slow({ cliques: [clique("a", 2, { minAvailable: 1 })] }, 2)
+    .edit("2", "a")
+    .settle();
+  world.remove("Pod", "w-1-a-0").remove("Pod", "w-1-a-1");
+  for (const [kind, name] of Object.entries(kinds)) world.remove(kind, name);
+  for (let second = 0; second < 5; second++, world.now += 1000)
+    world.step((it) => it.verb !== "create");
+  expect(world.get("PodCliqueSet").status.updateProgress).toMatchObject({
+    replicasWithRoom: 2,
+    unitsWithRoom: { a: 4 },
+  });
+});
