@@ -31,6 +31,8 @@ export interface Use extends Share {
   readonly predecessors: PodView[];
   /** The pods that get it now. They are in `pods` too. */
   readonly newcomers: PodView[];
+  /** The clique's pods that name no share, whether or not they get one now. */
+  readonly unassigned: readonly PodView[];
   /** How much of it is kept for pods that can't have it yet, that of `leaving` first. */
   reserved: number;
   /** What the update needs it to cover. */
@@ -174,12 +176,20 @@ function occupy(
   shares: readonly Share[],
   now: number,
 ): { uses: Use[]; without: PodView[]; wakeAt: number } {
+  const without: PodView[] = [];
   const uses = shares.map(
-    (it): Use => ({ ...it, pods: [], leaving: [], predecessors: [], newcomers: [], reserved: 0 }),
+    (share): Use => ({
+      ...share,
+      pods: [],
+      leaving: [],
+      predecessors: [],
+      newcomers: [],
+      unassigned: without,
+      reserved: 0,
+    }),
   );
   const byId = new Map(uses.map((it) => [it.workload.id, it]));
   const usedBy = (pod: PodView): Use | undefined => byId.get(pod.quota?.workload ?? "");
-  const without: PodView[] = [];
   const live = node.live.values().flat();
   for (const pod of [...live.filter((it) => !it.gated), ...live.filter((it) => it.gated)]) {
     const use = usedBy(pod);

@@ -62,9 +62,20 @@ export function planReserved(
     "reserved",
     workload,
     [resolved, rolling, available, replacement, isFresh, yields, ...uses],
-    () => maintain(context, current, uses, yields),
+    () => {
+      const actions = maintain(context, current, uses, yields);
+      const after = actions.length > 0 ? contenders(workload, uses) : [];
+      return actions.map((it) => ({ ...it, after }));
+    },
     (actions) => actions.length === 0,
   );
+}
+
+/** A write in flight to one of these may lower the Workload's counts, or give its quota to another pod. */
+function contenders({ view }: StoredWorkload, uses: readonly Use[]): string[] {
+  const newcomers = new Set(uses.flatMap((it) => it.newcomers));
+  const others = uses.flatMap((it) => it.unassigned).filter((pod) => !newcomers.has(pod));
+  return [view, ...others].map(({ uid }) => uid);
 }
 
 function maintain(
