@@ -11,6 +11,8 @@ const seeds = Array.from({ length: Number(process.env.QUOTA_SEEDS ?? 3) }, (_, s
 test.for(seeds)("seed %i: no pod runs without quota, and none leaks", async (seed) => {
   const random = createRandom(seed, "quota");
   const rig = new QueuedRig(random.int(4, 30), { seed, nodes: 32 });
+  // Writes then overtake each other.
+  if (seed % 2 === 1) rig.latency = () => rig.random.pick([1, 1, 5, 300]);
   const type = random.pick(["RollingRecreate", "RollingRecreate", "Coherent", "OnDelete"]);
   const rollingUpdate = type === "RollingRecreate" ? { maxSurge: random.int(0, 1) } : undefined;
   const draw = () => ({
@@ -67,6 +69,8 @@ test.for(seeds)("seed %i: no pod runs without quota, and none leaks", async (see
 test.for(seeds)("seed %i: whatever the quota, updates leave every pod running", async (seed) => {
   const random = createRandom(seed, "updates");
   const rig = new QueuedRig(100, { seed });
+  // Writes then overtake each other.
+  if (seed % 2 === 1) rig.latency = () => rig.random.pick([1, 1, 5, 300]);
   const type = random.pick(["RollingRecreate", "RollingRecreate", "Coherent"]);
   const rollingUpdate = { maxUnavailable: random.int(1, 2) };
   const draw = () => ({
