@@ -40,20 +40,22 @@ export function recordTemplate(snapshot: Snapshot, cache: PlanCache): Recording 
   // Two edits get one number if the second comes while the first is being recorded.
   const leads = stored?.number === newest && usable[1]?.number !== newest;
   const number = leads ? newest : newest + 1;
-  const ensureRevision = (view: RevisionView | undefined, revision: number): readonly Action[] =>
-    ensure(
+  const ensureRevision = (known: RevisionView | undefined, revision: number): readonly Action[] => {
+    const view = known?.gone ? undefined : known;
+    return ensure(
       {
         resource: controllerRevisions,
-        name: view?.name ?? name,
+        name: known?.name ?? name,
         owner: set,
         labels: childLabels(set.name, Component.revision, set.name),
         fields: { revision },
-        initial: view ? undefined : { data: encodeRecord(record) },
+        initial: view ? undefined : { data: encodeRecord(known?.record ?? record) },
         reason: "every template is recorded",
       },
       view,
       { revision: view?.number },
     );
+  };
 
   const own = ensureRevision(
     revisions.find((view) => view.name === name),
@@ -61,7 +63,8 @@ export function recordTemplate(snapshot: Snapshot, cache: PlanCache): Recording 
   ).map((it) => (it.verb === "create" ? { ...it, podFields: unjudgedPodFields(snapshot) } : it));
   const older = usable.filter((view) => view !== stored && view.name !== name);
   const work = [...own, ...older.flatMap((view) => ensureRevision(view, view.number))];
-  return { latest: stored?.number === number ? childOf(set, stored) : undefined, work };
+  const isStored = stored?.number === number && !stored.gone;
+  return { latest: isStored ? childOf(set, stored) : undefined, work };
 }
 
 /** What already runs, as under Grove, is not held up for a field that its pods do without. */

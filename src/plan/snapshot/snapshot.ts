@@ -11,7 +11,15 @@ import { heldTo, type Review, reviewSet } from "./review.ts";
 import { atKeptSize, checkScales, type Refusal } from "./scale-limits.ts";
 import { locate, type SetShape } from "./shape.ts";
 import { emptySet, file, type SetNode } from "./tree.ts";
-import type { ChildView, CliqueView, RefusedScale, RevisionView, SetView, View } from "./views.ts";
+import {
+  type ChildView,
+  type CliqueView,
+  isOwnedBy,
+  type RefusedScale,
+  type RevisionView,
+  type SetView,
+  type View,
+} from "./views.ts";
 import {
   cliqueOfClaim,
   isVolumeClaim,
@@ -72,10 +80,13 @@ export class SnapshotBuilder {
   }
 
   add(view: View): void {
-    if (view.type === "set") this.#set = view;
-    else if (view.type === "owned" && isVolumeClaim(view)) this.#fileVolumeClaim(view, true);
+    if (view.type === "set") {
+      this.#set = view;
+      this.#forgetGoneRevision();
+    } else if (view.type === "owned" && isVolumeClaim(view)) this.#fileVolumeClaim(view, true);
     else if (view.type === "revision") {
-      this.#revisions = [...this.#revisions, view].sort((a, b) => b.number - a.number);
+      const others = this.#revisions.filter((it) => !it.gone || it.name !== view.name);
+      this.#revisions = [...others, view].sort((a, b) => b.number - a.number);
     } else {
       this.#children.set(view.uid, view);
       this.#held.delete(view.uid);
@@ -85,10 +96,13 @@ export class SnapshotBuilder {
 
   /** `deleted` is false where the object's next version follows. */
   remove(view: View, deleted = false): void {
-    if (view.type === "set") this.#set = undefined;
-    else if (view.type === "owned" && isVolumeClaim(view)) this.#fileVolumeClaim(view, false);
+    if (view.type === "set") {
+      this.#set = undefined;
+      if (deleted) this.#forgetGoneRevision();
+    } else if (view.type === "owned" && isVolumeClaim(view)) this.#fileVolumeClaim(view, false);
     else if (view.type === "revision") {
       this.#revisions = this.#revisions.filter((revision) => revision.uid !== view.uid);
+      if (deleted && this.#isCurrent(view)) this.add({ ...view, gone: true });
     } else {
       this.#children.delete(view.uid);
       this.#held.delete(view.uid);
@@ -124,6 +138,17 @@ export class SnapshotBuilder {
       refusedScales: refusals,
       environment,
     };
+  }
+
+  /** Replicas that are yet to be updated run it, and nothing else says what their removed roles are. */
+  #isCurrent(view: RevisionView): boolean {
+    const set = this.#set;
+    return view.name === set?.status?.currentRevision && !!view.record && isOwnedBy(view, set);
+  }
+
+  #forgetGoneRevision(): void {
+    const isKept = (it: RevisionView): boolean => !it.gone || this.#isCurrent(it);
+    if (!this.#revisions.every(isKept)) this.#revisions = this.#revisions.filter(isKept);
   }
 
   /** A child that its labels place in both shapes stays where it is. */

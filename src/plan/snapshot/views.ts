@@ -222,6 +222,8 @@ export interface RevisionView extends LabelledView {
   readonly number: number;
   /** Undefined if the data is not a record that this release can read. */
   readonly record: RevisionRecord | undefined;
+  /** It was deleted while it was its set's current revision, and is yet to be stored again. */
+  readonly gone?: true;
 }
 
 /** Anything else that we own: Services, autoscalers, claims, schedulers' objects. */

@@ -124,6 +124,18 @@ describe("a removed role", () => {
     expect(world.settle().names("PodClique")).toEqual(["w-0-a"]);
   });
 
+  test("is still repaired under a pause when the revision that has it is deleted", () => {
+    const world = running({ cliques: [a, b] }).setSpec({ updateStrategy: { paused: true } });
+    const [first] = world.names("ControllerRevision");
+    const { data, revision } = world.get("ControllerRevision", first);
+    reshape(world, { cliques: [a, c] }).settle();
+    world.remove("ControllerRevision", first, true).settle();
+    expect(world.get("ControllerRevision", first)).toMatchObject({ data, revision });
+    const pods = world.names("Pod");
+    expect(world.restart().remove("Pod", "w-0-b-0").settle().names("Pod")).toEqual(pods);
+    expect(world.names("PodClique")).toEqual(["w-0-a", "w-0-b"]);
+  });
+
   test("is no longer waited for, but pods that waited keep their token", () => {
     const world = running({ cliques: [a, b], cliqueStartupType: "CliqueStartupTypeInOrder" });
     reshape(world.setSpec({ revisionHistoryLimit: 0 }), { cliques: [b] }).settle();
