@@ -2,6 +2,7 @@
 
 import { countPods, type PodCounts, sumCounts } from "../counts/pods.ts";
 import { distinct } from "../data/collections.ts";
+import { highestShared } from "../rollout/gang-termination.ts";
 import { heldInGroup } from "../snapshot/held-indices.ts";
 import {
   type CliqueNode,
@@ -52,10 +53,14 @@ export function rankSetReplica(
   index: number,
   node: ReplicaNode,
 ): RankedReplica {
+  const due = highestShared([
+    ...[...node.cliques.values()].map((it) => it.clique?.incarnation),
+    ...[...node.groups.values()].map((it) => it.group?.incarnation),
+  ]).value;
   const parts = roles.map((role) =>
     "members" in role
-      ? groupHealth(resolved, role, node.groups.get(role.name))
-      : cliqueHealth(resolved, node.cliques.get(role.name)),
+      ? groupHealth(resolved, role, node.groups.get(role.name) ?? emptyGroup, due)
+      : cliqueHealth(resolved, node.cliques.get(role.name), due),
   );
   // Its Service is made first.
   return { index, health: healthOfWhole(parts, node.owned.size > 0), cost: costOf(node) };
@@ -67,7 +72,7 @@ export function rankGroupReplica(
   index: number,
   node: GroupReplicaNode | undefined,
 ): RankedReplica {
-  return { index, health: groupReplicaHealth(resolved, group, node), cost: costOf(node) };
+  return { index, health: groupReplicaHealth(resolved, group, node, 0), cost: costOf(node) };
 }
 
 /** A part that does not exist is undefined. */
@@ -77,13 +82,19 @@ function healthOfWhole(parts: readonly (Health | undefined)[], begun = false): H
   return begun || existing.length > 0 ? "still being created" : "not created yet";
 }
 
-function cliqueHealth(resolved: ResolvedSpec, node: CliqueNode | undefined): Health | undefined {
+/** Pods below the incarnation `due` have been ordered to restart, and count for nothing. */
+function cliqueHealth(
+  resolved: ResolvedSpec,
+  node: CliqueNode | undefined,
+  due: number,
+): Health | undefined {
   const view = node?.clique;
   if (!view || view.terminating) return undefined;
   const { replicas, minAvailable = replicas } = view.spec;
   const minimum = Math.min(replicas, minAvailable);
+  const least = Math.max(due, view.incarnation.value);
   const count = sumCounts(
-    countPods(resolved, node).buckets.filter((it) => it.incarnation >= view.incarnation.value),
+    countPods(resolved, node).buckets.filter((it) => it.incarnation >= least),
   );
   const { scheduled, serving, unhealthy, firstUnready } = count;
   if (scheduled < minimum) return "not scheduled";
@@ -109,9 +120,15 @@ function groupReplicaHealth(
   resolved: ResolvedSpec,
   role: GroupRole,
   node: GroupReplicaNode | undefined,
+  dueInSet: number,
 ): Health {
+  const own = highestShared(
+    [...(node?.cliques.values() ?? [])].map((it) => it.clique?.incarnation),
+  );
+  const due = Math.max(dueInSet, own.value);
   const all = distinct([role, ...[...role.former.values()].map((it) => it.role)]).map(
-    ({ members }) => members.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name))),
+    ({ members }) =>
+      members.map(({ name }) => cliqueHealth(resolved, node?.cliques.get(name), due)),
   );
   const [running] = all
     .filter((parts) => !parts.includes(undefined))
@@ -123,12 +140,13 @@ function groupReplicaHealth(
 function groupHealth(
   resolved: ResolvedSpec,
   role: GroupRole,
-  node: GroupNode = emptyGroup,
+  node: GroupNode,
+  due: number,
 ): Health | undefined {
   if (!node.group || node.group.terminating) return undefined;
   const { indices, base } = heldInGroup(node, role.template, resolved.cache);
   const best = [...indices]
-    .map((index) => groupReplicaHealth(resolved, role, node.replicas.get(index)))
+    .map((index) => groupReplicaHealth(resolved, role, node.replicas.get(index), due))
     .map((health) => (health === "not created yet" ? "still being created" : health))
     .sort((a, b) => byHealth(b, a));
   return best[base.size - 1] ?? "available";

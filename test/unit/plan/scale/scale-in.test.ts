@@ -198,6 +198,15 @@ test("a set replica that is held back fails with a role that the template has lo
   expect(world.names("Pod")).toEqual(["w-1-a-0", "w-1-b-0"]);
 });
 
+test("a set replica goes first once its restart is ordered, before its cliques record that", () => {
+  const group = { name: "x", cliqueNames: ["a", "b"] };
+  const world = World.running(setOf("w", { cliques, podCliqueScalingGroups: [group] }, 2));
+  const annotations = { [Annotation.incarnation]: String(world.now) };
+  world.patch("PodCliqueScalingGroup", "w-0-x", { metadata: { annotations } });
+  world.setSpec({ replicas: 1 }).step((it) => it.reason.startsWith("scale-in"));
+  expect(world.settle().names("Pod")).toEqual(["w-1-x-0-a-0", "w-1-x-0-b-0"]);
+});
+
 test("a set without spec.replicas does not count its gaps", () => {
   const world = World.running(setOf("w", { cliques: [clique("a")] }, 3));
   world.turn("crashing", "w-0-a-0").setSpec({ replicas: 2 }).settle();
