@@ -42,7 +42,7 @@ export function dependenciesOf(
     }
     const base = replica.base.get(name);
     watchable &&= base?.watchable ?? true;
-    return [...(base?.cliques ?? [])];
+    return [...((replica.leaving ? base?.leaving : undefined) ?? base?.cliques ?? [])];
   });
   return { startsAfter, watchable };
 }

@@ -15,7 +15,7 @@ import type { BaseRole, Dependency, ReplicaContext } from "../spec/context.ts";
 import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
 import type { ResolvedSpec, Role } from "../spec/resolve.ts";
 import { noRestarts } from "../spec/restart-policy.ts";
-import type { ComponentRole, ReplicaLayout } from "./layout.ts";
+import { type ComponentRole, componentsOf, isGroup, type ReplicaLayout } from "./layout.ts";
 
 /** Whether the set keeps this replica on what it runs. */
 export function holdOn(
@@ -43,6 +43,14 @@ export function contextFor(
   return { ...own, joining: true, baseScheduled, restart: noRestarts, key: `${own.key},joining` };
 }
 
+/** Whether a part that the template still has is or holds this clique. */
+function stays({ resolved, leaving }: ReplicaLayout, clique: string): boolean {
+  return componentsOf(resolved)
+    .filter((part) => !leaving.has(part))
+    .flatMap((part) => (isGroup(part) ? part.members : part))
+    .some(({ name }) => name === clique);
+}
+
 /** Works out what the parts of a set replica must know of each other before any is planned. */
 export function replicaContext(
   layout: ReplicaLayout,
@@ -51,7 +59,7 @@ export function replicaContext(
   node: ReplicaNode,
   missingClaims: readonly MissingClaim[],
 ): ReplicaContext {
-  const { resolved, from, joining } = layout;
+  const { resolved, from, joining, leaving } = layout;
   const { owner, name: set } = resolved;
   const components = [
     ...resolved.standalone.map(({ name }) => childOf(owner, node.cliques.get(name)?.clique)),
@@ -64,12 +72,17 @@ export function replicaContext(
   const firstMembers = new Map<string, readonly Role[]>();
   let baseScheduled = true;
   const added = { exists: true, scheduled: true };
-  const addToBase = (role: Role, name: string, place: CliqueLookup, isNew: boolean): void => {
+  const addToBase = (role: Role, name: string, place: CliqueLookup, part: ComponentRole): void => {
+    const isNew = joining.has(part);
     const { exists, scheduled, minAvailable, watchable } = dependencyState(resolved, role, place);
     const known = base.get(role.name) ?? { cliques: [], exist: true, watchable: true };
-    known.cliques.push({ clique: name, count: minAvailable });
+    const dependency = { clique: name, count: minAvailable };
+    // A removed part goes only after the others have started, so they must not wait for it.
+    const hasMoved = leaving.has(part) && stays(layout, role.name);
+    if (!hasMoved) known.cliques.push(dependency);
     base.set(role.name, {
       cliques: known.cliques,
+      leaving: hasMoved ? [...(known.leaving ?? []), dependency] : known.leaving,
       exist: known.exist && (exists || isNew),
       watchable: known.watchable && (watchable || !role.awaited),
     });
@@ -82,7 +95,7 @@ export function replicaContext(
   };
   for (const role of resolved.standalone) {
     const place = { owner, node: node.cliques.get(role.name), incarnation };
-    addToBase(role, componentName(set, index, role.name), place, joining.has(role));
+    addToBase(role, componentName(set, index, role.name), place, role);
   }
   for (const group of resolved.groups) {
     const groupNode = node.groups.get(group.name);
@@ -106,7 +119,7 @@ export function replicaContext(
       if (!firstMembers.has(group.name)) firstMembers.set(group.name, members);
       for (const role of members) {
         const place = { owner: view, incarnation: due, node: unit?.cliques.get(role.name) };
-        addToBase(role, memberName(groupName, member, role.name), place, isNew);
+        addToBase(role, memberName(groupName, member, role.name), place, group);
       }
     }
   }
@@ -118,8 +131,9 @@ export function replicaContext(
     resolved.strategy !== "OnDelete" && !held && components.some((it) => isUpdating(it?.status));
   const stepping = rolling && resolved.strategy === "Coherent";
   const step = stepping ? activeStep(resolved, index, node) : undefined;
-  const sizes = [...base].map(([role, { cliques, watchable }]) => [
+  const sizes = [...base].map(([role, { cliques, leaving, watchable }]) => [
     role,
+    leaving?.map((it) => [it.clique, it.count]),
     resolved.roles.get(role)?.awaited === false
       ? cliques.length
       : cliques.map((it) => [it.clique, it.count]),

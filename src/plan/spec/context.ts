@@ -72,6 +72,8 @@ export interface AddedGang {
 /** One role's PodCliques in the base gang. */
 export interface BaseRole {
   readonly cliques: readonly Dependency[];
+  /** If the role has moved, as to a renamed group: its cliques in the part that is removed. */
+  readonly leaving?: readonly Dependency[] | undefined;
   readonly exist: boolean;
   /** An init container that watched them now would see the truth. */
   readonly watchable: boolean;

@@ -146,6 +146,23 @@ describe("a removed role", () => {
 });
 
 describe("a rename", () => {
+  test("of a group has each side start after its own members, and the rest after the new", () => {
+    const shape = (name: string): SetTemplate => ({
+      cliques: [a, b, c],
+      cliqueStartupType: "CliqueStartupTypeInOrder",
+      podCliqueScalingGroups: [group(name, ["a", "b"], 1)],
+    });
+    const world = running(shape("x"));
+    world.newPods = "starting";
+    reshape(world, shape("y")).settle();
+    const after = (name: string) => world.get("PodClique", name).spec.startsAfter;
+    expect(["w-0-x-0-b", "w-0-y-0-b", "w-0-c"].map(after)).toEqual([
+      ["w-0-x-0-a"],
+      ["w-0-y-0-a"],
+      ["w-0-y-0-b"],
+    ]);
+  });
+
   test("removes the old role once the new one serves", () => {
     const world = running({ cliques: [a] }, 2);
     world.newPods = "starting";
