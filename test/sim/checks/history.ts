@@ -231,14 +231,14 @@ export class History {
     if (isTarget(place) && begun.length < replicaBudgetOf(tree.set)) this.#begin(replica);
   }
 
-  /** So does a new layout. */
+  /** So does a new layout, which under OnDelete all replicas take at once. */
   #gotLayout(object: Stored): void {
     const { uid } = object.metadata;
     const tree = readSetTree(this.#world.storage, setNameOf(object));
     if (!tree) return;
     const others = tree.replicas.filter((it) => !componentsOf(it).map(uidOf).includes(uid));
-    if (others.filter((it) => this.hasBegun(it)).length < replicaBudgetOf(tree.set))
-      this.#reshaping.add(uid);
+    const hasRoom = others.filter((it) => this.hasBegun(it)).length < replicaBudgetOf(tree.set);
+    if (hasRoom || tree.set.spec.updateStrategy?.type === "OnDelete") this.#reshaping.add(uid);
   }
 
   #ended(object: Stored): void {
