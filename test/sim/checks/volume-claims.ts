@@ -14,6 +14,7 @@ import type { Step } from "../scenario/scenario.ts";
 import { operatorActor } from "../world/operator.ts";
 import { controllerUid, type World } from "../world/world.ts";
 import { type Violation, violated } from "./check.ts";
+import { rootOf } from "./ownership.ts";
 import { hasOpenUpdate } from "./unit-state.ts";
 
 /** After these, a claim may rightly stay although its pod was scaled away. */
@@ -102,6 +103,8 @@ export class VolumeClaimCheck {
         this.#report(
           violated("14 (overlap)", `${other.metadata.name} still has the claim ${name}`),
         );
+      // A create that lands after its clique or group has gone calls off no scale-in.
+      if (rootOf(pod, storage) === undefined) continue;
       const uid = storage.get(persistentVolumeClaims, { namespace, name })?.metadata.uid;
       this.#wanted.add(`${uid}/${controllerUid(pod)}`);
       this.#scaledAway.delete(uid ?? "");
