@@ -44,7 +44,13 @@ export function membersIn(
   const own = highestShared(views.map(({ view }) => view.incarnation));
   const incarnation = highestShared([raised, replica.incarnation, own]);
   if (role.former.size === 0) return { former: undefined, incarnation };
-  if (views.length === 0) return { former: precedent, incarnation };
+  if (views.length === 0) {
+    // Cliques that are about to be adopted say it too.
+    const orphans = [...(node?.cliques ?? [])].flatMap(([name, { clique: view }]) =>
+      view && !view.controller && !view.terminating && isKnown(role, name) ? { name, view } : [],
+    );
+    return { former: orphans.length > 0 ? bestMatch(role, orphans) : precedent, incarnation };
+  }
 
   const restarting = own.value < incarnation.value && !replica.resolved.frozen;
   if (restarting && movesOn(replica, incarnation, served))

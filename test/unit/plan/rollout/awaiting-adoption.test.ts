@@ -54,3 +54,15 @@ test("a set replica is not taken for down while its idle clique awaits adoption"
   expect(world.wrote("patch PodClique")).toEqual(["w-1-z"]);
   expect(world.wrote("delete Pod")).toEqual([]);
 });
+
+test("a group replica whose cliques await adoption is not given the template's new member", () => {
+  const template = (cliqueNames: string[]) => ({
+    cliques: cliqueNames.map((name) => clique(name)),
+    podCliqueScalingGroups: [{ name: "x", cliqueNames }],
+  });
+  const world = slow(template(["a"]), 1, { type: "OnDelete" });
+  world.setSpec({ template: template(["a", "b"]) }).settle();
+  world.patch("PodClique", "w-0-x-0-a", orphaned).forget().settle();
+  expect(world.wrote("patch PodClique")).toEqual(["w-0-x-0-a"]);
+  expect(world.wrote("create PodClique")).toEqual([]);
+});
