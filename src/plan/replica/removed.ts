@@ -2,7 +2,7 @@
 import { type Action, doing, idle, type Outcome } from "../actions/actions.ts";
 import { withTheirClaims } from "../clique/volume-retention.ts";
 import { retiredTotals, type Totals } from "../counts/totals.ts";
-import type { Rope } from "../data/rope.ts";
+import { none, type Rope } from "../data/rope.ts";
 import { retireGangs } from "../gang/plan.ts";
 import { discard } from "../objects/ensure.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
@@ -45,6 +45,10 @@ export function clearRemoved(
   const groups = [...node.groups].filter(([name]) => !roles.some((it) => it.name === name));
   if (cliques.length + groups.length === 0) return undefined;
   const left = { ...node, cliques: new Map(cliques), groups: new Map(groups) };
-  const outcome = doing(discardComponents(resolved, left), retireScaledGangs(resolved, left));
-  return { outcome: held ? idle : outcome, totals: retiredTotals(resolved, left) };
+  // A hold keeps what runs, and a gang goes only after its pods.
+  const outcome = doing(
+    held ? none : discardComponents(resolved, left),
+    retireScaledGangs(resolved, left),
+  );
+  return { outcome: resolved.frozen ? idle : outcome, totals: retiredTotals(resolved, left) };
 }
