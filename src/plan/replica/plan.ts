@@ -233,7 +233,11 @@ export function planReplica(
       stalled &&
       `${stalled.name} is past its progressDeadline: ${waitingForOf(stalled) ?? "it waits for its budget"}`,
     progressedAt: latestTime(components.map((it) => it.progressedAt)),
-    demands: demandsOf(components, components.length + leaving.size < parts.length),
+    demands: demandsOf(
+      components,
+      needed.filter((it) => components.includes(it)),
+      components.length + leaving.size < parts.length,
+    ),
   };
 }
 

@@ -26,14 +26,19 @@ const noDemand: Demand = { desired: 0, scheduled: 0, unschedulable: 0 };
 /** Keeps the set's status small. The units of further roles count against the update. */
 const mostRoles = 8;
 
-export function demandsOf(components: readonly Component[], partial: boolean): Demands {
+/** Only the `essential` components say whether the replica itself has room. */
+export function demandsOf(
+  components: readonly Component[],
+  essential: readonly Component[],
+  partial: boolean,
+): Demands {
   return {
     partial,
     replicas: {
       desired: 1,
-      scheduled: Number(components.every((it) => it.scheduled >= it.minimum)),
+      scheduled: Number(essential.every((it) => it.scheduled >= it.minimum)),
       unschedulable: Number(
-        components.some((it) => it.scheduled < it.minimum && it.unschedulable > 0),
+        essential.some((it) => it.scheduled < it.minimum && it.unschedulable > 0),
       ),
     },
     // Copies, since a component would keep its whole plan alive.

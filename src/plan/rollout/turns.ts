@@ -259,7 +259,7 @@ function advance(replica: QueuedReplica, mayTakeDown: boolean, budget: SetBudget
   const mayChoose = mayGoOn && !(coherent && replica.awaitsAdoption && !halfTaken);
   const strategy = coherent ? advanceCoherently : advanceInParallel;
   const next = mayChoose ? strategy(updating, context, step) : undefined;
-  const excusedWhole = isExcusedReplica(components, budget.shortage);
+  const excusedWhole = !replica.ready && isExcusedReplica(components, budget.shortage);
   return [
     ...updating.map((it, index) => [
       it.replace([

@@ -126,3 +126,13 @@ test.each([
     unitsWithRoom: { a: 4 },
   });
 });
+
+test("a new role without room does not excuse another set replica that is starting", () => {
+  const a = clique("a", 2, { minAvailable: 1 });
+  const world = slow({ cliques: [a] });
+  world.newPods = "unschedulable";
+  world.setSpec({ replicas: 2, template: { cliques: [a, clique("b")] } }).edit("2", "a");
+  world.settle(30);
+  world.turn("starting", "w-1-a-0", "w-1-b-0").settle(30);
+  expect(oldPods(world)).toContain("w-0-a-1");
+});
