@@ -48,16 +48,12 @@ export function reshapeOf(input: ReshapeInput, now: number): Reshape | undefined
 
   const begun = marked || (moved && leaving.size + unmarked.length > 0);
   const { failed, wakeAt } = failedRoles(input, now);
-  const removing = (work: () => Rope<Action>) => (failed.length > 0 ? work : undefined);
-  if (unmarked.length === 0 && moved) {
-    const removeFailed = removing(() => discard(input, failed));
-    return { ...settle(input), restarts, begun, removeFailed, wakeAt };
-  }
+  if (unmarked.length === 0 && moved) return { ...settle(input, failed), restarts, begun, wakeAt };
   // With nothing on a node there is nothing to keep apart from: new roles join the base gang.
   const origin = from?.name ?? (moved || totals.scheduledPods === 0 ? undefined : name);
   const reason = "its set replica takes the template's cliques, groups and startup order";
   const advance = (): Patch[] => unmarked.map((view) => mark(view, latest, origin, reason));
-  const removeFailed = removing(advance);
+  const removeFailed = failed.length > 0 ? advance : undefined;
   return { restarts, begun, waitingFor: undefined, advance, removeFailed, wakeAt };
 }
 
@@ -78,9 +74,12 @@ function failedRoles(
 }
 
 function discard(
-  { context: { resolved }, node }: ReshapeInput,
+  { context: { resolved }, layout, node, parts }: ReshapeInput,
   going: readonly PlannedRole[],
 ): Rope<Action> {
+  // A removed role may hold the only record of a restart, which would then stop half way.
+  const staying = parts.filter(({ role }) => !layout.leaving.has(role));
+  if (staying.some(({ plan }) => plan.totals.oldIncarnations > 0)) return none;
   const doomed = new Set(going.map(({ role }) => viewOf(resolved, node, role)));
   return discardComponents(resolved, {
     ...node,
@@ -125,7 +124,10 @@ function restartsOf({ context, parts, totals }: ReshapeInput, now: number): Patc
 }
 
 /** The second half of a turn: new roles start, then removed ones go. */
-function settle(input: ReshapeInput): Pick<Reshape, "advance" | "waitingFor"> {
+function settle(
+  input: ReshapeInput,
+  failed: readonly PlannedRole[],
+): Pick<Reshape, "advance" | "removeFailed" | "waitingFor"> {
   const { context, layout, parts } = input;
   const { resolved, name } = context;
   const { joining, leaving, views } = layout;
@@ -144,19 +146,20 @@ function settle(input: ReshapeInput): Pick<Reshape, "advance" | "waitingFor"> {
         .filter((view) => Annotation.previousLayout in view.annotations)
         .map((view) => mark(view, resolved.layouts.latest, undefined, reason));
     }
-    // A removed role may hold the only record of a restart, which would then stop half way.
-    if (staying.some(({ plan }) => plan.totals.oldIncarnations > 0)) return none;
     const mayGo = starting.length === 0 ? !needsOldRoles : homeless && maySpare;
     const going = old.filter(({ plan }) => mayGo || isOfNoUse(plan, starting.length > 0));
     return discard(input, going);
   };
+  // A failed role may still have pods that serve, and its successor may never start.
+  const removeFailed = (): Rope<Action> =>
+    starting.length === 0 || homeless ? discard(input, failed) : none;
   const [first] = starting;
   const kept = homeless && old[0]?.plan.live?.name;
   const hint = kept ? `; ${kept} is kept until then: scale it in to free its room` : "";
   const waitingFor =
     first &&
     `the new role ${first.role.name}: ${first.plan.totals.waitingFor ?? "starting"}${hint}`;
-  return { advance, waitingFor };
+  return { advance, removeFailed: failed.length > 0 ? removeFailed : undefined, waitingFor };
 }
 
 /** Until its successor serves, one that has only just lost its pods is worth bringing back. */

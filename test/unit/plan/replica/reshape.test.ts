@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import type { SetTemplate } from "../../../../src/api/index.ts";
-import { restartRequest } from "../../../../src/api/labels.ts";
+import { Annotation, restartRequest } from "../../../../src/api/labels.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { hasEnded } from "../../../support/plan-fixtures.ts";
-import { enforcedGangs, World } from "../../../support/plan-world.ts";
+import { enforcedGangs, type PodState, World } from "../../../support/plan-world.ts";
 
 const group = (name: string, cliqueNames: string[], replicas = 2) => ({
   name,
@@ -108,6 +108,35 @@ describe("a removed role", () => {
     test("goes out of turn once it has nothing to lose", () => {
       const world = blocked().settle(200);
       expect([hasEnded(world), world.names("PodClique")]).toEqual([true, ["w-0-a", "w-1-a"]]);
+    });
+  });
+
+  describe("that has failed in part, out of turn,", () => {
+    /** Replica 0 has the turn. In replica 1, one pod of `b` crashes and the other serves. */
+    function renamed(newPods: PodState) {
+      const world = running({ cliques: [a, b] }, 2);
+      world.newPods = "starting";
+      reshape(world, { cliques: [a, c] }).settle();
+      world.newPods = newPods;
+      return world.turn("crashing", "w-1-b-0");
+    }
+
+    test("keeps its Ready pods until its successor serves", () => {
+      const world = renamed("crashing").settle(700);
+      expect(world.names("Pod")).toEqual(expect.arrayContaining(["w-1-b-1", "w-1-c-0"]));
+      expect(world.turn("ready", "w-1-c-0").settle().names("PodClique")).not.toContain("w-1-b");
+    });
+
+    test("frees its room for a successor that has none", () => {
+      expect(renamed("unschedulable").settle(700).names("PodClique")).not.toContain("w-1-b");
+    });
+
+    test("stays until the others have taken over a restart that only it records", () => {
+      const world = renamed("starting").settle(700).turn("ready", "w-1-c-0");
+      const annotations = { [Annotation.incarnation]: String(world.now) };
+      world.patch("PodClique", "w-1-b", { metadata: { annotations } });
+      world.step((it) => it.verb === "delete" && it.target.name === "w-1-b");
+      expect(world.names("PodClique")).toContain("w-1-b");
     });
   });
 
