@@ -109,6 +109,18 @@ describe("a removed role", () => {
       const world = blocked().settle(200);
       expect([hasEnded(world), world.names("PodClique")]).toEqual([true, ["w-0-a", "w-1-a"]]);
     });
+
+    test("stays while only it records a restart", () => {
+      const world = blocked();
+      const [kind, name] = shape.podCliqueScalingGroups
+        ? ["PodCliqueScalingGroup", "w-1-x"]
+        : ["PodClique", "w-1-c"];
+      world.stepUntil(() => world.get(kind, name).metadata.annotations[Annotation.layout]);
+      const annotations = { [Annotation.incarnation]: String(world.now) };
+      world.patch(kind, name, { metadata: { annotations } });
+      world.step((it) => it.verb === "delete" && it.target.name === name);
+      expect(world.names(kind)).toContain(name);
+    });
   });
 
   describe("that has failed in part, out of turn,", () => {
@@ -129,14 +141,6 @@ describe("a removed role", () => {
 
     test("frees its room for a successor that has none", () => {
       expect(renamed("unschedulable").settle(700).names("PodClique")).not.toContain("w-1-b");
-    });
-
-    test("stays until the others have taken over a restart that only it records", () => {
-      const world = renamed("starting").settle(700).turn("ready", "w-1-c-0");
-      const annotations = { [Annotation.incarnation]: String(world.now) };
-      world.patch("PodClique", "w-1-b", { metadata: { annotations } });
-      world.step((it) => it.verb === "delete" && it.target.name === "w-1-b");
-      expect(world.names("PodClique")).toContain("w-1-b");
     });
   });
 
