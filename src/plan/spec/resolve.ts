@@ -161,6 +161,7 @@ export function resolveSpec(
   const limitRanges = environment.limitRanges?.(snapshot.set.namespace);
   const quotaClasses = backend.name === "kueue" ? environment.quotaClasses : undefined;
   const claimSpecs = [...claims.values()].map((it) => it.spec);
+  const removedRetention = retentionOfRemoved(snapshot, cache, set);
   return cache.memo(
     "resolvedSpec",
     set,
@@ -173,6 +174,7 @@ export function resolveSpec(
       makesDomains,
       devicesRefused,
       limitRanges,
+      JSON.stringify([...removedRetention]),
     ],
     () => {
       const records = snapshot.revisions.flatMap((revision) => revision.record ?? []);
@@ -212,7 +214,7 @@ export function resolveSpec(
         groups,
         layouts,
         claims: new Map([...formerClaims, ...claims]),
-        removedRetention: retentionOfRemoved(snapshot, set, shape),
+        removedRetention,
         limitRanges: limitRanges ?? [],
         topology,
         settings,

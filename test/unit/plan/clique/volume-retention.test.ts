@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { podCliqueSets } from "../../../../src/api/index.ts";
-import { Label } from "../../../../src/api/labels.ts";
+import { Annotation, Label } from "../../../../src/api/labels.ts";
 import { setOf } from "../../../support/cluster-sets.ts";
 import { World } from "../../../support/plan-world.ts";
 import { cliqueWithClaims } from "../../../support/volume-claims.ts";
@@ -155,4 +155,16 @@ test.for([
   world.settle().setSpec({ replicas: 3 }).settle();
   expect(world.get(claim, "data-w-2-x-0-b-0").metadata.ownerReferences?.[0].name).toBe(row.owner);
   expect(lostBy(world, (it) => it.setSpec({ replicas: 2 }))).toEqual(row.lost);
+});
+
+test("a removed role's new claim is retained once one of its others is", () => {
+  const world = running(always).setSpec({
+    updateStrategy: { paused: true },
+    template: { cliques: [cliqueWithClaims("a", 2)], podCliqueScalingGroups: null },
+  });
+  const metadata = { ownerReferences: null, annotations: { [Annotation.whenScaled]: null } };
+  world.settle().patch(claim, "data-w-0-x-0-b-0", { metadata }).settle();
+  world.patch("PodCliqueScalingGroup", "w-0-x", { spec: { replicas: 3 } }).settle();
+  const { ownerReferences, annotations } = world.get(claim, "data-w-0-x-2-b-0").metadata;
+  expect([ownerReferences, annotations[Annotation.whenScaled]]).toEqual([undefined, undefined]);
 });
