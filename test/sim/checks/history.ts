@@ -33,6 +33,7 @@ import {
   gangOf,
   hasOpenUpdate,
   incarnationOf,
+  indexOf,
   isCurrent,
   isGated,
   isPlaced,
@@ -81,6 +82,8 @@ export class History {
   readonly #placedGangs: Set<string>;
   readonly #podsOfWholeGangs: Set<string>;
   readonly #wholeAt = new Map<string, number>();
+  /** By clique and index. */
+  readonly #lastBound: Map<string, Stored<Pod>>;
   #restoredReady: ReadonlySet<string> = new Set();
 
   constructor(world: World) {
@@ -98,6 +101,7 @@ export class History {
     this.#setsWithLostRecords = backups.include(new Set());
     this.#placedGangs = backups.include(new Set());
     this.#podsOfWholeGangs = backups.include(new Set());
+    this.#lastBound = backups.include(new Map());
     storage.onChange((change) => this.#remember(change));
     storage.onRestore(() => {
       this.#restoredReady = new Set(
@@ -159,6 +163,11 @@ export class History {
   /** Whether the gang has been released, and has kept its minimum since. */
   holdsItsPlace(gang: string): boolean {
     return this.#placedGangs.has(gang);
+  }
+
+  /** The pods that were the last at their index to have a node, if it was this one. They may be gone. */
+  lastBoundTo(node: string | undefined): Stored<Pod>[] {
+    return [...this.#lastBound.values()].filter(({ spec }) => spec.nodeName === node);
   }
 
   wasInWholeGang({ metadata }: Stored<Pod>): boolean {
@@ -289,6 +298,8 @@ export class History {
 
     const [was, pod] = [before as Stored<Pod> | undefined, object as Stored<Pod>];
     this.#recordPod(pod);
+    if (pod.spec.nodeName && (!was?.spec.nodeName || isVictim(pod)))
+      this.#lastBound.set(`${controllerUid(pod)}/${indexOf(pod)}`, pod);
     if (was && isLive(was) && (removed || !isLive(pod))) this.#podLeft(was, actor);
     if (removed || !isLive(pod)) return;
     if (!was && actor === operatorActor)

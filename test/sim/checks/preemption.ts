@@ -11,7 +11,7 @@ import { controllerUid, type World } from "../world/world.ts";
 import { type Check, type Violation, violated, type Write } from "./check.ts";
 import type { History } from "./history.ts";
 import { isLive, setNameOf } from "./set-tree.ts";
-import { gangOf, isGated, isVictim } from "./unit-state.ts";
+import { gangOf, indexOf, isGated, isUnschedulable, isVictim } from "./unit-state.ts";
 
 /** The pod that this write marks as a victim, or deletes as one. */
 export function victimOf({ before, after }: Write): Stored<Pod> | undefined {
@@ -34,7 +34,18 @@ export function preemptorsOf(victim: Stored<Pod>, view: ClusterView): Stored<Pod
   );
 }
 
-export const rightfulVictim: Check = (write, { view, now }) => {
+/** It is gone, its clique is short of it, and nothing has been decided about its successor. */
+function awaitsSuccessor(pod: Stored<Pod>, view: ClusterView): boolean {
+  const clique = view.all(podCliques).find((it) => it.metadata.uid === controllerUid(pod));
+  const decided = view
+    .all(pods)
+    .filter((it) => controllerUid(it) === controllerUid(pod))
+    .filter((it) => it.spec.nodeName || it.status?.nominatedNodeName || isUnschedulable(it));
+  const isShort = decided.length < (clique?.spec.replicas ?? 0);
+  return isShort && !isVictim(pod) && !decided.some((it) => indexOf(it) === indexOf(pod));
+}
+
+export const rightfulVictim: Check = (write, { view, now, history }) => {
   const victim = victimOf(write);
   // A marked pod of ours may go for other reasons, which invariant 5 judges.
   if (!victim || !isLive(victim) || (!write.after && !isOrdinary(victim))) return undefined;
@@ -53,7 +64,10 @@ export const rightfulVictim: Check = (write, { view, now }) => {
       (it) => it.spec.nodeName === nodeName && (isLive(it) || isOverdue(it) || isReplaced(it)),
     )
     .filter((it) => it.metadata.uid !== victim.metadata.uid);
-  return node && hasRoom(node, victim, [...others, ...nominatedBeside(victim, view)])
+  const lost = history
+    .lastBoundTo(nodeName)
+    .filter((it) => it.metadata.uid !== victim.metadata.uid && awaitsSuccessor(it, view));
+  return node && hasRoom(node, victim, [...others, ...lost, ...nominatedBeside(victim, view)])
     ? violated("11 (needless victim)", `${nodeName} has room for it and for all who are nominated`)
     : undefined;
 };
