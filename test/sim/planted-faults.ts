@@ -297,7 +297,7 @@ export const faults: readonly PlantedFault[] = [
     find: "victims: problem.inTheWay(nodes, dearestFirst(candidates, toll))",
     put: "victims: candidates",
     check: "11 (needless victim)",
-    from: 55,
+    from: 164,
   },
   {
     name: "Preemption: victims die although the gang will not fit",
