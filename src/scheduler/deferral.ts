@@ -15,13 +15,16 @@ function isOnItsWay(it: Occupant): boolean {
   return isReservation(it) ? it.purpose === "Release" : !it.node && !isRefused(it);
 }
 
+/** Whether a pod is about to be bound to this node. */
+export function awaitsBinding(node: string | undefined, { cluster }: Cache): boolean {
+  return occupantsOf(cluster.host(node ?? "")).some(isOnItsWay);
+}
+
 /** The nodes that have both a running victim in its way and a pod that is about to be bound. */
-export function awaitedNodes(outcome: Outcome, { cluster }: Cache): Set<string | undefined> {
+export function awaitedNodes(outcome: Outcome, cache: Cache): Set<string | undefined> {
   const inTheWay = outcome.type === "Waits" ? [...outcome.victims, ...outcome.leaving] : [];
   const nodes = new Set(inTheWay.filter((pod) => pod.live).map((pod) => pod.node));
-  return new Set(
-    [...nodes].filter((node) => occupantsOf(cluster.host(node ?? "")).some(isOnItsWay)),
-  );
+  return new Set([...nodes].filter((node) => awaitsBinding(node, cache)));
 }
 
 /** Until when its nominations to those nodes are put off. A pod that is never bound must not stop it. */

@@ -9,6 +9,7 @@ import type { Action, Delete } from "../plan/actions/actions.ts";
 import { sumOf } from "../plan/data/collections.ts";
 import type { BaseView } from "../plan/snapshot/views.ts";
 import { type Cache, isReservation, type Occupant, occupantsOf } from "./cache.ts";
+import { awaitsBinding } from "./deferral.ts";
 import { requestOf } from "./fit/shape.ts";
 import { describeSlot, type PodInfo } from "./pod-info.ts";
 import { deletePod, nominate } from "./pod-writes.ts";
@@ -23,14 +24,18 @@ export function placeholderAt(slot: Slot | undefined, cache: Cache): PodInfo | u
   );
 }
 
-/** The write that must come before a plan's deletion of a pod, or else that deletion. */
-export function keepingRoom(deletion: Delete, cache: Cache, now: number): Action {
+/** The write that must come before a plan's deletion of a pod, or else that deletion. Nothing while it must wait. */
+export function keepingRoom(deletion: Delete, cache: Cache, now: number): Action | undefined {
   const pod = cache.pod(deletion.target.uid);
   const { subject: clique, replacement: spec } = deletion;
   if (!pod?.node || !clique || !spec) return deletion;
-  const isBegun = placeholderAt(pod.slot, cache)?.placeholderFor?.uid === pod.uid;
+  const placeholder = placeholderAt(pod.slot, cache);
+  const isBegun = placeholder?.placeholderFor?.uid === pod.uid;
   if (!isBegun && !isContested(pod, cache)) return deletion;
   const node = reservedNode(cache.reservations.of(pod.slot)) ?? pod.node;
+  // kube-scheduler counts both the pod and its placeholder, and would refuse one that is on its way there.
+  const mayWait = isBegun && !placeholder.nominated && now < placeholder.seenAt + timing.binding;
+  if (mayWait && awaitsBinding(node, cache)) return undefined;
   return holdRoom(pod, { clique, spec, node }, cache, now) ?? deletion;
 }
 

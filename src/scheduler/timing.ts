@@ -13,7 +13,7 @@ export const timing = {
   perWaitingGang: 100,
   /** How long a refused pod keeps its nomination: kube-scheduler may only be behind. */
   refused: 10_000,
-  /** How long a preemption waits for the pods that are on their way to its victims' nodes. */
+  /** How long a preemption or a placeholder waits for the pods that are on their way to its nodes. */
   binding: 10_000,
   /** How long a placement may stay incomplete once it has gone wrong. */
   grace: 60_000,

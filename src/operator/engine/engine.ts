@@ -286,7 +286,10 @@ class RunningEngine implements Engine {
     const placements = (): Iterable<Action> => this.#scheduler?.actionsFor(set) ?? [];
     const garbage = (): Iterable<Action> => this.#collector.actionsFor(set);
     const actions = this.#plans.read<Action>(set, [placements, garbage, plan.work, plan.reports]);
-    for (const action of actions) yield this.#scheduler?.before(action) ?? action;
+    for (const action of actions) {
+      const next = this.#scheduler ? this.#scheduler.before(set, action) : action;
+      if (next) yield next;
+    }
   }
 
   async #perform(action: Action, dryRunFirst: boolean): Promise<Result> {

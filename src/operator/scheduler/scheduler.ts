@@ -49,6 +49,8 @@ export interface SchedulerHost {
 /** In milliseconds: more time between two cycles, for each pod that the last one read. */
 const pause = { eachPod: 0.04, afterError: 1_000 };
 const tendingInterval = 1_000;
+/** How soon a deletion that waits for a binding is offered again. */
+const bindingInterval = 250;
 
 /** Feeds the gang scheduler's cache and queue, runs its cycles, and offers their writes to the executor. */
 export class GangScheduler {
@@ -134,11 +136,12 @@ export class GangScheduler {
     yield* tend(this.#toTend.get(set), cache, now);
   }
 
-  /** A plan's action, or what must be written first so that it loses no room. */
-  before(action: Action): Action {
-    return action.verb === "delete"
-      ? keepingRoom(action, this.#cache, this.#host.clock.now())
-      : action;
+  /** A plan's action, or what must be written first so that it loses no room. Nothing while it must wait. */
+  before(set: string, action: Action): Action | undefined {
+    if (action.verb !== "delete") return action;
+    const next = keepingRoom(action, this.#cache, this.#host.clock.now());
+    if (!next) this.#timers.set(`wake ${set}`, bindingInterval, () => this.#host.wake(set));
+    return next;
   }
 
   /** Schedules a cycle. */

@@ -192,7 +192,7 @@ export class World {
   }
 
   /** What is written next when an update wants to delete this pod. */
-  nextToReplace(name: string): Action {
+  nextToReplace(name: string): Action | undefined {
     const { pod, view } = this.#entry(name);
     const subject = { ...view, resource: podCliques, name: view.clique, uid: view.clique };
     const replacement = () => pod.spec;
@@ -200,11 +200,13 @@ export class World {
     return keepingRoom(deletion, this.cache, this.now);
   }
 
-  /** Up to the deletion. */
+  /** Up to the deletion, or until it must wait. */
   replace(name: string): Action[] {
     const writes: Action[] = [];
     while (writes.at(-1)?.verb !== "delete") {
-      if (writes.push(this.#carryOut(this.nextToReplace(name))) > 5) throw new Error("no deletion");
+      const next = this.nextToReplace(name);
+      if (!next) break;
+      if (writes.push(this.#carryOut(next)) > 5) throw new Error("no deletion");
     }
     return writes;
   }

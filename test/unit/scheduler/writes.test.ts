@@ -232,6 +232,25 @@ describe("a placeholder", () => {
     expect(given.build().replace("g-1").map(describeWrite)).toEqual(writes);
   });
 
+  const besideReleased = one
+    .gang("g", 1, { ...half, on: "a" })
+    .gang("h", 1, half)
+    .settled()
+    .pending("y", { ...batch, ...half })
+    .updated("g-0");
+
+  test.each([
+    ["waits for a pod that is on its way to its node", besideReleased.after(1), []],
+    [
+      "until that is bound",
+      besideReleased.bound("h-0"),
+      ["nominate g-0-placeholder", "delete g-0"],
+    ],
+    ["or for ten seconds", besideReleased.after(10), ["nominate g-0-placeholder", "delete g-0"]],
+  ])("%s", (_, given, writes) => {
+    expect(given.build().replace("g-0").map(describeWrite)).toEqual(writes);
+  });
+
   test("is as large as the pod, on its node, gated, and has no label of the set", () => {
     const world = contested.updated("g-1").build();
     const { metadata, spec, status } = world.pod("g-1-placeholder");
