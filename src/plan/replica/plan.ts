@@ -134,6 +134,10 @@ export function planReplica(
   const removed = clearRemoved(resolved, node, context.held);
   const hashes = [
     ...[...context.partitions.values()].map((it) => it.stable.generationHash),
+    // A partition that is set later holds units on what their role last reached.
+    ...layout.views
+      .flatMap((it) => it.status?.currentPodCliqueSetGenerationHash ?? [])
+      .filter((it) => it !== resolved.generationHash),
     ...distinct(context.layout).map(layoutKey),
   ];
   const totals = addTotals([

@@ -1,0 +1,24 @@
+import { expect, test } from "vitest";
+import { clique, setOf } from "../../../support/cluster-sets.ts";
+import { World } from "../../../support/plan-world.ts";
+
+test("the revision that a new group last reached is kept, for a partition that comes later", () => {
+  const [a, b] = [clique("a", 1), clique("b", 1)];
+  const world = World.running(setOf("w", { cliques: [a] })).setSpec({ revisionHistoryLimit: 0 });
+  const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["b"], replicas: 2 }];
+  const ready = (...pods: string[]) => world.turn("ready", ...pods).settle();
+  const members = ["w-0-x-0-b-0", "w-0-x-1-b-0"];
+  // `a` never becomes Ready, so the set's current revision stays the one without the group.
+  world.newPods = "starting";
+  world.setSpec({ template: { cliques: [a, b], podCliqueScalingGroups } });
+  world.edit("2", "a").settle();
+  ready(...members);
+  const reached = world.get("PodCliqueSet").status.updateRevision;
+
+  world.edit("3", "b").settle();
+  ready(...world.podsAt("3"));
+  expect(world.podsAt("3")).toEqual(members);
+  expect(world.names("ControllerRevision")).toContain(reached);
+  ready(...members);
+  expect(world.names("ControllerRevision")).not.toContain(reached);
+});
