@@ -40,6 +40,7 @@ import {
   isReady,
   isVictim,
   placedIn,
+  readySince,
   replicaBudgetOf,
   shortOf,
   staying,
@@ -345,8 +346,9 @@ export class History {
     const clique = this.#world.storage.withUid(controllerUid(pod) ?? "");
     const old = this.#oldPods.get(clique?.metadata.uid ?? "");
     const terminated = incarnationOf(pod) < incarnationOf(clique);
-    // One that was not Ready may have been chosen by the update just before it was lost.
-    const taken = (actor === operatorActor && !terminated && !isVictim(pod)) || !isReady(pod);
+    // One that was not Ready a moment ago may have been chosen by the update just before it was lost.
+    const wasDown = readySince(pod) > this.#world.clock.now() - 2_000;
+    const taken = (actor === operatorActor && !terminated && !isVictim(pod)) || wasDown;
     if (old && taken && versionOf(pod.spec, pod.metadata.annotations) !== old.target) old.count--;
     if (!this.#hasMinimum(gangOf(pod), (it) => !isGated(it))) this.#placedGangs.delete(gangOf(pod));
   }
