@@ -116,7 +116,9 @@ function withRolesOf(
     )
     .map((role) => ({ role, view: viewOf(resolved, node, role) }))
     .filter(({ role, view }) => view ?? twinIn(running ?? resolved, role))
-    .map(({ role, view }) => (twinIn(resolved, role) ? { role } : { role, view }));
+    .map(({ role, view }) =>
+      twinIn(resolved, role) ? { role } : { role: withLastPolicy(resolved, role), view },
+    );
 
   const key = JSON.stringify([
     running?.name,
@@ -128,6 +130,14 @@ function withRolesOf(
   const result = known.get(key) ?? { ...withRoles(resolved, roles()), formerLayout: running?.name };
   known.set(key, result);
   return result;
+}
+
+/** A policy applies at once, so a removed group has that of the last revision with it, whichever it runs. */
+function withLastPolicy({ layouts }: ResolvedSpec, role: ComponentRole): ComponentRole {
+  const last = layouts.former.flatMap(({ groups }) => groups).find((it) => it.name === role.name);
+  if (!isGroup(role) || !last || last === role) return role;
+  const { restartPolicy, maxGroupRestarts } = last.template;
+  return { ...role, template: { ...role.template, restartPolicy, maxGroupRestarts } };
 }
 
 /** A record is not renewed by scaling, so a removed role's object is the best account of these. */

@@ -169,6 +169,17 @@ describe("a removed role", () => {
     expect(world.names("PodClique")).toEqual(["w-0-a", "w-0-b"]);
   });
 
+  test("has its last restart policy, even in a replica that is held on an earlier layout", () => {
+    const restartPolicy = "RecreateGroupOnPodRestart";
+    const world = running({ cliques: [a, b], podCliqueScalingGroups: [group("x", ["b"])] });
+    world.setSpec({ updateStrategy: { paused: true } });
+    const podCliqueScalingGroups = [{ ...group("x", ["b"]), restartPolicy }];
+    reshape(world, { cliques: [a, b, c], podCliqueScalingGroups }).settle();
+    reshape(world, { cliques: [a, c], restartPolicy }).settle();
+    world.remove("Pod", "w-0-x-1-b-0").settle();
+    expect(world.wrote("delete Pod")).toEqual(["w-0-x-1-b-1"]);
+  });
+
   test("is no longer waited for, but pods that waited keep their token", () => {
     const world = running({ cliques: [a, b], cliqueStartupType: "CliqueStartupTypeInOrder" });
     reshape(world.setSpec({ revisionHistoryLimit: 0 }), { cliques: [b] }).settle();
