@@ -69,7 +69,13 @@ function ifChanged(
 ): Changed[] {
   const view = childOf(owner, child);
   const reached = view?.status?.currentPodCliqueSetGenerationHash;
-  const stable = records.find((it) => it.generationHash === reached) ?? current;
+  // An edit can overtake a new clique's first status. Its old pods then say what it started from.
+  const old = view?.type === "clique" ? view.status?.retained?.podTemplateHash : undefined;
+  const isNew = old !== undefined && contentIn(current, name).some(({ hash }) => hash === "");
+  const stable =
+    records.find((it) => it.generationHash === reached) ??
+    records.find((it) => isNew && it.cliqueHashes[name] === old) ??
+    current;
   const comesOrGoes = [stable, latest].some((it) =>
     contentIn(it, name).some(({ hash }) => hash === ""),
   );

@@ -22,3 +22,15 @@ test("the revision that a new group last reached is kept, for a partition that c
   ready(...members);
   expect(world.names("ControllerRevision")).not.toContain(reached);
 });
+
+test("a partition holds a new clique that was edited before its first status", () => {
+  const [a, b] = [clique("a", 1), clique("b", 2)];
+  const world = World.running(setOf("w", { cliques: [a] }));
+  world.setSpec({ template: { cliques: [a, b] } });
+  world.stepUntil(
+    () => world.names("Pod").length === 3,
+    (it) => it.verb !== "patch" || it.target.name !== "w-0-b",
+  );
+  world.setSpec({ template: { cliques: [a, { ...b, rollingUpdate: { partition: 1 } }] } });
+  expect(world.edit("2", "b").settle(30).podsAt("2")).toEqual(["w-0-b-1"]);
+});
