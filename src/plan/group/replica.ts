@@ -125,6 +125,10 @@ function planMembers(
   const lacksGang = scaledGang !== undefined && !gangNode.gang && (own.length > 0 || !exists);
   const old = outdated && !awaitsAdoption ? outdatedReplica(unit, plans, now) : undefined;
   const resize = resizeOnDelete(unit, now);
+  const awaitsBase =
+    !replica.baseScheduled &&
+    scaledGang !== undefined &&
+    members.some(({ count }) => count.gated > 0);
   const outcome = combine([
     resize ? idle : restart,
     wakingAt(policy.wakeAt),
@@ -147,12 +151,9 @@ function planMembers(
       scheduled: Number(all(({ count, minimum }) => count.scheduled >= minimum)),
       wasScheduled: Number(wasScheduled),
       unschedulable: Number(plans.some((plan) => plan.lacksRoom)),
-      waiting: Number(
-        !replica.baseScheduled &&
-          scaledGang !== undefined &&
-          members.some(({ count }) => count.gated > 0),
-      ),
-      placing: Number(isPlacing(members)),
+      waiting: Number(awaitsBase),
+      // The base gang must not queue behind a replica that waits for it.
+      placing: Number(!awaitsBase && isPlacing(members)),
       ready: Number(ready),
       gangless: Number(ready && lacksGang),
       mayBeReady: Number(allMayBeReady),
