@@ -47,7 +47,8 @@ export function planRestart<View extends LabelledView>(
 ): RestartPlan {
   const { name, views, history, failure } = replica;
   const { maxGroupRestarts = Infinity } = replica.fields;
-  const [first] = views;
+  // Only a second write to the same object conflicts with one that is under way.
+  const first = views.find(({ notes }) => notes?.disrupted) ?? views[0];
   if (resolved.frozen || !first) return { outcome: idle, degraded: undefined };
 
   // Counted as one gang termination, it keeps the revision that a lost pod would come back on.

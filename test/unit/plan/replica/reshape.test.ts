@@ -51,6 +51,14 @@ describe("a new role", () => {
       expect(world.get("Pod", pod).status.phase).toBe("Running");
   });
 
+  test("is not used to order a restart again whose write is still under way", () => {
+    const world = running({ cliques: [b], restartPolicy: "RecreateGroupOnPodRestart" });
+    reshape(world, { cliques: [a, b] }).settle();
+    world.remove("Pod", "w-0-b-0").note("PodClique", "w-0-b", { disrupted: true }).forget();
+    world.step((it) => it.restarts !== undefined);
+    expect(world.wrote("patch PodClique")).toEqual(["w-0-b"]);
+  });
+
   test("that crashes restarts only itself", () => {
     const world = running({ cliques: [a], terminationDelay: "10s" });
     world.newPods = "crashing";
