@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { controllerRevisions } from "../../../../src/api/kubernetes/index.ts";
 import { clique, setOf, workload } from "../../../support/cluster-sets.ts";
 import { layouts, threePods } from "../../../support/plan-fixtures.ts";
 import { World } from "../../../support/plan-world.ts";
@@ -56,4 +57,24 @@ test("a revision is kept while a group that may run it awaits adoption", () => {
   world.patch("PodCliqueScalingGroup", "w-0-x", { metadata: { ownerReferences: null } });
   world.setSpec({ revisionHistoryLimit: 0 }).settle();
   expect(world.names("ControllerRevision")).toContain(original);
+});
+
+test("a deleted namesake's revision that lingers does not say which members a new group has", () => {
+  const withMembers = (cliqueNames: string[]) =>
+    setOf("w", {
+      cliques: cliqueNames.map((name) => clique(name)),
+      podCliqueScalingGroups: [{ name: "x", cliqueNames }],
+    });
+  const namesake = World.running(withMembers(["a"]));
+  const left = namesake.get("ControllerRevision", namesake.names("ControllerRevision")[0]);
+  const world = new World(withMembers(["a", "b"]));
+  const asOthers = JSON.stringify(left).replaceAll(
+    namesake.get("PodCliqueSet").metadata.uid,
+    "gone",
+  );
+  world.create(controllerRevisions, JSON.parse(asOthers));
+  for (let second = 0; second < 10; second++, world.now += 1000)
+    world.step((it) => it.verb !== "delete" || it.target.name !== left.metadata.name);
+  expect(world.names("PodClique")).toEqual(["w-0-x-0-a", "w-0-x-0-b"]);
+  expect(world.wrote("delete PodClique")).toEqual([]);
 });
