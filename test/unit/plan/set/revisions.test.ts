@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { controllerRevisions } from "../../../../src/api/kubernetes/index.ts";
+import { decodeRecord, encodeRecord } from "../../../../src/plan/snapshot/record.ts";
 import { clique, setOf, workload } from "../../../support/cluster-sets.ts";
 import { layouts, threePods } from "../../../support/plan-fixtures.ts";
 import { World } from "../../../support/plan-world.ts";
@@ -68,11 +69,12 @@ test("a deleted namesake's revision that lingers does not say which members a ne
   const namesake = World.running(withMembers(["a"]));
   const left = namesake.get("ControllerRevision", namesake.names("ControllerRevision")[0]);
   const world = new World(withMembers(["a", "b"]));
-  const asOthers = JSON.stringify(left).replaceAll(
-    namesake.get("PodCliqueSet").metadata.uid,
-    "gone",
-  );
-  world.create(controllerRevisions, JSON.parse(asOthers));
+  const ownerReferences = [{ ...left.metadata.ownerReferences[0], uid: "gone" }];
+  world.create(controllerRevisions, {
+    ...left,
+    metadata: { ...left.metadata, ownerReferences },
+    data: encodeRecord({ ...decodeRecord(left.data), setUid: "gone" }),
+  });
   for (let second = 0; second < 10; second++, world.now += 1000)
     world.step((it) => it.verb !== "delete" || it.target.name !== left.metadata.name);
   expect(world.names("PodClique")).toEqual(["w-0-x-0-a", "w-0-x-0-b"]);
