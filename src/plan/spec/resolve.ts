@@ -162,12 +162,14 @@ export function resolveSpec(
   const quotaClasses = backend.name === "kueue" ? environment.quotaClasses : undefined;
   const claimSpecs = [...claims.values()].map((it) => it.spec);
   const removedRetention = retentionOfRemoved(snapshot, cache, set);
+  const records = snapshot.revisions.flatMap((revision) => revision.record ?? []);
   return cache.memo(
     "resolvedSpec",
     set,
     [
       ...inputs,
       ...claimSpecs,
+      ...records,
       staleGangEviction,
       kaiPriorities,
       quotaClasses,
@@ -177,7 +179,6 @@ export function resolveSpec(
       JSON.stringify([...removedRetention]),
     ],
     () => {
-      const records = snapshot.revisions.flatMap((revision) => revision.record ?? []);
       const history = {
         records,
         stable,
