@@ -170,6 +170,8 @@ function planReplicas(
   const restartsAlone = desired - counts.failing >= minimum || view.status?.waking;
   const terminations = restartsAlone ? all.overdue : none;
   const { expendable, unconfirmed } = all.candidates;
+  // A scale-in may keep the very replica that an update would take now.
+  const resizing = growth > 0 || (shrinksTo < Infinity && !view.notes?.failure);
   const mayCreate = missing > 0 && !resolved.frozen;
   return {
     outcome: combine([
@@ -212,12 +214,11 @@ function planReplicas(
     expendableUnits: all.counts.expendable,
     // Until it has grown, the budget does not count the replicas that are about to be missing.
     // An outdated surge that serves is not replaced: it goes when it is no longer needed.
-    candidates:
-      growth > 0
-        ? { ...noCandidates, expendable, unconfirmed }
-        : { ...all.candidates, serving: regular.candidates.serving },
+    candidates: resizing
+      ? { ...noCandidates, expendable, unconfirmed }
+      : { ...all.candidates, serving: regular.candidates.serving },
     // Until it is adopted, nobody knows what a replica runs.
-    revisions: growth > 0 || counts.mayBeReady > counts.ready ? noRevisions : regular.revisions,
+    revisions: resizing || counts.mayBeReady > counts.ready ? noRevisions : regular.revisions,
     latest: unitRevision(role.members.map((it) => [it.name, it.latest.hash])),
     status: (progress, condition) =>
       groupStatus(

@@ -95,12 +95,14 @@ export function summariseSet(
   const replicas = missing > 0 ? withMissing(existing, resolved, missing) : existing;
 
   const { room, recordedFrom } = updateStart(set.status, resolved, replicas);
+  // A scale-in may keep the very replica that an update would take now.
+  const choosing = desired > asked && !set.notes?.failure;
   const turns = takeTurns(replicas.queue, {
     maxUnavailable: Math.max(1, countOf(updateStrategy?.maxUnavailable, desired, Math.floor) ?? 1),
     unavailable: desired - replicas.counts.serving,
     serving: replicas.counts.serving,
     shortage: { demands: replicas.demands, room },
-    recorded: now >= recordedFrom,
+    recorded: now >= recordedFrom && !choosing,
     holders: new Set(set.status?.updateProgress?.currentlyUpdating?.map((it) => it.replicaIndex)),
   });
   return { resolved, held, indices, replicas, turns, room, missingClaims, recordedFrom };

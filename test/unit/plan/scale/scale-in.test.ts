@@ -157,6 +157,14 @@ describe.each(levels)("a $level", ({ kind, parent, label, manifest }) => {
     expect(indices(world.settle())).toEqual([1, 2]);
   });
 
+  test("loses no replica to an update before its choice is stored", () => {
+    const world = running(2).edit("2", "a").scale(kind, parent, 1).forget();
+    for (let second = 0; second < 10; second++, world.now += 1000)
+      world.step((it) => !it.reason.startsWith("scale-in"));
+    expect(world.wrote("delete Pod")).toEqual([]);
+    expect(world.settle(30).podsAt("2")).toEqual([pod(0)]);
+  });
+
   test("is updated with its gaps", () => {
     const world = withGap().edit("2", "a").settle(30);
     expect(world.podsAt("2")).toEqual([pod(0), pod(2)]);
