@@ -80,7 +80,8 @@ export function maintainClique(
     ensureOnlyClaims(resolved, holder, "all", node.owned),
     podClaims.outcome,
     createVolumeClaims(summary, view, context.withheld ? [] : needed),
-    retainVolumeClaims(summary, view, kept),
+    // A smaller size can be called off until it is stored, and lost data can't be brought back.
+    retainVolumeClaims(summary, view, Math.max(kept, view.spec.replicas)),
     doing(
       adoptions,
       removeUnwanted(summary, view, kept),

@@ -168,3 +168,21 @@ test("a removed role's new claim is retained once one of its others is", () => {
   const { ownerReferences, annotations } = world.get(claim, "data-w-0-x-2-b-0").metadata;
   expect([ownerReferences, annotations[Annotation.whenScaled]]).toEqual([undefined, undefined]);
 });
+
+test("a member that shrinks as it restarts keeps its claims until its size is stored", () => {
+  const members = (pods: number) =>
+    [cliqueWithClaims("a", 1, always), cliqueWithClaims("b", pods, always)].map((it) => ({
+      ...it,
+      spec: { ...it.spec, minAvailable: 1 },
+    }));
+  const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["a", "b"], replicas: 1 }];
+  const world = World.running(setOf("w", { cliques: members(2), podCliqueScalingGroups }));
+  world.setSpec({ template: { cliques: members(1) } }).edit("2", "a");
+  for (let step = 0; step < 30; step++) {
+    world.now += 1000;
+    world.step((it) => it.verb !== "patch" || it.target.name !== "w-0-x-0-b" || !!it.subresource);
+  }
+  expect(world.names("Pod")).not.toContain("w-0-x-0-b-1");
+  expect(world.names(claim)).toContain("data-w-0-x-0-b-1");
+  expect(world.settle().names(claim)).not.toContain("data-w-0-x-0-b-1");
+});
