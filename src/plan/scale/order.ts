@@ -2,6 +2,7 @@
 
 import { countPods, type PodCounts, sumCounts } from "../counts/pods.ts";
 import { distinct } from "../data/collections.ts";
+import { budgetOf } from "../rollout/budget.ts";
 import { highestShared } from "../rollout/gang-termination.ts";
 import { heldInGroup } from "../snapshot/held-indices.ts";
 import {
@@ -12,7 +13,7 @@ import {
   type GroupReplicaNode,
   type ReplicaNode,
 } from "../snapshot/tree.ts";
-import type { CliqueView } from "../snapshot/views.ts";
+import { type CliqueView, isUpdating } from "../snapshot/views.ts";
 import type { GroupRole, ResolvedSpec, Role } from "../spec/resolve.ts";
 
 /** Scale-in takes the first first. Each completes "it is …". */
@@ -145,7 +146,13 @@ function groupHealth(
 ): Health | undefined {
   if (!node.group || node.group.terminating) return undefined;
   const { indices, base } = heldInGroup(node, role.template, resolved.cache);
-  const best = [...indices]
+  // A surge serves like any other replica.
+  const surge = isUpdating(node.group.status)
+    ? budgetOf(role.template.rollingUpdate, resolved, { desired: indices.size, minimum: base.size })
+        .maxSurge
+    : 0;
+  const best = [...indices.resized(indices.size + surge)]
+    .filter((index) => indices.has(index) || node.replicas.get(index))
     .map((index) => groupReplicaHealth(resolved, role, node.replicas.get(index), due))
     .map((health) => (health === "not created yet" ? "still being created" : health))
     .sort((a, b) => byHealth(b, a));

@@ -215,6 +215,20 @@ test("a set replica goes first once its restart is ordered, before its cliques r
   expect(world.settle().names("Pod")).toEqual(["w-1-x-0-a-0", "w-1-x-0-b-0"]);
 });
 
+test("a set replica that serves through its surge outlasts one that fails", () => {
+  const rollingUpdate = { maxSurge: 1, maxUnavailable: 0 };
+  const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["a"], rollingUpdate }];
+  const world = World.running(setOf("w", { cliques: [clique("a")], podCliqueScalingGroups }, 2));
+  world.newPods = "starting";
+  world
+    .setSpec({ updateStrategy: { partition: 1 } })
+    .edit("2", "a")
+    .settle();
+  world.turn("ready", "w-1-x-1-a-0").settle().turn("crashing", "w-0-x-0-a-0", "w-1-x-0-a-0");
+  world.setSpec({ replicas: 1, updateStrategy: { partition: 0 } }).settle();
+  expect(world.names("PodCliqueScalingGroup")).toEqual(["w-1-x"]);
+});
+
 test("a set without spec.replicas does not count its gaps", () => {
   const world = World.running(setOf("w", { cliques: [clique("a")] }, 3));
   world.turn("crashing", "w-0-a-0").setSpec({ replicas: 2 }).settle();
