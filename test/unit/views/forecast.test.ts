@@ -85,7 +85,11 @@ test.for([
   const [{ object }, ...all] = deployed(chat());
   const live = object as PodCliqueSet;
   const pod = all.find(({ object }) => /^w-0-router-/.test(object.metadata.name)) as Listed;
-  const metadata = { name: "failed", uid: "failed", labels: { [Label.templateHash]: "older" } };
+  const metadata = {
+    name: "failed",
+    uid: "failed",
+    labels: { [Label.templateHash]: "0123456789abcdef" },
+  };
   const status = { phase: "Failed", conditions: null };
   const failed = { ...pod, object: merged(pod.object, { metadata, status }) };
   const children = [...all.filter((it) => replaced || it !== pod), failed];
