@@ -47,7 +47,8 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     gangOf(pod.metadata.annotations?.[Annotation.movedTo], set) ||
     previous?.gang ||
     gangOf(labels[Label.gang], set);
-  const hash = previous?.hash || (labels[Label.templateHash] ?? "");
+  const labelledHash = hashIn(labels);
+  const hash = previous?.hash || labelledHash;
   const stamped = wholeNumber(pod.metadata.annotations?.[Annotation.incarnation]);
   const incarnation = stamped ?? previous?.incarnation ?? 0;
   const address = set ? cliqueAddress(set, clique, labels) : undefined;
@@ -79,7 +80,7 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     misnamed: misnamed && base.controller?.kind === podCliques.kind,
     mislabelled:
       incarnation !== (stamped ?? 0) ||
-      hash !== (labels[Label.templateHash] ?? "") ||
+      hash !== labelledHash ||
       gang !== labels[Label.gang] ||
       wholeNumber(labels[Label.podIndex]) !== hostname?.index ||
       (set !== undefined && !isSelected(labels, set, clique)),
@@ -138,6 +139,11 @@ function declaredSet({ metadata, spec }: Pod, clique: string): string | undefine
 /** A gang's name begins with its set's. Any other value is someone else's doing. */
 function gangOf(gang: string | undefined, set: string | undefined): string {
   return gang && (set === undefined || gang.startsWith(`${set}-`)) ? gang : "";
+}
+
+/** Our hashes and Grove's have only hexadecimal digits. Any other value says nothing about the pod. */
+function hashIn({ [Label.templateHash]: hash = "" }: StringMap): string {
+  return /^[0-9a-f]+$/.test(hash) ? hash : "";
 }
 
 function quotaOf({ metadata: { annotations, labels, finalizers }, spec }: Pod): PodView["quota"] {

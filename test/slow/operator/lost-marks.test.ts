@@ -23,6 +23,7 @@ describe.sequential("while the operator is down", () => {
   test.for([
     { lost: "incarnation", metadata: { annotations: { [Annotation.incarnation]: null } } },
     { lost: "template hash", metadata: { labels: { [Label.templateHash]: null } } },
+    { lost: "hash to another value", metadata: { labels: { [Label.templateHash]: "other" } } },
     { lost: "set, behind a sidecar", metadata: { labels: { [Label.partOf]: null } } },
   ])(
     "pods that lose their $lost get it back",
