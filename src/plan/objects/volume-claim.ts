@@ -90,6 +90,8 @@ export function createVolumeClaim(
     namespace,
     name,
     owner: clique,
+    // Claims that go with a deleted clique can be seen to go first, and one made then would stay.
+    after: [clique.uid, context.owner.uid],
     object: () => ({
       apiVersion,
       kind,

@@ -186,3 +186,14 @@ test("a member that shrinks as it restarts keeps its claims until its size is st
   expect(world.names(claim)).toContain("data-w-0-x-0-b-1");
   expect(world.settle().names(claim)).not.toContain("data-w-0-x-0-b-1");
 });
+
+test("a claim is not made again while the deletion of its clique or group may be in flight", () => {
+  const world = running(always).remove("Pod", "w-0-x-0-b-0").remove(claim, "data-w-0-x-0-b-0");
+  const awaited: string[] = [];
+  world.step((it) => {
+    if (it.verb === "create" && it.resource.kind === claim) awaited.push(...(it.after ?? []));
+    return false;
+  });
+  const owners = [world.get("PodClique", "w-0-x-0-b"), world.get("PodCliqueScalingGroup", "w-0-x")];
+  expect(awaited).toEqual(owners.map((it) => it.metadata.uid));
+});
