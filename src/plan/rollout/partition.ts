@@ -16,6 +16,7 @@ import type { ResolvedSpec } from "../spec/resolve.ts";
 import { contentIn } from "../spec/revision-match.ts";
 import { requiresMore } from "../spec/surroundings.ts";
 import { type CliqueSize, recordedTemplate } from "../spec/templates.ts";
+import { oldPodRevisions, oldReplicaRevisions } from "./old-unit.ts";
 
 interface Changed {
   readonly name: string;
@@ -40,7 +41,9 @@ export function partitionsIn(
   const changed = [
     ...standalone.flatMap(({ template }) => {
       const size = { autoscaled: template.spec.autoScalingConfig !== undefined, ...template.spec };
-      return ifChanged(resolved, template, size, node.cliques.get(template.name)?.clique);
+      const clique = childOf(resolved.owner, node.cliques.get(template.name)?.clique);
+      const old = (): readonly string[] => oldPodRevisions(resolved, template.name, clique);
+      return ifChanged(resolved, template, size, clique, old);
     }),
     ...groups.flatMap(({ template }) => {
       const part = node.groups.get(template.name) ?? emptyGroup;
@@ -48,7 +51,9 @@ export function partitionsIn(
       // Until a scale-in has stored its choice, the group keeps its size.
       const desired = heldInGroup({ ...part, group }, template, resolved.cache).indices.size;
       const size = { autoscaled: template.scaleConfig !== undefined, ...template };
-      return ifChanged(resolved, template, size, group).map((it) => ({ ...it, desired }));
+      const old = (): readonly string[] =>
+        oldReplicaRevisions(resolved, template.name, { ...part, group });
+      return ifChanged(resolved, template, size, group, old).map((it) => ({ ...it, desired }));
     }),
   ];
   return new Map(
@@ -62,23 +67,22 @@ export function partitionsIn(
 
 /** Nothing if the template is back at the revision that it last reached, so an undo is never held. */
 function ifChanged(
-  { owner, records, current, latest }: ResolvedSpec,
+  { records, current, latest }: ResolvedSpec,
   { name, rollingUpdate }: { name: string; rollingUpdate?: { readonly partition?: number } },
   size: CliqueSize & { readonly autoscaled: boolean },
-  child: CliqueView | GroupView | undefined,
+  view: CliqueView | GroupView | undefined,
+  oldRevisions: () => readonly string[],
 ): Changed[] {
-  const view = childOf(owner, child);
-  const reached = view?.status?.currentPodCliqueSetGenerationHash;
-  // An edit can overtake a new clique's first status. Its old pods then say what it started from.
-  const old = view?.type === "clique" ? view.status?.retained?.podTemplateHash : undefined;
-  const isNew = old !== undefined && contentIn(current, name).some(({ hash }) => hash === "");
+  const recordOf = (hash: string | undefined): RevisionRecord | undefined =>
+    records.find((it) => it.generationHash === hash);
+  const lacksRole = (record: RevisionRecord): boolean =>
+    contentIn(record, name).some(({ hash }) => hash === "");
+  // An edit can overtake a new role's first status. Its old units then say what it started from.
   const stable =
-    records.find((it) => it.generationHash === reached) ??
-    records.find((it) => isNew && it.cliqueHashes[name] === old) ??
+    recordOf(view?.status?.currentPodCliqueSetGenerationHash) ??
+    (lacksRole(current) ? recordOf(oldRevisions()[0]) : undefined) ??
     current;
-  const comesOrGoes = [stable, latest].some((it) =>
-    contentIn(it, name).some(({ hash }) => hash === ""),
-  );
+  const comesOrGoes = [stable, latest].some(lacksRole);
   if (comesOrGoes || sameJson(contentIn(stable, name), contentIn(latest, name))) return [];
   const wanted = replicasFor(size.replicas, size.autoscaled, view);
   const asked = rollingUpdate?.partition;

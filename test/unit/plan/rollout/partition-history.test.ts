@@ -34,3 +34,24 @@ test("a partition holds a new clique that was edited before its first status", (
   world.setSpec({ template: { cliques: [a, { ...b, rollingUpdate: { partition: 1 } }] } });
   expect(world.edit("2", "b").settle(30).podsAt("2")).toEqual(["w-0-b-1"]);
 });
+
+test.for(["RollingRecreate", "Coherent"])(
+  "under %s, a partition holds a new group that was edited before its first status",
+  (type) => {
+    const cliques = [clique("a", 1), clique("b", 1)];
+    const group = { name: "x", cliqueNames: ["b"], replicas: 3, minAvailable: 1 };
+    const world = World.running(setOf("w", { cliques: cliques.slice(0, 1) }));
+    world.setSpec({ updateStrategy: { type } }).settle();
+    world.setSpec({ template: { cliques, podCliqueScalingGroups: [group] } });
+    world.stepUntil(
+      () => world.names("Pod").length === 4,
+      (it) => it.verb !== "patch" || it.target.name !== "w-0-x",
+    );
+    const held = { ...group, rollingUpdate: { partition: 2 } };
+    world.setSpec({ template: { podCliqueScalingGroups: [held] } });
+    expect(world.edit("2", "b").settle(30).podsAt("2")).toEqual(["w-0-x-2-b-0"]);
+
+    world.setSpec({ template: { podCliqueScalingGroups: [group] } });
+    expect(world.settle(30).podsAt("2")).toHaveLength(3);
+  },
+);
