@@ -10,6 +10,7 @@ import { dependenciesOf } from "../../api/startup.ts";
 import { sumOf } from "../data/collections.ts";
 import type { RevisionRecord } from "../snapshot/record.ts";
 import type { GroupRole, Role } from "./resolve.ts";
+import { mergedOrder } from "./startup-order.ts";
 import { type CliqueRevision, memberSizes, recordedTemplate } from "./templates.ts";
 
 export interface Roles {
@@ -44,8 +45,10 @@ export function withTemplate(set: DefaultedSet, template: DefaultedTemplate): De
 export function rolesOf(set: DefaultedSet, record: RevisionRecord, history: History): Roles {
   const { cliques, podCliqueScalingGroups: templates = [] } = set.spec.template;
   const awaited = awaitedIn([set, ...history.records.map((it) => withTemplate(set, it.template))]);
+  const order = mergedOrder([set.spec.template, ...history.records.map((it) => it.template)]);
   const make = (of: DefaultedSet, clique: DefaultedClique, from: RevisionRecord): Role => ({
     ...roleOf(of, clique, from, history),
+    dependencies: dependenciesOf(of, clique).filter((it) => order.get(clique.name)?.has(it)),
     awaited: awaited.has(clique.name),
   });
   const roles = new Map(cliques.map((it) => [it.name, make(set, it, record)]));
@@ -137,7 +140,7 @@ function roleOf(
   clique: DefaultedClique,
   record: RevisionRecord,
   { records, stable, editedAt }: History,
-): Omit<Role, "awaited"> {
+): Omit<Role, "awaited" | "dependencies"> {
   const { name } = clique;
   const latest = recordedTemplate(record, name);
   if (!latest) throw new Error(`revision ${record.generationHash} lacks the clique ${name}`);
@@ -153,7 +156,6 @@ function roleOf(
     byHash,
     minimums: new Set(records.flatMap((it) => specIn(it)?.minAvailable ?? [])),
     editedAt: editedAt(name),
-    dependencies: dependenciesOf(set, clique),
     mnnvlGroup: mnnvlGroupOf(set, clique),
   };
 }

@@ -197,6 +197,19 @@ describe("a removed role", () => {
   });
 });
 
+test.for([
+  { order: "is reversed", cliques: [a, b, c], after: [undefined, ["w-0-x-0-a"]] },
+  { order: "stays", cliques: [b, a, c], after: [["w-0-b"], undefined] },
+])("a group replica held on its old members starts when the order $order", ({ cliques, after }) => {
+  const cliqueStartupType = "CliqueStartupTypeInOrder";
+  const x = { ...group("x", ["a"], 1), rollingUpdate: { partition: 1 } };
+  const world = running({ cliques: [b, a], cliqueStartupType, podCliqueScalingGroups: [x] });
+  reshape(world, { cliques, podCliqueScalingGroups: [{ ...x, cliqueNames: ["a", "c"] }] }).settle();
+  expect(world.names("PodClique")).not.toContain("w-0-x-0-c");
+  const startsAfter = (name: string) => world.get("PodClique", name).spec.startsAfter;
+  expect(["w-0-x-0-a", "w-0-b"].map(startsAfter)).toEqual(after);
+});
+
 describe("a rename", () => {
   test("of a group has each side start after its own members, and the rest after the new", () => {
     const shape = (name: string): SetTemplate => ({
