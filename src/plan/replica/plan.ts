@@ -180,7 +180,8 @@ export function planReplica(
   const awaitsAdoption = !ready && core.every((plan) => plan.mayBeReady);
   const serving = whole && needed.every((it) => it.serving);
   const replaces = reshape !== undefined || components.some((it) => it.outdated);
-  const outdated = replaces || totals.oldMinimums > 0;
+  const keepsRemoved = context.held && (removed?.totals.unsettled ?? 0) > 0;
+  const outdated = replaces || keepsRemoved || totals.oldMinimums > 0;
   const partitioned = components.some((it) => it.heldUnits > 0);
   const updating = reshape?.begun === true || components.some((it) => it.updating);
   const due = (replaces || updating) && !context.held && !onDelete;

@@ -188,6 +188,17 @@ describe("a removed role", () => {
     expect(world.wrote("delete Pod")).toEqual(["w-0-x-1-b-1"]);
   });
 
+  test("that no revision has any more rests at the set's partition, without a stall", () => {
+    const world = running({ cliques: [a, b] }).setSpec({ updateStrategy: { partition: 1 } });
+    const [first] = world.names("ControllerRevision");
+    world.settle().remove("ControllerRevision", first).restart();
+    reshape(world, { cliques: [a] }).settle();
+    expect(world.names("PodClique")).toEqual(["w-0-a", "w-0-b"]);
+    expect(world.condition("PodCliqueSet", "w", "UpdateInProgress")).toBe("False/Partitioned");
+    world.setSpec({ updateStrategy: { partition: 0 } }).settle();
+    expect(world.names("PodClique")).toEqual(["w-0-a"]);
+  });
+
   test("is no longer waited for, but pods that waited keep their token", () => {
     const world = running({ cliques: [a, b], cliqueStartupType: "CliqueStartupTypeInOrder" });
     reshape(world.setSpec({ revisionHistoryLimit: 0 }), { cliques: [b] }).settle();
