@@ -155,6 +155,14 @@ export const faults: readonly PlantedFault[] = [
     from: 117,
   },
   {
+    name: "A coherent step takes only its first role",
+    file: "src/plan/rollout/coherent.ts",
+    find: "const units = changed.flatMap(",
+    put: "const units = changed.slice(0, 1).flatMap(",
+    check: "coherent step",
+    from: 4,
+  },
+  {
     name: "A partition holds one unit too few",
     file: "src/plan/rollout/partition.ts",
     find: "Math.min(asked, it.desired)",

@@ -24,12 +24,15 @@ import {
 
 const updated = "2 (held unit updated)";
 
-function templateOf(view: ClusterView, revision: string | undefined): SetTemplate | undefined {
+export function templateOf(
+  view: ClusterView,
+  revision: string | undefined,
+): SetTemplate | undefined {
   const found = view.all(controllerRevisions).find(({ metadata }) => metadata.name === revision);
   return decodeRecord(found?.data)?.template;
 }
 
-function versionIn(template: SetTemplate, role: string): string | undefined {
+export function versionIn(template: SetTemplate, role: string): string | undefined {
   const clique = template.cliques.find(({ name }) => name === role);
   return clique && versionOf(clique.spec.podSpec, clique.annotations);
 }
