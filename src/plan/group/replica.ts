@@ -33,6 +33,7 @@ import { outdatedReplica } from "./outdated-replica.ts";
 import { resizeOnDelete, terminate } from "./restart.ts";
 import { planGroupReplicaRestart, underRestartPolicy } from "./restart-policy.ts";
 import { type GroupReplicas, noGroupReplicas } from "./sum.ts";
+import { yieldToBase } from "./yield-room.ts";
 
 export function planGroupReplica(
   group: GroupContext,
@@ -135,6 +136,7 @@ function planMembers(
     ensureOnlyClaims(resolved, holder, index, node.owned),
     ...(resize ? [doing([resize])] : plans.map((plan) => plan.outcome)),
     strays.outcome,
+    awaitsBase && queuesForRoom(group) ? doing(yieldToBase(members)) : idle,
     demandGroupQuota(members, role, outdated),
     gang,
     doing(retireGangs(resolved, node, (name) => name === scaledGang && own.length > 0)),
