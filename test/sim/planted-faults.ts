@@ -400,7 +400,7 @@ export const faults: readonly PlantedFault[] = [
     find: "podsWithClaimsFrom(summary, target)",
     put: "podsWithClaimsFrom(summary, target - 1)",
     check: "5",
-    from: 93,
+    from: 132,
   },
   {
     name: "Volumes: a set owns claims that are to outlive it",
