@@ -147,7 +147,11 @@ function settle(
         .map((view) => mark(view, resolved.layouts.latest, undefined, reason));
     }
     const mayGo = starting.length === 0 ? !needsOldRoles : homeless && maySpare;
-    const going = old.filter(({ plan }) => mayGo || isOfNoUse(plan, starting.length > 0));
+    // A restart yields to a failed role's removal, and the others' update may wait for that restart.
+    const spent = starting.length === 0 ? failed : [];
+    const going = old.filter(
+      (it) => mayGo || spent.includes(it) || isOfNoUse(it.plan, starting.length > 0),
+    );
     return discard(input, going);
   };
   // A failed role may still have pods that serve, and its successor may never start.

@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
 import type { SetTemplate } from "../../../../src/api/index.ts";
 import { Annotation, restartRequest } from "../../../../src/api/labels.ts";
+import type { Action } from "../../../../src/plan/actions/actions.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { hasEnded } from "../../../support/plan-fixtures.ts";
 import { enforcedGangs, type PodState, World } from "../../../support/plan-world.ts";
+import { restartContainer } from "../../../support/restarts.ts";
 
 const group = (name: string, cliqueNames: string[], replicas = 2) => ({
   name,
@@ -197,6 +199,23 @@ describe("a removed role", () => {
     expect(world.condition("PodCliqueSet", "w", "UpdateInProgress")).toBe("False/Partitioned");
     world.setSpec({ updateStrategy: { partition: 0 } }).settle();
     expect(world.names("PodClique")).toEqual(["w-0-a"]);
+  });
+
+  test("that has failed goes in its turn, though the others' update waits for a restart", () => {
+    const world = running({ cliques: [a, c], restartPolicy: "RecreateGroupOnPodRestart" });
+    restartContainer(world.settle(), "w-0-a-0").settle(3);
+    // The second restart backs off.
+    restartContainer(world, "w-0-a-0").settle(2).turn("crashing", "w-0-a-0", "w-0-c-0").settle(2);
+    expect(world.get("PodClique", "w-0-a").status.restartBaseline.failure).toBeDefined();
+    reshape(world, { cliques: [a] }).edit("2", "a");
+    // The update takes the pod that crashes before any restart is sent.
+    const isRestart = (it: Action) => it.verb === "patch" && it.disrupts === true;
+    world.stepUntil(
+      () => !world.names("Pod").includes("w-0-a-0"),
+      (it) => !isRestart(it),
+    );
+    world.settle(30);
+    expect([world.podsAt("2").length, world.names("PodClique")]).toEqual([2, ["w-0-a"]]);
   });
 
   test("is no longer waited for, but pods that waited keep their token", () => {
