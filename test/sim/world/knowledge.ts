@@ -23,7 +23,8 @@ export interface ClusterView {
 
 interface KindCache {
   readonly entries: Map<string, { readonly version: number; readonly object: Stored | undefined }>;
-  listed: Stored[];
+  /** The items so far of each unfinished list, by the token that continues it. */
+  readonly pages: Map<string, Stored[]>;
   /** A list has been heard to its end. */
   whole: boolean;
 }
@@ -127,12 +128,12 @@ export class Knowledge implements ClusterView {
 
   #hearPage({ resource, query }: ApiRequest, { items, metadata }: ListBody): void {
     const cache = this.#cache(resource);
-    cache.listed = query?.continue ? [...cache.listed, ...items] : items;
-    if (metadata.continue) return;
+    const all = [...(cache.pages.get(query?.continue ?? "") ?? []), ...items];
+    if (metadata.continue) return void cache.pages.set(metadata.continue, all);
     cache.whole = true;
     const version = Number(metadata.resourceVersion);
-    for (const object of cache.listed) this.#learn(resource, object, false);
-    const listed = new Set(cache.listed.map((object) => keyOf(object.metadata)));
+    for (const object of all) this.#learn(resource, object, false);
+    const listed = new Set(all.map((object) => keyOf(object.metadata)));
     for (const [key, entry] of cache.entries) {
       if (listed.has(key) || entry.version > version) continue;
       cache.entries.set(key, { version, object: undefined });
@@ -150,7 +151,7 @@ export class Knowledge implements ClusterView {
   }
 
   #cache({ kind }: Resource): KindCache {
-    const cache = this.#caches.get(kind) ?? { entries: new Map(), listed: [], whole: false };
+    const cache = this.#caches.get(kind) ?? { entries: new Map(), pages: new Map(), whole: false };
     this.#caches.set(kind, cache);
     return cache;
   }
