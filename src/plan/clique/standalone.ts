@@ -2,6 +2,7 @@ import type { PodCliqueStatus } from "../../api/index.ts";
 import { componentName } from "../../api/names.ts";
 import { combine, wakingAt } from "../actions/actions.ts";
 import {
+  type Availability,
   availabilityOf,
   type CliqueSummary,
   describeUpdateWait,
@@ -33,7 +34,7 @@ import {
   unitRevision,
 } from "../rollout/unit-revisions.ts";
 import type { CliqueNode } from "../snapshot/tree.ts";
-import { type CliqueView, childOf, type PodView } from "../snapshot/views.ts";
+import { type CliqueView, childOf } from "../snapshot/views.ts";
 import { partitionOf, type ReplicaContext } from "../spec/context.ts";
 import type { Role } from "../spec/resolve.ts";
 import { dependenciesOf } from "./dependencies.ts";
@@ -114,7 +115,7 @@ function planPods(
     rollout.minReady,
     now,
   );
-  const target = targetOf(summary, rollout, updated, isAvailable);
+  const target = targetOf(summary, rollout, { available, updated, isAvailable });
   const rolling = updating && !held;
   const retention = retentionOf(summary, view, { rolling, served: updated > 0, target });
   const { retained, lost, held: heldUnits } = retention;
@@ -231,8 +232,7 @@ function revisionCountsOf(summary: CliqueSummary): RevisionCounts {
 function targetOf(
   summary: CliqueSummary,
   rollout: RolloutState,
-  updated: number,
-  isAvailable: (pod: PodView) => boolean,
+  { available, updated, isAvailable }: Omit<Availability, "wakeAt">,
 ): number {
   const { context, desired, count, outdated } = summary;
   const { updating, budget } = rollout;
@@ -249,5 +249,6 @@ function targetOf(
   // A surge pod with claims stays only while its index does.
   const highest = podsWithClaimsFrom(summary, desired).at(-1)?.index ?? -1;
   const surge = Math.max(high.length, highest + 1 - desired);
-  return rollout.target(regular + held, surge);
+  const hasSurge = count.pods >= desired + Math.min(surge, budget.maxSurge);
+  return rollout.target(regular + held, surge, hasSurge && held > 0 && available < count.serving);
 }

@@ -140,7 +140,8 @@ function planReplicas(
     (it) => indices.rank(it.index) < desired + budget.maxSurge && it.node.cliques.size > 0,
   );
   const existingSurge = highestSurge ? indices.rank(highestSurge.index) + 1 - desired : 0;
-  const target = rollout.target(counts.updatedAvailable + held.count, existingSurge);
+  const awaitsHeld = held.count > 0 && counts.available < counts.serving;
+  const target = rollout.target(counts.updatedAvailable + held.count, existingSurge, awaitsHeld);
   const extra = mergeGroupReplicas(
     beyond.map(({ index, node: child }) => {
       const rank = indices.rank(index);

@@ -83,8 +83,11 @@ export interface RolloutState {
   readonly budget: Budget;
   /** How long a unit must be Ready to be available, in milliseconds. */
   readonly minReady: number;
-  /** How many units to run, given how many regular ones are updated or held, and how much surge exists. */
-  target(settled: number, surge: number): number;
+  /**
+   * How many units to run, given how many regular ones are updated or held, and how much surge exists.
+   * With `awaitsHeld`, a held one may be short of `minReady`, so that surge stays.
+   */
+  target(settled: number, surge: number, awaitsHeld: boolean): number;
 }
 
 /** A component's units, counted. Surge is included. */
@@ -145,8 +148,11 @@ export function planComponent<Status extends ComponentStatus>(
     updating,
     budget,
     minReady: updating ? budget.minReady : 0,
-    target: (settled, surge) =>
-      desired + (updating ? surgeOf(budget, desired - settled, surge, held) : 0),
+    target: (settled, surge, awaitsHeld) => {
+      if (!updating) return desired;
+      const kept = awaitsHeld ? Math.min(surge, budget.maxSurge) : 0;
+      return desired + Math.max(kept, surgeOf(budget, desired - settled, surge, held));
+    },
   });
   const { totals, podGroups, mayBeReady, heldUnits, outdated, available, target } = units;
 

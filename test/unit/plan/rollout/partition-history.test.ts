@@ -55,3 +55,23 @@ test.for(["RollingRecreate", "Coherent"])(
     expect(world.settle(30).podsAt("2")).toHaveLength(3);
   },
 );
+
+test.for(["clique", "group"])(
+  "a partition ends a %s's surge only once the held units are available",
+  (kind) => {
+    const template = (partition: number) => {
+      const rollingUpdate = { maxSurge: 1, maxUnavailable: 0, minReadySeconds: 60, partition };
+      const group = { name: "x", cliqueNames: ["a"], replicas: 2, minAvailable: 1, rollingUpdate };
+      return kind === "group"
+        ? { cliques: [clique("a", 1)], podCliqueScalingGroups: [group] }
+        : { cliques: [{ ...clique("a", 2, { minAvailable: 1 }), rollingUpdate }] };
+    };
+    const world = World.running(setOf("w", template(0))).settle(70);
+    world.edit("2", "a").settle(70);
+    // The surge is available, and the first replacement is only Ready.
+    expect(world.podsAt("2")).toHaveLength(2);
+    world.setSpec({ template: template(2) }).edit("3", "a");
+    expect(world.settle().names("Pod")).toHaveLength(3);
+    expect(world.settle(70).names("Pod")).toHaveLength(2);
+  },
+);
