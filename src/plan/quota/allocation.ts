@@ -142,15 +142,24 @@ export function allocate(
     pod.gated || needsOfPod(resolved, demand, pod)
       ? uses.filter((it) => fits(resolved, it, needsOfOwn(pod)))
       : uses;
-  const lacking = waiting
-    .filter((pod) => !inherit(pod, fitting(pod)))
-    .filter((pod) => !join(pod, fitting(pod)));
-
-  const missing = Math.max(0, room - waiting.length);
+  const admit = (pods: readonly PodView[]): PodView[] =>
+    pods.filter((pod) => !inherit(pod, fitting(pod))).filter((pod) => !join(pod, fitting(pod)));
   const forNext = uses.filter((it) => fits(resolved, it, next));
-  const unkept = missing - reserve(forNext, missing);
-  // A lost pod may come back on an older template.
-  const uncovered = unkept - reserve(uses, unkept);
+  const keepFor = (count: number): number => {
+    const kept = reserve(forNext, count);
+    // A lost pod may come back on an older template.
+    return kept + reserve(uses, count - kept);
+  };
+
+  // Quota goes by index, so a lost pod's is not given to a later pod before it is made again.
+  const missing = Math.max(0, room - waiting.length);
+  const vacancy = missing > 0 ? lowestVacancy(node) : Infinity;
+  const isLater = (pod: PodView): boolean => pod.gated && pod.index > vacancy;
+  const later = waiting.filter(isLater);
+  const lacking = admit(waiting.filter((pod) => !isLater(pod)));
+  const kept = keepFor(missing);
+  lacking.push(...admit(later));
+  const uncovered = missing - kept;
   const needs = [...lacking.map(needsOfOwn), ...Array<Needs>(uncovered).fill(next)];
   const covered = sumOf(uses, takenOf);
   return {
@@ -167,6 +176,12 @@ export function allocate(
     ...prepareUpdate(resolved, demand, uses, ahead),
     wakeAt,
   };
+}
+
+function lowestVacancy({ live }: CliqueNode): number {
+  let index = 0;
+  while (live.get(index)?.length) index++;
+  return index;
 }
 
 /** Finds the share that each pod names. `without` has the others that stay, by index. */

@@ -21,6 +21,17 @@ test("a lost pod's quota goes to a waiting pod or to its replacement, not to bot
   expect(rig.running()).toHaveLength(3);
 });
 
+test("a lost pod's quota is kept for its replacement, however late that is made", async () => {
+  const rig = new QueuedRig(3, { nodes: 1 });
+  await rig.run(queued({ cliques: [role("a", 6, { minAvailable: 2 })] }));
+  const before = rig.hostnames;
+  rig.stopMilliseconds = () => 1;
+  slowDown(rig, 1, ({ verb, resource }) => verb === "create" && resource === pods);
+  rig.delete(pods, rig.pod("w-0-a-0").metadata.name);
+  await rig.settle();
+  expect(rig.hostnames).toEqual(before);
+});
+
 test("no pod starts on quota that is being given back", async () => {
   const rig = new QueuedRig(6, { nodes: 1 });
   await rig.run(queued({ cliques: [role("a", 6, { minAvailable: 2 })] }));
