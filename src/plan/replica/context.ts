@@ -15,7 +15,8 @@ import type { BaseRole, Dependency, ReplicaContext } from "../spec/context.ts";
 import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
 import type { ResolvedSpec, Role } from "../spec/resolve.ts";
 import { noRestarts } from "../spec/restart-policy.ts";
-import { type ComponentRole, componentsOf, isGroup, type ReplicaLayout } from "./layout.ts";
+import { type ComponentRole, isGroup } from "../spec/roles.ts";
+import { componentsOf, type ReplicaLayout } from "./layout.ts";
 
 /** Whether the set keeps this replica on what it runs. */
 export function holdOn(

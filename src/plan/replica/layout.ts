@@ -10,9 +10,8 @@ import type { ReplicaNode } from "../snapshot/tree.ts";
 import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
 import { firstLayout, type Layout } from "../spec/layouts.ts";
 import type { GroupRole, ResolvedSpec, Role } from "../spec/resolve.ts";
-import { type Roles, withTemplate } from "../spec/roles.ts";
+import { type ComponentRole, isGroup, type Roles, withTemplate } from "../spec/roles.ts";
 
-export type ComponentRole = Role | GroupRole;
 export type ComponentView = CliqueView | GroupView;
 
 export interface ReplicaLayout {
@@ -30,10 +29,6 @@ export interface ReplicaLayout {
 }
 
 const nobody: ReadonlySet<ComponentRole> = new Set();
-
-export function isGroup(role: ComponentRole): role is GroupRole {
-  return "members" in role;
-}
 
 export function componentsOf({ standalone, groups }: Roles): ComponentRole[] {
   return [...standalone, ...groups];

@@ -16,7 +16,7 @@ import { replicaResources } from "../objects/replica.ts";
 import { cliquesIn, type OwnedResources, type ReplicaNode, resourceKey } from "../snapshot/tree.ts";
 import type { MissingClaim } from "../spec/missing-claims.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
-import { type ComponentRole, isGroup } from "./layout.ts";
+import { type ComponentRole, isGroup } from "../spec/roles.ts";
 
 /** Of a set replica's own claims and ComputeDomains. */
 export function findMissingDevices(

@@ -14,7 +14,8 @@ import {
   type ReplicaNode,
 } from "../snapshot/tree.ts";
 import { type CliqueView, isUpdating } from "../snapshot/views.ts";
-import type { GroupRole, ResolvedSpec, Role } from "../spec/resolve.ts";
+import type { GroupRole, ResolvedSpec } from "../spec/resolve.ts";
+import { type ComponentRole, isGroup } from "../spec/roles.ts";
 
 /** Scale-in takes the first first. Each completes "it is …". */
 const healths = [
@@ -50,7 +51,7 @@ export function scaleInOrder(replicas: readonly RankedReplica[]): RankedReplica[
 /** `roles` are those that its availability depends on, which may not be the template's. */
 export function rankSetReplica(
   resolved: ResolvedSpec,
-  roles: readonly (Role | GroupRole)[],
+  roles: readonly ComponentRole[],
   index: number,
   node: ReplicaNode,
 ): RankedReplica {
@@ -59,7 +60,7 @@ export function rankSetReplica(
     ...[...node.groups.values()].map((it) => it.group?.incarnation),
   ]).value;
   const parts = roles.map((role) =>
-    "members" in role
+    isGroup(role)
       ? groupHealth(resolved, role, node.groups.get(role.name) ?? emptyGroup, due)
       : cliqueHealth(resolved, node.cliques.get(role.name), due),
   );

@@ -13,6 +13,12 @@ import type { GroupRole, Role } from "./resolve.ts";
 import { mergedOrder } from "./startup-order.ts";
 import { type CliqueRevision, memberSizes, recordedTemplate } from "./templates.ts";
 
+export type ComponentRole = Role | GroupRole;
+
+export function isGroup(role: ComponentRole): role is GroupRole {
+  return "members" in role;
+}
+
 export interface Roles {
   readonly roles: ReadonlyMap<string, Role>;
   readonly standalone: readonly Role[];
