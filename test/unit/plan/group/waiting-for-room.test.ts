@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { World } from "../../../support/plan-world.ts";
 
-test("a base replica does not queue behind one that waits for the base gang", () => {
+/** A base and a scaled replica, whose crashed pods an update has replaced with ones that still start. */
+function updatedAfterCrash() {
   const rollingUpdate = { maxUnavailable: 1 };
   const group = { name: "x", cliqueNames: ["a"], replicas: 2, minAvailable: 1, rollingUpdate };
   const cliques = [clique("a", 2, { minAvailable: 2 })];
@@ -10,6 +11,11 @@ test("a base replica does not queue behind one that waits for the base gang", ()
   world.turn("crashing", ...world.names("Pod")).settle();
   world.newPods = "starting";
   world.edit("2", "a").settle();
+  return world;
+}
+
+test("a base replica does not queue behind one that waits for the base gang", () => {
+  const world = updatedAfterCrash();
   expect(world.podsAt("2")).toHaveLength(4);
 
   // The scaled replica keeps one pod, and the other comes back gated.
@@ -19,13 +25,7 @@ test("a base replica does not queue behind one that waits for the base gang", ()
 });
 
 test("a replica that waits for the base gang leaves no pod pending for its room", () => {
-  const rollingUpdate = { maxUnavailable: 1 };
-  const group = { name: "x", cliqueNames: ["a"], replicas: 2, minAvailable: 1, rollingUpdate };
-  const cliques = [clique("a", 2, { minAvailable: 2 })];
-  const world = World.running(setOf("w", { cliques, podCliqueScalingGroups: [group] }));
-  world.turn("crashing", ...world.names("Pod")).settle();
-  world.newPods = "starting";
-  world.edit("2", "a").settle();
+  const world = updatedAfterCrash();
 
   // One pod of the scaled replica is made before the base goes down, and one after.
   world.newPods = "unschedulable";
