@@ -73,7 +73,7 @@ export const Annotation = {
   workload: "coppice.dev/workload",
   /** On a Workload: `minimum`, `update`, or the PodClique whose further pods it is for. */
   requestedFor: "coppice.dev/requested-for",
-  /** On a Workload whose podSets are each for several PodCliques: how many pods each of those has. */
+  /** On a Workload whose podSets are not named after one PodClique each: how many pods each of those has. */
   podSetCliques: "coppice.dev/podset-cliques",
   /** On a PersistentVolumeClaim: the UID of the PodClique that uses it. */
   claimedBy: "coppice.dev/claimed-by",

@@ -28,6 +28,7 @@ import { podPriorityOf, requestProblem, workloadPriorityOf } from "./priority.ts
 import {
   createWorkload,
   type Demanding,
+  deleteWorkload,
   hasMinimumAdmitted,
   isForExtraPods,
   Purpose,
@@ -35,7 +36,7 @@ import {
   requestsOf,
   rewriteWorkload,
 } from "./requests.ts";
-import { deleteWorkload, planReserved, type QuotaContext, stopPod } from "./reserved.ts";
+import { planReserved, type QuotaContext, stopPod } from "./reserved.ts";
 import { adoptWorkload, takeOverPods } from "./takeover.ts";
 import {
   describeWait,

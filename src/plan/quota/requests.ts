@@ -4,26 +4,19 @@ import { podGangs } from "../../api/index.ts";
 import type { KubeObject } from "../../api/kubernetes/resource.ts";
 import { Kueue, mostPodSets, type PodSet, type Priority, workloads } from "../../api/kueue.ts";
 import { Annotation, Component, Label, setLabels } from "../../api/labels.ts";
-import type { Action, NameTaken } from "../actions/actions.ts";
+import type { Action, Delete, NameTaken } from "../actions/actions.ts";
 import type { QuotaDemand } from "../actions/quota-demand.ts";
 import { groupBy, sumOf } from "../data/collections.ts";
 import { sameJson } from "../data/json.ts";
 import { ensure } from "../objects/ensure.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import type { Allocation, Lack } from "./allocation.ts";
-import type { Needs } from "./needs.ts";
-import { encodeCounts, type StoredWorkload } from "./workload.ts";
-
-export interface WantedPodSet {
-  readonly name: string;
-  readonly needs: Needs;
-  readonly counts: ReadonlyMap<string, number>;
-}
+import { type CountedPodSet, encodeCounts, type StoredWorkload } from "./workload.ts";
 
 export interface Request {
   /** `minimum`, `update`, or the PodClique whose pods beyond the minimum it is for. */
   readonly purpose: string;
-  readonly podSets: readonly WantedPodSet[];
+  readonly podSets: readonly CountedPodSet[];
 }
 
 export const Purpose = { minimum: "minimum", update: "update" } as const;
@@ -74,7 +67,7 @@ function extraPodsOf({ lacks: [first], uses }: Allocation): Lack | undefined {
 type Part = Lack & { readonly demand: QuotaDemand };
 
 /** Cliques share a podSet only where there are too many. What is still too much is asked for next. */
-function podSetsOf(parts: readonly Part[]): WantedPodSet[] {
+function podSetsOf(parts: readonly Part[]): CountedPodSet[] {
   const byNeeds = groupBy(parts, (it) => it.needs.key);
   const choices = [
     groupBy(parts, (it) => it.demand.clique),
@@ -88,7 +81,7 @@ function podSetsOf(parts: readonly Part[]): WantedPodSet[] {
   }));
 }
 
-export function totalOf({ counts }: Pick<WantedPodSet, "counts">): number {
+export function totalOf({ counts }: Pick<CountedPodSet, "counts">): number {
   return sumOf(counts.values(), (count) => count);
 }
 
@@ -105,7 +98,7 @@ function contentOf({ owner }: ResolvedSpec, wanted: WantedWorkload) {
   return {
     annotations: {
       [Annotation.requestedFor]: purpose,
-      [Annotation.podSetCliques]: encodeCounts(podSets.map((it) => it.counts)),
+      [Annotation.podSetCliques]: encodeCounts(podSets),
       [Kueue.replacementFor]: replaces ? `${owner.namespace}/${replaces.view.name}` : null,
       ...(replaces && { [Annotation.workload]: replaces.id }),
     },
@@ -127,7 +120,7 @@ function contentOf({ owner }: ResolvedSpec, wanted: WantedWorkload) {
 
 /** Kueue and its CRD fill in fields, so only what counts is compared. */
 function asksFor(stored: StoredWorkload, wanted: WantedWorkload): boolean {
-  const summary = (podSets: readonly Omit<WantedPodSet, "name">[]): unknown =>
+  const summary = (podSets: readonly CountedPodSet[]): unknown =>
     podSets.map(({ needs, counts }) => [needs.key, [...counts]]);
   return (
     purposeOf(stored) === wanted.purpose &&
@@ -139,7 +132,10 @@ function asksFor(stored: StoredWorkload, wanted: WantedWorkload): boolean {
   );
 }
 
-/** A Workload that waits is edited, and so keeps its place in the queue. */
+/**
+ * A Workload that waits is edited, and so keeps its place in the queue. Kueue may be admitting it as
+ * it was, which its webhook refuses once the podSets have other names. A replacement's can't change.
+ */
 export function rewriteWorkload(
   resolved: ResolvedSpec,
   stored: StoredWorkload,
@@ -147,7 +143,9 @@ export function rewriteWorkload(
 ): Action[] {
   if (asksFor(stored, wanted)) return [];
   const patch = () => {
-    const { annotations, spec } = contentOf(resolved, wanted);
+    const suffix = wanted.replaces ? "" : `-v${stored.view.generation + 1}`;
+    const podSets = wanted.podSets.map((it) => ({ ...it, name: it.name + suffix }));
+    const { annotations, spec } = contentOf(resolved, { ...wanted, podSets });
     return { metadata: { annotations }, spec };
   };
   const reason = "its gang needs other quota now";
@@ -187,4 +185,8 @@ export function createWorkload(
     ...it,
     ifTaken,
   }));
+}
+
+export function deleteWorkload({ view }: StoredWorkload, reason: string): Delete {
+  return { verb: "delete", target: view, ifUnchanged: true, reason };
 }

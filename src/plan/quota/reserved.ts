@@ -7,19 +7,15 @@ import { distinct, groupBy } from "../data/collections.ts";
 import { sameJson } from "../data/json.ts";
 import type { PodView } from "../snapshot/views.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
-import { isResizable, neededOf, needsOfPod, type Use } from "./allocation.ts";
+import { neededOf, needsOfPod, type Use } from "./allocation.ts";
 import { assign, domainOf, freeDomains } from "./assignment.ts";
 import { agree, isWithin, largerOf, type Needs } from "./needs.ts";
 import { workloadPriorityOf } from "./priority.ts";
+import { coversAll, planReplacement, withdraw } from "./replacement.ts";
 import { releaseQuota, reportReadiness } from "./reports.ts";
+import { deleteWorkload, totalOf } from "./requests.ts";
 import {
-  createWorkload,
-  purposeOf,
-  rewriteWorkload,
-  totalOf,
-  type WantedPodSet,
-} from "./requests.ts";
-import {
+  type CountedPodSet,
   type Current,
   encodeCounts,
   type StoredPodSet,
@@ -42,10 +38,6 @@ export interface QuotaContext {
 export function stopPod({ owner }: ResolvedSpec, pod: PodView, reason: string): Delete {
   const report = { subject: owner, eventPrefix: "PodDelete", quiet: true };
   return { ...report, verb: "delete", target: pod, ifUnchanged: true, reason };
-}
-
-export function deleteWorkload({ view }: StoredWorkload, reason: string): Delete {
-  return { verb: "delete", target: view, ifUnchanged: true, reason };
 }
 
 /** With `yields`, it is given up for the sake of its base gang. */
@@ -92,45 +84,25 @@ function maintain(
   const byPodSet = groupBy(uses, (it) => it.podSet);
   const usesOf = (podSet: StoredPodSet): readonly Use[] => byPodSet.get(podSet) ?? [];
   const podSets = workload.podSets.map(
-    (podSet): WantedPodSet => ({
-      name: podSet.spec.name,
+    (podSet): CountedPodSet => ({
+      name: podSet.name,
       needs: sizeFor(context, podSet, usesOf(podSet)),
       counts: new Map(usesOf(podSet).map((it) => [it.clique, neededOf(it)])),
     }),
   );
+  // Kueue may admit it at any moment, so no pod gets quota that it would take away.
+  if (replacement && !coversAll(replacement, podSets)) return withdraw(replacement);
+
   const writes = [
     ...lowerCounts(workload, podSets),
     ...followPriority(context.resolved, workload),
     ...(workload.admitted ? reportReadiness(workload, isReady(context, uses), context.now) : []),
   ];
-  const needsReplacing = (wanted: WantedPodSet, at: number): boolean => {
-    const { needs, spec } = workload.podSets[at] ?? {};
-    return wanted.needs !== needs || totalOf(wanted) < (spec?.minCount ?? 0);
-  };
-  const isReplaced = isResizable(workload) && podSets.some(needsReplacing);
-  const { queueName, priority, priorityClassRef } = workload.spec;
-  const wanted = {
-    purpose: purposeOf(workload),
-    podSets,
-    queueName,
-    priority: { priority, priorityClassRef },
-    replaces: workload,
-  };
-  const replace = (): Action[] => {
-    const { resolved, freeName } = context;
-    if (replacement) return rewriteWorkload(resolved, replacement, wanted);
-    if (current.isFresh || !workload.admitted) return [];
-    return createWorkload(resolved, workload.gang, freeName(workload.gang), wanted);
-  };
   return [
     ...workload.podSets.flatMap((podSet) => admitPods(context, usesOf(podSet))),
     ...writes.slice(0, 1),
-    ...(isReplaced ? replace() : withdraw(replacement)),
+    ...planReplacement(context.resolved, current, podSets, context.freeName),
   ];
-}
-
-function withdraw(replacement: StoredWorkload | undefined): Action[] {
-  return replacement ? [deleteWorkload(replacement, "there is nothing left to replace")] : [];
 }
 
 /** The quota goes back only once its pods have stopped. */
@@ -172,7 +144,7 @@ function sizeFor(
 }
 
 /** The one change that Kueue allows in a Workload with quota. It frees that quota at once. */
-function lowerCounts({ view, podSets }: StoredWorkload, wanted: readonly WantedPodSet[]): Patch[] {
+function lowerCounts({ view, podSets }: StoredWorkload, wanted: readonly CountedPodSet[]): Patch[] {
   const counts = wanted.map((it) => it.counts);
   if (podSets.every((it, at) => sameJson([...it.counts], [...(counts[at] ?? [])]))) return [];
   const lowered = podSets.map(({ spec }, at) => ({
@@ -181,7 +153,7 @@ function lowerCounts({ view, podSets }: StoredWorkload, wanted: readonly WantedP
   }));
   // Nor can a `minCount` change.
   if (lowered.some(({ count, minCount = 0 }) => count < minCount)) return [];
-  const annotations = { [Annotation.podSetCliques]: encodeCounts(counts) };
+  const annotations = { [Annotation.podSetCliques]: encodeCounts(wanted) };
   const patch = () => ({ metadata: { annotations }, spec: { podSets: lowered } });
   return [{ verb: "patch", target: view, reason: "it has fewer pods", patch }];
 }

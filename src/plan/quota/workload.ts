@@ -19,11 +19,15 @@ import { isOwnedBy, type OwnedResourceView } from "../snapshot/views.ts";
 import type { ResolvedSpec } from "../spec/resolve.ts";
 import { type Needs, needsOf } from "./needs.ts";
 
-export interface StoredPodSet {
-  readonly spec: PodSet;
+export interface CountedPodSet {
+  readonly name: string;
   readonly needs: Needs;
   /** By PodClique, how many of its pods it is for. */
   readonly counts: ReadonlyMap<string, number>;
+}
+
+export interface StoredPodSet extends CountedPodSet {
+  readonly spec: PodSet;
   readonly assignment: PodSetAssignment | undefined;
 }
 
@@ -69,12 +73,13 @@ function read(cache: PlanCache, view: OwnedResourceView): StoredWorkload {
   const reserved = has("QuotaReserved") && status?.admission !== undefined;
   const merged = view.annotations[Annotation.podSetCliques]?.split(";");
   const podSets = spec.podSets.map((podSet, index): StoredPodSet => {
-    const assignment = status?.admission?.podSetAssignments.find((it) => it.name === podSet.name);
+    const { name } = podSet;
+    const assignment = status?.admission?.podSetAssignments.find((it) => it.name === name);
     // Kueue may admit fewer than it is asked for, and does not follow a count that is lowered.
     const count = Math.min(podSet.count, assignment?.count ?? Infinity);
-    const counts = merged?.[index] ? decodeCounts(merged[index], count) : [[podSet.name, count]];
+    const counts = merged?.[index] ? decodeCounts(merged[index], count) : [[name, count]];
     const needs = needsOf(cache, podSet.template.spec ?? { containers: [] });
-    return { spec: podSet, needs, counts: new Map(counts as [string, number][]), assignment };
+    return { name, spec: podSet, needs, counts: new Map(counts as [string, number][]), assignment };
   });
   return {
     view,
@@ -102,9 +107,9 @@ function decodeCounts(text: string, total: number): [string, number][] {
 }
 
 /** Null where each podSet is for the one PodClique that it is named after. */
-export function encodeCounts(podSets: readonly ReadonlyMap<string, number>[]): string | null {
-  if (podSets.every(({ size }) => size === 1)) return null;
-  return podSets.map((counts) => [...counts].map((it) => it.join("=")).join(",")).join(";");
+export function encodeCounts(podSets: readonly CountedPodSet[]): string | null {
+  if (podSets.every(({ name, counts }) => counts.size === 1 && counts.has(name))) return null;
+  return podSets.map(({ counts }) => [...counts].map((it) => it.join("=")).join(",")).join(";");
 }
 
 /** The Workload that counts, of those with one ID. */
