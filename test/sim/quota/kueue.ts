@@ -15,6 +15,12 @@ export const gpu = "nvidia.com/gpu";
 
 type States = Record<string, readonly [status: string, reason: string, message?: string]>;
 
+interface Assignment {
+  readonly name: string;
+  readonly count: number;
+  readonly resourceUsage: { readonly [gpu]: number };
+}
+
 export function holds({ status }: Workload, type: string): boolean {
   return status?.conditions?.some((it) => it.type === type && it.status === "True") ?? false;
 }
@@ -29,13 +35,13 @@ function sum(numbers: readonly number[]): number {
 }
 
 function usageOf(workload: Workload): number {
-  const assignments = workload.status?.admission?.podSetAssignments;
+  const assignments = workload.status?.admission?.podSetAssignments as Assignment[] | undefined;
   if (!assignments || holds(workload, "Finished")) return 0;
-  const { podSets } = workload.spec;
   return sum(
-    podSets.map(
-      (it, at) => Math.min(it.count, assignments[at]?.count ?? 0) * gpusOf(it.template.spec),
-    ),
+    assignments.map(({ name, count, resourceUsage }) => {
+      const left = workload.spec.podSets.find((it) => it.name === name)?.count ?? 0;
+      return left < count ? (resourceUsage[gpu] / count) * left : resourceUsage[gpu];
+    }),
   );
 }
 
@@ -51,10 +57,13 @@ export class Kueue {
   #quota: number;
   readonly #rig: Rig;
   #due = false;
+  #admitting = false;
   /** The UIDs of running pods whose Workload someone else has deleted. */
   readonly #excused = new Set<string>();
   /** How many times it has admitted a Workload. */
   admissions = 0;
+  /** From its decision to admit a Workload until that is stored. */
+  admissionMilliseconds = (): number => this.#rig.random.pick([1, 1, 20, 200]);
   /** More for each podSet's assignment, and for the status of a Workload that it admits. */
   assignment: (count: number) => object = () => ({});
   status: (workload: Workload) => object = () => ({});
@@ -148,11 +157,15 @@ export class Kueue {
     this.#due = true;
     this.#rig.clock.after(this.#rig.random.int(1, 200), () => {
       this.#due = false;
-      for (const { metadata } of this.workloads) {
-        const workload = this.#rig.find(workloads, metadata.name);
-        if (workload) this.#reconcile(workload);
-      }
+      this.#reconcileAll();
     });
+  }
+
+  #reconcileAll(): void {
+    for (const { metadata } of this.workloads) {
+      const workload = this.#rig.find(workloads, metadata.name);
+      if (workload) this.#reconcile(workload);
+    }
   }
 
   #reconcile(workload: Stored<Workload>): void {
@@ -163,7 +176,7 @@ export class Kueue {
     } else if (requeued?.status === "False") {
       if (requeued.reason === "Deactivated")
         this.#set(workload, { Requeued: ["True", "Reactivated"] });
-    } else if (!workload.status?.admission) this.#admit(workload);
+    } else if (!workload.status?.admission && !this.#admitting) this.#admit(workload);
   }
 
   #admit(workload: Stored<Workload>): void {
@@ -184,12 +197,27 @@ export class Kueue {
       this.#set(workload, { QuotaReserved: ["False", "Pending", message] });
       return;
     }
-    const podSetAssignments = podSets.map(({ name }, at) => ({
+    const podSetAssignments = podSets.map(({ name, template }, at) => ({
       name,
       count: counts[at],
       flavors: { [gpu]: "gpus" },
+      resourceUsage: { [gpu]: (counts[at] ?? 0) * gpusOf(template.spec) },
       ...this.assignment(counts[at] ?? 0),
     }));
+    this.#admitting = true;
+    this.#rig.clock.after(this.admissionMilliseconds(), () => {
+      this.#admitting = false;
+      this.#store(workload, podSetAssignments);
+      this.#reconcileAll();
+    });
+  }
+
+  /** The write names no version, so it lands on an edited Workload too, if that has its podSets. */
+  #store({ metadata }: Stored<Workload>, podSetAssignments: readonly Assignment[]): void {
+    const workload = this.#rig.find(workloads, metadata.name);
+    if (workload?.metadata.uid !== metadata.uid) return;
+    const names = ({ name }: { name: string }): string => name;
+    if (!same(workload.spec.podSets.map(names), podSetAssignments.map(names))) return;
     this.admissions++;
     const states: States = {
       QuotaReserved: ["True", "QuotaReserved"],
@@ -197,6 +225,7 @@ export class Kueue {
       ...(holds(workload, "Evicted") && { Evicted: ["False", "QuotaReserved"] }),
     };
     this.#set(workload, states, { admission: { podSetAssignments }, ...this.status(workload) });
+    const old = this.#replacedBy(workload);
     if (old?.status?.admission) this.#set(old, { Finished: ["True", "WorkloadSliceReplaced"] });
   }
 
