@@ -39,12 +39,32 @@ export interface Injections {
 /** A template's pod spec as its PodClique holds it. Applying this twice changes nothing more. */
 export function cliquePodSpec(template: PodSpec, { groupPods, domain }: Injections): PodSpec {
   const spec = domain ? withComputeDomain(template, domain) : template;
-  if (groupPods === undefined) return spec;
-  return withVariables(spec, [
+  return groupPods === undefined ? spec : withVariables(spec, groupVariables(groupPods));
+}
+
+/** Undoes `cliquePodSpec` for a PodClique of the set replica of this name. */
+export function templatePodSpec(spec: PodSpec, replica: string, isMember: boolean): PodSpec {
+  const injected = isMember ? groupVariables(0).map(({ name }) => name) : [];
+  const domain = spec.resourceClaims?.find(
+    (it) => it.name === mnnvlClaim && it.resourceClaimTemplateName?.startsWith(`${replica}-`),
+  );
+  const own = mapContainers(spec, ({ env, resources, ...rest }) => ({
+    ...rest,
+    env: env?.filter(({ name }) => !injected.includes(name)),
+    resources: {
+      ...resources,
+      claims: resources?.claims?.filter((it) => it.name !== domain?.name),
+    },
+  }));
+  return { ...own, resourceClaims: spec.resourceClaims?.filter((it) => it !== domain) };
+}
+
+function groupVariables(groupPods: number): EnvVar[] {
+  return [
     fromLabel("GROVE_PCSG_NAME", Label.group),
     { name: "GROVE_PCSG_TEMPLATE_NUM_PODS", value: String(groupPods) },
     fromLabel("GROVE_PCSG_INDEX", Label.groupReplicaIndex),
-  ]);
+  ];
 }
 
 function withComputeDomain(spec: PodSpec, domain: string): PodSpec {

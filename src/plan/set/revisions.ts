@@ -18,6 +18,7 @@ import { layoutKey, layoutName, layoutText } from "../spec/layouts.ts";
 import { versionKey } from "../spec/roles.ts";
 import { surroundingsOf } from "../spec/surroundings.ts";
 import { contentText, hashOf, memberSizes, recordedHash } from "../spec/templates.ts";
+import { rebuildRevision } from "../takeover/lost-revision.ts";
 import { inheritanceOf } from "../takeover/revision.ts";
 
 const defaultHistoryLimit = 10;
@@ -35,36 +36,50 @@ export function recordTemplate(snapshot: Snapshot, cache: PlanCache): Recording 
   const usable = revisions.filter((view) => !view.controller || view.controller.uid === set.uid);
   const stored = usable.find(({ record }) => record && describes(cache, record, template));
   const record = stored?.record ?? draftRecord({ ...snapshot, revisions: usable }, cache);
+  const lost = rebuildRevision(snapshot, record);
+  if (lost) {
+    const name = revisionName(set.name, lost.generationHash);
+    const number = Math.max(0, (usable.at(-1)?.number ?? 2) - 1);
+    return { latest: undefined, work: ensureRevision(snapshot, name, number, lost) };
+  }
+
   const name = stored?.name ?? revisionName(set.name, record.generationHash);
   const newest = usable[0]?.number ?? 0;
   // Two edits get one number if the second comes while the first is being recorded.
   const leads = stored?.number === newest && usable[1]?.number !== newest;
   const number = leads ? newest : newest + 1;
-  const ensureRevision = (known: RevisionView | undefined, revision: number): readonly Action[] => {
-    const view = known?.gone ? undefined : known;
-    return ensure(
-      {
-        resource: controllerRevisions,
-        name: known?.name ?? name,
-        owner: set,
-        labels: childLabels(set.name, Component.revision, set.name),
-        fields: { revision },
-        initial: view ? undefined : { data: encodeRecord(known?.record ?? record) },
-        reason: "every template is recorded",
-      },
-      view,
-      { revision: view?.number },
-    );
-  };
-
-  const own = ensureRevision(
-    revisions.find((view) => view.name === name),
-    number,
-  ).map((it) => (it.verb === "create" ? { ...it, podFields: unjudgedPodFields(snapshot) } : it));
-  const older = usable.filter((view) => view !== stored && view.name !== name);
-  const work = [...own, ...older.flatMap((view) => ensureRevision(view, view.number))];
+  const own = ensureRevision(snapshot, name, number, record).map((it) =>
+    it.verb === "create" ? { ...it, podFields: unjudgedPodFields(snapshot) } : it,
+  );
+  const older = usable
+    .filter((view) => view.name !== name)
+    .flatMap((view) => ensureRevision(snapshot, view.name, view.number, record));
   const isStored = stored?.number === number && !stored.gone;
-  return { latest: isStored ? childOf(set, stored) : undefined, work };
+  return { latest: isStored ? childOf(set, stored) : undefined, work: [...own, ...older] };
+}
+
+/** One that was deleted is stored again with the record that it had. */
+function ensureRevision(
+  { set, revisions }: Snapshot,
+  name: string,
+  revision: number,
+  record: RevisionRecord,
+): readonly Action[] {
+  const known = revisions.find((it) => it.name === name);
+  const view = known?.gone ? undefined : known;
+  return ensure(
+    {
+      resource: controllerRevisions,
+      name,
+      owner: set,
+      labels: childLabels(set.name, Component.revision, set.name),
+      fields: { revision },
+      initial: view ? undefined : { data: encodeRecord(known?.record ?? record) },
+      reason: "every template is recorded",
+    },
+    view,
+    { revision: view?.number },
+  );
 }
 
 /** What already runs, as under Grove, is not held up for a field that its pods do without. */

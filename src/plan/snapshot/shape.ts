@@ -85,7 +85,7 @@ export function locate(shape: SetShape | undefined, view: ChildView): Address | 
   return locateByName(shape, view) ?? address;
 }
 
-function hasRole({ standalone, groups }: SetShape, { group, clique }: Address): boolean {
+export function hasRole({ standalone, groups }: SetShape, { group, clique }: Address): boolean {
   const roles = group ? groups.find(({ name }) => name === group)?.cliqueNames : standalone;
   return roles !== undefined && (clique === undefined || roles.includes(clique));
 }

@@ -2,8 +2,7 @@
  * A set's PersistentVolumeClaims. They outlive the replicas that used them, so they are filed beside
  * the tree, where they can't make a replica look present. A PodClique's node borrows its own.
  */
-import { persistentVolumeClaims } from "../../api/kubernetes/index.ts";
-import type { KubeObject } from "../../api/kubernetes/resource.ts";
+import { type PersistentVolumeClaim, persistentVolumeClaims } from "../../api/kubernetes/index.ts";
 import { Label } from "../../api/labels.ts";
 import { splitName, volumeClaimIndex } from "../../api/names.ts";
 import { SparseArray } from "../data/sparse-array.ts";
@@ -26,12 +25,13 @@ export function cliqueOfClaim({ labels }: VolumeClaimView): string {
 
 /** Its labels count only if they lead to its name. */
 export function projectVolumeClaim(
-  claim: KubeObject,
+  { metadata, spec }: PersistentVolumeClaim,
   previous: VolumeClaimView | undefined,
   now: number,
 ): VolumeClaimView {
-  const { metadata } = claim;
-  const view = projectOwned(persistentVolumeClaims, { metadata }, previous, now);
+  // It stands in for its template if the revision with that is deleted.
+  const claim = { metadata, spec: { ...spec, volumeName: undefined } };
+  const view = projectOwned(persistentVolumeClaims, claim, previous, now);
   const [set = "", clique] = [view.labels[Label.volumeOf], cliqueOfClaim(view)];
   const fits = splitName(set, clique) && volumeClaimIndex(clique, view.name) !== undefined;
   // Its controller comes and goes, and each change writes the whole list.

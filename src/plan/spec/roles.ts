@@ -66,9 +66,9 @@ export function rolesOf(set: DefaultedSet, record: RevisionRecord, history: Hist
     const former = history.records.toReversed().flatMap((old): [string, FormerGroup][] => {
       const found = formerGroup(group, old, (it) => make(withTemplate(set, old.template), it, old));
       if (!found) return [];
-      // A deleted namesake's record may linger, and have given our hash to a clique with other peers.
+      // A deleted namesake's record, or a rebuilt one, may give our hash to a clique with other peers.
       const clashes = (name: string): boolean =>
-        old.setUid !== record.setUid && old.cliqueHashes[name] === record.cliqueHashes[name];
+        old.cliqueHashes[name] === record.cliqueHashes[name];
       return found.role.members
         .filter(({ name }) => !clashes(name))
         .map(({ name }) => [versionKey(name, old.cliqueHashes[name]), found]);

@@ -97,7 +97,11 @@ function* instancesOf(snapshot: Snapshot, name: string): Generator<CliqueView, v
   }
 }
 
-function holdsContent(set: DefaultedSet, clique: DefaultedClique, view: CliqueView): boolean {
+export function holdsContent(
+  set: DefaultedSet,
+  clique: DefaultedClique,
+  view: CliqueView,
+): boolean {
   const [own, declared] = [copiedMetadata(view), copiedMetadata(clique)];
   // Under Kueue, a PodClique has its set's queue.
   const queue = set.metadata.labels?.[Kueue.queue];

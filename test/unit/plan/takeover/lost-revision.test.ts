@@ -1,0 +1,166 @@
+/** A set whose revisions were deleted while the operator was away is held to one that kept them. */
+import { describe, expect, test } from "vitest";
+import { podCliques, type SetTemplate } from "../../../../src/api/index.ts";
+import { clique, setOf } from "../../../support/cluster-sets.ts";
+import { withGpus } from "../../../support/gpu-pool.ts";
+import { hasEnded } from "../../../support/plan-fixtures.ts";
+import { World } from "../../../support/plan-world.ts";
+import { cliqueWithClaims } from "../../../support/volume-claims.ts";
+
+const [a, b, c] = [clique("a", 2), clique("b", 2), clique("c", 1)];
+const group = (name: string, cliqueNames: string[], more = {}) => ({
+  podCliqueScalingGroups: [{ name, cliqueNames, replicas: 2, ...more }],
+});
+
+const topologyConstraint = { topologyName: "net", pack: { required: "rack" } };
+const binding = { metadata: { name: "net" }, spec: { levels: [{ domain: "rack", key: "r" }] } };
+const devices = { requests: [{ name: "gpu", exactly: { deviceClassName: "gpu" } }] };
+const resourceClaimTemplates = ["one", "two"].map((name) => ({
+  name,
+  templateSpec: { spec: { devices } },
+}));
+const resourceSharing = [
+  { name: "one", scope: "AllReplicas" },
+  { name: "two", scope: "PerReplica" },
+] as const;
+const onlyForB = resourceSharing.map((it) => ({ ...it, filter: { childCliqueNames: ["b"] } }));
+const scaling = { minReplicas: 1, maxReplicas: 5 };
+const inDomain = { annotations: { "grove.io/mnnvl-group": "model" }, podSpec: withGpus(1) };
+
+const edits: Record<string, readonly [SetTemplate, SetTemplate]> = {
+  "a clique is renamed": [{ cliques: [a, b] }, { cliques: [a, c] }],
+  "a clique is removed": [{ cliques: [a, b] }, { cliques: [a] }],
+  "a clique moves into a group": [{ cliques: [a, b] }, { cliques: [a, b], ...group("x", ["b"]) }],
+  "a member is removed": [
+    { cliques: [b, a, c], ...group("x", ["b", "a"]) },
+    { cliques: [a, c], ...group("x", ["a"]) },
+  ],
+  "a group is renamed": [
+    {
+      cliques: [a, b],
+      resourceClaimTemplates,
+      ...group("x", ["b"], { topologyConstraint, resourceSharing, scaleConfig: scaling }),
+    },
+    { cliques: [a, c], ...group("y", ["c"]) },
+  ],
+  "a clique with volumes is renamed": [
+    { cliques: [a, cliqueWithClaims("b", 2)] },
+    { cliques: [a, c] },
+  ],
+  "a packed clique with claims of its own is renamed": [
+    {
+      cliques: [a, clique("b", 2, { topologyConstraint, resourceSharing })],
+      resourceClaimTemplates,
+    },
+    { cliques: [a, c] },
+  ],
+  "a clique with claims of the set's is renamed": [
+    { cliques: [a, b], resourceClaimTemplates, resourceSharing: onlyForB },
+    { cliques: [a, c] },
+  ],
+  "a clique in an MNNVL group is renamed": [
+    { cliques: [a, clique("b", 2, inDomain)] },
+    { cliques: [a, c] },
+  ],
+  "a clique that another waits for is renamed": [
+    { cliques: [b, a], cliqueStartupType: "CliqueStartupTypeInOrder" },
+    { cliques: [c, a], cliqueStartupType: "CliqueStartupTypeInOrder" },
+  ],
+};
+
+const dropped = {
+  podCliqueScalingGroups: null,
+  resourceClaimTemplates: null,
+  resourceSharing: null,
+};
+
+const settings = {
+  schedulers: ["kai-scheduler"],
+  defaultScheduler: "kai-scheduler",
+  topologyAware: true,
+  autoMnnvl: true,
+} as const;
+
+/** The edit, made to a set that has lost its revisions and to one that has not. */
+function edited(
+  [before, after]: readonly [SetTemplate, SetTemplate],
+  updateStrategy = {},
+): World[] {
+  return [true, false].map((loses) => {
+    const metadata = { name: "w", labels: { "kai.scheduler/queue": "q" } };
+    const world = new World(
+      { ...setOf("w", before, 3), metadata },
+      settings,
+      new Map([["net", binding]]),
+    ).settle();
+    if (loses) world.remove("ControllerRevision", world.names("ControllerRevision")[0]);
+    return world.forget().setSpec({ updateStrategy, template: { ...dropped, ...after } });
+  });
+}
+
+const disruptions = ({ writes }: World): string[] => writes.filter((it) => it.startsWith("delete"));
+
+const kinds = ["Pod", "PodClique", "PodCliqueScalingGroup", "PodGang", "HorizontalPodAutoscaler"];
+const claimKinds = ["PersistentVolumeClaim", "ResourceClaim", "ComputeDomain"];
+
+/** Every object's spec, less the names of pods, which are random. */
+function specsIn(world: World): object {
+  const entries = [...kinds, ...claimKinds].flatMap((kind) =>
+    world.names(kind).map((name) => [`${kind} ${name}`, world.get(kind, name).spec]),
+  );
+  const withoutPods = (key: string, value) => (key === "podReferences" ? value.length : value);
+  return JSON.parse(JSON.stringify(Object.fromEntries(entries), withoutPods));
+}
+
+describe.for(Object.entries(edits))("when %s", ([, edit]) => {
+  test("no more goes down than with the revisions, and the update ends alike", () => {
+    const worlds = edited(edit);
+    for (const world of worlds) world.newPods = "starting";
+    const [lost, kept] = worlds.map((world) => world.settle());
+    expect(disruptions(lost)).toEqual(disruptions(kept));
+
+    for (const world of worlds) {
+      world.newPods = "ready";
+      world.turn("ready", ...world.names("Pod")).settle(30);
+    }
+    expect(hasEnded(lost)).toBe(true);
+    expect(disruptions(lost)).toEqual(disruptions(kept));
+    expect(specsIn(lost)).toEqual(specsIn(kept));
+  });
+
+  test("set replicas that are held get their pods and volumes back as they were", () => {
+    const [lost, kept] = edited(edit, { partition: 2 }).map((world) => {
+      for (const kind of ["Pod", "PersistentVolumeClaim"]) {
+        const held = world.settle(30).names(kind);
+        for (const name of held.filter((it) => it.includes("w-1-"))) world.remove(kind, name, true);
+      }
+      return world.settle(30);
+    });
+    expect(lost.names("Pod").filter((it) => /^w-1-.*b-0$/.test(it))).not.toEqual([]);
+    expect(specsIn(lost)).toEqual(specsIn(kept));
+    expect(lost.condition("PodCliqueSet", "w", "UpdateInProgress")).toBe("False/Partitioned");
+  });
+
+  test("a revision that is deleted while the update is paused is rebuilt too", () => {
+    const [, world] = edited(edit, { paused: true }).map((it) => it.settle());
+    const before = specsIn(world);
+    world.remove("ControllerRevision", world.get("PodCliqueSet").status.currentRevision);
+    for (const name of world.names("Pod").slice(-2)) world.remove("Pod", name, true);
+    expect(specsIn(world.settle(30))).toEqual(before);
+  });
+
+  test("undoing the edit restarts nothing that was held", () => {
+    const [world] = edited(edit, { paused: true }).map((it) => it.settle());
+    world.setSpec({ updateStrategy: { paused: false }, template: { ...dropped, ...edit[0] } });
+    expect(disruptions(world.settle(30))).toEqual([]);
+  });
+});
+
+test.for(["w-0-a", "w-0-x-0-b"])("a copy of %s is deleted, and gets no revision", (name) => {
+  const world = World.running(setOf("w", { cliques: [a, b], ...group("x", ["b"]) }));
+  const { metadata, spec } = world.get("PodClique", name);
+  world.create(podCliques, { metadata: { ...metadata, name: `${name}-copy` }, spec });
+  world.restart().settle();
+  expect(disruptions(world)).toEqual([`delete PodClique ${name}-copy`]);
+  expect(world.names("ControllerRevision")).toHaveLength(1);
+});
