@@ -5,6 +5,7 @@ import { Annotation, Label } from "../../../src/api/labels.ts";
 import { ownClusterTest, uidsOf } from "../../support/cluster.ts";
 import { clique, setOf } from "../../support/cluster-sets.ts";
 import { foreignWebhook } from "../../support/cluster-webhook.ts";
+import { cliqueWithClaims } from "../../support/volume-claims.ts";
 
 const test = ownClusterTest({ nodes: { count: 4 }, operator: { webhooks: false } });
 
@@ -49,6 +50,33 @@ describe.sequential("while the operator is down", () => {
       await ns.eventually(async () => expect(marksOf(await ns.pods())).toEqual(marksOf(before)));
     },
   );
+
+  test("a role is renamed and the revisions are deleted, yet a held replica is repaired", async ({
+    cluster,
+    ns,
+  }) => {
+    const named = (role: string) => {
+      const set = setOf("s", { cliques: [cliqueWithClaims(role, 1)] }, 2);
+      return { ...set, spec: { ...set.spec, updateStrategy: { partition: 1 } } };
+    };
+    await ns.apply(named("old"));
+    await ns.ready("s");
+    await cluster.operator.stop();
+    await ns.kubectl(["delete", "controllerrevisions", "--all"]);
+    await ns.apply(named("new"));
+    await cluster.operator.start();
+    const held = () =>
+      ns.eventually(async () => {
+        const all = await ns.readyPods(2);
+        expect(all.map(({ spec }) => spec.hostname).sort()).toEqual(["s-0-old-0", "s-1-new-0"]);
+        return all.find(({ spec }) => spec.hostname === "s-0-old-0");
+      });
+    const lost = await held();
+    await ns.delete(pods, lost.metadata.name);
+    const repaired = await held();
+    expect(repaired.metadata.uid).not.toBe(lost.metadata.uid);
+    expect(repaired.spec.volumes[0]).toEqual(lost.spec.volumes[0]);
+  });
 
   test("of two pods with one index, the one that has lost its labels goes", async ({
     cluster,
