@@ -32,10 +32,12 @@ export function nominationsToTend(cache: Cache, now: number): MultiMap<string, P
   return due;
 }
 
-/** Leaves out those that have changed since they were found due. */
+/** Leaves out those that have changed, or are needed again, since they were found due. */
 export function* tend(pods: Iterable<PodInfo>, cache: Cache, now: number): Generator<Action> {
   for (const pod of pods) {
     if (cache.pod(pod.uid) !== pod) continue;
-    yield isStale(pod, cache, now) ? withdraw(pod, now) : nominate(pod, pod.nominated, now);
+    const isFresh = now < pod.touchedAt + touchInterval.contested;
+    if (isStale(pod, cache, now)) yield withdraw(pod, now);
+    else if (pod.nominated && !isFresh) yield nominate(pod, pod.nominated, now);
   }
 }

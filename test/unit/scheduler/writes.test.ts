@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Label } from "../../../src/api/labels.ts";
-import { nominationsToTend } from "../../../src/scheduler/nominations.ts";
+import { nominationsToTend, tend } from "../../../src/scheduler/nominations.ts";
 import { stillStands } from "../../../src/scheduler/queue.ts";
 import { writesOf } from "../../../src/scheduler/writes.ts";
 import { describeWrite, rounds } from "./describe.ts";
@@ -309,4 +309,10 @@ test.each([
 ])("%s", (_, given, due) => {
   const { cache, now } = given.build();
   expect([...nominationsToTend(cache, now).values()].map((pod) => pod.name)).toEqual(due);
+});
+
+test("a fresh placeholder that is needed again by its set's turn is left alone", () => {
+  const { cache, now } = contested.updated("g-1").settled().build();
+  const placeholders = [...cache.placeholders.values()];
+  expect([placeholders.length, [...tend(placeholders, cache, now)]]).toEqual([1, []]);
 });
