@@ -85,6 +85,8 @@ export class Executor {
   readonly #restarting = new Set<string>();
   /** The objects with a change in flight. */
   readonly #changing = new Set<string>();
+  /** By object: the creates in flight that rest on it. Its deletion must take what they make into account. */
+  readonly #createsAfter = new MultiMap<string, string>();
   #stopped = false;
   #nextRun: { readonly at: number; readonly cancel: Cancel } | undefined;
   #lastRunAt = -Infinity;
@@ -195,8 +197,7 @@ export class Executor {
     for (const action of work.actions) {
       const key = backoffKeyOf(action);
       if (backoff) wanted.add(key);
-      if (this.#inFlight.has(targetOf(action)) || this.#awaitsOwner(action)) continue;
-      if (action.after?.some((uid) => this.#changing.has(uid))) continue;
+      if (this.#awaitsAnswer(action) || this.#awaitsOwner(action)) continue;
       const dueAt = Math.max(backoff?.dueAt(key) ?? 0, this.#deferredUntil(namespace, action));
       if (dueAt > now) {
         wakeAt = Math.min(wakeAt, dueAt);
@@ -212,6 +213,13 @@ export class Executor {
     this.#reviewFailures(set, wanted);
     if (wakeAt === Infinity) this.#requeues.delete(set);
     else this.#requeues.set(set, Math.max(1, wakeAt - now), () => this.enqueue(set));
+  }
+
+  #awaitsAnswer(action: Action): boolean {
+    const target = targetOf(action);
+    if (this.#inFlight.has(target)) return true;
+    if (action.verb === "delete" && this.#createsAfter.get(target).size > 0) return true;
+    return action.after?.some((uid) => this.#changing.has(uid)) ?? false;
   }
 
   /**
@@ -250,7 +258,9 @@ export class Executor {
   #dispatch(set: string, action: Action): void {
     const { clock, perform, onSettled } = this.#options;
     const [namespace, target, key] = [namespaceOf(set), targetOf(action), backoffKeyOf(action)];
+    const restsOn = (action.verb === "create" && action.after) || [];
     const settle = (result: Result): void => {
+      for (const uid of restsOn) this.#createsAfter.delete(uid, target);
       this.#inFlight.delete(target);
       this.#restarting.delete(target);
       this.#changing.delete(target);
@@ -268,6 +278,7 @@ export class Executor {
     this.#inFlight.set(target, perform(action, backoff?.wasAltered(key) ?? false).then(settle));
     if (action.verb === "patch" && action.disrupts) this.#restarting.add(target);
     if (isChange(action)) this.#changing.add(target);
+    for (const uid of restsOn) this.#createsAfter.add(uid, target);
     this.#countCreate(action, 1);
     this.#inFlightBySet.add(set, target);
     this.#inFlightByNamespace.add(namespace, target);

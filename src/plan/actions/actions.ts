@@ -32,7 +32,7 @@ export interface ActionInfo {
   readonly backoffKey?: string;
   /** It only reports a passing state, so on a busy cluster it may be put off until this time. */
   readonly canWaitUntil?: number;
-  /** It rests on the objects with these UIDs, so it waits while a change to one is in flight. */
+  /** It rests on the objects with these UIDs, so it waits while a change to one is in flight. A create holds up their deletion too. */
   readonly after?: readonly string[] | undefined;
   /** Nothing waits for it, so it is made slowly. */
   readonly background?: boolean;

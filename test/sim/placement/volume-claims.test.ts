@@ -59,6 +59,22 @@ test("a scale-in deletes its claims and no others, wherever the operator is kill
     return rig;
   }));
 
+test("a scale-in also deletes the claims that were still being made", async () => {
+  const rig = rigOf(4);
+  const groups = [{ name: "x", cliqueNames: ["b"], replicas: 1 }];
+  const template = { cliques: [role("a", 1), role("b", 1)], podCliqueScalingGroups: groups };
+  rig.server.webhooks.add({
+    matches: ({ verb, resource }) => verb === "create" && resource === persistentVolumeClaims,
+    delay: 5_000,
+    review: (object) => object,
+  });
+  rig.apply(setOf("w", template, 1));
+  await rig.wait(3);
+  rig.apply(setOf("w", template, 0));
+  await rig.wait(60);
+  expect(rig.server.storage.all(persistentVolumeClaims).map((it) => it.metadata.name)).toEqual([]);
+});
+
 test("an operator that may not list claims runs other sets, and says what this one needs", async () => {
   const rig = rigOf(2);
   let isForbidden = true;
