@@ -150,15 +150,15 @@ function settle(
     return discard(input, going);
   };
   // A failed role may still have pods that serve, and its successor may never start.
-  const removeFailed = (): Rope<Action> =>
-    starting.length === 0 || homeless ? discard(input, failed) : none;
+  const mayRemove = failed.length > 0 && (starting.length === 0 || homeless);
+  const removeFailed = mayRemove ? (): Rope<Action> => discard(input, failed) : undefined;
   const [first] = starting;
   const kept = homeless && old[0]?.plan.live?.name;
   const hint = kept ? `; ${kept} is kept until then: scale it in to free its room` : "";
   const waitingFor =
     first &&
     `the new role ${first.role.name}: ${first.plan.totals.waitingFor ?? "starting"}${hint}`;
-  return { advance, removeFailed: failed.length > 0 ? removeFailed : undefined, waitingFor };
+  return { advance, removeFailed, waitingFor };
 }
 
 /** Until its successor serves, one that has only just lost its pods is worth bringing back. */

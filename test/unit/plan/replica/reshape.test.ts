@@ -218,6 +218,17 @@ describe("a removed role", () => {
     expect([world.podsAt("2").length, world.names("PodClique")]).toEqual([2, ["w-0-a"]]);
   });
 
+  test("that has failed is restarted by its policy while it is kept for its successor", () => {
+    const world = running({ cliques: [a, b], restartPolicy: "RecreateGroupOnPodRestart" });
+    restartContainer(world.settle(), "w-0-a-0").settle(3);
+    // The second restart backs off.
+    restartContainer(world, "w-0-b-0").settle(2).turn("crashing", "w-0-b-0").settle(2);
+    world.newPods = "starting";
+    reshape(world, { cliques: [a, c] }).settle(60);
+    expect(world.names("PodClique")).toEqual(["w-0-a", "w-0-b", "w-0-c"]);
+    expect(world.wrote("delete Pod")).toContain("w-0-b-0");
+  });
+
   test("is no longer waited for, but pods that waited keep their token", () => {
     const world = running({ cliques: [a, b], cliqueStartupType: "CliqueStartupTypeInOrder" });
     reshape(world.setSpec({ revisionHistoryLimit: 0 }), { cliques: [b] }).settle();
