@@ -24,7 +24,7 @@ import { keyOfMissing, type MissingClaim } from "../spec/missing-claims.ts";
 import { type ResolvedSpec, resolveSpec } from "../spec/resolve.ts";
 import { deferrable, statusInterval, withinSizeLimit, writeStatus } from "../status/publish.ts";
 import { blockedEvent } from "./blocked-condition.ts";
-import { pruneHistory, recordTemplate } from "./revisions.ts";
+import { pruneHistory, type Recording, recordTemplate } from "./revisions.ts";
 import { layoutsBehind, planSharedResources } from "./shared-resources.ts";
 import { refusedStatus, setStatus, startingStatus } from "./status.ts";
 import { deadlineOf, type SetSummary, updateStart } from "./update-status.ts";
@@ -37,9 +37,7 @@ export function planSet(snapshot: Snapshot, cache: PlanCache, now: number): Outc
   if (set.terminating) return idle;
 
   const valid = review.faults.length === 0;
-  const recording = valid
-    ? cache.memo("recording", review, [revisions], () => recordTemplate(snapshot, cache))
-    : undefined;
+  const recording = valid ? recordingOf(snapshot, cache) : undefined;
   const record = recording?.latest?.record;
   if (record) {
     const plan = planResolved(
@@ -62,6 +60,12 @@ export function planSet(snapshot: Snapshot, cache: PlanCache, now: number): Outc
   }
   const frozen = resolveSpec(snapshot, cache, review.recorded, last, true);
   return combine([recordingWork, planResolved(snapshot, frozen, now)]);
+}
+
+function recordingOf(snapshot: Snapshot, cache: PlanCache): Recording {
+  const { review, revisions } = snapshot;
+  const record = (): Recording => recordTemplate(snapshot, cache);
+  return cache.memo("recording", review, [revisions], record, ({ isRebuild }) => !isRebuild);
 }
 
 /** Plans every replica that exists, and finds whose turn it is. */

@@ -18,7 +18,7 @@ import { layoutKey, layoutName, layoutText } from "../spec/layouts.ts";
 import { versionKey } from "../spec/roles.ts";
 import { surroundingsOf } from "../spec/surroundings.ts";
 import { contentText, hashOf, memberSizes, recordedHash } from "../spec/templates.ts";
-import { rebuildRevision } from "../takeover/lost-revision.ts";
+import { hasNoOldUnits, rebuildRevision } from "../takeover/lost-revision.ts";
 import { inheritanceOf } from "../takeover/revision.ts";
 
 const defaultHistoryLimit = 10;
@@ -27,6 +27,8 @@ export interface Recording {
   /** The revision of the set's template, once it is stored, ours and the newest. */
   readonly latest: RevisionView | undefined;
   readonly work: readonly Action[];
+  /** It rests on the set's children too, so it can't be remembered. */
+  readonly isRebuild?: boolean;
 }
 
 /** A template is recorded before anything is made from it. */
@@ -34,13 +36,19 @@ export function recordTemplate(snapshot: Snapshot, cache: PlanCache): Recording 
   const { set, revisions } = snapshot;
   const { template } = snapshot.review.set.spec;
   const usable = revisions.filter((view) => !view.controller || view.controller.uid === set.uid);
-  const stored = usable.find(({ record }) => record && describes(cache, record, template));
+  const stored = usable.find(
+    ({ record }) => record && !record.rebuilt && describes(cache, record, template),
+  );
   const record = stored?.record ?? draftRecord({ ...snapshot, revisions: usable }, cache);
   const lost = rebuildRevision(snapshot, record);
   if (lost) {
     const name = revisionName(set.name, lost.generationHash);
     const number = Math.max(0, (usable.at(-1)?.number ?? 2) - 1);
-    return { latest: undefined, work: ensureRevision(snapshot, name, number, lost) };
+    return {
+      latest: undefined,
+      work: ensureRevision(snapshot, name, number, lost),
+      isRebuild: true,
+    };
   }
 
   const name = stored?.name ?? revisionName(set.name, record.generationHash);
@@ -170,7 +178,9 @@ export function pruneHistory(snapshot: Snapshot, hashesInUse: readonly string[])
     const hashes = [generationHash, layout, ...versions];
     const needed = hashes.filter((hash) => unexplained.delete(hash)).length > 0;
     const current = view.name === set.status?.currentRevision;
-    if (age <= limit || needed || current || !view.record) return [];
+    // Or it could be rebuilt again, for a set replica that is on its way out.
+    const standsIn = view.record?.rebuilt && !hasNoOldUnits(set);
+    if (age <= limit || needed || current || standsIn || !view.record) return [];
     const reason = `it is past the history limit of ${limit}`;
     return [{ verb: "delete", target: view, ifUnchanged: true, reason }];
   });

@@ -55,6 +55,7 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
   // KAI may run under any name. Only the sets that it schedules act on this.
   const podGroup = kai.gangOfPod?.(pod.metadata);
   const claims = pod.spec?.resourceClaims;
+  const claimed = pod.spec?.volumes?.filter((it) => it.persistentVolumeClaim);
   const phase = pod.status?.phase ?? "Pending";
   const nodeName = pod.spec?.nodeName || undefined;
   return {
@@ -100,6 +101,7 @@ export function projectPod(pod: Pod, previous: PodView | undefined, now: number)
     // Unlike CPU and memory, devices can't be resized.
     gpus: previous?.gpus ?? gpusOf(pod.spec),
     claims: claims?.length ? claimNamesOf(pod) : undefined,
+    claimedVolumes: claimed?.length ? claimed.map(({ name }) => name) : undefined,
     incarnation,
     gates,
     gated: gates.includes(gangGate),

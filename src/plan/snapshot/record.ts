@@ -17,6 +17,8 @@ export interface RevisionRecord {
   readonly layout?: string | undefined;
   /** The omitted fields that take v1beta1's defaults, as the set's annotation lists them. */
   readonly v1beta1Defaults?: string | undefined;
+  /** It was read off running objects, so it does only for keeping them: no set may take its template. */
+  readonly rebuilt?: boolean;
   readonly template: DefaultedTemplate;
 }
 

@@ -83,10 +83,10 @@ export function heldTo(review: Review, replicas: number, passed: string | undefi
   };
 }
 
-/** Records adopted from an earlier set of the same name bind nobody. */
+/** Records that were rebuilt, or adopted from an earlier set of the same name, bind nobody. */
 export function lastRecord(
   set: SetView,
   revisions: readonly RevisionView[],
 ): RevisionRecord | undefined {
-  return revisions.find((revision) => revision.record?.setUid === set.uid)?.record;
+  return revisions.find(({ record }) => record?.setUid === set.uid && !record.rebuilt)?.record;
 }

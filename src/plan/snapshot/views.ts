@@ -191,6 +191,8 @@ export interface PodView extends BaseView, PodHealth {
   /** Those in its containers' resources. */
   readonly gpus: number;
   readonly claims: ClaimNames | undefined;
+  /** The names of its volumes that are PersistentVolumeClaims. */
+  readonly claimedVolumes: readonly string[] | undefined;
   readonly incarnation: number;
   readonly gates: readonly string[];
   /** Held by our own gate. */

@@ -10,14 +10,20 @@ import type {
 } from "../../api/index.ts";
 import { horizontalPodAutoscalers } from "../../api/kubernetes/index.ts";
 import { Annotation } from "../../api/labels.ts";
-import { replicaName, withoutPrefix } from "../../api/names.ts";
+import { replicaName, splitName, withoutPrefix } from "../../api/names.ts";
 import { isNeededBy, sharingEntriesOf } from "../../api/sharing.ts";
 import { pickKeys } from "../data/json.ts";
 import { inheritedMetadata } from "../objects/clique.ts";
 import { copiedKeys } from "../objects/metadata.ts";
 import { templatePodSpec } from "../objects/pod-spec.ts";
+import { hasRole, type SetShape } from "../snapshot/shape.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { type CliqueNode, type ReplicaNode, resourceKey } from "../snapshot/tree.ts";
+import {
+  type CliqueNode,
+  type GroupReplicaNode,
+  type ReplicaNode,
+  resourceKey,
+} from "../snapshot/tree.ts";
 import type { CliqueView, GangView, GroupView } from "../snapshot/views.ts";
 import type { PodContent } from "../spec/templates.ts";
 
@@ -26,8 +32,14 @@ export interface RunningClique {
   readonly name: string;
   readonly view: CliqueView;
   readonly node: CliqueNode;
+  /** Its group replica, or else its set replica. */
+  readonly unit: GroupReplicaNode;
   readonly replica: ReplicaNode;
   readonly group: { readonly name: string; readonly view: GroupView } | undefined;
+}
+
+export function isIn(shape: SetShape, { name, group }: RunningClique): boolean {
+  return hasRole(shape, { group: group?.name, clique: name });
 }
 
 export function podContentOf({
@@ -43,21 +55,30 @@ export function cliqueSettingsOf(
   snapshot: Snapshot,
   clique: RunningClique,
 ): Partial<CliqueTemplate> {
-  const { view, node } = clique;
-  const [claims] = node.volumeClaims.values();
+  const { view } = clique;
   return {
     topologyConstraint: constraintIn(snapshot, clique, ({ spec }) =>
       spec.podgroups.find(({ name }) => name === view.name),
     ),
     resourceSharing: sharingOf(snapshot, "clique", [clique]),
-    volumeClaimTemplates: claims?.map(({ name, body }) => ({
-      metadata: { name: name.slice(0, name.lastIndexOf(`-${view.name}-`)) },
-      spec: body.spec as VolumeClaimTemplate["spec"],
-    })),
+    volumeClaimTemplates: volumesOf(clique),
   };
 }
 
-/** `member` is in the group's first replica, which belongs to the base gang. */
+/** The claims of a volume that the role once had may have been retained, so its pods have a say. */
+function volumesOf({ view, node }: RunningClique): VolumeClaimTemplate[] {
+  const pod = node.live.values()[0]?.[0];
+  const specs = new Map(
+    node.volumeClaims
+      .values()
+      .flat()
+      .map(({ name, body }) => [name.slice(0, name.lastIndexOf(`-${view.name}-`)), body.spec]),
+  );
+  return [...specs]
+    .filter(([name]) => !pod || pod.claimedVolumes?.includes(name))
+    .map(([name, spec]) => ({ metadata: { name }, spec: spec as VolumeClaimTemplate["spec"] }));
+}
+
 export function groupSettingsOf(
   snapshot: Snapshot,
   member: RunningClique,
@@ -74,9 +95,7 @@ export function groupSettingsOf(
       metrics: scaling.metrics,
     },
     topologyConstraint: constraintIn(snapshot, member, ({ spec }) =>
-      spec.topologyConstraintGroupConfigs?.find((it) =>
-        it.podGroupNames.includes(member.view.name),
-      ),
+      spec.topologyConstraintGroupConfigs?.find(({ name }) => splitName(view.name, name)),
     ),
   };
 }
@@ -84,10 +103,10 @@ export function groupSettingsOf(
 /** From node label keys back to domains. */
 function constraintIn(
   { environment }: Snapshot,
-  { replica }: RunningClique,
+  { unit, replica }: RunningClique,
   partOf: (gang: GangView) => { topologyConstraint?: GangTopologyConstraint } | undefined,
 ): TopologyConstraint | undefined {
-  for (const { gang } of replica.gangs.values()) {
+  for (const { gang } of [...unit.gangs.values(), ...replica.gangs.values()]) {
     const keys = gang && partOf(gang)?.topologyConstraint?.packConstraint;
     const topologyName = gang?.annotations[Annotation.topologyName];
     const levels = environment.bindings.get(topologyName ?? "")?.spec.levels;

@@ -34,6 +34,7 @@ export function inheritanceOf(snapshot: Snapshot): Inheritance {
   const { set, revisions } = snapshot;
   const { currentGenerationHash, updateRevision } = set.status ?? {};
   const published = revisions.some(({ record }) => record) ? undefined : currentGenerationHash;
+  const isFirst = revisions.every(({ record }) => record?.rebuilt);
   const { settings } = snapshot.environment;
   const scheduler = firstGang(snapshot)?.labels[Label.schedulerName];
   return {
@@ -41,7 +42,7 @@ export function inheritanceOf(snapshot: Snapshot): Inheritance {
     generationHash: published?.match(/^[a-z0-9]{1,32}$/)?.[0],
     scheduler: schedulerNames.find((name) => answersTo(backendFor(name, settings), scheduler)),
     // Only Coppice writes `updateRevision`.
-    authorChecked: revisions.length === 0 && !!currentGenerationHash && !updateRevision,
+    authorChecked: isFirst && !!currentGenerationHash && !updateRevision,
   };
 }
 

@@ -98,6 +98,10 @@ export function undoEdit(
       : `${name} has no earlier revision to go back to`;
     return { code: "Impossible", message };
   }
+  if (target.record.rebuilt) {
+    const message = `revision ${target.number} of ${name} was deleted, and only what its pods need is known of it: apply its manifest again`;
+    return { code: "Impossible", message };
+  }
   const restored = (now: PodCliqueSet): DefaultedTemplate =>
     withMarksOf(templateOf(now), target.record.template);
   const changes = revisionChanges(template, restored(set));

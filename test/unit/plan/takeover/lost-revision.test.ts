@@ -62,6 +62,7 @@ const edits: Record<string, readonly [SetTemplate, SetTemplate]> = {
     { cliques: [a, clique("b", 2, inDomain)] },
     { cliques: [a, c] },
   ],
+  "two cliques are removed": [{ cliques: [a, b, clique("d")] }, { cliques: [a, c] }],
   "a clique that another waits for is renamed": [
     { cliques: [b, a], cliqueStartupType: "CliqueStartupTypeInOrder" },
     { cliques: [c, a], cliqueStartupType: "CliqueStartupTypeInOrder" },
@@ -81,6 +82,11 @@ const settings = {
   autoMnnvl: true,
 } as const;
 
+function loseRevisions(world: World): World {
+  for (const name of world.names("ControllerRevision")) world.remove("ControllerRevision", name);
+  return world;
+}
+
 /** The edit, made to a set that has lost its revisions and to one that has not. */
 function edited(
   [before, after]: readonly [SetTemplate, SetTemplate],
@@ -93,7 +99,7 @@ function edited(
       settings,
       new Map([["net", binding]]),
     ).settle();
-    if (loses) world.remove("ControllerRevision", world.names("ControllerRevision")[0]);
+    if (loses) loseRevisions(world);
     return world.forget().setSpec({ updateStrategy, template: { ...dropped, ...after } });
   });
 }
@@ -141,12 +147,31 @@ describe.for(Object.entries(edits))("when %s", ([, edit]) => {
     expect(lost.condition("PodCliqueSet", "w", "UpdateInProgress")).toBe("False/Partitioned");
   });
 
+  test("what the first set replica lacks is read off the others", () => {
+    const [lost, kept] = edited(edit, { paused: true }).map((world) => {
+      for (const kind of ["Pod", "PersistentVolumeClaim"])
+        for (const name of world.names(kind)) if (name.includes("w-0-")) world.remove(kind, name);
+      if (world.get("PodClique", "w-0-d")) world.remove("PodClique", "w-0-d");
+      return world.settle(30);
+    });
+    expect(specsIn(lost)).toEqual(specsIn(kept));
+  });
+
   test("a revision that is deleted while the update is paused is rebuilt too", () => {
     const [, world] = edited(edit, { paused: true }).map((it) => it.settle());
     const before = specsIn(world);
     world.remove("ControllerRevision", world.get("PodCliqueSet").status.currentRevision);
     for (const name of world.names("Pod").slice(-2)) world.remove("Pod", name, true);
     expect(specsIn(world.settle(30))).toEqual(before);
+  });
+
+  test("a revision that is deleted in a set replica's turn takes nothing down", () => {
+    const [, world] = edited(edit);
+    world.newPods = "starting";
+    const before = [specsIn(world.settle()), world.get("PodCliqueSet").status.availableReplicas];
+    loseRevisions(world).forget().settle(30);
+    expect(disruptions(world)).toEqual([]);
+    expect([specsIn(world), world.get("PodCliqueSet").status.availableReplicas]).toEqual(before);
   });
 
   test("undoing the edit restarts nothing that was held", () => {
@@ -156,11 +181,53 @@ describe.for(Object.entries(edits))("when %s", ([, edit]) => {
   });
 });
 
-test.for(["w-0-a", "w-0-x-0-b"])("a copy of %s is deleted, and gets no revision", (name) => {
-  const world = World.running(setOf("w", { cliques: [a, b], ...group("x", ["b"]) }));
+test.for([
+  ["w-0-a", "it is edited"],
+  ["w-0-x-0-b", "it is edited"],
+  ["w-0-a", "it has no revision"],
+])("a copy of %s is deleted, and is no role of a set while %s", ([name, state]) => {
+  const world = World.running(setOf("w", { cliques: [a, b], ...group("x", ["b"]) }, 2));
+  if (state === "it has no revision") loseRevisions(world);
+  else world.setSpec({ revisionHistoryLimit: 5 });
   const { metadata, spec } = world.get("PodClique", name);
   world.create(podCliques, { metadata: { ...metadata, name: `${name}-copy` }, spec });
   world.restart().settle();
   expect(disruptions(world)).toEqual([`delete PodClique ${name}-copy`]);
   expect(world.names("ControllerRevision")).toHaveLength(1);
+});
+
+test("the only set replica keeps its old role until the new one serves", () => {
+  const world = World.running(setOf("w", { cliques: [a, b] }));
+  world.newPods = "starting";
+  const before = specsIn(world.setSpec({ template: { cliques: [a, c] } }).settle());
+  expect(specsIn(loseRevisions(world).settle(30))).toEqual(before);
+  world.turn("ready", "w-0-c-0").settle();
+  expect(disruptions(world)).toContain("delete PodClique w-0-b");
+});
+
+test("a rebuilt revision does not make the template invalid", () => {
+  const legacy = { topologyConstraint: { packDomain: "rack" } };
+  const named = (role: string) => ({ cliques: [clique("a", 2, legacy), clique(role, 2, legacy)] });
+  const [world] = edited([named("b"), named("c")]);
+  expect(world.settle(30).names("PodClique")).toContain("w-2-c");
+});
+
+test("a volume that the role gave up does not come back from its retained claims", () => {
+  const world = World.running(setOf("w", { cliques: [cliqueWithClaims("b", 1)] }));
+  const volumes = [{ name: "data", emptyDir: {} }];
+  const podSpec = { ...cliqueWithClaims("b", 1).spec.podSpec, volumes };
+  world.setSpec({ template: { cliques: [clique("b", 1, { podSpec })] } }).settle(30);
+  loseRevisions(world).setSpec({ updateStrategy: { paused: true }, template: { cliques: [c] } });
+  world.settle().remove("Pod", "w-0-b-0", true).settle(30);
+  expect(world.get("Pod", "w-0-b-0").spec.volumes).toEqual(volumes);
+});
+
+test("a revision is not pruned and rebuilt by turns while its last set replica goes", () => {
+  const world = World.running(setOf("w", { cliques: [a, b] }, 2));
+  const canary = { updateStrategy: { partition: 1 }, template: { cliques: [a, c] } };
+  world.setSpec({ revisionHistoryLimit: 0, ...canary }).settle(30);
+  world.setSpec({ updateStrategy: { paused: true }, template: { cliques: [a] } }).settle(30);
+  world.forget().setSpec({ replicas: 1 });
+  for (let step = 0; step < 20; step++) world.step((it) => it.target?.type !== "clique");
+  expect(world.wrote("create ControllerRevision").length).toBeLessThan(2);
 });
