@@ -29,9 +29,14 @@ export function recordsOf(view: ClusterView, set: Stored): RevisionRecord[] {
     });
 }
 
-export function componentNames({ cliques, podCliqueScalingGroups: groups = [] }: SetTemplate) {
+/** A clique and a group of one name are different roles. */
+export function roleKey(role: CliqueTemplate | GroupTemplate): string {
+  return "cliqueNames" in role ? `group ${role.name}` : role.name;
+}
+
+export function roleKeys({ cliques, podCliqueScalingGroups: groups = [] }: SetTemplate) {
   const members = groups.flatMap((it) => it.cliqueNames);
-  return [...cliques.filter(({ name }) => !members.includes(name)), ...groups].map((it) => it.name);
+  return [...cliques.filter(({ name }) => !members.includes(name)), ...groups].map(roleKey);
 }
 
 /** The components of the layout that these objects name in that annotation. */
@@ -43,7 +48,7 @@ export function namedBy(
   const unmarked = key === Annotation.layout ? "first" : undefined;
   const names = objects.map((it) => it.metadata.annotations?.[key] ?? unmarked);
   const record = records.find(({ layout = "first" }) => names.includes(layout));
-  return record && componentNames(record.template);
+  return record && roleKeys(record.template);
 }
 
 export function runLatestLayout(

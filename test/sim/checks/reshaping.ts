@@ -9,7 +9,7 @@ import type { Storage } from "../model/storage.ts";
 import { surroundingsMark } from "../scenario/manifest.ts";
 import { controllerUid } from "../world/world.ts";
 import { type Check, violated } from "./check.ts";
-import { componentNames } from "./layouts.ts";
+import { roleKey, roleKeys } from "./layouts.ts";
 import {
   type Clique,
   componentsOf,
@@ -98,8 +98,8 @@ export function* shapeProblems(tree: SetTree, storage: Storage): Generator<strin
   const { set } = tree;
   for (const replica of tree.replicas.filter((it) => !isHeld(tree, it))) {
     const [wanted, found] = [
-      componentNames(set.spec.template),
-      componentsOf(replica).map((it) => it.template.name),
+      roleKeys(set.spec.template),
+      componentsOf(replica).map((it) => roleKey(it.template)),
     ];
     const partitioned = componentsOf(replica).some((it) => it.template.rollingUpdate?.partition);
     if (wanted.toSorted().join() !== found.toSorted().join() && !partitioned)

@@ -26,6 +26,7 @@ import {
   membersRunBy,
   namedBy,
   recordsOf,
+  roleKey,
   runLatestLayout,
 } from "./layouts.ts";
 
@@ -205,12 +206,12 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
     const previous = namedBy(Annotation.previousLayout, objects, records);
     const passing = <T extends Component>(declared: readonly T[], removed: readonly T[]): T[] =>
       [
-        ...declared.filter((it) => it.object ?? running?.includes(it.template.name) !== false),
+        ...declared.filter((it) => it.object ?? running?.includes(roleKey(it.template)) !== false),
         ...removed,
       ].map((it) =>
         Object.assign(it, {
           removed: removed.includes(it),
-          joining: previous?.includes(it.template.name) === false,
+          joining: previous?.includes(roleKey(it.template)) === false,
         }),
       );
     const others = <T extends Stored>(found: readonly T[], declared: readonly { name: string }[]) =>
