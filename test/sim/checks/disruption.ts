@@ -13,7 +13,15 @@ import { askedPartition } from "./partitions.ts";
 import { preemptorsOf } from "./preemption.ts";
 import { hasOldShape, mustRepack } from "./reshaping.ts";
 import { isRestart, needlessRestart } from "./restarts.ts";
-import { baseCliques, type Clique, type Group, isExtra, type Place, placesIn } from "./set-tree.ts";
+import {
+  baseCliques,
+  type Clique,
+  type Group,
+  isExtra,
+  type Place,
+  placesIn,
+  readSetTree,
+} from "./set-tree.ts";
 import {
   budgetOf,
   dueIncarnation,
@@ -85,9 +93,19 @@ function classify(
   }
   if (incarnationOf(after) <= dueIncarnation(place.replica, isMember ? place.unit : []))
     return undefined;
-  if (isRestart(before, after))
-    return needlessRestart(before, after, place, context.history.failures);
+  if (isRestart(before, after)) {
+    // The role that failed may be deleted by the same plan.
+    const judge = (it: Place) => needlessRestart(before, after, it, context.history.failures);
+    return judge(place) && judge(asStored(place, context));
+  }
   return isMember ? unitRestart(place, context) : replicaRestart(place, context);
+}
+
+/** The place without the writes to cliques and groups that are only under way. */
+function asStored(place: Place, { view }: CheckContext): Place {
+  const tree =
+    view.beforeTakedowns && readSetTree(view.beforeTakedowns, place.tree.set.metadata.name);
+  return placesIn(tree).find(({ clique }) => clique.name === place.clique.name) ?? place;
 }
 
 function stillWanted({ metadata }: Stored): Violation {
@@ -130,7 +148,9 @@ function podDeletion(
   }
   const replaced =
     others.filter((pod) => isReady(pod) && isCurrent(pod, clique)).length >= clique.replicas;
-  const surge = hasOpenUpdate(clique.object) ? Math.min(clique.replicas, budgetOf(place).surge) : 0;
+  // An update gets its surge only once the status that opens it is stored.
+  const isOpen = [place, asStored(place, context)].every((it) => hasOpenUpdate(it.clique.object));
+  const surge = isOpen ? Math.min(clique.replicas, budgetOf(place).surge) : 0;
   const surplus = replaced || clique.pods.length > clique.replicas + surge;
   return surplus && spare ? undefined : { place, pod: victim };
 }
