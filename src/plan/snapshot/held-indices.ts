@@ -131,12 +131,14 @@ function heldBy<Node>(parent: Parent<Node>, cache: PlanCache): Held {
 /** How much of a replica exists: nothing, a part or the whole. */
 type Presence = 0 | 1 | 2;
 
-function presenceOf<Node>({ view, partsOf, serviceOf }: Parent<Node>, node: Node): Presence {
-  // Only an owner that is new takes orphans for its replicas.
+function presenceOf<Node>(parent: Parent<Node>, node: Node, isExpected: boolean): Presence {
+  const { view, partsOf, serviceOf } = parent;
+  // Only an owner that is new takes orphans at other indices for its replicas.
+  const adopts = isExpected || view?.status === undefined;
   const exists = (child: BaseView | undefined): boolean =>
     child !== undefined &&
     !child.terminating &&
-    (child.controller ? child.controller.uid === view?.uid : view?.status === undefined);
+    (child.controller ? child.controller.uid === view?.uid : adopts);
   const parts = partsOf(node);
   if (parts.every(exists)) return 2;
   return [...parts, serviceOf?.(node)].some(exists) ? 1 : 0;
@@ -174,7 +176,7 @@ function presenceIn<Node>(parent: Parent<Node>, expected: Indices, cache: PlanCa
     inputs: [layout, view?.uid, view?.status === undefined, expected.text],
     now: 0,
     leaf(node, index) {
-      const presence = presenceOf(parent, node);
+      const presence = presenceOf(parent, node, expected.has(index));
       const found = [{ index, presence }];
       return expected.has(index)
         ? { outside: none, incomplete: presence < 2 ? found : none }

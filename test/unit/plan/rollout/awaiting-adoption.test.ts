@@ -66,3 +66,13 @@ test("a group replica whose cliques await adoption is not given the template's n
   expect(world.wrote("patch PodClique")).toEqual(["w-0-x-0-a"]);
   expect(world.wrote("create PodClique")).toEqual([]);
 });
+
+test("a group replica that awaits adoption does not give way to one that is half scaled away", () => {
+  const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["b", "c"], replicas: 2 }];
+  const cliques = [clique("b", 1), clique("c", 1)];
+  const world = World.running(setOf("w", { cliques, podCliqueScalingGroups }));
+  for (const name of ["w-0-x-0-b", "w-0-x-0-c"]) world.patch("PodClique", name, orphaned);
+  world.remove("PodClique", "w-0-x-1-b", true);
+  world.patch("PodCliqueScalingGroup", "w-0-x", { spec: { replicas: 1 }, status: { replicas: 1 } });
+  expect(world.settle().names("PodClique")).toEqual(["w-0-x-0-b", "w-0-x-0-c"]);
+});
