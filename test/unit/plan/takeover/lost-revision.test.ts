@@ -1,6 +1,8 @@
 /** A set whose revisions were deleted while the operator was away is held to one that kept them. */
 import { describe, expect, test } from "vitest";
 import { podCliques, type SetTemplate } from "../../../../src/api/index.ts";
+import { undoEdit } from "../../../../src/views/rollout/edits.ts";
+import { revisionsOf } from "../../../../src/views/rollout/history.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { withGpus } from "../../../support/gpu-pool.ts";
 import { hasEnded } from "../../../support/plan-fixtures.ts";
@@ -210,6 +212,15 @@ test("a rebuilt revision does not make the template invalid", () => {
   const named = (role: string) => ({ cliques: [clique("a", 2, legacy), clique(role, 2, legacy)] });
   const [world] = edited([named("b"), named("c")]);
   expect(world.settle(30).names("PodClique")).toContain("w-2-c");
+});
+
+test("no undo goes back to a rebuilt revision", () => {
+  const [world] = edited(edits["a clique is renamed"], { paused: true });
+  const set = world.settle().get("PodCliqueSet");
+  expect(undoEdit(set, revisionsOf(world.snapshot().revisions, set.metadata.uid))).toEqual({
+    code: "Impossible",
+    message: expect.stringContaining("apply its manifest again"),
+  });
 });
 
 test("a volume that the role gave up does not come back from its retained claims", () => {
