@@ -28,7 +28,7 @@ export const scaleInChoice: Check = ({ before, after }, context) => {
 /** The indices of the replicas of the set, or of the group, that has this UID. */
 function servingIn({ set, replicas }: SetTree, uid: string): number[] {
   const exists = ({ standalone, groups }: Replica) =>
-    [...standalone, ...groups].every((it) => it.object);
+    [...standalone, ...groups].every((it) => it.object ?? it.joining);
   if (set.metadata.uid === uid)
     return replicas.filter((it) => exists(it) && isAvailable(it)).map(({ index }) => index);
   return replicas.flatMap((replica) =>
