@@ -27,6 +27,7 @@ import {
   namedBy,
   recordsOf,
   roleKey,
+  roleKeys,
   runLatestLayout,
 } from "./layouts.ts";
 
@@ -79,6 +80,8 @@ export interface Replica {
   readonly rank: number;
   /** It has the roles and the startup order of the newest revision. */
   readonly hasLatestLayout: boolean;
+  /** A role that has left the template is gone in its turn, so it depends on the new ones. */
+  readonly hasLostOldRole: boolean;
   readonly standalone: readonly Clique[];
   readonly groups: readonly Group[];
 }
@@ -216,10 +219,17 @@ export function readSetTree(view: ClusterView, name: string | undefined): SetTre
       );
     const others = <T extends Stored>(found: readonly T[], declared: readonly { name: string }[]) =>
       own(found).filter((it) => !declared.some(({ name }) => name === roleOf(it)));
+    const present = [
+      ...roleKeys(set.spec.template),
+      ...objects
+        .filter(({ metadata }) => !metadata.deletionTimestamp)
+        .map((it) => roleKey({ ...it.spec, name: roleOf(it) })),
+    ];
     return {
       index,
       rank,
       hasLatestLayout: runLatestLayout(objects, records),
+      hasLostOldRole: previous?.some((role) => !present.includes(role)) ?? false,
       standalone: passing(
         standalone.map((role) => cliqueOf(nameOf(role), role, set)),
         others(cliquesOf(set), standalone).map((it) =>

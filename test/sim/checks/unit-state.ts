@@ -112,7 +112,7 @@ export function shortOf(need: "minimum" | "replicas", replica: Replica, among?: 
     ...replica.standalone.filter((clique) => serving(clique, due).length < clique[need]),
     ...replica.groups.filter((group) => servingUnits(replica, group).length < group[need]),
   ]
-    .filter((it) => among === "all" || !it.joining)
+    .filter((it) => among === "all" || !it.joining || replica.hasLostOldRole)
     .map(uidOf);
 }
 
