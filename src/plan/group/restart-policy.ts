@@ -73,7 +73,7 @@ export function underRestartPolicy(
 
 /** `totals` are its members'. A failure stays in them only if it is left to the set's policy. */
 export function planGroupReplicaRestart(
-  { replica, role }: GroupContext,
+  { replica, role, indices }: GroupContext,
   unit: Restartable,
   totals: Totals,
   now: number,
@@ -84,6 +84,8 @@ export function planGroupReplicaRestart(
   // An update writes to the first outdated member, so of the two writes only one can land.
   const ordered = members.toSorted((a, b) => Number(isOutdated(b)) - Number(isOutdated(a)));
   const active = hasPolicy(role.template);
+  const rank = indices.rank(members[0]?.context.member?.index ?? 0);
+  const isHeld = replica.held || rank < (replica.partitions.get(role.name)?.count ?? 0);
   const { outcome, degraded } = planRestart(
     replica.resolved,
     {
@@ -94,6 +96,7 @@ export function planGroupReplicaRestart(
       history: historyIn(members),
       highestIncarnation: Math.max(...members.map((member) => member.highestIncarnation)),
       failure: active ? (totals.failure ?? deletion) : undefined,
+      outdated: !isHeld && members.some(isOutdated),
       raise: (view, incarnation) => commitIncarnation(unit, view, incarnation),
     },
     now,

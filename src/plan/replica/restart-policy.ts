@@ -59,6 +59,7 @@ export function planSetReplicaRestart(
       history: historyIn(context, views),
       highestIncarnation: Math.max(context.incarnation.value, totals.highestIncarnation),
       failure,
+      outdated: !held && components.some((it) => it.outdatedUnits > 0),
       resumes: rolling && failure?.podCliqueSetGenerationHash !== resolved.generationHash,
       yieldsToUpdate: !held && resolved.strategy !== "OnDelete" && mended,
       raise: raiseIncarnation,

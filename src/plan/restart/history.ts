@@ -16,6 +16,9 @@ export interface RestartHistory {
 
 const [firstBackoff, longestBackoff] = [10_000, 300_000];
 
+/** An update takes a unit out of turn after 10 minutes down, and each restart begins those anew. */
+const longestBackoffIfOutdated = 15 * 60_000;
+
 /** A replica that lasts this long starts again from the first back-off. */
 const streakEndsAfter = 10 * 60_000;
 
@@ -39,8 +42,11 @@ function isHistory(value: unknown): value is RestartHistory {
 }
 
 /** When the next restart may come. */
-export function backsOffUntil({ incarnation, streak }: RestartHistory): number {
-  return streak > 0 ? incarnation + Math.min(firstBackoff * 2 ** (streak - 1), longestBackoff) : 0;
+export function backsOffUntil({ incarnation, streak }: RestartHistory, outdated: boolean): number {
+  if (streak === 0) return 0;
+  const doubled = firstBackoff * 2 ** (streak - 1);
+  if (doubled < longestBackoff) return incarnation + doubled;
+  return incarnation + (outdated ? longestBackoffIfOutdated : longestBackoff);
 }
 
 export function afterFailure(last: RestartHistory, incarnation: number): RestartHistory {

@@ -27,6 +27,8 @@ export interface Replica<View extends LabelledView> {
   readonly history: RestartHistory;
   readonly highestIncarnation: number;
   readonly failure: RestartFailure | undefined;
+  /** It has units that an update is to replace, unless its strategy is OnDelete. */
+  readonly outdated: boolean;
   /** An update is about to replace its failing pods, which a restart would make look new. */
   readonly yieldsToUpdate?: boolean;
   /** An update has come to it since the failure, and takes only some of its pods. */
@@ -73,7 +75,9 @@ export function planRestart<View extends LabelledView>(
   }
 
   const spent = history.count >= maxGroupRestarts;
-  const dueAt = failure && !spent && !replica.yieldsToUpdate ? backsOffUntil(history) : Infinity;
+  const outdated = replica.outdated && resolved.strategy !== "OnDelete";
+  const dueAt =
+    failure && !spent && !replica.yieldsToUpdate ? backsOffUntil(history, outdated) : Infinity;
   if (failure && dueAt <= now) {
     const next = afterFailure(history, incarnation.value);
     const limit = maxGroupRestarts < Infinity ? ` of ${maxGroupRestarts}` : "";

@@ -6,7 +6,7 @@ import type { Action } from "../../../../src/plan/actions/actions.ts";
 import { unroll } from "../../../../src/plan/data/rope.ts";
 import { timestamp } from "../../../../src/plan/data/text.ts";
 import { mergePatch } from "../../../sim/model/json.ts";
-import type { World } from "../../../support/plan-world.ts";
+import { World } from "../../../support/plan-world.ts";
 import {
   afterStart,
   editGroup,
@@ -212,6 +212,25 @@ test("restarts back off from 10 s to 5 min, and start afresh after 10 min", () =
   expect(Array.from({ length: 8 }, wait)).toEqual([0, 9, 19, 39, 79, 159, 299, 299]);
   world.settle(600);
   expect([wait(), wait()]).toEqual([0, 9]);
+});
+
+test.each([
+  ["group", () => engine({ ...onPodRestart, replicas: 1 })],
+  ["set", () => engine({}, onPodRestart)],
+])("the restarts of a %s do not keep a failing replica from an update for ever", (_, manifest) => {
+  const world = new World(manifest()).setSpec({ replicas: 2 }).settle();
+  world.newPods = "starting";
+  // The first set replica keeps the turn.
+  world.edit("2", "k").settle();
+  const pod = "w-1-x-0-k-0";
+  for (let minute = 0; minute < 30 && !world.podsAt("2").includes(pod); minute++) {
+    if (world.get("Pod", pod)?.status?.containerStatuses?.[0].restartCount === undefined) {
+      const [status] = crash(world, pod).get("Pod", pod).status.containerStatuses;
+      world.patch("Pod", pod, { status: { containerStatuses: [{ ...status, ready: false }] } });
+    }
+    world.settle(60);
+  }
+  expect(world.podsAt("2")).toContain(pod);
 });
 
 test("during a back-off, a lost pod is not replaced beside its old peers", () => {
