@@ -83,6 +83,8 @@ function ensureRevision(
       labels: childLabels(set.name, Component.revision, set.name),
       fields: { revision },
       initial: view ? undefined : { data: encodeRecord(known?.record ?? record) },
+      // An orphan of this name holds the same template, whatever became of its labels.
+      adoptable: true,
       reason: "every template is recorded",
     },
     view,
