@@ -3,7 +3,7 @@ import type { Cancel, Clock } from "../../kube/clock.ts";
 import { ConnectionError, FencedError } from "../../kube/errors.ts";
 import { Timers } from "../../kube/timers.ts";
 import { namespaceOf, WorkQueue } from "../../kube/workqueue.ts";
-import type { Action } from "../../plan/actions/actions.ts";
+import { type Action, creationOf } from "../../plan/actions/actions.ts";
 import { MultiMap } from "../../plan/data/multimap.ts";
 import type { BaseView } from "../../plan/snapshot/views.ts";
 import { BackgroundWrites } from "./background-writes.ts";
@@ -294,8 +294,7 @@ function isOutage(result: Result): boolean {
 
 /** A status only reports, but for a pod's, which has its nomination. */
 function isChange(action: Action): boolean {
-  if (action.verb !== "patch") return action.verb === "delete";
-  return !action.subresource || action.target.resource === pods;
+  return action.verb !== "patch" || !action.subresource || action.target.resource === pods;
 }
 
 function generationOf(view: BaseView): unknown {
@@ -307,7 +306,7 @@ function targetOf(action: Action): string {
   const { owner, resource } = action;
   // A revision takes its hashes from those before it. Two at once could give one template two names.
   const name = resource === controllerRevisions ? "" : action.name;
-  return `${owner.uid}/${resource.apiVersion}/${resource.kind}/${name}`;
+  return creationOf(owner.uid, resource, name);
 }
 
 function backoffKeyOf(action: Action): string {

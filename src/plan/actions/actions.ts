@@ -32,7 +32,10 @@ export interface ActionInfo {
   readonly backoffKey?: string;
   /** It only reports a passing state, so on a busy cluster it may be put off until this time. */
   readonly canWaitUntil?: number;
-  /** It rests on the objects with these UIDs, so it waits while a change to one is in flight. A create holds up their deletion too. */
+  /**
+   * It rests on the objects with these UIDs, so it waits while a change to one is in flight, or a `creationOf`
+   * one. A create holds up their deletion too.
+   */
   readonly after?: readonly string[] | undefined;
   /** Nothing waits for it, so it is made slowly. */
   readonly background?: boolean;
@@ -152,4 +155,9 @@ export function describeAction(action: Action): string {
   const { resource, name } = action.verb === "create" ? action : action.target;
   const status = action.verb === "patch" && action.subresource ? "the status of " : "";
   return `${action.verb} ${status}${resource.kind} ${name}`;
+}
+
+/** Stands for a create in flight. The object can be seen before it is answered, and may yet be undone. */
+export function creationOf(owner: string, { apiVersion, kind }: Resource, name: string): string {
+  return `${owner}/${apiVersion}/${kind}/${name}`;
 }

@@ -5,7 +5,7 @@ import { Kueue } from "../../api/kueue.ts";
 import { Annotation, gangGate, Label, managerName, setVariable } from "../../api/labels.ts";
 import { claimReference, podHostname } from "../../api/names.ts";
 import { podSchedulerOf } from "../../backends/backend.ts";
-import type { Delete, Patch } from "../actions/actions.ts";
+import { creationOf, type Delete, type Patch } from "../actions/actions.ts";
 import { pickKeys } from "../data/json.ts";
 import type { CliqueView, GangView, PodView } from "../snapshot/views.ts";
 import { awaitsBase, type CliqueContext, restartOf } from "../spec/context.ts";
@@ -185,7 +185,10 @@ export function liftGate(
     target: pod,
     reason,
     // The gang may list only the pod's predecessor of the same name, and be about to drop that.
-    after: listedIn && [listedIn.uid],
+    after: listedIn && [
+      listedIn.uid,
+      creationOf(listedIn.controller?.uid ?? "", listedIn.resource, listedIn.name),
+    ],
     patch: () => ({
       ...more,
       spec: { ...more?.spec, schedulingGates: others.length > 0 ? others : null },

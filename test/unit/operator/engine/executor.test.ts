@@ -11,7 +11,7 @@ const patches = {
   "gang spec": { verb: "patch", target: { uid: "gang" } },
   "gang status": { verb: "patch", target: { uid: "gang" }, subresource: "status" },
   nomination: { verb: "patch", target: { uid: "peer", resource: pods }, subresource: "status" },
-  release: { verb: "patch", target: { uid: "pod" }, after: ["gang", "peer"] },
+  release: { verb: "patch", target: { uid: "pod" }, after: ["gang", "peer", "ns/s/v1/Pod/new"] },
 };
 
 /**
@@ -149,6 +149,7 @@ test("creates wait for the answer to their owner's restart, which may resize it"
 test.each([
   { write: "gang spec", meanwhile: [] },
   { write: "nomination", meanwhile: [] },
+  { write: "new", meanwhile: [] },
   { write: "gang status", meanwhile: ["release"] },
 ])("during a write of the $write, $meanwhile goes", async ({ write, meanwhile }) => {
   const { state } = rig({ "ns/s": [write, "release"] }, undefined, { takes: () => 500 });
