@@ -33,8 +33,8 @@ export interface ActionInfo {
   /** It only reports a passing state, so on a busy cluster it may be put off until this time. */
   readonly canWaitUntil?: number;
   /**
-   * It rests on the objects with these UIDs, so it waits while a change to one is in flight, or a `creationOf`
-   * one. A create holds up their deletion too.
+   * The objects that it rests on, by UID or by `creationOf`. It waits while a change to one is in flight,
+   * and a create holds up their deletion in turn.
    */
   readonly after?: readonly string[] | undefined;
   /** Nothing waits for it, so it is made slowly. */
