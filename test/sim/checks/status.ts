@@ -4,7 +4,7 @@ import { type Check, violated } from "./check.ts";
 import { restsAtPartition } from "./partitions.ts";
 import { mustRepack } from "./reshaping.ts";
 import { type Component, componentsOf, isExtra, type Place, placesIn } from "./set-tree.ts";
-import { isUpToDate, rolls } from "./unit-state.ts";
+import { dueIncarnation, incarnationOf, isUpToDate, rolls } from "./unit-state.ts";
 
 interface Progressing {
   readonly observedGeneration?: number;
@@ -31,8 +31,11 @@ export const updateEnd: Check = ({ before, after }, context) => {
     after.kind === "PodCliqueSet" && now.observedGeneration !== was.observedGeneration;
   if (ended === was.updateProgress?.updateEndedAt && !acknowledges) return undefined;
 
-  // A group replica that is scaled away, and has no pods left, will never take the new size.
-  const places = placesIn(context.tree()).filter((it) => !isExtra(it) || it.clique.pods.length > 0);
+  // A member makes no more pods as it is, once its group replica is scaled away or ordered to restart.
+  const isSpent = (it: Place) =>
+    isExtra(it) ||
+    (it.unit && incarnationOf(it.clique.object) < dueIncarnation(it.replica, it.unit));
+  const places = placesIn(context.tree()).filter((it) => !isSpent(it) || it.clique.pods.length > 0);
   // A component gives up its turn at its partition. The set's update stays open.
   const due =
     after.kind === "PodCliqueSet"
