@@ -139,7 +139,10 @@ function crashOf(
   if (state?.running && crashedAt < downSince - exitReportedWithin) return undefined;
   // A run that began after the pod went down was not the first to crash, and the first is forgotten.
   const again = wasReady && timeOf(run?.startedAt) >= downSince;
-  return { type: "Crashing", container: report.status, since: again ? downSince : crashedAt };
+  // One that began before the pod went down may have been Ready.
+  const recovered = timeOf(state?.running?.startedAt) < downSince;
+  const since = again || recovered ? downSince : crashedAt;
+  return { type: "Crashing", container: report.status, since };
 }
 
 /** Without a startup probe, a container is "started" at once, and loads until it is first ready. */

@@ -107,6 +107,12 @@ const rows: [rule: string, given: Given, unhealthy: boolean, failingSince?: numb
     13,
   ],
   [
+    "unready soon after a crash, and perhaps Ready in between",
+    { main: { state: runs(12), lastState: exited(1, 5, 12) }, down: 14 },
+    true,
+    14,
+  ],
+  [
     "unready, having recovered from a crash",
     { main: { state: runs(6), lastState: exited(1, 5, 5) }, down: 19 },
     true,
