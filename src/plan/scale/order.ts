@@ -1,5 +1,6 @@
 /** Which replicas a set or a group can best spare. */
 
+import { restartRequest } from "../../api/labels.ts";
 import { countPods, type PodCounts, sumCounts } from "../counts/pods.ts";
 import { distinct } from "../data/collections.ts";
 import { budgetOf } from "../rollout/budget.ts";
@@ -13,7 +14,7 @@ import {
   type GroupReplicaNode,
   type ReplicaNode,
 } from "../snapshot/tree.ts";
-import { type CliqueView, isUpdating } from "../snapshot/views.ts";
+import { type CliqueView, type GroupView, isUpdating } from "../snapshot/views.ts";
 import type { GroupRole, ResolvedSpec } from "../spec/resolve.ts";
 import { type ComponentRole, isGroup } from "../spec/roles.ts";
 
@@ -101,10 +102,18 @@ function cliqueHealth(
   const { scheduled, serving, unhealthy, firstUnready } = count;
   if (scheduled < minimum) return "not scheduled";
   // A hung engine may well be Ready.
-  if (serving >= minimum) return hasOpenFailure(view, count) ? "in need of a restart" : "available";
+  if (serving >= minimum)
+    return hasOpenFailure(view, count) || isDueToRestart(view)
+      ? "in need of a restart"
+      : "available";
   return unhealthy > 0 || (firstUnready?.failingSince ?? Infinity) < Infinity
     ? "failing"
     : "still starting";
+}
+
+/** Someone has asked for that, or the write that does it is in flight. */
+function isDueToRestart({ annotations, notes }: CliqueView | GroupView): boolean {
+  return restartRequest in annotations || notes?.disrupted === true;
 }
 
 /** One that its restart policy has yet to answer, be it new or left after its budget is spent. */
@@ -157,7 +166,8 @@ function groupHealth(
     .map((index) => groupReplicaHealth(resolved, role, node.replicas.get(index), due))
     .map((health) => (health === "not created yet" ? "still being created" : health))
     .sort((a, b) => byHealth(b, a));
-  return best[base.size - 1] ?? "available";
+  const health = best[base.size - 1] ?? "available";
+  return health === "available" && isDueToRestart(node.group) ? "in need of a restart" : health;
 }
 
 function costOf(node: ReplicaNode | GroupReplicaNode | undefined): number {

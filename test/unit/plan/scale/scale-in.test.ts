@@ -1,5 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { Annotation, deletionCostAnnotation, Label } from "../../../../src/api/labels.ts";
+import {
+  Annotation,
+  deletionCostAnnotation,
+  Label,
+  restartRequest,
+} from "../../../../src/api/labels.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
 import { hasEnded } from "../../../support/plan-fixtures.ts";
 import { type PodState, World } from "../../../support/plan-world.ts";
@@ -90,6 +95,17 @@ describe.each(levels)("a $level", ({ kind, parent, label, manifest }) => {
     restartContainer(world, pod(0)).scale(kind, parent, 1);
     world.step((it) => it.reason.startsWith("scale-in"));
     expect(indices(world.settle())).toEqual([1]);
+  });
+
+  test("loses a replica whose restart was asked for before a sound one", () => {
+    const metadata = { annotations: { [restartRequest]: "now" } };
+    const world = running(2).patch("PodClique", `${parent}-0-a`, { metadata });
+    expect(indices(world.scale(kind, parent, 1).settle())).toEqual([1]);
+  });
+
+  test("loses a replica whose restart is in flight before a sound one", () => {
+    const world = running(2).note("PodClique", `${parent}-0-a`, { disrupted: true });
+    expect(indices(world.scale(kind, parent, 1).settle())).toEqual([1]);
   });
 
   test("reports its size with gaps, and fills the lowest first", () => {
@@ -285,4 +301,12 @@ describe("a member", () => {
     expect(world.restart().settle().names("Pod")).toEqual(lowest);
     expect(world.get("PodClique", "w-0-x-0-a").status.scaledReplicas).toBe(2);
   });
+});
+
+test("a set loses the replica whose restart was asked of its group", () => {
+  const podCliqueScalingGroups = [{ name: "x", cliqueNames: ["a", "b"] }];
+  const world = World.running(setOf("w", { cliques, podCliqueScalingGroups }, 2));
+  const metadata = { annotations: { [restartRequest]: "now" } };
+  world.patch("PodCliqueScalingGroup", "w-0-x", { metadata }).setSpec({ replicas: 1 }).settle();
+  expect(world.names("PodCliqueScalingGroup")).toEqual(["w-1-x"]);
 });
