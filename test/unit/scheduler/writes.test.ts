@@ -67,7 +67,8 @@ table("a gang that fits", [
 ]);
 
 test("a release waits for a write of its gang that is in flight", () => {
-  expect(one.gang("g", 1).wrote().build().round()).toMatchObject([{ after: ["g"] }]);
+  const after = ["g", expect.stringMatching(/PodGang\/g$/)];
+  expect(one.gang("g", 1).wrote().build().round()).toMatchObject([{ after }]);
 });
 
 const preempting = two.pods("x@a y@b", batch).gang("g", 2);

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { podGangs } from "../../../../src/api/index.ts";
+import { creationOf } from "../../../../src/plan/actions/actions.ts";
 import { unroll } from "../../../../src/plan/data/rope.ts";
 import { projectGang } from "../../../../src/plan/snapshot/project.ts";
 import { clique, setOf } from "../../../support/cluster-sets.ts";
@@ -42,7 +44,9 @@ test.each([
   const release = () =>
     [...unroll(world.plan().work)].find(({ reason }) => reason.endsWith("is complete"));
   world.stepUntil(release);
-  expect(release().after).toEqual(waits ? [world.get("PodGang", "w-0").metadata.uid] : undefined);
+  const creation = creationOf(world.get("PodCliqueSet").metadata.uid, podGangs, "w-0");
+  const writes = [world.get("PodGang", "w-0").metadata.uid, creation];
+  expect(release().after).toEqual(waits ? writes : undefined);
 });
 
 test("a large gang's status is paced by its size, and ends up right", () => {
