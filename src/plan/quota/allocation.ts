@@ -153,7 +153,7 @@ export function allocate(
 
   // Quota goes by index, so a lost pod's is not given to a later pod before it is made again.
   const missing = Math.max(0, room - waiting.length);
-  const vacancy = missing > 0 ? lowestVacancy(node) : Infinity;
+  const [vacancy = Infinity] = missing > 0 ? node.live.vacancies(Infinity) : [];
   const isLater = (pod: PodView): boolean => pod.gated && pod.index > vacancy;
   const later = waiting.filter(isLater);
   const lacking = admit(waiting.filter((pod) => !isLater(pod)));
@@ -176,12 +176,6 @@ export function allocate(
     ...prepareUpdate(resolved, demand, uses, ahead),
     wakeAt,
   };
-}
-
-function lowestVacancy({ live }: CliqueNode): number {
-  let index = 0;
-  while (live.get(index)?.length) index++;
-  return index;
 }
 
 /** Finds the share that each pod names. `without` has the others that stay, by index. */
