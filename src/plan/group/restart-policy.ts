@@ -84,8 +84,10 @@ export function planGroupReplicaRestart(
   // An update writes to the first outdated member, so of the two writes only one can land.
   const ordered = members.toSorted((a, b) => Number(isOutdated(b)) - Number(isOutdated(a)));
   const active = hasPolicy(role.template);
-  const rank = indices.rank(members[0]?.context.member?.index ?? 0);
-  const isHeld = replica.held || rank < (replica.partitions.get(role.name)?.count ?? 0);
+  const isHeld = (): boolean =>
+    replica.held ||
+    indices.rank(members[0]?.context.member?.index ?? 0) <
+      (replica.partitions.get(role.name)?.count ?? 0);
   const { outcome, degraded } = planRestart(
     replica.resolved,
     {
@@ -96,7 +98,7 @@ export function planGroupReplicaRestart(
       history: historyIn(members),
       highestIncarnation: Math.max(...members.map((member) => member.highestIncarnation)),
       failure: active ? (totals.failure ?? deletion) : undefined,
-      outdated: !isHeld && members.some(isOutdated),
+      outdated: active && members.some(isOutdated) && !isHeld(),
       raise: (view, incarnation) => commitIncarnation(unit, view, incarnation),
     },
     now,
