@@ -8,7 +8,7 @@ import { distinct } from "../data/collections.ts";
 import { declaredSize } from "../snapshot/sizes.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import { type CliqueView, childOf, type GroupView } from "../snapshot/views.ts";
-import { firstLayout, type Layout } from "../spec/layouts.ts";
+import { type Layout, layoutOf } from "../spec/layouts.ts";
 import type { GroupRole, ResolvedSpec, Role } from "../spec/resolve.ts";
 import { type ComponentRole, isGroup, type Roles, withTemplate } from "../spec/roles.ts";
 
@@ -47,10 +47,6 @@ export function viewOf(
   return isGroup(role)
     ? childOf(owner, node.groups.get(role.name)?.group)
     : childOf(owner, node.cliques.get(role.name)?.clique);
-}
-
-export function layoutOf(view: ComponentView): string {
-  return view.annotations[Annotation.layout] ?? firstLayout;
 }
 
 /** One component that names the latest layout commits the whole replica to it. */

@@ -12,9 +12,10 @@ import type { ComponentPlan, LiveComponent } from "../rollout/plan-component.ts"
 import type { Reshape } from "../rollout/turns.ts";
 import type { ReplicaNode } from "../snapshot/tree.ts";
 import type { ReplicaContext } from "../spec/context.ts";
+import { layoutOf } from "../spec/layouts.ts";
 import type { ComponentRole } from "../spec/roles.ts";
 import { roleFailsAt } from "./failed-roles.ts";
-import { type ComponentView, layoutOf, type ReplicaLayout, viewOf } from "./layout.ts";
+import { type ComponentView, type ReplicaLayout, viewOf } from "./layout.ts";
 import { discardComponents } from "./removed.ts";
 
 export interface PlannedRole {

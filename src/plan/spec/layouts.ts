@@ -3,8 +3,10 @@
  * groups it has, and what starts after what. Its components name theirs in an annotation.
  */
 import { type DefaultedSet, type DefaultedTemplate, standaloneIn } from "../../api/defaults.ts";
+import { Annotation } from "../../api/labels.ts";
 import { dependenciesIn } from "../../api/startup.ts";
 import type { RevisionRecord } from "../snapshot/record.ts";
+import type { LabelledView } from "../snapshot/views.ts";
 import { type History, type Roles, rolesOf, withTemplate } from "./roles.ts";
 
 /** The one that a set begins with. It is never written, so most sets carry no annotation. */
@@ -26,6 +28,11 @@ export interface Layouts {
 
 export function layoutName({ layout }: RevisionRecord): string {
   return layout ?? firstLayout;
+}
+
+/** The one that a standalone clique or a group names. */
+export function layoutOf({ annotations }: LabelledView): string {
+  return annotations[Annotation.layout] ?? firstLayout;
 }
 
 /** Stands for it among the hashes in use, so that a record of it is kept. */

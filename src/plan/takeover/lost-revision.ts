@@ -17,7 +17,7 @@ import {
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { GroupReplicaNode, ReplicaNode } from "../snapshot/tree.ts";
 import { childOf, isUpdating, type SetView } from "../snapshot/views.ts";
-import { firstLayout, layoutName } from "../spec/layouts.ts";
+import { firstLayout, layoutName, layoutOf } from "../spec/layouts.ts";
 import { removedHash } from "../spec/roles.ts";
 import { hashOf } from "../spec/templates.ts";
 import { isIn, type RunningClique } from "./lost-role.ts";
@@ -97,8 +97,8 @@ function isLost(unit: Unit, shape: SetShape, records: readonly RevisionRecord[])
 
 /** In a set replica's turn, the one that it comes from. */
 function layoutRunBy([{ view, group }]: Unit): string {
-  const { annotations } = group?.view ?? view;
-  return annotations[Annotation.previousLayout] ?? annotations[Annotation.layout] ?? firstLayout;
+  const component = group?.view ?? view;
+  return component.annotations[Annotation.previousLayout] ?? layoutOf(component);
 }
 
 function isInTurn([{ view, group }]: Unit): boolean {

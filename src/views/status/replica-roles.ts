@@ -2,10 +2,9 @@
 import { type DefaultedGroup, type DefaultedTemplate, standaloneIn } from "../../api/defaults.ts";
 import { Annotation } from "../../api/labels.ts";
 import { distinct } from "../../plan/data/collections.ts";
-import { layoutOf } from "../../plan/replica/layout.ts";
 import type { RevisionRecord } from "../../plan/snapshot/record.ts";
 import type { GroupReplicaNode, ReplicaNode } from "../../plan/snapshot/tree.ts";
-import { layoutName } from "../../plan/spec/layouts.ts";
+import { layoutName, layoutOf } from "../../plan/spec/layouts.ts";
 
 export interface ReplicaRoles {
   readonly standalone: readonly string[];
