@@ -137,6 +137,11 @@ export class Rig {
       actor === "operator" && which(request) ? { status: 403, body } : handle(request, actor);
   }
 
+  /** A webhook holds up these writes, and changes nothing. */
+  slowDown(seconds: number, matches: (request) => boolean): void {
+    this.server.webhooks.add({ matches, delay: seconds * 1000, review: (object) => object });
+  }
+
   find<T extends KubeObject>(resource: Resource<T>, name: string) {
     return this.server.storage.get(resource, resource.namespaced ? { namespace, name } : { name });
   }

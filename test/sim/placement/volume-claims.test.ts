@@ -63,11 +63,7 @@ test("a scale-in also deletes the claims that were still being made", async () =
   const rig = rigOf(4);
   const groups = [{ name: "x", cliqueNames: ["b"], replicas: 1 }];
   const template = { cliques: [role("a", 1), role("b", 1)], podCliqueScalingGroups: groups };
-  rig.server.webhooks.add({
-    matches: ({ verb, resource }) => verb === "create" && resource === persistentVolumeClaims,
-    delay: 5_000,
-    review: (object) => object,
-  });
+  rig.slowDown(5, ({ verb, resource }) => verb === "create" && resource === persistentVolumeClaims);
   rig.apply(setOf("w", template, 1));
   await rig.wait(3);
   rig.apply(setOf("w", template, 0));

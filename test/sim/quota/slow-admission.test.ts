@@ -53,8 +53,7 @@ test("no pod starts on quota that a replacement is about to give back", async ()
   rig.stopMilliseconds = () => 1;
   rig.apply(sized(1));
   while (rig.workloadNames.length < 2) await rig.wait(0.5);
-  const isWithdrawal = ({ verb, resource }) => verb === "delete" && resource === workloads;
-  rig.server.webhooks.add({ matches: isWithdrawal, delay: 15_000, review: (object) => object });
+  rig.slowDown(15, ({ verb, resource }) => verb === "delete" && resource === workloads);
   await rig.run(sized(2));
   expect(rig.kueue.usage).toBe(4);
 });

@@ -5,17 +5,13 @@ import { pods } from "../../../src/api/kubernetes/index.ts";
 import { workloads } from "../../../src/api/kueue.ts";
 import { QueuedRig, queued, role } from "./queued.ts";
 
-function slowDown(rig: QueuedRig, seconds: number, matches): void {
-  rig.server.webhooks.add({ matches, delay: seconds * 1000, review: (object) => object });
-}
-
 test("a lost pod's quota goes to a waiting pod or to its replacement, not to both", async () => {
   const rig = new QueuedRig(3, { nodes: 1 });
   await rig.run(queued({ cliques: [role("a", 6, { minAvailable: 2 })] }));
   const old = rig.server.storage.all(pods).map(({ metadata }) => metadata.name);
   rig.stopMilliseconds = () => 1;
-  slowDown(rig, 1, ({ verb, resource }) => verb === "create" && resource === pods);
-  slowDown(rig, 3, ({ verb, name }) => verb === "patch" && old.includes(name));
+  rig.slowDown(1, ({ verb, resource }) => verb === "create" && resource === pods);
+  rig.slowDown(3, ({ verb, name }) => verb === "patch" && old.includes(name));
   rig.delete(pods, rig.pod("w-0-a-0").metadata.name);
   await rig.settle();
   expect(rig.running()).toHaveLength(3);
@@ -26,7 +22,7 @@ test("a lost pod's quota is kept for its replacement, however late that is made"
   await rig.run(queued({ cliques: [role("a", 6, { minAvailable: 2 })] }));
   const before = rig.hostnames;
   rig.stopMilliseconds = () => 1;
-  slowDown(rig, 1, ({ verb, resource }) => verb === "create" && resource === pods);
+  rig.slowDown(1, ({ verb, resource }) => verb === "create" && resource === pods);
   rig.delete(pods, rig.pod("w-0-a-0").metadata.name);
   await rig.settle();
   expect(rig.hostnames).toEqual(before);
@@ -36,7 +32,7 @@ test("no pod starts on quota that is being given back", async () => {
   const rig = new QueuedRig(6, { nodes: 1 });
   await rig.run(queued({ cliques: [role("a", 6, { minAvailable: 2 })] }));
   rig.stopMilliseconds = () => 1;
-  slowDown(rig, 5, ({ verb, resource }) => verb === "patch" && resource === workloads);
+  rig.slowDown(5, ({ verb, resource }) => verb === "patch" && resource === workloads);
   rig.scale(podCliques, "w-0-a", 4);
   await rig.wait(2);
   rig.scale(podCliques, "w-0-a", 6);
